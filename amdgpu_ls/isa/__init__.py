@@ -1,0 +1,1 @@
+"""What LLVM knows of AMD GPUs: opcodes, registers, processors, intrinsics and operand encodings."""

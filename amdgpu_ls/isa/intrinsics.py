@@ -1,0 +1,70 @@
+"""LLVM's intrinsics, for every target."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, lru_cache
+
+from amdgpu_ls.isa.table import Table
+
+_INTRINSICS = Table("intrinsics")
+_SIGNATURES = Table("intrinsic-signatures")
+_MOST_NAME_PARTS = 24
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Intrinsic:
+    """Types read as in IR. Overloaded ones read `anyint`, or `T0: anyint` if others are derived from them."""
+
+    name: str  # without the suffix that names overloaded types
+    results: tuple[str, ...]
+    parameters: tuple[str, ...]  # without the `...` of a variadic intrinsic
+    immediate_args: tuple[int, ...]  # counted from 0
+    is_overloaded: bool = False
+    is_variadic: bool = False
+    is_convergent: bool = False
+    reads_memory: bool = False
+    writes_memory: bool = False
+    only_inaccessible_memory: bool = False
+    has_side_effects: bool = False  # other than on memory
+    never_returns: bool = False
+    is_source_of_divergence: bool = False
+    is_always_uniform: bool = False
+
+    @property
+    def result(self) -> str:
+        if len(self.results) > 1:
+            return "{ " + ", ".join(self.results) + " }"
+        return self.results[0] if self.results else "void"
+
+    @property
+    def signature(self) -> str:
+        parameters = [
+            f"{text} immarg" if index in self.immediate_args else text
+            for index, text in enumerate(self.parameters)
+        ]
+        return f"{self.result} @{self.name}({', '.join(parameters + ['...'] * self.is_variadic)})"
+
+
+@lru_cache(maxsize=8192)
+def intrinsic(name: str) -> Intrinsic | None:
+    """Finds `llvm.amdgcn.ballot` for `llvm.amdgcn.ballot.i64`. Only an overloaded one may have a suffix."""
+    if not name.startswith("llvm."):
+        return None
+    parts = name.split(".", _MOST_NAME_PARTS)
+    for count in range(len(parts), 1, -1):
+        if found := _named(".".join(parts[:count])):
+            return found if found.is_overloaded or count == len(parts) else None
+    return None
+
+
+def intrinsic_names() -> Sequence[str]:
+    return _INTRINSICS.keys
+
+
+@cache
+def _named(name: str) -> Intrinsic | None:
+    if (number := _INTRINSICS.get(name)) is None:
+        return None
+    results, parameters, immediates, traits = _SIGNATURES.get(number)
+    flags = dict.fromkeys(traits, True)
+    return Intrinsic(name, tuple(results), tuple(parameters), tuple(immediates), **flags)

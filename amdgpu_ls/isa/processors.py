@@ -1,0 +1,54 @@
+"""AMD's GPU processors and their features."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+
+from amdgpu_ls.isa.table import Table
+
+_PROCESSORS = Table("processors")
+_FEATURES = Table("features")
+_SYMBOLS = Table("symbols")
+
+
+@dataclass(frozen=True, slots=True)
+class Processor:
+    name: str
+    canonical_name: str  # gfx803 for fiji
+    generation: int
+    version: tuple[int, int, int]
+    features: frozenset[str] = field(repr=False, compare=False)
+    hardware_modes: Mapping[int, int] = field(repr=False, compare=False)  # by wave size
+    _symbols: Mapping[str, int] = field(repr=False, compare=False)
+
+    def symbol(self, kind: str, number: int) -> str | None:
+        """The assembler's name for a `hwreg`, `message`, `operation`, `export` or buffer `format`."""
+        return _symbol_names(self._symbols[kind]).get(str(number))
+
+
+@cache
+def processor(name: str) -> Processor | None:
+    if (row := _PROCESSORS.get(name)) is None:
+        return None
+    canonical, version, features, (wave32, wave64), symbols = row
+    modes = {32: wave32, 64: wave64}
+    return Processor(name, canonical, version[0], tuple(version), frozenset(features), modes, symbols)
+
+
+def processor_names() -> Sequence[str]:
+    return _PROCESSORS.keys
+
+
+def feature_names() -> Sequence[str]:
+    return _FEATURES.keys
+
+
+@cache
+def implied_features(feature: str) -> frozenset[str]:
+    """The feature and all that it turns on."""
+    return frozenset({feature}).union(*map(implied_features, _FEATURES.get(feature) or ()))
+
+
+@cache
+def _symbol_names(number: int) -> Mapping[str, str]:
+    return dict(_SYMBOLS.get(number))

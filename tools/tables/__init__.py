@@ -1,0 +1,1 @@
+"""Generates `amdgpu_ls/isa/tables` from LLVM's libraries and headers."""
