@@ -11,6 +11,7 @@ Xnack: TypeAlias = Literal["any", "on", "off"]
 
 _WAVE_FEATURES = {"wavefrontsize32": 32, "wavefrontsize64": 64}
 _AMDGPU_ARCH = re.compile(r"amdgpu(?:(\d+)(?:\.([0-9a-f]{1,2}))?)?")
+_FAMILY_ALIASES = {("9", "5"): "4", ("10", ""): "1"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +73,7 @@ def cpu_of_arch(arch: str) -> str | None:
     major, minor = match[1], match[2] or ""
     if len(minor) == 2:
         return f"gfx{major}{minor}"
+    minor = _FAMILY_ALIASES.get((major, minor), minor)
     family = f"gfx{major}-{minor}-generic" if minor else f"gfx{major}-generic"
     return family if processor(family) else None
 
