@@ -87,6 +87,11 @@ def register_class_names() -> Sequence[str]:
     return _CLASSES.keys
 
 
+def numbered_class_names() -> Sequence[str]:
+    """By LLVM 22's class numbers and in its own capitals, as inline assembly refers to them."""
+    return _mir_names("classes")
+
+
 @cache
 def subregister(name: str) -> SubRegister | None:
     if (row := _SUBREGISTERS.get(name)) is None:

@@ -32,7 +32,6 @@ bool getSMEMIsBuffer(unsigned Opcode);
 bool getMUBUFIsBufferInv(unsigned Opcode);
 bool isVOPD(unsigned Opcode);
 std::pair<unsigned, unsigned> getVOPDComponents(unsigned Opcode);
-bool isSISrcFPOperand(const MCInstrDesc &Desc, unsigned Index);
 bool isIntrinsicSourceOfDivergence(unsigned Id);
 bool isIntrinsicAlwaysUniform(unsigned Id);
 namespace Hwreg {
@@ -41,7 +40,6 @@ StringRef getHwreg(uint64_t Id, const MCSubtargetInfo &STI);
 namespace SendMsg {
 StringRef getMsgName(uint64_t Id, const MCSubtargetInfo &STI);
 StringRef getMsgOpName(int64_t Id, uint64_t Operation, const MCSubtargetInfo &STI);
-bool msgSupportsStream(int64_t Id, int64_t Operation, const MCSubtargetInfo &STI);
 } // namespace SendMsg
 namespace Exp {
 bool getTgtName(unsigned Id, StringRef &Name, int &Index);
@@ -84,7 +82,6 @@ Array operands(const MCInstrDesc &Desc) {
                               {"type", Info.OperandType},
                               {"class", Info.RegClass},
                               {"by_mode", Info.isLookupRegClassByHwMode()},
-                              {"float", AMDGPU::isSISrcFPOperand(Desc, Index)},
                               {"tied", Desc.getOperandConstraint(Index, MCOI::TIED_TO)},
                               {"early", Desc.getOperandConstraint(Index, MCOI::EARLY_CLOBBER) >= 0}});
   return Operands;
@@ -199,8 +196,7 @@ Array subregisters(const TargetRegisterInfo &TRI) {
   for (unsigned Index = 1; Index < TRI.getNumSubRegIndices(); ++Index)
     Indices.push_back(Object{{"name", TRI.getSubRegIndexName(Index)},
                              {"offset", TRI.getSubRegIdxOffset(Index)},
-                             {"bits", TRI.getSubRegIdxSize(Index)},
-                             {"lanes", TRI.getSubRegIndexLaneMask(Index).getAsInteger()}});
+                             {"bits", TRI.getSubRegIdxSize(Index)}});
   return Indices;
 }
 

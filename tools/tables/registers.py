@@ -33,7 +33,10 @@ def register_tables(backend: Json) -> Tables:
             name.lower(): sorted({part.lower() for register in kept for part, _ in parts[register]})
             for name, kept in backend["masks"].items()
         },
-        "mir-names": {kind: [n.lower() for n in names] for kind, names in backend["mir_names"].items()},
+        "mir-names": {
+            "classes": [c["name"] for c in backend["classes"]],
+            **{kind: [name.lower() for name in names] for kind, names in backend["mir_names"].items()},
+        },
     }
 
 
