@@ -1,0 +1,1 @@
+"""Facts about a function, each with its reason. Nothing here reports a fault."""

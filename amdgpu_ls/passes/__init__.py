@@ -1,0 +1,1 @@
+"""Transformations, as text edits that leave every other line alone."""

@@ -1,0 +1,1 @@
+"""One file per diagnostic code: its check, its fix and its documentation."""

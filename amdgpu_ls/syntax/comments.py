@@ -1,0 +1,87 @@
+"""Separates code from comments, so that editing a comment invalidates nothing."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+_IR_MARK = re.compile(r'"|;|/\*')
+_MIR_CODE = re.compile(r'(?:[^";]+|"[^"]*"?)*+')
+YAML_KEY = re.compile(r"(\w+)\s*:")
+
+
+class Code(NamedTuple):
+    """The lines of a section that hold code, without their comments and in their own columns.
+
+    An index into `lines` is a *code line*. Every span in the model counts code lines.
+    """
+
+    lines: tuple[str, ...]
+    rows: tuple[int, ...]
+    """For each code line, its line within the section."""
+
+
+def ir_code(lines: Sequence[str]) -> Code:
+    return _without_blanks(_ir_lines(lines))
+
+
+def mir_code(lines: Sequence[str]) -> Code:
+    """YAML's comments start with `#`, and those in the body with `;`."""
+    return _without_blanks(_mir_lines(lines))
+
+
+def strip_ir_line(line: str, closer: str) -> tuple[str, str]:
+    """The line's code, and what must close a string or a comment that it leaves open.
+
+    `closer` is that same answer for the line before. A block comment becomes spaces, to keep columns.
+    """
+    position = 0
+    while True:
+        if closer:
+            found = line.find(closer, position)
+            end = len(line) if found < 0 else found + len(closer)
+            if closer == "*/":
+                line = line[:position] + " " * (end - position) + line[end:]
+            if found < 0:
+                return line, closer
+            position = end
+        mark = _IR_MARK.search(line, position)
+        if mark is None:
+            return line, ""
+        if mark[0] == ";":
+            return line[: mark.start()], ""
+        closer, position = '"' if mark[0] == '"' else "*/", mark.end()
+        if closer == "*/":
+            line = line[: mark.start()] + "  " + line[position:]
+
+
+def _ir_lines(lines: Sequence[str]) -> Iterator[str]:
+    closer = ""
+    for line in lines:
+        if closer or '"' in line or "/*" in line:
+            line, closer = strip_ir_line(line, closer)
+            yield line
+        else:
+            yield line.partition(";")[0]
+
+
+def _mir_lines(lines: Sequence[str]) -> Iterator[str]:
+    in_body = False
+    for line in lines:
+        if line[:1] not in " \t#" and (key := YAML_KEY.match(line)):
+            in_body = key[1] == "body"
+            yield line
+        elif not in_body or line.startswith("#"):
+            yield "" if line.lstrip().startswith("#") else line
+        else:
+            yield strip_mir_line(line)
+
+
+def strip_mir_line(line: str) -> str:
+    if '"' in line and (code := _MIR_CODE.match(line)):
+        return code[0]
+    return line.partition(";")[0]
+
+
+def _without_blanks(lines: Iterator[str]) -> Code:
+    kept = {row: code for row, line in enumerate(lines) if (code := line.rstrip())}
+    return Code(tuple(kept.values()), tuple(kept))

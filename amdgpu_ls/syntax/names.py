@@ -1,0 +1,15 @@
+"""How LLVM spells names."""
+
+import re
+
+IR_NAME = r'[-\w$.\\]+|"[^"]*"'
+_ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
+
+
+def unquoted(name: str) -> str:
+    r"""The name that a spelling means: `"a\20b"` is `a b`, and `"a"` is `a`."""
+    if not name.startswith('"'):
+        return name
+    spelling = name[1:-1].encode("utf-8", "replace")
+    raw = _ESCAPE.sub(lambda found: b"\\" if found[1] == b"\\" else bytes([int(found[1], 16)]), spelling)
+    return raw.decode("utf-8", "backslashreplace")

@@ -1,0 +1,54 @@
+"""What a parser returns in place of raising."""
+
+from typing import NamedTuple
+
+from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
+
+from amdgpu_ls.text.span import Span
+
+_MOST_ALTERNATIVES = 4
+
+
+class Problem(NamedTuple):
+    """A syntax error."""
+
+    span: Span
+    message: str
+
+
+class Unreadable(NamedTuple):
+    """A statement that does not parse. The offsets are into its text."""
+
+    start: int
+    end: int
+    message: str
+
+
+def explain_failure(error: UnexpectedInput, text: str, parser: Lark, words: dict[str, str]) -> Unreadable:
+    """Word lark's error for users. `words` says what to call the terminals that are patterns."""
+    if isinstance(error, UnexpectedToken) and error.token.type != "$END":
+        start = error.token.start_pos or 0
+        end = start + len(error.token)
+        found = f"unexpected `{error.token[:40]}`"
+    elif isinstance(error, UnexpectedCharacters):
+        start = error.pos_in_stream or 0
+        end = start + 1
+        found = "this string is never closed" if error.char == '"' else f"unexpected `{error.char}`"
+    else:
+        end = len(text.rstrip())
+        start = end - len(text.rsplit(None, 1)[-1]) if end else 0
+        found = "the statement ends too early"
+    expected = (error.accepts or error.expected) if isinstance(error, UnexpectedToken) else ()
+    wanted = sorted({_word(name, parser, words) for name in expected})
+    if 0 < len(wanted) <= _MOST_ALTERNATIVES:
+        found += "; expected " + " or ".join(wanted)
+    return Unreadable(start, end, found)
+
+
+def _word(terminal: str, parser: Lark, words: dict[str, str]) -> str:
+    if terminal == "$END":
+        return "the end of the line"
+    if terminal in words:
+        return words[terminal]
+    pattern = parser.get_terminal(terminal).pattern
+    return f"`{pattern.value}`" if pattern.type == "str" else terminal.lower().strip("_").replace("_", " ")

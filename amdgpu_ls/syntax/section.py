@@ -1,0 +1,75 @@
+"""The unit of incremental work: one function, or the text between two."""
+
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
+from functools import cached_property
+from typing import Any
+
+from amdgpu_ls.syntax.comments import Code, ir_code, mir_code
+from amdgpu_ls.text.span import Position, Span
+
+
+class Language(StrEnum):
+    IR = "llvm"
+    MIR = "llvm-mir"
+
+
+class Kind(Enum):
+    IR_GLOBALS = auto()
+    """IR outside functions: declarations, variables, types, attribute groups and metadata."""
+    IR_FUNCTION = auto()
+    MIR_FUNCTION = auto()
+    """One YAML document."""
+    FRAME = auto()
+    """What surrounds the documents of a MIR file: comments, `--- |` and `...`."""
+
+
+@dataclass(eq=False)
+class Section:
+    """A run of lines. It reaches to the next section, so it holds the comments that follow its code.
+
+    An edit replaces the sections that it touches. The others only have `start` moved.
+    """
+
+    kind: Kind
+    start: int
+    lines: list[str]
+    name: str = ""
+    """A function's name, without `@` or quotes."""
+    memo: dict[object, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def stop(self) -> int:
+        return self.start + len(self.lines)
+
+    @property
+    def is_function(self) -> bool:
+        return self.kind in (Kind.IR_FUNCTION, Kind.MIR_FUNCTION)
+
+    @property
+    def is_ir(self) -> bool:
+        return self.kind in (Kind.IR_FUNCTION, Kind.IR_GLOBALS)
+
+    @cached_property
+    def code(self) -> Code:
+        return ir_code(self.lines) if self.is_ir else mir_code(self.lines)
+
+    @property
+    def span(self) -> Span:
+        """In the file, from the first line of code to the last."""
+        last = len(self.code.lines) - 1
+        return self.to_file(Span(0, 0, last, len(self.code.lines[last]) if last >= 0 else 0))
+
+    def file_line(self, code_line: int) -> int:
+        rows = self.code.rows
+        return self.start + (rows[code_line] if rows else 0)
+
+    def to_file(self, span: Span) -> Span:
+        return Span(self.file_line(span.line), span.column, self.file_line(span.end_line), span.end_column)
+
+    def to_code(self, position: Position) -> Position | None:
+        """A position in the file, in code lines. None on a line that holds no code."""
+        rows, row = self.code.rows, position.line - self.start
+        index = bisect_left(rows, row)
+        return Position(index, position.column) if rows[index : index + 1] == (row,) else None

@@ -1,0 +1,101 @@
+"""Cuts a file into sections by the first words of its lines, so one error never hides the next function."""
+
+import re
+from collections.abc import Iterator
+
+from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, strip_ir_line
+from amdgpu_ls.syntax.names import IR_NAME, unquoted
+from amdgpu_ls.syntax.section import Kind, Language, Section
+
+_IR_ENTITY = re.compile(
+    rf"""\s*(?:(?P<function>define)(?![-\w$.:])
+        | (?:declare|attributes|target\s+(?:triple|datalayout)|source_filename|module\s+asm)(?![-\w$.:])
+        | uselistorder_bb\b | [@!$^](?:{IR_NAME})\s*= | %(?:{IR_NAME})\s*=\s*type\b)""",
+    re.VERBOSE,
+)
+_IR_FUNCTION_NAME = re.compile(rf"@({IR_NAME})")
+_HEADER_LINES = 8
+_DOCUMENT = re.compile(r"---(?:\s+(?P<ir>\|)|\s|$)")
+_MIR_NAME = re.compile(r"""name\s*:\s*(?:'((?:[^']|'')*)'|"([^"]*)"|(.*?)(?:\s+#.*)?\s*$)""")
+
+
+def split(lines: list[str], language: Language, start: int = 0, in_ir: bool = False) -> Iterator[Section]:
+    """The sections from line `start`, which begins one. `in_ir` says that it is in a MIR file's IR."""
+    embedded = language is Language.MIR
+    while start < len(lines):
+        if not embedded or (in_ir and not _leaves_block(lines[start])):
+            section = _ir_section(lines, start, embedded)
+        else:
+            section = _yaml_section(lines, start)
+            in_ir = _opens_ir(section.lines[-1])
+        yield section
+        start = section.stop
+
+
+def continues_in_ir(previous: Section) -> bool:
+    """The splitter's one piece of state, as it stands after `previous`."""
+    return previous.is_ir or _opens_ir(previous.lines[-1])
+
+
+def _opens_ir(line: str) -> bool:
+    marker = _DOCUMENT.match(line)
+    return bool(marker and marker["ir"])
+
+
+def _leaves_block(line: str) -> bool:
+    """A YAML block ends at the margin. LLVM also takes IR that is not indented at all."""
+    return line.startswith(("...", "---", "#"))
+
+
+def _ir_section(lines: list[str], start: int, embedded: bool) -> Section:
+    first = _IR_ENTITY.match(lines[start])
+    is_function = bool(first and first["function"])
+    stop, in_comment = start, False
+    while stop < len(lines):
+        line = lines[stop]
+        if stop > start and embedded and _leaves_block(line):
+            break
+        entity = None if in_comment or stop == start else _IR_ENTITY.match(line)
+        if entity and (is_function or entity["function"]):
+            break
+        if in_comment or "/*" in line:
+            in_comment = strip_ir_line(line, "*/" if in_comment else "")[1] == "*/"
+        stop += 1
+    if not is_function:
+        return Section(Kind.IR_GLOBALS, start, lines[start:stop])
+    return Section(Kind.IR_FUNCTION, start, lines[start:stop], _ir_name(lines[start:stop]))
+
+
+def _ir_name(lines: list[str]) -> str:
+    for count in (1, _HEADER_LINES):
+        if name := _IR_FUNCTION_NAME.search(" ".join(ir_code(lines[:count]).lines)):
+            return unquoted(name[1])
+    return ""
+
+
+def _yaml_section(lines: list[str], start: int) -> Section:
+    if _opens_ir(lines[start]):
+        return Section(Kind.FRAME, start, lines[start : start + 1])
+    # The first document, or one after `...`, needs no `---`.
+    is_open = is_document = bool(_DOCUMENT.match(lines[start]) or YAML_KEY.match(lines[start]))
+    stop, name, has_keys = start, "", False
+    while stop < len(lines):
+        line = lines[stop]
+        if line[:1] not in " \t#":
+            is_key = bool(YAML_KEY.match(line))
+            if stop > start and (_DOCUMENT.match(line) or (is_key and not is_open)):
+                break
+            is_open = is_open and not line.startswith("...")
+            has_keys |= is_key
+            name = name or _mir_name(line)
+        stop += 1
+    return Section(
+        Kind.MIR_FUNCTION if is_document and has_keys else Kind.FRAME, start, lines[start:stop], name
+    )
+
+
+def _mir_name(line: str) -> str:
+    found = _MIR_NAME.match(line)
+    if not found:
+        return ""
+    return found[1].replace("''", "'") if found[1] else found[2] or found[3] or ""
