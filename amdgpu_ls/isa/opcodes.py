@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from functools import cache
 
+from amdgpu_ls.isa.processors import hardware_modes
 from amdgpu_ls.isa.registers import RegisterClass, register_class
 from amdgpu_ls.isa.table import Table
 from amdgpu_ls.isa.target import Target
@@ -46,7 +47,7 @@ class Slot:
 
     def possible_classes(self, target: Target) -> Sequence[RegisterClass]:
         """The class on each processor that the target may be."""
-        return _possible_classes(self, target.hardware_mode)
+        return _possible_classes(self, target.hardware_mode, target.wave_size)
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -73,7 +74,6 @@ class Opcode:
     is_pseudo: bool = False
     is_encoded_twin: bool = False  # one generation's encoding of another opcode, such as `_gfx10` or `_vi`
     is_variadic: bool = False
-    variadic_operands_are_defs: bool = False
     is_generic: bool = False
     is_convergent: bool = False
     is_compare: bool = False
@@ -206,8 +206,8 @@ def _slot(number: int) -> Slot:
 
 
 @cache
-def _possible_classes(slot: Slot, mode: int | None) -> Sequence[RegisterClass]:
+def _possible_classes(slot: Slot, mode: int | None, wave_size: int | None) -> Sequence[RegisterClass]:
     names = slot._classes
-    if mode is not None and len(names) > 1:
-        names = [names[mode]]
+    if len(names) > 1:
+        names = [names[each] for each in (hardware_modes(wave_size) if mode is None else [mode])]
     return tuple(found for name in dict.fromkeys(names) if name and (found := register_class(name)))

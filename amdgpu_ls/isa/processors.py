@@ -39,6 +39,16 @@ def processor_names() -> Sequence[str]:
     return _PROCESSORS.keys
 
 
+@cache
+def hardware_modes(wave_size: int | None) -> Sequence[int]:
+    """The modes of all the processors that run waves of this size, or of any size."""
+    chips = list(filter(None, map(processor, processor_names())))
+    sizes = [wave_size] if wave_size else [32, 64]
+    return sorted(
+        {c.hardware_modes[size] for c in chips for size in sizes if size == 64 or c.generation >= 10}
+    )
+
+
 def feature_names() -> Sequence[str]:
     return _FEATURES.keys
 

@@ -99,7 +99,6 @@ Array traits(const MCInstrDesc &Desc) {
       {"is_meta", Desc.isMetaInstruction()},
       {"is_pseudo", Desc.isPseudo()},
       {"is_variadic", Desc.isVariadic()},
-      {"variadic_operands_are_defs", Desc.variadicOpsAreDefs()},
       {"is_generic", Desc.isPreISelOpcode()},
       {"is_convergent", Desc.isConvergent()},
       {"is_compare", Desc.isCompare()},

@@ -6,6 +6,7 @@ from tools.tables.rows import Json, SharedRows, Tables
 
 def opcode_tables(backend: Json) -> Tables:
     _check_labels(backend["opcodes"])
+    _mark_scalar_buffer_opcodes(backend["opcodes"])
     twins = _encoded_twins(backend["opcodes"])
     shapes, slots = SharedRows(), SharedRows()
     opcodes = {}
@@ -27,6 +28,14 @@ def _check_labels(opcodes: Json) -> None:
     unnamed = max(operand["name"] for opcode in opcodes for operand in opcode["operands"])
     if unnamed != len(OPERAND_NAMES):
         raise SystemExit(f"this LLVM has {unnamed} operand names: update labels.py for it")
+
+
+def _mark_scalar_buffer_opcodes(opcodes: Json) -> None:
+    """LLVM records this for encodings only."""
+    marked = {number for number, opcode in enumerate(opcodes) if "is_buffer_smrd" in opcode["traits"]}
+    for number, opcode in enumerate(opcodes):
+        if number not in marked and marked.intersection(opcode["encodings"]):
+            opcode["traits"].append("is_buffer_smrd")
 
 
 def _encoded_twins(opcodes: Json) -> set[str]:

@@ -55,7 +55,7 @@ def _hint_and_scope(opcode: Opcode, value: int) -> list[str]:
 def _temporal_hint(opcode: Opcode, hint: int, scope: str) -> str | None:
     if opcode.is_atomic_ret or opcode.is_atomic_no_ret:
         cascade = ("CASCADE_NT" if hint & 2 else "CASCADE_RT") if scope in ("DEV", "SYS") else ""
-        kind, name = "ATOMIC", cascade if hint & 4 else _ATOMIC_HINTS[hint]
+        kind, name = "ATOMIC", (cascade or hex(hint)) if hint & 4 else _ATOMIC_HINTS[hint]
     else:
         # A store from LDS also loads, and a load into LDS also stores.
         is_store = opcode.may_store and (not opcode.may_load or "_STORE_" in opcode.name)
