@@ -84,7 +84,7 @@ def test_the_newest_target_sorts_last():
         make_target("r600", "cypress"),
         *(make_target("amdgcn", c) for c in (None, "fiji", "gfx90a", "gfx942", "gfx1010")),
     ]
-    assert sorted(reversed(oldest_first), key=lambda target: target.newness) == oldest_first
+    assert sorted(oldest_first[::-1], key=lambda target: target.newness) == oldest_first
 
 
 def test_a_target_survives_pickling():
