@@ -163,8 +163,12 @@ class Opcode:
     def __repr__(self) -> str:
         return f"Opcode({self.name})"
 
-    def __reduce__(self) -> tuple[object, ...]:
-        return opcode, (self.name,)
+    def __reduce__(self) -> str | tuple[object, ...]:
+        return "UNKNOWN" if self is UNKNOWN else (opcode, (self.name,))
+
+
+# Stands in for an opcode that the tables lack. It has no operands and no traits.
+UNKNOWN = Opcode("", (), 0, (), (), (), {}, {})
 
 
 @cache

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from amdgpu_ls.isa.intrinsics import intrinsic, intrinsic_names
-from amdgpu_ls.isa.opcodes import Accepts, mir_opcode_names, opcode, opcode_names
+from amdgpu_ls.isa.opcodes import UNKNOWN, Accepts, mir_opcode_names, opcode, opcode_names
 from amdgpu_ls.isa.registers import (
     Bank,
     memory_flag_names,
@@ -56,6 +56,7 @@ def test_importing_reads_no_table():
 
 def test_an_opcode_keeps_its_identity_across_pickling():
     assert pickle.loads(pickle.dumps(opcode("COPY"))) is opcode("COPY")
+    assert pickle.loads(pickle.dumps(UNKNOWN)) is UNKNOWN
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,8 @@ def test_the_newest_target_sorts_last():
         make_target("r600", "cypress"),
         *(make_target("amdgcn", c) for c in (None, "fiji", "gfx90a", "gfx942", "gfx1010")),
     ]
-    assert sorted(oldest_first[::-1], key=lambda target: target.newness) == oldest_first
+    shuffled = oldest_first[3:] + oldest_first[:3]
+    assert sorted(shuffled, key=lambda target: target.newness) == oldest_first
 
 
 def test_a_target_survives_pickling():
