@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+_STRING_END = re.compile(r'[^"]*+"(?![-\w$.%])(?:[^";]++|"[^"]*+")*+(?:$|;[^"]*$)')
 _IR_MARK = re.compile(r'"|;|/\*')
 _MIR_CODE = re.compile(r'(?:[^";]+|"[^"]*"?)*+')
 YAML_KEY = re.compile(r"(\w+)\s*:")
@@ -54,11 +55,25 @@ def strip_ir_line(line: str, closer: str) -> tuple[str, str]:
             line = line[: mark.start()] + "  " + line[position:]
 
 
+def string_end(lines: Sequence[str], row: int) -> int:
+    """The line that closes a string that line `row` leaves open, or `row` if it is only half typed.
+
+    Inline assembly does run over lines. But a quote that has a partner on its own line closes nothing.
+    """
+    for later in range(row + 1, len(lines)):
+        if '"' in lines[later]:
+            return later if _STRING_END.match(lines[later]) else row
+    return row
+
+
 def _ir_lines(lines: Sequence[str]) -> Iterator[str]:
     closer = ""
-    for line in lines:
+    for row, line in enumerate(lines):
         if closer or '"' in line or "/*" in line:
+            was_in_string = closer == '"' and '"' not in line
             line, closer = strip_ir_line(line, closer)
+            if closer == '"' and not was_in_string and string_end(lines, row) == row:
+                closer = ""
             yield line
         else:
             yield line.partition(";")[0]

@@ -1,0 +1,1 @@
+"""LLVM IR: functions, their instructions, and what stands between them."""

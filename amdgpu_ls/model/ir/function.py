@@ -1,0 +1,235 @@
+"""An IR function, read from its section's code."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from amdgpu_ls.model.blocks import Block, Function
+from amdgpu_ls.model.ir.globals import problem_of, read_entities
+from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
+from amdgpu_ls.model.ir.mentions import Mention, label_mention, local_name_from, mentions_in, name_from
+from amdgpu_ls.syntax.ir.cutter import Cut, Cutter, Mark
+from amdgpu_ls.syntax.ir.forms import Attributes, Header, Operation, ValueKind
+from amdgpu_ls.syntax.ir.keywords import CONVENTIONS, TERMINATORS
+from amdgpu_ls.syntax.ir.lexer import NAME
+from amdgpu_ls.syntax.ir.parser import Failure
+from amdgpu_ls.syntax.ir.statement import Statement
+from amdgpu_ls.syntax.problem import Problem
+from amdgpu_ls.text.span import Span
+
+IrBlock = Block[IrInstruction]
+
+_RESULT = re.compile(rf"\s*%({NAME})\s*=")
+_NAME_BEING_TYPED = re.compile(r'\s*%?"?([^\s"=]*)"?')
+_GLOBAL = re.compile(rf"@({NAME})")
+_LONGEST_NUMBER = 10
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Argument:
+    name: str
+    """Without `%`. One with no name has its number."""
+    index: int
+    type: str
+    attributes: Attributes
+    span: Span
+    """Its name, or else its type."""
+
+
+@dataclass(eq=False, repr=False)
+class IrFunction(Function[IrInstruction]):
+    calling_convention: str = "ccc"
+    result_type: str = ""
+    arguments: list[Argument] = field(default_factory=list)
+    attributes: Attributes = field(default_factory=dict)
+    """Those on the header, where a group is a key such as `#0`. `Module` resolves the groups."""
+    has_damaged_header: bool = False
+    values: dict[str, IrInstruction | Argument] = field(default_factory=dict)
+    labels: dict[str, IrBlock] = field(default_factory=dict)
+    redefinitions: list[tuple[str, Span, Span]] = field(default_factory=list)
+    """Each name that is defined again, with that place and the first."""
+    damaged_names: set[str] = field(default_factory=set)
+    """The results of lines that did not parse."""
+    unfinished_names: tuple[str, ...] = ()
+    """Lines that hold only the start of a result's or a label's name."""
+    cuts: list[Cut] = field(default_factory=list)
+    """All its statements, with labels, debug records and those that did not parse."""
+
+    @property
+    def attribute_groups(self) -> list[str]:
+        return [key for key in self.attributes if key.startswith("#")]
+
+    def definition(self, value: str | Operand) -> IrInstruction | Argument | None:
+        """Of a local, given as an operand or by its name without `%`."""
+        if isinstance(value, str):
+            return self.values.get(value)
+        return self.values.get(value.name) if value.kind is ValueKind.LOCAL else None
+
+    def users(self, name: str) -> list[IrInstruction]:
+        return self._users.get(name, [])
+
+    def may_define(self, name: str) -> bool:
+        """Whether there is such a value or block, or may be on a line that did not parse."""
+        return (
+            name in self.values
+            or name in self.labels
+            or name in self.damaged_names
+            or name.startswith(self.unfinished_names)
+            or self.has_damaged_header
+            or (name.isdigit() and any(block.is_damaged for block in self.blocks))
+        )
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Every name that is written in the statements that parse, in order."""
+        return list(mentions_in(self.cuts))
+
+    @cached_property
+    def _users(self) -> dict[str, list[IrInstruction]]:
+        users: dict[str, list[IrInstruction]] = {}
+        for instruction in self.instructions:
+            for operand in instruction.operands:
+                if operand.kind is ValueKind.LOCAL:
+                    known = users.setdefault(operand.name, [])
+                    if not known or known[-1] is not instruction:
+                        known.append(instruction)
+        return users
+
+
+def has_label(block: IrBlock) -> bool:
+    """LLVM starts a block without one at the entry, and after any terminator."""
+    return not block.instructions or block.instructions[0].span != block.span
+
+
+def read_ir_function(lines: tuple[str, ...]) -> IrFunction:
+    return _Reader(lines).read()
+
+
+class _Reader:
+    def __init__(self, lines: tuple[str, ...]) -> None:
+        self.cutter = Cutter(lines)
+        self.function = IrFunction("", Span(0, 0, 0, 0), lines, [], [])
+        self.block: IrBlock | None = None
+        """The block that has not met its terminator yet."""
+        self.next_number = 0
+
+    def read(self) -> IrFunction:
+        function = self.function
+        if header := self.cutter.header():
+            function.cuts.append(header)
+            self._header(header)
+            self._body()
+        for block in function.blocks:
+            for target in block.instructions[-1].targets if block.instructions else ():
+                if successor := function.labels.get(target.name):
+                    block.link_to(successor)
+        return function
+
+    def _header(self, cut: Cut) -> None:
+        function, statement = self.function, cut.reading
+        if not isinstance(statement, Statement) or not isinstance(header := statement.template.form, Header):
+            self._damaged_header(cut)
+            return
+        function.name = name_from(statement.after_sigil(header.name.start, header.name.end))
+        function.span = cut.place(header.name.start, header.name.end)
+        function.calling_convention, function.result_type = header.calling_convention, header.result
+        function.attributes = header.attributes
+        for index, (type_, attributes, start, end, is_named) in enumerate(header.parameters):
+            name = local_name_from(statement.after_sigil(start, end)) if is_named else ""
+            span = cut.place(start, end)
+            argument = Argument(self._numbered(name, span), index, type_, attributes, span)
+            function.arguments.append(argument)
+            self._define(argument)
+
+    def _damaged_header(self, cut: Cut) -> None:
+        function = self.function
+        function.has_damaged_header, function.span = True, cut.span
+        if isinstance(cut.reading, Failure):
+            function.problems.append(problem_of(cut, cut.reading))
+        if name := _GLOBAL.search(cut.text):
+            function.name, function.span = name_from(name[1]), cut.span_of(*name.span())
+        function.calling_convention = next((word for word in cut.text.split() if word in CONVENTIONS), "ccc")
+
+    def _body(self) -> None:
+        function = self.function
+        while cut := self.cutter.body():
+            function.cuts.append(cut)
+            reading = cut.reading
+            if isinstance(reading, Statement):
+                if isinstance(form := reading.template.form, Operation):
+                    self._instruction(IrInstruction(cut, reading, form))
+            elif isinstance(reading, Failure):
+                self._damaged(cut, reading)
+            elif reading is Mark.LABEL:
+                label = label_mention(cut)
+                self._open_block(label.name, label.span)
+            else:
+                self._after_body()
+                return
+        if not isinstance(function.cuts[-1].reading, Failure) and not function.has_damaged_header:
+            message = "this function is never closed; expected `}` after this"
+            function.problems.append(Problem(function.cuts[-1].span, message))
+            if self.block:
+                self.block.is_damaged = True
+
+    def _after_body(self) -> None:
+        rest = read_entities(self.cutter)
+        self.function.cuts += rest.cuts
+        self.function.problems += rest.problems
+
+    def _instruction(self, instruction: IrInstruction) -> None:
+        block = self.block or self._open_block("", instruction.span)
+        block.append(instruction)
+        if instruction.type != "void":
+            if not instruction.name or instruction.name.isdigit():
+                instruction.name = self._numbered(instruction.name, instruction)
+            self._define(instruction)
+        if instruction.opcode in TERMINATORS:
+            self.block = None
+
+    def _damaged(self, cut: Cut, failure: Failure) -> None:
+        function = self.function
+        function.problems.append(problem_of(cut, failure))
+        block = self.block or self._open_block("", cut.span)
+        block.is_damaged = True
+        if result := _RESULT.match(cut.text):
+            function.damaged_names.add(local_name_from(result[1]))
+        elif start := _NAME_BEING_TYPED.fullmatch(cut.text):
+            function.unfinished_names += (start[1],)
+
+    def _open_block(self, label: str, span: Span) -> IrBlock:
+        function = self.function
+        self.block = block = Block(self._numbered(label, span), len(function.blocks), span)
+        function.blocks.append(block)
+        if self._is_new(block.name, span):
+            function.labels[block.name] = block
+        return block
+
+    def _define(self, value: IrInstruction | Argument) -> None:
+        if self._is_new(value.name, value):
+            self.function.values[value.name] = value
+
+    def _is_new(self, name: str, place: IrInstruction | Argument | Span) -> bool:
+        function = self.function
+        first = function.values.get(name) or function.labels.get(name)
+        if first is None or (name.isdigit() and function.problems):
+            return True  # after a damaged line the count is a guess, and a written number overrides it
+        function.redefinitions.append((name, _name_span(place), _name_span(first)))
+        return False
+
+    def _numbered(self, name: str, place: IrInstruction | Span) -> str:
+        """What has no name gets the next number. A written number may skip ahead, but not go back."""
+        name = name or str(self.next_number)
+        if not name.isdigit() or len(name) > _LONGEST_NUMBER:
+            return name
+        function, number = self.function, int(name)
+        is_taken = name in function.values or name in function.labels
+        if number < self.next_number and not is_taken and not function.problems:
+            message = f"numbers must rise: this must be `%{self.next_number}` or higher"
+            function.problems.append(Problem(_name_span(place), message))
+        self.next_number = max(self.next_number, number + 1)
+        return name
+
+
+def _name_span(place: IrInstruction | Argument | IrBlock | Span) -> Span:
+    return place.name_span if isinstance(place, IrInstruction) else place.span

@@ -1,0 +1,52 @@
+"""The IR between functions: declarations, variables, types, attribute groups and metadata."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from amdgpu_ls.model.ir.mentions import Mention, mentions_in
+from amdgpu_ls.syntax.ir.cutter import Cut, Cutter, Mark
+from amdgpu_ls.syntax.ir.forms import Header, NameKind
+from amdgpu_ls.syntax.ir.parser import Failure
+from amdgpu_ls.syntax.ir.statement import Statement
+from amdgpu_ls.syntax.problem import Problem
+
+
+@dataclass(eq=False, repr=False)
+class IrGlobals:
+    cuts: list[Cut]
+    problems: list[Problem]
+    memo: dict[object, Any] = field(default_factory=dict)
+
+    @cached_property
+    def mentions(self) -> list[Mention]:
+        """Every name that is written in the statements that parse, in order."""
+        return list(mentions_in(self.cuts))
+
+    @property
+    def definitions(self) -> list[Mention]:
+        local = (NameKind.LOCAL, NameKind.LABEL)
+        return [mention for mention in self.mentions if mention.is_definition and mention.kind not in local]
+
+
+def read_ir_globals(lines: tuple[str, ...]) -> IrGlobals:
+    return read_entities(Cutter(lines))
+
+
+def read_entities(cutter: Cutter) -> IrGlobals:
+    cuts = []
+    while cut := cutter.entity():
+        cuts.append(cut)
+        if _opens_body(cut):  # a `define` in the middle of a line, which has no section of its own
+            while (cut := cutter.body()) and cut.reading is not Mark.CLOSING_BRACE:
+                cuts.append(cut)
+    return IrGlobals(cuts, [problem_of(cut, cut.reading) for cut in cuts if isinstance(cut.reading, Failure)])
+
+
+def problem_of(cut: Cut, failure: Failure) -> Problem:
+    return Problem(cut.span_of(failure.start, failure.end), failure.message)
+
+
+def _opens_body(cut: Cut) -> bool:
+    form = cut.reading.template.form if isinstance(cut.reading, Statement) else None
+    return isinstance(form, Header) and form.has_body

@@ -1,0 +1,1 @@
+"""LLVM IR, one statement at a time."""

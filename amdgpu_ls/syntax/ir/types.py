@@ -1,0 +1,67 @@
+"""A type is its spelling as LLVM prints it: `<4 x i32>`, `ptr addrspace(1)`, `%T`. Unknown is ""."""
+
+import re
+
+from amdgpu_ls.syntax.ir.keywords import FLOAT_TYPES
+
+_SEQUENCE = re.compile(r"[<\[]((?:vscale x )?\w+) x (.*)[>\]]", re.DOTALL)
+_STRUCTURE = re.compile(r'[<\[{(]|[>\]})]|,|"[^"]*"')
+_POINTER = re.compile(r"ptr(?: addrspace\((\d{1,9})\))?")
+_INTEGER = re.compile(r"i(\d{1,9})")
+
+
+def is_vector(type_: str) -> bool:
+    return type_.startswith("<") and not type_.startswith("<{")
+
+
+def scalar_of(type_: str) -> str:
+    """A vector's element, or the type itself."""
+    return member_of(type_, 0) if is_vector(type_) else type_
+
+
+def shaped_like(model: str, scalar: str) -> str:
+    """A vector of `scalar` if `model` is a vector, and as long."""
+    found = _SEQUENCE.fullmatch(model) if is_vector(model) else None
+    return f"<{found[1]} x {scalar}>" if found and scalar else scalar
+
+
+def member_of(type_: str, index: int) -> str:
+    if found := _SEQUENCE.fullmatch(type_):
+        return found[2]
+    members = members_of(type_)
+    return members[index] if 0 <= index < len(members) else ""
+
+
+def members_of(type_: str) -> list[str]:
+    """The fields of a literal structure."""
+    if not type_.startswith(("{ ", "<{ ")):
+        return []
+    inner = type_[type_.index("{") + 1 : type_.rindex("}")]
+    members, start, depth = [], 0, 0
+    for mark in _STRUCTURE.finditer(inner):
+        depth += (mark[0] in "<[{(") - (mark[0] in ">]})")
+        if mark[0] == "," and not depth:
+            members.append(inner[start : mark.start()].strip())
+            start = mark.end()
+    return [*members, inner[start:].strip()]
+
+
+def integer_width(type_: str) -> int | None:
+    found = _INTEGER.fullmatch(type_)
+    return int(found[1]) if found else None
+
+
+def is_float(type_: str) -> bool:
+    return type_ in FLOAT_TYPES
+
+
+def address_space_of(type_: str) -> int | None:
+    """Of a pointer or a vector of pointers."""
+    found = _POINTER.fullmatch(scalar_of(type_))
+    return int(found[1] or 0) if found else None
+
+
+def pointer_in(spelling: str) -> str:
+    """The pointer type for a text that may hold `addrspace(N)`."""
+    space = spelling.partition("(")[2].rpartition(")")[0].strip().lstrip("0")
+    return f"ptr addrspace({space})" if space else "ptr"

@@ -1,0 +1,48 @@
+"""Finds the name that a misspelt one was meant to be."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Container, Iterator
+from difflib import get_close_matches
+from string import ascii_letters, digits
+
+_ALPHABET = ascii_letters + digits + "_.-"
+_LONGEST_NAME = 200
+_MOST_COMPARED = 200
+
+
+def nearest(word: str, names: Collection[str]) -> str | None:
+    """Quick among 50,000 names too: only those that start or end most like `word` are compared in full."""
+    if len(word) > _LONGEST_NAME:
+        return None
+    known = names if isinstance(names, set | frozenset | dict) else set(names)
+    for respelt in (word.upper(), word.lower()):
+        if respelt != word and respelt in known:
+            return respelt
+    if len(word) > 2 and (found := one_edit_away(word, known)):
+        return found
+    if len(names) > _MOST_COMPARED:
+        backwards = _neighbours(word[::-1], [name[::-1] for name in names if name.endswith(word[-3:])])
+        forwards = _neighbours(word, [name for name in names if name.startswith(word[:2])])
+        names = {*forwards, *(name[::-1] for name in backwards)}
+    return next(iter(get_close_matches(word, list(names), n=1, cutoff=0.7)), None)
+
+
+def one_edit_away(word: str, names: Container[str]) -> str | None:
+    if len(word) > _LONGEST_NAME:
+        return None
+    return next((edited for edited in _edits(word) if edited in names and edited != word), None)
+
+
+def _edits(word: str) -> Iterator[str]:
+    """Likelier slips first: letters swapped, one left out, one too many, one wrong."""
+    cuts = [(word[:index], word[index:]) for index in range(len(word), -1, -1)]
+    yield from (head + tail[1] + tail[0] + tail[2:] for head, tail in cuts if len(tail) > 1)
+    yield from (head + letter + tail for head, tail in cuts for letter in _ALPHABET)
+    yield from (head + tail[1:] for head, tail in cuts if tail)
+    yield from (head + letter + tail[1:] for head, tail in cuts if tail for letter in _ALPHABET)
+
+
+def _neighbours(word: str, names: list[str]) -> list[str]:
+    names.sort()
+    place, reach = bisect_left(names, word), _MOST_COMPARED // 4
+    return names[max(place - reach, 0) : place + reach]
