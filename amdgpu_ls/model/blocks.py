@@ -1,12 +1,15 @@
 """What IR and MIR share: functions, blocks and the edges between them. Spans count code lines."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Generic, Self, TypeVar
 
 from amdgpu_ls.syntax.problem import Problem
 from amdgpu_ls.text.span import Span
+
+_LINE = attrgetter("line")
 
 
 class Instruction:
@@ -70,8 +73,12 @@ class Function(Generic[Inst]):
     def instructions(self) -> list[Inst]:
         return [instruction for block in self.blocks for instruction in block.instructions]
 
+    def instructions_in(self, lines: range) -> list[Inst]:
+        first, stop = (bisect_left(self.instructions, line, key=_LINE) for line in (lines.start, lines.stop))
+        return self.instructions[first:stop]
+
     def instruction_at(self, line: int) -> Inst | None:
-        after = bisect_right(self.instructions, line, key=lambda instruction: instruction.line)
+        after = bisect_right(self.instructions, line, key=_LINE)
         if after and self.instructions[after - 1].span.end_line >= line:
             return self.instructions[after - 1]
         return None

@@ -68,6 +68,12 @@ class Section:
     def to_file(self, span: Span) -> Span:
         return Span(self.file_line(span.line), span.column, self.file_line(span.end_line), span.end_column)
 
+    def code_lines_in(self, file_lines: range) -> range:
+        rows = self.code.rows
+        return range(
+            bisect_left(rows, file_lines.start - self.start), bisect_left(rows, file_lines.stop - self.start)
+        )
+
     def to_code(self, position: Position) -> Position | None:
         """A position in the file, in code lines. None on a line that holds no code."""
         rows, row = self.code.rows, position.line - self.start

@@ -45,6 +45,9 @@ class Source:
     def section_at(self, line: int) -> Section:
         return self.sections[self._index_at(line)]
 
+    def sections_in(self, lines: range) -> list[Section]:
+        return self.sections[self._index_at(lines.start) : self._index_at(lines.stop - 1) + 1]
+
     def resplit(self, splice: Splice) -> Resplit:
         """Follow a change that the buffer has just taken, splitting only as far as its effect reaches."""
         old, shift = self.sections, splice.added - splice.removed

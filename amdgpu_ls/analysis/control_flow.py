@@ -1,0 +1,168 @@
+"""Order, dominance and loops, for IR and MIR alike."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Generic
+
+from amdgpu_ls.model.blocks import Block, Function, Inst
+
+
+def depth_first_order(
+    roots: Iterable[Block[Inst]], edges: Callable[[Block[Inst]], Sequence[Block[Inst]]]
+) -> list[Block[Inst]]:
+    """Reverse post-order of what the roots reach: but for back edges, a block precedes its targets."""
+    order: list[Block[Inst]] = []
+    seen: set[Block[Inst]] = set()
+    for root in roots:
+        # Later targets go first, so that a loop's body tends to come out before its exit.
+        stack = [] if root in seen else [(root, _by_place(edges(root)))]
+        seen.add(root)
+        while stack:
+            target = next((target for target in stack[-1][1] if target not in seen), None)
+            if target is None:
+                order.append(stack.pop()[0])
+            else:
+                seen.add(target)
+                stack.append((target, _by_place(edges(target))))
+    return order[::-1]
+
+
+def _by_place(blocks: Sequence[Block[Inst]]) -> Iterator[Block[Inst]]:
+    return iter(sorted(blocks, key=lambda block: -block.index) if len(blocks) > 1 else blocks)
+
+
+class Dominators(Generic[Inst]):
+    """The iterative algorithm of Cooper, Harvey and Kennedy, under one virtual root."""
+
+    def __init__(
+        self,
+        roots: Sequence[Block[Inst]],
+        outward: Callable[[Block[Inst]], Sequence[Block[Inst]]],
+        inward: Callable[[Block[Inst]], Sequence[Block[Inst]]],
+    ) -> None:
+        self._order = depth_first_order(roots, outward)
+        self._rank = {block: rank for rank, block in enumerate(self._order, 1)}
+        sources = [[self._rank[b] for b in inward(block) if b in self._rank] for block in self._order]
+        for root in roots:
+            sources[self._rank[root] - 1].append(0)
+        self._parents = _immediate_dominators(sources)
+        # Numbering the tree in pre-order makes each subtree a range.
+        self._size = [1] * len(self._parents)
+        for rank in range(len(self._order), 0, -1):
+            self._size[self._parents[rank]] += self._size[rank]
+        self._first, free = [0] * len(self._parents), [1] * len(self._parents)
+        for rank in range(1, len(self._parents)):
+            self._first[rank] = free[self._parents[rank]]
+            free[self._parents[rank]] += self._size[rank]
+            free[rank] = self._first[rank] + 1
+
+    def parent(self, block: Block[Inst]) -> Block[Inst] | None:
+        """Its immediate dominator."""
+        rank = self._parents[self._rank.get(block, 0)]
+        return self._order[rank - 1] if rank else None
+
+    def dominates(self, above: Block[Inst], below: Block[Inst]) -> bool:
+        if above not in self._rank or below not in self._rank:
+            return above is below
+        top = self._rank[above]
+        return 0 <= self._first[self._rank[below]] - self._first[top] < self._size[top]
+
+
+def _immediate_dominators(sources: list[list[int]]) -> list[int]:
+    parents = [0] + [-1] * len(sources)
+    changed = True
+    while changed:
+        changed = False
+        for rank, ranks in enumerate(sources, 1):
+            common, *others = sorted((other for other in ranks if parents[other] >= 0), reverse=True)
+            for other in others:
+                while other != common:
+                    other, common = (parents[other], common) if other > common else (other, parents[common])
+            changed |= parents[rank] != common
+            parents[rank] = common
+    return parents
+
+
+@dataclass(eq=False, repr=False)
+class Loop(Generic[Inst]):
+    """A natural loop."""
+
+    header: Block[Inst]
+    parent: "Loop[Inst] | None" = None
+    own_blocks: list[Block[Inst]] = field(default_factory=list)
+    children: list["Loop[Inst]"] = field(default_factory=list)
+
+    @cached_property
+    def blocks(self) -> frozenset[Block[Inst]]:
+        """With those of the loops inside it."""
+        loops = [self]
+        for loop in loops:
+            loops += loop.children
+        return frozenset(block for loop in loops for block in loop.own_blocks)
+
+
+class ControlFlow(Generic[Inst]):
+    def __init__(self, function: Function[Inst]) -> None:
+        self._blocks = function.blocks
+        self.order = depth_first_order(function.blocks[:1], lambda block: block.successors)
+        """The blocks that the entry reaches, in reverse post-order."""
+        self.rank = {block: rank for rank, block in enumerate(self.order)}
+
+    @cached_property
+    def dominators(self) -> Dominators[Inst]:
+        return Dominators(self._blocks[:1], lambda block: block.successors, lambda block: block.predecessors)
+
+    @cached_property
+    def post_dominators(self) -> Dominators[Inst]:
+        """Blocks that reach no exit are post-dominated by nothing."""
+        exits = [block for block in self.order if not block.successors]
+        return Dominators(exits, lambda block: block.predecessors, lambda block: block.successors)
+
+    @cached_property
+    def innermost_loop(self) -> dict[Block[Inst], Loop[Inst]]:
+        loops: dict[Block[Inst], Loop[Inst]] = {}
+        outermost: dict[Block[Inst], Loop[Inst]] = {}
+        for header in reversed(self.order):
+            work = [
+                block
+                for block in header.predecessors
+                if self.rank.get(block, -1) >= self.rank[header] and self.dominators.dominates(header, block)
+            ]
+            if work:
+                loop = loops[header] = Loop(header, own_blocks=[header])
+                self._gather(loop, work, loops, outermost)
+        return loops
+
+    def _gather(
+        self,
+        loop: Loop[Inst],
+        work: list[Block[Inst]],
+        loops: dict[Block[Inst], Loop[Inst]],
+        outermost: dict[Block[Inst], Loop[Inst]],
+    ) -> None:
+        """Walk back from the latches, taking in each inner loop as a whole."""
+        while work:
+            block = work.pop()
+            if block not in self.rank:
+                continue
+            if block not in loops:
+                loops[block] = loop
+                loop.own_blocks.append(block)
+                work += block.predecessors
+                continue
+            inner = outermost.get(block, loops[block])
+            while inner.parent:
+                inner = inner.parent
+            outermost[block] = inner
+            if inner is not loop:
+                inner.parent = loop
+                loop.children.append(inner)
+                work += inner.header.predecessors
+
+
+def control_flow(function: Function[Inst]) -> ControlFlow[Inst]:
+    if ControlFlow not in function.memo:
+        function.memo[ControlFlow] = ControlFlow(function)
+    flow: ControlFlow[Inst] = function.memo[ControlFlow]
+    return flow

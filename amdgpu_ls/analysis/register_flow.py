@@ -1,0 +1,173 @@
+"""Which writes reach a read of a register, and whether a value is read again.
+
+It trusts neither `dead`, `killed` nor `liveins`, which can be stale. Answers are worked out when asked for.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.syntax.mir.operand import WHOLE, Operand, Part
+
+SCC: tuple[Part, ...] = (("$scc", 3),)
+EXEC: tuple[Part, ...] = (("$exec_lo", 3), ("$exec_hi", 3))
+VCC: tuple[Part, ...] = (("$vcc_lo", 3), ("$vcc_hi", 3))
+_KEPT_BY_CALLS = {"$exec_lo", "$exec_hi", "$mode"}
+_LOST_IN_CALLS = {"$scc", "$vcc_lo", "$vcc_hi"}
+
+Writer = MirInstruction | None
+"""None stands for what the register held on entry to the function."""
+
+
+class _Write(NamedTuple):
+    place: int
+    instruction: MirInstruction
+    sets: int
+    ends: int
+    """The halves whose earlier value does not survive. `undef %0.sub0 = …` ends more than it sets."""
+
+
+class RegisterFlow:
+    def __init__(self, function: MirFunction, wave_size: int | None) -> None:
+        self._function = function
+        self._is_wave32 = wave_size == 32
+        self._by_block: dict[str, dict[MirBlock, list[_Write]]] = {}
+        self._at_top: dict[tuple[MirBlock, str, int], tuple[Writer, ...]] = {}
+
+    def parts(self, operand: Operand) -> tuple[Part, ...]:
+        """In wave32, an implicit `$vcc` or `$exec` means its low half."""
+        if self._is_wave32 and operand.is_implicit and operand.name in ("$vcc", "$exec"):
+            return operand.parts[:1]
+        return operand.parts
+
+    def writers(self, reader: MirInstruction, operand: Operand) -> list[Writer]:
+        """The instructions whose result this operand may read, by any path."""
+        if operand.is_undef:
+            return []
+        if reader.is_phi and not operand.is_def:
+            return self._through_phi(reader, operand)
+        return self.writers_at(reader.block, reader.index, self.parts(operand))
+
+    def sole_writer(self, reader: MirInstruction, operand: Operand) -> MirInstruction | None:
+        writers = self.writers(reader, operand)
+        return writers[0] if len(writers) == 1 else None
+
+    def writers_at(self, block: MirBlock, index: int, parts: tuple[Part, ...]) -> list[Writer]:
+        """The same for any register, just above `block.instructions[index]`."""
+        found: dict[Writer, None] = {}
+        for key, mask in parts:
+            writes = self._writes.get(key, ())
+            if key[0] == "%" and len(writes) == 1:
+                if writes[0].sets & mask:
+                    found[writes[0].instruction] = None
+            elif rest := self._search_block(block, index, key, mask, found):
+                found.update(dict.fromkeys(self._from_predecessors(block, key, rest)))
+        return list(found)
+
+    def all_writers(self, key: str) -> list[MirInstruction]:
+        """Every instruction that writes a virtual register or one 32-bit part, in text order."""
+        return [write.instruction for write in self._writes.get(key, ())]
+
+    def readers_from(self, block: MirBlock, index: int, parts: tuple[Part, ...]) -> Iterator[MirInstruction]:
+        """What may read the value that the register has just above `block.instructions[index]`."""
+        for key, wanted in parts:
+            work, seen = [(block, index, wanted)], defaultdict[MirBlock, int](int)
+            while work:
+                current, start, mask = work.pop()
+                for instruction in current.instructions[start:]:
+                    if instruction.is_debug or instruction.name == "BUNDLE":
+                        continue
+                    if self._touched(instruction.uses, key) & mask:
+                        yield instruction
+                    if not (mask := mask & ~self._touched(instruction.defs, key)):
+                        break
+                for successor in current.successors:
+                    if fresh := mask & ~seen[successor]:
+                        seen[successor] |= fresh
+                        work.append((successor, 0, fresh))
+
+    def is_live_at(self, block: MirBlock, index: int, parts: tuple[Part, ...]) -> bool:
+        return next(self.readers_from(block, index, parts), None) is not None
+
+    def _touched(self, operands: list[Operand], key: str) -> int:
+        mask = 0
+        for operand in operands:
+            if operand.is_def or not operand.is_undef:
+                mask |= sum(bits for other, bits in self.parts(operand) if other == key)
+        return mask
+
+    @cached_property
+    def _writes(self) -> dict[str, list[_Write]]:
+        writes = defaultdict(list)
+        for instruction in self._function.instructions:
+            if instruction.name != "BUNDLE":  # it only repeats its members' operands
+                for operand in instruction.operands:
+                    if operand.is_def:
+                        for key, mask in self.parts(operand):
+                            ends = WHOLE if operand.is_undef and operand.is_virtual else mask
+                            writes[key].append(_Write(instruction.index, instruction, mask, ends))
+        return dict(writes)
+
+    @cached_property
+    def _calls(self) -> list[MirInstruction]:
+        return [instruction for instruction in self._function.instructions if instruction.opcode.is_call]
+
+    def _writes_by_block(self, key: str) -> dict[MirBlock, list[_Write]]:
+        if key not in self._by_block:
+            writes = list(self._writes.get(key, ()))
+            if key[0] == "$" and key not in _KEPT_BY_CALLS:  # a callee may write any of the others
+                ends = WHOLE if key in _LOST_IN_CALLS else 0
+                writes += [_Write(call.index, call, WHOLE, ends) for call in self._calls]
+            blocks = self._by_block[key] = {}
+            for write in sorted(writes, key=lambda write: write.place):
+                blocks.setdefault(write.instruction.block, []).append(write)
+        return self._by_block[key]
+
+    def _search_block(
+        self, block: MirBlock, index: int, key: str, mask: int, found: dict[Writer, None]
+    ) -> int:
+        """Add the writers above `index`, and return the halves that come from further up."""
+        writes = self._writes_by_block(key).get(block, ())
+        for position in range(bisect_left(writes, index, key=lambda write: write.place) - 1, -1, -1):
+            if writes[position].sets & mask:
+                found[writes[position].instruction] = None
+            if not (mask := mask & ~writes[position].ends):
+                break
+        return mask
+
+    def _from_predecessors(self, block: MirBlock, key: str, wanted: int) -> tuple[Writer, ...]:
+        if (block, key, wanted) not in self._at_top:
+            found: dict[Writer, None] = {}
+            work, seen = [(block, wanted)], defaultdict[MirBlock, int](int)
+            while work:
+                current, mask = work.pop()
+                if (known := self._at_top.get((current, key, mask))) is not None:
+                    found.update(dict.fromkeys(known))
+                    continue
+                if current.index == 0 and key[0] == "$":
+                    found[None] = None
+                for above in current.predecessors:
+                    if fresh := mask & ~seen[above]:
+                        seen[above] |= fresh
+                        if rest := self._search_block(above, len(above.instructions), key, fresh, found):
+                            work.append((above, rest))
+            self._at_top[block, key, wanted] = tuple(found)
+        return self._at_top[block, key, wanted]
+
+    def _through_phi(self, phi: MirInstruction, operand: Operand) -> list[Writer]:
+        found: dict[Writer, None] = {}
+        for value, source in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
+            if value is operand and (block := self._function.blocks_by_name.get(source.name)):
+                found.update(dict.fromkeys(self.writers_at(block, len(block.instructions), operand.parts)))
+        return list(found)
+
+
+@remembered
+def register_flow(subject: MirSubject) -> RegisterFlow:
+    return RegisterFlow(subject.function, subject.target.wave_size)

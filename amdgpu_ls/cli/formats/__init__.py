@@ -1,0 +1,1 @@
+"""One module per value of `--format`. Each has `write(reports)`."""

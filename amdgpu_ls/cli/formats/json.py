@@ -1,0 +1,28 @@
+"""One list, with lines and columns that count from 1."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from amdgpu_ls.text.span import Span
+from amdgpu_ls.workspace.batch import FileReport, Item
+
+
+def write(reports: Iterable[FileReport]) -> None:
+    click.echo(json.dumps([as_object(r.name, item) for r in reports for item in r.items], indent=2))
+
+
+def as_object(file: str, item: Item) -> dict[str, Any]:
+    return {
+        **_place(file, item.span),
+        "severity": item.severity.value,
+        "code": item.code,
+        "message": item.message,
+        "related": [{**_place(file, span), "message": message} for span, message in item.related],
+    }
+
+
+def _place(file: str, span: Span) -> dict[str, Any]:
+    return {"file": file, **{name: value + 1 for name, value in span._asdict().items()}}

@@ -1,0 +1,41 @@
+"""The options that commands share."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+import click
+
+from amdgpu_ls.workspace.settings import Settings, SettingsError
+
+Handler = Callable[..., None]
+
+_OPTIONS = {
+    "llvm": ("DIR|embedded|none", "The LLVM to use; DIR holds llc. By default, the newest one found."),
+    "mcpu": ("CPU", "The processor, in place of what the file says."),
+    "mattr": ("FEATURES", "Target features, such as +wavefrontsize64."),
+    "stage": ("STAGE", "How far MIR has come: a stage such as `final`, or the pass that it has just left."),
+}
+
+
+def settings_options(handler: Handler) -> Handler:
+    """Adds the options, and passes them on as `settings`."""
+
+    @wraps(handler)
+    def with_settings(**arguments: Any) -> None:
+        try:
+            settings = Settings().updated({name: arguments.pop(name) for name in _OPTIONS})
+        except SettingsError as error:
+            raise click.UsageError(str(error)) from error
+        handler(settings=settings, **arguments)
+
+    decorated: Handler = with_settings
+    for name, (metavar, text) in reversed(_OPTIONS.items()):
+        decorated = click.option(f"--{name}", metavar=metavar, help=text)(decorated)
+    return decorated
+
+
+def format_option(*more: str) -> Callable[[Handler], Handler]:
+    return click.option(
+        "--format", "output_format", type=click.Choice(["text", "json", *more]), default="text"
+    )

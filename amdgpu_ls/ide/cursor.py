@@ -1,0 +1,35 @@
+"""A place in a file, with what is known about it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.module import Module
+from amdgpu_ls.model.subject import AnySubject
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.syntax.source import Source
+from amdgpu_ls.text.span import Position
+
+
+@dataclass(eq=False, repr=False)
+class Cursor:
+    source: Source
+    module: Module
+    configuration: Configuration
+    section: Section
+    position: Position
+    """In the file."""
+    subject: AnySubject | None
+    """None outside functions."""
+
+    @property
+    def line_text(self) -> str:
+        return self.source.buffer.lines[self.position.line]
+
+    @cached_property
+    def in_code(self) -> Position | None:
+        """The position in the section's code lines. None in a comment or on a blank line."""
+        position = self.section.to_code(self.position)
+        return (
+            position if position and position.column <= len(self.section.code.lines[position.line]) else None
+        )

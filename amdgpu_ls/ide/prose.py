@@ -1,0 +1,35 @@
+"""Text for the user, in pieces, so that what comes from a file is never taken for markup."""
+
+from typing import NamedTuple
+
+
+class Quoted(NamedTuple):
+    """Code within a sentence."""
+
+    text: str
+
+
+class Strong(NamedTuple):
+    text: str
+
+
+class LineLink(NamedTuple):
+    """Reads "line 12", and jumps there."""
+
+    line: int
+    """In the file."""
+
+
+class Listing(NamedTuple):
+    text: str
+    language: str = ""
+
+
+class Table(NamedTuple):
+    """The first row is the heading."""
+
+    rows: list[list["Piece"]]
+
+
+Piece = str | Quoted | Strong | LineLink
+Paragraph = list[Piece] | Listing | Table

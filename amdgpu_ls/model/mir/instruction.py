@@ -1,0 +1,107 @@
+"""A machine instruction at its place in a function."""
+
+from collections.abc import Iterator
+
+from amdgpu_ls.isa.opcodes import UNKNOWN, Opcode
+from amdgpu_ls.model.blocks import Instruction
+from amdgpu_ls.syntax.mir.operand import MemoryAccess, Mention, Operand
+from amdgpu_ls.syntax.mir.statement import Operation
+from amdgpu_ls.text.span import Span
+
+
+class MirInstruction(Instruction):
+    __slots__ = ("bundle", "name", "opcode", "operands", "syntax")
+
+    def __init__(self, syntax: Operation, line: int, bundle: "MirInstruction | None") -> None:
+        self.syntax = syntax
+        self.line = line
+        self.name = syntax.name
+        self.opcode: Opcode = syntax.opcode or UNKNOWN
+        self.operands = syntax.operands
+        """Results first, as LLVM numbers them, with the implicit ones that are written."""
+        self.bundle = bundle
+        """For an instruction inside braces, the one before the opening brace."""
+
+    @property
+    def is_known(self) -> bool:
+        return self.opcode is not UNKNOWN
+
+    @property
+    def is_phi(self) -> bool:
+        return self.name in ("PHI", "G_PHI")
+
+    @property
+    def is_inline_asm(self) -> bool:
+        return self.name in ("INLINEASM", "INLINEASM_BR")
+
+    @property
+    def is_debug(self) -> bool:
+        return self.name.startswith("DBG_")
+
+    @property
+    def explicit(self) -> list[Operand]:
+        return [operand for operand in self.operands if not operand.is_implicit]
+
+    @property
+    def defs(self) -> list[Operand]:
+        return [operand for operand in self.operands if operand.is_def and operand.parts]
+
+    @property
+    def uses(self) -> list[Operand]:
+        """The registers that it reads, `undef` ones included."""
+        return [operand for operand in self.operands if operand.parts and not operand.is_def]
+
+    @property
+    def memory(self) -> tuple[MemoryAccess, ...]:
+        return self.syntax.memory
+
+    def operand(self, name: str) -> Operand | None:
+        """By its name in LLVM's tables, such as `src0` or `vdata`."""
+        index = self.opcode.index_of(name)
+        if index is None or index >= len(self.operands) or self.operands[index].is_implicit:
+            return None
+        return self.operands[index]
+
+    def attachment(self, key: str) -> Operand | None:
+        return next((attached for attached in self.syntax.attachments if attached.name == key), None)
+
+    @property
+    def span(self) -> Span:
+        return Span.on_line(self.line, self.syntax.start, self.syntax.end)
+
+    @property
+    def name_span(self) -> Span:
+        return Span.on_line(self.line, self.syntax.name_column, self.syntax.name_column + len(self.name))
+
+    def operand_span(self, index: int) -> Span:
+        column = self.syntax.columns[index]
+        return Span.on_line(self.line, column, column + len(self.operands[index].text))
+
+    def register_span(self, index: int) -> Span:
+        """The operand's register alone, without flags, sub-register or class."""
+        operand = self.operands[index]
+        column = self.syntax.columns[index] + operand.name_offset
+        end = self.syntax.columns[index] + len(operand.text)
+        return Span.on_line(self.line, column, min(column + len(operand.name), end))
+
+    def span_of(self, operand: Operand) -> Span:
+        """Equal operands share one object, so this is the first of them."""
+        return self.operand_span(self.operands.index(operand))
+
+    def mentions(self) -> Iterator[tuple[str, Span]]:
+        """Every name in it but registers and the opcode: blocks, stack objects, globals, IR values."""
+        syntax = self.syntax
+        for operand, column in zip((*syntax.operands, *syntax.attachments), syntax.columns, strict=True):
+            for mention in operand.mentions:
+                yield placed(mention, self.line, column)
+        for access in syntax.memory:
+            for mention in access.mentions:
+                yield placed(mention, self.line, syntax.memory_column)
+
+    def __repr__(self) -> str:
+        return f"<{self.name} on code line {self.line}>"
+
+
+def placed(mention: Mention, line: int, column: int = 0) -> tuple[str, Span]:
+    start = column + mention.offset
+    return mention.text, Span.on_line(line, start, start + len(mention.text))

@@ -1,0 +1,181 @@
+"""Builds a machine function from the code lines of its YAML document."""
+
+import re
+
+from amdgpu_ls.model.blocks import Block
+from amdgpu_ls.model.mir.function import BlockHeader, Field, MirBlock, MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction, placed
+from amdgpu_ls.syntax.comments import YAML_KEY
+from amdgpu_ls.syntax.mir.fields import parse_field
+from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.syntax.mir.parser import Label, LiveIns, Successors, number_in
+from amdgpu_ls.syntax.mir.statement import Brace, Operation, Statement, parse_line
+from amdgpu_ls.syntax.problem import Problem, Unreadable
+from amdgpu_ls.text.span import Span
+
+_LABEL_START = re.compile(r"\s*(bb\.\d+)")
+_BODY_START = re.compile(r"body\s*:\s*\|[-+\d]*\s*(#.*)?$")
+
+
+def read_mir_function(lines: tuple[str, ...]) -> MirFunction:
+    function = MirFunction("", Span(0, 0, 0, 0), lines, [], [], {}, {}, [])
+    end = next((i for i, line in enumerate(lines) if line.startswith("...")), len(lines))
+    keys = [
+        (i, found[1]) for i in range(end) if lines[i][0] not in " \t" and (found := YAML_KEY.match(lines[i]))
+    ]
+    for (start, key), (stop, _) in zip(keys, [*keys[1:], (end, "")], strict=False):
+        if key == "body":
+            _BodyReader(function).read(start, stop)
+        elif key != "callSites":  # LLVM writes block lists inside its braces, which is not YAML
+            _read_field(function, key, start, stop)
+    _name(function, keys[0][0] if keys else 0)
+    _link_blocks(function)
+    return function
+
+
+def _read_field(function: MirFunction, key: str, start: int, stop: int) -> None:
+    value = parse_field("\n".join(function.lines[start:stop]))
+    if isinstance(value, Problem):
+        function.problems.append(value._replace(span=value.span.shifted(start)))
+    else:
+        function.fields[key] = Field(start, value)
+
+
+def _name(function: MirFunction, first_key: int) -> None:
+    if name := function.fields.get("name"):
+        function.name, function.span = name.value.text, name.value.span.shifted(name.line)
+    elif function.lines:
+        function.span = _whole_line(function, first_key)
+        if not function.problems:
+            function.problems.append(Problem(function.span, "this function has no `name:`"))
+
+
+def _whole_line(function: MirFunction, line: int) -> Span:
+    text = function.lines[line]
+    return Span.on_line(line, len(text) - len(text.lstrip()), len(text))
+
+
+class _BodyReader:
+    def __init__(self, function: MirFunction) -> None:
+        self.function = function
+        self.block: MirBlock | None = None
+        self.bundle: MirInstruction | None = None
+        self.open_brace: Span | None = None
+
+    def read(self, start: int, stop: int) -> None:
+        lines = self.function.lines
+        if stop > start + 1 and not _BODY_START.match(lines[start]):
+            self._complain(_whole_line(self.function, start), "expected `body: |`")
+        for line in range(start + 1, stop):
+            problems = len(self.function.problems)
+            for statement in parse_line(lines[line]):
+                if type(statement) is Operation:
+                    (self.block or self._unlabelled(line)).append(
+                        MirInstruction(statement, line, self.bundle)
+                    )
+                else:
+                    self._take(statement, line)
+            if lines[line][0] not in " \t" and problems == len(self.function.problems):
+                self._complain(_whole_line(self.function, line), "a line of the body must be indented")
+        self._end_block()
+
+    def _take(self, statement: Statement, line: int) -> None:
+        match statement:
+            case Label(number, mention, attributes, mentions):
+                name, span = placed(mention, line)
+                header = self._start_block(f"bb.{number}", span)
+                header.ir_name, header.attributes = "".join(name.split(".", 2)[2:]), attributes
+                header.mentions = [placed(other, line) for other in mentions]
+            case Successors(blocks):
+                header = self._header(line)
+                header.successors = [*(header.successors or []), *(placed(block, line) for block in blocks)]
+                header.successors_span = _whole_line(self.function, line)
+            case LiveIns(registers):
+                header = self._header(line)
+                header.liveins += [placed(register, line) for register in registers]
+                header.liveins_span = _whole_line(self.function, line)
+            case Brace(column, opens):
+                self._brace(Span.on_line(line, column, column + 1), opens)
+            case Unreadable(start, end, message):
+                self._skip(Span.on_line(line, start, end), message)
+
+    def _skip(self, span: Span, message: str) -> None:
+        self._complain(span, message)
+        self.function.unread_lines.append(span.line)
+        if label := _LABEL_START.match(self.function.lines[span.line]):
+            self._start_block(label[1], Span.on_line(span.line, *label.span(1)))
+        elif self.block is None:
+            self._start_block("", span)
+        self.function.blocks[-1].is_damaged = True
+
+    def _brace(self, span: Span, opens: bool) -> None:
+        last = self.block.instructions[-1] if self.block and self.block.instructions else None
+        is_damaged = bool(self.block and self.block.is_damaged)
+        if opens and self.open_brace:
+            self._complain(self.open_brace, "this bundle is never closed")
+        elif opens and not (last and last.line == span.line) and not is_damaged:
+            self._complain(span, "a bundle's `{` must follow its first instruction")
+        elif not opens and not self.open_brace and not is_damaged:
+            self._complain(span, "this `}` closes no bundle")
+        self.bundle, self.open_brace = (last, span) if opens else (None, None)
+
+    def _header(self, line: int) -> BlockHeader:
+        block = self.block or self._unlabelled(line)
+        header = self.function.headers[block]
+        if block.instructions:
+            self._complain(_whole_line(self.function, line), "this belongs above the block's instructions")
+        else:
+            header.last_line = line
+        return header
+
+    def _unlabelled(self, line: int) -> MirBlock:
+        self._complain(_whole_line(self.function, line), "expected a label such as `bb.0:` above this")
+        self._start_block("", _whole_line(self.function, line))
+        self.function.blocks[-1].is_damaged = True
+        return self.function.blocks[-1]
+
+    def _start_block(self, name: str, span: Span) -> BlockHeader:
+        self._end_block()
+        self.block = Block(name, len(self.function.blocks), span)
+        self.function.blocks.append(self.block)
+        header = self.function.headers[self.block] = BlockHeader(last_line=span.line)
+        return header
+
+    def _end_block(self) -> None:
+        if self.open_brace:
+            self._complain(self.open_brace, "this bundle is never closed")
+        self.bundle = self.open_brace = None
+
+    def _complain(self, span: Span, message: str) -> None:
+        self.function.problems.append(Problem(span, message))
+
+
+def _link_blocks(function: MirFunction) -> None:
+    for block in function.blocks:
+        listed = function.headers[block].successors
+        names = branch_targets(block) if listed is None else [f"bb.{number_in(name)}" for name, _ in listed]
+        for name in names:
+            if successor := function.blocks_by_name.get(name):
+                block.link_to(successor)
+        if listed is None and falls_through(block) and block.index + 1 < len(function.blocks):
+            block.link_to(function.blocks[block.index + 1])
+
+
+def branch_targets(block: MirBlock) -> list[str]:
+    """The blocks that its instructions name, phis aside."""
+    kind = OperandKind.BLOCK
+    return [
+        operand.name
+        for instruction in block.instructions
+        for operand in instruction.operands
+        if operand.kind is kind and not instruction.is_phi
+    ]
+
+
+def falls_through(block: MirBlock) -> bool:
+    for instruction in reversed(block.instructions):
+        if instruction.opcode.is_barrier:
+            return False
+        if not instruction.is_debug and instruction.bundle is None:
+            break
+    return True

@@ -1,0 +1,47 @@
+"""What a rule is. Each file in this folder defines one, as `RULE`."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cache
+
+from amdgpu_ls.discovery import collect
+from amdgpu_ls.model.ir.globals import IrGlobals
+from amdgpu_ls.model.module import ModuleView
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject
+from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.syntax.run_lines import Script
+from amdgpu_ls.syntax.section import Section
+
+
+@dataclass(frozen=True)
+class Rule:
+    code: str
+    severity: Severity
+    documentation: str
+    """Markdown: a one-line summary, `## Why it matters`, `## Wrong` and `## Right`.
+
+    The last two each hold a whole file in a fenced block, tagged `llvm` or `mir`, which the tests check.
+    """
+    check_ir: Callable[[IrSubject], Iterable[Finding]] | None = None
+    check_mir: Callable[[MirSubject], Iterable[Finding]] | None = None
+    check_globals: Callable[[IrGlobals, ModuleView], Iterable[Finding]] | None = None
+    check_comments: Callable[[Section, Script], Iterable[Finding]] | None = None
+    """Its spans count the section's own lines, as comments have no code line."""
+    amdgpu_only: bool = True
+    first_stage: Stage = Stage.IR
+    last_stage: Stage = Stage.FINAL
+    """The stages between which `check_mir` holds."""
+
+    @property
+    def summary(self) -> str:
+        return self.documentation.strip().partition("\n")[0]
+
+    def holds_for(self, subject: AnySubject) -> bool:
+        is_in_stage = subject.stage is Stage.IR or self.first_stage <= subject.stage <= self.last_stage
+        return is_in_stage and (subject.target.is_amdgcn or not self.amdgpu_only)
+
+
+@cache
+def all_rules() -> dict[str, Rule]:
+    return {rule.code: rule for rule in collect(__package__, "RULE")}

@@ -1,0 +1,43 @@
+"""Code actions. Features add theirs to `server.action_sources`; listing them must stay cheap."""
+
+from collections.abc import Iterator
+
+from lsprotocol import types
+
+from amdgpu_ls.server.publishing import lsp_diagnostic
+from amdgpu_ls.server.server import Server
+from amdgpu_ls.text.span import Span
+from amdgpu_ls.workspace.document import Document
+
+_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Refactor, types.CodeActionKind.Source]
+
+
+def register(server: Server) -> None:
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=_KINDS))
+    def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+        document = server.document(params.text_document.uri)
+        span = server.span(document, params.range)
+        actions = [*_quick_fixes(server, document, span)]
+        actions += [action for source in server.action_sources for action in source(document, span)]
+        return [action for action in actions if _is_wanted(action, params.context)]
+
+
+def _quick_fixes(server: Server, document: Document, span: Span) -> Iterator[types.CodeAction]:
+    for diagnostic in document.diagnostics_on(span):
+        if diagnostic.fix:
+            yield types.CodeAction(
+                diagnostic.fix.title,
+                types.CodeActionKind.QuickFix,
+                diagnostics=[lsp_diagnostic(server, document, diagnostic)],
+                is_preferred=True,
+                edit=server.workspace_edit(document, diagnostic.fix_edits()),
+            )
+
+
+def _is_wanted(action: types.CodeAction, context: types.CodeActionContext) -> bool:
+    kind = f"{_text(action.kind)}."
+    return not context.only or any(kind.startswith(f"{_text(wanted)}.") for wanted in context.only)
+
+
+def _text(kind: types.CodeActionKind | str | None) -> str:
+    return kind.value if isinstance(kind, types.CodeActionKind) else kind or ""

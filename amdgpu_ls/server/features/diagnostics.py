@@ -1,0 +1,64 @@
+"""Runs the product's own rules after each change, in slices short enough to answer requests between."""
+
+import asyncio
+from time import monotonic
+
+from lsprotocol import types
+
+from amdgpu_ls.server.publishing import publish
+from amdgpu_ls.server.server import Server
+from amdgpu_ls.workspace.collector import bulk_work
+from amdgpu_ls.workspace.document import CODE, Document
+
+_SLICE_SECONDS = 0.003
+_INTERIM_SECONDS = 1.0
+# With less than this left to check, the client gets one complete list and no partial one before it.
+_FEW_LINES = 3000
+
+
+def register(server: Server) -> None:
+    tasks: dict[str, asyncio.Task[None]] = {}
+
+    def cancel(document: Document) -> None:
+        if task := tasks.pop(document.name, None):
+            task.cancel()
+
+    def restart(document: Document) -> None:
+        cancel(document)
+        tasks[document.name] = asyncio.ensure_future(_check(server, document))
+
+    def clear(document: Document) -> None:
+        cancel(document)
+        server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.name, []))
+
+    server.on_changed.append(restart)
+    server.on_closed.append(clear)
+
+
+async def _check(server: Server, document: Document) -> None:
+    interim_due = 0.0
+    while not _check_slice(document):
+        if monotonic() >= interim_due and _has_much_left(document):
+            publish(server, document)
+            interim_due = monotonic() + _INTERIM_SECONDS
+        await asyncio.sleep(0)
+    publish(server, document)
+    for listener in server.on_checked:
+        listener(document)
+
+
+def _check_slice(document: Document) -> bool:
+    stop = monotonic() + _SLICE_SECONDS
+    with bulk_work():
+        while not document.is_checked and monotonic() < stop:
+            document.check_next()
+    return document.is_checked
+
+
+def _has_much_left(document: Document) -> bool:
+    lines = 0
+    for section in document.ledgers[CODE].pending:
+        lines += len(section.code.lines)
+        if lines > _FEW_LINES:
+            return True
+    return False

@@ -1,0 +1,98 @@
+"""The server's state, which every feature shares."""
+
+from collections.abc import Callable, Generator, Iterable
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+from amdgpu_ls import __version__
+from amdgpu_ls.discovery import collect
+from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.text.encoding import Encoding
+from amdgpu_ls.text.span import Edit, Position, Span
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.settings import Settings
+
+NAME = "amdgpu-ls"
+Listener = Callable[[Document], None]
+
+
+class _Protocol(LanguageServerProtocol):
+    """Bypasses pygls's own copy of each document, which splits the whole text on every change."""
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: Any) -> Generator[Any, Any, None]:
+        yield self.fm.features[types.TEXT_DOCUMENT_DID_OPEN], (params,), None
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: Any) -> Generator[Any, Any, None]:
+        yield self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE], (params,), None
+
+
+class Server(LanguageServer):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(NAME, __version__, protocol_cls=_Protocol)
+        self.settings = settings
+        self.documents: dict[str, Document] = {}
+        self.on_initialized: list[Callable[[], None]] = []
+        self.on_changed: list[Listener] = []
+        """After a document is opened or edited, or its settings or configuration change."""
+        self.on_checked: list[Listener] = []
+        """After the product's own diagnostics for the whole document are published."""
+        self.on_closed: list[Listener] = []
+        self.action_sources: list[Callable[[Document, Span], Iterable[types.CodeAction]]] = []
+        for register in collect("amdgpu_ls.server.features", "register"):
+            register(self)
+
+    @property
+    def encoding(self) -> Encoding:
+        return Encoding(self.workspace.position_encoding or Encoding.UTF16)
+
+    def changed(self, document: Document) -> None:
+        for listener in self.on_changed:
+            listener(document)
+
+    def document(self, uri: str) -> Document:
+        if uri not in self.documents:
+            raise JsonRpcInvalidParams(f"{uri} is not open")
+        return self.documents[uri]
+
+    def cursor(self, uri: str, position: types.Position) -> Cursor:
+        document = self.document(uri)
+        return document.cursor(self.position(document, position))
+
+    def position(self, document: Document, position: types.Position) -> Position:
+        return document.buffer.decode(Position(position.line, position.character), self.encoding)
+
+    def span(self, document: Document, given: types.Range) -> Span:
+        return Span(*self.position(document, given.start), *self.position(document, given.end))
+
+    def lsp_position(self, document: Document, position: Position) -> types.Position:
+        return types.Position(*document.buffer.encode(position, self.encoding))
+
+    def lsp_range(self, document: Document, span: Span) -> types.Range:
+        return types.Range(self.lsp_position(document, span.start), self.lsp_position(document, span.end))
+
+    def workspace_edit(self, document: Document, edits: list[Edit]) -> types.WorkspaceEdit:
+        """With the document's version where the client takes one, so that a stale edit is refused."""
+        newline = document.buffer.newline
+        changes = [
+            types.TextEdit(self.lsp_range(document, e.span), e.text.replace("\n", newline)) for e in edits
+        ]
+        if not self.client_has("workspace.workspace_edit.document_changes"):
+            return types.WorkspaceEdit(changes={document.name: changes})
+        identifier = types.OptionalVersionedTextDocumentIdentifier(document.name, document.version)
+        return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(identifier, [*changes])])
+
+    def client_has(self, capability: str) -> Any:
+        """A dotted path into the client's capabilities. None where it has none."""
+        value: Any = self.client_capabilities
+        for name in capability.split("."):
+            value = getattr(value, name, None)
+        return value
+
+    def warn(self, message: str) -> None:
+        self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"{NAME}: {message}"))

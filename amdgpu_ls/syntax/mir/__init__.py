@@ -1,0 +1,1 @@
+"""MIR: its YAML fields and the statements of a body."""

@@ -1,0 +1,233 @@
+"""Runs mir.lark on one piece of a statement, and builds the piece as it goes."""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from lark import Lark, Token, Transformer, UnexpectedInput
+
+from amdgpu_ls.isa.registers import register, subregister
+from amdgpu_ls.syntax.mir.operand import WHOLE, MemoryAccess, Mention, Operand, OperandKind
+from amdgpu_ls.syntax.names import unquoted
+from amdgpu_ls.syntax.problem import Unreadable, explain_failure
+
+NO_REGISTER = "$noreg"
+_NAMED = {"BLOCK", "IR_BLOCK", "IR_VALUE", "STACK", "GLOBAL", "METADATA", "SUBREGISTER_INDEX"}
+_NUMBER = re.compile(r"\d{1,18}")
+_LONGEST_INTEGER = 4000  # Python refuses to convert more digits
+_KEYED_KINDS = {
+    "intrinsic": OperandKind.INTRINSIC,
+    "intpred": OperandKind.PREDICATE,
+    "floatpred": OperandKind.PREDICATE,
+    "CustomRegMask": OperandKind.REGISTER_MASK,
+    "liveout": OperandKind.REGISTER_MASK,
+}
+_WORDS = {
+    "BLOCK": "a block such as `%bb.1`",
+    "BLOCK_LABEL": "a label such as `bb.1`",
+    "CLASS": "a register class",
+    "BOOLEAN": "a number",
+    "FLOAT": "a number",
+    "HEX": "a number",
+    "INTEGER": "a number",
+    "NO_REGISTER": "a register",
+    "OPERATION": "`load` or `store`",
+    "PHYSICAL": "a register",
+    "PROPERTY": "`align` or `addrspace`",
+    "REGISTER_FLAG": "a register",
+    "SUBREGISTER": "a sub-register",
+    "TIED_DEF": "`tied-def`",
+    "TYPE": "a type such as `s32`",
+    "VIRTUAL": "a register",
+    "WORD": "a name",
+}
+
+
+class Label(NamedTuple):
+    number: int
+    mention: Mention
+    """`bb.1.entry`."""
+    attributes: tuple[str, ...]
+    mentions: tuple[Mention, ...]
+
+
+class Successors(NamedTuple):
+    blocks: tuple[Mention, ...]
+
+
+class LiveIns(NamedTuple):
+    registers: tuple[Mention, ...]
+
+
+def number_in(name: str) -> int:
+    """The 3 of `%bb.3.loop` or `%stack.3`."""
+    digits = _NUMBER.search(name)
+    return int(digits[0]) if digits else -1
+
+
+def _mention(token: Token) -> Mention:
+    return Mention(str(token), token.start_pos or 0)
+
+
+def _mentions(tokens: Sequence[Token]) -> tuple[Mention, ...]:
+    return tuple(_mention(token) for token in tokens if token.type in _NAMED)
+
+
+def _integer(token: str) -> int | None:
+    return int(token) if len(token) < _LONGEST_INTEGER else None
+
+
+class _Builder(Transformer[Token, Any]):
+    """`parse_operand` fills in each operand's text."""
+
+    def label(self, tokens: list[Token]) -> Label:
+        words = tuple(str(token) for token in tokens if token.type == "WORD")
+        return Label(number_in(tokens[0]), _mention(tokens[0]), words, _mentions(tokens))
+
+    def successors(self, tokens: list[Token]) -> Successors:
+        return Successors(_mentions(tokens))
+
+    def liveins(self, tokens: list[Token]) -> LiveIns:
+        return LiveIns(tuple(_mention(token) for token in tokens if token.type == "PHYSICAL"))
+
+    def operand(self, children: list[Operand]) -> Operand:
+        return children[-1]
+
+    def register(self, tokens: list[Token]) -> Operand:
+        found = {token.type: token for token in tokens}
+        flags = {str(token) for token in tokens if token.type == "REGISTER_FLAG"}
+        name = found.get("VIRTUAL") or found.get("PHYSICAL") or found["NO_REGISTER"]
+        operand = Operand(
+            OperandKind.REGISTER,
+            "",
+            NO_REGISTER if name == "_" else str(name),
+            subregister=found["SUBREGISTER"][1:].strip() if "SUBREGISTER" in found else "",
+            class_name=str(found.get("CLASS", "")),
+            type=str(found.get("TYPE", "")),
+            name_offset=name.start_pos or 0,
+            tied_to=_integer(found["INTEGER"]) if "INTEGER" in found else None,
+            is_virtual=name.type == "VIRTUAL",
+            is_def="def" in flags or "implicit-def" in flags,
+            is_implicit="implicit" in flags or "implicit-def" in flags,
+            is_undef="undef" in flags,
+            is_dead="dead" in flags,
+            is_killed="killed" in flags,
+            is_early_clobber="early-clobber" in flags,
+        )
+        if operand.is_virtual:
+            index = subregister(operand.subregister) if operand.subregister else None
+            operand.parts = ((operand.name, index.mask if index else WHOLE),)
+        elif operand.name != NO_REGISTER:
+            operand.physical = register(operand.name[1:])
+            operand.parts = operand.physical.parts if operand.physical else ((operand.name, WHOLE),)
+        return operand
+
+    def immediate(self, tokens: list[Token]) -> Operand:
+        return Operand(OperandKind.IMMEDIATE, "", value=_integer(tokens[0]))
+
+    def constant(self, tokens: list[Token]) -> Operand:
+        type_name, literal = tokens
+        value = _integer(literal) if literal.type == "INTEGER" else {"true": 1, "false": 0}.get(literal)
+        return Operand(OperandKind.CONSTANT, "", value=value, type=str(type_name))
+
+    def symbolic(self, tokens: list[Token]) -> Operand:
+        return Operand(OperandKind.SYMBOLIC, "", str(tokens[0]))
+
+    def block(self, tokens: list[Token]) -> Operand:
+        number = number_in(tokens[0])
+        return Operand(OperandKind.BLOCK, "", f"bb.{number}", number, _mentions(tokens))
+
+    def reference(self, tokens: list[Token]) -> Operand:
+        name, mentions = tokens[0], _mentions(tokens)
+        if name.type == "STACK":
+            number = number_in(name)
+            return Operand(OperandKind.STACK, "", f"{name.partition('.')[0]}.{number}", number, mentions)
+        if name.type == "SUBREGISTER_INDEX":
+            return Operand(OperandKind.SUBREGISTER_INDEX, "", name.partition(".")[2], None, mentions)
+        kind = OperandKind.GLOBAL if name.type == "GLOBAL" else OperandKind.OTHER
+        return Operand(kind, "", str(name), None, mentions)
+
+    def string(self, tokens: list[Token]) -> Operand:
+        return Operand(OperandKind.STRING, "", unquoted(tokens[0][1:]))
+
+    def keyed(self, tokens: list[Token]) -> Operand:
+        kind = _KEYED_KINDS.get(tokens[0], OperandKind.OTHER)
+        is_named = kind in (OperandKind.INTRINSIC, OperandKind.PREDICATE) and len(tokens) > 1
+        name = unquoted(tokens[1].removeprefix("@")) if is_named else str(tokens[0])
+        return Operand(kind, "", str(name), None, _mentions(tokens))
+
+    def metadata(self, tokens: list[Token]) -> Operand:
+        return Operand(OperandKind.METADATA, "", str(tokens[0]), None, _mentions(tokens))
+
+    def mask(self, tokens: list[Token]) -> Operand:
+        return Operand(OperandKind.REGISTER_MASK, "", str(tokens[0]))
+
+    def attachment(self, tokens: list[Token]) -> Operand:
+        value = number_in(tokens[1]) if tokens[1].type in ("METADATA", "INTEGER") else None
+        return Operand(OperandKind.ATTACHMENT, "", str(tokens[0]), value, _mentions(tokens))
+
+    def inline_asm_flags(self, tokens: list[Token]) -> Operand:
+        return Operand(OperandKind.INLINE_ASM_FLAGS, "", " ".join(tokens))
+
+    def cfi(self, children: list[Any]) -> Operand:
+        return Operand(OperandKind.OTHER, "", str(children[0]))
+
+    def memory(self, accesses: list[MemoryAccess]) -> tuple[MemoryAccess, ...]:
+        return tuple(accesses)
+
+    def access(self, tokens: list[Token]) -> MemoryAccess:
+        first = {token.type: str(token) for token in reversed(tokens)}
+        following = dict(pairwise(tokens))
+        flags = {token.strip('"') for token in tokens if token.type in ("ACCESS_FLAG", "STRING")}
+        return MemoryAccess(
+            loads="load" in tokens,
+            stores="store" in tokens,
+            flags=frozenset(flags),
+            ordering=first.get("ORDERING", ""),
+            scope=first.get("SCOPE", "").strip('"'),
+            type=first.get("TYPE", ""),
+            pointer=next(
+                (str(after) for token, after in following.items() if token.type == "PREPOSITION"), ""
+            ),
+            address_space=next(
+                (number_in(after) for token, after in following.items() if token == "addrspace"), 0
+            ),
+            mentions=_mentions(tokens),
+        )
+
+
+@cache
+def _parser() -> Lark:
+    grammar = files(__package__).joinpath("mir.lark").read_text("utf-8")
+    starts = ["label", "successors", "liveins", "operand", "cfi", "memory"]
+    return Lark(grammar, parser="lalr", start=starts, transformer=_Builder(), maybe_placeholders=False)
+
+
+def parse(text: str, start: str) -> Any:
+    """What the rule `start` builds, or `Unreadable`."""
+    try:
+        return _parser().parse(text, start)
+    except UnexpectedInput as error:
+        return explain_failure(error, text, _parser(), _WORDS)
+
+
+@lru_cache(maxsize=1 << 15)
+def parse_operand(text: str, is_result: bool = False, start: str = "operand") -> Operand | Unreadable:
+    """`is_result` says that it stands left of the `=`."""
+    operand: Operand | Unreadable = parse(text, start)
+    if isinstance(operand, Unreadable):
+        return operand
+    if is_result and not operand.is_register:
+        return Unreadable(0, len(text), "only registers can stand before the `=`")
+    operand.text = text
+    operand.is_def |= is_result
+    return operand
+
+
+@lru_cache(maxsize=1 << 12)
+def parse_memory(text: str) -> tuple[MemoryAccess, ...] | Unreadable:
+    accesses: tuple[MemoryAccess, ...] | Unreadable = parse(text, "memory")
+    return accesses

@@ -1,0 +1,71 @@
+"""Checking whole files, on all cores."""
+
+import os
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from typing import NamedTuple
+
+from amdgpu_ls.rules.finding import Related, Severity
+from amdgpu_ls.text.span import Span
+from amdgpu_ls.workspace.collector import bulk_work
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.files import InputError, load, read_bytes
+from amdgpu_ls.workspace.settings import Settings
+
+
+class Input(NamedTuple):
+    name: str
+    data: bytes | None = None
+    """For standard input. A file is read where it is checked."""
+
+
+class Item(NamedTuple):
+    """A diagnostic that can outlive its document."""
+
+    span: Span
+    code: str
+    severity: Severity
+    message: str
+    related: tuple[Related, ...]
+    fix_title: str
+
+
+class FileReport(NamedTuple):
+    name: str
+    items: list[Item]
+    lines: dict[int, str]
+    """The text of each line on which an item or its related place starts."""
+    error: str = ""
+    """Why the file could not be read."""
+
+
+def check_files(inputs: Sequence[Input], settings: Settings) -> Iterator[FileReport]:
+    """The reports come in the order of the inputs."""
+    check = partial(check_file, settings=settings)
+    workers = min(len(inputs), os.cpu_count() or 1)
+    if workers <= 1:
+        yield from map(check, inputs)
+        return
+    with ProcessPoolExecutor(workers) as pool:
+        yield from pool.map(check, inputs, chunksize=min(8, 1 + len(inputs) // 64))
+
+
+def check_file(given: Input, settings: Settings) -> FileReport:
+    with bulk_work():
+        try:
+            data = read_bytes(given.name) if given.data is None else given.data
+            document = load(given.name, data, settings, every_configuration=True)
+        except InputError as error:
+            return FileReport(given.name, [], {}, str(error))
+        document.check()
+        return report_of(document)
+
+
+def report_of(document: Document) -> FileReport:
+    items = [
+        Item(d.span, d.code, d.severity, d.message, d.related, d.fix.title if d.fix else "")
+        for d in document.diagnostics()
+    ]
+    shown = {span.line for item in items for span in (item.span, *(other.span for other in item.related))}
+    return FileReport(document.name, items, {line: document.buffer.lines[line] for line in shown})

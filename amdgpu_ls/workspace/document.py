@@ -1,0 +1,207 @@
+"""One file: its text, what it is compiled as, and what has been found in it."""
+
+from collections.abc import Sequence
+
+from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.model.configuration import Configuration, configurations, preferred
+from amdgpu_ls.model.ir.globals import read_ir_globals
+from amdgpu_ls.model.module import Module, ModuleView, Reads, header_of
+from amdgpu_ls.model.subject import AnySubject
+from amdgpu_ls.rules.runner import (
+    Verdict,
+    check_comments,
+    check_function,
+    check_globals,
+    internal_error,
+    merge,
+)
+from amdgpu_ls.syntax.run_lines import lit_directives, read_script
+from amdgpu_ls.syntax.section import Kind, Language, Section
+from amdgpu_ls.syntax.source import Resplit, Source
+from amdgpu_ls.text.buffer import Splice
+from amdgpu_ls.text.span import Position, Span
+from amdgpu_ls.workspace.diagnostic import Diagnostic, place
+from amdgpu_ls.workspace.ledger import Ledger
+from amdgpu_ls.workspace.settings import Settings
+from amdgpu_ls.workspace.subjects import RecentSubjects
+
+CODE, COMMENTS = "code", "comments"
+
+
+class Document:
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        language: Language,
+        settings: Settings,
+        *,
+        every_configuration: bool = False,
+    ) -> None:
+        """`name` is a path or a URI. The editor checks one configuration, and the command line every one."""
+        self.name = name
+        self.version = 0
+        self.source = Source(text, language)
+        self.buffer = self.source.buffer
+        self.settings = settings
+        self.module = Module(self.source.sections)
+        self.ledgers = {
+            CODE: Ledger(self.source.sections),
+            COMMENTS: Ledger(self.source.sections, reads_comments=True),
+        }
+        """By checker. LLVM's jobs add their own, which start over when the module changes."""
+        self.epoch = 0
+        """Grows when something changes that any function may depend on."""
+        self.configurations: tuple[Configuration, ...] = ()
+        self.checked_configurations: tuple[Configuration, ...] = ()
+        self._every_configuration = every_configuration
+        self._chosen_label = ""
+        self._subjects = RecentSubjects()
+        self._reads: dict[Section, list[Reads]] = {}
+        self._script = read_script(self.source.sections)
+        self._configure()
+
+    @property
+    def configuration(self) -> Configuration:
+        """The one that hovers, hints and previews use."""
+        chosen = [each for each in self.configurations if each.label == self._chosen_label]
+        return chosen[0] if chosen else preferred(self.configurations)
+
+    def choose_configuration(self, label: str) -> None:
+        self._chosen_label = label
+        self._configure()
+
+    def use_settings(self, settings: Settings) -> None:
+        self.settings = settings
+        self._configure()
+
+    def subject(self, section: Section, configuration: Configuration | None = None) -> AnySubject:
+        return self._subjects.get(section, configuration or self.configuration, self.module)
+
+    def cursor(self, position: Position) -> Cursor:
+        section = self.source.section_at(position.line)
+        subject = self.subject(section) if section.is_function else None
+        return Cursor(self.source, self.module, self.configuration, section, position, subject)
+
+    def follow(self, splice: Splice) -> None:
+        """Catch up with a change to the buffer. Sections that it does not touch keep their results."""
+        resplit = self.source.resplit(splice)
+        same_code = _same_code(resplit)
+        for ledger in self.ledgers.values():
+            ledger.follow(resplit, same_code)
+        self._subjects.follow(resplit.removed, same_code)
+        self._reads |= {new: self._reads[old] for new, old in same_code.items() if old in self._reads}
+        for section in resplit.removed:
+            self._reads.pop(section, None)
+        self.module = Module(self.source.sections)
+        script_changed = _directives(resplit.removed) != _directives(resplit.added)
+        module_changed = self._outside_view(resplit.removed) != self._outside_view(resplit.added)
+        if script_changed:
+            self._script = read_script(self.source.sections)
+            self.ledgers[COMMENTS].forget(self.source.sections)
+        if module_changed:
+            self._revalidate()
+        if script_changed or module_changed:
+            self._configure()
+
+    @property
+    def is_checked(self) -> bool:
+        """By the product's own rules."""
+        return not self.ledgers[CODE].pending and not self.ledgers[COMMENTS].pending
+
+    def check_next(self) -> None:
+        """Check one section, so that a caller can answer requests in between."""
+        self._check_section(next(iter(self.ledgers[CODE].pending or self.ledgers[COMMENTS].pending)))
+
+    def check(self) -> None:
+        while not self.is_checked:
+            self.check_next()
+
+    def diagnostics(self) -> list[Diagnostic]:
+        """What is known so far, in the order of the file."""
+        found = [
+            place(verdict, section, ledger.reads_comments)
+            for ledger in self.ledgers.values()
+            for section, verdicts in ledger.verdicts.items()
+            for verdict in verdicts
+        ]
+        return sorted(found, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))
+
+    def diagnostics_on(self, span: Span) -> list[Diagnostic]:
+        """Those on the span's lines. A request can come before the check that follows an edit."""
+        for section in self.source.sections_in(range(span.line, span.end_line + 1)):
+            self._check_section(section)
+        return [
+            d for d in self.diagnostics() if d.span.line <= span.end_line and span.line <= d.span.end_line
+        ]
+
+    def _check_section(self, section: Section) -> None:
+        if section in self.ledgers[CODE].pending:
+            self.ledgers[CODE].record(section, self._check_code(section))
+        if section in self.ledgers[COMMENTS].pending:
+            self.ledgers[COMMENTS].record(section, list(check_comments(section, self._script)))
+
+    def _check_code(self, section: Section) -> list[Verdict]:
+        try:
+            if section.is_function:
+                subjects = [self.subject(section, each) for each in self.checked_configurations]
+                self._reads[section] = [subject.module.reads for subject in subjects]
+                return _check_subjects(subjects)
+            if section.kind is Kind.IR_GLOBALS:
+                view = ModuleView(self.module)
+                self._reads[section] = [view.reads]
+                verdicts = list(check_globals(read_ir_globals(section.code.lines), view))
+                return merge([(each, verdicts) for each in self.checked_configurations])
+        except Exception as error:
+            return [internal_error("this part of the file was not checked", error, Span(0, 0, 0, 0))]
+        return []
+
+    def _configure(self) -> None:
+        self.configurations = configurations(self._script, self.module.triple, self.settings.overrides())
+        checked = self.configurations if self._every_configuration else (self.configuration,)
+        if checked != self.checked_configurations:
+            self.checked_configurations = checked
+            self.epoch += 1
+            for ledger in self.ledgers.values():
+                ledger.forget(self.source.sections)
+
+    def _revalidate(self) -> None:
+        self.epoch += 1
+        self.ledgers[CODE].forget(
+            section
+            for section, reads in self._reads.items()
+            if not all(map(self.module.still_answers, reads))
+        )
+        for checker, ledger in self.ledgers.items():
+            if checker not in (CODE, COMMENTS):
+                ledger.forget(self.source.sections)
+
+    def _outside_view(self, sections: list[Section]) -> list[object]:
+        """What other sections can see of these. A machine function also sees into its IR function."""
+        shows_body = self.source.language is Language.MIR
+        return [
+            header_of(section) if section.is_function and not shows_body else section.code.lines
+            for section in sections
+            if section.is_ir
+        ]
+
+
+def _check_subjects(subjects: Sequence[AnySubject]) -> list[Verdict]:
+    """RUN lines often differ only in flags that no rule reads."""
+    verdicts: dict[object, list[Verdict]] = {}
+    results = []
+    for subject in subjects:
+        key = subject.target, subject.stage, subject.configuration.runs_single_passes
+        if key not in verdicts:
+            verdicts[key] = list(check_function(subject))
+        results.append((subject.configuration, verdicts[key]))
+    return merge(results)
+
+
+def _same_code(resplit: Resplit) -> dict[Section, Section]:
+    old = {(section.kind, section.code.lines): section for section in resplit.removed}
+    return {new: twin for new in resplit.added if (twin := old.get((new.kind, new.code.lines)))}
+
+
+def _directives(sections: list[Section]) -> list[tuple[str, str]]:
+    return [(found.keyword, found.text) for section in sections for found in lit_directives(section)]

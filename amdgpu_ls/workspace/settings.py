@@ -1,0 +1,53 @@
+"""The user's choices. The command line and the editor set the same ones."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields, replace
+from difflib import get_close_matches
+from typing import Any
+
+from amdgpu_ls.isa.processors import processor, processor_names
+from amdgpu_ls.model.configuration import Overrides
+from amdgpu_ls.model.stage import parse_stage
+
+
+class SettingsError(ValueError):
+    pass
+
+
+@dataclass(frozen=True)
+class Settings:
+    llvm: str = "auto"
+    """A folder that holds `llc`, or `embedded`, `none` or `auto`."""
+    mcpu: str = ""
+    mattr: str = ""
+    stage: str = ""
+    audit: bool = True
+    hints: dict[str, bool] = field(default_factory=dict)
+    """Groups of inlay hints. One that is not listed is on."""
+
+    def __post_init__(self) -> None:
+        if self.mcpu and not processor(self.mcpu):
+            nearest = get_close_matches(self.mcpu, processor_names(), n=1)
+            advice = f" Did you mean `{nearest[0]}`?" if nearest else ""
+            raise SettingsError(f"`{self.mcpu}` is no AMDGPU processor.{advice}")
+        try:
+            self.overrides()
+        except ValueError as error:
+            raise SettingsError(str(error)) from error
+
+    def overrides(self) -> Overrides:
+        return Overrides(
+            self.mcpu or None, self.mattr or None, parse_stage(self.stage) if self.stage else None
+        )
+
+    def updated(self, values: Mapping[str, Any]) -> "Settings":
+        """Editors send null or "" for what is unset, and keys of their own, which are passed over."""
+        changes = {}
+        for setting in fields(self):
+            value, kind = values.get(setting.name), type(getattr(self, setting.name))
+            if value is None or value == "":
+                continue
+            if not isinstance(value, kind):
+                raise SettingsError(f"the setting `{setting.name}` must be a {kind.__name__}, not {value!r}")
+            changes[setting.name] = value
+        return replace(self, **changes)

@@ -1,0 +1,54 @@
+import os
+import random
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
+pytest_plugins = ["tests.support.editor"]
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
+)
+settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--corpus", type=Path, metavar="DIR", help="a folder of LLVM's own tests")
+    parser.addoption(
+        "--full", action="store_true", help="take the whole corpus where a sample is the default"
+    )
+    parser.addoption("--editors", action="store_true", help="also drive real editors")
+
+
+def pytest_runtest_setup(item):
+    wants = {
+        "llvm": (shutil.which("llc-22"), "needs LLVM 22: llc-22 is not on PATH"),
+        "corpus": (item.config.option.corpus, "needs --corpus DIR"),
+        "editors": (item.config.option.editors, "needs --editors"),
+    }
+    for marker, (is_there, reason) in wants.items():
+        if item.get_closest_marker(marker) and not is_there:
+            if marker == "llvm" and os.environ.get("CI"):
+                pytest.fail(reason)
+            pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def corpus(request):
+    return request.config.option.corpus.resolve()
+
+
+@pytest.fixture(scope="session")
+def sample(request):
+    """`sample(paths, count)` is a seeded choice of them, or all of them under --full."""
+
+    def choose(paths, count):
+        paths = sorted(paths)
+        if request.config.option.full or len(paths) <= count:
+            return paths
+        return sorted(random.Random(22).sample(paths, count))
+
+    return choose
