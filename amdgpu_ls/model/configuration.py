@@ -71,7 +71,7 @@ def target_for(configuration: Configuration, attributes: Mapping[str, str]) -> T
     if not own_cpu and not own_features:
         return target
     cpu = configuration.overrides.mcpu or own_cpu or target.cpu
-    features = _joined(_yielding(own_features, configuration.overrides), target.mattr)
+    features = _joined(without_overruled(own_features, configuration.overrides), target.mattr)
     return make_target(target.arch or _arch_of(cpu), cpu, features)
 
 
@@ -94,7 +94,7 @@ def _configuration(
     if march := run.last("march"):
         arch = _ARCH_OF_MARCH.get(march, march)
     cpu = overrides.mcpu or run.last("mcpu") or None
-    features = _joined(_yielding(",".join(run.allowed("mattr")), overrides), overrides.mattr or "")
+    features = _joined(without_overruled(",".join(run.allowed("mattr")), overrides), overrides.mattr or "")
     target = make_target(arch or _arch_of(cpu), cpu, features)
     others = [flag for flag in run.flags if flag.name not in _TARGET_FLAGS]
     passes = run.values("run-pass") + run.values("passes")
@@ -131,7 +131,7 @@ def _joined(*features: str) -> str:
     return ",".join(filter(None, features))
 
 
-def _yielding(features: str, overrides: Overrides) -> str:
+def without_overruled(features: str, overrides: Overrides) -> str:
     """A file's features, without a wave size that the user's options rule out. LLVM would turn on both."""
     chip = processor(overrides.mcpu) if overrides.mcpu else None
     if not _WAVE_SIZE.search(overrides.mattr or "") and not (chip and chip.generation < 10):

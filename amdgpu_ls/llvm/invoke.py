@@ -1,0 +1,77 @@
+"""Gives an excerpt to llc or opt under a configuration."""
+
+import re
+from collections.abc import Sequence
+
+from amdgpu_ls.llvm.excerpt import Excerpt
+from amdgpu_ls.llvm.process import Cancellation, Limits, Outcome
+from amdgpu_ls.llvm.respelling import with_old_spellings, with_overrides, with_whole_vcc
+from amdgpu_ls.llvm.toolchain import TABLES_VERSION, Llvm, Tool
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.syntax.section import Language
+
+_CHOOSES_PASSES = re.compile(r"-(?:run-pass|passes|st(?:art|op)-(?:before|after))=")
+_UNKNOWN_FLAG = re.compile(r"Unknown command line argument '([^']*)'")
+_COMPILE_SECONDS = 30
+_COMPILED_BYTES_A_SECOND = 10_000
+
+
+def run_llvm(
+    llvm: Llvm,
+    tool: Tool,
+    excerpt: Excerpt,
+    configuration: Configuration,
+    flags: Sequence[str],
+    *,
+    cancellation: Cancellation | None = None,
+    limits: Limits | None = None,
+) -> Outcome:
+    """Run with the configuration's target and with `flags`, each one word. The result is on `stdout`.
+
+    The RUN line's other flags are not added: pass `configuration.flags` or `tuning_flags(configuration)`.
+    """
+    text = readable(llvm, with_whole_vcc(excerpt), configuration).text
+    limits = limits or Limits(_COMPILE_SECONDS + len(text) // _COMPILED_BYTES_A_SECOND)
+    words = [*target_flags(tool, excerpt.language, configuration), *flags]
+    return run_text(llvm, tool, text, words, configuration, cancellation=cancellation, limits=limits)
+
+
+def run_text(
+    llvm: Llvm,
+    tool: Tool,
+    text: str,
+    flags: Sequence[str],
+    configuration: Configuration,
+    *,
+    cancellation: Cancellation | None,
+    limits: Limits,
+) -> Outcome:
+    """A RUN line's flags that this LLVM does not know are left out: many exist only in some builds."""
+    while True:
+        outcome = llvm.run(tool, flags, text, limits=limits, cancellation=cancellation)
+        unknown = set(_UNKNOWN_FLAG.findall(outcome.stderr[:10_000])) if not outcome.ok else set()
+        droppable = unknown.intersection(tuning_flags(configuration), flags)
+        if not droppable:
+            return outcome
+        flags = [flag for flag in flags if flag not in droppable]
+
+
+def tuning_flags(configuration: Configuration) -> list[str]:
+    """The RUN line's flags, without those that say which passes run."""
+    return [flag for flag in configuration.flags if not _CHOOSES_PASSES.match(flag)]
+
+
+def target_flags(tool: Tool, language: Language, configuration: Configuration) -> list[str]:
+    """With those that make the tool read standard input and write text to standard output."""
+    target = configuration.target
+    values = {"mtriple": configuration.triple, "mcpu": target.cpu, "mattr": target.mattr}
+    form = ["-S"] if tool == "opt" else ["-x=mir"] if language is Language.MIR else []
+    return [*form, *(f"-{name}={value}" for name, value in values.items() if value)]
+
+
+def readable(llvm: Llvm, excerpt: Excerpt, configuration: Configuration) -> Excerpt:
+    """The excerpt as this LLVM should get it."""
+    # Development builds of the next version began without the newer spellings, and all read the older.
+    if llvm.major <= TABLES_VERSION + 1:
+        excerpt = with_old_spellings(excerpt, configuration)
+    return with_overrides(excerpt, configuration.overrides)
