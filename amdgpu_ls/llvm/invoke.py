@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from amdgpu_ls.llvm.excerpt import Excerpt
 from amdgpu_ls.llvm.process import Cancellation, Limits, Outcome
-from amdgpu_ls.llvm.respelling import with_old_spellings, with_overrides, with_whole_vcc
+from amdgpu_ls.llvm.respelling import with_old_spellings, with_overrides, with_printing_undone
 from amdgpu_ls.llvm.toolchain import TABLES_VERSION, Llvm, Tool
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.section import Language
@@ -30,7 +30,7 @@ def run_llvm(
 
     The RUN line's other flags are not added: pass `configuration.flags` or `tuning_flags(configuration)`.
     """
-    text = readable(llvm, with_whole_vcc(excerpt), configuration).text
+    text = readable(llvm, with_printing_undone(excerpt), configuration).text
     limits = limits or Limits(_COMPILE_SECONDS + len(text) // _COMPILED_BYTES_A_SECOND)
     words = [*target_flags(tool, excerpt.language, configuration), *flags]
     return run_text(llvm, tool, text, words, configuration, cancellation=cancellation, limits=limits)

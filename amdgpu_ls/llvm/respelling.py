@@ -10,6 +10,7 @@ from amdgpu_ls.llvm.excerpt import Excerpt
 from amdgpu_ls.llvm.float_literals import MAY_BE_NEW_FLOAT, NEW_FLOAT, with_old_floats
 from amdgpu_ls.model.configuration import Configuration, Overrides, target_for, without_overruled
 from amdgpu_ls.model.module import Module
+from amdgpu_ls.syntax.section import Language
 
 _NEW_TRIPLE = re.compile(r'(target\s+triple\s*=\s*")amdgpu[\d.a-f]*(?=[-"])')
 _SYMBOLIC_WAIT = re.compile(r"\b(S_WAIT\w+)\s+(\.\w+)")
@@ -17,6 +18,7 @@ _DECIMAL_OR_NEW = re.compile(rf"\d\.|{MAY_BE_NEW_FLOAT.pattern}")
 _LINES_TO_A_TYPE = 50
 _OPCODE = re.compile(r"\b[A-Z][A-Za-z0-9]*_\w+")
 _IMPLICIT_VCC_LO = re.compile(r"\b(implicit(?:-def)?)((?: +[a-z-]+)* +)\$vcc_lo\b")
+_NO_SAVE_POINT = re.compile(r"\s+(?:save|restore)Point:\s*(?:''|\[\s*\])")
 _TARGET_CPU = re.compile(r'("target-cpu"\s*=\s*")[^"]*')
 _TARGET_FEATURES = re.compile(r'("target-features"\s*=\s*")([^"]*)')
 
@@ -52,10 +54,19 @@ def with_old_spellings(excerpt: Excerpt, configuration: Configuration) -> Excerp
     return excerpt.with_lines(changed)
 
 
-def with_whole_vcc(excerpt: Excerpt) -> Excerpt:
-    """In wave32, llc prints an opcode's own `implicit $vcc` as `$vcc_lo`, and then refuses to read that."""
-    lines = excerpt.lines.items()
-    return excerpt.with_lines({number: _whole_vcc(line) for number, line in lines if "$vcc_lo" in line})
+def with_printing_undone(excerpt: Excerpt) -> Excerpt:
+    """llc prints some MIR that it refuses to read.
+
+    In wave32 it writes an opcode's own `implicit $vcc` as `$vcc_lo`. And the form of an absent save point
+    changed in LLVM 22, so each version refuses the other's.
+    """
+    changed = {}
+    for number, line in excerpt.lines.items() if excerpt.language is Language.MIR else ():
+        if "$vcc_lo" in line:
+            changed[number] = _whole_vcc(line)
+        elif "Point:" in line and _NO_SAVE_POINT.fullmatch(line):
+            changed[number] = ""
+    return excerpt.with_lines(changed)
 
 
 def with_overrides(excerpt: Excerpt, overrides: Overrides) -> Excerpt:
