@@ -1,0 +1,135 @@
+"""A folder of LLVM's own tests, and what llc 22 makes of them. Its answers are cached on disk."""
+
+import json
+import os
+import random
+import re
+import subprocess
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.syntax.source import language_of
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.settings import Settings
+
+_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "amdgpu-ls-corpus"
+_KEPT_FLAGS = re.compile(r"-(O\d|global-isel(=\w+)?|new-reg-bank-select|amdgpu-enable-vopd=\w+)")
+_IMPLICIT_VCC_LO = re.compile(r"(implicit(?:-def)? (?:\w+ )*)\$vcc_lo\b")
+_SECONDS = 60
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+class Outcome(NamedTuple):
+    status: int
+    output: str
+    errors: str
+
+
+class Validity(NamedTuple):
+    reads: bool
+    verifies: bool
+
+
+def files_in(corpus: Path) -> list[Path]:
+    return sorted(path for path in corpus.rglob("*") if path.suffix in (".ll", ".mir"))
+
+
+def codegen_tests(corpus: Path) -> list[Path]:
+    return sorted((corpus / "CodeGen" / "AMDGPU").rglob("*.ll"))
+
+
+def text_of(path: Path) -> str:
+    return path.read_text("utf-8", "replace")
+
+
+def opened(text: str, name: str = "") -> Document:
+    """Not yet checked, and with no LLVM."""
+    return Document(name, text, language_of(name, text), Settings(llvm="none"), every_configuration=True)
+
+
+def target_flags(configuration: Configuration) -> list[str]:
+    values = {
+        "mtriple": configuration.triple,
+        "mcpu": configuration.target.cpu,
+        "mattr": configuration.target.mattr,
+    }
+    return [f"-{name}={value}" for name, value in values.items() if value]
+
+
+def validity(path: Path) -> Validity:
+    """For MIR, on the target of the first RUN line."""
+    text = text_of(path)
+    if path.suffix == ".ll":
+        status, _, errors = run(["llvm-as-22", "-disable-auto-upgrade-debug-info", "-disable-output"], text)
+        return Validity(not status or not re.search(r":\d+:\d+: error", errors), not status)
+    flags = target_flags(opened(text, path.name).configurations[0])
+    status, _, errors = run(["llc-22", "-x=mir", *flags, "-run-pass=none", f"-o={os.devnull}"], text)
+    return Validity(not status or "Bad machine code" in errors, not status)
+
+
+def amdgcn_configurations(path: Path) -> list[Configuration]:
+    found = opened(text_of(path), path.name).configurations
+    return [
+        each for each in found if each.target.is_amdgcn and each.tool == "llc" and not each.expects_failure
+    ]
+
+
+def compiled(path: Path, configuration: Configuration, stop: str, resume: str) -> str | None:
+    """llc's MIR at `stop`, as a file whose RUN line has `resume`. None if llc fails."""
+    target = target_flags(configuration)
+    flags = [flag for flag in configuration.flags if _KEPT_FLAGS.fullmatch(flag)]
+    status, output, _ = run(["llc-22", *target, *flags, stop, "-o=-"], text_of(path))
+    if status:
+        return None
+    # llc reads its own wave32 output only with this spelling.
+    return f"# RUN: llc {' '.join(target)} {resume} %s -o -\n" + _IMPLICIT_VCC_LO.sub(r"\1$vcc", output)
+
+
+def final_mir(path: Path) -> str | None:
+    """Under one of the file's configurations, chosen by its name. GFX9 and later come first."""
+    found = amdgcn_configurations(path)
+    found = [each for each in found if (each.target.generation or 0) >= 9] or found
+    if not found:
+        return None
+    chosen = random.Random(path.name).choice(found)
+    return compiled(path, chosen, "-stop-after=stack-frame-layout", "-start-after=branch-relaxation")
+
+
+def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ProcessPoolExecutor() as pool:
+        return list(pool.map(work, items, chunksize=4))
+
+
+def run(command: Sequence[str], text: str) -> Outcome:
+    entry = _CACHE / sha256(json.dumps([_version(command[0]), command, text]).encode()).hexdigest()
+    if not entry.exists():
+        _CACHE.mkdir(parents=True, exist_ok=True)
+        partial = entry.with_suffix(f".{os.getpid()}")
+        partial.write_text(json.dumps(run_uncached(command, text)))
+        partial.replace(entry)
+    return Outcome(*json.loads(entry.read_text()))
+
+
+def run_uncached(command: Sequence[str], text: str) -> Outcome:
+    environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
+    try:
+        done = subprocess.run(
+            command, input=text.encode(), capture_output=True, timeout=_SECONDS, env=environment
+        )
+    except subprocess.TimeoutExpired:
+        return Outcome(1, "", "timed out")
+    return Outcome(
+        done.returncode, done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")
+    )
+
+
+@cache
+def _version(program: str) -> str:
+    return run_uncached([program, "--version"], "").output

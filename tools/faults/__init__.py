@@ -1,0 +1,73 @@
+"""Seeded faults in llc's final MIR, to measure how many the rules catch.
+
+Each other module here has `KINDS`, a list of `Kind`.
+"""
+
+import random
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from amdgpu_ls.discovery import collect
+from amdgpu_ls.syntax.section import Kind as SectionKind
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.workspace.document import Document
+from tools.corpus import final_mir, opened
+
+
+class Fault(NamedTuple):
+    function: str
+    text: str
+    """The whole file, with this one fault in it."""
+    description: str
+
+
+class Kind(NamedTuple):
+    name: str
+    codes: tuple[str, ...]
+    """An alarm with any of these in the function counts as a catch."""
+    inject: Callable[[Document, random.Random], Iterator[Fault]]
+    """Faults in a random order, each shown to be one by some other means than the rules."""
+
+
+class Trial(NamedTuple):
+    kind: str
+    origin: Path
+    fault: Fault
+    caught: bool
+
+
+def all_kinds() -> dict[str, Kind]:
+    return {kind.name: kind for kinds in collect(__name__, "KINDS") for kind in kinds}
+
+
+def with_line(document: Document, line: int, text: str) -> str:
+    """The file with one line replaced. An empty `text` keeps the numbers of the others."""
+    lines = document.buffer.lines
+    return "\n".join([*lines[:line], text, *lines[line + 1 :]])
+
+
+def machine_functions(document: Document) -> list[Section]:
+    return [section for section in document.source.sections if section.kind is SectionKind.MIR_FUNCTION]
+
+
+def trials(path: Path, kinds: list[str], per_file: int, seed: int = 0) -> list[Trial]:
+    text = final_mir(path)
+    if text is None:
+        return []
+    clean, found = opened(text), []
+    for kind in (all_kinds()[name] for name in kinds):
+        faults = kind.inject(clean, random.Random(f"{seed} {kind.name} {path.name}"))
+        for fault in islice(faults, per_file):
+            caught = _alarms(opened(fault.text), fault, kind) > _alarms(clean, fault, kind)
+            found.append(Trial(kind.name, path, fault._replace(text="" if caught else fault.text), caught))
+    return found
+
+
+def _alarms(document: Document, fault: Fault, kind: Kind) -> int:
+    section = next(each for each in machine_functions(document) if each.name == fault.function)
+    return sum(
+        found.code in kind.codes and found.severity.is_alarm
+        for found in document.diagnostics_on(section.span)
+    )
