@@ -1,0 +1,139 @@
+"""Putting waits at a place in a block, merged with those that already stand there."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Self
+
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.isa.waits import (
+    Wait,
+    encode_wait,
+    is_soft_wait,
+    is_wait,
+    merge_waits,
+    symbolic_wait,
+    wait_instructions,
+    wait_limits,
+)
+from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.mir.waits import wait_of
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.text.span import Located, Span
+
+
+@dataclass
+class _Host:
+    """A wait instruction that will stand at the site, and can take on more."""
+
+    instruction: MirInstruction
+    wait: Wait | None
+    arrives: bool = False
+    is_copy: bool = False
+    operand: str | None = None
+    """Its new counts, once they have changed."""
+
+
+class WaitSite:
+    """Collect with `take`, `copy` and `require`, then `write` once. Operands keep their spelling."""
+
+    def __init__(
+        self,
+        function: MirFunction,
+        target: Target,
+        anchor: Located,
+        after: bool,
+        neighbours: Iterable[MirInstruction],
+    ) -> None:
+        self._function, self._target, self._anchor, self._after = function, target, anchor, after
+        run = takewhile(_is_transparent, neighbours)
+        self._hosts = [_Host(each, wait_of(each, target)) for each in run if is_wait(each.name)]
+        self._merged: list[MirInstruction] = []
+        self._new: Wait = {}
+
+    @classmethod
+    def above(cls, function: MirFunction, target: Target, instruction: MirInstruction) -> Self:
+        """Directly above the instruction, inside its bundle if it has one."""
+        earlier = (instruction.block.instructions[i] for i in range(instruction.index - 1, -1, -1))
+        return cls(function, target, instruction, False, earlier)
+
+    @classmethod
+    def at_top(cls, function: MirFunction, target: Target, block: MirBlock) -> Self:
+        """Below the block's phis, and above all else."""
+        phis = list(takewhile(lambda instruction: instruction.is_phi, block.instructions))
+        if rest := block.instructions[len(phis) :]:
+            return cls(function, target, rest[0], False, rest)
+        line = phis[-1].line if phis else function.headers[block].last_line
+        return cls(function, target, Span.on_line(line, 0, len(function.lines[line])), True, ())
+
+    def take(self, instruction: MirInstruction) -> None:
+        """Move a wait here, with its comment, or fold it into one that is here."""
+        if self._fold(instruction):
+            self._merged.append(instruction)
+        else:
+            self._hosts.append(_Host(instruction, wait_of(instruction, self._target), arrives=True))
+
+    def copy(self, instruction: MirInstruction) -> None:
+        """The same, but the wait also stays where it is, or goes to another site."""
+        if not self._fold(instruction):
+            wait = wait_of(instruction, self._target)
+            self._hosts.append(_Host(instruction, wait, arrives=True, is_copy=True))
+
+    def require(self, wait: Wait) -> None:
+        """Tighten the waits that are here, and add instructions for the rest. Needs a known processor."""
+        for counter, count in wait.items():
+            waiting_first = sorted(self._hosts, key=lambda host: counter not in (host.wait or ()))
+            if not any(self._tighten(host, {counter: count}, is_soft=False) for host in waiting_first):
+                self._new = merge_waits(self._new, {counter: count})
+
+    def write(self, rewrite: Rewrite) -> None:
+        insert = rewrite.insert_after if self._after else rewrite.insert_before
+        for instruction in self._merged:
+            rewrite.delete(instruction)
+        for host in self._hosts:
+            if host.is_copy:
+                insert(self._anchor, self._text_of(host))
+                continue
+            if host.operand is not None:
+                rewrite.replace(_counts_span(host.instruction), host.operand)
+            if host.arrives:
+                rewrite.move(host.instruction, self._anchor, after=self._after)
+        insert(self._anchor, *wait_instructions(self._new, self._target))
+
+    def _fold(self, instruction: MirInstruction) -> bool:
+        wait, is_soft = wait_of(instruction, self._target), is_soft_wait(instruction.name)
+        return wait is not None and any(self._tighten(host, wait, is_soft) for host in self._hosts)
+
+    def _tighten(self, host: _Host, wait: Wait, is_soft: bool) -> bool:
+        name = host.instruction.name
+        # llc may delete a soft wait, so it cannot stand for a hard one.
+        if host.wait is None or (is_soft_wait(name) and not is_soft):
+            return False
+        if not wait.keys() <= wait_limits(name, self._target).keys():
+            return False
+        merged = merge_waits(host.wait, wait)
+        if merged != dict(host.wait):
+            is_symbolic = host.instruction.explicit[-1].kind is OperandKind.SYMBOLIC
+            operand = (symbolic_wait if is_symbolic else encode_wait)(name, merged, self._target)
+            if operand is None:
+                return False
+            host.wait, host.operand = merged, str(operand)
+        return True
+
+    def _text_of(self, host: _Host) -> str:
+        whole, line = host.instruction.span, self._function.lines[host.instruction.line]
+        if host.operand is None:
+            return line[whole.column : whole.end_column]
+        counts = _counts_span(host.instruction)
+        return line[whole.column : counts.column] + host.operand + line[counts.end_column : whole.end_column]
+
+
+def _is_transparent(instruction: MirInstruction) -> bool:
+    """Whether a wait means the same on either side of it."""
+    return is_wait(instruction.name) or (instruction.opcode.is_meta and not instruction.opcode.is_terminator)
+
+
+def _counts_span(instruction: MirInstruction) -> Span:
+    return instruction.operand_span(len(instruction.explicit) - 1)
