@@ -5,7 +5,8 @@ from collections import defaultdict
 from tools.tables.rows import Json, SharedRows, Tables
 
 HALVES = {"lo16": 1, "hi16": 2}
-CLASS_BANK_FLAGS = {"VGPR": 4, "AGPR": 8, "SGPR": 16}
+# A tie goes to the first: the only flagged classes of `exec_hi` take both scalar and vector registers.
+CLASS_BANK_FLAGS = {"SGPR": 16, "VGPR": 4, "AGPR": 8}
 # LLVM files these under scalar classes, though no SGPR holds them.
 SPECIAL = {"SCC", "LDS_DIRECT", "PC_REG"}
 
