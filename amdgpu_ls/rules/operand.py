@@ -1,0 +1,187 @@
+"""An operand of the wrong count, kind, type, register bank or width.
+
+## Why it matters
+LLVM refuses the file. In MIR the operands are bare numbers and registers, so it is easy to leave one out
+or to give a VGPR where the hardware reads an SGPR. The message names the operand as LLVM's tables do.
+
+Where the processor or the wave size is unknown, an operand that any of them takes is accepted. Finer limits,
+such as the constant bus, are left to LLVM's verifier.
+
+## Wrong
+```mir
+# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=none %s -o -
+---
+name: scalar_add
+body: |
+  bb.0:
+    $sgpr0 = S_ADD_U32 $vgpr0, 1, implicit-def $scc
+    S_ENDPGM 0
+...
+```
+
+## Right
+```mir
+# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=none %s -o -
+---
+name: scalar_add
+body: |
+  bb.0:
+    $sgpr0 = V_READFIRSTLANE_B32 $vgpr0, implicit $exec
+    $sgpr0 = S_ADD_U32 $sgpr0, 1, implicit-def $scc
+    S_ENDPGM 0
+...
+```
+"""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from amdgpu_ls.analysis.operand_slots import Misfit, Shape, misfit, missing_implicit_operands, shape_of
+from amdgpu_ls.isa.opcodes import Slot
+from amdgpu_ls.isa.registers import Bank, register_bank_names, register_class
+from amdgpu_ls.isa.target import Target, make_target
+from amdgpu_ls.isa.waits import decode_wait, is_wait, wait_limits
+from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+from amdgpu_ls.text.span import Span
+
+# LLVM lets these follow the operands of any opcode.
+_ALWAYS_ALLOWED = (OperandKind.REGISTER_MASK, OperandKind.METADATA)
+
+
+def check_mir(subject: MirSubject) -> Iterator[Finding]:
+    if not subject.target.is_amdgcn:
+        return
+    classes = subject.function.register_classes
+    for instruction in subject.function.instructions:
+        if not instruction.is_known:
+            continue
+        if wrong_count := _wrong_count(instruction):
+            yield wrong_count  # the others have moved out of their slots, so they would only echo it
+        else:
+            yield from _misfits(instruction, classes, subject.target)
+        if missing := missing_implicit_operands(instruction.opcode, instruction.operands):
+            yield _missing_implicit(instruction, missing)
+    yield from _unclear_classes(subject.function)
+
+
+def _wrong_count(instruction: MirInstruction) -> Finding | None:
+    opcode, explicit = instruction.opcode, instruction.explicit
+    slots = opcode.operands
+    results = next((index for index, operand in enumerate(explicit) if not operand.is_def), len(explicit))
+    if results < opcode.def_count or (results > opcode.def_count and not opcode.is_variadic):
+        wanted = _count(opcode.def_count, "result", slots[: opcode.def_count])
+        return Finding(instruction.name_span, f"`{opcode.name}` has {wanted}, not {results}")
+    if len(explicit) == len(slots):
+        return None
+    surplus = (
+        [] if opcode.is_variadic else [o for o in explicit[len(slots) :] if o.kind not in _ALWAYS_ALLOWED]
+    )
+    if len(explicit) > len(slots) and not surplus:
+        return None
+    wanted = _count(len(slots) - opcode.def_count, "operand", slots[opcode.def_count :])
+    at = instruction.operand_span(len(slots)) if surplus else instruction.name_span
+    least = "at least " if opcode.is_variadic else ""
+    return Finding(at, f"`{opcode.name}` takes {least}{wanted}, not {len(explicit) - opcode.def_count}")
+
+
+def _count(number: int, noun: str, slots: tuple[Slot, ...]) -> str:
+    names = f" ({', '.join(slot.name for slot in slots)})" if slots and all(s.name for s in slots) else ""
+    return f"{number} {noun}{'' if number == 1 else 's'}{names}"
+
+
+def _misfits(instruction: MirInstruction, classes: dict[str, str], target: Target) -> Iterator[Finding]:
+    for index, (operand, slot) in enumerate(zip_longest(instruction.operands, instruction.opcode.operands)):
+        class_name = classes.get(operand.name, "")
+        if how := misfit(operand, class_name, None if operand.is_implicit else slot, target):
+            place = f"`{slot.name}`" if slot and slot.name else f"operand {index}"
+            message = _explain(how, f"{place} of `{instruction.name}`", operand, class_name, slot, target)
+            yield Finding(instruction.operand_span(index), message)
+        elif operand.kind is OperandKind.SYMBOLIC and is_wait(instruction.name):
+            yield from _unreadable_wait(instruction, operand, target)
+
+
+def _explain(how: Misfit, place: str, operand: Operand, class_name: str, slot: Slot, target: Target) -> str:
+    given = f"`{operand.spelling}`"
+    if how is Misfit.SUBREGISTER:
+        return f"`{operand.name}` is a `{class_name}`, which has no `{operand.subregister}`"
+    if how is Misfit.NOT_AN_IMMEDIATE:
+        return f"{place} cannot be a register"
+    if how is Misfit.NOT_A_REGISTER:
+        return f"{place} must be a register; move {given} into one first"
+    if how is Misfit.ALIGNMENT:
+        return f"{place} must start at an even register on {target.cpu}"
+    wanted = dict.fromkeys(_describe(Shape(each.banks, each.bits)) for each in slot.possible_classes(target))
+    shape = shape_of(operand, class_name)
+    assert shape
+    is_lane_mask = how is Misfit.WIDTH and shape.banks == {Bank.SGPR} and _follows_wave_size(slot, target)
+    wave = f" in wave{target.wave_size}" if is_lane_mask else ""
+    return f"{place} must be {' or '.join(wanted)}{wave}, but {given} is {_describe(shape)}"
+
+
+def _follows_wave_size(slot: Slot, target: Target) -> bool:
+    anywhere = slot.possible_classes(make_target("amdgcn", None))
+    return bool(target.wave_size) and len({each.bits for each in anywhere}) > 1
+
+
+def _describe(shape: Shape) -> str:
+    banks = " or ".join(bank.value for bank in Bank if bank in shape.banks)
+    return f"a {shape.bits}-bit {banks.replace('SPECIAL', 'special register')}"
+
+
+def _unreadable_wait(wait: MirInstruction, operand: Operand, target: Target) -> Iterator[Finding]:
+    limits = wait_limits(wait.name, target)
+    if target.processor and limits and decode_wait(wait.name, operand.text, target) is None:
+        fields = ", ".join(f"`{counter.symbol}_N` below {limit}" for counter, limit in limits.items())
+        yield Finding(wait.span_of(operand), f"on {target.cpu}, `{wait.name}` takes {fields}")
+
+
+def _missing_implicit(instruction: MirInstruction, missing: list[str]) -> Finding:
+    listed = ", ".join(missing)
+    last = instruction.operand_span(len(instruction.operands) - 1) if instruction.operands else None
+    follows_operand = last is not None and last > instruction.name_span
+    end = (last if last and follows_operand else instruction.name_span).end
+    # With no operand before them, they must still be parted from an attachment after them.
+    text = f", {listed}" if follows_operand else f" {listed}{',' if instruction.syntax.attachments else ''}"
+    rewrite = Rewrite()
+    rewrite.replace(Span(*end, *end), text)
+    return Finding(
+        instruction.name_span, f"`{instruction.name}` lacks `{listed}`", fix=Fix(f"Add `{listed}`", rewrite)
+    )
+
+
+def _unclear_classes(function: MirFunction) -> Iterator[Finding]:
+    """A virtual register has one class, written at least once."""
+    if function.problems:  # the line that gives it may be the one that is being typed
+        return
+    first: dict[str, tuple[MirInstruction, Operand]] = {}
+    reported = set()
+    for instruction in function.instructions:
+        for operand in instruction.operands:
+            if not operand.is_virtual or operand.name in reported:
+                continue
+            if operand.is_def and operand.name not in function.register_classes:
+                reported.add(operand.name)
+                message = f"`{operand.name}` has no register class; write one, as in `{operand.name}:vgpr_32`"
+                yield Finding(instruction.span_of(operand), message)
+            elif _is_known_class(operand.class_name):
+                earlier, other = first.setdefault(operand.name, (instruction, operand))
+                if other.class_name != operand.class_name:
+                    reported.add(operand.name)
+                    message = (
+                        f"`{operand.name}` cannot be both `{other.class_name}` and `{operand.class_name}`"
+                    )
+                    related = [(earlier.span_of(other), "its class is given here")]
+                    yield Finding(instruction.span_of(operand), message, related=related)
+
+
+def _is_known_class(name: str) -> bool:
+    return bool(name) and (register_class(name) is not None or name in register_bank_names())
+
+
+RULE = Rule("operand", Severity.ERROR, __doc__, check_mir=check_mir, amdgpu_only=False)
