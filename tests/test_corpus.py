@@ -1,0 +1,55 @@
+"""What the product promises on LLVM's own tests."""
+
+from functools import partial
+
+import pytest
+
+from amdgpu_ls.rules.runner import INTERNAL_ERROR
+from tools.corpus import codegen_tests, files_in, in_parallel, opened, text_of, validity
+from tools.faults import all_kinds, trials
+from tools.rates import on_final_mir, on_test
+
+pytestmark = [pytest.mark.corpus, pytest.mark.llvm]
+
+
+def wrongly_refused(path):
+    document = opened(text_of(path), path.name)
+    document.check()
+    found = [
+        (path.name, d.code, d.message) for d in document.diagnostics() if d.code in ("syntax", INTERNAL_ERROR)
+    ]
+    return [each for each in found if each[1] == INTERNAL_ERROR or validity(path).reads]
+
+
+def described(results):
+    return "\n".join(line for result in results for line in result.lines())
+
+
+def test_nothing_crashes_and_what_llvm_reads_has_no_syntax_error(corpus):
+    assert [each for found in in_parallel(wrongly_refused, files_in(corpus)) for each in found] == []
+
+
+@pytest.mark.parametrize(("llvm", "count"), [("none", 1000), ("auto", 300)])
+def test_valid_tests_seldom_draw_an_alarm(corpus, sample, llvm, count):
+    results = [
+        each for each in in_parallel(partial(on_test, llvm=llvm), sample(files_in(corpus), count)) if each
+    ]
+    assert sum(result.has_error for result in results) <= len(results) / 200, described(results)
+    assert sum(bool(result.alarms) for result in results) <= len(results) / 50, described(results)
+
+
+def test_final_mir_seldom_draws_an_alarm(corpus, sample):
+    results = [each for each in in_parallel(on_final_mir, sample(codegen_tests(corpus), 400)) if each]
+    functions = sum(result.functions for result in results)
+    assert functions > 1000
+    assert sum(len(result.alarms) for result in results) <= functions / 500, described(results)
+
+
+def test_injected_faults_are_caught(corpus, sample):
+    work = partial(trials, kinds=list(all_kinds()), per_file=1)
+    results = [trial for found in in_parallel(work, sample(codegen_tests(corpus), 250)) for trial in found]
+    for kind in all_kinds():
+        own = [trial for trial in results if trial.kind == kind]
+        missed = [(trial.origin.name, trial.fault.description) for trial in own if not trial.caught]
+        assert own, kind
+        assert len(missed) <= len(own) * 0.02, (kind, missed)
