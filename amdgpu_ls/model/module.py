@@ -5,34 +5,27 @@ no sigil, as in `Section.name`.
 """
 
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.ir.function import read_ir_function
-from amdgpu_ls.model.ir.mentions import name_from
+from amdgpu_ls.model.ir.outline import Entry, outline_of
 from amdgpu_ls.syntax.ir.cutter import Cut, Cutter
 from amdgpu_ls.syntax.ir.forms import Attributes, Definition, Header
-from amdgpu_ls.syntax.ir.lexer import METADATA_NAME, NAME
+from amdgpu_ls.syntax.ir.lexer import NAME
 from amdgpu_ls.syntax.ir.statement import Statement
 from amdgpu_ls.syntax.nearest import nearest
 from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.span import Span
 
-_ENTITY = re.compile(
-    rf"""(?P<assigned>[@$%!]{NAME}|!{METADATA_NAME})(?P<equals>\s*=)?
-        | \battributes\s+(?P<group>\#[0-9]+)
-        | \b(?:declare|define)\b(?:[^@"=\n]|"[^"\n]*"(?:="[^"\n]*")?|\n(?!\s*(?:declare|define)\b))*+
-            (?P<function>@{NAME})(?!\s*=)
-        | \btarget\s+triple\s*=\s*"(?P<triple>[^"\n]*)"
-        | "[^"\n]*" """.replace('"[^"]*+"', r'"[^"\n]*+"'),
-    re.VERBOSE,
-)
 _GLOBAL = re.compile(rf"@{NAME}")
 
 Answer = TypeVar("Answer")
+_MERGED = re.compile(r"#|!\D")  # attribute groups and named metadata may be given in several parts
 Reads = dict[tuple[Callable[..., Any], tuple[Hashable, ...]], Any]
 
 
@@ -64,20 +57,6 @@ class Site(NamedTuple):
     """The name, in the section's code lines."""
 
 
-class _Entry(NamedTuple):
-    line: int
-    column: int
-    """Where its statement starts."""
-    span: Span
-
-
-class Outline(NamedTuple):
-    """What a section defines, found without parsing."""
-
-    entries: dict[str, list[_Entry]]
-    triple: str | None
-
-
 class Module:
     """Free to build. Answers hold no positions, so an edit that only moves text leaves them equal."""
 
@@ -95,6 +74,13 @@ class Module:
 
     def defines(self, symbol: str) -> bool:
         return self._section_of(symbol) is not None
+
+    def is_repeated(self, symbol: str) -> bool:
+        return symbol in self._repeated
+
+    def is_redefinition(self, symbol: str, text: str) -> bool:
+        """Whether the statement `text` defines what an earlier one has. Of two equal ones, both do."""
+        return _first_line(text) in self._repeated.get(symbol, [])[1:]
 
     def declaration(self, symbol: str) -> Declaration | None:
         section = self._section_of(symbol)
@@ -143,17 +129,18 @@ class Module:
         section = self._section_of(symbol)
         if section is None:
             return None
-        if section.kind is Kind.IR_GLOBALS:
+        if not _is_function_of(section, symbol):
             return Site(section, outline_of(section).entries[symbol][0].span)
         header = _header(section)
         name = _GLOBAL.search(header.text)
         return Site(section, header.span_of(*name.span()) if name else header.span)
 
-    def still_answers(self, reads: Mapping[tuple[Callable[..., Any], tuple[Hashable, ...]], Any]) -> bool:
+    def still_answers(self, reads: Reads) -> bool:
         return all(query(self, *arguments) == answer for (query, arguments), answer in reads.items())
 
     def _section_of(self, symbol: str) -> Section | None:
-        return self._globals.get(symbol) or (self._functions.get(symbol[1:]) if symbol[:1] == "@" else None)
+        function = self._functions.get(symbol[1:]) if symbol[:1] == "@" else None
+        return self._globals.get(symbol) or function or self._after_bodies.get(symbol)
 
     @cached_property
     def _between_functions(self) -> list[Section]:
@@ -167,10 +154,31 @@ class Module:
 
     @cached_property
     def _globals(self) -> dict[str, Section]:
-        sections: dict[str, Section] = {}
-        for section in reversed(self._between_functions):
-            sections.update(dict.fromkeys(outline_of(section).entries, section))
-        return sections
+        return _index(self._between_functions)
+
+    @cached_property
+    def _after_bodies(self) -> dict[str, Section]:
+        """What shares a line with a function's `}`. It takes every function's code, so it is asked last."""
+        return _index(list(self._functions.values()))
+
+    @cached_property
+    def _repeated(self) -> dict[str, list[str]]:
+        """The symbols that are defined more than once, each with the first lines of its definitions."""
+        kind = Kind.IR_FUNCTION
+        counts = Counter(["@" + section.name for section in self._sections if section.kind is kind])
+        for section in self._between_functions:
+            counts.update(outline_of(section).symbols)
+        repeated = {symbol for symbol, count in counts.items() if count > 1 and not _MERGED.match(symbol)}
+        repeated.discard("@")
+        texts: dict[str, list[str]] = {symbol: [] for symbol in repeated}
+        for section in self._sections if repeated else ():
+            if section.kind is kind and "@" + section.name in repeated:
+                texts["@" + section.name].append(_first_line(_header(section).text))
+            elif section.kind is Kind.IR_GLOBALS:
+                entries = outline_of(section).entries
+                for symbol in entries.keys() & repeated:
+                    texts[symbol] += [_first_line(_statement_at(section, at).text) for at in entries[symbol]]
+        return texts
 
 
 class Locals(NamedTuple):
@@ -182,14 +190,14 @@ class ModuleView:
     """A module as one function sees it. Its results hold for any module that `still_answers(reads)`."""
 
     def __init__(self, module: Module) -> None:
-        self._module = module
+        self.module = module
         self.reads: Reads = {}
 
     def ask(self, query: Callable[..., Answer], *arguments: Hashable) -> Answer:
         """`query` is a method of `Module`, or any function of a module that is defined once."""
         key = query, arguments
         if key not in self.reads:
-            self.reads[key] = query(self._module, *arguments)
+            self.reads[key] = query(self.module, *arguments)
         answer: Answer = self.reads[key]
         return answer
 
@@ -197,25 +205,6 @@ class ModuleView:
 def header_of(section: Section) -> object:
     """Changes when anything that other IR functions can see of this one does."""
     return _header(section).text
-
-
-@remembered
-def outline_of(section: Section) -> Outline:
-    text = "\n".join(section.code.lines)
-    entries: dict[str, list[_Entry]] = {}
-    triple, line, position = None, 0, 0
-    for found in _ENTITY.finditer(text):
-        group = "assigned" if found["equals"] else found.lastgroup
-        if group == "triple":
-            triple = found[group]
-        elif group and (found["equals"] or group != "assigned"):
-            line += text.count("\n", position, found.start())
-            position, (start, end) = found.start(), found.span(group)
-            column = start - text.rfind("\n", 0, start) - 1
-            span = Span.on_line(line + text.count("\n", position, start), column, column + end - start)
-            entry = _Entry(line, position - text.rfind("\n", 0, position) - 1, span)
-            entries.setdefault(text[start] + name_from(found[group][1:]), []).append(entry)
-    return Outline(entries, triple)
 
 
 @remembered
@@ -236,10 +225,25 @@ def _locals(section: Section) -> Locals | None:
     return None if function.problems else Locals(frozenset(function.values), frozenset(function.labels))
 
 
+def _index(sections: list[Section]) -> dict[str, Section]:
+    return {symbol: section for section in reversed(sections) for symbol in outline_of(section).symbols}
+
+
+def _first_line(text: str) -> str:
+    return text.lstrip().partition("\n")[0]
+
+
+def _is_function_of(section: Section, symbol: str) -> bool:
+    return section.kind is Kind.IR_FUNCTION and symbol == "@" + section.name
+
+
 def _statement_of(section: Section, symbol: str) -> Cut:
-    if section.kind is Kind.IR_FUNCTION:
+    if _is_function_of(section, symbol):
         return _header(section)
-    entry = outline_of(section).entries[symbol][0]
+    return _statement_at(section, outline_of(section).entries[symbol][0])
+
+
+def _statement_at(section: Section, entry: Entry) -> Cut:
     cut = Cutter(section.code.lines, entry.line, entry.column).entity()
     assert cut
     return cut

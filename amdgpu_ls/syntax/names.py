@@ -4,6 +4,8 @@ import re
 
 IR_NAME = r'[-\w$.\\]+|"[^"]*"'
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
+_PLAIN = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*|[0-9]+")
+_NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')
 
 
 def unquoted(name: str) -> str:
@@ -13,3 +15,11 @@ def unquoted(name: str) -> str:
     spelling = name[1:-1].encode("utf-8", "replace")
     raw = _ESCAPE.sub(lambda found: b"\\" if found[1] == b"\\" else bytes([int(found[1], 16)]), spelling)
     return raw.decode("utf-8", "backslashreplace")
+
+
+def spelt(name: str) -> str:
+    """How IR spells a name after its sigil: in quotes, if it needs them."""
+    if _PLAIN.fullmatch(name):
+        return name
+    escaped = _NEEDS_ESCAPE.sub(lambda found: f"\\{ord(found[0]):02X}", name)
+    return f'"{escaped}"'

@@ -12,7 +12,7 @@ _MOST_COMPARED = 200
 
 def nearest(word: str, names: Collection[str]) -> str | None:
     """Quick among 50,000 names too: only those that start or end most like `word` are compared in full."""
-    if len(word) > _LONGEST_NAME:
+    if len(word) > _LONGEST_NAME or word.isdigit():
         return None
     known = names if isinstance(names, set | frozenset | dict) else set(names)
     for respelt in (word.upper(), word.lower()):
@@ -28,9 +28,12 @@ def nearest(word: str, names: Collection[str]) -> str | None:
 
 
 def one_edit_away(word: str, names: Container[str]) -> str | None:
-    if len(word) > _LONGEST_NAME:
-        return None
-    return next((edited for edited in _edits(word) if edited in names and edited != word), None)
+    return next(one_edit_apart(word, names), None)
+
+
+def one_edit_apart(word: str, names: Container[str]) -> Iterator[str]:
+    if len(word) <= _LONGEST_NAME:
+        yield from (edited for edited in _edits(word) if edited in names and edited != word)
 
 
 def _edits(word: str) -> Iterator[str]:

@@ -199,7 +199,8 @@ class _Reader:
 
     def _open_block(self, label: str, span: Span) -> IrBlock:
         function = self.function
-        self.block = block = Block(self._numbered(label, span), len(function.blocks), span)
+        block: IrBlock = Block(self._numbered(label, span), len(function.blocks), span)
+        self.block = block
         function.blocks.append(block)
         if self._is_new(block.name, span):
             function.labels[block.name] = block

@@ -10,6 +10,7 @@ from amdgpu_ls.syntax.ir.forms import Header, NameKind
 from amdgpu_ls.syntax.ir.parser import Failure
 from amdgpu_ls.syntax.ir.statement import Statement
 from amdgpu_ls.syntax.problem import Problem
+from amdgpu_ls.text.span import Span
 
 
 @dataclass(eq=False, repr=False)
@@ -45,6 +46,13 @@ def read_entities(cutter: Cutter) -> IrGlobals:
 
 def problem_of(cut: Cut, failure: Failure) -> Problem:
     return Problem(cut.span_of(failure.start, failure.end), failure.message)
+
+
+def failures_in(cuts: list[Cut]) -> dict[Span, Failure]:
+    """By the span of their problems."""
+    return {
+        problem_of(cut, cut.reading).span: cut.reading for cut in cuts if isinstance(cut.reading, Failure)
+    }
 
 
 def _opens_body(cut: Cut) -> bool:

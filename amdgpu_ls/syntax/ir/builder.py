@@ -262,9 +262,10 @@ class Builder(Parts):
     def header(self, children: Children) -> Header:
         before, result, name, parameters, *rest = children
         name.type = "GLOBAL_DEF"
-        attributes = dict(child for child in rest if type(child) is tuple)
+        attributes: Attributes = dict(child for child in rest if type(child) is tuple)
         own = Value(ValueKind.GLOBAL, *extent(name), _space(rest))
-        return Header(own, calling_convention(before), result.text, *parameters, attributes, before)
+        fixed, is_variadic = parameters
+        return Header(own, calling_convention(before), result.text, fixed, is_variadic, attributes, before)
 
     def define(self, children: Children) -> Header:
         header: Header = children[0]

@@ -54,6 +54,8 @@ class Failure(NamedTuple):
     next_statement: int = 0
     """Where the parser stopped, if what is there could start another statement."""
     is_unknown_opcode: bool = False
+    meant: str = ""
+    """The keyword that a misspelt one was meant to be."""
 
 
 @cache
@@ -86,15 +88,21 @@ def _explain(error: UnexpectedToken, text: str, seen: list[Token]) -> Failure:
     accepted = error.accepts
     ends_early = token.type in ("$END", "UNCLOSED")
     if "UNREACHABLE" in accepted and token.type in ("WORD", "TYPO") and token.isidentifier():
-        return Failure(*extent(token), f"there is no instruction `{token[:40]}`", is_unknown_opcode=True)
+        has_operands = bool(text[extent(token)[1] :].strip())
+        return Failure(
+            *extent(token), f"there is no instruction `{token[:40]}`", is_unknown_opcode=has_operands
+        )
     if token.type == "UNCLOSED":
         start = extent(token)[0] + token.index("(")
         failure = Failure(start, start + 1, "this `(` is never closed")
     elif token == '"':
         failure = Failure(*extent(token), "this string is never closed")
     elif token.type == "TYPO":
-        word = token.partition("(")[0]
-        failure = Failure(*extent(token), f"unknown word `{word}`; did you mean `{misspelt(word)}`?")
+        word, start = token.partition("(")[0], extent(token)[0]
+        meant = misspelt(word) or ""
+        failure = Failure(
+            start, start + len(word), f"unknown word `{word}`; did you mean `{meant}`?", meant=meant
+        )
     elif culprit := _unknown_word(seen):
         failure = Failure(*extent(culprit), f"unknown word `{culprit[:40]}`")
     else:

@@ -52,10 +52,6 @@ def _last(closing: list[Token], wanted: str) -> Token:
     return closing[-1]
 
 
-def _fields(types: list[Type] | None) -> str:
-    return "{ " + ", ".join(type_.text for type_ in types) + " }" if types else "{}"
-
-
 class Parts:
     def _listed(self, children: Children) -> Children:
         return children
@@ -98,13 +94,10 @@ class Parts:
     def _sequence(self, layout: str, count: Token, element: Type) -> Type:
         return Type(layout.format(" ".join(count[:-1].split()), element.text), extent(count)[0], element.end)
 
-    def struct_type(self, children: Children) -> Type:
-        (types,) = children
-        return Type(_fields(types), types[0].start if types else 0, types[-1].end if types else 0)
-
-    def packed_type(self, children: Children) -> Type:
-        opening, types = children
-        return Type(f"<{_fields(types)}>", *extent(opening))
+    def structure(self, children: Children) -> Type:
+        opening, types, *closing = children
+        text = "{ " + ", ".join(type_.text for type_ in types) + " }" if types else "{}"
+        return Type(text if opening == "{" else f"<{text}>", *extent(opening, closing[-1]))
 
     def target_type(self, children: Children) -> Type:
         return Type(f"target({', '.join(children)})", *extent(children[0]))

@@ -7,6 +7,7 @@ from amdgpu_ls.syntax.ir.keywords import FLOAT_TYPES
 _SEQUENCE = re.compile(r"[<\[]((?:vscale x )?\w+) x (.*)[>\]]", re.DOTALL)
 _STRUCTURE = re.compile(r'[<\[{(]|[>\]})]|,|"[^"]*"')
 _POINTER = re.compile(r"ptr(?: addrspace\((\d{1,9})\))?")
+_INDIRECT = re.compile(r'[%"]|\bb\d|x86_mmx')
 _INTEGER = re.compile(r"i(\d{1,9})")
 
 
@@ -53,6 +54,15 @@ def integer_width(type_: str) -> int | None:
 
 def is_float(type_: str) -> bool:
     return type_ in FLOAT_TYPES
+
+
+def is_pointer(type_: str) -> bool:
+    return type_ == "ptr" or type_.startswith("ptr addrspace(")
+
+
+def is_plain(type_: str) -> bool:
+    """Whether its spelling says all about it. A name may stand for any type, and bytes are after LLVM 22."""
+    return bool(type_) and not _INDIRECT.search(type_)
 
 
 def address_space_of(type_: str) -> int | None:

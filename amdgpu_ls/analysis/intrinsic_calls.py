@@ -1,0 +1,98 @@
+"""Where a call does not fit its intrinsic's signature."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from amdgpu_ls.isa.intrinsics import Intrinsic
+from amdgpu_ls.model.ir.instruction import IrInstruction, ValueKind
+from amdgpu_ls.model.module import Module, ModuleView
+from amdgpu_ls.syntax.ir import types
+from amdgpu_ls.text.span import Span
+
+_RESULT = -1
+_PER_ELEMENT = re.compile(r"(\w+) per element of (T\d+)")
+_CONCRETE = re.compile(r"i\d+|half|bfloat|float|double|metadata|token|ptr.*|<.*>")
+_KINDS: dict[str, tuple[str, Callable[[str], bool]]] = {
+    "anyint": ("an integer", lambda type_: types.integer_width(types.scalar_of(type_)) is not None),
+    "anyfloat": ("a float", lambda type_: types.is_float(types.scalar_of(type_))),
+    "anyptr": ("a pointer", lambda type_: types.is_pointer(types.scalar_of(type_))),
+    "anyvector": ("a vector", types.is_vector),
+}
+# These have had other signatures, which older files still have and LLVM mostly mends as it reads.
+_CHANGED = re.compile(
+    r"""llvm\.(?: ct[lt]z | dbg | lifetime | mem(?:cpy|move|set) | objectsize | masked | prefetch | coro
+        | (?:ptr|var)\.annotation | invariant | experimental | vector | vp | stackprotectorcheck
+        | amdgcn\.(?:make\.buffer\.rsrc | wmma | swmmac) )\b""",
+    re.VERBOSE,
+)
+_TARGETS = re.compile(
+    r"llvm\.(?:x86|aarch64|arm|nvvm|riscv|ppc|wasm|hexagon|mips|s390|loongarch|ve|spv|dx)\."
+)
+
+
+class Mismatch(NamedTuple):
+    span: Span
+    reason: str
+    definition: Span | None = None
+    """Where the value gets the type that it has."""
+
+
+def intrinsic_mismatches(call: IrInstruction, callee: Intrinsic, module: ModuleView) -> Iterator[Mismatch]:
+    if _TARGETS.match(callee.name) or call.callee is None:
+        return
+    arguments = call.arguments
+    given = tuple([argument.type for argument in arguments])
+    if fault := _signature_fault(callee, call.type, given):
+        place, reason = fault
+        if not _CHANGED.match(callee.name) or not module.ask(_may_be_declared_as, call.callee_name, given):
+            yield Mismatch(arguments[place].span if place != _RESULT else call.callee.span, reason)
+        return
+    for index in callee.immediate_args:
+        argument = arguments[index]
+        if argument.kind is not ValueKind.CONSTANT or argument.is_undefined:
+            yield Mismatch(argument.span, f"argument {index + 1} of `{callee.name}` must be a constant")
+
+
+def _may_be_declared_as(module: Module, name: str, parameters: tuple[str, ...]) -> bool:
+    declaration = module.declaration("@" + name)
+    return not declaration or not declaration.signature or declaration.signature.parameters == parameters
+
+
+@lru_cache(maxsize=4096)
+def _signature_fault(callee: Intrinsic, result: str, arguments: tuple[str, ...]) -> tuple[int, str] | None:
+    """The index of the argument at fault, or `_RESULT` for the call as a whole, and the reason."""
+    count = len(callee.parameters)
+    if len(arguments) < count or (len(arguments) > count and not callee.is_variadic):
+        reason = f"`{callee.name}` takes {count} argument{'s' * (count != 1)}, not {len(arguments)}"
+        return count if len(arguments) > count else _RESULT, reason
+    results = [] if result == "void" else types.members_of(result) if len(callee.results) > 1 else [result]
+    if types.is_plain(result) and len(results) != len(callee.results):
+        return _RESULT, f"`{callee.name}` returns {_result_in_words(callee)}, not `{result}`"
+    pairs = [(_RESULT, *pair) for pair in zip(callee.results, results, strict=False)]
+    pairs += zip(range(count), callee.parameters, arguments, strict=False)
+    bound = {pattern.partition(":")[0]: type_ for _, pattern, type_ in pairs if ":" in pattern}
+    for place, pattern, type_ in pairs:
+        if types.is_plain(type_) and (wanted := _wanted(pattern, type_, bound)):
+            subject = "the result" if place == _RESULT else f"argument {place + 1}"
+            return place, f"{subject} of `{callee.name}` is {wanted}, not `{type_}`"
+    return None
+
+
+def _result_in_words(callee: Intrinsic) -> str:
+    count = len(callee.results)
+    return "nothing" if not count else "a value" if count == 1 else f"a structure of {count} values"
+
+
+def _wanted(pattern: str, type_: str, bound: dict[str, str]) -> str:
+    """What the type should have been, or "" if it fits."""
+    kind = pattern.rpartition(": ")[2]
+    if kind in _KINDS:
+        words, fits = _KINDS[kind]
+        return "" if fits(type_) else words
+    if each := _PER_ELEMENT.fullmatch(kind):
+        exact = types.shaped_like(bound[each[2]], each[1]) if types.is_plain(bound.get(each[2], "")) else ""
+    else:
+        exact = kind if _CONCRETE.fullmatch(kind) else bound.get(kind, "")
+    return f"`{exact}`" if exact != type_ and types.is_plain(exact) else ""

@@ -1,0 +1,121 @@
+"""Where an IR instruction's operands are not of the type, number or kind that it takes."""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from amdgpu_ls.analysis.intrinsic_calls import Mismatch, intrinsic_mismatches
+from amdgpu_ls.model.ir.function import Argument
+from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
+from amdgpu_ls.model.module import Module
+from amdgpu_ls.model.subject import IrSubject
+from amdgpu_ls.syntax.ir.keywords import BINARY
+from amdgpu_ls.syntax.ir.types import integer_width, is_float, is_plain, is_pointer, scalar_of
+
+_INTEGER_LITERAL = re.compile(r"-?\d+|[us]0x\w+")
+_FLOAT_LITERAL = re.compile(r"[-+]?\d+\..*|f?0x\w+")
+_KINDS: dict[str, Callable[[str], bool]] = {
+    "an integer": lambda type_: integer_width(scalar_of(type_)) is not None,
+    "a float": lambda type_: is_float(scalar_of(type_)),
+    "a pointer": lambda type_: is_pointer(scalar_of(type_)),
+    "an integer or a pointer": lambda type_: not is_float(scalar_of(type_)),
+    "an `i1`": lambda type_: scalar_of(type_) == "i1",
+}
+# The operand that decides, and what it must be.
+_TAKES = {
+    **{opcode: (0, "a float" if opcode[0] == "f" else "an integer") for opcode in BINARY},
+    **dict.fromkeys(("fneg", "fcmp", "fptrunc", "fpext", "fptoui", "fptosi"), (0, "a float")),
+    **dict.fromkeys(("trunc", "zext", "sext", "uitofp", "sitofp", "inttoptr", "switch"), (0, "an integer")),
+    **dict.fromkeys(("load", "atomicrmw", "cmpxchg", "getelementptr"), (0, "a pointer")),
+    **dict.fromkeys(("ptrtoint", "addrspacecast"), (0, "a pointer")),
+    **dict.fromkeys(("br", "select"), (0, "an `i1`")),
+    "icmp": (0, "an integer or a pointer"),
+    "store": (1, "a pointer"),
+}
+
+
+def type_mismatches(subject: IrSubject) -> Iterator[Mismatch]:
+    """At most one for each instruction, since one wrong type usually breaks several rules."""
+    function = subject.function
+    unsure = {name for name, *_ in function.redefinitions}
+    for instruction in function.instructions:
+        for operand in instruction.operands:
+            if found := _against_definition(subject, operand, unsure):
+                yield found
+                break
+        else:
+            if found := _against_opcode(subject, instruction):
+                yield found
+            elif instruction.intrinsic:
+                yield from intrinsic_mismatches(instruction, instruction.intrinsic, subject.module)
+
+
+def _against_definition(subject: IrSubject, operand: Operand, unsure: set[str]) -> Mismatch | None:
+    kind, used = operand.kind, operand.type
+    if kind is ValueKind.LOCAL:
+        definition = subject.function.values.get(operand.name)
+        if definition is None or definition.type == used or not _differ(definition.type, used):
+            return None
+        if operand.name in unsure or (operand.name.isdigit() and subject.function.problems):
+            return None
+        place = definition.span if isinstance(definition, Argument) else definition.name_span
+        return Mismatch(operand.span, f"`{operand.text}` is `{definition.type}`, not `{used}`", place)
+    if kind is ValueKind.GLOBAL:
+        actual = subject.module.ask(_variable_type, operand.name)
+        if _differ(actual, used):
+            return Mismatch(operand.span, f"`{operand.text}` is `{actual}`, not `{used}`")
+    elif kind is ValueKind.CONSTANT and (reason := _misfit(operand.text[:60], used)):
+        return Mismatch(operand.span, reason)
+    return None
+
+
+def _variable_type(module: Module, name: str) -> str:
+    """A function's address space may come from the data layout, so it is left open."""
+    declaration = module.declaration("@" + name)
+    return declaration.type if declaration and not declaration.signature else ""
+
+
+def _differ(first: str, second: str) -> bool:
+    return first != second and is_plain(first) and is_plain(second)
+
+
+@lru_cache(maxsize=4096)
+def _misfit(literal: str, type_: str) -> str:
+    if not is_plain(type_):
+        return ""
+    if _INTEGER_LITERAL.fullmatch(literal) and integer_width(type_) is None:
+        advice = f"; write `{literal}.0`" if is_float(type_) and "x" not in literal else ""
+        return f"`{literal}` is an integer, not `{type_}`{advice}"
+    if _FLOAT_LITERAL.fullmatch(literal) and not is_float(type_):
+        return f"`{literal}` is a float, not `{type_}`"
+    if literal in ("true", "false") and type_ != "i1":
+        return f"`{literal}` is `i1`, not `{type_}`"
+    if literal == "null" and not is_pointer(type_):
+        return f"`null` is a pointer, not `{type_}`"
+    return ""
+
+
+def _against_opcode(subject: IrSubject, instruction: IrInstruction) -> Mismatch | None:
+    opcode, operands = instruction.opcode, instruction.operands
+    if opcode == "ret":
+        given, wanted = operands[0].type if operands else "void", subject.function.result_type
+        if _differ(given, wanted):
+            place = operands[0].span if operands else instruction.span
+            return Mismatch(place, f"the function returns `{wanted}`, not `{given}`")
+    elif operands and opcode in _TAKES:
+        index, kind = _TAKES[opcode]
+        if not _fits(operands[index].type, kind):
+            return Mismatch(
+                operands[index].span, f"`{opcode}` takes {kind} here, not `{operands[index].type}`"
+            )
+        if opcode == "select" and _differ(operands[1].type, operands[2].type):
+            return Mismatch(
+                operands[2].span,
+                f"this is `{operands[2].type}`, and the other choice is `{operands[1].type}`",
+            )
+    return None
+
+
+@lru_cache(maxsize=1024)
+def _fits(type_: str, kind: str) -> bool:
+    return not is_plain(type_) or _KINDS[kind](type_)

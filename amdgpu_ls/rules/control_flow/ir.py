@@ -1,0 +1,96 @@
+"""Control-flow faults in IR."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from amdgpu_ls.model.ir.function import IrBlock, IrFunction, has_label
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.subject import IrSubject
+from amdgpu_ls.rules.control_flow.phis import Entry, label_of, late_phi, mismatches
+from amdgpu_ls.rules.finding import Finding
+
+
+def check_ir(subject: IrSubject) -> Iterator[Finding]:
+    function = subject.function
+    if not function.blocks and not function.problems:
+        yield Finding(function.span, "this function's body is empty; it needs at least a `ret`")
+    unended = [block for block in function.blocks if not block.is_damaged and not _is_terminated(block)]
+    yield from (_unended(function, block) for block in unended)
+    if function.blocks and not function.has_damaged_header:
+        yield from _branches_to_entry(function)
+    if not function.redefinitions:
+        edges = _Edges(function)
+        for block in function.blocks:
+            yield from _phis(block, edges)
+
+
+def _is_terminated(block: IrBlock) -> bool:
+    return bool(block.instructions) and block.instructions[-1].is_terminator
+
+
+def _unended(function: IrFunction, block: IrBlock) -> Finding:
+    """To LLVM, code after a terminator starts a block with no label, which then needs its own."""
+    if block.index and not has_label(block):
+        terminator = function.blocks[block.index - 1].instructions[-1]
+        message = f"this never runs: the block has already ended with `{terminator.opcode}`"
+        return Finding(block.instructions[0], message, related=[(terminator, "the block ends here")])
+    message = f"`{label_of(block)}` does not end with a terminator, such as `br` or `ret`"
+    return Finding(block.instructions[-1] if block.instructions else block, message)
+
+
+def _branches_to_entry(function: IrFunction) -> Iterator[Finding]:
+    entry = function.blocks[0]
+    for block in () if entry.is_damaged else entry.predecessors:
+        for target in block.instructions[-1].targets:
+            if target.name == entry.name:
+                yield Finding(target, "nothing may branch to a function's first block")
+
+
+class _Edges:
+    """How often each block branches to each other. A phi has one entry for each time."""
+
+    def __init__(self, function: IrFunction) -> None:
+        self.labels = function.labels
+        self._targets: dict[IrBlock, Counter[str]] = {}
+        self._is_certain: dict[IrBlock, bool] = {}
+
+    def count(self, source: IrBlock, target: IrBlock) -> int:
+        return self._targets_of(source)[target.name]
+
+    def are_certain(self, source: IrBlock) -> bool:
+        if source not in self._is_certain:
+            is_whole = _is_terminated(source) and not source.is_damaged
+            self._is_certain[source] = is_whole and self._targets_of(source).keys() <= self.labels.keys()
+        return self._is_certain[source]
+
+    def _targets_of(self, source: IrBlock) -> Counter[str]:
+        if source not in self._targets:
+            targets = source.instructions[-1].targets if source.instructions else ()
+            self._targets[source] = Counter([target.name for target in targets])
+        return self._targets[source]
+
+
+def _phis(block: IrBlock, edges: _Edges) -> Iterator[Finding]:
+    first_other = None
+    for instruction in () if block.is_damaged else block.instructions:
+        if instruction.opcode != "phi":
+            first_other = first_other or instruction
+        elif first_other:
+            yield late_phi(instruction, first_other)
+        else:
+            yield from _phi(instruction, edges)
+
+
+def _phi(phi: IrInstruction, edges: _Edges) -> Iterator[Finding]:
+    incoming, block = phi.incoming, phi.block
+    named = Counter([label.name for _, label in incoming])
+    if not named.keys() <= edges.labels.keys():
+        return
+    if named.keys() != {source.name for source in block.predecessors}:
+        entries = [Entry(edges.labels[label.name], value.span, label.span) for value, label in incoming]
+        yield from mismatches(phi, entries, edges.are_certain)
+        return
+    for source in block.predecessors:
+        if (have := named[source.name]) != (want := edges.count(source, block)) and edges.are_certain(source):
+            message = f"this phi needs one entry for each edge from `{label_of(source)}`: {want}, not {have}"
+            yield Finding(phi, message, related=[(source.instructions[-1], "the edges start here")])

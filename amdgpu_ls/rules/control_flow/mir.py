@@ -1,0 +1,113 @@
+"""Control-flow faults in MIR."""
+
+from collections.abc import Iterator, Sequence
+
+from amdgpu_ls.analysis.control_flow import control_flow
+from amdgpu_ls.isa.waits import is_wait
+from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.rules.control_flow.phis import Entry, late_phi, mismatches
+from amdgpu_ls.rules.control_flow.successors import successor_faults
+from amdgpu_ls.rules.finding import Finding, Fix
+from amdgpu_ls.syntax.mir.operand import OperandKind
+
+
+def check_mir(subject: MirSubject) -> Iterator[Finding]:
+    """Only AMDGPU's tables say which opcodes are terminators."""
+    function = subject.function
+    if not subject.target.is_amdgcn or len(function.blocks_by_name) < len(function.blocks):
+        return
+    certain = set()
+    for block in function.blocks:
+        if block.is_damaged:
+            continue
+        misplaced = list(_after_terminator(block))
+        faults = [] if misplaced or function.problems else list(successor_faults(function, block))
+        yield from misplaced + faults
+        if not misplaced and not faults and _edges_are_known(function, block):
+            certain.add(block)
+    if not function.problems and not function.opcodes.isdisjoint(("PHI", "G_PHI")):
+        for block in function.blocks:
+            yield from _phis(function, block, certain)
+
+
+def _edges_are_known(function: MirFunction, block: MirBlock) -> bool:
+    listed = function.headers[block].successors
+    if listed is not None:
+        return len(listed) == len(block.successors)
+    return all(
+        instruction.is_known and all(_is_resolved(function, instruction))
+        for instruction in block.instructions[-4:]
+    )
+
+
+def _is_resolved(function: MirFunction, instruction: MirInstruction) -> Iterator[bool]:
+    blocks = (operand for operand in instruction.operands if operand.kind is OperandKind.BLOCK)
+    return (operand.name in function.blocks_by_name for operand in blocks)
+
+
+def _after_terminator(block: MirBlock) -> Iterator[Finding]:
+    """One finding for each run of instructions, as one misplaced terminator puts them all in the wrong."""
+    instructions = block.instructions
+    ends = {each.bundle or each for each in instructions if each.opcode.is_terminator}
+    first = min(ends, key=lambda each: each.index, default=None)
+    if first is None or first.name == "G_INVOKE_REGION_START":
+        return
+    is_reported = False
+    for instruction in instructions[first.index :]:
+        if instruction in ends:
+            is_reported = False
+        elif instruction.is_known and not (is_reported or instruction.bundle or is_wait(instruction.name)):
+            is_reported = True
+            yield Finding(
+                instruction,
+                f"only terminators may follow `{first.name}`, the block's first terminator",
+                related=[(first, "the first terminator")],
+                fix=_hoisting(instruction, instructions[first.index : instruction.index]),
+            )
+
+
+def _hoisting(late: MirInstruction, passed: Sequence[MirInstruction]) -> Fix | None:
+    """Safe if it runs on the same paths afterwards, and shares no written register with what it passes."""
+    if late.name == "BUNDLE" or late.opcode.has_side_effects or late.opcode.is_call:
+        return None
+    for other in passed:
+        is_on_every_path = other.name in ("S_BRANCH", "G_BR") or other.name.endswith("_term")
+        if not is_on_every_path or _conflict(late, other) or _conflict(other, late):
+            return None
+    rewrite = Rewrite()
+    rewrite.move(late, passed[0])
+    return Fix("Move it above the first terminator", rewrite)
+
+
+def _conflict(writer: MirInstruction, other: MirInstruction) -> bool:
+    return any(operand.overlaps(written.parts) for written in writer.defs for operand in other.operands)
+
+
+def _phis(function: MirFunction, block: MirBlock, certain: set[MirBlock]) -> Iterator[Finding]:
+    first_other = None
+    for instruction in block.instructions:
+        if not instruction.is_phi:
+            first_other = first_other or (instruction if instruction.is_known else None)
+        elif first_other:
+            yield late_phi(instruction, first_other)
+        else:
+            yield from _phi(function, instruction, certain)
+
+
+def _phi(function: MirFunction, phi: MirInstruction, certain: set[MirBlock]) -> Iterator[Finding]:
+    operands = phi.explicit
+    labels = [operand.name for operand in operands[2::2]]
+    if set(labels) == {block.name for block in phi.block.predecessors}:
+        return
+    if len(operands) % 2 and all(label in function.blocks_by_name for label in labels):
+        entries = [
+            Entry(
+                function.blocks_by_name[label], phi.operand_span(2 * pair + 1), phi.operand_span(2 * pair + 2)
+            )
+            for pair, label in enumerate(labels)
+        ]
+        is_reached = phi.block in control_flow(function).rank
+        yield from mismatches(phi, entries, certain.__contains__, needs_every_entry=is_reached)

@@ -1,0 +1,91 @@
+"""Whether a machine block's `successors:` line matches its branches."""
+
+from collections.abc import Iterator
+
+from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.rules.finding import Finding, Fix
+from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.syntax.mir.parser import number_in
+from amdgpu_ls.text.span import Span
+
+_CONDITIONAL = ("S_CBRANCH_SCC", "S_CBRANCH_VCC", "S_CBRANCH_EXEC")
+_OTHER_WAYS_IN = {"landing-pad", "inlineasm-br-indirect-target", "ehfunclet-entry"}
+
+
+def successor_faults(function: MirFunction, block: MirBlock) -> Iterator[Finding]:
+    branches = _plain_branches(block)
+    if branches is None:
+        return
+    header, blocks = function.headers[block], function.blocks_by_name
+    targets = {each.operands[0].name: each for each in reversed(branches)}
+    listed = [(f"bb.{number_in(name)}", span) for name, span in header.successors or ()]
+    if not blocks.keys() >= {*targets, *(name for name, _ in listed)}:
+        return
+    following = function.blocks[block.index + 1].name if block.index + 1 < len(function.blocks) else None
+    falls_through = not branches or branches[-1].name != "S_BRANCH"
+    if branches and falls_through and following is None:
+        yield Finding(
+            branches[-1], "when this branch is not taken, the code runs off the end of the function"
+        )
+    if header.successors_span is None:
+        return
+    allowed = {*targets, following} if falls_through else set(targets)
+    missing = [name for name in allowed if name and branches and name not in dict(listed)]
+    stray = list(_stray(function, listed, allowed))
+    right = [name for name in dict.fromkeys([*dict(listed), *sorted(missing)]) if name in allowed]
+    fix = _relisting(function, header.successors_span, right) if missing or stray else None
+    for name in sorted(missing):
+        branch, related = targets.get(name), [(header.successors_span, "the successors are listed here")]
+        how = "branches to" if branch else "falls through to"
+        message = f"this {how} `%{name}`, which is not among the block's successors"
+        yield Finding(branch or branches[-1], message, related=related, fix=fix)
+    if not missing:
+        yield from (Finding(span, message, fix=fix) for span, message in stray)
+
+
+def _plain_branches(block: MirBlock) -> list[MirInstruction] | None:
+    """The branches that end it. None if it may leave in another way, as through `SI_IF` or a return."""
+    branches: list[MirInstruction] = []
+    for instruction in block.instructions:
+        if not instruction.is_known or instruction.name == "INLINEASM_BR":
+            return None
+        if not instruction.opcode.is_terminator or (instruction.name.endswith("_term") and not branches):
+            continue
+        is_plain = instruction.name == "S_BRANCH" or (
+            instruction.name.startswith(_CONDITIONAL) and not branches
+        )
+        operands = instruction.operands
+        if not is_plain or instruction.bundle or not operands or operands[0].kind is not OperandKind.BLOCK:
+            return None
+        branches.append(instruction)
+        if instruction.name == "S_BRANCH":
+            break
+    return branches
+
+
+def _stray(
+    function: MirFunction, listed: list[tuple[str, Span]], allowed: set[str | None]
+) -> Iterator[tuple[Span, str]]:
+    seen = set()
+    for name, span in listed:
+        if name in seen:
+            yield span, f"`%{name}` is listed twice"
+        elif name not in allowed and not _has_other_way_in(function, name):
+            yield span, f"this block neither branches nor falls through to `%{name}`"
+        seen.add(name)
+
+
+def _has_other_way_in(function: MirFunction, name: str) -> bool:
+    return not _OTHER_WAYS_IN.isdisjoint(function.headers[function.blocks_by_name[name]].attributes)
+
+
+def _relisting(function: MirFunction, line: Span, names: list[str]) -> Fix | None:
+    """Entries that stay keep their spelling and their weights."""
+    written = function.lines[line.line].partition(":")[2].split(",")
+    kept = {f"bb.{number_in(entry)}": entry.strip() for entry in reversed(written) if entry.strip()}
+    names = [*names, *(name for name in kept if name not in names and _has_other_way_in(function, name))]
+    rewrite = Rewrite()
+    rewrite.replace(line, f"successors: {', '.join(kept.get(name, f'%{name}') for name in names)}".rstrip())
+    return Fix("List the successors that the branches have", rewrite)

@@ -1,0 +1,21 @@
+"""The finding and the fix for a name that is not there, but is close to one that is."""
+
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.rules.finding import Finding, Fix
+from amdgpu_ls.text.span import Span
+
+_LONGEST_SHOWN = 120
+
+
+def respelling(span: Span, spelling: str) -> Fix:
+    rewrite = Rewrite()
+    rewrite.replace(span, spelling)
+    return Fix(f"Change to `{spelling}`", rewrite)
+
+
+def no_such(what: str, name: str, span: Span, meant: str | None = None, sigil: str = "") -> Finding:
+    """`span` holds the sigil and the name."""
+    message = f"there is no {what} `{sigil}{name[:_LONGEST_SHOWN]}`"
+    if not meant:
+        return Finding(span, message)
+    return Finding(span, f"{message}; did you mean `{sigil}{meant}`?", fix=respelling(span, sigil + meant))

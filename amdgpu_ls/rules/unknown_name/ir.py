@@ -1,0 +1,76 @@
+"""Unknown names in IR."""
+
+from collections.abc import Iterator
+
+from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
+from amdgpu_ls.model.ir.mentions import mentioned_name
+from amdgpu_ls.model.module import ModuleView
+from amdgpu_ls.model.subject import IrSubject
+from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.respelling import no_such
+from amdgpu_ls.rules.unknown_name.symbols import is_known, unknown_symbol
+from amdgpu_ls.syntax.ir.cutter import Cut
+from amdgpu_ls.syntax.ir.forms import NameKind
+from amdgpu_ls.syntax.ir.keywords import OPCODES, TAILS
+from amdgpu_ls.syntax.ir.statement import Statement
+from amdgpu_ls.syntax.names import spelt
+from amdgpu_ls.syntax.nearest import nearest
+from amdgpu_ls.text.span import Span
+
+# An attribute group that is never defined is an empty one to LLVM.
+_SIGILS = {kind: kind.sigil for kind in (NameKind.GLOBAL, NameKind.TYPE, NameKind.METADATA, NameKind.COMDAT)}
+_MOST_SUGGESTIONS = 50
+
+
+def check_ir(subject: IrSubject) -> Iterator[Finding]:
+    function = subject.function
+    if function.problems:
+        yield from _unknown_opcodes(function)
+    suggestions: dict[tuple[NameKind, str], str | None] = {}
+    for cut, kind, name, start, end in _uses(function.cuts):
+        if kind is NameKind.LOCAL or kind is NameKind.LABEL:
+            known = function.values if kind is NameKind.LOCAL else function.labels
+            if name in known or _is_excused(function, name):
+                continue
+            if (kind, name) not in suggestions and len(suggestions) < _MOST_SUGGESTIONS:
+                suggestions[kind, name] = nearest(name, known)
+            yield _unknown_local(kind, name, cut.place(start, end), suggestions.get((kind, name)))
+        elif kind in _SIGILS and not is_known(_SIGILS[kind] + name, subject.module):
+            yield unknown_symbol(_SIGILS[kind] + name, cut.place(start, end), subject.module)
+
+
+def check_globals(entities: IrGlobals, module: ModuleView) -> Iterator[Finding]:
+    for cut, kind, name, start, end in _uses(entities.cuts):
+        if kind in _SIGILS and not is_known(_SIGILS[kind] + name, module):
+            yield unknown_symbol(_SIGILS[kind] + name, cut.place(start, end), module)
+
+
+def _uses(cuts: list[Cut]) -> Iterator[tuple[Cut, NameKind, str, int, int]]:
+    """Like `mentions`, but a span is only worked out for a fault."""
+    for cut in cuts:
+        if isinstance(statement := cut.reading, Statement):
+            for kind, start, end, is_definition in statement.template.names:
+                if not is_definition:
+                    yield cut, kind, mentioned_name(statement, kind, start, end), start, end
+
+
+def _is_excused(function: IrFunction, name: str) -> bool:
+    """A block's name where a value belongs, or the reverse, is no excuse unless it is defined twice."""
+    if name in function.values or name in function.labels:
+        is_a_guess = name.isdigit() and bool(function.problems)
+        return is_a_guess or any(name == repeated for repeated, *_ in function.redefinitions)
+    return function.may_define(name)
+
+
+def _unknown_local(kind: NameKind, name: str, span: Span, meant: str | None) -> Finding:
+    return no_such(
+        "value" if kind is NameKind.LOCAL else "block", spelt(name), span, meant and spelt(meant), "%"
+    )
+
+
+def _unknown_opcodes(function: IrFunction) -> Iterator[Finding]:
+    for span, failure in failures_in(function.cuts).items():
+        if failure.is_unknown_opcode:
+            word = function.lines[span.line][span.column : span.end_column]
+            yield no_such("instruction", word, span, nearest(word, OPCODES | TAILS))

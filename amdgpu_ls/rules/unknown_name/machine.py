@@ -1,0 +1,111 @@
+"""Unknown names in MIR that the target must define: opcodes, registers, classes and sub-registers."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, lru_cache
+
+from amdgpu_ls.isa import registers
+from amdgpu_ls.isa.opcodes import mir_opcode_names
+from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.respelling import no_such
+from amdgpu_ls.syntax.mir.fields import Node
+from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+from amdgpu_ls.syntax.nearest import nearest
+from amdgpu_ls.text.span import Span
+
+_NAMES: dict[str, Callable[[], Sequence[str]]] = {
+    "opcode": mir_opcode_names,
+    "register": registers.register_names,
+    "register class": lambda: [*registers.register_class_names(), *registers.register_bank_names()],
+    "sub-register": registers.subregister_names,
+    "register mask": registers.register_mask_names,
+}
+
+
+def unknown_machine_names(function: MirFunction) -> Iterator[Finding]:
+    # Equal operands share one object, and most operands repeat.
+    distinct = {operand for instruction in function.instructions for operand in instruction.operands}
+    faults = {operand: found for operand in distinct if (found := list(_faults_of(operand)))}
+    for instruction in function.instructions:
+        if not instruction.is_known:
+            yield _unknown("opcode", instruction.name, instruction.name_span)
+        for index, operand in enumerate(instruction.operands) if faults else ():
+            for what, name, offset in faults.get(operand, ()):
+                column = instruction.operand_span(index).column + offset
+                yield _unknown(what, name, Span.on_line(instruction.line, column, column + len(name)))
+    for header in function.headers.values():
+        yield from (
+            _unknown("register", name, span) for name, span in header.liveins if not _is_register(name)
+        )
+    yield from _in_fields(function)
+
+
+def _faults_of(operand: Operand) -> Iterator[tuple[str, str, int]]:
+    """What is unknown, its name, and where that is in the operand."""
+    name, text = operand.name, operand.text
+    if operand.kind is OperandKind.REGISTER:
+        after = operand.name_offset + len(name)
+        if operand.parts and not operand.is_virtual and not operand.physical:
+            yield "register", name, operand.name_offset
+        if operand.subregister and not registers.subregister(operand.subregister):
+            yield "sub-register", operand.subregister, text.find(operand.subregister, after)
+        if operand.class_name and not _is_class(operand.class_name):
+            yield "register class", operand.class_name, text.find(operand.class_name, text.find(":"))
+    elif operand.kind is OperandKind.SUBREGISTER_INDEX and not registers.subregister(name):
+        yield "sub-register", name, text.rfind(name)
+    elif operand.kind is OperandKind.REGISTER_MASK and "(" not in text and not _is_mask(name):
+        yield "register mask", name, text.rfind(name)
+
+
+def _in_fields(function: MirFunction) -> Iterator[Finding]:
+    for key in function.fields.keys() & {
+        "registers",
+        "liveins",
+        "machineFunctionInfo",
+        "stack",
+        "fixedStack",
+    }:
+        line, root = function.fields[key]
+        for node in _scalars(root):
+            if node.text.startswith("$") and not _is_register(node.text):
+                yield _unknown("register", node.text, node.span.shifted(line))
+    for item in function.items("registers"):
+        if (name := item.get("class")) and not _is_class(name.text):
+            yield _unknown("register class", name.text, name.span.shifted(function.fields["registers"].line))
+
+
+def _scalars(root: Node) -> list[Node]:
+    nodes = [root]
+    for node in nodes:
+        nodes += node.children
+    return nodes
+
+
+def _is_register(name: str) -> bool:
+    return name == "$noreg" or registers.register(name[1:]) is not None
+
+
+def _is_class(name: str) -> bool:
+    return (
+        name == "_" or registers.register_class(name) is not None or name in registers.register_bank_names()
+    )
+
+
+def _is_mask(name: str) -> bool:
+    return registers.preserved_by(name) is not None
+
+
+def _unknown(what: str, name: str, span: Span) -> Finding:
+    sigil = "$" if what == "register" else ""
+    bare = name.removeprefix(sigil)
+    return no_such(what, bare, span, _nearest(what, bare), sigil)
+
+
+@lru_cache(maxsize=1024)
+def _nearest(what: str, name: str) -> str | None:
+    return nearest(name, _all(what))
+
+
+@cache
+def _all(what: str) -> frozenset[str]:
+    return frozenset(_NAMES[what]())

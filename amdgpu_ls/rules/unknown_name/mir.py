@@ -1,0 +1,134 @@
+"""Unknown names in MIR that the function or its module must define."""
+
+import re
+from collections.abc import Iterator
+from functools import cached_property
+
+from amdgpu_ls.model.ir.mentions import local_name_from, name_from
+from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.module import Module
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.respelling import no_such, respelling
+from amdgpu_ls.rules.unknown_name.machine import unknown_machine_names
+from amdgpu_ls.rules.unknown_name.symbols import is_known, unknown_symbol
+from amdgpu_ls.syntax.names import spelt
+from amdgpu_ls.syntax.nearest import nearest
+from amdgpu_ls.text.span import Span
+
+_NUMBERED = re.compile(r"(%(?:bb|stack|fixed-stack))\.0*(\d+)\.?(.*)")
+_LISTS = {"%stack": "stack", "%fixed-stack": "fixedStack"}
+_METADATA_ID = re.compile(r"!\d+")
+
+
+def check_mir(subject: MirSubject) -> Iterator[Finding]:
+    if subject.target.is_amdgcn:
+        yield from unknown_machine_names(subject.function)
+    yield from _Scope(subject).unknown_names()
+    if not subject.function.problems:
+        yield from _undefined_registers(subject.function)
+
+
+class _Scope:
+    def __init__(self, subject: MirSubject) -> None:
+        self.function, self.module = subject.function, subject.module
+
+    def unknown_names(self) -> Iterator[Finding]:
+        function = self.function
+        if function.name and not self.module.ask(_has_function, function.name):
+            meant = self.module.ask(Module.nearest, "@" + function.name)
+            yield no_such("IR function", function.name, function.span, meant and meant[1:])
+            return
+        for block, header in function.headers.items():
+            mentions = [*(header.successors or ()), *header.mentions]
+            if header.ir_name:
+                start = block.span._replace(column=block.span.end_column - len(header.ir_name))
+                yield from self._ir_local("", header.ir_name, start)
+            for instruction in block.instructions:
+                if instruction.memory or instruction.syntax.attachments or _has_mentions(instruction):
+                    named = list(instruction.mentions())
+                    # A `blockaddress` names a block of another function.
+                    is_foreign = "blockaddress(" in function.lines[instruction.line]
+                    mentions += [
+                        each for each in named if not (is_foreign and each[0].startswith("%ir-block"))
+                    ]
+            for text, span in mentions:
+                yield from self._mention(text, span)
+
+    def _mention(self, text: str, span: Span) -> Iterator[Finding]:
+        if numbered := _NUMBERED.fullmatch(text):
+            yield from self._numbered(f"{numbered[1]}.{numbered[2]}", numbered[3], span)
+        elif text.startswith(("%ir.", "%ir-block.")):
+            prefix, _, name = text.partition(".")
+            yield from self._ir_local(prefix + ".", local_name_from(name), span)
+        elif text[0] in "@!" and text not in self._own_metadata:
+            symbol = text[0] + name_from(text[1:])
+            if not is_known(symbol, self.module) and not (text[0] == "!" and self.function.problems):
+                yield unknown_symbol(symbol, span, self.module)
+
+    def _numbered(self, number: str, name: str, span: Span) -> Iterator[Finding]:
+        """Such as `%bb.1` and `%stack.0`. The name after the number may be left out, but not be wrong."""
+        is_block = number.startswith("%bb.")
+        actual = self._numbered_names.get(number)
+        if actual is None and not self.function.problems:
+            yield no_such("block" if is_block else "stack object", number, span)
+        elif actual is not None and name and name != actual and not self.function.problems:
+            right = f"{number}.{actual}" if actual else number
+            yield Finding(span, f"`{number}` is not named `{name}`", fix=respelling(span, right))
+
+    def _ir_local(self, prefix: str, name: str, span: Span) -> Iterator[Finding]:
+        names = self.module.ask(Module.locals_of, self.function.name)
+        if names is None and self.module.ask(Module.defines, "@" + self.function.name):
+            return
+        known = frozenset() if names is None else names.values if prefix == "%ir." else names.blocks
+        if (
+            name not in known
+            and not (names and prefix == "%ir." and name in names.blocks)
+            and self.function.name
+        ):
+            meant = nearest(name, known)
+            what = "IR value" if prefix == "%ir." else "IR block"
+            yield no_such(what, name, span, meant and spelt(meant), prefix)
+
+    @cached_property
+    def _numbered_names(self) -> dict[str, str]:
+        function = self.function
+        names = {f"%{block.name}": header.ir_name for block, header in function.headers.items()}
+        for prefix, key in _LISTS.items():
+            names |= {f"{prefix}.{item.text_of('id')}": item.text_of("name") for item in function.items(key)}
+        return names
+
+    @cached_property
+    def _own_metadata(self) -> set[str]:
+        nodes = self.function.items("machineMetadataNodes")
+        return {found[0] for node in nodes if (found := _METADATA_ID.search(node.text))}
+
+
+def _has_mentions(instruction: MirInstruction) -> bool:
+    return any(operand.mentions for operand in instruction.operands)
+
+
+def _has_function(module: Module, name: str) -> bool:
+    """With no IR at all, LLVM makes up an empty function."""
+    return module.defines("@" + name) or not module.has_ir
+
+
+def _undefined_registers(function: MirFunction) -> Iterator[Finding]:
+    """LLVM takes a virtual register that nothing writes if it has a class, and is `undef` or untracked."""
+    distinct = {operand for instruction in function.instructions for operand in instruction.operands}
+    defined = {operand.name for operand in distinct if operand.is_def and operand.is_virtual}
+    suspects = {operand for operand in distinct if operand.is_virtual and operand.name not in defined}
+    if suspects:
+        classed = {operand.name for operand in suspects if operand.type}.union(function.register_classes)
+        is_tracked = function.tracks_liveness
+        suspects = {
+            each for each in suspects if each.name not in classed or (is_tracked and not each.is_undef)
+        }
+    for instruction in function.instructions if suspects else ():
+        for index, operand in enumerate(instruction.operands):
+            if operand in suspects and not instruction.is_debug:
+                span = instruction.register_span(index)
+                message = f"nothing defines `{operand.name}`"
+                meant = None if operand.name[1:].isdigit() else nearest(operand.name, defined)
+                yield no_such("register", operand.name, span, meant) if meant else Finding(span, message)
