@@ -1,21 +1,4 @@
-from collections.abc import Iterable, Iterator
-
-from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
-from amdgpu_ls.model.ir.mentions import name_from
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.module import Module, ModuleView
-from amdgpu_ls.model.subject import IrSubject, MirSubject
-from amdgpu_ls.rules.finding import Finding, Severity
-from amdgpu_ls.rules.respelling import respelling
-from amdgpu_ls.rules.rule import Rule
-from amdgpu_ls.syntax.ir.cutter import Cut
-from amdgpu_ls.syntax.ir.forms import NameKind
-from amdgpu_ls.syntax.ir.statement import Statement
-from amdgpu_ls.syntax.problem import Problem
-from amdgpu_ls.text.span import Span
-
-DOCUMENTATION = """
-A line does not parse, or defines a name a second time.
+"""A line does not parse, or defines a name a second time.
 
 ## Why it matters
 
@@ -41,6 +24,22 @@ define i32 @twice(i32 %x) {
 }
 ```
 """
+
+from collections.abc import Iterable, Iterator
+
+from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
+from amdgpu_ls.model.ir.mentions import name_from
+from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.model.module import Module, ModuleView
+from amdgpu_ls.model.subject import IrSubject, MirSubject
+from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.respelling import respelling
+from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.syntax.ir.cutter import Cut
+from amdgpu_ls.syntax.ir.forms import NameKind
+from amdgpu_ls.syntax.ir.statement import Statement
+from amdgpu_ls.syntax.problem import Problem
+from amdgpu_ls.text.span import Span
 
 _NUMBERED_LISTS = {
     "registers": "%",
@@ -110,4 +109,4 @@ def _redefinition(name: str, span: Span, first: Span | None) -> Finding:
     return Finding(span, f"`{name}` is defined more than once", related=related)
 
 
-RULE = Rule("syntax", Severity.ERROR, DOCUMENTATION, check_ir, check_mir, check_globals, amdgpu_only=False)
+RULE = Rule("syntax", Severity.ERROR, __doc__, check_ir, check_mir, check_globals, amdgpu_only=False)

@@ -1,10 +1,4 @@
-from amdgpu_ls.rules.control_flow.ir import check_ir
-from amdgpu_ls.rules.control_flow.mir import check_mir
-from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.rules.rule import Rule
-
-DOCUMENTATION = """
-Code follows a terminator, a block has none, or successors or phis do not match the branches.
+"""Code follows a terminator, a block has none, or successors or phis do not match the branches.
 
 ## Why it matters
 
@@ -41,4 +35,9 @@ done:
 ```
 """
 
-RULE = Rule("control-flow", Severity.ERROR, DOCUMENTATION, check_ir, check_mir, amdgpu_only=False)
+from amdgpu_ls.rules.control_flow.ir import check_ir
+from amdgpu_ls.rules.control_flow.mir import check_mir
+from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.rules.rule import Rule
+
+RULE = Rule("control-flow", Severity.ERROR, __doc__, check_ir, check_mir, amdgpu_only=False)

@@ -31,8 +31,8 @@ def successor_faults(function: MirFunction, block: MirBlock) -> Iterator[Finding
         )
     if header.successors_span is None:
         return
-    allowed = {*targets, following} if falls_through else set(targets)
-    missing = [name for name in allowed if name and branches and name not in dict(listed)]
+    allowed = {*targets, following} if falls_through and following else set(targets)
+    missing = [name for name in allowed if branches and name not in dict(listed)]
     stray = list(_stray(function, listed, allowed))
     right = [name for name in dict.fromkeys([*dict(listed), *sorted(missing)]) if name in allowed]
     fix = _relisting(function, header.successors_span, right) if missing or stray else None
@@ -66,7 +66,7 @@ def _plain_branches(block: MirBlock) -> list[MirInstruction] | None:
 
 
 def _stray(
-    function: MirFunction, listed: list[tuple[str, Span]], allowed: set[str | None]
+    function: MirFunction, listed: list[tuple[str, Span]], allowed: set[str]
 ) -> Iterator[tuple[Span, str]]:
     seen = set()
     for name, span in listed:

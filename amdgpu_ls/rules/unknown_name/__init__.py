@@ -1,10 +1,4 @@
-from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.rules.rule import Rule
-from amdgpu_ls.rules.unknown_name.ir import check_globals, check_ir
-from amdgpu_ls.rules.unknown_name.mir import check_mir
-
-DOCUMENTATION = """
-There is no such opcode, register, class, block, stack object, value, global, type, metadata or intrinsic.
+"""There is no such opcode, register, class, block, stack object, value, global, type, metadata or intrinsic.
 
 ## Why it matters
 
@@ -41,6 +35,9 @@ body: |
 ```
 """
 
-RULE = Rule(
-    "unknown-name", Severity.ERROR, DOCUMENTATION, check_ir, check_mir, check_globals, amdgpu_only=False
-)
+from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.unknown_name.ir import check_globals, check_ir
+from amdgpu_ls.rules.unknown_name.mir import check_mir
+
+RULE = Rule("unknown-name", Severity.ERROR, __doc__, check_ir, check_mir, check_globals, amdgpu_only=False)
