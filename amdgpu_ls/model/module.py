@@ -57,6 +57,14 @@ class Site(NamedTuple):
     """The name, in the section's code lines."""
 
 
+class Locals(NamedTuple):
+    values: frozenset[str]
+    blocks: frozenset[str]
+
+
+_MADE_UP = Locals(frozenset(), frozenset({"entry"}))
+
+
 class Module:
     """Free to build. Answers hold no positions, so an edit that only moves text leaves them equal."""
 
@@ -73,7 +81,13 @@ class Module:
         return next((triple for triple in triples if triple is not None), "")
 
     def defines(self, symbol: str) -> bool:
-        return self._section_of(symbol) is not None
+        """With no IR at all, LLVM makes up an empty function for each machine function."""
+        if self._section_of(symbol):
+            return True
+        return symbol[:1] == "@" and symbol[1:] in self._machine_functions and not self.has_ir
+
+    def count_machine_functions(self, name: str) -> int:
+        return self._machine_functions[name]
 
     def is_repeated(self, symbol: str) -> bool:
         return symbol in self._repeated
@@ -109,10 +123,10 @@ class Module:
         declaration = self.declaration("@" + name)
         return declaration.signature.calling_convention if declaration and declaration.signature else ""
 
-    def locals_of(self, name: str) -> "Locals | None":
-        """None unless the function is defined and all of it parses."""
+    def locals_of(self, name: str) -> Locals | None:
+        """None if the IR lacks the function, or a part of it does not parse."""
         section = self._functions.get(name)
-        return _locals(section) if section else None
+        return _locals(section) if section else None if self.has_ir else _MADE_UP
 
     def nearest(self, symbol: str) -> str | None:
         """The symbol of the same kind that is spelt most like this one."""
@@ -153,6 +167,10 @@ class Module:
         return {section.name: section for section in reversed(self._sections) if section.kind is kind}
 
     @cached_property
+    def _machine_functions(self) -> Counter[str]:
+        return Counter([section.name for section in self._sections if section.kind is Kind.MIR_FUNCTION])
+
+    @cached_property
     def _globals(self) -> dict[str, Section]:
         return _index(self._between_functions)
 
@@ -179,11 +197,6 @@ class Module:
                 for symbol in entries.keys() & repeated:
                     texts[symbol] += [_first_line(_statement_at(section, at).text) for at in entries[symbol]]
         return texts
-
-
-class Locals(NamedTuple):
-    values: frozenset[str]
-    blocks: frozenset[str]
 
 
 class ModuleView:

@@ -65,6 +65,8 @@ def check_globals(entities: IrGlobals, module: ModuleView) -> Iterator[Finding]:
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
     function = subject.function
     yield from (Finding(problem.span, problem.message) for problem in function.problems)
+    if function.name and subject.module.ask(Module.count_machine_functions, function.name) > 1:
+        yield _redefinition(function.name, function.span, None)
     first: dict[str, Span] = {}
     for name, span in _mir_definitions(function):
         if first.setdefault(name, span) != span:

@@ -183,7 +183,7 @@ class Document:
             header_of(section) if section.is_function and not shows_body else section.code.lines
             for section in sections
             if section.is_ir
-        ]
+        ] + [section.name for section in sections if section.kind is Kind.MIR_FUNCTION]
 
 
 def _check_subjects(subjects: Sequence[AnySubject]) -> list[Verdict]:

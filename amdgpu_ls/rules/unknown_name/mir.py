@@ -36,7 +36,7 @@ class _Scope:
 
     def unknown_names(self) -> Iterator[Finding]:
         function = self.function
-        if function.name and not self.module.ask(_has_function, function.name):
+        if function.name and not self.module.ask(Module.defines, "@" + function.name):
             meant = self.module.ask(Module.nearest, "@" + function.name)
             yield no_such("IR function", function.name, function.span, meant and meant[1:])
             return
@@ -79,14 +79,10 @@ class _Scope:
 
     def _ir_local(self, prefix: str, name: str, span: Span) -> Iterator[Finding]:
         names = self.module.ask(Module.locals_of, self.function.name)
-        if names is None and self.module.ask(Module.defines, "@" + self.function.name):
+        if names is None or not self.function.name:
             return
-        known = frozenset() if names is None else names.values if prefix == "%ir." else names.blocks
-        if (
-            name not in known
-            and not (names and prefix == "%ir." and name in names.blocks)
-            and self.function.name
-        ):
+        known = names.values if prefix == "%ir." else names.blocks
+        if name not in known and name not in names.blocks:
             meant = nearest(name, known)
             what = "IR value" if prefix == "%ir." else "IR block"
             yield no_such(what, name, span, meant and spelt(meant), prefix)
@@ -107,11 +103,6 @@ class _Scope:
 
 def _has_mentions(instruction: MirInstruction) -> bool:
     return any(operand.mentions for operand in instruction.operands)
-
-
-def _has_function(module: Module, name: str) -> bool:
-    """With no IR at all, LLVM makes up an empty function."""
-    return module.defines("@" + name) or not module.has_ir
 
 
 def _undefined_registers(function: MirFunction) -> Iterator[Finding]:

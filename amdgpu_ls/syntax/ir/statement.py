@@ -38,7 +38,7 @@ _NAME_KINDS = {
     "COMDAT_DEF": (NameKind.COMDAT, True),
 }
 # A form never holds the text of these tokens. Any other slot is *pinned*: its text is part of the key.
-_FREE_TOKENS = {*_NAME_KINDS, "NUMBER", "METADATA_STRING"} - {"TYPE_NAME"}
+_FREE_TOKENS = {*_NAME_KINDS, "NUMBER", "METADATA_STRING"} - {"TYPE_NAME", "COMDAT", "COMDAT_DEF"}
 _MOST_TEMPLATES = 8192
 _LONGEST_CACHED = 2000
 
