@@ -1,0 +1,163 @@
+"""Uniformity in MIR. A scalar register is uniform whatever is in it, so a lane mask is too."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.uniformity import sources
+from amdgpu_ls.analysis.uniformity.facts import Source
+from amdgpu_ls.isa.intrinsics import intrinsic
+from amdgpu_ls.isa.registers import Bank, register_class
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.ir.function import Argument
+from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+
+EXEC_BRANCHES = frozenset({"S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ"})
+_LANE_READS = {"V_READFIRSTLANE_B32", "V_READLANE_B32", "SI_RESTORE_S32_FROM_VGPR"}
+_GENERIC_LOADS = {"G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD"}
+_GENERIC_ATOMICS = ("G_ATOMIC", "G_AMDGPU_ATOMIC", "G_AMDGPU_BUFFER_ATOMIC")
+_POINTER = re.compile(r"p(\d{1,9})")
+
+_PARTS_LANES = Source("is a branch on a lane mask, which each lane takes or not")
+_PER_LANE = Source("gives each lane a result of its own")
+_UNKNOWN_LOAD = Source("loads memory that may be private", is_assumed=True)
+_READS_VECTOR = Source("reads a vector register, which LLVM never counts as uniform here", is_assumed=True)
+_COPIES_VECTOR = Source("copies a vector register, in which each lane has its own value", is_assumed=True)
+_SEVERAL_WRITES = Source("reads a register whose lanes may come from different writes", is_assumed=True)
+
+
+class Banks:
+    """Where registers live. A generic register with no bank is neither scalar nor vector."""
+
+    def __init__(self, function: MirFunction) -> None:
+        self._classes = function.register_classes
+        self.types = {
+            operand.name: operand.type
+            for instruction in function.instructions
+            for operand in instruction.operands
+            if operand.type
+        }
+
+    def is_scalar(self, operand: Operand) -> bool:
+        return self._is_vector(operand) is False
+
+    def is_vector(self, operand: Operand) -> bool:
+        """Also for GlobalISel's lane masks, whose value is one bit for each lane."""
+        return self._is_vector(operand) is True
+
+    def holds_lanes(self, operand: Operand) -> bool:
+        """Whether it is a VGPR or an AGPR."""
+        return self.is_vector(operand) and self.types.get(operand.name) != "s1"
+
+    def _is_vector(self, operand: Operand) -> bool | None:
+        if operand.physical:
+            return operand.physical.bank in (Bank.VGPR, Bank.AGPR)
+        return _is_vector_class(self._classes.get(operand.name, ""), self.types.get(operand.name) == "s1")
+
+
+@cache
+def _is_vector_class(name: str, is_boolean: bool) -> bool | None:
+    if found := register_class(name):
+        return is_boolean or not found.banks.isdisjoint((Bank.VGPR, Bank.AGPR))
+    return {"sgpr": False, "vgpr": True, "agpr": True, "vcc": True}.get(name)
+
+
+@remembered
+def banks_of(function: MirFunction) -> Banks:
+    return Banks(function)
+
+
+class MirValues:
+    def __init__(self, subject: MirSubject) -> None:
+        self._target, self._flow = subject.target, register_flow(subject)
+        self._banks = banks_of(subject.function)
+        self.sources: dict[MirInstruction | Argument, Source] = {}
+        self.always_uniform: dict[MirInstruction, str] = {}
+        self._dependents = defaultdict[MirInstruction | Argument, list[MirInstruction]](list)
+        self._scalar_readers = defaultdict[MirInstruction, list[MirInstruction]](list)
+        for instruction in subject.function.instructions:
+            if not instruction.is_debug and instruction.name != "BUNDLE":
+                self._link(instruction)
+                verdict = self._verdict(instruction)
+                if isinstance(verdict, str):
+                    self.always_uniform[instruction] = verdict
+                elif verdict:
+                    self.sources[instruction] = verdict
+
+    def dependents(self, value: MirInstruction | Argument) -> Iterable[MirInstruction]:
+        return self._dependents.get(value, ())
+
+    def readers(self, value: MirInstruction) -> Iterable[MirInstruction]:
+        return *self._dependents.get(value, ()), *self._scalar_readers.get(value, ())
+
+    def choices(self, block: MirBlock) -> Iterator[MirInstruction]:
+        for phi in block.instructions:
+            if phi.is_phi and len({use.spelling for use in phi.uses if self._is_choice(phi, use)}) > 1:
+                yield phi
+
+    def is_branch(self, instruction: MirInstruction) -> bool:
+        opcode = instruction.opcode
+        return opcode.is_terminator and (
+            opcode.is_branch or any(operand.kind is OperandKind.BLOCK for operand in instruction.operands)
+        )
+
+    def _is_choice(self, phi: MirInstruction, value: Operand) -> bool:
+        writers = self._flow.all_writers(value.name)
+        return not all(writer is phi or writer.name.endswith("IMPLICIT_DEF") for writer in writers)
+
+    def _link(self, reader: MirInstruction) -> None:
+        for use in reader.uses:
+            is_scalar = self._banks.is_scalar(use)
+            if use.is_virtual or not is_scalar:
+                writers = self._flow.writers(reader, use)
+                for writer in filter(None, writers):
+                    (self._scalar_readers if is_scalar else self._dependents)[writer].append(reader)
+                if len(writers) > 1 and not is_scalar:
+                    self.sources[reader] = _SEVERAL_WRITES
+
+    def _verdict(self, instruction: MirInstruction) -> Source | str | None:
+        """A source, the reason why it is always uniform, or None if its operands decide."""
+        opcode, name = instruction.opcode, instruction.name
+        if opcode.is_never_uniform or name in EXEC_BRANCHES or name == "SI_WATERFALL_LOOP":
+            return _PARTS_LANES if opcode.is_terminator else _PER_LANE
+        if name in _LANE_READS:
+            return "reads one lane"
+        if name == "COPY":
+            copied = [use for use in instruction.operands[1:2] if use.physical]
+            return _COPIES_VECTOR if copied and self._banks.is_vector(copied[0]) else None
+        if name.startswith("G_"):
+            return self._generic_verdict(instruction)
+        if opcode.is_atomic_ret:
+            return sources.ATOMIC
+        if opcode.is_flat and opcode.may_load:
+            return _load_source(instruction)
+        if any(self._banks.is_vector(use) and not use.is_undef for use in instruction.uses):
+            return _READS_VECTOR
+        return None
+
+    def _generic_verdict(self, instruction: MirInstruction) -> Source | str | None:
+        name = instruction.name
+        called = next((each.name for each in instruction.operands if each.kind is OperandKind.INTRINSIC), "")
+        if name == "G_ADDRSPACE_CAST" or called == "llvm.amdgcn.addrspacecast.nonnull":
+            spaces = [self._address_space(operand) for operand in instruction.operands if operand.parts]
+            return sources.cast_source(self._target, spaces[-1], spaces[0]) if spaces else None
+        if found := intrinsic(called):
+            return sources.ONE_RESULT if found.is_always_uniform else sources.intrinsic_source(found)
+        if name in _GENERIC_LOADS:
+            return _load_source(instruction)
+        return sources.ATOMIC if name.startswith(_GENERIC_ATOMICS) else None
+
+    def _address_space(self, operand: Operand) -> int | None:
+        found = _POINTER.fullmatch(self._banks.types.get(operand.name, ""))
+        return int(found[1]) if found else None
+
+
+def _load_source(load: MirInstruction) -> Source | None:
+    if not load.memory:
+        return _UNKNOWN_LOAD
+    return sources.load_source(access.address_space for access in load.memory)
