@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from amdgpu_ls.llvm.discovery import AUTO, EMBEDDED, NONE, NoSuchLlvmError, llc_in
 from amdgpu_ls.workspace.settings import Settings, SettingsError
 
 Handler = Callable[..., None]
@@ -25,7 +26,9 @@ def settings_options(handler: Handler) -> Handler:
     def with_settings(**arguments: Any) -> None:
         try:
             settings = Settings().updated({name: arguments.pop(name) for name in _OPTIONS})
-        except SettingsError as error:
+            if settings.llvm not in (AUTO, EMBEDDED, NONE):
+                llc_in(settings.llvm)
+        except (SettingsError, NoSuchLlvmError) as error:
             raise click.UsageError(str(error)) from error
         handler(settings=settings, **arguments)
 

@@ -12,7 +12,7 @@ _UNKNOWN_WORD = re.compile(
     r"|use of undefined (?:target|value '@llvm\.)"
 )
 # Intrinsics' signatures and opcodes' operands change from one version to the next.
-_CHANGED_SIGNATURE = re.compile(r"[Ii]ntrinsic|Attribute|immarg|module flag|'amdgpu")
+_CHANGED_SIGNATURE = re.compile(r"^[Ii]ntrinsic (?:has|name|was)|Attribute .* does not apply|module flag")
 _CHANGED_OPERANDS = re.compile(r"operand|register for instruction|register class|constant bus|[Ss]ubtarget")
 
 

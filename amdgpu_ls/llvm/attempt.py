@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.llvm.complaints import Complaint, Origin, complaints_in
 from amdgpu_ls.llvm.excerpt import Excerpt, cut
-from amdgpu_ls.llvm.failures import failure_of, lacks_target, trouble_of
+from amdgpu_ls.llvm.failures import TroubleError, failure_of, lacks_target, trouble_of
 from amdgpu_ls.llvm.invoke import readable, run_text, target_flags
 from amdgpu_ls.llvm.process import MEGABYTE, Cancellation, Limits, Outcome
 from amdgpu_ls.llvm.respelling import with_printing_undone
@@ -23,10 +23,6 @@ _BYTES_A_SECOND = 100_000
 _OUTPUT_BYTES = 16 * MEGABYTE
 _BEFORE_ANY_PASS = "-stop-before=pre-isel-intrinsic-lowering"
 _UNKNOWN_INTRINSIC = re.compile(r"; Unknown intrinsic\n(?: *;.*\n)* *declare [^@\n]*@([-\w.$]+)")
-
-
-class TroubleError(Exception):
-    """LLVM hung, flooded or would not start, so more runs are pointless."""
 
 
 class UnsuitableError(Exception):

@@ -27,6 +27,10 @@ _ADDRESS = re.compile(r"\b0x[0-9a-f]{9,12}\b:? ?")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
+class TroubleError(Exception):
+    """LLVM hung, flooded or fails on any input, so more runs are pointless."""
+
+
 class Failure(NamedTuple):
     message: str
     function: str = ""

@@ -9,6 +9,7 @@ from amdgpu_ls.llvm.age import is_about_a_word, shows_age
 from amdgpu_ls.llvm.attempt import Attempt, Attempter, UnsuitableError
 from amdgpu_ls.llvm.complaints import Complaint, Origin
 from amdgpu_ls.llvm.excerpt import cut
+from amdgpu_ls.llvm.failures import TroubleError
 from amdgpu_ls.llvm.placing import code_lines, line_span, owner_of, span_in
 from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.llvm.respelling import has_newer_spellings
@@ -58,6 +59,7 @@ def for_verifying(configuration: Configuration, language: Language) -> Configura
         tool="llc" if is_llc_test else "",
         flags=tuple(flag for flag in configuration.flags if flag.startswith(_READER_FLAGS)),
         triple=configuration.triple,
+        has_newer_triple=configuration.has_newer_triple,
         overrides=configuration.overrides,
     )
 
@@ -73,8 +75,6 @@ def verify(
     configuration = for_verifying(configuration, snapshot.language)
     names = list(names)
     try:
-        if snapshot.language is Language.MIR and not llvm.reads_mir:
-            raise UnsuitableError("the embedded LLVM cannot read MIR; the machine verifier needs llc")
         attempter = Attempter(llvm, snapshot, configuration, cancellation)
         if _leaves_processor_open(snapshot, configuration):
             return _verify_on_any_processor(attempter, names)
@@ -139,7 +139,7 @@ class _Search:
         self._bare: Attempt | None = None
         """The run with no functions, made only when the module is in doubt."""
         self._failed_runs = 0
-        self._file_is_newer: bool | None = None
+        self._met_unknown_intrinsics = False
 
     def run(self, names: list[str]) -> Verification:
         batches = [names] if names else []
@@ -148,12 +148,17 @@ class _Search:
         module = Verdict(accepted=True)
         if self._bare or not any(verdict.accepted for verdict in self._verdicts.values()):
             bare = self._module_alone()
-            module = self._verdict(bare, bare.complaints, self._snapshot.module_parts)
+            own = [complaint for complaint in bare.complaints if not owner_of(complaint, self._snapshot)]
+            module = self._verdict(bare, own, self._snapshot.module_parts) if own else Verdict()
+            module = module._replace(accepted=not bare.complaints)
+        if self._met_unknown_intrinsics:
+            module = module._replace(accepted=False)
         return Verification(module, {name: self._verdicts.get(name, Verdict()) for name in names})
 
     def _settle(self, batch: list[str]) -> Sequence[list[str]]:
         """Record the verdicts that one run gives, and return the batches that need another."""
         attempt = self._attempt(batch)
+        self._met_unknown_intrinsics |= bool(attempt.unknown_intrinsics)
         members = set(batch)
         owned: dict[str | None, list[Complaint]] = {}
         for complaint in attempt.complaints:
@@ -200,19 +205,21 @@ class _Search:
     def _module_alone(self) -> Attempt:
         if self._bare is None:
             bare = self._attempt([])
-            own = [c for c in bare.complaints if not bare.saw_everything or not owner_of(c, self._snapshot)]
-            self._bare = bare._replace(complaints=own)
+            if bare.complaints and (bare.complaints[0].origin is Origin.CRASH):
+                raise TroubleError(bare.complaints[0].message)
+            self._bare = bare
+            self._met_unknown_intrinsics |= bool(bare.unknown_intrinsics)
         return self._bare
 
     def _verdict(self, attempt: Attempt, complaints: list[Complaint], parts: Sequence[Part]) -> Verdict:
-        if not complaints:
-            return Verdict(accepted=True)
         llvm = self._attempt.llvm
         if self._may_be_foreign and is_about_a_word(complaints[0]):
             return Verdict(status="the file names no target, and LLVM cannot read it as AMDGPU code")
-        if self._file_is_newer is None:
-            self._file_is_newer = has_newer_spellings(cut(self._snapshot))
-        if aged := next((c for c in complaints if shows_age(c, llvm, self._file_is_newer)), None):
+        names = {part.section.name for part in parts if part.section.is_function}
+        is_newer = self._attempt.configuration.has_newer_triple or has_newer_spellings(
+            cut(self._snapshot, names)
+        )
+        if aged := next((c for c in complaints if shows_age(c, llvm, is_newer)), None):
             return Verdict(status=f"{llvm.name} is too old for this file: {aged.message}")
         lines = code_lines(parts)
         faults = (

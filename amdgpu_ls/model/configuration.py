@@ -49,6 +49,8 @@ class Configuration:
     """The RUN line edits the file first, with `sed` or `split-file`, so LLVM never reads it as it stands."""
     refused_flags: tuple[str, ...] = ()
     """The names of the RUN line's flags that are kept from LLVM."""
+    has_newer_triple: bool = False
+    """It was written as `amdgpu…`, so the file is for an LLVM after 22."""
     overrides: Overrides = Overrides()
 
 
@@ -108,6 +110,7 @@ def _configuration(
         triple=target.arch + dash + system if target.arch else "",
         preprocessed=run.preprocessed,
         refused_flags=tuple(flag.name for flag in run.flags if not is_allowed(*flag)),
+        has_newer_triple=arch.startswith("amdgpu"),
         overrides=overrides,
     )
 

@@ -12,6 +12,7 @@ from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.files import InputError, load, read_bytes
 from amdgpu_ls.workspace.settings import Settings
+from amdgpu_ls.workspace.with_llvm import check_with_llvm
 
 
 class Input(NamedTuple):
@@ -38,6 +39,8 @@ class FileReport(NamedTuple):
     """The text of each line on which an item or its related place starts."""
     error: str = ""
     """Why the file could not be read."""
+    status: str = ""
+    """Why LLVM did not check all of it."""
 
 
 def check_files(inputs: Sequence[Input], settings: Settings) -> Iterator[FileReport]:
@@ -59,6 +62,7 @@ def check_file(given: Input, settings: Settings) -> FileReport:
         except InputError as error:
             return FileReport(given.name, [], {}, str(error))
         document.check()
+        check_with_llvm(document)
         return report_of(document)
 
 
@@ -68,4 +72,5 @@ def report_of(document: Document) -> FileReport:
         for d in document.diagnostics()
     ]
     shown = {span.line for item in items for span in (item.span, *(other.span for other in item.related))}
-    return FileReport(document.name, items, {line: document.buffer.lines[line] for line in shown})
+    lines = {line: document.buffer.lines[line] for line in shown}
+    return FileReport(document.name, items, lines, status=document.background.status)

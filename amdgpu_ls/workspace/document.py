@@ -20,6 +20,7 @@ from amdgpu_ls.syntax.section import Kind, Language, Section
 from amdgpu_ls.syntax.source import Resplit, Source
 from amdgpu_ls.text.buffer import Splice
 from amdgpu_ls.text.span import Position, Span
+from amdgpu_ls.workspace.background import Background
 from amdgpu_ls.workspace.diagnostic import Diagnostic, place
 from amdgpu_ls.workspace.ledger import Ledger
 from amdgpu_ls.workspace.settings import Settings
@@ -49,7 +50,7 @@ class Document:
             CODE: Ledger(self.source.sections),
             COMMENTS: Ledger(self.source.sections, reads_comments=True),
         }
-        """By checker. LLVM's jobs add their own, which start over when the module changes."""
+        self.background = Background(self.source)
         self.epoch = 0
         """Grows when something changes that any function may depend on."""
         self.configurations: tuple[Configuration, ...] = ()
@@ -72,6 +73,8 @@ class Document:
         self._configure()
 
     def use_settings(self, settings: Settings) -> None:
+        if (settings.llvm, settings.audit) != (self.settings.llvm, self.settings.audit):
+            self.background.use(None)
         self.settings = settings
         self._configure()
 
@@ -89,6 +92,7 @@ class Document:
         same_code = _same_code(resplit)
         for ledger in self.ledgers.values():
             ledger.follow(resplit, same_code)
+        self.background.follow(resplit, same_code)
         self._subjects.follow(resplit.removed, same_code)
         self._reads |= {new: self._reads[old] for new, old in same_code.items() if old in self._reads}
         for section in resplit.removed:
@@ -124,7 +128,9 @@ class Document:
             for ledger in self.ledgers.values()
             for section, verdicts in ledger.verdicts.items()
             for verdict in verdicts
+            if not self.background.excuses(section, verdict)
         ]
+        found += [place(verdict, at, False) for at, verdict in self.background.verdicts(self.ledgers[CODE])]
         return sorted(found, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))
 
     def diagnostics_on(self, span: Span) -> list[Diagnostic]:
@@ -164,6 +170,7 @@ class Document:
             self.epoch += 1
             for ledger in self.ledgers.values():
                 ledger.forget(self.source.sections)
+            self.background.forget()
 
     def _revalidate(self) -> None:
         self.epoch += 1
@@ -172,9 +179,7 @@ class Document:
             for section, reads in self._reads.items()
             if not all(map(self.module.still_answers, reads))
         )
-        for checker, ledger in self.ledgers.items():
-            if checker not in (CODE, COMMENTS):
-                ledger.forget(self.source.sections)
+        self.background.forget()
 
     def _outside_view(self, sections: list[Section]) -> list[object]:
         """What other sections can see of these. A machine function also sees into its IR function."""

@@ -34,6 +34,7 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
     unreadable = [report for report in reports if report.error]
     for report in unreadable:
         click.echo(printable(f"{report.name}: cannot be read: {report.error}"), err=True)
+    _note_statuses(reports)
     severities = Counter(item.severity for report in reports for item in report.items)
     if output_format == "text":
         errors, warnings = (
@@ -42,6 +43,16 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
         )
         click.echo(f"{errors} and {warnings} in {count(len(reports) - len(unreadable), 'file')}.", err=True)
     sys.exit(2 if unreadable else int(any(severity.is_alarm for severity in severities)))
+
+
+def _note_statuses(reports: Iterable[FileReport]) -> None:
+    names: dict[str, list[str]] = {}
+    for report in reports:
+        if report.status:
+            names.setdefault(report.status, []).append(report.name)
+    for status, (first, *others) in names.items():
+        more = f" and {count(len(others), 'other file')}" if others else ""
+        click.echo(printable(f"{first}{more}: note: {status}"), err=True)
 
 
 def _with_progress(reports: Iterable[FileReport], total: int) -> Iterable[FileReport]:

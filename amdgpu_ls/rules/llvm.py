@@ -1,0 +1,55 @@
+"""LLVM's own parser, verifier or code generator refused the code, or crashed on it.
+
+## Why it matters
+These are the errors that `llc` and `opt` would stop at: a value used before it is defined, a type that does
+not fit, a register read while it holds nothing, an instruction that the processor lacks. They come from the
+LLVM that `amdgpu-ls doctor` names, run in another process on the functions that changed. Unlike `llc`, this
+reports every broken function, and puts each error on its own line.
+
+An error is left out where another code already says the same, and is only info where a `not` or `XFAIL`
+line expects it. An LLVM that crashes, hangs or floods its output costs one error. One that is too old for
+the file costs none: that is shown as status.
+
+## Wrong
+```llvm
+define i32 @twice(i32 %x) {
+  %wide = zext i32 %x to i16  ; expect: llvm
+  ret i32 %x
+}
+```
+
+## Right
+```llvm
+define i32 @twice(i32 %x) {
+  %wide = zext i32 %x to i64
+  ret i32 %x
+}
+```
+"""
+
+import re
+from collections.abc import Iterable
+
+from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.rule import Rule
+
+RULE = Rule("llvm", Severity.ERROR, __doc__, amdgpu_only=False)
+
+_ABOUT_CONTROL_FLOW = re.compile(
+    r"expected instruction opcode|[Tt]erminator|MBB |successor|predecessor|PHI |CFG|Basic Block"
+)
+_CONTROL_FLOW_CODES = ("control-flow", "wait-in-terminators")
+_CODES_THAT_LLVM_CHECKS = ("syntax", "unknown-name", "operand", *_CONTROL_FLOW_CODES)
+
+
+def is_said_by(own: Iterable[tuple[str, Finding]], finding: Finding) -> bool:
+    """Whether LLVM's finding only repeats one of ours in that section. `own` has each with its code."""
+    return any(_repeats(finding, code, other) for code, other in own if code in _CODES_THAT_LLVM_CHECKS)
+
+
+def _repeats(finding: Finding, code: str, own: Finding) -> bool:
+    if own.span.line <= finding.span.end_line and finding.span.line <= own.span.end_line:
+        return True
+    if code == "syntax":  # LLVM reads on over line ends, so it stumbles later than we do
+        return own.span.line < finding.span.line or finding.message.startswith("expected")
+    return code in _CONTROL_FLOW_CODES and bool(_ABOUT_CONTROL_FLOW.search(finding.message))

@@ -1,0 +1,121 @@
+"""Runs LLVM's jobs on other threads, after the product's own diagnostics. The newest edit wins."""
+
+import asyncio
+import sys
+from collections import defaultdict
+from functools import partial
+from time import monotonic
+
+from lsprotocol import types
+
+from amdgpu_ls.llvm.discovery import AUTO, NONE
+from amdgpu_ls.llvm.process import Cancellation
+from amdgpu_ls.server.publishing import publish
+from amdgpu_ls.server.server import NAME, Server
+from amdgpu_ls.server.threads import in_thread
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.job import Job, all_jobs
+from amdgpu_ls.workspace.round import LlvmChangedError
+from amdgpu_ls.workspace.with_llvm import llvm_for
+
+STATUS = "amdgpu-ls/llvmStatus"
+"""Sent to clients with the experimental capability `llvmStatus`: `{uri, llvm, status}`."""
+
+_FIRST_PAUSE_SECONDS = 0.1
+_WATCH_SECONDS = 1.0
+_ROUNDS_AT_ONCE = 2
+# How long a job's thread may keep the interpreter from a keystroke. Python's default is 5 ms.
+_SWITCH_SECONDS = 0.0005
+
+
+def register(server: Server) -> None:
+    jobs = _Jobs(server)
+    server.on_changed.append(jobs.stop)
+    server.on_checked.append(jobs.start)
+    server.on_closed.append(jobs.close)
+
+
+class _Jobs:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._running: dict[str, tuple[asyncio.Task[None], Cancellation]] = {}
+        self._slots: dict[str, asyncio.Semaphore] = defaultdict(partial(asyncio.Semaphore, _ROUNDS_AT_ONCE))
+        self._statuses: dict[str, tuple[str, str]] = {}
+        self._shown: set[str] = set()
+
+    def start(self, document: Document) -> None:
+        self.stop(document)
+        if document.settings.llvm == NONE:
+            self._report_status(document)
+            return
+        sys.setswitchinterval(_SWITCH_SECONDS)
+        cancellation = Cancellation()
+        self._running[document.name] = (
+            asyncio.ensure_future(self._serve(document, cancellation)),
+            cancellation,
+        )
+
+    def stop(self, document: Document) -> None:
+        if running := self._running.pop(document.name, None):
+            running[0].cancel()
+            running[1].cancel()
+        if document.background.llvm and not document.background.llvm.is_current:
+            document.background.use(None)
+
+    def close(self, document: Document) -> None:
+        self.stop(document)
+        self._statuses.pop(document.name, None)
+
+    async def _serve(self, document: Document, cancellation: Cancellation) -> None:
+        """Until the next edit. It starts over whenever the binary is rebuilt, or first appears."""
+        background, started = document.background, monotonic()
+        await asyncio.sleep(_FIRST_PAUSE_SECONDS)
+        while True:
+            chosen = await in_thread(partial(llvm_for, document.settings.llvm, document.source.language))
+            shown = document.diagnostics()
+            if background.use(*chosen) and document.diagnostics() != shown:
+                publish(self._server, document)
+            for job in await in_thread(all_jobs):
+                if job.is_wanted(document.settings):
+                    await asyncio.sleep(started + job.pause - monotonic())
+                    async with self._slots[job.name]:
+                        await self._run(job, document, cancellation)
+                    self._report_status(document)
+            await asyncio.sleep(_WATCH_SECONDS)
+            while background.llvm and background.llvm.is_current:
+                await asyncio.sleep(_WATCH_SECONDS)
+
+    async def _run(self, job: Job, document: Document, cancellation: Cancellation) -> None:
+        background = document.background
+        begun = background.begin(job, document.checked_configurations, cancellation)
+        if begun is None:
+            return
+        batches, shown = begun.results(), document.diagnostics()
+        try:
+            while (results := await in_thread(partial(next, batches, None))) is not None:
+                background.record(job, results)
+                if (now := document.diagnostics()) != shown:
+                    publish(self._server, document)
+                    shown = now
+        except LlvmChangedError:
+            pass
+        except Exception as error:
+            background.record_failure(begun, error)
+            publish(self._server, document)
+
+    def _report_status(self, document: Document) -> None:
+        server, llvm, status = self._server, document.background.llvm, document.background.status
+        state = llvm.name if llvm else "", status
+        if self._statuses.get(document.name) == state:
+            return
+        self._statuses[document.name] = state
+        experimental = server.client_has("experimental")
+        if isinstance(experimental, dict) and experimental.get("llvmStatus"):
+            server.protocol.notify(STATUS, {"uri": document.name, "llvm": state[0], "status": status})
+        if status:
+            message = f"{NAME}: {document.name}: {status}"
+            server.window_log_message(types.LogMessageParams(types.MessageType.Info, message))
+        # Having no LLVM is normal. Not getting the one that was asked for is worth one message.
+        if status and llvm is None and document.settings.llvm != AUTO and status not in self._shown:
+            self._shown.add(status)
+            server.warn(status)

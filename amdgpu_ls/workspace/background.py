@@ -1,0 +1,135 @@
+"""What LLVM's jobs have found in one document, and what they still owe it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from amdgpu_ls.llvm.failures import TroubleError
+from amdgpu_ls.llvm.process import Cancellation
+from amdgpu_ls.llvm.snapshot import Snapshot
+from amdgpu_ls.llvm.toolchain import Llvm
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.rules import llvm as llvm_rule
+from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.runner import Verdict, internal_error
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.syntax.source import Resplit, Source
+from amdgpu_ls.text.span import Span
+from amdgpu_ls.workspace.job import Answer, Job, Request
+from amdgpu_ls.workspace.ledger import Ledger
+from amdgpu_ls.workspace.round import Cache, Result, Round
+
+
+@dataclass
+class _Books:
+    """One job's. The ledger drops whatever may be stale, and the cache spares LLVM where nothing was."""
+
+    ledger: Ledger
+    answers: dict[Section, Answer] = field(default_factory=dict)
+    cache: Cache = field(default_factory=dict)
+    watchers: dict[str, set[str]] = field(default_factory=dict)
+
+    def answer(self, section: Section) -> Answer:
+        return Answer() if section in self.ledger.pending else self.answers.get(section, Answer())
+
+
+class Background:
+    """Only the thread that owns the document calls this. Other threads get a `Round`."""
+
+    def __init__(self, source: Source) -> None:
+        self.llvm: Llvm | None = None
+        self._absence = ""
+        self._source = source
+        self._books: dict[str, _Books] = {}
+        self._trouble: tuple[Section, Verdict] | None = None
+
+    def use(self, llvm: Llvm | None, absence: str = "") -> bool:
+        """Whether that is a change. `absence` is the status while there is none."""
+        is_change = llvm != self.llvm
+        self.llvm, self._absence = llvm, absence
+        if is_change:
+            self.forget()
+        return is_change
+
+    def forget(self) -> None:
+        self._trouble = None
+        for books in self._books.values():
+            books.ledger.forget(self._source.sections)
+
+    def follow(self, resplit: Resplit, same_code: dict[Section, Section]) -> None:
+        self._trouble = None
+        kept = {*same_code, *same_code.values()}
+        changed = [section for section in (*resplit.removed, *resplit.added) if section not in kept]
+        for books in self._books.values():
+            books.ledger.follow(resplit, same_code)
+            books.answers |= {
+                new: books.answers[old] for new, old in same_code.items() if old in books.answers
+            }
+            for section in resplit.removed:
+                books.answers.pop(section, None)
+            if stale := {name for section in changed for name in books.watchers.pop(section.name, ())}:
+                books.ledger.forget(s for s in self._source.functions() if s.name in stale)
+        if self._books and any(not section.is_function and section.code.lines for section in changed):
+            self.forget()
+
+    def begin(
+        self, job: Job, configurations: tuple[Configuration, ...], cancellation: Cancellation
+    ) -> Round | None:
+        """None if the job has nothing to do. Cancel the round when the document changes."""
+        if self.llvm is None or self._trouble:
+            return None
+        if job.name not in self._books:
+            self._books[job.name] = _Books(Ledger(self._source.sections))
+        books = self._books[job.name]
+        pending = list(books.ledger.pending)
+        if not pending:
+            return None
+        skipped = frozenset(s for s in pending if job.needs_verified_code and not self._is_verified(s))
+        request = Request(self.llvm, Snapshot(self._source), configurations, [], cancellation)
+        return Round(job, request, pending, skipped, books.cache, books.watchers)
+
+    def record(self, job: Job, results: Iterable[Result]) -> None:
+        books = self._books[job.name]
+        for section, verdicts, answer in results:
+            books.ledger.forget([section])  # its twin of the same name may be all that changed
+            books.ledger.record(section, verdicts)
+            books.answers[section] = answer
+
+    def record_failure(self, failed: Round, error: Exception) -> None:
+        """One message, until the next edit. What the job owes stays owed, so it never looks clean."""
+        owed = [section for section in self._books[failed.job.name].ledger.pending if section.code.lines]
+        section = min(owed or failed.pending, key=lambda each: (not each.is_function, each.start))
+        lines = section.code.lines or ("",)
+        at = Span.on_line(0, len(lines[0]) - len(lines[0].lstrip()), len(lines[0]))
+        if isinstance(error, TroubleError):
+            verdict = Verdict(llvm_rule.RULE.code, llvm_rule.RULE.severity, Finding(at, str(error)))
+        else:
+            verdict = internal_error(f"LLVM's {failed.job.name} did not finish", error, at)
+        self._trouble = section, verdict
+
+    @property
+    def status(self) -> str:
+        """Why some of the file goes without LLVM's checks, or "" if none does."""
+        noted = ((books, s) for books in self._books.values() for s, a in books.answers.items() if a.status)
+        statuses = (books.answer(section).status for books, section in noted)
+        return self._absence or next(filter(None, statuses), "")
+
+    def excuses(self, section: Section, verdict: Verdict) -> bool:
+        """Whether LLVM has shown one of our own findings to be a false alarm."""
+        answers = (books.answer(section) for books in self._books.values())
+        return any(verdict.code in (a.excused_in_ir if section.is_ir else a.excused_in_mir) for a in answers)
+
+    def verdicts(self, own: Ledger) -> Iterator[tuple[Section, Verdict]]:
+        """Without those that only repeat our own."""
+        for books in self._books.values():
+            for section, verdicts in books.ledger.verdicts.items():
+                said = [
+                    (v.code, v.finding) for v in own.verdicts.get(section, ()) if not self.excuses(section, v)
+                ]
+                for verdict in verdicts:
+                    if verdict.code != llvm_rule.RULE.code or not llvm_rule.is_said_by(said, verdict.finding):
+                        yield section, verdict
+        if self._trouble:
+            yield self._trouble
+
+    def _is_verified(self, section: Section) -> bool:
+        return section.is_function and any(books.answer(section).accepted for books in self._books.values())
