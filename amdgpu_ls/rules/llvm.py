@@ -13,7 +13,7 @@ the file costs none: that is shown as status.
 ## Wrong
 ```llvm
 define i32 @twice(i32 %x) {
-  %wide = zext i32 %x to i16  ; expect: llvm
+  %wide = zext i32 %x to i16
   ret i32 %x
 }
 ```
