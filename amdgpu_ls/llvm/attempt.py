@@ -88,7 +88,9 @@ class Attempter:
         )
         if trouble := trouble_of(self.llvm, outcome):
             raise TroubleError(trouble)
-        if status := lacks_target(self.llvm, outcome):
+        # IR is verified the same way for any processor, known or not.
+        is_answered = excerpt.language is Language.IR and (outcome.ok or complaints_in(outcome.stderr))
+        if not is_answered and (status := lacks_target(self.llvm, outcome)):
             raise UnsuitableError(status)
         return outcome
 

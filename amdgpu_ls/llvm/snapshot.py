@@ -81,11 +81,10 @@ class Snapshot:
         code = tuple(_fingerprint(part.section) for part in self.module_parts)
         return hash((self.language, code, self._outlines(named & self.functions.keys())))
 
-    def key(self, name: str, *, with_callees: bool = False) -> Hashable:
-        """The same for a function: equal keys mean equal excerpts, but for blank lines."""
-        whole = self.reachable({name}) if with_callees else {name}
+    def key(self, name: str, whole: set[str]) -> Hashable:
+        """The same for a function, in an excerpt that has the bodies of `whole`."""
         bodies = {other for part in self.functions[name] for other in mentions(part.section).bodies}
-        whole |= bodies & self.functions.keys()
+        whole = whole | bodies & self.functions.keys()
         code = frozenset((each, *(_fingerprint(p.section) for p in self.functions[each])) for each in whole)
         return name, self.module_key, code, self._outlines(self.callees(name))
 

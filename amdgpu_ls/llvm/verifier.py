@@ -80,7 +80,8 @@ def verify(
             return _verify_on_any_processor(attempter, names)
         return _Search(attempter).run(names)
     except UnsuitableError as unsuitable:
-        return Verification(Verdict(status=str(unsuitable)), dict.fromkeys(names, Verdict()))
+        unchecked = Verdict(status=str(unsuitable))
+        return Verification(unchecked, dict.fromkeys(names, unchecked))
 
 
 def _leaves_processor_open(snapshot: Snapshot, configuration: Configuration) -> bool:

@@ -14,7 +14,7 @@ from amdgpu_ls.rules.runner import Verdict, internal_error
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.syntax.source import Resplit, Source
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.job import Answer, Job, Request
+from amdgpu_ls.workspace.job import VERIFICATION, Answer, Job, Request
 from amdgpu_ls.workspace.ledger import Ledger
 from amdgpu_ls.workspace.round import Cache, Result, Round
 
@@ -83,9 +83,9 @@ class Background:
         pending = list(books.ledger.pending)
         if not pending:
             return None
-        skipped = frozenset(s for s in pending if job.needs_verified_code and not self._is_verified(s))
+        unverified = self._unverified() if job.needs_verified_code else frozenset()
         request = Request(self.llvm, Snapshot(self._source), configurations, [], cancellation)
-        return Round(job, request, pending, skipped, books.cache, books.watchers)
+        return Round(job, request, pending, unverified, books.cache, books.watchers)
 
     def record(self, job: Job, results: Iterable[Result]) -> None:
         books = self._books[job.name]
@@ -131,5 +131,7 @@ class Background:
         if self._trouble:
             yield self._trouble
 
-    def _is_verified(self, section: Section) -> bool:
-        return section.is_function and any(books.answer(section).accepted for books in self._books.values())
+    def _unverified(self) -> frozenset[str]:
+        books = self._books[VERIFICATION]
+        refused = (section for section, answer in books.answers.items() if not answer.accepted)
+        return frozenset(section.name for section in (*books.ledger.pending, *refused) if section.is_function)

@@ -17,6 +17,7 @@ from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.rules.runner import Verdict
 from amdgpu_ls.workspace.settings import Settings
 
+VERIFICATION = "verification"
 Unit: TypeAlias = str | None
 """A function's name, or None for all that lies outside functions."""
 
@@ -56,7 +57,7 @@ class Job:
     """Seconds without typing before it starts. Jobs run one after another, in this order."""
     is_wanted: Callable[[Settings], bool] = lambda settings: True
     needs_verified_code: bool = False
-    """It is only asked about functions that LLVM's verifiers have passed."""
+    """It is only asked about functions that LLVM's verifiers have passed, with all that they call."""
     reads_callees: bool = False
     """Its answer for a function changes with the bodies of those that it calls."""
 

@@ -43,8 +43,8 @@ class Round:
     request: Request
     """Without its names, which are worked out on the round's own thread."""
     pending: Sequence[Section]
-    skipped: frozenset[Section]
-    """Those among the pending that the job must not be asked about."""
+    unverified: frozenset[str]
+    """Functions that the job must not be given."""
     cache: Cache
     watchers: dict[str, set[str]]
     """For a function's name, the functions whose answers go stale when it changes. The round adds to it."""
@@ -58,7 +58,9 @@ class Round:
             self.cache.pop(name, None)
         keys = self._keys()
         owed = {unit for unit, key in keys.items() if unit not in self.cache or self.cache[unit].key != key}
-        idle = [s for s in self.pending if s in self.skipped or not (s.is_function or s.code.lines)]
+        idle = [
+            s for s in self.pending if (s.name if s.is_function else None) not in keys or not s.code.lines
+        ]
         yield [
             *(Result(section, [], Answer()) for section in idle),
             *(result for unit in keys.keys() - owed for result in self._results(unit, self.cache[unit])),
@@ -88,25 +90,16 @@ class Round:
         keys: dict[Unit, int] = {}
         for section in self.pending:
             cancellation.check()
-            if section in self.skipped:
-                continue
+            name = section.name
             if section.is_function:
-                keys[section.name] = hash(
-                    (context, snapshot.key(section.name, with_callees=self.job.reads_callees))
-                )
-                self._watch(section.name)
-            elif section.code.lines:
+                needed = snapshot.reachable({name}) if self.job.reads_callees else {name}
+                for callee in needed - {name}:
+                    self.watchers.setdefault(callee, set()).add(name)
+                if self.unverified.isdisjoint(needed):
+                    keys[name] = hash((context, snapshot.key(name, needed)))
+            elif section.code.lines and not self.job.needs_verified_code:
                 keys[None] = hash((context, snapshot.module_key))
         return keys
-
-    def _watch(self, name: str) -> None:
-        snapshot = self.request.snapshot
-        watched = snapshot.reachable({name}) - {name} if self.job.reads_callees else set()
-        parts = snapshot.functions[name]
-        if len({part.section.kind for part in parts}) < len(parts):  # it is defined twice
-            watched.add(name)
-        for other in watched:
-            self.watchers.setdefault(other, set()).add(name)
 
     def _keep(self, answers: Mapping[Unit, Answer], keys: Mapping[Unit, int]) -> list[Result]:
         results: list[Result] = []

@@ -10,7 +10,7 @@ from amdgpu_ls.rules.finding import Finding, Severity
 from amdgpu_ls.rules.llvm import RULE
 from amdgpu_ls.rules.runner import Verdict, merge
 from amdgpu_ls.syntax.section import Language
-from amdgpu_ls.workspace.job import Answer, Job, Request, Unit
+from amdgpu_ls.workspace.job import VERIFICATION, Answer, Job, Request, Unit
 
 _SPELLING_CODES = frozenset({"syntax", "unknown-name"})
 
@@ -67,4 +67,4 @@ def _verdict(fault: verifier.Fault, configuration: Configuration) -> Verdict:
     return Verdict(RULE.code, Severity.INFO if is_tolerated else RULE.severity, finding)
 
 
-JOB = Job("verification", _run, pause=0.15)
+JOB = Job(VERIFICATION, _run, pause=0.15)
