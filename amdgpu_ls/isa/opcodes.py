@@ -1,5 +1,6 @@
 """Every opcode that AMDGPU MIR can hold, with its operands and properties."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
@@ -13,6 +14,8 @@ from amdgpu_ls.isa.target import Target
 _OPCODES = Table("opcodes")
 _SHAPES = Table("opcode-shapes")
 _SLOTS = Table("opcode-slots")
+_MNEMONICS = Table("mnemonics")
+_ENCODING_SUFFIX = re.compile(r"(?:_e32|_e64)?(_dpp|_sdwa)?$")
 
 
 class Accepts(Enum):
@@ -188,6 +191,16 @@ def opcode(name: str) -> Opcode | None:
         shape.get("passes", {}),
         **dict.fromkeys(shape.get("traits", ()), True),
     )
+
+
+def opcode_for_mnemonic(mnemonic: str) -> Opcode | None:
+    """What assembly text means, in any generation's spelling. A VALU gets its `_e64` form."""
+    mnemonic = mnemonic.lower()
+    suffix = _ENCODING_SUFFIX.search(mnemonic)
+    assert suffix  # every part of the pattern is optional
+    if (name := _MNEMONICS.get(mnemonic[: suffix.start()])) is None:
+        return None
+    return (suffix[1] and opcode(name.removesuffix("_e64") + suffix[1])) or opcode(name)
 
 
 def opcode_names() -> Sequence[str]:

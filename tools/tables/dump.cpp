@@ -8,6 +8,8 @@
 #include "llvm/IR/Function.h"
 #include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCInst.h"
+#include "llvm/MC/MCInstPrinter.h"
 #include "llvm/MC/MCSubtargetInfo.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/JSON.h"
@@ -120,7 +122,15 @@ Array traits(const MCInstrDesc &Desc) {
   return Names;
 }
 
-Array opcodes(const MCInstrInfo &MII, const MCRegisterInfo &MRI) {
+StringRef assemblyText(unsigned Opcode, const MCInstPrinter &Printer) {
+  MCInst Instruction;
+  Instruction.setOpcode(Opcode);
+  const char *Text = Printer.getMnemonic(Instruction).first;
+  return Text ? Text : "";
+}
+
+Array opcodes(const MCInstrInfo &MII, const MCRegisterInfo &MRI, const MCAsmInfo &MAI) {
+  std::unique_ptr<MCInstPrinter> Printer(Backend->createMCInstPrinter(AMDGCN, 0, MAI, MII, MRI));
   Array Opcodes;
   for (unsigned Opcode = 0; Opcode < MII.getNumOpcodes(); ++Opcode) {
     const MCInstrDesc &Desc = MII.get(Opcode);
@@ -134,6 +144,7 @@ Array opcodes(const MCInstrInfo &MII, const MCRegisterInfo &MRI) {
       Components = Array{MII.getName(X), MII.getName(Y)};
     }
     Opcodes.push_back(Object{{"name", MII.getName(Opcode)},
+                             {"assembly", assemblyText(Opcode, *Printer)},
                              {"traits", traits(Desc)},
                              {"tsflags", Desc.TSFlags},
                              {"defs", Desc.getNumDefs()},
@@ -342,7 +353,7 @@ int main() {
 
   std::set<unsigned> Modes;
   Array Processors = processors(Modes);
-  outs() << json::Value(Object{{"opcodes", opcodes(*ST.getInstrInfo(), TRI)},
+  outs() << json::Value(Object{{"opcodes", opcodes(*ST.getInstrInfo(), TRI, *Machine->getMCAsmInfo())},
                                {"classes_by_mode", classesByMode(*ST.getInstrInfo(), Modes)},
                                {"registers", registers(TRI)},
                                {"classes", classes(TRI)},
