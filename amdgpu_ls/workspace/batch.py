@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import parent_process
+from threading import Thread
 from typing import NamedTuple
 
 from amdgpu_ls.rules.finding import Related, Severity
@@ -50,8 +52,20 @@ def check_files(inputs: Sequence[Input], settings: Settings) -> Iterator[FileRep
     if workers <= 1:
         yield from map(check, inputs)
         return
-    with ProcessPoolExecutor(workers) as pool:
+    with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
         yield from pool.map(check, inputs, chunksize=min(8, 1 + len(inputs) // 64))
+
+
+def _end_with_parent() -> None:
+    """A worker would otherwise wait for work for ever once the command is killed."""
+
+    def watch() -> None:
+        parent = parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def check_file(given: Input, settings: Settings) -> FileReport:
