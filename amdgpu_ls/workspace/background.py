@@ -115,8 +115,12 @@ class Background:
 
     def excuses(self, section: Section, verdict: Verdict) -> bool:
         """Whether LLVM has shown one of our own findings to be a false alarm."""
-        answers = (books.answer(section) for books in self._books.values())
-        return any(verdict.code in (a.excused_in_ir if section.is_ir else a.excused_in_mir) for a in answers)
+        answer = self._books[VERIFICATION].answer(section) if self._books else Answer()
+        if verdict.code not in (answer.excused_in_ir if section.is_ir else answer.excused_in_mir):
+            return False
+        # No LLVM knows more of a file's own `%` names than we do; it only checks fewer of them.
+        line, column, *_ = verdict.finding.span
+        return verdict.code != "unknown-name" or not section.code.lines[line].startswith("%", column)
 
     def verdicts(self, own: Ledger) -> Iterator[tuple[Section, Verdict]]:
         """Without those that only repeat our own."""

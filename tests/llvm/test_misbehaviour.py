@@ -18,7 +18,7 @@ pytestmark = needs_shell
 FILE = "# RUN: llc -mtriple=amdgcn -mcpu=gfx1100 -run-pass=none %s\n" + machine_file(
     a="S_NOP 1", b="S_NOP 2", c="S_NOP 3"
 )
-HANG = 'sleep 600 & echo $! > "$here/child"; wait'
+HANG = 'sleep 600 & echo $! >> "$here/children"; wait'
 
 
 def wait_until(condition):
@@ -28,9 +28,13 @@ def wait_until(condition):
         time.sleep(0.01)
 
 
+def children_of(llc):
+    listed = llc.folder / "children"
+    return [int(pid) for pid in listed.read_text().split()] if listed.exists() else []
+
+
 def assert_nothing_is_left(llc):
-    child = llc.folder / "child"
-    pids = [run[0] for run in llc.runs] + ([int(child.read_text())] if child.exists() else [])
+    pids = [run[0] for run in llc.runs] + children_of(llc)
     wait_until(lambda: not any(map(is_running, pids)) and not any(run[1].exists() for run in llc.runs))
 
 
@@ -68,13 +72,33 @@ def test_the_answer_of_a_binary_that_is_replaced_in_mid_run_is_discarded(tmp_pat
     assert len(llc.runs) > 1
 
 
-def test_nothing_is_left_when_we_are_killed(tmp_path):
+@pytest.mark.parametrize("files", [1, 2])
+def test_nothing_is_left_when_we_are_killed(tmp_path, files):
     llc = MockLlc(tmp_path, HANG)
-    (tmp_path / "a.mir").write_text(FILE)
-    command = [sys.executable, "-m", "amdgpu_ls", "check", tmp_path / "a.mir", "--llvm", llc.folder]
-    with subprocess.Popen(command) as ours:
-        wait_until(lambda: (llc.folder / "child").exists() and (llc.folder / "child").read_text())
+    for number in range(files):
+        (tmp_path / f"{number}.mir").write_text(FILE)
+    command = [sys.executable, "-m", "amdgpu_ls", "check", tmp_path, "--llvm", llc.folder]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as ours:
+        wait_until(lambda: children_of(llc))
         ours.kill()
+        ours.communicate(timeout=30)  # workers share its output, so this waits for them too
+    assert_nothing_is_left(llc)
+
+
+def test_nothing_is_left_when_the_editor_dies(tmp_path):
+    llc = MockLlc(tmp_path, HANG)
+    opened = {"textDocument": {"uri": "file:///a.mir", "languageId": "llvm-mir", "version": 1, "text": FILE}}
+    messages = [
+        {"id": 1, "method": "initialize", "params": {"capabilities": {}}},
+        {"method": "textDocument/didOpen", "params": opened},
+    ]
+    command = [sys.executable, "-m", "amdgpu_ls", "--stdio", "--llvm", llc.folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as ours:
+        for message in messages:
+            body = json.dumps({"jsonrpc": "2.0", **message})
+            ours.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
+        wait_until(lambda: children_of(llc))
+        ours.communicate(timeout=attempt.SECONDS - 1)
     assert_nothing_is_left(llc)
 
 

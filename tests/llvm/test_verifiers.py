@@ -160,6 +160,7 @@ def test_an_error_that_the_test_expects_is_info(expectation):
     ("body", "code"),
     [
         ("$vgpr0 = V_MOV_B32_e33 0, implicit $exec", "unknown-name"),
+        ("S_NOP 0, implicit %nowhere:vgpr_32", "unknown-name"),
         ("$sgpr0 = S_MOV_B32 0 0", "syntax"),
         ("$sgpr0 = S_MOV_B64 0", "operand"),
         ("S_BRANCH %bb.0\n    S_NOP 0", "control-flow"),

@@ -5,6 +5,7 @@ from amdgpu_ls.model.stage import Stage, infer_stage, parse_stage, stage_after, 
 from amdgpu_ls.syntax.run_lines import read_script
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
+from tests.support.commands import llc
 
 
 def script(text):
@@ -141,6 +142,18 @@ def test_only_listed_flags_with_checked_values_are_kept(flag):
 def test_the_declared_stage(flags, stage, single):
     (found,) = configured(f"llc {flags} %s")
     assert (found.stage, found.runs_single_passes) == (stage, single)
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("flags", [["-O0"], ["-O3"], ["-global-isel"]])
+def test_the_stages_follow_llcs_own_pipeline(flags):
+    listing = llc("", "-mtriple=amdgcn", "-mcpu=gfx1200", "-debug-pass=Arguments", *flags).stderr
+    names = [word[1:] for word in listing.partition("\n")[0].split()[2:]]
+    stages = [(name, stage_before(f"{name},{names[:index].count(name)}")) for index, name in enumerate(names)]
+    known = [stage for _, stage in stages if stage]
+    assert known == sorted(known)
+    assert (known[0], known[-1]) == (Stage.IR, Stage.FINAL)
+    assert [name for name, stage in stages if name.startswith(("si-", "gcn-")) and not stage] == []
 
 
 def test_stages_around_passes():
