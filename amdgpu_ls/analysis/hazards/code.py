@@ -1,0 +1,108 @@
+"""A function as the steps that the hardware takes."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+from amdgpu_ls.analysis.hazards.assembly import assembly_steps
+from amdgpu_ls.analysis.hazards.kinds import SDWA, kinds_of
+from amdgpu_ls.analysis.hazards.registers import VECTORS, registers_of
+from amdgpu_ls.analysis.hazards.step import Step, implied, unreadable
+from amdgpu_ls.analysis.inline_asm import read_assembly
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.isa.waits import is_wait
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.mir.waits import wait_of
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.syntax.mir.statement import Operation, parse_line
+
+
+class Place(NamedTuple):
+    block: MirBlock
+    position: int
+    """Among the block's steps."""
+
+
+class Code(NamedTuple):
+    steps: dict[MirBlock, list[Step]]
+    owners: dict[MirBlock, list[MirInstruction]]
+    """The instruction of each step. The one step of a damaged block has none."""
+
+    def step(self, place: Place) -> Step:
+        return self.steps[place.block][place.position]
+
+    def instruction(self, place: Place) -> MirInstruction:
+        return self.owners[place.block][place.position]
+
+    def steps_to(self, block: MirBlock, successor: MirBlock) -> int:
+        """How many of the block's steps run on the way there: none below a branch that is taken."""
+        owners, count = self.owners[block], len(self.steps[block])
+        for position in range(len(owners) - 1, -1, -1):
+            if not owners[position].opcode.is_terminator:
+                break
+            if any(operand.name == successor.name for operand in owners[position].operands):
+                count = position + 1
+        return count
+
+
+@remembered
+def machine_code(subject: MirSubject) -> Code:
+    code, target = Code({}, {}), subject.target
+    for block in subject.function.blocks:
+        steps, owners = code.steps.setdefault(block, []), code.owners.setdefault(block, [])
+        if block.is_damaged:
+            steps.append(unreadable(target))
+            continue
+        for instruction in block.instructions:
+            for step in steps_of(instruction.syntax, target):
+                steps.append(step)
+                owners.append(instruction)
+    return code
+
+
+def steps_of_text(statement: str, target: Target) -> tuple[Step, ...]:
+    operations = (each for each in parse_line(statement) if isinstance(each, Operation))
+    return tuple(step for operation in operations for step in steps_of(operation, target))
+
+
+@lru_cache(maxsize=1 << 15)
+def steps_of(operation: Operation, target: Target) -> tuple[Step, ...]:
+    """There are none for what emits no code."""
+    instruction = MirInstruction(operation, 0, None)
+    if assembly := read_assembly(instruction):
+        return assembly_steps(assembly, target)
+    if instruction.opcode.is_meta or instruction.name == "BUNDLE":
+        return ()
+    return (_step(instruction, target),)
+
+
+def _step(instruction: MirInstruction, target: Target) -> Step:
+    opcode, explicit = instruction.opcode, instruction.explicit
+    is_half_typed = len(explicit) < len(opcode.operands) and not opcode.is_variadic
+    if not instruction.is_known or is_half_typed:
+        return unreadable(target)
+    operands, numbers = {}, {}
+    step = Step(instruction.name, opcode, target, kinds_of(opcode))
+    for slot, operand in zip(opcode.operands, explicit, strict=False):
+        if operand.kind is OperandKind.IMMEDIATE and operand.value is not None:
+            numbers[slot.name] = operand.value
+        elif operand.is_def:
+            operands[slot.name] = registers_of(operand.parts)
+            step.results |= operands[slot.name]
+        elif not operand.is_undef:
+            operands[slot.name] = registers_of(operand.parts)
+            step.sources |= operands[slot.name]
+    step.operands, step.numbers = operands, numbers
+    step.reads = step.sources | implied(opcode.implicit_uses, target.wave_size)
+    step.writes = step.results | implied(opcode.implicit_defs, target.wave_size)
+    if step.kinds & SDWA:  # it names the register whose other bytes it keeps in an implicit operand
+        step.reads |= VECTORS & registers_of(part for use in instruction.uses for part in use.parts)
+    if instruction.name == "S_NOP":
+        step.states = max(step.number("simm16"), 0) + 1
+    elif is_wait(instruction.name) and explicit:
+        if (wait := wait_of(instruction, target)) is None:
+            return unreadable(target)
+        step.wait = wait
+    return step

@@ -1,0 +1,123 @@
+"""Finds every hazard of a function, from the rows for its processor."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cache, reduce
+from operator import or_
+from typing import NamedTuple
+
+from amdgpu_ls.analysis.hazards.code import Code, Place, machine_code, steps_of_text
+from amdgpu_ls.analysis.hazards.hazard import Hazard
+from amdgpu_ls.analysis.hazards.kinds import Kinds
+from amdgpu_ls.analysis.hazards.latches import LatchFlow
+from amdgpu_ls.analysis.hazards.registers import Registers
+from amdgpu_ls.analysis.hazards.rows import Latch, Remedy, Role, Window
+from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.analysis.hazards.tables import rows_for
+from amdgpu_ls.analysis.hazards.windows import WindowSearch
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.subject import MirSubject
+
+_ENTRY_CONVENTION = re.compile(r"(amdgpu|spir)_kernel|amdgpu_[vgpcehl]s")
+
+
+class _Cast(NamedTuple):
+    """The steps of one function that can play each part of a row."""
+
+    firsts: dict[Step, Registers]
+    seconds: dict[Step, Registers]
+
+
+@remembered
+def hazards(subject: MirSubject) -> list[Hazard]:
+    """Those whose remedy is due by this stage, in text order. Each assumes that those above it are mended."""
+    rows = [row for row in rows_for(subject.target) if _is_due(subject, row)]
+    if not rows:
+        return []
+    code = machine_code(subject)
+    by_kinds = defaultdict(list)
+    for step in {step for steps in code.steps.values() for step in steps}:
+        by_kinds[step.kinds].append(step)
+    casts = {row: cast for row in rows if (cast := _cast(row, by_kinds))}
+    found = _Found(code)
+    for row in casts:
+        if isinstance(row, Latch):
+            found.add(LatchFlow(subject, row, _is_called(subject)).hazards())
+    _search_windows(code, {row: cast for row, cast in casts.items() if isinstance(row, Window)}, found)
+    return sorted(found.hazards.values(), key=lambda each: (each.second.block.index, each.second.position))
+
+
+class _Found:
+    """At each place, the hazard that asks the most of each remedy."""
+
+    def __init__(self, code: Code) -> None:
+        self._code = code
+        self.hazards: dict[tuple[Place, Remedy], Hazard] = {}
+        self.padding: dict[MirBlock, dict[int, list[Step]]] = {block: {} for block in code.steps}
+
+    def add(self, hazards: Iterable[Hazard]) -> None:
+        for hazard in hazards:
+            place, remedy = hazard.second, hazard.row.remedy
+            known = self.hazards.get((place, remedy))
+            if (more := hazard.missing - (known.missing if known else 0)) <= 0:
+                continue
+            self.hazards[place, remedy] = hazard
+            target = self._code.step(place).target
+            padding = self.padding[place.block].setdefault(place.position, [])
+            for statement in remedy.statements(more, target):
+                padding += steps_of_text(statement, target)
+
+
+def _search_windows(code: Code, casts: dict[Window, _Cast], found: _Found) -> None:
+    searches: defaultdict[Step, list[tuple[WindowSearch, Registers]]] = defaultdict(list)
+    for row, cast in casts.items():
+        search = WindowSearch(code, row, cast.firsts, found.padding)
+        for step, registers in cast.seconds.items():
+            searches[step].append((search, registers))
+    for block, steps in code.steps.items():
+        for position, step in enumerate(steps):
+            if step in searches:
+                place = Place(block, position)
+                found.add(
+                    [worst for each, sought in searches[step] if (worst := each.worst_at(place, sought))]
+                )
+
+
+def _cast(row: Window | Latch, by_kinds: dict[Kinds, list[Step]]) -> _Cast | None:
+    """None if no two steps could ever meet in this hazard, which settles most rows."""
+
+    def players(role: Role, among: Registers) -> dict[Step, Registers]:
+        suited = (step for kinds, steps in by_kinds.items() if role.suits(kinds) for step in steps)
+        return {step: registers for step in suited if (registers := role.registers(step) & among)}
+
+    if not any(map(row.second.suits, by_kinds)) or not (firsts := players(row.first, -1)):
+        return None
+    seconds = players(row.second, reduce(or_, firsts.values()))
+    return _Cast(firsts, seconds) if seconds else None
+
+
+def _is_due(subject: MirSubject, row: Window | Latch) -> bool:
+    if row.stage is Stage.SGPR_WAITS_INSERTED and _option(subject, "amdgpu-sgpr-hazard-wait") is False:
+        return False
+    return row.stage <= subject.stage
+
+
+def _is_called(subject: MirSubject) -> bool:
+    """Whether it starts with a state that a caller left."""
+    is_cleared = _option(subject, "amdgpu-sgpr-hazard-boundary-cull")
+    return not (is_cleared or _ENTRY_CONVENTION.fullmatch(subject.calling_convention))
+
+
+def _option(subject: MirSubject, name: str) -> bool | None:
+    """A switch that llc takes from its command line, or else from the function's attributes."""
+    flags = _switches((*subject.configuration.flags, *subject.configuration.refused_flags))
+    value = flags.get(name, subject.attributes.get(name))
+    return None if value is None else value not in ("0", "false")
+
+
+@cache
+def _switches(flags: tuple[str, ...]) -> dict[str, str]:
+    return dict(flag.lstrip("-").partition("=")[::2] for flag in flags)

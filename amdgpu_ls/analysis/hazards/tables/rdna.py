@@ -1,0 +1,198 @@
+"""GFX10 and later, where the hardware tracks dependencies and these are the cases that it misses."""
+
+import re
+from typing import NamedTuple
+
+from amdgpu_ls.analysis.hazards import kinds as k
+from amdgpu_ls.analysis.hazards.registers import EXEC, SCALARS, VGPRS, Registers
+from amdgpu_ls.analysis.hazards.rows import (
+    ANY_VALU,
+    OLD_LANES,
+    OVERWRITES,
+    STALE,
+    V_NOP,
+    Arming,
+    Latch,
+    Pair,
+    Remedy,
+    Role,
+    Window,
+    generations,
+    having,
+    one_of,
+    operands,
+    reads,
+    runs,
+    valus,
+    writes,
+)
+from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.isa.waits import Counter
+
+_GFX1250 = having("gfx1250-insts")
+_DRAINS_VALUS = one_of(k.VMEM | k.DS | k.EXPORT, or_wait=Counter.VA_VDST)
+_WAIT_FOR_VALUS = Remedy(counter=Counter.VA_VDST)
+_CLASH = "this may change {register} while {first} still uses it"
+_LONG_NSA_ADDRESSES = 6  # they make the instruction 16 bytes long
+_SLOW_WMMA = re.compile(r"_IU[48]|F8F6F4_(f8_|f\d_f8)")
+
+
+def is_gfx11_wave64(target: Target) -> bool:
+    return target.generation == 11 and target.wave_size == 64
+
+
+def _touched(step: Step) -> Registers:
+    return (step.reads | step.writes) & VGPRS
+
+
+def _lets_memory_read_sources(step: Step) -> bool:
+    waits_for_all = all(map(step.drains, (Counter.VM, Counter.EXP, Counter.LGKM)))
+    return bool(step.kinds & k.VALU) or waits_for_all or step.drains(Counter.VM_VSRC)
+
+
+def _frees_parameter_target(step: Step) -> bool:
+    return _lets_memory_read_sources(step) or bool(step.kinds & k.EXPORT) or step.numbers.get("waitvsrc") == 0
+
+
+def _lets_scalar_loads_read_sources(step: Step) -> bool:
+    is_scalar_work = step.kinds & k.SALU and not step.kinds & (k.SOPP | k.NO_SCALAR_WORK)
+    return bool(is_scalar_work) or step.drains(Counter.LGKM)
+
+
+def _has_scalar_result(step: Step) -> bool:
+    return bool(step.kinds & k.VALU and step.writes & SCALARS and not step.kinds & k.LANE_READ)
+
+
+def _across_branch(name: str, earlier: k.Kinds, later: k.Kinds) -> Latch:
+    """`FLAT_*` may be either kind of access, and LLVM counts it as neither."""
+    either = runs(k.DS | k.VMEM, unless=k.GENERIC_FLAT)
+    drains = runs(k.ANY, when=lambda step: either.of(step) or step.drains(Counter.VS))
+    arming = Arming(runs(earlier, unless=k.GENERIC_FLAT), drains, "the earlier access")
+    return Latch(
+        name,
+        having("lds-branch-vmem-war-hazard"),
+        runs(k.BRANCH),
+        runs(later, unless=k.GENERIC_FLAT),
+        "this may overtake the memory access of the other kind that comes before {first}",
+        Remedy(counter=Counter.VS),
+        ends=either.of,
+        arming=arming,
+    )
+
+
+def _is_long_nsa(step: Step) -> bool:
+    return step.opcode.index_of(f"vaddr{_LONG_NSA_ADDRESSES - 1}") is not None
+
+
+def _at_most_one_transcendental(pair: Pair) -> int | None:
+    passed = pair.seen + bool(pair.first.kinds & k.TRANS)
+    return passed if passed <= 1 else None
+
+
+def _before_parameter_load(pair: Pair) -> int:
+    """Transcendentals finish out of order, so with one in flight only a wait for none is sure."""
+    allowed = pair.second.number("waitvdst")
+    return allowed + pair.distance if pair.seen or pair.first.kinds & k.TRANS else allowed
+
+
+class _Forwarding(NamedTuple):
+    """What lies between the older of a VALU's two sources and that VALU. Distances count VALUs."""
+
+    newer: Registers = 0
+    newer_distance: int | None = None
+    has_exec_write: bool = False
+
+
+def _watch_forwarding(pair: Pair) -> _Forwarding | None:
+    step, seen = pair.first, pair.seen or _Forwarding()
+    if step.kinds & k.VALU and step.writes & pair.second.sources & VGPRS:
+        sources = sum({each for each in pair.second.operands.values() if each & step.writes & VGPRS})
+        distance = pair.distance if seen.newer_distance is None else seen.newer_distance
+        return _Forwarding(seen.newer | sources, distance, seen.has_exec_write)
+    if seen.newer_distance is None:
+        return seen if pair.distance + valus(step) <= 4 else None
+    return seen._replace(has_exec_write=True) if step.kinds & k.SALU and step.writes & EXEC else seen
+
+
+def _before_mixed_sources(pair: Pair) -> int:
+    seen = pair.seen or _Forwarding()
+    is_other_source = pair.first.writes & pair.second.sources & VGPRS & ~seen.newer
+    if seen.newer_distance is None or not (seen.has_exec_write and is_other_source):
+        return 0
+    return pair.distance + 1 if pair.distance - seen.newer_distance - 1 <= 2 else 0
+
+
+def _matrix_inputs(step: Step) -> Registers:
+    index = step.operand("src2") if step.opcode.is_swmmac else 0
+    return step.operand("src0") | step.operand("src1") | index
+
+
+def _beside_wmma(pair: Pair) -> int:
+    valus_beside = 2 if pair.first.opcode.is_swmmac else 4
+    slowdown = 2 if _SLOW_WMMA.search(pair.first.opcode.name) else 1
+    return valus_beside * slowdown + bool(pair.second.kinds & k.WMMA)
+
+
+_NOT_BESIDE_WMMA = k.WMMA | k.TRANS | k.LOAD_INTO_LDS
+
+# fmt: off
+ROWS: tuple[Window | Latch, ...] = (
+    Latch("memory source overwritten by SALU", having("vmem-to-scalar-write-hazard"),
+          reads(k.VMEM | k.DS, SCALARS), Role(k.SALU | k.SMEM, lambda step: step.results), OVERWRITES,
+          Remedy(counter=Counter.VM_VSRC), ends=_lets_memory_read_sources),
+    Latch("scalar load's source overwritten by VALU", having("smem-to-vector-write-hazard"),
+          reads(k.SMEM), writes(k.VALU, SCALARS), OVERWRITES,
+          Remedy("$sgpr_null = S_MOV_B32 0"), ends=_lets_scalar_loads_read_sources),
+    Latch("exec overwritten by VALU", having("vcmpx-exec-war-hazard"),
+          reads(k.ANY, EXEC, unless=k.VALU), writes(k.VALU, EXEC), OVERWRITES,
+          Remedy(counter=Counter.SA_SDST), ends=_has_scalar_result),
+    _across_branch("LDS, branch, VMEM", k.DS, k.VMEM),
+    _across_branch("VMEM, branch, LDS", k.VMEM, k.DS),
+    Window("long image instruction to buffer access", having("nsa-to-vmem-bug"),
+           runs(k.IMAGE, when=_is_long_nsa), runs(k.BUFFER, when=lambda step: step.number("offset") & 6),
+           "the hardware can misread this offset directly after {first}", 1),
+    Window("float atomic to S_DENORM_MODE", generations(10, 10),
+           runs(k.FP_ATOMIC), runs(k.DENORM_MODE), "this may change the mode before {first} has read it",
+           3, ends=one_of(k.VALU | k.COUNTER_WAIT)),
+    Latch("V_CMPX to V_PERMLANE", having("vcmpx-permlane-hazard"),
+          runs(k.CMPX, EXEC), runs(k.PERMLANE, EXEC), OLD_LANES,
+          ANY_VALU, ends=runs(k.VALU, unless=k.V_NOP).of),
+
+    Window("transcendental result to VALU on GFX11", having("valu-trans-use-hazard"),
+           writes(k.TRANS, VGPRS), reads(k.VALU), STALE,
+           6, counts=valus, ends=_DRAINS_VALUS, watch=_at_most_one_transcendental, remedy=_WAIT_FOR_VALUS),
+    Window("sources from both sides of an exec write", is_gfx11_wave64,
+           writes(k.VALU, VGPRS), reads(k.VALU),
+           "this may read {register} before {first} has written it, as exec changes between its two sources",
+           8, _before_mixed_sources, valus, _DRAINS_VALUS, _watch_forwarding, remedy=_WAIT_FOR_VALUS),
+    Window("WMMA result to A or B", generations(11, 12),
+           writes(k.WMMA), Role(k.WMMA, _matrix_inputs), STALE, 1, counts=valus, remedy=V_NOP),
+    Window("VALU's register to parameter load", generations(11, 12),
+           Role(k.VALU, _touched), operands(k.LDS_PARAM, "vdst"), _CLASH,
+           15, _before_parameter_load, valus,
+           lambda step: _DRAINS_VALUS(step) or step.numbers.get("waitvdst") == 0,
+           lambda pair: bool(pair.seen or pair.first.kinds & k.TRANS), remedy=Remedy(operand="waitvdst")),
+    Latch("memory's register to parameter load", generations(11, 11),
+          Role(k.VMEM | k.DS, _touched), writes(k.LDS_PARAM), _CLASH,
+          Remedy(counter=Counter.VM_VSRC), ends=_frees_parameter_target),
+    Latch("memory's register to parameter load on GFX12", generations(12, 12),
+          Role(k.VMEM | k.DS, _touched),
+          Role(k.LDS_PARAM, lambda step: step.writes * bool(step.number("waitvsrc"))),
+          _CLASH, Remedy(operand="waitvsrc"), ends=_frees_parameter_target),
+
+    Window("gfx1250: transcendental result is read", _GFX1250,
+           writes(k.TRANS), reads(k.VALU, unless=k.TRANS), STALE, 1, counts=valus, remedy=V_NOP),
+    Window("gfx1250: transcendental's source is overwritten", _GFX1250,
+           Role(k.TRANS, lambda step: step.sources), Role(k.VALU, lambda step: step.operand("vdst"), k.TRANS),
+           OVERWRITES, 1, counts=valus, remedy=V_NOP),
+    Window("gfx1250: WMMA result to A or B", _GFX1250,
+           writes(k.XDL_WMMA), Role(k.XDL_WMMA, _matrix_inputs), STALE, 9, _beside_wmma, valus, remedy=V_NOP),
+    Window("gfx1250: WMMA result is read", _GFX1250,
+           writes(k.XDL_WMMA), reads(k.VALU, unless=_NOT_BESIDE_WMMA),
+           STALE, 8, _beside_wmma, valus, remedy=V_NOP),
+    Window("gfx1250: WMMA's register is overwritten", _GFX1250,
+           Role(k.XDL_WMMA, lambda step: step.writes | _matrix_inputs(step)),
+           writes(k.VALU, unless=_NOT_BESIDE_WMMA), _CLASH, 8, _beside_wmma, valus, remedy=V_NOP),
+)
+# fmt: on

@@ -1,0 +1,66 @@
+"""Looks up every path from a second instruction, as far as its hazard reaches."""
+
+from collections.abc import Hashable, Mapping, Sequence
+from heapq import heappop, heappush
+from itertools import count
+
+from amdgpu_ls.analysis.hazards.code import Code, Place
+from amdgpu_ls.analysis.hazards.hazard import Hazard
+from amdgpu_ls.analysis.hazards.kinds import UNREADABLE
+from amdgpu_ls.analysis.hazards.registers import Registers
+from amdgpu_ls.analysis.hazards.rows import Pair, Window
+from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.model.mir.function import MirBlock
+
+Padding = Mapping[MirBlock, Mapping[int, Sequence[Step]]]
+"""The remedies of the hazards found so far, by the position that they go above."""
+_Path = tuple[int, Registers, Hashable]
+"""The distance come, the registers still sought, and what the row's `watch` has seen."""
+
+
+class WindowSearch:
+    def __init__(self, code: Code, row: Window, firsts: Mapping[Step, Registers], padding: Padding) -> None:
+        self._code, self._row, self._firsts, self._padding = code, row, firsts, padding
+        self._worst: Hazard | None = None
+
+    def worst_at(self, second: Place, sought: Registers) -> Hazard | None:
+        """The first instruction that is furthest from being far enough."""
+        self._worst = None
+        order = count()
+        work: list[tuple[int, int, Place, _Path]] = [(0, next(order), second, (0, sought, 0))]
+        visited = set()
+        while work:
+            _, _, start, path = heappop(work)
+            # Paths come shortest first. A row that counts for itself may still need a longer one.
+            key = (start, path if self._row.watch else path[1:])
+            if key in visited:
+                continue
+            visited.add(key)
+            if left := self._climb(start, path, second):
+                for block in start.block.predecessors:
+                    end = Place(block, self._code.steps_to(block, start.block))
+                    heappush(work, (left[0], next(order), end, left))
+        return self._worst
+
+    def _climb(self, start: Place, path: _Path, second: Place) -> _Path | None:
+        """The path as it leaves the top of the block, if it gets there."""
+        row, (distance, sought, seen) = self._row, path
+        steps, padding = self._code.steps[start.block], self._padding[start.block]
+        second_step = self._code.step(second)
+        for position in range(start.position - 1, -1, -1):
+            step = steps[position]
+            if shared := self._firsts.get(step, 0) & sought:
+                needed = row.needs(Pair(step, second_step, distance, seen)) if row.needs else row.reach
+                if needed - distance > (self._worst.missing if self._worst else 0):
+                    self._worst = Hazard(row, Place(start.block, position), second, shared, needed, distance)
+                if row.nearest_only and not (sought := sought ^ shared):
+                    return None
+            for passed in (step, *padding[position]) if position in padding else (step,):
+                if passed.kinds & UNREADABLE or (row.ends and row.ends(passed)):
+                    return None
+                if row.watch and (seen := row.watch(Pair(passed, second_step, distance, seen))) is None:
+                    return None
+                distance += row.counts(passed)
+            if distance >= row.reach:
+                return None
+        return distance, sought, seen

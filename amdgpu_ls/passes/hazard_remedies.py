@@ -1,0 +1,162 @@
+"""Putting a hazard's remedy where it is legal: not among terminators, and not at the cost of an address."""
+
+import re
+from collections import Counter as Tally
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import takewhile
+
+from amdgpu_ls.analysis.hazards.code import machine_code
+from amdgpu_ls.analysis.hazards.hazard import Hazard
+from amdgpu_ls.analysis.hazards.registers import VGPRS, first_name
+from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, Remedy, longest_nop
+from amdgpu_ls.isa.waits import Counter, wait_instructions
+from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.mir.waits import wait_of
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.wait_site import WaitSite
+from amdgpu_ls.syntax.mir.operand import OperandKind
+
+_PC_RELATIVE = re.compile(r"(target-flags\(amdgpu-\w*rel\w*[-\w]*\).*?)(?:\s*([-+])\s*(\d+))?")
+_REMEDY_BYTES = 4
+_LONGEST_PC_SEQUENCE = 8
+
+
+class Remedies:
+    """Collect what goes above which instruction, then take the `rewrite` once."""
+
+    def __init__(self, subject: MirSubject) -> None:
+        self._subject = subject
+        self._rewrite = Rewrite()
+        self._waits: defaultdict[MirInstruction | MirBlock, dict[Counter, int]] = defaultdict(dict)
+        self._states: Tally[MirInstruction] = Tally()
+        self._growth: Tally[MirInstruction] = Tally()
+        self._demoted: set[MirInstruction] = set()
+
+    def mend(self, hazard: Hazard) -> bool:
+        """False if no place will do, as when both instructions are in one piece of inline assembly."""
+        code, remedy = machine_code(self._subject), hazard.row.remedy
+        first, second = code.instruction(hazard.first), code.instruction(hazard.second)
+        is_above = (
+            hazard.first.block is hazard.second.block and hazard.first.position < hazard.second.position
+        )
+        if second.is_inline_asm and (remedy.operand or (first is second and is_above)):
+            return False
+        if remedy.operand:
+            return self._lower_operand(second, remedy.operand, hazard.missing)
+        anchor = self.legal_place(second, below=first if is_above else None)
+        if anchor is None:
+            return False
+        if remedy.counter:
+            self.wait_above(anchor, remedy.counter)
+        elif remedy == S_NOP:
+            self._states[anchor] += hazard.missing
+        else:
+            if remedy == ANY_VALU:
+                remedy = _copy_onto_itself(second, code.step(hazard.second).sources)
+            self._insert(anchor, remedy.statements(hazard.missing, self._subject.target))
+        return True
+
+    def legal_place(self, second: MirInstruction, below: MirInstruction | None) -> MirInstruction | None:
+        """What to insert above, so as to come before `second`, and after `below` in the same block."""
+        if second.bundle:
+            return second
+        earlier = (second.block.instructions[index] for index in range(second.index - 1, -1, -1))
+        run = takewhile(lambda each: each.opcode.is_terminator or each.is_debug, earlier)
+        terminators = [each for each in run if each.opcode.is_terminator]
+        if not terminators or below not in terminators:
+            return terminators[-1].bundle or terminators[-1] if terminators else second
+        # `_term` only keeps spills above an instruction, so with physical registers it can be dropped.
+        plain = terminators[terminators.index(below) :]
+        if not all(each.name.endswith("_term") for each in plain):
+            return None
+        self._demoted.update(plain)
+        return second.block.instructions[plain[0].index + 1]
+
+    def wait_above(self, anchor: MirInstruction | MirBlock, counter: Counter) -> None:
+        """A block stands for its top."""
+        if not isinstance(anchor, MirInstruction) and anchor.instructions:
+            anchor = anchor.instructions[0]
+        self._waits[anchor][counter] = 0
+
+    def rewrite(self) -> Rewrite:
+        for anchor, wait in self._waits.items():
+            self._write_wait(anchor, wait)
+        for anchor, states in self._states.items():
+            self._write_nops(anchor, states)
+        for terminator in self._demoted:
+            self._rewrite.replace(terminator.name_span, terminator.name.removesuffix("_term"))
+        for instruction, growth in self._growth.items():
+            self._shift_addresses(instruction, growth)
+        return self._rewrite
+
+    def _write_wait(self, anchor: MirInstruction | MirBlock, wait: dict[Counter, int]) -> None:
+        function, target = self._subject.function, self._subject.target
+        if not isinstance(anchor, MirInstruction):
+            site = WaitSite.at_top(function, target, anchor)
+        elif hosts := [each for each in (_previous(anchor), anchor) if each and self._can_host(each)]:
+            site = WaitSite(function, target, anchor, False, hosts[:1])
+        else:
+            self._insert(anchor, wait_instructions(wait, target))
+            return
+        site.require(wait)
+        site.write(self._rewrite)
+
+    def _can_host(self, instruction: MirInstruction) -> bool:
+        is_readable = wait_of(instruction, self._subject.target) is not None
+        return is_readable and instruction.name == "S_WAITCNT_DEPCTR"
+
+    def _write_nops(self, anchor: MirInstruction, states: int) -> None:
+        target, nop = self._subject.target, _previous(anchor)
+        if nop and nop.name == "S_NOP" and nop.operands and nop.operands[0].kind is OperandKind.IMMEDIATE:
+            count = nop.operands[0].value or 0
+            if count >= 0 and (taken := min(states, longest_nop(target) - 1 - count)) > 0:
+                self._rewrite.replace(nop.operand_span(0), str(count + taken))
+                states -= taken
+        self._insert(anchor, S_NOP.statements(states, target))
+
+    def _insert(self, anchor: MirInstruction, statements: Sequence[str]) -> None:
+        self._rewrite.insert_before(anchor, *statements)
+        for instruction in _still_to_use_the_pc(anchor) if statements else ():
+            self._growth[instruction] += _REMEDY_BYTES * len(statements)
+
+    def _shift_addresses(self, instruction: MirInstruction, growth: int) -> None:
+        for index, operand in enumerate(instruction.operands):
+            if found := _PC_RELATIVE.fullmatch(operand.text):
+                offset = int(f"{found[2]}{found[3]}" if found[2] else 0) + growth
+                text = f"{found[1]} {'-' if offset < 0 else '+'} {abs(offset)}"
+                self._rewrite.replace(instruction.operand_span(index), text)
+
+    def _lower_operand(self, instruction: MirInstruction, name: str, amount: int) -> bool:
+        index, operand = instruction.opcode.index_of(name), instruction.operand(name)
+        if index is None or operand is None or operand.value is None:
+            return False
+        self._rewrite.replace(instruction.operand_span(index), str(operand.value - amount))
+        return True
+
+
+def _previous(instruction: MirInstruction) -> MirInstruction | None:
+    return instruction.block.instructions[instruction.index - 1] if instruction.index else None
+
+
+def _copy_onto_itself(second: MirInstruction, sources: int) -> Remedy:
+    """The hardware drops a `V_NOP`. A register that is about to be read is sure to exist."""
+    name, flag = first_name(sources & VGPRS), ""
+    if not name:
+        name, flag = (
+            next((use.name for use in second.uses if use.name.startswith("$vgpr")), "$vgpr0"),
+            "undef ",
+        )
+    return Remedy(f"{name} = V_MOV_B32_e32 {flag}{name}, implicit $exec")
+
+
+def _still_to_use_the_pc(anchor: MirInstruction) -> list[MirInstruction]:
+    """Their offsets count from an `S_GETPC_B64` above the anchor, so code put between adds to them."""
+    instructions = anchor.block.instructions
+    above = instructions[max(anchor.index - _LONGEST_PC_SEQUENCE, 0) : anchor.index]
+    if not any(each.name.startswith("S_GETPC") for each in above):
+        return []
+    below = instructions[anchor.index : anchor.index + _LONGEST_PC_SEQUENCE]
+    return list(takewhile(lambda each: not each.name.startswith("S_GETPC"), below))

@@ -1,0 +1,156 @@
+"""A wait state or an `S_WAITCNT_DEPCTR` that the hardware needs is missing.
+
+## Why it matters
+
+AMD GPUs do not stall for every dependency. Between certain pairs of instructions the program must leave a gap,
+or the second one uses an old value, usually in some lanes only and not on every run. A *wait state* is one
+instruction between the two on the shortest path; `S_NOP n` gives n + 1.
+
+The rule follows branches, loops, bundles and partial registers. It also reads inline assembly, which llc does
+not: the instructions in it can be either side of a hazard, and an `s_nop` in it counts.
+
+It holds once `post-RA-hazard-rec` has run, and for GFX12's SGPR waits once `amdgpu-wait-sgpr-hazards` has. In a
+`-run-pass` test it is a hint. The fix adds the fewest wait states or the one wait that is needed.
+
+| Processors | Checked |
+|---|---|
+| GFX6 to GFX9, CDNA | A VALU's scalar result read by memory, `V_DIV_FMAS` or a lane select; DPP; m0; `S_SETREG`; data of a wide store; half of vcc before a branch |
+| With xnack | Runs of loads that a page fault would repeat with changed registers |
+| gfx908, gfx90a, gfx942, gfx950 | MFMA results and accumulators, AGPR moves, dot products |
+| gfx942, gfx950 | Scalar, transcendental and partial results read by a VALU; lane reads and swaps |
+| GFX10.1 | SGPRs and exec overwritten while they are read; LDS and VMEM around a branch; long image instructions; `V_CMPX` before `V_PERMLANE` |
+| GFX10 | A float atomic before `S_DENORM_MODE` |
+| GFX11, GFX12 | WMMA results; parameter loads; `V_CMPX` before `V_PERMLANE` |
+| GFX11 | Transcendental results; in wave64, rewritten lane masks and sources from both sides of an exec write |
+| gfx1200, gfx1201 | SGPRs rewritten after a VALU has read them |
+| gfx1250, gfx1251 | VALUs beside a transcendental or a WMMA |
+
+Not checked: the stale vcc flag after a scalar load on GFX6 and GFX7; gfx90a's 64-bit shift by the last register
+of a block; GFX11.5's export priority; the `S_NOP` before freeing VGPRs; gfx1250's rules for the scratch base,
+`S_GETREG`, `S_SETREG` and asynchronous barriers; pairs split by a call; and what lies past an unknown opcode, or
+past a branch, macro or directive in inline assembly. With no processor known the rule is silent.
+
+## Wrong
+
+```mir
+# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -start-after=post-RA-hazard-rec %s -o -
+---
+name: neighbour
+body: |
+  bb.0:
+    $vgpr0 = V_MOV_B32_e32 1, implicit $exec
+    $vgpr1 = V_MOV_B32_dpp $vgpr1, $vgpr0, 273, 15, 15, 0, implicit $exec
+    S_ENDPGM 0
+...
+```
+
+## Right
+
+```mir
+# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -start-after=post-RA-hazard-rec %s -o -
+---
+name: neighbour
+body: |
+  bb.0:
+    $vgpr0 = V_MOV_B32_e32 1, implicit $exec
+    S_NOP 1
+    $vgpr1 = V_MOV_B32_dpp $vgpr1, $vgpr0, 273, 15, 15, 0, implicit $exec
+    S_ENDPGM 0
+...
+```
+"""  # noqa: E501 - a table's rows cannot be wrapped
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from amdgpu_ls.analysis.hazards.code import Code, Place, machine_code
+from amdgpu_ls.analysis.hazards.hazard import Hazard
+from amdgpu_ls.analysis.hazards.kinds import ASM_END, ASM_START, HANDS_OVER
+from amdgpu_ls.analysis.hazards.registers import first_name
+from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, V_NOP
+from amdgpu_ls.analysis.hazards.search import hazards
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.hazard_remedies import Remedies
+from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.rule import Rule
+
+_HANDED_OVER = "the code that runs next may read {register} before {first} has written it"
+
+
+def check(subject: MirSubject) -> Iterator[Finding]:
+    if not (found := hazards(subject)):
+        return
+    code = machine_code(subject)
+    for second, group in groupby(found, lambda hazard: code.instruction(hazard.second)):
+        together = list(group)
+        yield Finding(
+            second,
+            ". Also, ".join(f"{_risk(code, hazard)}: {_advice(code, hazard)}" for hazard in together[:3]),
+            related=dict.fromkeys(cause for hazard in together for cause in _causes(code, hazard)),
+            fix=_fix(subject, together),
+            severity=Severity.HINT if subject.configuration.runs_single_passes else None,
+        )
+
+
+def _risk(code: Code, hazard: Hazard) -> str:
+    hands_over = code.step(hazard.second).kinds & hazard.row.second.kinds & HANDS_OVER
+    risk = _HANDED_OVER if hands_over else hazard.row.risk
+    text = risk.format(register=f"`{first_name(hazard.registers)}`", first=_name(code, hazard.first))
+    if code.instruction(hazard.second).is_inline_asm and not code.step(hazard.second).kinds & ASM_START:
+        return text.replace("this", f"this `{code.step(hazard.second).name}`", 1)
+    return text
+
+
+def _name(code: Code, place: Place) -> str:
+    step = code.step(place)
+    if step.kinds & ASM_END:
+        return "the inline assembly"
+    return f"the assembly's `{step.name}`" if code.instruction(place).is_inline_asm else f"`{step.name}`"
+
+
+def _advice(code: Code, hazard: Hazard) -> str:
+    remedy, second = hazard.row.remedy, code.step(hazard.second)
+    if remedy in (S_NOP, V_NOP):
+        unit = ("wait state" if remedy == S_NOP else "other VALU") + "s" * (hazard.needed > 1)
+        return f"it needs {hazard.needed} {unit} between them and has {hazard.distance or 'none'}"
+    if remedy.counter:
+        return f"wait for {remedy.counter.value}(0) between them"
+    if remedy.operand:
+        return f"its `{remedy.operand}` must be at most {second.number(remedy.operand) - hazard.missing}"
+    what = "a VALU other than `V_NOP`" if remedy == ANY_VALU else f"`{remedy.statement}`"
+    return f"put {what} between them"
+
+
+def _causes(code: Code, hazard: Hazard) -> Iterator[tuple[MirInstruction, str]]:
+    first, register = code.step(hazard.first), first_name(hazard.registers)
+    verb = "written" if first.writes & hazard.registers else "read"
+    yield (
+        code.instruction(hazard.first),
+        f"`{register}` is {verb} here" if register else "the hazard starts here",
+    )
+    if hazard.armed_at and (arming := getattr(hazard.row, "arming", None)):
+        yield code.instruction(hazard.armed_at), arming.note
+
+
+def _fix(subject: MirSubject, together: list[Hazard]) -> Fix | None:
+    remedies = Remedies(subject)
+    if not all(map(remedies.mend, together)):
+        return None
+    return Fix(_title(together), remedies.rewrite())
+
+
+def _title(together: list[Hazard]) -> str:
+    remedies = [hazard.row.remedy for hazard in together]
+    if set(remedies) == {S_NOP}:
+        states = sum(hazard.missing for hazard in together)
+        return f"Add {states} wait state{'s' * (states > 1)}"
+    if all(remedy.counter for remedy in remedies):
+        return "Wait for " + " ".join(dict.fromkeys(f"{r.counter.value}(0)" for r in remedies if r.counter))
+    if all(remedy.operand for remedy in remedies):
+        return "Lower " + " and ".join(f"`{remedy.operand}`" for remedy in remedies)
+    return "Separate the two instructions"
+
+
+RULE = Rule("hazard", Severity.WARNING, __doc__, check_mir=check, first_stage=Stage.HAZARDS_RESOLVED)
