@@ -9,8 +9,8 @@ from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.subject import IrSubject
-from amdgpu_ls.syntax.ir.keywords import BINARY
-from amdgpu_ls.syntax.ir.types import integer_width, is_float, is_plain, is_pointer, scalar_of
+from amdgpu_ls.syntax.ir.keywords import BINARY, CASTS
+from amdgpu_ls.syntax.ir.types import integer_width, is_float, is_plain, is_pointer, scalar_of, width_of
 
 _INTEGER_LITERAL = re.compile(r"-?\d+|[us]0x\w+")
 _FLOAT_LITERAL = re.compile(r"[-+]?\d+\..*|f?0x\w+")
@@ -39,15 +39,23 @@ def type_mismatches(subject: IrSubject) -> Iterator[Mismatch]:
     function = subject.function
     unsure = {name for name, *_ in function.redefinitions}
     for instruction in function.instructions:
-        for operand in instruction.operands:
-            if found := _against_definition(subject, operand, unsure):
-                yield found
-                break
-        else:
-            if found := _against_opcode(subject, instruction):
-                yield found
-            elif instruction.intrinsic:
-                yield from intrinsic_mismatches(instruction, instruction.intrinsic, subject.module)
+        if found := _mismatch(subject, instruction, unsure):
+            unsure.add(instruction.name)
+            yield found
+
+
+def _mismatch(subject: IrSubject, instruction: IrInstruction, unsure: set[str]) -> Mismatch | None:
+    """`unsure` holds the values whose type is no evidence."""
+    for operand in instruction.operands:
+        if found := _against_definition(subject, operand, unsure):
+            return found
+    if instruction.intrinsic:
+        return next(intrinsic_mismatches(instruction, instruction.intrinsic, subject.module), None)
+    if instruction.opcode in CASTS and (
+        reason := _bad_cast(instruction.opcode, instruction.operands[0].type, instruction.type)
+    ):
+        return Mismatch(instruction.operands[0].span, reason)
+    return _against_opcode(subject, instruction)
 
 
 def _against_definition(subject: IrSubject, operand: Operand, unsure: set[str]) -> Mismatch | None:
@@ -119,3 +127,17 @@ def _against_opcode(subject: IrSubject, instruction: IrInstruction) -> Mismatch 
 @lru_cache(maxsize=1024)
 def _fits(type_: str, kind: str) -> bool:
     return not is_plain(type_) or _KINDS[kind](type_)
+
+
+@lru_cache(maxsize=1024)
+def _bad_cast(opcode: str, source: str, result: str) -> str:
+    before, after = width_of(source), width_of(result)
+    if not before or not after:
+        return ""
+    if opcode.endswith("trunc") and after >= before:
+        return f"`{opcode}` must narrow, and `{result}` is no narrower than `{source}`"
+    if opcode.endswith("ext") and after <= before:
+        return f"`{opcode}` must widen, and `{result}` is no wider than `{source}`"
+    if opcode == "bitcast" and after != before:
+        return f"`bitcast` must keep the size, but `{source}` has {before} bits and `{result}` has {after}"
+    return ""

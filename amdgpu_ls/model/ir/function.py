@@ -19,7 +19,7 @@ from amdgpu_ls.text.span import Span
 
 IrBlock = Block[IrInstruction]
 
-_RESULT = re.compile(rf"\s*%({NAME})\s*=")
+_RESULT = re.compile(rf"\s*%({NAME})(?:\s*=|\s+\S)")
 _NAME_BEING_TYPED = re.compile(r'\s*%?"?([^\s"=]*)"?')
 _GLOBAL = re.compile(rf"@({NAME})")
 _LONGEST_NUMBER = 10

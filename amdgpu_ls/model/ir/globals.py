@@ -1,5 +1,6 @@
 """The IR between functions: declarations, variables, types, attribute groups and metadata."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -38,9 +39,8 @@ def read_entities(cutter: Cutter) -> IrGlobals:
     cuts = []
     while cut := cutter.entity():
         cuts.append(cut)
-        if _opens_body(cut):  # a `define` in the middle of a line, which has no section of its own
-            while (cut := cutter.body()) and cut.reading is not Mark.CLOSING_BRACE:
-                cuts.append(cut)
+        if _may_open_body(cut):
+            cuts += _failures_in_body(cutter)
     return IrGlobals(cuts, [problem_of(cut, cut.reading) for cut in cuts if isinstance(cut.reading, Failure)])
 
 
@@ -55,6 +55,14 @@ def failures_in(cuts: list[Cut]) -> dict[Span, Failure]:
     }
 
 
-def _opens_body(cut: Cut) -> bool:
-    form = cut.reading.template.form if isinstance(cut.reading, Statement) else None
-    return isinstance(form, Header) and form.has_body
+def _may_open_body(cut: Cut) -> bool:
+    """A `define` has no section of its own if it is misspelt, or starts in the middle of a line."""
+    if not isinstance(cut.reading, Statement):
+        return True
+    return isinstance(form := cut.reading.template.form, Header) and form.has_body
+
+
+def _failures_in_body(cutter: Cutter) -> Iterator[Cut]:
+    while cutter.is_at_body() and (cut := cutter.body()) and cut.reading is not Mark.CLOSING_BRACE:
+        if isinstance(cut.reading, Failure):
+            yield cut

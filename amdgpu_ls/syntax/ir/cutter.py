@@ -23,6 +23,7 @@ _OPENING = {
     "entity": re.compile(rf"\s*+(?:{_ASSIGNMENT}|{_WORD})"),
 }
 _CONTINUING = {"body": KEYWORDS - OPCODES - TAILS - ENTITIES, "entity": KEYWORDS - ENTITIES}
+_IN_BODY = re.compile(rf"\s*+(?:%{NAME}\s*=(?!\s*type\b)|{LABEL}|\}}|#dbg_|{_WORD})")
 _SIZED_TYPE = re.compile(r"i\d+")
 _MARK = re.compile(rf"\s*+(?:(?P<label>{LABEL})|\}})")
 _MOST_RETRIES = 32
@@ -80,6 +81,11 @@ class Cutter:
             return self._take(text, Mark.LABEL if mark["label"] else Mark.CLOSING_BRACE)
         return self._statement("body", "body")
 
+    def is_at_body(self) -> bool:
+        """Whether what comes next belongs in a function."""
+        found = self._line < len(self._lines) and _IN_BODY.match(self._lines[self._line], self._column)
+        return bool(found and (not found["word"] or found["word"] in OPCODES | TAILS))
+
     def _statement(self, start: Start, following: Start) -> Cut:
         stop = self._next_opening(self._line, following)
         text = self._text(stop)
@@ -91,11 +97,13 @@ class Cutter:
 
     def _longer(
         self, stop: int, failure: Failure, start: Start, following: Start
-    ) -> tuple[str, Statement] | None:
+    ) -> tuple[str, Statement | Failure] | None:
         """The statement, if it goes on over lines that look like the start of another."""
         for _ in range(_MOST_RETRIES):
             if not failure.ends_early or stop >= len(self._lines):
                 break
+            opening = _OPENING[following].match(self._lines[stop])
+            is_half_typed = bool(opening and opening["word"] and opening["word"] not in KEYWORDS)
             stop = self._next_opening(stop, following)
             text = self._text(stop)
             reading = read_statement(text, start)
@@ -103,6 +111,8 @@ class Cutter:
                 return text, reading
             if shorter := _shorter(text, reading, start):
                 return shorter
+            if is_half_typed:
+                return text, reading
             failure = reading
         return None
 

@@ -7,6 +7,7 @@ from amdgpu_ls.syntax.ir.keywords import FLOAT_TYPES
 _SEQUENCE = re.compile(r"[<\[]((?:vscale x )?\w+) x (.*)[>\]]", re.DOTALL)
 _STRUCTURE = re.compile(r'[<\[{(]|[>\]})]|,|"[^"]*"')
 _POINTER = re.compile(r"ptr(?: addrspace\((\d{1,9})\))?")
+_FLOAT_WIDTHS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "fp128": 128}
 _INDIRECT = re.compile(r'[%"]|\bb\d|x86_mmx')
 _INTEGER = re.compile(r"i(\d{1,9})")
 
@@ -50,6 +51,14 @@ def members_of(type_: str) -> list[str]:
 def integer_width(type_: str) -> int | None:
     found = _INTEGER.fullmatch(type_)
     return int(found[1]) if found else None
+
+
+def width_of(type_: str) -> int | None:
+    """In bits, of an integer, a float, or a vector of a fixed number of them."""
+    scalar = scalar_of(type_)
+    width = integer_width(scalar) or _FLOAT_WIDTHS.get(scalar)
+    count = type_[1:].partition(" ")[0] if is_vector(type_) else "1"
+    return width * int(count) if width and count.isdigit() and len(count) < 10 else None
 
 
 def is_float(type_: str) -> bool:
