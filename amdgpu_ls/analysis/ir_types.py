@@ -42,6 +42,8 @@ def type_mismatches(subject: IrSubject) -> Iterator[Mismatch]:
         if found := _mismatch(subject, instruction, unsure):
             unsure.add(instruction.name)
             yield found
+        elif instruction.opcode == "phi" and not instruction.operands:  # it is still being typed
+            unsure.add(instruction.name)
 
 
 def _mismatch(subject: IrSubject, instruction: IrInstruction, unsure: set[str]) -> Mismatch | None:

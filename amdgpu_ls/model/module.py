@@ -89,8 +89,9 @@ class Module:
     def count_machine_functions(self, name: str) -> int:
         return self._machine_functions[name]
 
-    def is_repeated(self, symbol: str) -> bool:
-        return symbol in self._repeated
+    def count_repeats(self, symbol: str) -> int:
+        """How often it is defined, if more often than it may be, and otherwise 0."""
+        return len(self._repeated.get(symbol, ()))
 
     def is_redefinition(self, symbol: str, text: str) -> bool:
         """Whether the statement `text` defines what an earlier one has. Of two equal ones, both do."""

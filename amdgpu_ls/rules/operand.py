@@ -4,6 +4,9 @@
 LLVM refuses the file. In MIR the operands are bare numbers and registers, so it is easy to leave one out
 or to give a VGPR where the hardware reads an SGPR. The message names the operand as LLVM's tables do.
 
+In IR, an operand must have the type of its definition and one that its instruction takes. A call must fit its
+intrinsic's signature, with a constant for each `immarg`.
+
 Where the processor or the wave size is unknown, an operand that any of them takes is accepted. Finer limits,
 such as the constant bus, are left to LLVM's verifier.
 
@@ -36,6 +39,7 @@ body: |
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from amdgpu_ls.analysis.ir_types import type_mismatches
 from amdgpu_ls.analysis.operand_slots import Misfit, Shape, misfit, missing_implicit_operands, shape_of
 from amdgpu_ls.isa.opcodes import Slot
 from amdgpu_ls.isa.registers import Bank, register_bank_names, register_class
@@ -43,7 +47,7 @@ from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.waits import decode_wait, is_wait, wait_limits
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.model.subject import IrSubject, MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
@@ -52,6 +56,11 @@ from amdgpu_ls.text.span import Span
 
 # LLVM lets these follow the operands of any opcode.
 _ALWAYS_ALLOWED = (OperandKind.REGISTER_MASK, OperandKind.METADATA)
+
+
+def check_ir(subject: IrSubject) -> Iterator[Finding]:
+    for span, reason, definition in type_mismatches(subject):
+        yield Finding(span, reason, related=[(definition, "it is defined here")] if definition else [])
 
 
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
@@ -184,4 +193,4 @@ def _is_known_class(name: str) -> bool:
     return bool(name) and (register_class(name) is not None or name in register_bank_names())
 
 
-RULE = Rule("operand", Severity.ERROR, __doc__, check_mir=check_mir, amdgpu_only=False)
+RULE = Rule("operand", Severity.ERROR, __doc__, check_ir, check_mir, amdgpu_only=False)

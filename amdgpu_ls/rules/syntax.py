@@ -84,18 +84,19 @@ def _ir_problems(problems: list[Problem], cuts: list[Cut]) -> Iterator[Finding]:
 
 
 def _redefined_globals(cuts: Iterable[Cut], module: ModuleView) -> Iterator[Finding]:
-    seen: dict[str, Span] = {}
+    repeats: dict[str, list[tuple[Cut, Span]]] = {}
     for cut in cuts:
-        if not isinstance(statement := cut.reading, Statement):
-            continue
-        for kind, start, end, is_definition in statement.template.names:
-            if is_definition and kind is not NameKind.LOCAL:
-                symbol = kind.sigil + name_from(statement.after_sigil(start, end))
-                if module.ask(Module.is_repeated, symbol):
-                    span = cut.place(start, end)
-                    if symbol in seen or module.ask(Module.is_redefinition, symbol, cut.text):
-                        yield _redefinition(symbol, span, seen.get(symbol))
-                    seen.setdefault(symbol, span)
+        if isinstance(statement := cut.reading, Statement):
+            for kind, start, end, is_definition in statement.template.names:
+                if is_definition and kind is not NameKind.LOCAL:
+                    symbol = kind.sigil + name_from(statement.after_sigil(start, end))
+                    if module.ask(Module.count_repeats, symbol):
+                        repeats.setdefault(symbol, []).append((cut, cut.place(start, end)))
+    for symbol, ((cut, first), *later) in repeats.items():
+        is_also_elsewhere = module.ask(Module.count_repeats, symbol) > len(later) + 1
+        if is_also_elsewhere and module.ask(Module.is_redefinition, symbol, cut.text):
+            yield _redefinition(symbol, first, None)
+        yield from (_redefinition(symbol, span, first) for _, span in later)
 
 
 def _mir_definitions(function: MirFunction) -> Iterator[tuple[str, Span]]:

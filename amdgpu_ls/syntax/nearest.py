@@ -15,10 +15,12 @@ def nearest(word: str, names: Collection[str]) -> str | None:
     if len(word) > _LONGEST_NAME or word.isdigit():
         return None
     known = names if isinstance(names, set | frozenset | dict) else set(names)
-    for respelt in (word.upper(), word.lower()):
-        if respelt != word and respelt in known:
-            return respelt
     if len(word) > 2 and (found := one_edit_away(word, known)):
+        return found
+    folded = word.lower()
+    if found := min(
+        (name for name in names if len(name) == len(word) and name.lower() == folded), default=None
+    ):
         return found
     if len(names) > _MOST_COMPARED:
         backwards = _neighbours(word[::-1], [name[::-1] for name in names if name.endswith(word[-3:])])

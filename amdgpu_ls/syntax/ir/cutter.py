@@ -14,7 +14,7 @@ from amdgpu_ls.syntax.ir.keywords import ENTITIES, KEYWORDS, OPCODES, TAILS
 from amdgpu_ls.syntax.ir.lexer import LABEL, METADATA_NAME, NAME
 from amdgpu_ls.syntax.ir.parser import Failure, Start
 from amdgpu_ls.syntax.ir.statement import Statement, read_statement
-from amdgpu_ls.text.span import Span
+from amdgpu_ls.text.span import Position, Span
 
 _ASSIGNMENT = rf"(?:[%@$^!]{NAME}|!{METADATA_NAME})\s*="
 _WORD = r"(?P<word>[a-z_][a-z_0-9]*+)(?![A-Z:])"
@@ -35,9 +35,11 @@ class Mark(Enum):
 
 
 class Cut(NamedTuple):
-    """A statement in its place. The text starts at the margin: what came before it on its line is blank."""
+    """A statement in its place."""
 
     line: int
+    column: int
+    """Where the text starts: at the margin, unless another statement precedes it on its line."""
     text: str
     reading: Statement | Failure | Mark
 
@@ -46,15 +48,15 @@ class Cut(NamedTuple):
         return self.span_of(len(self.text) - len(self.text.lstrip()), len(self.text))
 
     def span_of(self, start: int, end: int) -> Span:
-        text = self.text
-        if "\n" not in text:
-            return Span(self.line, start, self.line, end)
-        return Span(
-            self.line + text.count("\n", 0, start),
-            start - text.rfind("\n", 0, start) - 1,
-            self.line + text.count("\n", 0, end),
-            end - text.rfind("\n", 0, end) - 1,
-        )
+        if "\n" not in self.text:
+            return Span(self.line, self.column + start, self.line, self.column + end)
+        return Span(*self.position_of(start), *self.position_of(end))
+
+    def position_of(self, offset: int) -> Position:
+        line_break = self.text.rfind("\n", 0, offset)
+        if line_break < 0:
+            return Position(self.line, self.column + offset)
+        return Position(self.line + self.text.count("\n", 0, offset), offset - line_break - 1)
 
     def place(self, start: int, end: int) -> Span:
         """The span of a part of the statement's form."""
@@ -77,8 +79,7 @@ class Cutter:
         if self._line >= len(self._lines):
             return None
         if mark := _MARK.match(self._lines[self._line], self._column):
-            text = " " * self._column + mark[0]
-            return self._take(text, Mark.LABEL if mark["label"] else Mark.CLOSING_BRACE)
+            return self._take(mark[0], Mark.LABEL if mark["label"] else Mark.CLOSING_BRACE)
         return self._statement("body", "body")
 
     def is_at_body(self) -> bool:
@@ -131,17 +132,13 @@ class Cutter:
                     return line
 
     def _text(self, stop: int) -> str:
-        text = (
-            self._lines[self._line] if stop == self._line + 1 else "\n".join(self._lines[self._line : stop])
-        )
-        return " " * self._column + text[self._column :] if self._column else text
+        return "\n".join(self._lines[self._line : stop])[self._column :]
 
     def _take(self, text: str, reading: Statement | Failure | Mark) -> Cut:
-        cut = Cut(self._line, text, reading)
-        self._column = len(text)
+        cut = Cut(self._line, self._column, text, reading)
+        self._column += len(text)
         if "\n" in text:
-            self._line += text.count("\n")
-            self._column -= text.rfind("\n") + 1
+            self._line, self._column = cut.position_of(len(text))
         if self._column >= len(self._lines[self._line]):
             self._line, self._column = self._line + 1, 0
         return cut

@@ -115,7 +115,7 @@ TERMINALS = {
         "PAD": _words("catchpad cleanuppad"),
         "CLAUSE": _words("catch filter"),
         "CONSTANT_OPERATOR": _words("splat ptrauth"),
-        "INCOMPLETE": _words("align addrspace syncscope"),
+        "INCOMPLETE": _words("align addrspace syncscope vscale x cc"),
     }.items()
     for word in words
 }

@@ -51,8 +51,9 @@ _OPENING = re.compile(r"\s*\(")
 _SHORTEST_TYPO = 5
 
 
-def tokens(text: str, literals: dict[str, str], position: int = 0) -> Iterator[Token]:
+def tokens(text: str, literals: dict[str, str]) -> Iterator[Token]:
     """`literals` names the terminals that the grammar spells out. Any other mark is a `MARK`."""
+    position = 0
     while found := _TOKEN.search(text, position):
         kind, spelling = found.lastgroup or "", found[0]
         start, position = found.span()

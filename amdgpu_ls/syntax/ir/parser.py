@@ -65,12 +65,12 @@ def _parser() -> tuple[Lark, dict[str, str]]:
     return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
 
 
-def parse(text: str, start: Start, position: int = 0) -> Parsed | Failure:
+def parse(text: str, start: Start) -> Parsed | Failure:
     parser, literals = _parser()
     state = parser.parse_interactive(start=start)
     seen: list[Token] = []
     try:
-        for token in tokens(text, literals, position):
+        for token in tokens(text, literals):
             seen.append(token)
             state.feed_token(token)
         return Parsed(state.feed_token(Token("$END", "")), seen)

@@ -161,6 +161,9 @@ class Parts:
 
     def node(self, children: Children) -> Value:
         first, last = children[0], children[-1]
+        for child in children:
+            if isinstance(child, Token) and child.type == "STRING":
+                child.type = "METADATA_STRING"
         if first.type != "METADATA_ID":
             _last([last], "}" if first.type == "TUPLE" else ")")
         return Value(ValueKind.METADATA, *extent(first, last), "metadata")

@@ -39,7 +39,7 @@ _NAME_KINDS = {
 }
 # A form never holds the text of these tokens. Any other slot is *pinned*: its text is part of the key.
 _FREE_TOKENS = {*_NAME_KINDS, "NUMBER", "METADATA_STRING"} - {"TYPE_NAME", "COMDAT", "COMDAT_DEF"}
-_MOST_TEMPLATES = 8192
+_MOST_TEMPLATES = 4096
 _LONGEST_CACHED = 2000
 
 
@@ -82,10 +82,18 @@ _templates: dict[Shape, Template] = {}
 
 
 def read_statement(text: str, start: Start) -> Statement | Failure:
-    return _read(text, start) if len(text) > _LONGEST_CACHED else _read_cached(text, start)
+    if len(text) <= _LONGEST_CACHED:
+        return _read_by_shape(text, start)
+    # The parser stops at a failure, so a long line of many statements is not scanned once for each.
+    parsed = parse(text, start)
+    if isinstance(parsed, Failure):
+        return parsed
+    template, _ = _template(parsed, _SLOT.split(text))
+    return Statement(text, template, template.slots)
 
 
-def _read(text: str, start: Start) -> Statement | Failure:
+@lru_cache(maxsize=16384)
+def _read_by_shape(text: str, start: Start) -> Statement | Failure:
     pieces = _SLOT.split(text)
     slots = pieces[2::3]
     shape = (start, *pieces[::3], *pieces[1::3])
@@ -95,17 +103,12 @@ def _read(text: str, start: Start) -> Statement | Failure:
     parsed = parse(text, start)
     if isinstance(parsed, Failure):
         return parsed
+    if len(_templates) >= _MOST_TEMPLATES:
+        _templates.clear()
+        _pinned.clear()
     template, pinned = _template(parsed, pieces)
-    if len(text) <= _LONGEST_CACHED:
-        if len(_templates) >= _MOST_TEMPLATES:
-            _templates.clear()
-            _pinned.clear()
-        _pinned[shape] = pinned
-        _templates[_key(shape, slots, pinned)] = template
+    _pinned[shape], _templates[_key(shape, slots, pinned)] = pinned, template
     return Statement(text, template, slots)
-
-
-_read_cached = lru_cache(maxsize=16384)(_read)
 
 
 def _key(shape: Shape, slots: list[str], pinned: list[int]) -> Shape:

@@ -21,7 +21,9 @@ _HEAD = re.compile(
         (?P<opcode>[A-Za-z_][-\w.$]*)?""",
     re.VERBOSE,
 )
-_BLOCK_STATEMENT = re.compile(r"\s*(?:(?P<label>bb\.)|(?P<successors>successors)\b|(?P<liveins>liveins)\b)")
+_BLOCK_STATEMENT = re.compile(
+    r"\s*(?:(?P<label>bb\.|bb?$)|(?P<successors>successors\b|su[a-z]*$)|(?P<liveins>liveins\b|li[a-z]*$))"
+)
 _LABEL_AND_MORE = re.compile(r'\s*bb\.(?:[^:"]|"[^"]*")*+:(?=.)')
 _STARTS_WITH_REGISTER = re.compile(r"\s*(?:[%$]|(?:dead|undef|renamable|early-clobber)\s)")
 _LITERAL = r'"[^"]*"|`[^`]*`'
