@@ -48,23 +48,21 @@ class WaitSite:
         neighbours: Iterable[MirInstruction],
     ) -> None:
         self._function, self._target, self._anchor, self._after = function, target, anchor, after
-        run = takewhile(_is_transparent, neighbours)
-        self._hosts = [_Host(each, wait_of(each, target)) for each in run if is_wait(each.name)]
+        self._hosts = [_Host(each, wait_of(each, target)) for each in neighbours]
         self._merged: list[MirInstruction] = []
         self._new: Wait = {}
 
     @classmethod
     def above(cls, function: MirFunction, target: Target, instruction: MirInstruction) -> Self:
         """Directly above the instruction, inside its bundle if it has one."""
-        earlier = (instruction.block.instructions[i] for i in range(instruction.index - 1, -1, -1))
-        return cls(function, target, instruction, False, earlier)
+        return cls(function, target, instruction, False, waits_above(instruction))
 
     @classmethod
     def at_top(cls, function: MirFunction, target: Target, block: MirBlock) -> Self:
         """Below the block's phis, and above all else."""
         phis = list(takewhile(lambda instruction: instruction.is_phi, block.instructions))
         if rest := block.instructions[len(phis) :]:
-            return cls(function, target, rest[0], False, rest)
+            return cls(function, target, rest[0], False, _leading_waits(rest))
         line = phis[-1].line if phis else function.headers[block].last_line
         return cls(function, target, Span.on_line(line, 0, len(function.lines[line])), True, ())
 
@@ -130,9 +128,19 @@ class WaitSite:
         return line[whole.column : counts.column] + host.operand + line[counts.end_column : whole.end_column]
 
 
+def waits_above(instruction: MirInstruction) -> list[MirInstruction]:
+    """Those that stand directly above it, nearest first."""
+    return _leading_waits(instruction.block.instructions[i] for i in range(instruction.index - 1, -1, -1))
+
+
+def _leading_waits(instructions: Iterable[MirInstruction]) -> list[MirInstruction]:
+    return [each for each in takewhile(_is_transparent, instructions) if is_wait(each.name)]
+
+
 def _is_transparent(instruction: MirInstruction) -> bool:
     """Whether a wait means the same on either side of it."""
-    return is_wait(instruction.name) or (instruction.opcode.is_meta and not instruction.opcode.is_terminator)
+    is_meta = instruction.opcode.is_meta and not instruction.opcode.is_terminator
+    return is_meta or is_wait(instruction.name) or instruction.name in ("S_DELAY_ALU", "S_NOP", "BUNDLE")
 
 
 def _counts_span(instruction: MirInstruction) -> Span:

@@ -53,7 +53,7 @@ FIXES = {
     "not merged across other code": (
         GFX11,
         *hoisted(
-            ["S_WAITCNT 0", "S_NOP 0"], ["S_WAITCNT 1015"], ["S_WAITCNT 0", "S_NOP 0", "S_WAITCNT 1015"]
+            ["S_WAITCNT 0", "S_BARRIER"], ["S_WAITCNT 1015"], ["S_WAITCNT 0", "S_BARRIER", "S_WAITCNT 1015"]
         ),
     ),
     "an unrelated scalar terminator": (

@@ -1,0 +1,53 @@
+"""Giving instructions the counter waits that they lack."""
+
+from collections.abc import Sequence
+
+from amdgpu_ls.analysis.pending_waits import Shortfall
+from amdgpu_ls.analysis.pending_waits.operations import is_counted, operations_of
+from amdgpu_ls.isa.waits import Wait
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.wait_site import WaitSite
+
+
+def add_waits(subject: MirSubject, shortfalls: Sequence[Shortfall]) -> Rewrite | None:
+    """None if one of them has no place for its wait."""
+    sites: dict[MirInstruction, WaitSite] = {}
+    for shortfall in shortfalls:
+        anchor = _place_for(shortfall.instruction)
+        if (wait := _moved_up(subject, shortfall, anchor)) is None:
+            return None
+        sites.setdefault(anchor, WaitSite.above(subject.function, subject.target, anchor)).require(wait)
+    rewrite = Rewrite()
+    for site in sites.values():
+        site.write(rewrite)
+    return rewrite
+
+
+def _place_for(instruction: MirInstruction) -> MirInstruction:
+    """The nearest instruction, itself or an earlier one, above which a wait may stand."""
+    code, place = instruction.block.instructions, instruction
+    if instruction.opcode.is_terminator:
+        first = next(each for each in code if each.opcode.is_terminator)
+        place = first.bundle or first
+    # A wait would break a hard clause, or shift the offsets that count from `S_GETPC`.
+    elif (head := instruction.bundle) and any(
+        each.name.startswith(("S_CLAUSE", "S_GETPC")) for each in code[head.index : instruction.index]
+    ):
+        place = head
+    while place.index and code[place.index - 1].name == "S_DELAY_ALU":
+        place = code[place.index - 1]
+    return place
+
+
+def _moved_up(subject: MirSubject, shortfall: Shortfall, anchor: MirInstruction) -> Wait | None:
+    """The same wait, at a place where fewer operations have been issued."""
+    if shortfall.is_inside_assembly:
+        return None
+    wait = dict(shortfall.wait)
+    for passed in anchor.block.instructions[anchor.index : shortfall.instruction.index]:
+        for operation in operations_of(passed, subject.target) if is_counted(passed.opcode) else ():
+            if operation.counter in wait:
+                wait[operation.counter] -= 1
+    return wait if min(wait.values()) >= 0 else None
