@@ -1,0 +1,85 @@
+"""Lane modes: what each instruction needs, what it runs in, and why."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import groupby
+from typing import Any, Generic, NamedTuple
+
+from amdgpu_ls.analysis.lane_modes.code import Code
+from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
+from amdgpu_ls.analysis.lane_modes.ir_code import IrCode
+from amdgpu_ls.analysis.lane_modes.mir_code import mir_code
+from amdgpu_ls.analysis.lane_modes.modes import Mode
+from amdgpu_ls.analysis.lane_modes.needs import Need, Needs
+from amdgpu_ls.analysis.lane_modes.schedule import Course, schedule
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.blocks import Block, Inst
+from amdgpu_ls.model.subject import AnySubject, is_ir, is_mir
+
+
+class Run(NamedTuple):
+    """Consecutive instructions in one mode. The lines are code lines, and both belong to it."""
+
+    first_line: int
+    last_line: int
+    mode: Mode
+
+
+class LaneModes(Generic[Inst]):
+    def __init__(self, subject: AnySubject, code: Code[Inst]) -> None:
+        self._subject = subject
+        self.code = code
+        self.needs = Needs(code)
+        has_seed = self.needs.wqm_seed is not None or self.needs.has_strict_seed
+        self.is_predicted = has_seed and not code.is_lowered
+        """Whether the switches are still to be inserted. If not, modes are read off the writes to exec."""
+
+    def need(self, instruction: Inst) -> Need[Inst] | None:
+        return self.needs.strongest.get(instruction)
+
+    def runs_in(self, instruction: Inst) -> Mode:
+        return self._running.get(instruction, (Mode.EXACT, None))[0]
+
+    def switched_by(self, instruction: Inst) -> Inst | None:
+        """The write that set its mode or, in a prediction, the instruction whose need did."""
+        return self._running.get(instruction, (Mode.EXACT, None))[1]
+
+    @cached_property
+    def changes_mode(self) -> bool:
+        return any(mode is not Mode.EXACT for mode, _ in self._running.values())
+
+    def runs(self) -> Iterator[Run]:
+        for mode, group in groupby(self.code.function.instructions, self.runs_in):
+            instructions = list(group)
+            yield Run(instructions[0].line, instructions[-1].span.end_line, mode)
+
+    @cached_property
+    def courses(self) -> dict[Block[Inst], Course[Inst]]:
+        return schedule(self.code, self.needs)
+
+    @cached_property
+    def _running(self) -> dict[Any, tuple[Mode, Any]]:
+        if self.is_predicted:
+            return dict(self._predicted())
+        if is_mir(self._subject):
+            return {each: (lanes.mode, lanes.origin) for each, lanes in exec_contents(self._subject).items()}
+        return {}
+
+    def _predicted(self) -> Iterator[tuple[Inst, tuple[Mode, Inst | None]]]:
+        for block, course in self.courses.items():
+            state, causes = (course.start, course.cause), {course.start: course.cause}
+            switches = course.switches[::-1]
+            for instruction in block.instructions:
+                while switches and switches[-1].index <= instruction.index:
+                    _, _, mode, cause = switches.pop()
+                    causes[mode] = cause or causes.get(mode)
+                    state = mode, causes[mode]
+                yield instruction, state
+
+
+@remembered
+def lane_modes(subject: AnySubject) -> LaneModes[Any]:
+    if is_ir(subject):
+        return LaneModes(subject, IrCode(subject))
+    assert is_mir(subject)
+    return LaneModes(subject, mir_code(subject))

@@ -1,0 +1,291 @@
+"""Which lanes exec holds at each instruction of lowered MIR, read off the writes to it.
+
+Masks are followed through copies, scalar logic, phis and spills. A copy of exec holds the lanes of the mode
+that it was made in, so one made in WQM is no live mask, whatever the code takes it for.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from amdgpu_ls.analysis.dataflow import solve_forward
+from amdgpu_ls.analysis.lane_modes.exec_writes import (
+    is_exec,
+    is_move,
+    operation_of,
+    restores_exec,
+    saves_exec,
+    sets_exec,
+)
+from amdgpu_ls.analysis.lane_modes.lanes import ALL, EMPTY, LIVE, Lanes, combine, either, union
+from amdgpu_ls.analysis.lane_modes.modes import Mode
+from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+
+State = dict[str, Lanes]
+"""By virtual register, 32-bit physical register or spill slot. What is unknown is left out."""
+
+_EXEC = "exec"
+_ALL_ONES = (-1, 2**32 - 1, 2**64 - 1)
+_LANE_WRITES = ("V_WRITELANE_B32", "SI_SPILL_S32_TO_VGPR")
+_LANE_READS = ("V_READLANE_B32", "SI_RESTORE_S32_FROM_VGPR")
+_SLOT_WRITES = ("SI_SPILL_S32_SAVE", "SI_SPILL_S64_SAVE")
+_SLOT_READS = ("SI_SPILL_S32_RESTORE", "SI_SPILL_S64_RESTORE")
+_STRICT_ENTRIES = {"ENTER_STRICT_WQM": Mode.STRICT_WQM, "ENTER_STRICT_WWM": Mode.STRICT_WWM}
+_STRUCTURED = ("SI_IF", "SI_ELSE", "SI_IF_BREAK", "SI_LOOP", "SI_END_CF")
+
+
+@remembered
+def exec_contents(subject: MirSubject) -> dict[MirInstruction, Lanes]:
+    """Exec just before each instruction. Where it is left out, only live lanes are on."""
+    if not any(map(_may_add_lanes, subject.function.instructions)):
+        return {}
+    return _Reader(subject).read()
+
+
+def _may_add_lanes(instruction: MirInstruction) -> bool:
+    if not sets_exec(instruction):
+        return False
+    return operation_of(instruction.name) in ("WQM", "NOT") or is_move(instruction) or _has_all_ones(instruction)
+
+
+def _has_all_ones(instruction: MirInstruction) -> bool:
+    return any(each.kind is OperandKind.IMMEDIATE and each.value in _ALL_ONES for each in instruction.operands)
+
+
+class _Reader:
+    def __init__(self, subject: MirSubject) -> None:
+        self.function = subject.function
+        self.convention = subject.calling_convention
+        self.flow = register_flow(subject)
+        self.steps = _steps_towards_exec(self.function)
+        self.brackets: dict[MirInstruction, bool] = {}
+
+    def read(self) -> dict[MirInstruction, Lanes]:
+        contents = {}
+        for block, at_top in solve_forward(self.function, {_EXEC: LIVE}, self.through, _join, _along).items():
+            state, steps = self.enter(block, at_top), set(self.steps[block])
+            for instruction in block.instructions:
+                if state[_EXEC].mode is not Mode.EXACT:
+                    contents[instruction] = state[_EXEC]
+                if instruction in steps:
+                    self.step(instruction, state)
+        return contents
+
+    def through(self, block: MirBlock, at_top: State) -> State:
+        state = self.enter(block, at_top)
+        for instruction in self.steps[block]:
+            self.step(instruction, state)
+        return state
+
+    def enter(self, block: MirBlock, at_top: State) -> State:
+        if block.is_damaged:
+            return {_EXEC: at_top[_EXEC].doubted()}
+        state = dict(at_top)
+        for instruction in self.steps[block]:
+            if instruction.name == "SI_ELSE":  # it brings its lanes back at the top of the block
+                self.set_exec(instruction, union(state[_EXEC], _sources(instruction, state)[0]), state)
+        return state
+
+    def step(self, instruction: MirInstruction, state: State) -> None:
+        if instruction.is_phi:
+            return  # done on the edges
+        if slot := _slot_written(instruction):
+            _store(state, [slot], _value(instruction.operands[instruction.name in _LANE_WRITES], state))
+            return
+        before, result = state[_EXEC], self.result(instruction, state)
+        for operand in instruction.defs:
+            if not is_exec(operand):
+                is_whole = not operand.subregister and (not operand.is_implicit or _compares(instruction))
+                if not (operand.is_implicit and is_move(instruction)):  # it names a super-register
+                    _store(state, _keys(operand), result if is_whole and operand.name != "$scc" else None)
+        if sets_exec(instruction):
+            self.set_exec(instruction, result, state)
+        if (saves_exec(instruction) or instruction.name in _STRICT_ENTRIES) and instruction.operands:
+            _store(state, _keys(instruction.operands[0]), before)
+        if not instruction.is_known or instruction.block.is_damaged or _hides_exec_write(instruction):
+            state[_EXEC] = state[_EXEC].doubted()
+
+    def result(self, instruction: MirInstruction, state: State) -> Lanes | None:
+        name, operation, current = instruction.name, operation_of(instruction.name), state[_EXEC]
+        if slot := _slot_read(instruction):
+            return state.get(slot)
+        if name in _STRICT_ENTRIES:
+            return Lanes(_STRICT_ENTRIES[name], origin=instruction)
+        if name == "IMPLICIT_DEF":
+            return EMPTY
+        if _compares(instruction) or name in ("SI_IF", "SI_ELSE", "SI_LOOP"):
+            return current._replace(inverse=None)
+        first, second = _sources(instruction, state)
+        if is_move(instruction):
+            return first
+        if operation == "WQM":
+            is_strict = sets_exec(instruction) and self.is_bracketed(instruction)
+            return Lanes(Mode.STRICT_WQM if is_strict else Mode.WQM, origin=instruction)
+        if name == "SI_END_CF":
+            return union(current, first)
+        if name == "SI_IF_BREAK":
+            return union(current, second)
+        return combine(operation, first, current if "EXEC_" in name else second)
+
+    def set_exec(self, write: MirInstruction, lanes: Lanes | None, state: State) -> None:
+        if self.initialises(write):
+            lanes = LIVE
+        elif lanes is None:
+            lanes = state[_EXEC].doubted()
+        elif lanes.is_empty:  # with no lane on, the mode goes on for whatever rejoins
+            lanes = state[_EXEC].doubted() if write.block.successors else LIVE
+        elif lanes.origin is None and lanes.mode is not Mode.EXACT:
+            lanes = lanes._replace(origin=write)
+        state[_EXEC] = lanes
+
+    def initialises(self, write: MirInstruction) -> bool:
+        """Whether it chooses the live lanes, as the `init.exec` family and a whole-wave function do."""
+        name, explicit = write.name, write.explicit
+        if name.startswith(("S_BFM_", "S_CMOV_")):
+            return True
+        if len(explicit) != 2 or explicit[1].kind is not OperandKind.IMMEDIATE or explicit[1].value == 0:
+            return False
+        if is_move(write):
+            is_whole_wave = self.convention == "amdgpu_gfx_whole_wave"
+            return is_whole_wave or not (_has_all_ones(write) and self.is_bracketed(write))
+        opens = write.block.index == 0 and self.convention != "amdgpu_ps"
+        return name.startswith("S_OR_SAVEEXEC") and opens and not self.is_bracketed(write)
+
+    def is_bracketed(self, write: MirInstruction) -> bool:
+        """Whether exec is saved just before this write, and later put back as it was."""
+        if write not in self.brackets:
+            above = (write.block.instructions[index] for index in range(write.index, -1, -1))
+            save = next((each for each in above if saves_exec(each) or (sets_exec(each) and each is not write)), write)
+            self.brackets[write] = saves_exec(save) and self.is_put_back(save)
+        return self.brackets[write]
+
+    def is_put_back(self, save: MirInstruction) -> bool:
+        """A copy of the live mask is spilled too, so a spill tells only for the save of whole-wave code."""
+        spill_tells = sets_exec(save) and "chain" not in self.convention
+        readers = self.flow.readers_from(save.block, save.index + 1, save.operands[0].parts[:1])
+        return any(restores_exec(each) or (spill_tells and _slot_written(each)) for each in readers)
+
+
+def _steps_towards_exec(function: MirFunction) -> defaultdict[MirBlock, list[MirInstruction]]:
+    """The instructions that write exec, or a place from which a mask may get there."""
+    writers = defaultdict(list)
+    for instruction in function.instructions:
+        if instruction.name != "BUNDLE":
+            for key in _keys_written(instruction):
+                writers[key].append(instruction)
+    work, found = [_EXEC], set()
+    while work:
+        for instruction in writers.pop(work.pop(), ()):
+            if instruction not in found:
+                found.add(instruction)
+                work += _keys_read(instruction)
+    steps = defaultdict(list)
+    for instruction in sorted(found, key=lambda instruction: instruction.index):
+        steps[instruction.block].append(instruction)
+    return steps
+
+
+def _keys_written(instruction: MirInstruction) -> Iterator[str]:
+    if sets_exec(instruction) or not instruction.is_known or _hides_exec_write(instruction):
+        yield _EXEC
+    if slot := _slot_written(instruction):
+        yield slot
+    for operand in instruction.operands:
+        if operand.is_def:
+            yield from _keys(operand)
+
+
+def _keys_read(instruction: MirInstruction) -> list[str]:
+    name = instruction.name
+    if slot := _slot_read(instruction):
+        return [slot]
+    carries_masks = is_move(instruction) or instruction.is_phi or operation_of(name) or name in _STRUCTURED
+    if carries_masks or _slot_written(instruction):
+        return [key for operand in instruction.uses for key in _keys(operand)]
+    return []
+
+
+def _hides_exec_write(instruction: MirInstruction) -> bool:
+    return instruction.is_inline_asm and any("exec" in operand.text for operand in instruction.operands[:1])
+
+
+def _compares(instruction: MirInstruction) -> bool:
+    return instruction.name.startswith("V_CMP")
+
+
+def _slot_written(instruction: MirInstruction) -> str:
+    operands = instruction.operands
+    if instruction.name in _LANE_WRITES and len(operands) > 2:
+        return f"{operands[0].name}[{operands[2].text}]"
+    return operands[1].name if instruction.name in _SLOT_WRITES and len(operands) > 1 else ""
+
+
+def _slot_read(instruction: MirInstruction) -> str:
+    operands = instruction.operands
+    if instruction.name in _LANE_READS and len(operands) > 2:
+        return f"{operands[1].name}[{operands[2].text}]"
+    return operands[1].name if instruction.name in _SLOT_READS and len(operands) > 1 else ""
+
+
+def _keys(operand: Operand) -> list[str]:
+    return [] if is_exec(operand) else [key for key, _ in operand.parts]
+
+
+def _sources(instruction: MirInstruction, state: State) -> tuple[Lanes | None, Lanes | None]:
+    values = [_value(each, state) for each in instruction.explicit if not each.is_def]
+    first, second, *_ = *values, None, None
+    return first, second
+
+
+def _value(operand: Operand, state: State) -> Lanes | None:
+    if is_exec(operand):
+        return state[_EXEC]
+    if operand.kind is OperandKind.IMMEDIATE:
+        return EMPTY if operand.value == 0 else ALL if operand.value in _ALL_ONES else None
+    if operand.is_undef or not operand.parts:
+        return None
+    low, *others = (state.get(key) for key in _keys(operand))
+    return low if all(other == low for other in others) else union(low, others[0])
+
+
+def _store(state: State, keys: list[str], lanes: Lanes | None) -> None:
+    for key in keys:
+        if lanes:
+            state[key] = lanes
+        else:
+            state.pop(key, None)
+
+
+def _join(first: State, second: State) -> State:
+    return {
+        key: lanes if lanes is other else either(lanes, other)
+        for key, lanes in first.items()
+        if (other := second.get(key))
+    }
+
+
+def _along(source: MirBlock, target: MirBlock, leaving: State) -> State:
+    state = dict(leaving)
+    if _has_no_lane_on(source, target):
+        state[_EXEC] = state[_EXEC].doubted()
+    for phi in target.instructions:
+        if not phi.is_phi:
+            break
+        for value, block in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
+            if block.name == source.name:
+                _store(state, _keys(phi.operands[0]), _value(value, leaving))
+    return state
+
+
+def _has_no_lane_on(source: MirBlock, target: MirBlock) -> bool:
+    """Whether the edge is taken only when exec is zero."""
+    if len(source.successors) != 2:
+        return False
+    for branch in source.instructions[-2:]:
+        if branch.name in ("S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ") and branch.operands:
+            return (branch.operands[0].name == target.name) == (branch.name == "S_CBRANCH_EXECZ")
+    return False

@@ -1,0 +1,82 @@
+"""IR, as lane modes see it."""
+
+import re
+from collections.abc import Iterable
+
+from amdgpu_ls.analysis.lane_modes.code import WQM_OUTPUTS, Code, takes_derivatives
+from amdgpu_ls.analysis.lane_modes.modes import (
+    BLEND_TARGETS,
+    BUFFER_ADDRESS_SPACES,
+    VECTOR_ADDRESS_SPACES,
+    Role,
+    intrinsic_role,
+)
+from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
+from amdgpu_ls.model.subject import IrSubject
+from amdgpu_ls.syntax.ir.types import address_space_of
+
+_SHADERS = frozenset(f"amdgpu_{stage}" for stage in ("vs", "ls", "hs", "es", "gs", "ps", "cs"))
+_STORES = ("store", "atomicrmw", "cmpxchg")
+_STORING_INTRINSICS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
+_RETURNED_IN_VGPRS = re.compile(r"float|half|double")
+
+
+class IrCode(Code[IrInstruction]):
+    def __init__(self, subject: IrSubject) -> None:
+        self._subject = subject
+        self.function = subject.function
+        self.roles = {each: role for each in subject.function.instructions if (role := self._role(each))}
+
+    def _role(self, instruction: IrInstruction) -> Role | None:
+        if instruction.intrinsic:
+            return self._call_role(instruction, instruction.intrinsic.name)
+        if instruction.opcode in _STORES:
+            return _store_role(instruction.address_space)
+        if instruction.opcode == "ret" and instruction.operands:
+            return Role.RETURN if self._subject.calling_convention in _SHADERS else None
+        return None
+
+    def _call_role(self, call: IrInstruction, name: str) -> Role | None:
+        if name.startswith(_STORING_INTRINSICS) and call.arguments:
+            return _store_role(address_space_of(call.arguments[0].type))
+        role = intrinsic_role(name)
+        if role is Role.DERIVATIVES and not takes_derivatives(self._subject):
+            return None
+        if role is Role.EXACT and name.startswith("llvm.amdgcn.exp") and call.arguments:
+            return Role.BLEND_EXPORT if call.arguments[0].integer in BLEND_TARGETS else role
+        return role
+
+    def sources(self, instruction: IrInstruction) -> Iterable[IrInstruction]:
+        return self._definitions(instruction.operands)
+
+    def inactive_sources(self, set_inactive: IrInstruction) -> Iterable[IrInstruction] | None:
+        inactive = set_inactive.arguments[1:2]
+        return None if not inactive or inactive[0].is_undefined else self._definitions(inactive)
+
+    def returned_sources(self, instruction: IrInstruction) -> Iterable[IrInstruction] | None:
+        if WQM_OUTPUTS in self._subject.attributes and _RETURNED_IN_VGPRS.search(instruction.operands[0].type):
+            return self.sources(instruction)
+        return None
+
+    def is_terminator(self, instruction: IrInstruction) -> bool:
+        return instruction.is_terminator
+
+    def is_branch(self, instruction: IrInstruction) -> bool:
+        return instruction.is_terminator and bool(instruction.block.successors)
+
+    def follows_exec(self, instruction: IrInstruction) -> bool:
+        return not instruction.callee_name.startswith("llvm.dbg.")
+
+    def opens_in_wqm(self) -> bool:
+        """The copies of the arguments come first."""
+        return True
+
+    def _definitions(self, operands: Iterable[Operand]) -> list[IrInstruction]:
+        found = map(self._subject.function.definition, operands)
+        return [definition for definition in found if isinstance(definition, IrInstruction)]
+
+
+def _store_role(address_space: int | None) -> Role | None:
+    if address_space in BUFFER_ADDRESS_SPACES:
+        return Role.EXACT
+    return Role.STORE if address_space in VECTOR_ADDRESS_SPACES else None

@@ -1,0 +1,97 @@
+"""The lane mode that an instruction needs and runs in, with the lines that explain it."""
+
+from collections.abc import Callable
+from typing import Any
+
+from amdgpu_ls.analysis.lane_modes import LaneModes, lane_modes
+from amdgpu_ls.analysis.lane_modes.modes import Mode, Role
+from amdgpu_ls.analysis.lane_modes.needs import Why
+from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.hovers import Topic
+from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Strong
+from amdgpu_ls.model.blocks import Instruction
+
+Linker = Callable[[Instruction], LineLink]
+
+_LONGEST_CHAIN = 6
+_MEANINGS = {
+    Mode.EXACT: "only live lanes are on",
+    Mode.WQM: "helper lanes fill up each quad",
+    Mode.STRICT_WQM: "each quad with an active lane is fully on",
+    Mode.STRICT_WWM: "all lanes are on",
+}
+# Each completes both "it ..." and "line 7, which ...".
+_ROLES = {
+    Role.DERIVATIVES: "takes derivatives across each quad",
+    Role.WQM: "asks for its value in helper lanes too",
+    Role.SOFT_WQM: "takes WQM where the function has any",
+    Role.STRICT_WQM: "asks for its operand in whole quads",
+    Role.STRICT_WWM: "asks for its operand in all lanes",
+    Role.SET_INACTIVE: "gives the inactive lanes a value",
+    Role.QUAD_LOAD: "loads one value across the four lanes of each quad",
+    Role.OUTPUT: "sets an output that helper lanes must have too",
+    Role.EXACT: "has an effect that helper lanes must not have",
+    Role.BLEND_EXPORT: "exports for dual-source blending, which takes whole quads of data from live lanes only",
+    Role.RETURN: "hands the shader's results to the epilog",
+}
+_FIRST_LINKS = {
+    Why.FEEDS: "its result feeds ",
+    Why.PRECEDES: "helper lanes must come through it to reach ",
+    Why.SHARES_SUCCESSOR: "the edges into a block must agree on the mode, and another path leads to ",
+    Why.FOLLOWS_FUNCTION: "it takes WQM where the function has any, and that comes from ",
+}
+
+
+def describe(cursor: Cursor) -> list[Paragraph]:
+    subject, position = cursor.subject, cursor.section.to_code(cursor.position)
+    if subject is None or position is None or not subject.target.is_amdgcn:
+        return []
+    on_line = subject.function.instructions_in(range(position.line, position.line + 1))
+    instruction = next((each for each in on_line if position <= each.span.end), None)
+    instruction = instruction or subject.function.instruction_at(position.line)
+    if instruction is None:
+        return []
+
+    def link(other: Instruction) -> LineLink:
+        return LineLink(cursor.section.file_line(other.line))
+
+    modes = lane_modes(subject)
+    return [[*_need(modes, instruction, link), " ", *_running(modes, instruction, link)]]
+
+
+def _need(modes: LaneModes[Any], instruction: Instruction, link: Linker) -> list[Piece]:
+    need, role = modes.need(instruction), modes.code.roles.get(instruction)
+    if need is None:
+        if role in (Role.DERIVATIVES, Role.STRICT_WQM, Role.STRICT_WWM):
+            mode = Mode.WQM if role is Role.DERIVATIVES else Mode[role.name]
+            return [f"Needs no lane mode itself, but it {_ROLES[role]}, so what feeds it needs {mode.phrase}."]
+        return ["Needs no particular lane mode."]
+    start: list[Piece] = ["Needs ", Strong(need.mode.phrase), ": "]
+    chain = [cause for _, cause in modes.needs.chain(instruction)]
+    if not chain:
+        return [*start, f"it {_ROLES[role]}." if role in _ROLES else "it feeds itself."]
+    links: list[Piece] = [link(cause) for cause in chain]
+    if len(links) > _LONGEST_CHAIN:
+        links[_LONGEST_CHAIN - 2 : -1] = [f"{len(links) - _LONGEST_CHAIN + 1} more"]
+    steps = [piece for each in links for piece in (" → ", each)][1:]
+    origin = modes.code.roles.get(chain[-1])
+    return [*start, _FIRST_LINKS[need.why], *steps, f", which {_ROLES[origin]}." if origin in _ROLES else "."]
+
+
+def _running(modes: LaneModes[Any], instruction: Instruction, link: Linker) -> list[Piece]:
+    mode, need, cause = modes.runs_in(instruction), modes.need(instruction), modes.switched_by(instruction)
+    verb = "will run" if modes.is_predicted else "runs"
+    follows_exec = modes.code.follows_exec(instruction)
+    if need and need.mode is mode:
+        since: list[Piece] = [" since ", link(cause)] if cause and not modes.is_predicted else []
+        return [f"It {verb} in that mode", *since, f": {_MEANINGS[mode]}."]
+    opening = "But it" if need and follows_exec else "It"
+    said: list[Piece] = [f"{opening} {verb} in ", Strong(mode.phrase), f" ({_MEANINGS[mode]})"]
+    if cause and cause is not instruction:
+        said += [", which is there for " if modes.is_predicted else ", entered on ", link(cause)]
+    elif not modes.changes_mode:
+        said.append(", like the whole function")
+    return [*said, ", and does the same whichever lanes are on." if need and not follows_exec else "."]
+
+
+TOPIC = Topic(20, describe)
