@@ -42,7 +42,8 @@ class LaneModes(Generic[Inst]):
 
     def switched_by(self, instruction: Inst) -> Inst | None:
         """The write that set its mode or, in a prediction, the instruction whose need did."""
-        return self._running.get(instruction, (Mode.EXACT, None))[1]
+        cause: Inst | None = self._running.get(instruction, (Mode.EXACT, None))[1]
+        return cause
 
     @cached_property
     def changes_mode(self) -> bool:
@@ -70,7 +71,7 @@ class LaneModes(Generic[Inst]):
             state, causes = (course.start, course.cause), {course.start: course.cause}
             switches = course.switches[::-1]
             for instruction in block.instructions:
-                while switches and switches[-1].index <= instruction.index:
+                while switches and switches[-1].place <= instruction.index:
                     _, _, mode, cause = switches.pop()
                     causes[mode] = cause or causes.get(mode)
                     state = mode, causes[mode]

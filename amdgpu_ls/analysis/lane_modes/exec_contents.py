@@ -49,11 +49,15 @@ def exec_contents(subject: MirSubject) -> dict[MirInstruction, Lanes]:
 def _may_add_lanes(instruction: MirInstruction) -> bool:
     if not sets_exec(instruction):
         return False
-    return operation_of(instruction.name) in ("WQM", "NOT") or is_move(instruction) or _has_all_ones(instruction)
+    return (
+        operation_of(instruction.name) in ("WQM", "NOT") or is_move(instruction) or _has_all_ones(instruction)
+    )
 
 
 def _has_all_ones(instruction: MirInstruction) -> bool:
-    return any(each.kind is OperandKind.IMMEDIATE and each.value in _ALL_ONES for each in instruction.operands)
+    return any(
+        each.kind is OperandKind.IMMEDIATE and each.value in _ALL_ONES for each in instruction.operands
+    )
 
 
 class _Reader:
@@ -159,7 +163,9 @@ class _Reader:
         """Whether exec is saved just before this write, and later put back as it was."""
         if write not in self.brackets:
             above = (write.block.instructions[index] for index in range(write.index, -1, -1))
-            save = next((each for each in above if saves_exec(each) or (sets_exec(each) and each is not write)), write)
+            save = next(
+                (each for each in above if saves_exec(each) or (sets_exec(each) and each is not write)), write
+            )
             self.brackets[write] = saves_exec(save) and self.is_put_back(save)
         return self.brackets[write]
 

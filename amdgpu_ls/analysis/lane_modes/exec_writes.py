@@ -7,7 +7,9 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Operand
 
 _EXEC_NAMES = frozenset({"$exec", "$exec_lo", "$exec_hi"})
-_LOGIC = re.compile(r"S_(N?AND|N?OR|XN?OR|(?:AND|OR)N[12]|NOT|WQM|CSELECT)(?:_SAVEEXEC|_WREXEC)?_B(?:32|64)(?:_term)?")
+_LOGIC = re.compile(
+    r"S_(N?AND|N?OR|XN?OR|(?:AND|OR)N[12]|NOT|WQM|CSELECT)(?:_SAVEEXEC|_WREXEC)?_B(?:32|64)(?:_term)?"
+)
 _MOVES = frozenset(
     {"COPY", "EXIT_STRICT_WWM", "EXIT_STRICT_WQM"}
     | {f"S_MOV_B{bits}{suffix}" for bits in (32, 64) for suffix in ("", "_term")}

@@ -54,7 +54,9 @@ class IrCode(Code[IrInstruction]):
         return None if not inactive or inactive[0].is_undefined else self._definitions(inactive)
 
     def returned_sources(self, instruction: IrInstruction) -> Iterable[IrInstruction] | None:
-        if WQM_OUTPUTS in self._subject.attributes and _RETURNED_IN_VGPRS.search(instruction.operands[0].type):
+        if WQM_OUTPUTS in self._subject.attributes and _RETURNED_IN_VGPRS.search(
+            instruction.operands[0].type
+        ):
             return self.sources(instruction)
         return None
 

@@ -62,6 +62,21 @@ def is_lowered(subject: MirSubject) -> bool:
     )
 
 
+def may_seed_modes(subject: MirSubject) -> bool:
+    """A quick look for what, other than the pseudos, calls for a switch of mode."""
+    roles = set(map(_opcode_role, subject.function.opcodes))
+    return (
+        WQM_OUTPUTS in subject.attributes
+        or (Role.DERIVATIVES in roles and takes_derivatives(subject))
+        or not roles.isdisjoint((Role.QUAD_LOAD, Role.SET_INACTIVE))
+        or any(
+            _export_target(each) in BLEND_TARGETS
+            for each in subject.function.instructions
+            if each.opcode.is_exp
+        )
+    )
+
+
 def is_scalar(function: MirFunction, register: Operand) -> bool:
     if register.physical:
         return register.physical.bank in (Bank.SGPR, Bank.SPECIAL)
@@ -145,7 +160,9 @@ class MirCode(Code[MirInstruction]):
     def minds_empty_exec(self, instruction: MirInstruction) -> bool:
         traits = instruction.opcode
         is_scalar_write = traits.is_smrd and traits.may_store
-        return traits.is_call or traits.is_gws or is_scalar_write or bool(_ACTS_WITH_NO_LANE.match(traits.name))
+        return (
+            traits.is_call or traits.is_gws or is_scalar_write or bool(_ACTS_WITH_NO_LANE.match(traits.name))
+        )
 
     def can_switch_at(self, block: MirBlock, index: int) -> bool:
         if index == len(block.instructions):

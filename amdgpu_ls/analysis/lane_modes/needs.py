@@ -160,7 +160,9 @@ class Needs(Generic[Inst]):
             cause = self._unplaced.popleft()
             self._precede(cause.block, cause.index, Need(Mode.WQM, Why.PRECEDES, cause))
             for block in self.wqm.add(cause):
-                self._precede(block, len(block.instructions), Need(Mode.WQM, self.wqm.at_bottom[block][1], cause))
+                self._precede(
+                    block, len(block.instructions), Need(Mode.WQM, self.wqm.at_bottom[block][1], cause)
+                )
 
     def _precede(self, block: Block[Inst], stop: int, need: Need[Inst]) -> None:
         """Helper lanes must take the branches, and see the stores, that come before a need for WQM."""

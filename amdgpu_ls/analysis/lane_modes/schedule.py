@@ -5,6 +5,7 @@ WQM starts just before the instruction that needs it, and ends just after the la
 """
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import Generic, NamedTuple
 
 from amdgpu_ls.analysis.control_flow import control_flow
@@ -15,8 +16,8 @@ from amdgpu_ls.model.blocks import Block, Inst
 
 
 class Switch(NamedTuple, Generic[Inst]):
-    index: int
-    """It goes just above this instruction of its block, or at the end."""
+    place: int
+    """It goes just above the instruction with this index, or at the end of the block."""
     old: Mode
     new: Mode
     cause: Inst | None
@@ -36,7 +37,7 @@ class Course(NamedTuple, Generic[Inst]):
 
 
 class _Demand(NamedTuple, Generic[Inst]):
-    index: int
+    place: int
     mode: Mode | None
     """None takes exact mode or WQM, but no strict mode."""
     cause: Inst | None
@@ -87,9 +88,10 @@ class _BlockScheduler(Generic[Inst]):
             if self.mode is not (demand.mode or self.base):
                 is_strict = self.mode.is_strict or (demand.mode or self.base).is_strict
                 self._switch(after_demand if is_strict else after_need, demand)
-            after_demand = demand.index + 1
-            if demand.mode or self.switches and self.switches[-1].index > after_need:
-                after_need = after_demand if demand.mode else self.switches[-1].index
+                after_need = self.switches[-1].place
+            after_demand = demand.place + 1
+            if demand.mode:
+                after_need = after_demand
         return self.switches
 
     def _demands(self) -> Iterator[_Demand[Inst]]:
@@ -101,12 +103,13 @@ class _BlockScheduler(Generic[Inst]):
                 yield _Demand(-1, Mode.WQM, self.needs.wqm_seed)
         for instruction in block.instructions:
             if leaving.mode is Mode.EXACT and code.is_branch(instruction):
-                yield leaving._replace(index=instruction.index)
+                yield leaving._replace(place=instruction.index)
             elif code.writes_exec(instruction) and (cause := self._keeps_helper_lanes(instruction)):
                 yield _Demand(instruction.index, Mode.WQM, cause)
             elif code.follows_exec(instruction) or code.is_terminator(instruction):
                 need = self.needs.strongest.get(instruction)
-                yield _Demand(instruction.index, need and need.mode or None, need and instruction or None)
+                place = instruction.index
+                yield _Demand(place, need.mode, instruction) if need else _Demand(place, None, None)
         yield leaving
 
     def _leaving(self) -> _Demand[Inst]:
@@ -126,9 +129,11 @@ class _BlockScheduler(Generic[Inst]):
 
     def _switch(self, first: int, demand: _Demand[Inst]) -> None:
         wanted = demand.mode or self.base
-        index = self._place(first, max(demand.index, 0), demand.mode)
+        index = self._place(first, max(demand.place, 0), demand.mode)
         if self.mode.is_strict:
-            self.switches.append(Switch(index, self.mode, self.base, demand.cause if wanted is self.base else None))
+            self.switches.append(
+                Switch(index, self.mode, self.base, demand.cause if wanted is self.base else None)
+            )
         if wanted is not self.base:
             self.switches.append(Switch(index, self.base, wanted, demand.cause))
         self.mode, self.base = wanted, self.base if wanted.is_strict else wanted
@@ -149,11 +154,15 @@ class _BlockScheduler(Generic[Inst]):
         """Exact code amid WQM may run with no lane on, so it is kept clear of what acts even then."""
         changes_base = wanted is not None and not wanted.is_strict and wanted is not self.base
         borders_wqm = wanted is Mode.WQM or last < self.needs.last_wqm_index(self.block)
-        if changes_base and borders_wqm and any(map(self.code.minds_empty_exec, self.block.instructions[first:last])):
+        if (
+            changes_base
+            and borders_wqm
+            and any(map(self.code.minds_empty_exec, self.block.instructions[first:last]))
+        ):
             return wanted is Mode.EXACT
         return wanted is Mode.WQM
 
     def _outside_bundle(self, index: int) -> int:
         """The top of the bundle; below the phis, if that is what stands in the way."""
-        places = (*range(index, -1, -1), *range(index, len(self.block.instructions) + 1))
+        places = chain(range(index, -1, -1), range(index, len(self.block.instructions) + 1))
         return next(place for place in places if self.code.can_switch_at(self.block, place))

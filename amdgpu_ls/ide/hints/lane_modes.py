@@ -21,7 +21,9 @@ def hints(subject: AnySubject, lines: range) -> Iterator[Hint]:
             label, tooltip = _wording(need.mode, mode)
             yield Hint(instruction.span.end, label, tooltip=tooltip)
         elif instruction.line in starts:
-            yield Hint(instruction.span.end, f"in {mode.label}", tooltip=f"From here, code runs in {mode.phrase}")
+            yield Hint(
+                instruction.span.end, f"in {mode.label}", tooltip=f"From here, code runs in {mode.phrase}"
+            )
 
 
 def _wording(needed: Mode, actual: Mode) -> tuple[str, str]:

@@ -31,7 +31,7 @@ _ROLES = {
     Role.QUAD_LOAD: "loads one value across the four lanes of each quad",
     Role.OUTPUT: "sets an output that helper lanes must have too",
     Role.EXACT: "has an effect that helper lanes must not have",
-    Role.BLEND_EXPORT: "exports for dual-source blending, which takes whole quads of data from live lanes only",
+    Role.BLEND_EXPORT: "exports whole quads of data for dual-source blending, from live lanes only",
     Role.RETURN: "hands the shader's results to the epilog",
 }
 _FIRST_LINKS = {
@@ -64,7 +64,9 @@ def _need(modes: LaneModes[Any], instruction: Instruction, link: Linker) -> list
     if need is None:
         if role in (Role.DERIVATIVES, Role.STRICT_WQM, Role.STRICT_WWM):
             mode = Mode.WQM if role is Role.DERIVATIVES else Mode[role.name]
-            return [f"Needs no lane mode itself, but it {_ROLES[role]}, so what feeds it needs {mode.phrase}."]
+            return [
+                f"Needs no lane mode itself, but it {_ROLES[role]}, so what feeds it needs {mode.phrase}."
+            ]
         return ["Needs no particular lane mode."]
     start: list[Piece] = ["Needs ", Strong(need.mode.phrase), ": "]
     chain = [cause for _, cause in modes.needs.chain(instruction)]

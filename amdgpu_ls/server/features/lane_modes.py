@@ -17,7 +17,11 @@ def register(server: Server) -> None:
         document = server.document(params.textDocument.uri)
         with bulk_work():
             return [
-                {"startLine": section.file_line(first), "endLine": section.file_line(last), "mode": mode.label}
+                {
+                    "startLine": section.file_line(first),
+                    "endLine": section.file_line(last),
+                    "mode": mode.label,
+                }
                 for section in document.source.sections
                 if section.is_function
                 for first, last, mode in _runs(document, section)

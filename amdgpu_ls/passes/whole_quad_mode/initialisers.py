@@ -1,0 +1,41 @@
+"""The `SI_INIT_*` pseudos. Their code goes to the top of its block."""
+
+from amdgpu_ls.analysis.lane_modes.exec_writes import is_move
+from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.registry import NotApplicable
+from amdgpu_ls.passes.whole_quad_mode.wave import Wave, read
+
+_SEVEN_BITS_WIDE = 7 << 16
+
+
+def lowered_initialiser(subject: MirSubject, init: MirInstruction, wave: Wave) -> list[str]:
+    first = init.operands[0]
+    if init.name == "SI_INIT_EXEC":
+        return [wave.logic(wave.exec, "MOV", first.text)]
+    if init.name == "SI_INIT_WHOLE_WAVE":
+        old = wave.fresh("entry_exec")
+        return [wave.save_exec(old, "OR", "-1"), f"{first.text} = COPY {old}"]
+    count, offset = wave.fresh("lane_count"), (init.operands[1].value or 0) & (wave.size - 1)
+    return [
+        f"{count}:sgpr_32 = S_BFE_U32 {_input_at_top(subject, init)}, {_SEVEN_BITS_WIDE | offset}, implicit-def dead $scc",
+        f"{wave.exec} = S_BFM_B{wave.size} {count}, 0",
+        f"S_CMP_EQ_U32 {count}, {wave.size}, implicit-def $scc",  # a full wave overflows the S_BFM
+        f"{wave.exec} = S_CMOV_B{wave.size} -1, implicit $scc",
+    ]
+
+
+def _input_at_top(subject: MirSubject, init: MirInstruction) -> str:
+    """The register that holds the input at the top of the block, before any copy of it."""
+    flow, reader, value = register_flow(subject), init, init.operands[0]
+    while True:
+        writers = flow.writers(reader, value)
+        above = [each for each in writers if each and each.block is init.block and each.index < reader.index]
+        if not above or above[0].is_phi:
+            return read(value)
+        reader = above[0]
+        is_copy = is_move(reader) and reader.operands[1].is_register
+        if not is_copy or reader.operands[0].spelling != value.spelling:
+            raise NotApplicable("the input of `SI_INIT_EXEC_FROM_INPUT` is not an argument")
+        value = reader.operands[1]

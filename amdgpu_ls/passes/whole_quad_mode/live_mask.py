@@ -1,0 +1,62 @@
+"""The register that holds the live mask. In SSA code each kill makes a new one, and phis merge them."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from amdgpu_ls.analysis.dataflow import solve_forward
+from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.whole_quad_mode.wave import Wave
+
+
+class LiveMask:
+    def __init__(self, subject: MirSubject, wave: Wave, kills: Sequence[MirInstruction]) -> None:
+        self._wave = wave
+        self.initial = wave.fresh("live")
+        self._after = {kill: wave.fresh("live") for kill in kills} if is_ssa(subject) else {}
+        self._kills: defaultdict[MirBlock, list[MirInstruction]] = defaultdict(list)
+        for kill in self._after:
+            self._kills[kill.block].append(kill)
+        self.merged: dict[MirBlock, str] = {}
+        self._at_top: dict[MirBlock, str] = {}
+        if self._after:
+            self._place_phis(subject.function)
+
+    def at(self, block: MirBlock, index: int) -> str:
+        kills = self._kills[block]
+        count = bisect_left(kills, index, key=lambda kill: kill.index)
+        return self._after[kills[count - 1]] if count else self._at_top.get(block, self.initial)
+
+    def after(self, kill: MirInstruction) -> str:
+        return self._after.get(kill, self.initial)
+
+    def phi(self, block: MirBlock, preamble: str) -> Iterator[str]:
+        """`preamble` names a new block above the entry."""
+        if block in self.merged:
+            inputs = [
+                f"{self.at(above, len(above.instructions))}, %{above.name}" for above in block.predecessors
+            ]
+            inputs += [f"{self.initial}, %{preamble}"] if block.index == 0 else []
+            yield f"{self._wave.define(self.merged[block])} = PHI {', '.join(inputs)}"
+
+    def _place_phis(self, function: MirFunction) -> None:
+        """Every join that a kill can reach gets one."""
+        is_past_kill = solve_forward(
+            function, False, lambda block, past: past or bool(self._kills[block]), max
+        )
+        for block, is_past in is_past_kill.items():  # a block comes after one of its predecessors
+            if is_past and len(block.predecessors) + (block.index == 0) > 1:
+                self._at_top[block] = self.merged[block] = self._wave.fresh("live")
+            elif is_past:
+                above = block.predecessors[0]
+                self._at_top[block] = self.at(above, len(above.instructions))
+
+
+def is_ssa(subject: MirSubject) -> bool:
+    declared = subject.function.setting("isSSA")
+    if declared:
+        return declared == "true"
+    return subject.stage < Stage.CONTROL_FLOW_LOWERED

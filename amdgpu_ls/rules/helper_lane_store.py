@@ -1,0 +1,127 @@
+"""A store, atomic or export that must be exact may run in helper lanes.
+
+## Why it matters
+
+Whole quad mode (WQM) turns on helper lanes so that derivatives work, and whole wave mode turns on all lanes.
+Those lanes belong to no pixel or thread, so a buffer or image store, an atomic or an export in them writes
+what nobody asked for. Before one, exec must go back to the live mask, and that mask must have been saved
+*before* `S_WQM`: a copy made afterwards holds the helper lanes too.
+
+The rule follows masks through copies, scalar logic, phis and spills, once lane modes are lowered. A mask that
+it cannot trace, such as a live-in, may be the live mask and is no evidence. Global, flat, scratch and LDS
+stores may run in helper lanes. A shader's return to its epilog, which exports, must not.
+
+## Wrong
+
+```mir
+# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -start-after=machine-scheduler %s -o -
+---
+name: late_live_mask
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $sgpr0_sgpr1_sgpr2_sgpr3, $vgpr0
+    $exec = S_WQM_B64 $exec, implicit-def dead $scc
+    %live:sreg_64 = COPY $exec
+    %value:vgpr_32 = V_ADD_U32_e32 1, $vgpr0, implicit $exec
+    $exec = S_AND_B64 $exec, %live, implicit-def dead $scc
+    BUFFER_STORE_DWORD_OFFSET_exact %value, $sgpr0_sgpr1_sgpr2_sgpr3, 0, 0, 0, 0, implicit $exec
+    S_ENDPGM 0
+...
+```
+
+## Right
+
+```mir
+# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -start-after=machine-scheduler %s -o -
+---
+name: live_mask_first
+tracksRegLiveness: true
+body: |
+  bb.0:
+    liveins: $sgpr0_sgpr1_sgpr2_sgpr3, $vgpr0
+    %live:sreg_64 = COPY $exec
+    $exec = S_WQM_B64 $exec, implicit-def dead $scc
+    %value:vgpr_32 = V_ADD_U32_e32 1, $vgpr0, implicit $exec
+    $exec = S_AND_B64 $exec, %live, implicit-def dead $scc
+    BUFFER_STORE_DWORD_OFFSET_exact %value, $sgpr0_sgpr1_sgpr2_sgpr3, 0, 0, 0, 0, implicit $exec
+    S_ENDPGM 0
+...
+```
+"""
+
+from collections.abc import Iterator
+
+from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
+from amdgpu_ls.analysis.lane_modes.exec_writes import copies_exec, masked_with
+from amdgpu_ls.analysis.lane_modes.mir_code import PSEUDOS, is_lowered
+from amdgpu_ls.analysis.lane_modes.modes import Mode
+from amdgpu_ls.analysis.register_flow import EXEC, register_flow
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.whole_quad_mode.repairs import run_in_exact_mode, save_live_mask_earlier
+from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.rule import Rule
+
+
+def check(subject: MirSubject) -> Iterator[Finding]:
+    if not is_lowered(subject) or not subject.function.opcodes.isdisjoint(PSEUDOS):
+        return
+    exposed = [
+        each
+        for each, lanes in exec_contents(subject).items()
+        if lanes.is_evidence and each.opcode.disables_wqm
+    ]
+    stores = [each for each in exposed if each.opcode.may_store or each.opcode.is_exp]
+    # The return has the same fault as the stores above it, so it is named only where it is alone.
+    for store in stores or [each for each in exposed if each.opcode.is_return]:
+        yield _finding(subject, store)
+
+
+def _finding(subject: MirSubject, store: MirInstruction) -> Finding:
+    lanes = exec_contents(subject)[store]
+    extra = "lanes that are not live" if lanes.mode is Mode.STRICT_WWM else "helper lanes"
+    fault = f"this {_noun(store)} also runs in {extra}"
+    related = [(lanes.origin, f"{extra} are turned on here")] if lanes.origin else []
+    if late := _late_live_mask(subject, store):
+        copy, switch = late
+        related += [(copy, "so this copy of exec holds them"), (switch, "and this does not turn them off")]
+        move = save_live_mask_earlier(subject, copy)
+        return Finding(
+            store,
+            f"{fault}: the live mask was saved with them already on; save it before entering WQM",
+            related=related,
+            fix=Fix("Save the live mask before entering WQM", move) if move else None,
+        )
+    advice = "restore exec before it" if lanes.mode.is_strict else "AND exec with the live mask before it"
+    guard = None if lanes.mode.is_strict else run_in_exact_mode(subject, store)
+    return Finding(
+        store,
+        f"{fault}, as exec may still be in {lanes.mode.phrase}; {advice}",
+        related=related,
+        fix=Fix("Switch to exact mode first", guard) if guard else None,
+    )
+
+
+def _late_live_mask(
+    subject: MirSubject, store: MirInstruction
+) -> tuple[MirInstruction, MirInstruction] | None:
+    """A copy of exec made in WQM, and the AND with it that was meant to make the store exact."""
+    flow, contents = register_flow(subject), exec_contents(subject)
+    for switch in flow.writers_at(store.block, store.index, EXEC[:1]):
+        if switch and (mask := masked_with(switch)):
+            copy = flow.sole_writer(switch, mask)
+            if copy and copies_exec(copy) and copy in contents and contents[copy].mode is Mode.WQM:
+                return copy, switch
+    return None
+
+
+def _noun(store: MirInstruction) -> str:
+    traits = store.opcode
+    if traits.is_return:
+        return "return, and the epilog's export,"
+    return "export" if traits.is_exp else "atomic" if "ATOMIC" in store.name else "store"
+
+
+RULE = Rule("helper-lane-store", Severity.WARNING, __doc__, check_mir=check, first_stage=Stage.SELECTED)
