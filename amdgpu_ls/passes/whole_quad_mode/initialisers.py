@@ -18,8 +18,9 @@ def lowered_initialiser(subject: MirSubject, init: MirInstruction, wave: Wave) -
         old = wave.fresh("entry_exec")
         return [wave.save_exec(old, "OR", "-1"), f"{first.text} = COPY {old}"]
     count, offset = wave.fresh("lane_count"), (init.operands[1].value or 0) & (wave.size - 1)
+    source = _input_at_top(subject, init)
     return [
-        f"{count}:sgpr_32 = S_BFE_U32 {_input_at_top(subject, init)}, {_SEVEN_BITS_WIDE | offset}, implicit-def dead $scc",
+        f"{count}:sgpr_32 = S_BFE_U32 {source}, {_SEVEN_BITS_WIDE | offset}, implicit-def dead $scc",
         f"{wave.exec} = S_BFM_B{wave.size} {count}, 0",
         f"S_CMP_EQ_U32 {count}, {wave.size}, implicit-def $scc",  # a full wave overflows the S_BFM
         f"{wave.exec} = S_CMOV_B{wave.size} -1, implicit $scc",
