@@ -6,15 +6,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
-from amdgpu_ls.analysis.hazards.code import machine_code
+from amdgpu_ls.analysis.hazards.code import machine_code, steps_of
 from amdgpu_ls.analysis.hazards.hazard import Hazard
-from amdgpu_ls.analysis.hazards.registers import VGPRS, first_name
+from amdgpu_ls.analysis.hazards.registers import VGPRS, Registers, first_name
 from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, Remedy, longest_nop
 from amdgpu_ls.isa.waits import Counter, wait_instructions
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
-from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.wait_site import WaitSite
 from amdgpu_ls.syntax.mir.operand import OperandKind
@@ -22,6 +22,13 @@ from amdgpu_ls.syntax.mir.operand import OperandKind
 _PC_RELATIVE = re.compile(r"(target-flags\(amdgpu-\w*rel\w*[-\w]*\).*?)(?:\s*([-+])\s*(\d+))?")
 _REMEDY_BYTES = 4
 _LONGEST_PC_SEQUENCE = 8
+
+
+def needs_physical_registers(subject: AnySubject) -> str | None:
+    """A pass's obstacle. The stage is no guide: hand-written late code seldom shows it."""
+    if is_mir(subject) and subject.function.virtual_registers:
+        return "it runs after register allocation, and this function has virtual registers"
+    return None
 
 
 class Remedies:
@@ -46,11 +53,11 @@ class Remedies:
             return False
         if remedy.operand:
             return self._lower_operand(second, remedy.operand, hazard.missing)
-        anchor = self.legal_place(second, below=first if is_above else None)
+        anchor = self._legal_place(second, below=first if is_above else None)
         if anchor is None:
             return False
         if remedy.counter:
-            self.wait_above(anchor, remedy.counter)
+            self._wait_above(anchor, remedy.counter)
         elif remedy == S_NOP:
             self._states[anchor] += hazard.missing
         else:
@@ -59,7 +66,7 @@ class Remedies:
             self._insert(anchor, remedy.statements(hazard.missing, self._subject.target))
         return True
 
-    def legal_place(self, second: MirInstruction, below: MirInstruction | None) -> MirInstruction | None:
+    def _legal_place(self, second: MirInstruction, below: MirInstruction | None) -> MirInstruction | None:
         """What to insert above, so as to come before `second`, and after `below` in the same block."""
         if second.bundle:
             return second
@@ -75,7 +82,27 @@ class Remedies:
         self._demoted.update(plain)
         return second.block.instructions[plain[0].index + 1]
 
-    def wait_above(self, anchor: MirInstruction | MirBlock, counter: Counter) -> None:
+    def wait_below(self, writer: MirInstruction, counter: Counter, registers: Registers) -> bool:
+        """As soon after the write of these registers as is legal. False if that is after their next read."""
+        block, target = writer.block, self._subject.target
+        if not writer.opcode.is_terminator:
+            if writer is block.instructions[-1]:
+                self._rewrite.insert_after(writer, *wait_instructions({counter: 0}, target))
+            else:
+                self._wait_above(block.instructions[writer.index + 1], counter)
+            return True
+        later = block.instructions[writer.index + 1 :]
+        steps = (step for each in later for step in steps_of(each.syntax, target))
+        if block.successors and not any(step.reads & registers for step in steps):
+            for successor in block.successors:
+                self._wait_above(successor, counter)
+            return True
+        anchor = self._legal_place(later[0], writer) if later else None
+        if anchor:
+            self._wait_above(anchor, counter)
+        return anchor is not None or not later
+
+    def _wait_above(self, anchor: MirInstruction | MirBlock, counter: Counter) -> None:
         """A block stands for its top."""
         if not isinstance(anchor, MirInstruction) and anchor.instructions:
             anchor = anchor.instructions[0]
@@ -141,7 +168,7 @@ def _previous(instruction: MirInstruction) -> MirInstruction | None:
     return instruction.block.instructions[instruction.index - 1] if instruction.index else None
 
 
-def _copy_onto_itself(second: MirInstruction, sources: int) -> Remedy:
+def _copy_onto_itself(second: MirInstruction, sources: Registers) -> Remedy:
     """The hardware drops a `V_NOP`. A register that is about to be read is sure to exist."""
     name, flag = first_name(sources & VGPRS), ""
     if not name:

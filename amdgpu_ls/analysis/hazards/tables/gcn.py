@@ -72,8 +72,8 @@ def _partial_result(step: Step) -> Registers:
         is_partial = bool(
             step.number("src0_modifiers") & _SELECTS_RESULT_HALF
             or (step.number("last_op_sel") and not step.opcode.is_vop3p)
-            or (step.kinds & k.TO_FP8 and step.number("src2_modifiers") & _SELECTS_SOURCE_HALF)
-            or step.kinds & k.TO_FP4
+            or (step.kinds & k.WRITES_CHOSEN_BYTE and step.number("src2_modifiers") & _SELECTS_SOURCE_HALF)
+            or step.kinds & k.ROUNDS_TO_FP4
         )
     return step.operand("vdst") if is_partial else 0
 

@@ -19,7 +19,7 @@ from amdgpu_ls.isa.waits import Counter
 from amdgpu_ls.model.stage import Stage
 
 _TRACKED = SGPRS | VCC
-_WRITERS = {
+WRITERS = {
     Counter.SA_SDST: writes(k.SALU, _TRACKED),
     Counter.VA_SDST: writes(k.VALU, SGPRS),
     Counter.VA_VCC: writes(k.VALU, VCC),
@@ -51,7 +51,7 @@ MASK_WRITES = tuple(
         Remedy(counter=counter),
         arming=_READ_AS_MASK,
     )
-    for counter, writer in _WRITERS.items()
+    for counter, writer in WRITERS.items()
 )
 
 
@@ -78,7 +78,7 @@ def _after_valu_read(
     return Latch(
         f"SGPR that a VALU has read is rewritten, {counter.value}",
         _is_gfx120x,
-        _WRITERS[counter],
+        WRITERS[counter],
         second,
         STALE,
         Remedy(counter=counter),

@@ -1,0 +1,76 @@
+"""`hazard-waits`: the waits for GFX11's mask-write hazard, directly after each write as llc has them."""
+
+import re
+from operator import or_
+
+from amdgpu_ls.analysis.dataflow import solve_backward
+from amdgpu_ls.analysis.hazards.code import machine_code
+from amdgpu_ls.analysis.hazards.latches import LatchFlow, effect_of
+from amdgpu_ls.analysis.hazards.registers import ALL, Registers, first_name
+from amdgpu_ls.analysis.hazards.rows import Latch
+from amdgpu_ls.analysis.hazards.tables.rdna import is_gfx11_wave64
+from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES
+from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
+from amdgpu_ls.passes.hazard_remedies import Remedies, needs_physical_registers
+from amdgpu_ls.passes.registry import NotApplicable, Pass
+from amdgpu_ls.passes.rewrite import Rewrite
+
+_MASK_READER = re.compile("V_(CNDMASK|ADDC|SUBB|DIV_FMAS)")
+
+
+def insert_waits(subject: MirSubject) -> Rewrite:
+    remedies, reasons = Remedies(subject), Rewrite()
+    for row in MASK_WRITES:
+        assert row.remedy.counter
+        for writer, registers in _unguarded_writes(subject, row).items():
+            if not remedies.wait_below(writer, row.remedy.counter, registers):
+                raise NotApplicable(f"no wait is legal between `{writer.name}` and the read of its result")
+            reasons.because(
+                writer,
+                f"a VALU has read `{first_name(registers)}` as a lane mask, "
+                f"so its next read must wait for {row.remedy.counter.value}(0)",
+            )
+    rewrite = remedies.rewrite()
+    rewrite.extend(reasons)
+    return rewrite
+
+
+def _unguarded_writes(subject: MirSubject, row: Latch) -> dict[MirInstruction, Registers]:
+    """The writes at risk from which some path reaches a read, or the function's end, with no wait on it."""
+    code, starts = machine_code(subject), LatchFlow(subject, row, is_called=False).starts
+    unguarded: dict[MirBlock, dict[MirInstruction, Registers]] = {}
+
+    def exposed_at_top(block: MirBlock, exposed: Registers) -> Registers:
+        found = unguarded[block] = {}
+        if not block.successors:
+            exposed = ALL
+        for position, step in reversed(list(enumerate(code.steps[block]))):
+            if registers := starts[block].get(position, 0) & exposed:
+                found[code.owners[block][position]] = registers
+            if effect := effect_of(step, row):
+                exposed = exposed & ~effect.ends | effect.needs
+        return exposed
+
+    solve_backward(subject.function, 0, exposed_at_top, or_)
+    return {writer: registers for found in unguarded.values() for writer, registers in found.items()}
+
+
+def _obstacle(subject: AnySubject) -> str | None:
+    if not is_gfx11_wave64(subject.target):
+        return "the mask-write hazard exists only on GFX11 in wave64"
+    return needs_physical_registers(subject)
+
+
+def _has_work(subject: AnySubject) -> bool:
+    return is_mir(subject) and any(map(_MASK_READER.match, subject.function.opcodes))
+
+
+PASS = Pass(
+    "hazard-waits",
+    "Insert the S_WAITCNT_DEPCTR that the GFX11 wave64 mask-write hazard needs",
+    _obstacle,
+    _has_work,
+    run_mir=insert_waits,
+)

@@ -1,0 +1,155 @@
+"""`merge-waits`: sinks GFX11's waits for SGPR writes to where they are needed, and merges those that meet."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby
+from operator import or_
+
+from amdgpu_ls.analysis.dataflow import solve_forward
+from amdgpu_ls.analysis.hazards import kinds
+from amdgpu_ls.analysis.hazards.code import steps_of
+from amdgpu_ls.analysis.hazards.registers import Registers, first_name
+from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES, WRITERS
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.isa.waits import Counter, wait_text
+from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.mir.waits import wait_of
+from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
+from amdgpu_ls.passes.hazard_remedies import needs_physical_registers
+from amdgpu_ls.passes.registry import NotApplicable, Pass
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.terminator_waits import guarded_terminators, relocate, stray_waits
+from amdgpu_ls.passes.wait_site import WaitSite
+
+_InFlight = tuple[Registers, ...]
+"""For each field of `WRITERS`, the registers written since its last wait."""
+_NOTHING: _InFlight = (0,) * len(WRITERS)
+_READER = MASK_WRITES[0].second
+
+
+@dataclass
+class _Group:
+    """Waits that have met, and sink together."""
+
+    waits: list[MirInstruction] = field(default_factory=list)
+    fields: set[Counter] = field(default_factory=set)
+    guarded: Registers = 0
+    stop: MirInstruction | None = None
+    """What they go above. With none, they gather at the last of them."""
+    reason: str = "nothing between the waits reads what they guard"
+
+
+def merge_waits(subject: MirSubject) -> Rewrite:
+    function, rewrite = subject.function, Rewrite()
+    settled = _relocate_waits_for_terminators(subject, rewrite)
+    groups: dict[MirBlock, list[_Group]] = {}
+
+    def through(block: MirBlock, in_flight: _InFlight) -> _InFlight:
+        groups[block], leaving = _sink(block, in_flight, subject.target)
+        return leaving
+
+    solve_forward(function, _NOTHING, through, lambda one, other: tuple(map(or_, one, other)))
+    for block in function.blocks:
+        if block not in settled:
+            for group in _with_strays(block, groups.get(block, [])):
+                _write(subject, group, rewrite)
+    return rewrite
+
+
+def _relocate_waits_for_terminators(subject: MirSubject, rewrite: Rewrite) -> set[MirBlock]:
+    """A wait for a terminator's own write cannot rise above it. Returns the blocks that this may change."""
+    changed: set[MirBlock] = set()
+    for stray in filter(None, map(stray_waits, subject.function.blocks)):
+        if any(guarded_terminators(subject, wait) for wait in stray.waits):
+            if (relocation := relocate(subject, stray)) is None:
+                raise NotApplicable("a wait among the terminators has no legal place")
+            rewrite.extend(relocation.rewrite)
+            rewrite.because(stray.waits[0], "it waits for a terminator, and only terminators may follow one")
+            changed.update((stray.first_terminator.block, *stray.first_terminator.block.successors))
+    return changed
+
+
+def _sink(block: MirBlock, entering: _InFlight, target: Target) -> tuple[list[_Group], _InFlight]:
+    in_flight = dict(zip(WRITERS, entering, strict=True))
+    groups, group, may_move = [], _Group(), True
+    for unit in _units(block):
+        if may_move and len(unit) == 1 and (fields := _movable_fields(unit[0], target)):
+            group.waits.append(unit[0])
+            group.fields |= fields
+            for counter in group.fields:
+                group.guarded |= in_flight[counter] if counter in fields else 0
+                in_flight[counter] = 0
+            continue
+        may_move &= not any(each.opcode.is_terminator for each in unit)
+        if group.waits and (reason := _reason_to_stop(unit, group.guarded, target)):
+            group.stop, group.reason = unit[0], reason
+            in_flight |= dict.fromkeys(group.fields, 0)
+            groups.append(group)
+            group = _Group()
+        for step in (step for each in unit for step in steps_of(each.syntax, target)):
+            for counter, writer in WRITERS.items():
+                in_flight[counter] = 0 if step.drains(counter) else in_flight[counter] | writer.of(step)
+    return [*groups, group] if group.waits else groups, tuple(in_flight.values())
+
+
+def _units(block: MirBlock) -> Iterator[list[MirInstruction]]:
+    """A wait passes a bundle whole or not at all."""
+    return (list(unit) for _, unit in groupby(block.instructions, lambda each: each.bundle or each))
+
+
+def _movable_fields(instruction: MirInstruction, target: Target) -> set[Counter]:
+    wait = wait_of(instruction, target) if instruction.name == "S_WAITCNT_DEPCTR" else None
+    # A count above 0 would mean other writes once the wait had passed some.
+    return set(wait) if wait and wait.keys() <= WRITERS.keys() and not any(wait.values()) else set()
+
+
+def _reason_to_stop(unit: list[MirInstruction], guarded: Registers, target: Target) -> str | None:
+    for instruction in unit:
+        if instruction.opcode.is_terminator:
+            return "only terminators may follow a terminator"
+        for step in steps_of(instruction.syntax, target):
+            if step.kinds & (kinds.CALL | kinds.ASM_START | kinds.UNREADABLE) or instruction.name == "COPY":
+                return f"`{instruction.name}` may read what it guards"
+            if read := _READER.of(step) & guarded:
+                return f"`{instruction.name}` is the first to read `{first_name(read)}`"
+    return None
+
+
+def _with_strays(block: MirBlock, groups: list[_Group]) -> list[_Group]:
+    """Waits among the terminators rise to join those that stop above them."""
+    if (stray := stray_waits(block)) is None:
+        return groups
+    if not groups or groups[-1].stop is not stray.first_terminator:
+        groups = [
+            *groups,
+            _Group(stop=stray.first_terminator, reason="only terminators may follow a terminator"),
+        ]
+    groups[-1].waits += stray.waits
+    return groups
+
+
+def _write(subject: MirSubject, group: _Group, rewrite: Rewrite) -> None:
+    stop = group.stop or group.waits[-1]
+    in_place = [wait for wait in group.waits if wait.index == stop.index - bool(group.stop)]
+    site = WaitSite(subject.function, subject.target, stop, False, in_place)
+    for wait in group.waits:
+        if wait not in in_place:
+            site.take(wait)
+            rewrite.because(wait, f"{wait_text(wait_of(wait, subject.target) or {})} moves: {group.reason}")
+    site.write(rewrite)
+
+
+def _obstacle(subject: AnySubject) -> str | None:
+    if subject.target.generation != 11:
+        return "only GFX11 has waits for SGPR writes that can move"
+    return needs_physical_registers(subject)
+
+
+PASS = Pass(
+    "merge-waits",
+    "Sink and merge the waits for SGPR writes, and keep them above each block's first terminator",
+    _obstacle,
+    lambda subject: is_mir(subject) and "S_WAITCNT_DEPCTR" in subject.function.opcodes,
+    run_mir=merge_waits,
+)
