@@ -1,0 +1,170 @@
+"""Follows one 32-bit word of a register through copies, phis and register sequences."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from amdgpu_ls.analysis.register_flow import RegisterFlow, Writer
+from amdgpu_ls.isa.registers import Bank, register_class, subregister
+from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.syntax.mir.operand import Operand, Part
+
+MOVES = frozenset({"COPY", "S_MOV_B32", "S_MOV_B64", "S_MOV_B32_term", "S_MOV_B64_term"})
+_COPIES = MOVES | {"S_MOV_B64_IMM_PSEUDO", "WQM", "SOFT_WQM", "EXIT_STRICT_WWM", "EXIT_STRICT_WQM"}
+
+
+class Read(NamedTuple):
+    """One word of an operand, as it is just above `block.instructions[place]`."""
+
+    operand: Operand
+    word: int
+    block: MirBlock
+    place: int
+
+    @classmethod
+    def by(cls, reader: MirInstruction, operand: Operand, word: int = 0) -> "Read":
+        return cls(operand, word, reader.block, reader.index)
+
+    @property
+    def part(self) -> Part | None:
+        return word_of(self.operand, self.word)
+
+    def writers(self, flow: RegisterFlow) -> list[Writer]:
+        part = self.part
+        return flow.writers_at(self.block, self.place, (part,)) if part and not self.operand.is_undef else []
+
+
+def word_of(operand: Operand, word: int) -> Part | None:
+    if not operand.is_virtual:
+        return operand.parts[word] if word < len(operand.parts) else None
+    index = subregister(operand.subregister) if operand.subregister else None
+    if index and word * 32 >= index.bits:
+        return None
+    return operand.name, 3 << 2 * word + (index.offset // 16 if index else 0)
+
+
+def word_in(operand: Operand, part: Part) -> int | None:
+    """Which of the operand's words this is."""
+    if not operand.overlaps((part,)):
+        return None
+    if not operand.is_virtual:
+        return [key for key, _ in operand.parts].index(part[0])
+    index = subregister(operand.subregister) if operand.subregister else None
+    return max(part[1].bit_length() - 2 - (index.offset // 16 if index else 0), 0) // 2
+
+
+def result_word(writer: MirInstruction, part: Part) -> tuple[Operand, int] | None:
+    """The operand through which an instruction writes a word, and the word's place in it."""
+    words = ((operand, word_in(operand, part)) for operand in writer.defs)
+    return next(((operand, word) for operand, word in words if word is not None), None)
+
+
+def copied_from(function: MirFunction, writer: MirInstruction, part: Part) -> list[Read] | None:
+    """Where a word comes from, or None unless the writer only passes it on."""
+    operands = writer.explicit
+    word = word_in(operands[0], part) if len(operands) > 1 and operands[0].is_def else None
+    if word is None:
+        return None
+    if writer.name in _COPIES:
+        return [Read.by(writer, operands[1], word)]
+    if writer.name == "G_MERGE_VALUES" and len(operands) == 3 and operands[0].type == "s64":
+        return [Read.by(writer, each) for each in operands[1 + word : 2 + word]]
+    pairs = list(zip(operands[1::2], operands[2::2], strict=False))
+    if writer.is_phi:
+        blocks = [(value, function.blocks_by_name.get(label.name)) for value, label in pairs]
+        return [Read(value, word, block, len(block.instructions)) for value, block in blocks if block]
+    if writer.name == "INSERT_SUBREG" and len(operands) == 4:
+        inserted = _placed(writer, [(operands[2], operands[3])], word)
+        return inserted if inserted != [] else [Read.by(writer, operands[1], word)]
+    return _placed(writer, pairs, word) if writer.name == "REG_SEQUENCE" else None
+
+
+def _placed(writer: MirInstruction, pairs: list[tuple[Operand, Operand]], word: int) -> list[Read] | None:
+    for value, name in pairs:
+        if (index := subregister(name.name) if name.name else None) is None:
+            return None
+        if index.offset <= word * 32 < index.offset + index.bits:
+            return [Read.by(writer, value, word - index.offset // 32)]
+    return []
+
+
+def copied_to(function: MirFunction, reader: MirInstruction, part: Part) -> list[Part] | None:
+    """Where a word goes, or None unless the reader only passes it on."""
+    if not reader.defs:
+        return None
+    result, found = reader.defs[0], []
+    for word in range(max(bits_of(function, result) // 32, 1)):
+        target = word_of(result, word)
+        if target is None or (sources := copied_from(function, reader, target)) is None:
+            return None
+        found += [target] * any(source.part == part for source in sources)
+    return found
+
+
+def origins(function: MirFunction, flow: RegisterFlow, start: Read) -> Iterator[tuple[Read, Writer]]:
+    """What computes a word, behind any copies. None for a constant, exec, a live-in or no value at all."""
+    work, seen = [start], set()
+    while work:
+        read = work.pop()
+        part = read.part
+        writers = [] if part is None or is_exec(read.operand) else read.writers(flow)
+        for writer in writers or [None]:
+            if writer is None or part is None or (sources := copied_from(function, writer, part)) is None:
+                yield read, writer
+            elif (writer, part) not in seen:
+                seen.add((writer, part))
+                work += sources
+
+
+def consumers(
+    function: MirFunction, flow: RegisterFlow, writer: MirInstruction, part: Part
+) -> Iterator[tuple[MirInstruction, Part]]:
+    """What reads a word that is there after `writer`, behind any copies. A copy into exec is one too."""
+    work, seen = [(writer, part)], {(writer, part)}
+    while work:
+        writer, part = work.pop()
+        for reader in flow.readers_from(writer.block, writer.index + 1, (part,)):
+            targets = None if writes_exec(reader) else copied_to(function, reader, part)
+            if targets is None:
+                yield reader, part
+            fresh = [(reader, target) for target in targets or () if (reader, target) not in seen]
+            seen.update(fresh)
+            work += fresh
+
+
+def is_exec(operand: Operand) -> bool:
+    return operand.name in ("$exec", "$exec_lo", "$exec_hi")
+
+
+def writes_exec(instruction: MirInstruction) -> bool:
+    """The copy that saves exec has an `implicit-def $exec` only to keep it in place."""
+    if instruction.name == "BUNDLE":
+        return False
+    operands = instruction.operands[:1] if instruction.name in MOVES else instruction.operands
+    return any(operand.is_def and is_exec(operand) for operand in operands)
+
+
+def bits_of(function: MirFunction, operand: Operand) -> int:
+    """A register's width, or 0 if it is not known."""
+    if operand.physical:
+        return operand.physical.bits
+    if operand.subregister and (index := subregister(operand.subregister)):
+        return index.bits
+    if operand.type[1:].isdigit() and operand.type[0] == "s":
+        return int(operand.type[1:])
+    found = register_class(function.register_classes.get(operand.name, ""))
+    return found.bits if found else 0
+
+
+def is_scalar(function: MirFunction, operand: Operand) -> bool:
+    if operand.physical:
+        return operand.physical.bank is Bank.SGPR
+    found = register_class(function.register_classes.get(operand.name, ""))
+    return found is not None and found.banks == {Bank.SGPR}
+
+
+def is_vector(function: MirFunction, operand: Operand) -> bool:
+    if operand.physical:
+        return operand.physical.bank in (Bank.VGPR, Bank.AGPR)
+    found = register_class(function.register_classes.get(operand.name, ""))
+    return found is not None and bool(found.banks) and found.banks <= {Bank.VGPR, Bank.AGPR}

@@ -1,0 +1,79 @@
+"""Moves scalar instructions to the top of their block, with what computes their operands."""
+
+import re
+from collections.abc import Sequence
+
+from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.analysis.words import MOVES, is_exec, is_vector
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.spare_registers import is_scc_live
+from amdgpu_ls.syntax.mir.operand import Operand
+
+_PLAIN = MOVES | {"G_CONSTANT", "SI_RESTORE_S32_FROM_VGPR", "V_READLANE_B32"}
+
+
+def hoist(subject: MirSubject, group: Sequence[MirInstruction], above: MirInstruction) -> Rewrite | None:
+    """Moves writers of exec above an earlier instruction. None if any register but exec would change."""
+    last = max(group, key=lambda each: each.index)
+    moved, crossed = list[MirInstruction](), list[MirInstruction]()
+    for instruction in reversed(last.block.instructions[above.index : last.index + 1]):
+        if instruction in group or _feeds(subject, instruction, moved):
+            if instruction.bundle or not (instruction in group or _is_movable(subject, instruction)):
+                return None
+            moved.insert(0, instruction)
+        elif not instruction.is_debug:
+            if any(_conflict(instruction, later) for later in moved):
+                return None
+            crossed.append(instruction)
+    if not crossed or above.bundle or not _keeps_scc(subject, moved, above):
+        return None
+    rewrite = Rewrite()
+    for instruction in moved:
+        for index, operand in enumerate(instruction.operands):
+            if operand.is_killed and any(_shares(operand, each.uses) for each in crossed):
+                rewrite.replace(instruction.operand_span(index), re.sub(r"killed\s+", "", operand.text))
+        if instruction.name.endswith("_term"):
+            rewrite.replace(instruction.name_span, instruction.name.removesuffix("_term"))
+        rewrite.move(instruction, crossed[-1])
+    return rewrite
+
+
+def _shares(operand: Operand, others: list[Operand]) -> bool:
+    is_data = not is_exec(operand) and operand.name != "$scc"
+    return is_data and any(operand.overlaps(other.parts) for other in others)
+
+
+def _feeds(subject: MirSubject, instruction: MirInstruction, moved: list[MirInstruction]) -> bool:
+    flow = register_flow(subject)
+    reads = ((each, use) for each in moved for use in each.uses if not is_exec(use))
+    return any(instruction in flow.writers(reader, use) for reader, use in reads)
+
+
+def _is_movable(subject: MirSubject, instruction: MirInstruction) -> bool:
+    opcode = instruction.opcode
+    is_pure = instruction.name in _PLAIN or (opcode.is_salu and not opcode.has_side_effects)
+    return (
+        is_pure
+        and not any(map(is_exec, instruction.operands))
+        and not any(is_vector(subject.function, result) for result in instruction.defs)
+    )
+
+
+def _conflict(earlier: MirInstruction, later: MirInstruction) -> bool:
+    """A wait may be what makes the later one's operands ready."""
+    if earlier.name.startswith("S_WAIT"):
+        return any(_shares(use, [use]) for use in later.uses)
+    if earlier.opcode.is_call or not earlier.is_known:
+        return True
+    return any(_shares(result, earlier.uses + earlier.defs) for result in later.defs)
+
+
+def _keeps_scc(subject: MirSubject, moved: list[MirInstruction], above: MirInstruction) -> bool:
+    writers = [each for each in moved if any(result.name == "$scc" for result in each.defs)]
+    flow = register_flow(subject)
+    readers = (reader for each in writers for reader in flow.readers_from(each.block, each.index + 1, SCC))
+    return not writers or (
+        not is_scc_live(subject, above.block, above.index) and all(reader in moved for reader in readers)
+    )

@@ -1,0 +1,51 @@
+"""Makes each ballot in a wave of 32 lanes 32 bits wide, with zeros above."""
+
+from amdgpu_ls.analysis.ballots import generic_ballots, ir_ballots, stray_high_halves
+from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
+from amdgpu_ls.passes.lower_ballot.ir import resize_ballot
+from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half
+from amdgpu_ls.passes.registry import NotApplicable, Pass
+from amdgpu_ls.passes.rewrite import Rewrite
+
+
+def _run_ir(subject: IrSubject) -> Rewrite:
+    rewrite, taken = Rewrite(), set[str]()
+    for call, bits in ir_ballots(subject):
+        if bits != 32:
+            rewrite.extend(resize_ballot(subject, call, bits, 32, taken))
+    return rewrite
+
+
+def _run_mir(subject: MirSubject) -> Rewrite:
+    rewrite, taken = Rewrite(), set[str]()
+    for call, bits in generic_ballots(subject):
+        if bits != 32:
+            rewrite.extend(resize_generic_ballot(subject, call, bits, 32, taken))
+    for half in stray_high_halves(subject):
+        if (zeroed := zero_high_half(subject, half, taken)) is None:
+            raise NotApplicable(f"no register is free to hold the zero that `{half.at.name}` needs")
+        rewrite.extend(zeroed)
+    return rewrite
+
+
+def _obstacle(subject: AnySubject) -> str | None:
+    if subject.target.wave_size is None:
+        return "it is for wave32, and no processor is known"
+    return None if subject.target.wave_size == 32 else "it is for wave32, and this is wave64"
+
+
+def _has_work(subject: AnySubject) -> bool:
+    if is_ir(subject):
+        return any(bits != 32 for _, bits in ir_ballots(subject))
+    assert is_mir(subject)
+    return any(bits != 32 for _, bits in generic_ballots(subject)) or bool(stray_high_halves(subject))
+
+
+PASS = Pass(
+    "lower-ballot",
+    "In wave32, build a 64-bit ballot from a 32-bit one and a zero high half",
+    obstacle=_obstacle,
+    has_work=_has_work,
+    run_ir=_run_ir,
+    run_mir=_run_mir,
+)

@@ -1,0 +1,73 @@
+"""Gives a ballot in IR the width of the wave."""
+
+import re
+from itertools import count
+
+from amdgpu_ls.analysis.ballots import BALLOT
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.subject import IrSubject
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.text.span import Span
+
+_RANGE = re.compile(r",\s*!range\s+!(?:\d+|\{[^}]*\})")
+
+
+def resize_ballot(subject: IrSubject, call: IrInstruction, bits: int, wave: int, taken: set[str]) -> Rewrite:
+    """The old name stays, as a cast of the new ballot. Users that can take a wider mask get all of it."""
+    assert call.callee
+    rewrite = Rewrite()
+    rewrite.because(call, f"the wave has {wave} lanes")
+    users = subject.function.users(call.name)
+    widened = [user for user in users if bits < wave and _takes_any_width(user, wave)]
+    keeps_cast = len(widened) < len(users) or bits > wave
+    old = call.text.partition("=")[0].strip() if call.form.is_named else f"%{call.name}"
+    new = _fresh(subject, call, f"wave{wave}", taken) if keeps_cast else old
+    tail = "".join(f"{flag} " for flag in call.flags if flag in ("tail", "notail"))
+    head = Span(*call.span.start, *call.callee.span.end)
+    rewrite.replace(head, f"{new} = {tail}call i{wave} @{BALLOT}.i{wave}")
+    if stale := _RANGE.search(call.cut.text):
+        rewrite.replace(call.cut.span_of(*stale.span()), "")
+    if keeps_cast:
+        rewrite.insert_after(call, f"{old} = {'zext' if bits > wave else 'trunc'} i{wave} {new} to i{bits}")
+    for user in widened:
+        _widen(subject, user, new, wave, rewrite, taken)
+    return rewrite
+
+
+def loses_lanes(subject: IrSubject, call: IrInstruction, wave: int) -> bool:
+    return not all(_takes_any_width(user, wave) for user in subject.function.users(call.name))
+
+
+def _takes_any_width(user: IrInstruction, wave: int) -> bool:
+    """Any lane, no lane, how many lanes, and the mask at the wave's width."""
+    if not user.form.is_named:
+        return False
+    if user.opcode == "icmp":
+        return user.flags[-1] in ("eq", "ne") and any(operand.integer == 0 for operand in user.operands)
+    return user.callee_name.startswith("llvm.ctpop.") or (user.opcode == "zext" and user.type == f"i{wave}")
+
+
+def _widen(
+    subject: IrSubject, user: IrInstruction, mask: str, wave: int, rewrite: Rewrite, taken: set[str]
+) -> None:
+    name = user.text.partition("=")[0].strip()
+    last = user.operands[-1].span
+    if user.opcode == "icmp":
+        rewrite.replace(
+            Span(*user.span.start, *last.end), f"{name} = icmp {user.flags[-1]} i{wave} {mask}, 0"
+        )
+    elif user.opcode == "zext":
+        rewrite.replace(Span(*user.span.start, *last.end), f"{name} = bitcast i{wave} {mask}")
+    else:
+        total = _fresh(subject, user, f"wave{wave}", taken)
+        rewrite.replace(user, f"{total} = call i{wave} @llvm.ctpop.i{wave}(i{wave} {mask})")
+        rewrite.insert_after(user, f"{name} = trunc i{wave} {total} to {user.type}")
+
+
+def _fresh(subject: IrSubject, like: IrInstruction, suffix: str, taken: set[str]) -> str:
+    stem = like.name if re.fullmatch(r"[A-Za-z_.][\w.]*", like.name, re.ASCII) else "ballot"
+    used = {*subject.function.values, *subject.function.labels}
+    names = (f"{stem}.{suffix}{f'.{number}' if number else ''}" for number in count())
+    name = next(name for name in names if name not in taken and name not in used)
+    taken.add(name)
+    return f"%{name}"

@@ -1,0 +1,171 @@
+"""ANDs the condition of a vcc branch with exec, where lanes that are off could decide the branch."""
+
+from collections.abc import Iterator
+
+from amdgpu_ls.analysis.lane_masks import VCC_BRANCHES, unmasked_branches, wave_size
+from amdgpu_ls.analysis.register_flow import VCC, register_flow
+from amdgpu_ls.analysis.words import MOVES, bits_of, is_scalar, writes_exec
+from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
+from amdgpu_ls.passes.registry import NotApplicable, Pass
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.spare_registers import Spare, is_scc_live, spare_sgpr
+
+_NO_ROOM = "SCC or vcc is read after this branch, and there is no place to keep it"
+
+
+def mask_with_exec(subject: MirSubject, branch: MirInstruction, taken: set[str]) -> Rewrite | None:
+    """None if it cannot be done with every live register left as it is."""
+    masking = _Masking(subject, branch, taken)
+    ways = (masking.in_place_of_copy, masking.in_vcc, masking.through_scc, masking.with_saves)
+    if not any(way() for way in ways):
+        return None
+    masking.rewrite.because(branch, "lanes that are off may have their bits set in this branch's condition")
+    return masking.rewrite
+
+
+class _Masking:
+    """The ways to mask one branch, cheapest first. Each either writes `rewrite` or returns False."""
+
+    def __init__(self, subject: MirSubject, branch: MirInstruction, taken: set[str]) -> None:
+        self.rewrite = Rewrite()
+        self._subject, self._branch, self._taken = subject, branch, taken
+        self._block, self._code = branch.block, branch.block.instructions
+        self._flow = register_flow(subject)
+        self._bits = wave_size(subject)
+        self._parts = VCC[: self._bits // 32]
+        self._vcc, self._exec = ("$vcc", "$exec") if self._bits == 64 else ("$vcc_lo", "$exec_lo")
+        first = next(each for each in self._code if each.opcode.is_terminator)
+        self._first_terminator = (first.bundle or first).index
+        self._earliest = next(
+            (each.index + 1 for each in reversed(self._code[: branch.index]) if self._is_barrier(each)), 0
+        )
+
+    def in_place_of_copy(self) -> bool:
+        copy = self._code[self._earliest - 1]
+        if not (self._earliest and copy.name in MOVES and len(copy.operands) == 2 and not copy.bundle):
+            return False
+        function, (result, source) = self._subject.function, copy.operands
+        fits = is_scalar(function, source) and bits_of(function, source) == self._bits
+        if not fits or result.name != self._vcc or not self._may_overwrite_both(self._earliest):
+            return False
+        self.rewrite.replace(copy.name_span, self._and(copy.name.endswith("_term")))
+        self.rewrite.replace(copy.operand_span(1), f"{self._exec}, {source.text}, implicit-def dead $scc")
+        return True
+
+    def in_vcc(self) -> bool:
+        place = next((place for place in self._places() if self._may_overwrite_both(place)), None)
+        if place is not None:
+            self.rewrite.insert_before(self._code[place], self._masked(self._vcc, place, "dead $scc"))
+        return place is not None
+
+    def through_scc(self) -> bool:
+        """Where vcc is read again, the AND goes to waste and the branch tests its SCC."""
+        place, branch = self._branch.index, self._branch
+        if self._earliest <= self._first_terminator and not self._touches_scc(self._first_terminator):
+            place = self._first_terminator
+        if self._code[place].bundle or branch.bundle or is_scc_live(self._subject, self._block, place):
+            return False
+        if not (waste := self._spare(place, self._bits, "masked")):
+            return False
+        self.rewrite.insert_before(self._code[place], self._masked(f"dead {waste.definition}", place, "$scc"))
+        self.rewrite.replace(branch.name_span, branch.name.replace("VCCNZ", "SCC1").replace("VCCZ", "SCC0"))
+        for operand in branch.uses:
+            if operand.overlaps(VCC):
+                self.rewrite.replace(branch.span_of(operand), "implicit $scc")
+        return True
+
+    def with_saves(self) -> bool:
+        """SCC is saved around the AND, and vcc is given back in the successors that read it."""
+        place = self._first_terminator
+        readers = [each for each in self._block.successors if self._flow.is_live_at(each, 0, self._parts)]
+        if place < self._earliest or self._is_read_in_block(place) or not all(map(self._is_own, readers)):
+            return False
+        if not (scc := self._spare(place, 32, "scc")):
+            return False
+        code = [
+            f"{scc.definition} = S_CSELECT_B32 1, 0, implicit $scc",
+            self._masked(self._vcc, place, "dead $scc"),
+            f"S_CMP_LG_U32 {scc.name}, 0, implicit-def $scc",
+        ]
+        if readers:
+            if not self._subject.function.virtual_registers:
+                return False
+            vcc = self._spare(place, self._bits, "unmasked")
+            assert vcc  # virtual registers never run out
+            code.insert(0, f"{vcc.definition} = COPY {self._vcc}")
+            for successor in readers:
+                first = next(each for each in successor.instructions if not each.is_phi)
+                self.rewrite.insert_before(first, f"{self._vcc} = COPY {vcc.name}")
+        self.rewrite.insert_before(self._code[place], *code)
+        return True
+
+    def _is_barrier(self, instruction: MirInstruction) -> bool:
+        """The AND must come after it."""
+        writes_vcc = any(operand.overlaps(self._parts) for operand in instruction.defs)
+        return writes_vcc or writes_exec(instruction) or instruction.is_phi or instruction.opcode.is_call
+
+    def _places(self) -> Iterator[int]:
+        """As late as an ordinary instruction can stand, and only then among the terminators."""
+        ordinary = range(self._first_terminator, self._earliest - 1, -1)
+        late = range(max(self._first_terminator + 1, self._earliest), self._branch.index + 1)
+        for place in (*ordinary, *late):
+            writes_scc = any(operand.name == "$scc" for operand in self._code[place].defs)
+            if not self._code[place].bundle and (place >= self._first_terminator or writes_scc):
+                yield place
+
+    def _may_overwrite_both(self, place: int) -> bool:
+        return not (
+            is_scc_live(self._subject, self._block, place)
+            or self._is_read_in_block(place)
+            or self._flow.is_live_at(self._block, len(self._code), self._parts)
+        )
+
+    def _is_read_in_block(self, place: int) -> bool:
+        others = (each for each in self._code[place:] if each.name not in (*VCC_BRANCHES, "BUNDLE"))
+        return any(use.overlaps(self._parts) for each in others if not each.is_debug for use in each.uses)
+
+    def _touches_scc(self, place: int) -> bool:
+        between = self._code[place : self._branch.index]
+        return any(operand.name == "$scc" for each in between for operand in each.operands)
+
+    def _is_own(self, successor: MirBlock) -> bool:
+        return successor.predecessors == [self._block] and any(not i.is_phi for i in successor.instructions)
+
+    def _spare(self, place: int, bits: int, stem: str) -> Spare | None:
+        return spare_sgpr(self._subject, self._block, place, bits, stem, self._taken)
+
+    def _and(self, is_terminator: bool) -> str:
+        return f"S_AND_B{self._bits}{'_term' * is_terminator}"
+
+    def _masked(self, result: str, place: int, scc: str) -> str:
+        opcode = self._and(place > self._first_terminator)
+        return f"{result} = {opcode} {self._exec}, {self._vcc}, implicit-def {scc}"
+
+
+def _run(subject: MirSubject) -> Rewrite:
+    rewrite, taken, left = Rewrite(), set[str](), []
+    for branch in unmasked_branches(subject):
+        if masked := mask_with_exec(subject, branch, taken):
+            rewrite.extend(masked)
+        else:
+            left.append(branch)
+            rewrite.because(branch, f"left unmasked: {_NO_ROOM}")
+    if left and not rewrite:
+        raise NotApplicable(f"in {left[0].block.name}, {_NO_ROOM}")
+    return rewrite
+
+
+def _obstacle(subject: AnySubject) -> str | None:
+    return "branches are not selected yet" if subject.stage < Stage.SELECTED else None
+
+
+PASS = Pass(
+    "mask-branches",
+    "AND a vcc branch's condition with exec where lanes that are off could decide it",
+    obstacle=_obstacle,
+    has_work=lambda subject: is_mir(subject) and bool(unmasked_branches(subject)),
+    run_mir=_run,
+)

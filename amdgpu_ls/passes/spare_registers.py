@@ -1,0 +1,54 @@
+"""Scalar registers that new code may use for a moment."""
+
+from typing import NamedTuple
+
+from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.subject import MirSubject
+
+# A callee need not preserve these, except under the graphics conventions.
+_CALLER_SAVED = range(4, 30)
+_RESERVING_FIELDS = (
+    "scratchRSrcReg",
+    "frameOffsetReg",
+    "stackPtrOffsetReg",
+    "sgprForEXECCopy",
+    "longBranchReservedReg",
+)
+
+
+class Spare(NamedTuple):
+    name: str
+    definition: str
+    """With its class, if it is virtual."""
+
+
+def spare_sgpr(
+    subject: MirSubject, block: MirBlock, index: int, bits: int, stem: str, taken: set[str]
+) -> Spare | None:
+    """A new virtual register, or after allocation one that is free just above `block.instructions[index]`."""
+    function, flow = subject.function, register_flow(subject)
+    if function.virtual_registers:
+        name = function.fresh_register(stem, taken)
+        return Spare(name, f"{name}:sreg_{bits}")
+    if subject.calling_convention.startswith("amdgpu_gfx"):
+        return None
+    fields = (function.setting("machineFunctionInfo", key).lstrip("$") for key in _RESERVING_FIELDS)
+    reserved = {name for field in fields for name in field.split("_")}
+    for first in _CALLER_SAVED[:: bits // 32]:
+        names = [f"sgpr{first + word}" for word in range(bits // 32)]
+        parts = tuple((f"${name}", 3) for name in names)
+        if reserved.isdisjoint(names) and not flow.is_live_at(block, index, parts):
+            is_loading = any(each and each.opcode.is_smrd for each in flow.writers_at(block, index, parts))
+            if not is_loading:
+                return Spare(name := "$" + "_".join(names), name)
+    return None
+
+
+def is_scc_live(subject: MirSubject, block: MirBlock, index: int) -> bool:
+    """LLVM's verifier wants it kept for a successor that lists it, read or not."""
+    if register_flow(subject).is_live_at(block, index, SCC):
+        return True
+    headers = (subject.function.headers[successor] for successor in block.successors)
+    is_listed = any(name == "$scc" for header in headers for name, _ in header.liveins)
+    return is_listed and not any(d.name == "$scc" for each in block.instructions[index:] for d in each.defs)

@@ -1,0 +1,87 @@
+"""A ballot is narrower than the wave, or has bits set where the wave has no lanes.
+
+## Why it matters
+A ballot holds one bit per lane. In a wave of 64 lanes a 32-bit one has no room for half of them, and LLVM
+stops with "Cannot select".
+
+A 64-bit ballot in a wave of 32 lanes is legal, and code written for both sizes counts on its high half being
+zero. Built from `$exec_hi`, `$vcc_hi` or an undefined value, it reports lanes that do not exist.
+
+The fix uses the wave's width, and hands the whole mask to the users that can take it: a test for zero, a
+population count, an extension. Any other user keeps the low lanes only, and needs a look. In MIR for wave32,
+the fix makes the high half zero.
+
+## Wrong
+```llvm
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s -o -
+define i1 @any(i1 %vote) {
+  %votes = call i32 @llvm.amdgcn.ballot.i32(i1 %vote)
+  %any = icmp ne i32 %votes, 0
+  ret i1 %any
+}
+```
+
+## Right
+```llvm
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s -o -
+define i1 @any(i1 %vote) {
+  %votes = call i64 @llvm.amdgcn.ballot.i64(i1 %vote)
+  %any = icmp ne i64 %votes, 0
+  ret i1 %any
+}
+```
+"""
+
+from collections.abc import Iterator
+
+from amdgpu_ls.analysis.ballots import generic_ballots, ir_ballots, stray_high_halves
+from amdgpu_ls.model.subject import IrSubject, MirSubject
+from amdgpu_ls.passes.lower_ballot.ir import loses_lanes, resize_ballot
+from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half
+from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.rule import Rule
+
+_SMALLEST_WAVE = 32
+
+
+def _too_narrow(bits: int, wave: int) -> str:
+    return f"a {bits}-bit ballot cannot hold the wave's {wave} lanes; use a {wave}-bit one"
+
+
+def _title(bits: int, wave: int, is_cut: bool) -> str:
+    return f"Use a {wave}-bit ballot" + f", and keep its low {bits} lanes" * is_cut
+
+
+def check_ir(subject: IrSubject) -> Iterator[Finding]:
+    wave, taken = subject.target.wave_size or _SMALLEST_WAVE, set[str]()
+    for call, bits in ir_ballots(subject):
+        if bits < wave:
+            title = _title(bits, wave, loses_lanes(subject, call, wave))
+            users = subject.function.users(call.name)
+            yield Finding(
+                call,
+                _too_narrow(bits, wave),
+                related=[(user, f"this sees only {bits} lanes") for user in users],
+                fix=Fix(title, resize_ballot(subject, call, bits, wave, taken)),
+            )
+
+
+def check_mir(subject: MirSubject) -> Iterator[Finding]:
+    wave, taken = subject.target.wave_size or _SMALLEST_WAVE, set[str]()
+    for call, bits in generic_ballots(subject):
+        if bits < wave:
+            fix = Fix(_title(bits, wave, True), resize_generic_ballot(subject, call, bits, wave, taken))
+            yield Finding(call, _too_narrow(bits, wave), fix=fix)
+    for half in stray_high_halves(subject):
+        origin = f"comes from `{half.source.name.removesuffix('_hi')}_hi`" if half.source else "is undefined"
+        related = [(half.mask, "the low half is made here"), (half.user, "the high half is used here")]
+        zeroed = zero_high_half(subject, half, taken)
+        yield Finding(
+            half.at,
+            f"the wave has 32 lanes, so the high half of this ballot must be zero, but it {origin}",
+            related=[(place, why) for place, why in related if place and place is not half.at],
+            fix=Fix("Make the high half zero", zeroed) if zeroed else None,
+        )
+
+
+RULE = Rule("ballot-wave-size", Severity.ERROR, __doc__, check_ir=check_ir, check_mir=check_mir)

@@ -1,0 +1,160 @@
+"""Exec is used before it is initialised, initialised twice, or initialised outside the entry block.
+
+## Why it matters
+A shader may choose its own lanes with `llvm.amdgcn.init.exec`, `init.exec.from.input` or `init.whole.wave`.
+LLVM moves these, and their `SI_INIT_*` pseudos, to the top of their block, so a ballot or a store written
+above one runs under the new mask after all. A second one, or one outside the entry block, is undefined.
+
+Once lowered, nothing moves it. A copy of exec taken above it is a live mask with the wrong lanes, an
+`S_WQM` above it is undone, and vector code above it skips the lanes that it turns on.
+
+Plain arithmetic above the intrinsic is no fault. Saving exec, setting it and moving the saved value back is
+whole-wave code, not an initialisation.
+
+The fix puts the initialisation first, or deletes a repeat of it.
+
+## Wrong
+```llvm
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s -o -
+define amdgpu_gs i64 @lanes() {
+  %lanes = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+  call void @llvm.amdgcn.init.exec(i64 15)
+  ret i64 %lanes
+}
+```
+
+## Right
+```llvm
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s -o -
+define amdgpu_gs i64 @lanes() {
+  call void @llvm.amdgcn.init.exec(i64 15)
+  %lanes = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+  ret i64 %lanes
+}
+```
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+
+from amdgpu_ls.analysis.control_flow import control_flow
+from amdgpu_ls.analysis.exec_setup import Initialisation, ir_initialisations, mir_initialisations
+from amdgpu_ls.analysis.words import is_exec, writes_exec
+from amdgpu_ls.model.blocks import Function, Inst
+from amdgpu_ls.model.ir.function import Argument
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import IrSubject, MirSubject
+from amdgpu_ls.passes.hoisting import hoist
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.text.span import Span
+
+_HOISTED = "LLVM moves the initialisation of exec above this, so this sees the new lanes; put that first"
+_STALE = "this uses exec before it is initialised, so it gets the wrong lanes; put the initialisation first"
+
+
+def _check(
+    function: Function[Inst],
+    found: list[Initialisation[Inst]],
+    put_first: Callable[[Initialisation[Inst]], Rewrite | None],
+    repeats: Callable[[Inst, Inst], bool],
+) -> Iterator[Finding]:
+    first = found[0] if found and found[0].at.block.index == 0 else None
+    for each in found:
+        if first is None:
+            is_sole = len(found) == 1 and _always_runs(function, each.at)
+            message = "exec is initialised outside the entry block, where the effect is undefined"
+            yield Finding(
+                each.at,
+                message,
+                related=[(function.blocks[0].span, "it belongs at the top of this block")],
+                fix=_moving(put_first(each) if is_sole else None),
+            )
+        elif each is first:
+            fix = _moving(put_first(each)) if each.early_readers else None
+            for reader in each.early_readers:
+                related = [(each.at, "exec is initialised here")]
+                yield Finding(reader, _HOISTED if each.is_hoisted else _STALE, related=related, fix=fix)
+        else:
+            yield Finding(
+                each.at,
+                "exec is initialised a second time, which is undefined; keep one initialisation",
+                related=[(first.at, "the first is here")],
+                fix=_deleting(each.at) if repeats(first.at, each.at) else None,
+            )
+
+
+def _always_runs(function: Function[Inst], instruction: Inst) -> bool:
+    return control_flow(function).post_dominators.dominates(instruction.block, function.blocks[0])
+
+
+def _moving(rewrite: Rewrite | None) -> Fix | None:
+    return Fix("Put the initialisation of exec first", rewrite) if rewrite else None
+
+
+def _deleting(instruction: Inst) -> Fix:
+    rewrite = Rewrite()
+    rewrite.delete(instruction)
+    return Fix("Delete the repeated initialisation", rewrite)
+
+
+def check_ir(subject: IrSubject) -> Iterator[Finding]:
+    def repeats(first: IrInstruction, second: IrInstruction) -> bool:
+        one, other = ([call.callee_name, *(each.text for each in call.arguments)] for call in (first, second))
+        return one == other and not second.name
+
+    return _check(subject.function, ir_initialisations(subject), partial(_first_in_ir, subject), repeats)
+
+
+def _first_in_ir(subject: IrSubject, init: Initialisation[IrInstruction]) -> Rewrite | None:
+    """A numbered result cannot move, since numbers must rise."""
+    function, call = subject.function, init.at
+    inputs = (function.definition(operand) for operand in call.operands if operand.is_local)
+    top = function.blocks[0].instructions[:1]
+    if not top or not all(isinstance(each, Argument) for each in inputs):
+        return None
+    rewrite = Rewrite()
+    if call.name.isdigit():
+        if not call.form.is_named or "whole.wave" in function.values:
+            return None
+        mentions = (use for user in function.users(call.name) for use in user.operands)
+        for place in (
+            call.name_span,
+            *(use.span for use in mentions if use.is_local and use.name == call.name),
+        ):
+            rewrite.replace(place, "%whole.wave")
+    rewrite.move(call, top[0])
+    return rewrite
+
+
+def check_mir(subject: MirSubject) -> Iterator[Finding]:
+    if any(block.is_damaged for block in subject.function.blocks):
+        return iter(())
+    return _check(subject.function, mir_initialisations(subject), partial(_first_in_mir, subject), _is_repeat)
+
+
+def _is_repeat(first: MirInstruction, second: MirInstruction) -> bool:
+    one, other = ([each.name, *(operand.spelling for operand in each.explicit)] for each in (first, second))
+    if one != other or any(operand.parts and not is_exec(operand) for operand in second.explicit):
+        return False
+    between = first.block.instructions[first.index + 1 : second.index]
+    is_lowered = first.name.startswith("S_")
+    return not is_lowered or (first.block is second.block and not any(map(writes_exec, between)))
+
+
+def _first_in_mir(subject: MirSubject, init: Initialisation[MirInstruction]) -> Rewrite | None:
+    entry = subject.function.blocks[0]
+    if init.at.block is entry:
+        group = [init.at, *init.rest]
+        return hoist(subject, group, entry.instructions[0]) or hoist(subject, group, init.early_readers[0])
+    if not init.is_hoisted or not all(map(is_exec, init.at.uses)):
+        return None
+    line = subject.function.headers[entry].last_line
+    rewrite = Rewrite()
+    rewrite.move(init.at, Span.on_line(line, 0, len(subject.function.lines[line])), after=True)
+    return rewrite
+
+
+RULE = Rule("init-exec-order", Severity.ERROR, __doc__, check_ir=check_ir, check_mir=check_mir)

@@ -1,0 +1,174 @@
+import random
+
+import pytest
+
+from tests.support.batches import assert_llvm_accepts_all
+from tests.support.commands import llc
+from tests.support.snippets import after_pass, alarms, check, check_fix, fixed, ir, mir
+
+CODE = "ballot-wave-size"
+HERE = f"; expect: {CODE}"
+NARROW = "%votes = call i32 @llvm.amdgcn.ballot.i32(i1 %c)"
+WIDE = "%votes = call i64 @llvm.amdgcn.ballot.i64(i1 %c)"
+COMPARE = "%low:sreg_32 = V_CMP_LT_U32_e64 $vgpr0, 16, implicit $exec"
+USE = "S_ENDPGM 0, implicit %b"
+GENERIC = (
+    "%c:_(s1) = G_IMPLICIT_DEF\n%{}:_(s{}) = G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.ballot), %c(s1)"
+)
+
+
+def function(*lines, flags="-mcpu=gfx900", attributes=""):
+    body = "".join(f"  {line}\n" for line in lines)
+    return ir(f"define void @f(i1 %c, ptr addrspace(1) %p) {attributes}{{\n{body}  ret void\n}}", flags)
+
+
+def wave32(*lines, stage="-run-pass=none"):
+    return mir("\n".join(lines), f"-mcpu=gfx1030 {stage}")
+
+
+STRAY = {
+    "exec": wave32(f"%b:sreg_64 = COPY $exec {HERE}", USE),
+    "exec, out of SSA form": wave32(f"%b:sreg_64 = COPY $exec {HERE}", USE, stage="-start-before=greedy"),
+    "exec in a VGPR": wave32(f"%b:vreg_64 = COPY $exec {HERE}", USE),
+    "exec, allocated": wave32(f"$sgpr0_sgpr1 = S_MOV_B64 $exec {HERE}", "SI_RETURN_TO_EPILOG $sgpr0, $sgpr1"),
+    "exec, generic": wave32(f"%b:_(s64) = COPY $exec {HERE}", USE),
+    "exec counted": wave32(f"%b:sreg_32 = S_BCNT1_I32_B64 $exec, implicit-def dead $scc {HERE}", USE),
+    "exec shifted": wave32(f"%b:sreg_64 = S_LSHR_B64 $exec, 4, implicit-def dead $scc {HERE}", USE),
+    "exec_hi": wave32(
+        "$sgpr0 = S_MOV_B32 $exec_lo", f"$sgpr1 = COPY $exec_hi {HERE}", "SI_RETURN_TO_EPILOG $sgpr0, $sgpr1"
+    ),
+    "exec_hi in a sequence": wave32(
+        f"%b:sreg_64 = REG_SEQUENCE $exec_lo, %subreg.sub0, $exec_hi, %subreg.sub1 {HERE}", USE
+    ),
+    "vcc": wave32(
+        "V_CMP_LT_U32_e32 16, $vgpr0, implicit-def $vcc, implicit $exec",
+        f"%b:sreg_64 = COPY $vcc {HERE}",
+        USE,
+    ),
+    "undef": wave32(
+        COMPARE, f"%b:sreg_64 = REG_SEQUENCE %low, %subreg.sub0, undef %u:sreg_32, %subreg.sub1 {HERE}", USE
+    ),
+    "undefined behind copies": wave32(
+        COMPARE,
+        "%u:sreg_32 = IMPLICIT_DEF",
+        "%hi:sreg_32 = COPY %u",
+        f"%pair:sreg_64 = REG_SEQUENCE %hi, %subreg.sub1, %low, %subreg.sub0 {HERE}",
+        "%b:sreg_32 = COPY %pair.sub1",
+        USE,
+    ),
+    "inserted": wave32(
+        COMPARE, "%u:sreg_64 = IMPLICIT_DEF", f"%b:sreg_64 = INSERT_SUBREG %u, %low, %subreg.sub0 {HERE}", USE
+    ),
+    "low half alone": wave32(
+        f"undef %b.sub0:sreg_64 = V_CMP_LT_U32_e64 $vgpr0, 16, implicit $exec {HERE}", USE
+    ),
+    "undefined, allocated": wave32(
+        "$sgpr0 = V_CMP_LT_U32_e64 $vgpr0, 16, implicit $exec",
+        f"$sgpr1 = IMPLICIT_DEF {HERE}",
+        "$sgpr2 = S_BCNT1_I32_B64 $sgpr0_sgpr1, implicit-def dead $scc",
+    ),
+    "merged": wave32(
+        GENERIC.format("low", 32),
+        "%u:_(s32) = G_IMPLICIT_DEF",
+        f"%b:_(s64) = G_MERGE_VALUES %low(s32), %u(s32) {HERE}",
+        USE,
+    ),
+}
+
+SOUND = {
+    "wave32": function(NARROW, flags="-mcpu=gfx1100"),
+    "wider than the wave": function(WIDE, flags="-mcpu=gfx1100"),
+    "the function's own processor": function(NARROW, attributes='"target-cpu"="gfx1030" '),
+    "no processor": function(NARROW, flags=""),
+    "exec in wave64": mir(f"%b:sreg_64 = COPY $exec\n{USE}"),
+    "only the low half is used": wave32("%pair:sreg_64 = COPY $exec", "%b:sreg_32 = COPY %pair.sub0", USE),
+    "saved and restored": wave32("%b:sreg_64 = COPY $exec", "$exec = COPY %b", USE),
+    "no mask": wave32("%b:sreg_64 = REG_SEQUENCE $sgpr0, %subreg.sub0, undef %u:sreg_32, %subreg.sub1", USE),
+    "filled in later": wave32("undef %b.sub0:sreg_64 = COPY $exec_lo", "%b.sub1:sreg_64 = S_MOV_B32 0", USE),
+    "mbcnt": wave32("%b:vgpr_32 = V_MBCNT_HI_U32_B32_e64 $exec_hi, $vgpr0, implicit $exec", USE),
+}
+
+NARROWS = [
+    function(f"{NARROW} {HERE}", "store i32 %votes, ptr addrspace(1) %p"),
+    function(f"{NARROW} {HERE}", flags="-mcpu=gfx1100 -mattr=+wavefrontsize64"),
+    function(f"{NARROW} {HERE}", flags="-mcpu=gfx1100", attributes='"target-features"="+wavefrontsize64" '),
+    function(
+        f"%1 = tail call noundef i32 @llvm.amdgcn.ballot.i32(i1 %c), !range !{{i32 0, i32 9}} {HERE}",
+        "%2 = add i32 %1, 1",
+    ),
+    function(
+        f"{NARROW} {HERE}", "%n = call i32 @llvm.ctpop.i32(i32 %votes)", "%all = zext nneg i32 %votes to i64"
+    ),
+    mir(f"{GENERIC.format('b', 32)} {HERE}\n{USE}"),
+]
+
+
+@pytest.mark.parametrize("text", [*NARROWS, *STRAY.values()], ids=[*map(str, range(len(NARROWS))), *STRAY])
+def test_is_found_and_fixed(text):
+    check(text)
+    assert not alarms(fixed(text, CODE))
+
+
+@pytest.mark.parametrize("text", STRAY.values(), ids=STRAY)
+def test_the_pass_zeroes_the_high_half_once(text):
+    after = after_pass("lower-ballot", text)
+    assert after == fixed(text, CODE) == after_pass("lower-ballot", after)
+
+
+@pytest.mark.llvm
+def test_llvm_accepts_each_fix():
+    assert_llvm_accepts_all(fixed(text, CODE) for text in (*NARROWS, *STRAY.values()))
+
+
+@pytest.mark.parametrize("text", SOUND.values(), ids=SOUND)
+def test_is_left_alone(text):
+    check(text)
+
+
+def test_a_test_for_any_lane_gets_every_lane():
+    before = function(f"{NARROW} {HERE}", "%any = icmp ne i32 0, %votes ; any?")
+    check_fix(before, function(WIDE, "%any = icmp ne i64 %votes, 0 ; any?"))
+
+
+def test_the_pass_narrows_and_extends():
+    lowered = function(
+        "%votes.wave32 = call i32 @llvm.amdgcn.ballot.i32(i1 %c) ; who?",
+        "%votes = zext i32 %votes.wave32 to i64",
+        flags="-mcpu=gfx1010",
+    )
+    assert after_pass("lower-ballot", function(f"{WIDE} ; who?", flags="-mcpu=gfx1010")) == lowered
+    assert after_pass("lower-ballot", function(WIDE)) == function(WIDE)
+
+
+def test_the_pass_lowers_a_generic_ballot():
+    after = after_pass("lower-ballot", wave32(GENERIC.format("b", 64), USE))
+    assert "%b:_(s64) = G_MERGE_VALUES %wave32(s32), %zero(s32)" in after
+
+
+def random_ballots(seed):
+    rng, lines = random.Random(seed), []
+    for number in range(1, 25):
+        name = rng.choice([f"%{number}", f"%v{number}", f'%"a vote {number}"'])
+        bits, vote = rng.choice([16, 32, 64, 64]), rng.choice(["%c", "true", "false"])
+        lines.append(
+            f"{name} = {rng.choice(['', 'tail '])}call i{bits} @llvm.amdgcn.ballot.i{bits}(i1 {vote})"
+        )
+        lines += [f"store volatile i{bits} {name}, ptr addrspace(1) %p"] * rng.randint(0, 2)
+    return function(*lines, flags=f"-mcpu={rng.choice(['gfx1010', 'gfx1100', 'gfx1200'])}")
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_pass_leaves_nothing_to_do(seed):
+    after = after_pass("lower-ballot", random_ballots(seed))
+    assert after.count("ballot.i32") == 24
+    assert not alarms(after)
+    assert after_pass("lower-ballot", after) == after
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("seed", range(3))
+def test_llc_no_longer_reads_exec_hi(seed):
+    result = llc(after_pass("lower-ballot", random_ballots(seed)))
+    assert result.returncode == 0, result.stderr
+    assert "exec_lo" in result.stdout
+    assert "exec_hi" not in result.stdout
