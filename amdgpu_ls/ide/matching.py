@@ -1,0 +1,22 @@
+"""Picks the names that fit what the user has typed."""
+
+import re
+from collections.abc import Sequence
+from itertools import chain, islice
+
+
+def matching(names: Sequence[str], typed: str, most: int) -> list[int]:
+    """Indices: first the names that start with the text, then those that hold it, in either case.
+
+    Only if there are none, those that hold its letters in order.
+    """
+    typed = typed.lower()
+    starting = (index for index, name in enumerate(names) if name.lower().startswith(typed))
+    holding = (index for index, name in enumerate(names) if name.lower().find(typed) > 0)
+    found = list(dict.fromkeys(islice(chain(starting, holding if typed else ()), 2 * most)))[:most]
+    if found or not typed:
+        return found
+    scattered = re.compile(
+        "".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, typed)), re.IGNORECASE
+    )
+    return list(islice((index for index, name in enumerate(names) if scattered.match(name)), most))

@@ -1,0 +1,94 @@
+"""Definitions, references and highlights."""
+
+from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.names.search import ir_function, name_at, names_on, occurrences, occurrences_in, scope
+from amdgpu_ls.ide.names.symbol import IN_MODULE, Found, Occurrence, Role, Space, Spelling, Symbol
+from amdgpu_ls.ide.physical_registers import overlapping, reaching_writes
+from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.text.span import Span
+
+_HIGHLIGHTED_LINES = 1000
+
+
+def definitions(cursor: Cursor) -> list[Span]:
+    """In the file. A register can have several."""
+    name = name_at(cursor)
+    return [found.span for found in definitions_of(cursor, _block_or(cursor, name))] if name else []
+
+
+def references(cursor: Cursor) -> list[Found]:
+    """With the definitions, and for a physical register with those that overlap it."""
+    if (name := name_at(cursor)) is None:
+        return []
+    if name.symbol.space is Space.PHYSICAL:
+        return [Found(cursor.section, each) for each in overlapping(cursor.section, name.symbol)]
+    return list(occurrences(cursor, name.symbol))
+
+
+def highlights(cursor: Cursor) -> list[Found]:
+    """The references near the cursor. Every move of the cursor asks, and a screen shows no more."""
+    name = name_at(cursor)
+    if name is None or name.symbol.space not in IN_MODULE:
+        return references(cursor)
+    line = cursor.position.line
+    near = cursor.source.sections_in(range(line - _HIGHLIGHTED_LINES, line + _HIGHLIGHTED_LINES))
+    return [
+        Found(section, each)
+        for section in scope(cursor, name.symbol)
+        if near[0].start <= section.start <= near[-1].start
+        for each in occurrences_in(section, name.symbol, cursor.module)
+    ]
+
+
+def definitions_of(cursor: Cursor, name: Occurrence) -> list[Found]:
+    """`name` is in the cursor's section."""
+    symbol, section = name.symbol, cursor.section
+    if symbol.space is Space.PHYSICAL:
+        return [_at(section, symbol, span) for span in reaching_writes(cursor, name)]
+    if symbol.space is Space.LOCAL:
+        return _local_definition(cursor, symbol)
+    if symbol.space in IN_MODULE:
+        if name.role is Role.DEFINITION:
+            return [Found(section, name)]
+        if site := cursor.module.site(str(symbol)):
+            return [_at(site.section, symbol, site.span)]
+    found = list(occurrences(cursor, symbol))
+    for role in (Role.DEFINITION, Role.DECLARATION):
+        if defining := [each for each in found if each.occurrence.role is role]:
+            return defining
+    return found[:1] if symbol.space is Space.VIRTUAL else []  # one that is only ever `undef`
+
+
+def parsed(cursor: Cursor, section: Section) -> IrFunction:
+    """The model of an IR function's section."""
+    if section is cursor.section and cursor.subject and isinstance(cursor.subject.function, IrFunction):
+        return cursor.subject.function
+    return read_ir_function(section.code.lines)
+
+
+def _local_definition(cursor: Cursor, symbol: Symbol) -> list[Found]:
+    if (home := ir_function(cursor, symbol.function)) is None:
+        return []
+    for occurrence in occurrences_in(home, symbol, cursor.module):
+        if occurrence.role is Role.DEFINITION:
+            return [Found(home, occurrence)]
+    if symbol.is_numbered:  # its number need not be written
+        function = parsed(cursor, home)
+        if unnamed := function.values.get(symbol.name) or function.labels.get(symbol.name):
+            return [_at(home, symbol, unnamed.span)]
+    return []
+
+
+def _block_or(cursor: Cursor, name: Occurrence) -> Occurrence:
+    """All of `%bb.1.loop` leads to the machine block. From its label, the `loop` leads on to the IR."""
+    if name.spelling is not Spelling.SUFFIX:
+        return name
+    names = list(names_on(cursor.section, name.span.line, cursor.module))
+    numbered = names[names.index(name) - 1]
+    is_branch = numbered.symbol.space is Space.BLOCK and numbered.role is Role.USE
+    return numbered if is_branch or not ir_function(cursor, name.symbol.function) else name
+
+
+def _at(section: Section, symbol: Symbol, span: Span) -> Found:
+    return Found(section, Occurrence(symbol, span, span.column, Role.DEFINITION))

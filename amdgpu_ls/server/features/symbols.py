@@ -1,0 +1,84 @@
+"""The outline, and symbols across the workspace."""
+
+import asyncio
+from pathlib import Path
+
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from amdgpu_ls.ide.matching import matching
+from amdgpu_ls.ide.outline import Item, Shape, blocks_of, outline
+from amdgpu_ls.server.server import Server
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.workspace.collector import bulk_work
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.symbol_index import Entry, SymbolIndex
+
+_KINDS = {
+    Shape.FUNCTION: types.SymbolKind.Function,
+    Shape.BLOCK: types.SymbolKind.Key,
+    Shape.VARIABLE: types.SymbolKind.Variable,
+    Shape.TYPE: types.SymbolKind.Struct,
+}
+_MOST_SYMBOLS = 500
+_PATIENCE_SECONDS = 2.0
+
+
+def register(server: Server) -> None:
+    index = SymbolIndex()
+
+    @server.feature(types.TEXT_DOCUMENT_DOCUMENT_SYMBOL)
+    def on_outline(
+        params: types.DocumentSymbolParams,
+    ) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
+        document = server.document(params.text_document.uri)
+        with bulk_work():
+            items = list(outline(document.source.sections))
+            if server.client_has("text_document.document_symbol.hierarchical_document_symbol_support"):
+                return [_nested(server, document, section, item) for section, item in items]
+            return [
+                _flat(server, document, section, each)
+                for section, item in items
+                for each in (item, *blocks_of(section))
+            ]
+
+    @server.feature(types.WORKSPACE_SYMBOL)
+    async def on_workspace_symbol(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+        query = params.query.strip().lstrip("@%")
+        index.refresh(_folders(server), server.encoding)
+        open_paths = {to_fs_path(uri) for uri in server.documents}
+        saved = await asyncio.to_thread(index.search, query, open_paths, _MOST_SYMBOLS, _PATIENCE_SECONDS)
+        opened = [
+            (each, *item) for each in server.documents.values() for item in outline(each.source.sections)
+        ]
+        best = matching([item.name for *_, item in opened], query, _MOST_SYMBOLS)
+        return [*(_flat(server, *opened[at]) for at in best), *map(_saved, saved)][:_MOST_SYMBOLS]
+
+
+def _folders(server: Server) -> list[Path]:
+    uris = [folder.uri for folder in server.workspace.folders.values()] or [server.workspace.root_uri]
+    return [Path(path) for uri in uris if uri and (path := to_fs_path(uri))]
+
+
+def _nested(server: Server, document: Document, section: Section, item: Item) -> types.DocumentSymbol:
+    blocks = [] if item.shape is Shape.BLOCK else blocks_of(section)
+    return types.DocumentSymbol(
+        item.name,
+        _KINDS[item.shape],
+        server.lsp_range(document, section.to_file(item.span)),
+        server.lsp_range(document, section.to_file(item.name_span)),
+        detail=item.detail or None,
+        children=[_nested(server, document, section, block) for block in blocks] or None,
+    )
+
+
+def _flat(server: Server, document: Document, section: Section, item: Item) -> types.SymbolInformation:
+    location = types.Location(document.name, server.lsp_range(document, section.to_file(item.name_span)))
+    container = section.name if item.shape is Shape.BLOCK else None
+    return types.SymbolInformation(location, item.name, _KINDS[item.shape], container_name=container)
+
+
+def _saved(entry: Entry) -> types.SymbolInformation:
+    ends = (types.Position(entry.line, column) for column in (entry.column, entry.end_column))
+    location = types.Location(entry.path.as_uri(), types.Range(*ends))
+    return types.SymbolInformation(location, entry.name, _KINDS[entry.shape])
