@@ -1,0 +1,70 @@
+"""Completion. A module per kind of text says what fits the place, and this narrows it to what is typed."""
+
+import re
+from typing import NamedTuple
+
+from amdgpu_ls.ide.completion.fields import field_place
+from amdgpu_ls.ide.completion.ir import ir_place
+from amdgpu_ls.ide.completion.mir import mir_place
+from amdgpu_ls.ide.completion.offer import Category, Offer, Place, Text
+from amdgpu_ls.ide.completion.run_lines import run_line_place
+from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.matching import matching
+from amdgpu_ls.ide.sketch import is_in_body
+from amdgpu_ls.text.span import Span
+
+_MOST_ITEMS = 150
+_LONGEST_LINE = 5000
+
+
+class Item(NamedTuple):
+    name: str
+    category: Category
+    detail: str
+    text: Text
+
+
+class Completions(NamedTuple):
+    typed: Span
+    """What an item replaces, in the file."""
+    items: list[Item]
+    """Best first."""
+    is_partial: bool
+    """More typing can bring up items that are not among these."""
+
+
+def complete(cursor: Cursor) -> Completions | None:
+    line, column = cursor.position
+    if column > _LONGEST_LINE or (place := _place(cursor, cursor.line_text[:column])) is None:
+        return None
+    typed = cursor.line_text[place.start : column]
+    chosen: dict[str, Offer] = {}
+    for offer, name in _best(place.offers, typed):
+        chosen.setdefault(name, offer)
+    items = [
+        Item(
+            name,
+            offer.category,
+            offer.detail(name) if offer.detail else "",
+            offer.text(name) if offer.text else [name],
+        )
+        for name, offer in chosen.items()
+    ]
+    is_partial = sum(len(offer.names) for offer in place.offers) > _MOST_ITEMS
+    return Completions(Span.on_line(line, place.start, column), items, is_partial)
+
+
+def _place(cursor: Cursor, before: str) -> Place | None:
+    if re.match(r"\s*[;#].*\bRUN:", before):
+        return run_line_place(before)
+    if cursor.section.is_ir:
+        return ir_place(cursor, before)
+    return mir_place(cursor, before) if is_in_body(cursor) else field_place(cursor, before)
+
+
+def _best(offers: list[Offer], typed: str) -> list[tuple[Offer, str]]:
+    """The best of each offer, and then the best of those."""
+    fitting = [
+        (offer, offer.names[at]) for offer in offers for at in matching(offer.names, typed, _MOST_ITEMS)
+    ]
+    return [fitting[at] for at in matching([name for _, name in fitting], typed, _MOST_ITEMS)]

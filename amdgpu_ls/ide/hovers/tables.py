@@ -1,0 +1,52 @@
+"""What the tables say of the opcode, register, class, sub-register or intrinsic under the cursor."""
+
+import re
+
+from amdgpu_ls.ide import reference
+from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.hovers import Topic
+from amdgpu_ls.ide.prose import Paragraph, Strong
+from amdgpu_ls.ide.sketch import check_line
+from amdgpu_ls.ide.targets import target_at
+from amdgpu_ls.isa.intrinsics import intrinsic
+from amdgpu_ls.isa.opcodes import opcode
+from amdgpu_ls.isa.registers import register, register_class, subregister
+from amdgpu_ls.isa.target import Target
+
+_WORD = re.compile(
+    r"""@(?P<intrinsic>llvm\.[-\w$.]+) | \$(?P<register>\w+) | %subreg\.(?P<index>\w+)
+        | (?:(?<=[\w\]]:)|(?<=class:\ ))(?P<class>\w+) | \.(?P<subregister>(?:sub|lo|hi)[0-9]\w*)
+        | (?<![-\w$.%@&\[])(?P<opcode>[A-Z]\w+) | %(?:ir|bb|stack)[-.][-\w$.]* | @[-\w$.]+ | "[^"]*" """,
+    re.VERBOSE,
+)
+
+
+def describe_word(cursor: Cursor) -> list[Paragraph]:
+    if cursor.in_code:
+        line = cursor.section.code.lines[cursor.in_code.line]
+    else:
+        line = check[1] if (check := check_line(cursor.line_text)) else ""
+    column, target = cursor.position.column, target_at(cursor)
+    words = [word for word in _WORD.finditer(line) if word.start() <= column <= word.end()]
+    if not words or not (kind := words[-1].lastgroup):
+        return []
+    if kind == "intrinsic":
+        return reference.describe_intrinsic(known) if (known := intrinsic(words[-1][kind])) else []
+    is_ir = cursor.section.is_ir and cursor.in_code
+    is_other_target = target.arch and not target.is_amdgcn
+    return [] if is_ir or is_other_target else _machine_word(kind, words[-1][kind], target)
+
+
+def _machine_word(kind: str, name: str, target: Target) -> list[Paragraph]:
+    if kind == "opcode" and (operation := opcode(name)):
+        return reference.describe_opcode(operation, target)
+    if kind == "register" and (physical := register(name)):
+        return reference.describe_register(physical)
+    if kind == "class" and (members := register_class(name)):
+        return reference.describe_class(members)
+    if kind in ("index", "subregister") and (index := subregister(name)):
+        return [[Strong(name), f": sub-register, {reference.subregister_summary(index)}"]]
+    return []
+
+
+TOPIC = Topic(12, describe_word)

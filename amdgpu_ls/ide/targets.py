@@ -1,0 +1,35 @@
+"""Which processor the text under the cursor is for."""
+
+import re
+
+from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.model.configuration import configurations, target_for
+from amdgpu_ls.syntax.run_lines import RunLine, Script, read_script
+
+_PREFIX_FLAG = re.compile(r"(?:^| )--?check-prefix(?:es)?[= ](\S+)")
+
+
+def target_at(cursor: Cursor) -> Target:
+    return cursor.subject.target if cursor.subject else cursor.configuration.target
+
+
+def targets_checked_by(cursor: Cursor, prefix: str) -> list[Target]:
+    """Those of the RUN lines that turn a FileCheck prefix on. They need not include the editor's own."""
+    runs = tuple(run for run in read_script(cursor.source.sections).runs if prefix in _prefixes(run))
+    attributes = cursor.subject.attributes if cursor.subject else {}
+    checked = (
+        configurations(Script(runs), cursor.module.triple, cursor.configuration.overrides) if runs else ()
+    )
+    targets = [target_for(configuration, attributes) for configuration in checked]
+    return list(dict.fromkeys(target for target in targets if target.arch)) or [target_at(cursor)]
+
+
+def _prefixes(run: RunLine) -> set[str]:
+    checks = [" ".join(command.arguments) for command in run.commands if command.program == "FileCheck"]
+    return {
+        name
+        for text in checks
+        for names in _PREFIX_FLAG.findall(text) or ["CHECK"]
+        for name in names.split(",")
+    }

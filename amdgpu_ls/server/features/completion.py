@@ -1,0 +1,62 @@
+"""Completion."""
+
+import re
+from itertools import count
+
+from lsprotocol import types
+
+from amdgpu_ls.ide.completion import Item, complete
+from amdgpu_ls.ide.completion.offer import Blank, Category, Text
+from amdgpu_ls.server.server import Server
+
+_KINDS = {
+    Category.OPCODE: types.CompletionItemKind.Operator,
+    Category.VALUE: types.CompletionItemKind.Variable,
+    Category.BLOCK: types.CompletionItemKind.Reference,
+    Category.FUNCTION: types.CompletionItemKind.Function,
+    Category.TYPE: types.CompletionItemKind.Class,
+    Category.KEY: types.CompletionItemKind.Property,
+    Category.KEYWORD: types.CompletionItemKind.Keyword,
+    Category.CHOICE: types.CompletionItemKind.EnumMember,
+}
+_SNIPPET_SYNTAX = re.compile(r"[$}\\]")
+
+
+def register(server: Server) -> None:
+    options = types.CompletionOptions(trigger_characters=list("%$@!#.:=("))
+
+    @server.feature(types.TEXT_DOCUMENT_COMPLETION, options)
+    def on_completion(params: types.CompletionParams) -> types.CompletionList:
+        document = server.document(params.text_document.uri)
+        if (found := complete(server.cursor(document.name, params.position))) is None:
+            return types.CompletionList(is_incomplete=False, items=[])
+        typed = server.lsp_range(document, found.typed)
+        has_snippets = server.client_has("text_document.completion.completion_item.snippet_support")
+        items = [_item(item, rank, typed, has_snippets) for rank, item in enumerate(found.items)]
+        return types.CompletionList(is_incomplete=found.is_partial, items=items)
+
+
+def _item(item: Item, rank: int, typed: types.Range, has_snippets: bool) -> types.CompletionItem:
+    is_snippet = has_snippets and any(isinstance(part, Blank) for part in item.text)
+    return types.CompletionItem(
+        item.name,
+        kind=_KINDS[item.category],
+        detail=item.detail or None,
+        sort_text=f"{rank:03}",
+        text_edit=types.TextEdit(typed, _snippet(item.text) if is_snippet else _plain(item.text)),
+        insert_text_format=types.InsertTextFormat.Snippet if is_snippet else None,
+    )
+
+
+def _plain(text: Text) -> str:
+    return "".join(part.text if isinstance(part, Blank) else part for part in text)
+
+
+def _snippet(text: Text) -> str:
+    stops = count(1)
+    return "".join(
+        f"${{{next(stops)}:{part.text}}}"
+        if isinstance(part, Blank)
+        else _SNIPPET_SYNTAX.sub(r"\\\g<0>", part)
+        for part in text
+    )
