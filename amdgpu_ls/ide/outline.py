@@ -8,7 +8,7 @@ from typing import NamedTuple
 from amdgpu_ls.ide.names.ir import scannable_lines
 from amdgpu_ls.ide.names.mir import field_keys, mir_names
 from amdgpu_ls.memo import remembered
-from amdgpu_ls.model.module import outline_of
+from amdgpu_ls.model.ir.outline import outline_of
 from amdgpu_ls.syntax.ir.keywords import CONVENTIONS
 from amdgpu_ls.syntax.ir.lexer import LABEL, NAME
 from amdgpu_ls.syntax.section import Section

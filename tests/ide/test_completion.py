@@ -34,7 +34,12 @@ def in_function(line):
         (in_body("succ‸"), "successors:", [], []),
         (in_body("%9:sreg_32 = S_MOV_B32 %‸"), "%2", [], ["%0", "%sum", "%1.sub0", "%9"]),
         (in_body("%9:vgpr_32 = V_ADD_U32_e32 0, %‸"), "%sum", ["%0", "%1.sub1"], ["%2", "%1"]),
-        (in_body("$sgpr4_sgpr5 = S_MOV_B64 $‸"), "$sgpr0_sgpr1", ["$exec", "$sgpr6_sgpr7"], ["$sgpr0", "$vgpr0_vgpr1"]),
+        (
+            in_body("$sgpr4_sgpr5 = S_MOV_B64 $‸"),
+            "$sgpr0_sgpr1",
+            ["$exec", "$sgpr6_sgpr7"],
+            ["$sgpr0", "$vgpr0_vgpr1"],
+        ),
         (in_body("$‸ = V_MOV_B32_e32 0"), "$vgpr0", ["$vgpr1"], ["$sgpr3"]),
         (in_body("%9:‸ = S_MOV_B64 0"), "sreg_64", ["sgpr_64"], ["vreg_64", "sreg_32"]),
         (in_body("%9:sg‸"), "sgpr", ["sgpr_32", "sgpr_128"], ["vgpr_32"]),
@@ -72,7 +77,11 @@ def in_function(line):
         (IR + "@more = global %‸", "%pair", [], ["%count"]),
         (IR + "define amdgpu_k‸", "amdgpu_kernel", [], []),
     ],
-    ids=lambda value: next((line.strip() for line in value.split("\n") if "‸" in line), "") if isinstance(value, str) else "",
+    ids=lambda value: (
+        next((line.strip() for line in value.split("\n") if "‸" in line), "")
+        if isinstance(value, str)
+        else ""
+    ),
 )
 async def test_completion_knows_its_place(editor, text, first, offered, absent):
     _, found = await completions(editor, text)
@@ -84,7 +93,14 @@ async def test_completion_knows_its_place(editor, text, first, offered, absent):
 
 @pytest.mark.parametrize(
     "text",
-    [in_body("S_NOP 1‸"), in_body("; %‸"), in_body("bb.3:‸"), in_body("%9 =‸"), in_function("; %‸"), IR + '@s = global c"a‸'],
+    [
+        in_body("S_NOP 1‸"),
+        in_body("; %‸"),
+        in_body("bb.3:‸"),
+        in_body("%9 =‸"),
+        in_function("; %‸"),
+        IR + '@s = global c"a‸',
+    ],
     ids=["number", "comment", "label", "equals", "IR comment", "string"],
 )
 async def test_nothing_is_offered_where_nothing_fits(editor, text):

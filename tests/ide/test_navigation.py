@@ -66,7 +66,11 @@ async def test_references_stay_in_their_function_and_leave_comments_out(editor):
     file = editor.open(IR)
     assert len(await references(file, "%next = add i32 %index")) == 4
     assert len(await references(file, "%next = add i32 %index", with_definition=False)) == 3
-    assert [line_of(file, each)[:6] for each in await references(file, "#0 =")] == ["define", "define", "attrib"]
+    assert [line_of(file, each)[:6] for each in await references(file, "#0 =")] == [
+        "define",
+        "define",
+        "attrib",
+    ]
 
 
 async def test_references_cross_between_mir_and_its_ir(editor):
@@ -99,7 +103,9 @@ async def test_half_typed_lines_keep_their_names(editor):
 
 
 async def test_strings_hold_no_names(editor):
-    file = editor.open('define void @f(i32 %a) {\n  call void asm "x %a\n  y %a", "v"(i32 %a)\n  ret void\n}\n')
+    file = editor.open(
+        'define void @f(i32 %a) {\n  call void asm "x %a\n  y %a", "v"(i32 %a)\n  ret void\n}\n'
+    )
     assert [each.start.line for each in await references(file, "%a)")] == [0, 2]
 
 

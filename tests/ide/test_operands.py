@@ -74,7 +74,11 @@ async def test_other_targets_get_nothing_from_the_amdgpu_tables(editor):
         (MIR, "49279", ["`lgkmcnt(0)`"]),
         (MIR, "16, ‸1,", ["`glc`", "`cpol`"]),
         (MIR, "addrspace 1", ["global address space"]),
-        (MIR, "V_ADD_F32_e64", ["vdst = V_ADD_F32_e64 src0_modifiers, src0", "implicit $mode", "VALU", "read as f32"]),
+        (
+            MIR,
+            "V_ADD_F32_e64",
+            ["vdst = V_ADD_F32_e64 src0_modifiers, src0", "implicit $mode", "VALU", "read as f32"],
+        ),
         (MIR, "B64 ‸$sgpr0_sgpr1", ["SGPR register, 64 bits", "liveins: $vgpr0"]),
         (MIR, "implicit ‸$exec", ["lanes that are on"]),
         (MIR, "%sum:‸vgpr_32", ["register class, 32 bits, VGPR"]),
@@ -134,7 +138,9 @@ async def test_a_check_line_is_decoded_for_the_run_lines_that_check_it(editor):
 )
 async def test_signature_help_follows_the_cursor(editor, text, active):
     file, position = open_at_mark(editor, text)
-    found = await editor.client.text_document_signature_help_async(types.SignatureHelpParams(file.id, position))
+    found = await editor.client.text_document_signature_help_async(
+        types.SignatureHelpParams(file.id, position)
+    )
     [signature] = found.signatures
     labels = [signature.label[slice(*each.label)] for each in signature.parameters]
     assert [*labels, None][found.active_parameter] == active

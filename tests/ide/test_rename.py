@@ -17,7 +17,12 @@ RENAMES = [
     (IR, '%"größe', "base", {'%"größe 𝛼"': "%base"}),
     (IR, "loop:", "a b", {"loop:": '"a b":', "%loop": '%"a b"'}),
     (IR, "%pair = load", "both", {"%pair = load": "%both = load", "%pair, 1": "%both, 1"}),
-    (IR, "%pair = type", "T", {"%pair = type": "%T = type", "%pair z": "%T z", "d %pair": "d %T", "e %pair": "e %T"}),
+    (
+        IR,
+        "%pair = type",
+        "T",
+        {"%pair = type": "%T = type", "%pair z": "%T z", "d %pair": "d %T", "e %pair": "e %T"},
+    ),
     (IR, "@sum(", "@total", {"@sum": "@total"}),
     (IR, "@table =", "data", {"@table": "@data", ", comdat": ", comdat($table)"}),
     (IR, "$table =", "group", {"$table": "$group", ", comdat": ", comdat($group)"}),
@@ -25,12 +30,26 @@ RENAMES = [
     (IR, "%5 =", "joined", {"%5": "%joined"}),
     (IR, "4:", "tail", {"4:": "tail:", "%4": "%tail", "%5": "%4"}),
     (IR, "[ ‸%3", "got", {"%3": "%got", "  call": "  %got = call", "4:": "3:", "%4": "%3", "%5": "%4"}),
-    (IR, "%2 ]", "top", {"%2": "%top", "  call": "top:\n  call", "%3": "%2", "4:": "3:", "%4": "%3", "%5": "%4"}),
+    (
+        IR,
+        "%2 ]",
+        "top",
+        {"%2": "%top", "  call": "top:\n  call", "%3": "%2", "4:": "3:", "%4": "%3", "%5": "%4"},
+    ),
     (
         IR,
         "%0, ptr",
         "n",
-        {"%0": "%n", "noundef": "noundef %n", "%1": "%0", "%2": "%1", "%3": "%2", "4:": "3:", "%4": "%3", "%5": "%4"},
+        {
+            "%0": "%n",
+            "noundef": "noundef %n",
+            "%1": "%0",
+            "%2": "%1",
+            "%3": "%2",
+            "4:": "3:",
+            "%4": "%3",
+            "%5": "%4",
+        },
     ),
     (MIR, "%sum:", "total", {"%sum": "%total"}),
     (MIR, "%sum:", "9", {"%sum": "%9"}),
@@ -46,7 +65,12 @@ RENAMES = [
             "%1,": "%address,",
         },
     ),
-    (MIR, "%2 =", "base", {"  - { id: 2, class: sreg_32 }\n": "", "%2 =": "%base:sreg_32 =", "%2,": "%base,"}),
+    (
+        MIR,
+        "%2 =",
+        "base",
+        {"  - { id: 2, class: sreg_32 }\n": "", "%2 =": "%base:sreg_32 =", "%2,": "%base,"},
+    ),
     (MIR, "%bb.2", "bb.5", {"bb.2": "bb.5"}),
     (MIR, "%stack.0", "3", {"%stack.0": "%stack.3", "id: 0, name": "id: 3, name"}),
     (MIR, "name: ‸main", "a: b", {"@main": '@"a: b"', "name: main": "name: 'a: b'"}),
@@ -122,6 +146,10 @@ async def test_the_name_to_edit_has_no_sigil(editor):
 
 
 async def test_an_added_label_keeps_the_line_endings_and_the_margin_of_embedded_ir(editor):
-    text = "--- |\n  define void @f() {\n    ret void\n  }\n...\n---\nname: f\nbody: |\n  bb.0 (%ir-block.0):\n"
+    text = (
+        "--- |\n  define void @f() {\n    ret void\n  }\n...\n---\nname: f\nbody: |\n  bb.0 (%ir-block.0):\n"
+    )
     after = text.replace("    ret", "  top:\n    ret").replace("block.0", "block.top")
-    assert await rename(editor.open(text.replace("\n", "\r\n")), "%ir-block", "top") == after.replace("\n", "\r\n")
+    assert await rename(editor.open(text.replace("\n", "\r\n")), "%ir-block", "top") == after.replace(
+        "\n", "\r\n"
+    )

@@ -11,7 +11,9 @@ from tests.support.editor import start_editor
 
 async def outline(file):
     found = await file.client.text_document_document_symbol_async(types.DocumentSymbolParams(file.id))
-    return [(text_in(file, each.selection_range), [child.name for child in each.children or ()]) for each in found]
+    return [
+        (text_in(file, each.selection_range), [child.name for child in each.children or ()]) for each in found
+    ]
 
 
 async def test_the_outline_has_functions_with_their_blocks_and_globals_and_types(editor):
@@ -46,7 +48,10 @@ async def test_workspace_symbols_come_from_open_documents_and_from_the_folder(tm
 
         async def search(query):
             found = await editor.client.workspace_symbol_async(types.WorkspaceSymbolParams(query))
-            return [(each.name, each.location.uri.rpartition("/")[2], each.location.range.start.line) for each in found]
+            return [
+                (each.name, each.location.uri.rpartition("/")[2], each.location.range.start.line)
+                for each in found
+            ]
 
         file = editor.open("\ndefine void @blur_new() {\nx:\n", uri=(tmp_path / "edited.ll").as_uri())
         opened = ("blur_new", "edited.ll", 1)
@@ -64,7 +69,11 @@ async def folds(file):
 
 
 async def test_folding(editor):
-    assert await folds(editor.open(IR)) >= {("define", "ret", None), ("loop:", "br", None), (";", ";", "comment")}
+    assert await folds(editor.open(IR)) >= {
+        ("define", "ret", None),
+        ("loop:", "br", None),
+        (";", ";", "comment"),
+    }
     assert await folds(editor.open(MIR)) >= {
         ("---", "}", None),
         ("name:", "S_ENDPGM", None),
@@ -98,7 +107,9 @@ async def test_semantic_tokens(editor):
         ('%"größe 𝛼"', "parameter"),
         ("!0", "decorator"),
     ]
-    assert {("%entry", "label"), ("@llvm.amdgcn.workitem.id.x", "function.defaultLibrary")} <= {t[1:] for t in found}
+    assert {("%entry", "label"), ("@llvm.amdgcn.workitem.id.x", "function.defaultLibrary")} <= {
+        t[1:] for t in found
+    }
     file = editor.open(MIR)
     assert {token[1:] for token in decoded(editor, file, (await all_tokens(file)).data)} >= {
         ("$vgpr0", "variable.defaultLibrary.vgpr"),
@@ -114,7 +125,9 @@ async def test_a_range_and_a_difference_agree_with_the_whole(editor):
     file = editor.open(IR)
     before = await all_tokens(file)
     where = types.Range(file.at("exit:"), file.at("4:"))
-    part = await editor.client.text_document_semantic_tokens_range_async(types.SemanticTokensRangeParams(file.id, where))
+    part = await editor.client.text_document_semantic_tokens_range_async(
+        types.SemanticTokensRangeParams(file.id, where)
+    )
     whole = decoded(editor, file, before.data)
     assert decoded(editor, file, part.data) == [t for t in whole if where.start.line <= t[0] < where.end.line]
 

@@ -53,7 +53,7 @@ def words(category: Category, names: str | frozenset[str]) -> Offer:
 def module_symbols(cursor: Cursor, sigil: str, category: Category) -> Offer:
     spelt = {
         sigil + ir_spelling(name[1:]): name
-        for name in cursor.module.symbols()
+        for name in sorted(cursor.module.symbols(), key=len)
         if name[0] == sigil and name[1:]
     }
 
