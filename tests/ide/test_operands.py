@@ -10,7 +10,7 @@ from tests.support.snippets import ir, mir
 
 
 async def hinted(file, needle):
-    """The line with its operand hints in place, in ‹›."""
+    """The line with its operand hints in place, in angle quotes."""
     line = file.at(needle).line
     text = file.buffer.lines[line]
     hints = [hint for hint in await file.hints() if hint.position.line == line]

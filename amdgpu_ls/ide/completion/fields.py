@@ -7,8 +7,8 @@ from amdgpu_ls.ide.completion.registers import classes, physical_registers
 from amdgpu_ls.ide.cursor import Cursor
 
 _FLAGS = """tracksRegLiveness legalized regBankSelected selected isSSA noPhis noVRegs failsVerification
-    failedISel exposesReturnsTwice hasWinCFI hasFakeUses callsEHReturn callsUnwindInit hasEHContTarget hasEHScopes
-    hasEHFunclets isOutlined debugInstrRef tracksDebugUserValues"""
+    failedISel exposesReturnsTwice hasWinCFI hasFakeUses callsEHReturn callsUnwindInit hasEHContTarget
+    hasEHScopes hasEHFunclets isOutlined debugInstrRef tracksDebugUserValues"""
 _FRAME_FLAGS = """isFrameAddressTaken isReturnAddressTaken hasStackMap hasPatchPoint adjustsStack hasCalls
     hasOpaqueSPAdjustment hasVAStart hasMustTailInVarArgFunc hasTailCall isCalleeSavedInfoValid"""
 _FUNCTION_FLAGS = """isEntryFunction isChainFunction noSignedZerosFPMath memoryBound waveLimiter
