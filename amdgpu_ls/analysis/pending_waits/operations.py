@@ -203,11 +203,9 @@ def _vector_memory(instruction: MirInstruction, target: Target, results: tuple[P
 
 
 def noun_for(opcode: Opcode) -> str:
-    if opcode.is_atomic_ret or opcode.is_atomic_no_ret:
-        return "atomic"
-    if opcode.may_store:
-        return "operation" if opcode.may_load else "store"
-    return "load" if opcode.may_load else "operation"
+    if opcode.may_load != opcode.may_store:
+        return "load" if opcode.may_load else "store"
+    return "atomic" if opcode.is_atomic_ret or opcode.is_atomic_no_ret else "operation"
 
 
 def _is_shared(instruction: MirInstruction) -> bool:

@@ -1,0 +1,283 @@
+import pytest
+
+from tests.support.snippets import check, check_fix, document, markers, mir
+
+X = " ; expect: missing-wait"
+END = "S_ENDPGM 0"
+RETURN = "S_SETPC_B64_return undef $sgpr30_sgpr31"
+CALL = "$sgpr30_sgpr31 = SI_CALL $sgpr4_sgpr5, 0, csr_amdgpu, implicit $vgpr2"
+STORE = "GLOBAL_STORE_DWORD $vgpr0_vgpr1, $vgpr9, 0, 0, implicit $exec"
+LDS_STORE = "DS_WRITE_B32_gfx9 $vgpr0, $vgpr9, 0, 0, implicit $exec"
+SCALAR_LOAD = "$sgpr4 = S_LOAD_DWORD_IMM $sgpr0_sgpr1, 0, 0"
+LDS_FILL = "GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0, implicit $m0, implicit $exec"
+IMAGE = "$sgpr0_sgpr1_sgpr2_sgpr3_sgpr4_sgpr5_sgpr6_sgpr7"
+SAMPLER = "$sgpr8_sgpr9_sgpr10_sgpr11"
+SAMPLE = f"$vgpr2 = IMAGE_SAMPLE_V1_V1_gfx10 $vgpr0, {IMAGE}, {SAMPLER}, 1, 0, 0, 0, 0, 0, 0, 0, 0, implicit $exec"
+VM0, VM1, LGKM0, LGKM1 = (
+    f"S_WAITCNT .{counts}" for counts in ("Vmcnt_0", "Vmcnt_1", "Lgkmcnt_0", "Lgkmcnt_1")
+)
+
+
+def load(number, opcode="GLOBAL_LOAD_DWORD"):
+    return f"$vgpr{number} = {opcode} $vgpr0_vgpr1, 0, 0, implicit $exec"
+
+
+def flat_load(number, memory=""):
+    return f"{load(number, 'FLAT_LOAD_DWORD')}, implicit $flat_scr{memory}"
+
+
+def lds_load(number, gds=0):
+    return f"$vgpr{number} = DS_READ_B32 $vgpr0, 0, {gds}, implicit $m0, implicit $exec"
+
+
+def use(number):
+    return f"$vgpr20 = V_MOV_B32_e32 $vgpr{number}, implicit $exec"
+
+
+def write(number):
+    return f"$vgpr{number} = V_MOV_B32_e32 0, implicit $exec"
+
+
+def export(target, number=2):
+    return f"EXP {target}, $vgpr{number}, undef $vgpr0, undef $vgpr0, undef $vgpr0, 0, 0, 1, implicit $exec"
+
+
+def asm(text, *groups):
+    return ", ".join([f'INLINEASM &"{text}", 1', *groups])
+
+
+def atomic(ordering, scope="agent"):
+    memory = f'(store syncscope("{scope}") {ordering} (s32), addrspace 1)'
+    return f"GLOBAL_STORE_DWORD $vgpr4_vgpr5, $vgpr9, 0, 0, implicit $exec :: {memory}"
+
+
+def late(cpu, *lines, **parts):
+    """Labels start in the first column, and all else is indented."""
+    body = [line if line.startswith("bb.") else "  " + line for line in ("bb.0:", *lines)]
+    return mir("\n".join(body), f"-mcpu={cpu} -start-after=si-insert-waitcnts", **parts)
+
+
+def check_waits(text):
+    """These snippets leave out wait states, which are another rule's concern."""
+    found = [
+        each for each in document(text).diagnostics() if each.severity.is_alarm and each.code != "hazard"
+    ]
+    assert [(each.span.line + 1, each.code) for each in found] == markers(text), [
+        each.message for each in found
+    ]
+    return found
+
+
+OUTPUT, INPUT = "10, def $vgpr2", "9, $vgpr0_vgpr1"
+ASM_LOAD = "global_load_dword $0, $1, off"
+CASES = {
+    "loads return in order": ("gfx900", load(2), load(3), VM1, use(2), use(3) + X),
+    "stores count as loads up to gfx9": ("gfx900", load(2), STORE, VM1, use(2)),
+    "stores have their own counter from gfx10": ("gfx1030", load(2), STORE, VM1, use(2) + X),
+    "scalar loads keep no order": (
+        "gfx900",
+        SCALAR_LOAD,
+        lds_load(2),
+        LGKM1,
+        "$sgpr5 = S_MOV_B32 $sgpr4" + X,
+    ),
+    "LDS keeps order": ("gfx900", lds_load(2), lds_load(3), LGKM1, use(2)),
+    "LDS and GDS overtake each other": ("gfx900", lds_load(2), lds_load(3, gds=1), LGKM1, use(2) + X),
+    "flat needs both counters": ("gfx1030", flat_load(2), VM0, use(2) + X),
+    "flat that cannot reach LDS": ("gfx1030", flat_load(2, " :: (load (s32), addrspace 1)"), VM0, use(2)),
+    "flat breaks the order up to gfx9": ("gfx942", load(2), flat_load(3), VM1, use(2) + X),
+    "flat keeps the order from gfx10": ("gfx1100", load(2), flat_load(3), VM1, use(2)),
+    "part of a tuple": ("gfx900", load("2_vgpr3", "GLOBAL_LOAD_DWORDX2"), use(4), use(3) + X),
+    "overwriting a result": ("gfx900", load(2), write(2) + X),
+    "a load over its own kind": ("gfx1100", load(2), load(2)),
+    "a load over a sample": ("gfx1030", SAMPLE, load(2) + X),
+    "a load over a load on gfx12": ("gfx1200", load(2), load(2) + X),
+    "an LDS load over an LDS load": ("gfx900", lds_load(2), lds_load(2) + X),
+    "gfx12's counters": ("gfx1200", load(2), lds_load(3), "S_WAIT_LOADCNT 0", use(2), use(3) + X),
+    "waits on one counter": ("gfx1030", load(2), "S_WAITCNT_VMCNT undef $sgpr_null, 0", use(2)),
+    "an export's source": ("gfx900", export(32), use(2), write(2) + X),
+    "exports of one kind": ("gfx900", export(32), export(33, 3), "S_WAITCNT .Expcnt_1", write(2)),
+    "exports of two kinds": ("gfx900", export(12), export(33, 3), "S_WAITCNT .Expcnt_1", write(2) + X),
+    "exec under an export": ("gfx900", export(0), "$exec = S_MOV_B64 $sgpr0_sgpr1" + X),
+    "a GDS source": ("gfx900", lds_load(2, gds=1), write(0) + X),
+    "an interpolation waits by itself": (
+        "gfx1100",
+        *(f"$vgpr{n} = LDS_PARAM_LOAD 0, 0, 0, implicit $m0, implicit $exec" for n in (2, 3)),
+        *(
+            f"$vgpr5 = V_INTERP_P10_F32_inreg 0, $vgpr{n}, 0, $vgpr0, 0, $vgpr{n}, 0, 1, implicit $m0, "
+            f"implicit $exec, implicit $mode{mark}"
+            for n, mark in ((2, ""), (3, X))
+        ),
+    ),
+    "a load into LDS": ("gfx942", LDS_FILL, LDS_FILL, lds_load(2) + X),
+    "undef reads nothing": ("gfx900", load(2), "$vgpr3 = V_MOV_B32_e32 undef $vgpr2, implicit $exec"),
+    "a tuple named for liveness": ("gfx900", load(3), use(2) + ", implicit $vgpr2_vgpr3"),
+    "inside a bundle": (
+        "gfx900",
+        "BUNDLE implicit-def $vgpr2 {",
+        load(2),
+        load(3),
+        VM1,
+        use(2),
+        use(3) + X,
+        "}",
+    ),
+    "the shorter path decides": (
+        "gfx900",
+        *(load(2), "S_CBRANCH_SCC1 %bb.2, implicit $scc", "bb.1:", load(3), "bb.2:", VM1, use(2) + X),
+    ),
+    "around a loop": ("gfx900", "bb.1:", use(2) + X, load(2), "S_CBRANCH_SCC1 %bb.1, implicit $scc", "bb.2:"),
+    "a callee waits for its arguments": ("gfx900", load(2), CALL, use(2)),
+    "but not for its own address": ("gfx900", SCALAR_LOAD, CALL + X),
+    "a barrier on gfx900": ("gfx900", LDS_STORE, "S_BARRIER" + X),
+    "an unfenced barrier": ("gfx90a", LDS_STORE, "S_BARRIER"),
+    "a release": ("gfx1030", STORE, atomic("release") + X),
+    "a relaxed store": ("gfx1030", STORE, atomic("monotonic")),
+    "a workgroup shares its cache": ("gfx942", STORE, atomic("release", "workgroup")),
+    "but not its LDS order": ("gfx942", LDS_STORE, atomic("release", "workgroup") + X),
+    "one address space": ("gfx942", LDS_STORE, atomic("release", "agent-one-as")),
+    "a write-back": ("gfx1200", "GLOBAL_WB 24, implicit $exec", atomic("monotonic") + X),
+    "an invalidate": ("gfx1030", load(2), "BUFFER_GL0_INV implicit $exec" + X),
+    "an acquire": (
+        "gfx942",
+        load(2) + " :: (load acquire (s32), addrspace 1)",
+        "BUFFER_INV 17, implicit $exec" + X,
+    ),
+    "the end of a geometry shader": ("gfx900", STORE, "S_SENDMSG 3, implicit $exec, implicit $m0" + X),
+    "a wait in assembly": ("gfx900", load(2), load(3), asm("s_waitcnt vmcnt(1)"), use(2), use(3) + X),
+    "a count from an operand": ("gfx900", load(2), load(3), asm("s_waitcnt vmcnt($0)", "13, 1"), use(3) + X),
+    "a wait in a comment": ("gfx900", load(2), asm("; s_waitcnt vmcnt(0)"), use(2) + X),
+    "assembly that waits for its input": ("gfx900", load(2), asm("s_waitcnt 0", "9, $vgpr2")),
+    "assembly that does not": ("gfx900", load(2), asm("; use $0", "9, $vgpr2") + X),
+    "a load in assembly": ("gfx900", asm(ASM_LOAD, OUTPUT, INPUT), asm("", "9, $vgpr2"), use(2) + X),
+    "with its wait": ("gfx900", asm(ASM_LOAD + r"\0As_waitcnt vmcnt(0)", OUTPUT, INPUT), use(2)),
+    "a macro may wait": ("gfx900", load(2), asm("drain_all"), use(2)),
+    "independent faults": ("gfx900", load(2), use(2) + X, load(3), use(3) + X),
+    "no processor": ("", load(2), use(2)),
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_case(name):
+    check_waits(late(*CASES[name], END))
+
+
+@pytest.mark.parametrize(("features", "mark"), [("", X), (",-d16-write-vgpr32", "")])
+def test_the_other_half_of_a_16_bit_load(features, mark):
+    read = "$vgpr3_lo16 = V_MOV_B16_t16_e64 0, $vgpr2_hi16, 0, implicit $exec"
+    cpu = f"gfx1100 -mattr=+real-true16{features}"
+    check_waits(late(cpu, load("2_lo16", "GLOBAL_LOAD_SHORT_D16_t16"), read + mark, END))
+
+
+def test_a_callable_function_drains_on_entry_and_return():
+    callable_ir = "define void @f() { ret void }"
+    check_waits(late("gfx1100", use(2) + X, use(3), STORE, RETURN, ir=callable_ir))
+    check_waits(late("gfx1100", "S_WAITCNT 0", load(2), RETURN + X, ir=callable_ir))
+    check_waits(late("gfx1100", use(2), END, ir="define amdgpu_ps void @f() { ret void }"))
+
+
+FIXES = {
+    "the weakest wait": (
+        "gfx900",
+        [load(2), load(3), use(2) + X],
+        [load(2), load(3), "S_WAITCNT 3953", use(2)],
+    ),
+    "tightened, as spelt": (
+        "gfx900",
+        [load(2), LGKM0 + " ; LDS", use(2) + X],
+        [load(2), "S_WAITCNT .Vmcnt_0_Lgkmcnt_0 ; LDS", use(2)],
+    ),
+    "one finding mends all that it explains": (
+        "gfx1200",
+        [load(2), load(3), use(2) + X, use(2), use(3)],
+        [load(2), load(3), "S_WAIT_LOADCNT 1", use(2), use(2), "S_WAIT_LOADCNT 0", use(3)],
+    ),
+    "above the terminators": (
+        "gfx900",
+        [SCALAR_LOAD, "$sgpr6 = S_MOV_B32_term 0", "$sgpr7 = S_MOV_B32_term $sgpr4" + X],
+        [SCALAR_LOAD, "S_WAITCNT 49279", "$sgpr6 = S_MOV_B32_term 0", "$sgpr7 = S_MOV_B32_term $sgpr4"],
+    ),
+    "above a hard clause": (
+        "gfx1200",
+        [load(2), "BUNDLE {", "S_CLAUSE 1", load(3), load(2) + X, "}"],
+        [load(2), "S_WAIT_LOADCNT 0", "BUNDLE {", "S_CLAUSE 1", load(3), load(2), "}"],
+    ),
+    "the largest count that waits": (
+        "gfx1200",
+        [lds_load(2), *[LDS_STORE] * 70, use(2) + X],
+        [lds_load(2), *[LDS_STORE] * 70, "S_WAIT_DSCNT 62", use(2)],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", FIXES)
+def test_fix(name):
+    cpu, before, after = FIXES[name]
+    check_fix(late(cpu, *before, END), late(cpu, *after, END))
+
+
+def test_the_finding_names_the_load_and_the_lax_wait():
+    (found,) = check(late("gfx900", load(2), load(3), VM1, use(3) + X, END))
+    assert found.message.startswith("`$vgpr3` is read while its load is in flight")
+    assert [note.message for note in found.related] == [
+        "this load may not have finished",
+        "vmcnt(1) is too lax",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flag", "severities"),
+    [("-run-pass=post-RA-hazard-rec", ["hint"]), ("-start-before=si-insert-waitcnts", [])],
+)
+def test_a_test_may_leave_waits_out(flag, severities):
+    found = document(mir("\n".join([load(2), use(2), END]), f"-mcpu=gfx900 {flag}")).diagnostics()
+    assert [each.severity for each in found] == severities
+
+
+def test_what_cannot_be_read_may_have_waited():
+    for line in ("S_WAIT_FOR_ALL 0", "S_WAITCNT (", "S_WAITCNT"):
+        found = document(late("gfx900", load(2), line, use(2), END)).diagnostics()
+        assert not {each.code for each in found} & {"missing-wait", "internal-error"}
+
+
+FENCE, BARRIER = 'fence syncscope("workgroup") release', "call void @llvm.amdgcn.s.barrier()"
+
+
+@pytest.mark.parametrize(
+    ("cpu", "pending", "above", "mark"),
+    [
+        ("gfx942", LDS_STORE, FENCE, X),
+        ("gfx942", LDS_FILL, FENCE, X),
+        ("gfx942", STORE, FENCE, ""),
+        ("gfx1030", STORE, FENCE, X),
+        ("gfx1030 -mattr=+cumode", STORE, FENCE, ""),
+        ("gfx1030", STORE, FENCE + ", !mmra !0", ""),
+        ("gfx1030", LDS_STORE, FENCE + ", !mmra !0", X),
+        ("gfx1030", LDS_STORE, FENCE.replace("release", "acquire"), ""),
+        ("gfx1030", LDS_STORE, FENCE.replace("workgroup", "wavefront"), ""),
+        ("gfx1030", LDS_STORE, FENCE + "\n  store i32 0, ptr addrspace(3) %p", ""),
+    ],
+)
+def test_a_barrier_takes_its_fence_from_the_ir(cpu, pending, above, mark):
+    module = "\n".join(
+        [
+            f"define amdgpu_cs void @f(ptr addrspace(3) %p) {{\n  {above}\n  {BARRIER}\n  ret void\n}}",
+            "declare void @llvm.amdgcn.s.barrier()",
+            '!0 = !{!"amdgpu-synchronize-as", !"local"}',
+        ]
+    )
+    check_waits(late(cpu, pending, "S_BARRIER" + mark, END, ir=module))
+
+
+def test_each_barrier_has_its_own_fence():
+    module = f"""
+        define amdgpu_cs void @f() {{
+          br label %loop
+        loop:
+          {BARRIER}
+          {FENCE}
+          {BARRIER}
+          ret void
+        }}
+        declare void @llvm.amdgcn.s.barrier()"""
+    check_waits(late("gfx942", "bb.1.loop:", LDS_STORE, "S_BARRIER", "S_BARRIER" + X, END, ir=module))

@@ -1,0 +1,98 @@
+"""llc 22 as the oracle: on random programs, and on the faults that its own output has."""
+
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from amdgpu_ls.text.buffer import edited
+from tests.rules.test_missing_wait import LDS_STORE, STORE, export, flat_load, lds_load, load, use, write
+from tests.support.commands import llc, target_flags
+from tests.support.snippets import document, ir, unmarked
+
+pytestmark = pytest.mark.llvm
+CASES = Path(__file__).parent.parent / "cases" / "miscompiles"
+PROCESSORS = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"]
+
+
+def missing_waits(text):
+    return [found for found in document(text).diagnostics() if found.code == "missing-wait"]
+
+
+def as_late(source, output):
+    return f"# RUN: llc {' '.join(target_flags(source))} -start-after=si-insert-waitcnts %s\n{output}"
+
+
+def random_body(chance, cpu, blocks):
+    kinds = [load, load, flat_load, lds_load, use, write, lambda _: STORE, lambda _: LDS_STORE]
+    kinds += [
+        lambda n: f"$sgpr{n} = S_LOAD_DWORD_IMM $sgpr0_sgpr1, 0, 0",
+        lambda n: f"$sgpr9 = S_MOV_B32 $sgpr{n}",
+    ]
+    if cpu not in ("gfx90a", "gfx942"):
+        kinds.append(lambda n: export(chance.choice([0, 12]), n))
+    kinds = chance.sample(kinds, 5)
+    for number in range(blocks):
+        yield f"  bb.{number}:"
+        yield from ("    " + chance.choice(kinds)(chance.randrange(2, 8)) for _ in range(12 // blocks))
+        if number < blocks - 1:
+            yield f"    S_CBRANCH_SCC1 %bb.{chance.randrange(1, blocks)}, implicit undef $scc"
+    yield "    S_ENDPGM 0"
+
+
+def random_file(cpu, blocks):
+    chance = random.Random(cpu)
+    head = "---\nname: f{}\nmachineFunctionInfo: {{isEntryFunction: true}}\nbody: |\n"
+    functions = (head.format(n) + "\n".join(random_body(chance, cpu, blocks)) + "\n...\n" for n in range(20))
+    return f"# RUN: llc -mtriple=amdgcn -mcpu={cpu} -start-after=si-insert-waitcnts %s\n" + "".join(functions)
+
+
+def with_llcs_waits(text):
+    result = llc(text, "-run-pass=si-insert-waitcnts")
+    assert result.returncode == 0, result.stderr[-2000:]
+    return as_late(text, result.stdout)
+
+
+def with_our_waits(text):
+    return edited(text, sorted(edit for found in missing_waits(text) for edit in found.fix_edits()))
+
+
+def instructions(text):
+    return re.findall(r"^ +(S_WAIT.*|(?:\$\w+ = )?[A-Z]+_\w+)", text, re.MULTILINE)
+
+
+@pytest.mark.parametrize("cpu", PROCESSORS)
+def test_in_straight_code_the_fixes_are_llcs_own_waits(cpu):
+    bare = random_file(cpu, blocks=1)
+    assert instructions(with_our_waits(bare)) == instructions(with_llcs_waits(bare))
+
+
+@pytest.mark.parametrize("cpu", PROCESSORS)
+def test_with_loops_both_llcs_waits_and_the_fixes_are_enough(cpu):
+    bare = random_file(cpu, blocks=4)
+    assert len(missing_waits(bare)) > 10
+    assert not missing_waits(with_llcs_waits(bare))
+    assert not missing_waits(with_our_waits(bare))
+
+
+def in_final_mir(source):
+    return missing_waits(as_late(source, llc(source, "-stop-after=stack-frame-layout").stdout))
+
+
+def test_llc_drops_a_fences_wait_at_a_loop_header():
+    (found,) = in_final_mir(unmarked((CASES / "barrier-loop-wait.ll").read_text()))
+    assert "barrier before an earlier LDS store" in found.message
+    assert not in_final_mir((CASES / "barrier-loop-wait.ok.ll").read_text())
+
+
+@pytest.mark.parametrize(("cpu", "count"), [("gfx90a", 1), ("gfx942", 1), ("gfx1200", 0)])
+def test_llc_drops_the_wait_for_a_write_back(cpu, count):
+    """It does not count `BUFFER_WBL2`, so it sees nothing pending and deletes the release's wait."""
+    source = """
+        define amdgpu_kernel void @publish(ptr addrspace(1) %flag) {
+          store atomic i32 1, ptr addrspace(1) %flag release, align 4
+          ret void
+        }"""
+    found = in_final_mir(ir(source, f"-mcpu={cpu}"))
+    assert ["cache write-back" in each.message for each in found] == [True] * count
