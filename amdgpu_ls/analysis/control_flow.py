@@ -28,6 +28,13 @@ def depth_first_order(
     return order[::-1]
 
 
+def instructions_before(instruction: Inst) -> Iterator[Inst]:
+    """All that may have run before it, those of its own block first."""
+    yield from instruction.block.instructions[: instruction.index]
+    for block in depth_first_order(instruction.block.predecessors, lambda block: block.predecessors):
+        yield from block.instructions
+
+
 def _by_place(blocks: Sequence[Block[Inst]]) -> Iterator[Block[Inst]]:
     return iter(sorted(blocks, key=lambda block: -block.index) if len(blocks) > 1 else blocks)
 

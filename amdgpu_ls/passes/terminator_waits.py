@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.control_flow import depth_first_order
+from amdgpu_ls.analysis.control_flow import instructions_before
 from amdgpu_ls.isa.registers import Bank
 from amdgpu_ls.isa.waits import Counter, hard_wait_name, is_wait
 from amdgpu_ls.model.mir.function import MirBlock
@@ -95,7 +95,7 @@ def _starts_scalar_hazard(subject: MirSubject, terminator: MirInstruction) -> bo
     keys = {_pair_of(key) if by_pairs else key for operand in written for key, _ in operand.parts}
     return any(
         (_pair_of(key) if by_pairs else key) in keys
-        for reader in _instructions_before(terminator)
+        for reader in instructions_before(terminator)
         if reader.opcode.is_valu and (by_pairs or reader.name.startswith(_MASK_READERS))
         for operand in reader.uses
         if not (operand.is_implicit and operand.name.startswith("$exec"))
@@ -109,12 +109,6 @@ def _may_inherit_reads(subject: MirSubject, written: Sequence[Operand]) -> bool:
     is_called |= subject.calling_convention.startswith(("amdgpu_gfx", "amdgpu_cs_chain"))
     makes_calls = any(instruction.opcode.is_call for instruction in subject.function.instructions)
     return (is_called or makes_calls) and any(not each.name.startswith("$exec") for each in written)
-
-
-def _instructions_before(instruction: MirInstruction) -> Iterator[MirInstruction]:
-    yield from instruction.block.instructions[: instruction.index]
-    for block in depth_first_order(instruction.block.predecessors, lambda block: block.predecessors):
-        yield from block.instructions
 
 
 def _pair_of(key: str) -> str:

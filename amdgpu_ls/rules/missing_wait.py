@@ -21,7 +21,8 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 
 As in llc, only a wait for zero counts while operations that can overtake each other share a counter. Waits
 and loads inside inline assembly count. Late MIR shows no fences, so those are read from the embedded IR
-function, which llc's output has.
+function, which llc's output has. llc puts a write-back before every wide release, so where the function has
+made no write for it to publish, a missing wait for it is info: only a caller's writes can be at risk.
 
 One missing wait is one finding, on the first instruction that it leaves unprotected. The fix gives each such
 instruction the weakest wait that is enough, by tightening the wait above it if there is one.
@@ -112,12 +113,20 @@ def check(subject: MirSubject) -> Iterator[Finding]:
             _message(first),
             related=_evidence(subject, first, later),
             fix=Fix(title, rewrite) if rewrite else None,
-            severity=Severity.HINT if subject.configuration.runs_single_passes else None,
+            severity=_severity(subject, first),
         )
+
+
+def _severity(subject: MirSubject, shortfall: Shortfall) -> Severity | None:
+    if subject.configuration.runs_single_passes:
+        return Severity.HINT
+    return Severity.INFO if shortfall.is_latent else None
 
 
 def _message(shortfall: Shortfall) -> str:
     fault = _MESSAGES[shortfall.reason].format(register=shortfall.register, noun=shortfall.culprits[-1].noun)
+    if shortfall.is_latent:
+        fault += ", which matters if there are writes to publish from before this function"
     return f"{fault}; wait for {wait_text(shortfall.wait)} first"
 
 

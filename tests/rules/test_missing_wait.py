@@ -12,7 +12,9 @@ SCALAR_LOAD = "$sgpr4 = S_LOAD_DWORD_IMM $sgpr0_sgpr1, 0, 0"
 LDS_FILL = "GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0, implicit $m0, implicit $exec"
 IMAGE = "$sgpr0_sgpr1_sgpr2_sgpr3_sgpr4_sgpr5_sgpr6_sgpr7"
 SAMPLER = "$sgpr8_sgpr9_sgpr10_sgpr11"
-SAMPLE = f"$vgpr2 = IMAGE_SAMPLE_V1_V1_gfx10 $vgpr0, {IMAGE}, {SAMPLER}, 1, 0, 0, 0, 0, 0, 0, 0, 0, implicit $exec"
+SAMPLE = (
+    f"$vgpr2 = IMAGE_SAMPLE_V1_V1_gfx10 $vgpr0, {IMAGE}, {SAMPLER}, 1, 0, 0, 0, 0, 0, 0, 0, 0, implicit $exec"
+)
 VM0, VM1, LGKM0, LGKM1 = (
     f"S_WAITCNT .{counts}" for counts in ("Vmcnt_0", "Vmcnt_1", "Lgkmcnt_0", "Lgkmcnt_1")
 )

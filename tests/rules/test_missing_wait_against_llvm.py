@@ -86,13 +86,21 @@ def test_llc_drops_a_fences_wait_at_a_loop_header():
     assert not in_final_mir((CASES / "barrier-loop-wait.ok.ll").read_text())
 
 
+PUBLISH = """
+    define void @publish(ptr addrspace(1) %data, ptr addrspace(1) %flag) {{
+      {}
+      store atomic i32 1, ptr addrspace(1) %flag release, align 4
+      ret void
+    }}"""
+
+
 @pytest.mark.parametrize(("cpu", "count"), [("gfx90a", 1), ("gfx942", 1), ("gfx1200", 0)])
 def test_llc_drops_the_wait_for_a_write_back(cpu, count):
-    """It does not count `BUFFER_WBL2`, so it sees nothing pending and deletes the release's wait."""
-    source = """
-        define amdgpu_kernel void @publish(ptr addrspace(1) %flag) {
-          store atomic i32 1, ptr addrspace(1) %flag release, align 4
-          ret void
-        }"""
-    found = in_final_mir(ir(source, f"-mcpu={cpu}"))
-    assert ["cache write-back" in each.message for each in found] == [True] * count
+    """It does not count `BUFFER_WBL2`, so once the store has finished it deletes the release's wait."""
+    found = in_final_mir(ir(PUBLISH.format("store volatile i32 7, ptr addrspace(1) %data"), f"-mcpu={cpu}"))
+    assert [each.severity for each in found] == ["warning"] * count
+    assert all("cache write-back" in each.message for each in found)
+
+
+def test_a_write_back_with_no_write_in_sight_is_info():
+    assert [each.severity for each in in_final_mir(ir(PUBLISH.format(""), "-mcpu=gfx942"))] == ["info"]

@@ -10,9 +10,10 @@ from typing import NamedTuple
 from amdgpu_ls.analysis.control_flow import control_flow
 from amdgpu_ls.analysis.dataflow import solve_forward
 from amdgpu_ls.analysis.pending_waits.in_flight import InFlight
-from amdgpu_ls.analysis.pending_waits.needs import Need, Reason
-from amdgpu_ls.analysis.pending_waits.operations import Operation
-from amdgpu_ls.analysis.pending_waits.steps import Program, Step, program_of
+from amdgpu_ls.analysis.pending_waits.needs import Reason
+from amdgpu_ls.analysis.pending_waits.operations import Operation, Trait
+from amdgpu_ls.analysis.pending_waits.releases import is_idle_write_back
+from amdgpu_ls.analysis.pending_waits.steps import Step, program_of
 from amdgpu_ls.isa.waits import Counter, Wait, merge_waits
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock
@@ -36,6 +37,8 @@ class Shortfall(NamedTuple):
     """The counters of `wait` on which only a wait for zero proves anything."""
     is_inside_assembly: bool
     """Past the first statement, where no wait can be put."""
+    is_latent: bool
+    """All that it fails to wait for is a write-back with nothing in this function to write back."""
 
 
 class Effect(NamedTuple):
@@ -71,7 +74,7 @@ def missing_waits(subject: MirSubject) -> list[list[Shortfall]]:
             if step.wait:
                 state.wait(step.wait)
             if step.needed & state.operations:
-                observed.append(_observe(program, step, previous, state))
+                observed.append(_observe(subject, step, previous, state))
                 state.wait(observed[-1].shortfall.wait)
             _finish(step, state)
             previous = step
@@ -137,8 +140,9 @@ def _finish(step: Step, state: InFlight) -> None:
         state.clear()
 
 
-def _observe(program: Program, step: Step, previous: Step | None, state: InFlight) -> _Observed:
-    unmet: list[Need] = [need for need in step.needs if need.operations & state.operations]
+def _observe(subject: MirSubject, step: Step, previous: Step | None, state: InFlight) -> _Observed:
+    catalog, missing = program_of(subject).catalog, step.needed & state.operations
+    unmet = [need for need in step.needs if need.operations & state.operations]
     need = min(unmet, key=lambda each: each.reason.value)
     wait = state.weakest_wait_for(step.needed)
     is_inside = previous is not None and previous.instruction is step.instruction
@@ -146,13 +150,18 @@ def _observe(program: Program, step: Step, previous: Step | None, state: InFligh
         step.instruction,
         need.reason,
         need.register,
-        program.catalog.members(need.operations & state.operations),
+        catalog.members(need.operations & state.operations),
         wait,
         [counter for counter in wait if not state.keeps_order(counter)],
         is_inside and step.statement is not None,
+        not missing & ~catalog.having(Trait.WRITE_BACK)
+        and all(
+            each.instruction and is_idle_write_back(subject, each.instruction)
+            for each in catalog.members(missing)
+        ),
     )
     has_own_wait = previous is not None and not wait.keys().isdisjoint(previous.wait)
-    return _Observed(shortfall, step.needed & state.operations, state.operations, has_own_wait)
+    return _Observed(shortfall, missing, state.operations, has_own_wait)
 
 
 def _by_cause(subject: MirSubject, by_block: Mapping[MirBlock, list[_Observed]]) -> list[list[Shortfall]]:
@@ -165,7 +174,7 @@ def _by_cause(subject: MirSubject, by_block: Mapping[MirBlock, list[_Observed]])
     for block in flow.order:
         in_flight, fault = latest[flow.dominators.parent(block)]
         for observed in by_block.get(block, ()):
-            if observed.missing & ~in_flight or observed.has_own_wait:
+            if observed.missing & ~in_flight or observed.has_own_wait or fault[0].is_latent:
                 in_flight, fault = observed.in_flight, []
                 faults.append(fault)
             fault.append(observed.shortfall)

@@ -180,7 +180,7 @@ def _vector_memory(instruction: MirInstruction, target: Target, results: tuple[P
     is_store = opcode.may_store and (not opcode.may_load or opcode.is_atomic_no_ret)
     noun = "load into LDS" if fills_lds else noun_for(opcode)
     traits = Trait.FILLS_LDS if fills_lds else Trait.NONE
-    if _is_shared(instruction):
+    if is_shared(instruction):
         traits |= Trait.GLOBAL
     if not is_generic_flat(opcode):
         traits |= return_path(opcode)
@@ -208,7 +208,8 @@ def noun_for(opcode: Opcode) -> str:
     return "atomic" if opcode.is_atomic_ret or opcode.is_atomic_no_ret else "operation"
 
 
-def _is_shared(instruction: MirInstruction) -> bool:
+def is_shared(instruction: MirInstruction) -> bool:
+    """Whether a vector memory instruction touches memory that another wave may also use."""
     if instruction.opcode.is_flat_scratch or not (
         instruction.opcode.may_load or instruction.opcode.may_store
     ):

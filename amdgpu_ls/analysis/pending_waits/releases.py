@@ -10,7 +10,8 @@ from functools import reduce
 from operator import and_
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.pending_waits.operations import FLAT_SPACE, LDS_SPACE, Trait
+from amdgpu_ls.analysis.control_flow import instructions_before
+from amdgpu_ls.analysis.pending_waits.operations import FLAT_SPACE, LDS_SPACE, Trait, is_shared
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.instruction import IrInstruction
@@ -29,6 +30,7 @@ _IR_ORDERING_ONLY = re.compile(
     r"llvm\.(dbg\.|assume|amdgcn\.(s\.wait|s\.setprio|s\.nop|sched\.|wave\.barrier|iglp|work(item|group)\.id))"
 )
 _IR_MEMORY = ("load", "store", "atomicrmw", "cmpxchg", "call", "invoke", "callbr")
+_IR_RELEASE = re.compile(r" (?:release|acq_rel|seq_cst)\b")
 _MMRA = re.compile(r"!mmra\s+(![0-9]+)")
 _SPACE_TAG = re.compile(r'!"amdgpu-(?:synchronize-)?as"\s*,\s*!"(\w+)"')
 
@@ -102,6 +104,34 @@ def fenced_barriers(subject: MirSubject) -> Mapping[MirInstruction, Trait]:
     return found
 
 
+def is_idle_write_back(subject: MirSubject, write_back: MirInstruction) -> bool:
+    """Whether llc wrote it for a release, as it does for all, with no write in sight for it to publish."""
+    return subject.module.ask(_has_release, subject.function.name) and not any(
+        map(_may_leave_writes, instructions_before(write_back))
+    )
+
+
+def _may_leave_writes(instruction: MirInstruction) -> bool:
+    """A release also passes on the writes of the waves that this one has synchronised with."""
+    opcode = instruction.opcode
+    if opcode.is_vmem:
+        return (opcode.may_store and is_shared(instruction)) or any(
+            access.ordering for access in instruction.memory
+        )
+    is_opaque = opcode.is_call or instruction.is_inline_asm or not instruction.is_known
+    return is_opaque or is_barrier(instruction.name) or any(each.ordering for each in instruction.memory)
+
+
+def _ir_section(module: Module, name: str) -> Section | None:
+    site = module.site("@" + name)
+    return site.section if site and site.section.kind is Kind.IR_FUNCTION else None
+
+
+def _has_release(module: Module, name: str) -> bool:
+    section = _ir_section(module, name)
+    return section is not None and any(map(_IR_RELEASE.search, section.code.lines))
+
+
 def _union(traits: Iterable[Trait]) -> Trait:
     return reduce(Trait.__or__, traits, Trait.NONE)
 
@@ -118,12 +148,11 @@ def _ir_block_of(subject: MirSubject, block: MirBlock) -> str:
 
 
 def _releases_at_barriers(module: Module, name: str) -> dict[str, list[list[Release]]]:
-    site = module.site("@" + name)
-    if site is None or site.section.kind is not Kind.IR_FUNCTION:
+    if (section := _ir_section(module, name)) is None:
         return {}
     return {
         block: [[Release(f.scope, _spaces_in(module, f.annotation)) for f in fences] for fences in barriers]
-        for block, barriers in _fences_at_barriers(site.section).items()
+        for block, barriers in _fences_at_barriers(section).items()
     }
 
 
