@@ -91,13 +91,30 @@ def _machine_errors(stderr: str) -> Iterator[Complaint]:
             # LLVM renumbers virtual registers, so its name for one would mislead.
             message += f" (operand {number})" if "%" in operand else f" (operand {number}: {operand})"
         details = [line for line in record.splitlines() if _RECORD_DETAIL.match(line)] if tag else []
+        line = int(tag[1]) if tag else None
+        other_lines: tuple[int, ...] = ()
+        if "v. register" in fields and not tag:
+            line, other_lines = _use_and_definitions(fields["v. register"][1], stderr)
         yield Complaint(
             Origin.MACHINE_VERIFIER,
             one_line(message + (f": {details[0]}" if details and "%" not in details[0] else "")),
-            int(tag[1]) if tag else None,
+            line,
+            other_lines=other_lines,
             function=fields.get("function", ("", None))[1],
             block=int(block[1]) if block else None,
         )
+
+
+def _use_and_definitions(register: str, stderr: str) -> tuple[int | None, tuple[int, ...]]:
+    """The lines of a virtual register's first use and of its definitions, read off the function's dump."""
+    mention = re.compile(re.escape(register) + r"(?![-\w$])")
+    uses, definitions = [], []
+    for text in stderr.partition("# End machine code")[0].split("\n"):
+        if (tag := TAG.search(text)) and mention.search(text):
+            results, _, operands = text.rpartition(" = ")
+            definitions += [int(tag[1])] * bool(mention.search(results))
+            uses += [int(tag[1])] * bool(mention.search(operands))
+    return min(uses or definitions, default=None), tuple(definitions if uses else ())
 
 
 def _ir_errors(report: str) -> Iterator[Complaint]:

@@ -55,14 +55,17 @@ def with_old_spellings(excerpt: Excerpt, configuration: Configuration) -> Excerp
 
 
 def with_printing_undone(excerpt: Excerpt) -> Excerpt:
-    """llc prints some MIR that it refuses to read.
+    """LLVM prints some things that llc and opt refuse to read.
 
-    In wave32 it writes an opcode's own `implicit $vcc` as `$vcc_lo`. And the form of an absent save point
-    changed in LLVM 22, so each version refuses the other's.
+    Of a module summary's entries, which they skip, they know only some. In wave32 llc writes an opcode's own
+    `implicit $vcc` as `$vcc_lo`. And LLVM 22 changed the form of an absent save point.
     """
     changed = {}
-    for number, line in excerpt.lines.items() if excerpt.language is Language.MIR else ():
-        if "$vcc_lo" in line:
+    for number, line in excerpt.lines.items():
+        if excerpt.language is Language.IR:
+            if line.startswith("^") and line.count("(") == line.count(")"):
+                changed[number] = ""
+        elif "$vcc_lo" in line:
             changed[number] = _whole_vcc(line)
         elif "Point:" in line and _NO_SAVE_POINT.fullmatch(line):
             changed[number] = ""

@@ -13,7 +13,7 @@ from amdgpu_ls.syntax.section import Kind
 TAG = re.compile(r"(?:, !|,? pre-instr-symbol <mcsymbol )amdgpu_ls_line(\d+)(?: !\d+|>)")
 
 _BODY = re.compile(r"body\s*:")
-_MACHINE_INSTRUCTION = re.compile(r"\s+(?!bb\.|successors\s*:|liveins\s*:|\})")
+_MACHINE_INSTRUCTION = re.compile(r"\s+(?!bb\.|successors\s*:|liveins\s*:|\}|.*CFI_INSTRUCTION)")
 _OWN_SYMBOL = re.compile(r"pre-instr-symbol\s*<mcsymbol [^>]*>")
 # What may follow the tag's place. Strings and comments are matched only to be skipped.
 _AFTER_OPERANDS = re.compile(

@@ -36,7 +36,7 @@ from amdgpu_ls.rules.rule import Rule
 RULE = Rule("llvm", Severity.ERROR, __doc__, amdgpu_only=False)
 
 _ABOUT_CONTROL_FLOW = re.compile(
-    r"expected instruction opcode|[Tt]erminator|MBB |successor|predecessor|PHI |CFG|Basic Block"
+    r"expected instruction opcode|[Tt]erminator|MBB |successor|predecessor|PHI |CFG|[Bb]asic [Bb]lock"
 )
 _CONTROL_FLOW_CODES = ("control-flow", "wait-in-terminators")
 _CODES_THAT_LLVM_CHECKS = ("syntax", "unknown-name", "operand", *_CONTROL_FLOW_CODES)
@@ -52,4 +52,6 @@ def _repeats(finding: Finding, code: str, own: Finding) -> bool:
         return True
     if code == "syntax":  # LLVM reads on over line ends, so it stumbles later than we do
         return own.span.line < finding.span.line or finding.message.startswith("expected")
+    if code == "operand":  # LLVM's verifier often crashes on an operand that is missing
+        return " crashed (" in finding.message
     return code in _CONTROL_FLOW_CODES and bool(_ABOUT_CONTROL_FLOW.search(finding.message))

@@ -64,6 +64,7 @@ body: |
     liveins: $vgpr0
     S_NOP 0, implicit killed $vgpr0
     S_NOP 0, implicit killed $vgpr0  ; expect: llvm
+    CFI_INSTRUCTION escape 0x61, 0x62
     S_BARRIER debug-instr-number 1
     $vgpr4 = GLOBAL_LOAD_DWORD $vgpr2_vgpr3, 0, 0, implicit $exec :: (load (s32) from %ir.p, addrspace 1)  ; expect: llvm
     BUNDLE {
@@ -103,6 +104,20 @@ def test_every_error_in_mir_is_on_its_own_line(llvm):
 def test_a_file_as_people_save_it_has_the_same_errors():
     assert places("\ufeff" + BROKEN_IR.replace("  ; expect: llvm", " ").replace("\n", "\r\n")) == markers(
         BROKEN_IR
+    )
+
+
+@pytest.mark.llvm
+def test_an_error_about_a_virtual_register_is_on_its_use():
+    text = machine_file(f="S_NOP 0\n  bb.1:\n    S_NOP 0, implicit %7\n    %7:sreg_32 = S_MOV_B32 0")
+    (found,) = findings(text)
+    assert (found["line"], [place["line"] for place in found["related"]]) == (9, [10])
+
+
+@pytest.mark.llvm
+def test_a_module_summary_is_passed_over():
+    assert (
+        places('define void @f() { ret void }\n^0 = typeidCompatibleVTable: (name: "t", summary: ())\n') == []
     )
 
 
@@ -163,6 +178,7 @@ def test_an_error_that_the_test_expects_is_info(expectation):
         ("S_NOP 0, implicit %nowhere:vgpr_32", "unknown-name"),
         ("$sgpr0 = S_MOV_B32 0 0", "syntax"),
         ("$sgpr0 = S_MOV_B64 0", "operand"),
+        ("%0:vgpr(s32) = G_IMPLICIT_DEF\n    %1:vgpr(s32) = G_FMA %0, %0", "operand"),
         ("S_BRANCH %bb.0\n    S_NOP 0", "control-flow"),
     ],
 )
