@@ -71,6 +71,8 @@ def complaints_in(stderr: str) -> list[Complaint]:
     for found in _POSITIONED.finditer(stderr):
         if not found[3].startswith("warning:") and not found[0].startswith("warning:"):
             message = one_line(found[3]) or "LLVM cannot read this, and does not say why"
+            if message.endswith("$vcc'") and "$vcc_lo" in stderr:
+                message += ": llc prints `$vcc_lo` here in wave32, but reads only `$vcc`"
             return [Complaint(Origin.PARSER, message, int(found[1]) - 1, max(int(found[2]) - 1, 0))]
     return [_unpositioned(message) for message in _UNPOSITIONED.findall(stderr)]
 

@@ -19,6 +19,9 @@ _LINES_TO_A_TYPE = 50
 _OPCODE = re.compile(r"\b[A-Z][A-Za-z0-9]*_\w+")
 _IMPLICIT_VCC_LO = re.compile(r"\b(implicit(?:-def)?)((?: +[a-z-]+)* +)\$vcc_lo\b")
 _NO_SAVE_POINT = re.compile(r"\s+(?:save|restore)Point:\s*(?:''|\[\s*\])")
+_METADATA_ADDRESS = re.compile(r", ![\w.]+ <0x[0-9a-f]+>")
+_SCAVENGING_SLOT = re.compile(r"\s+scavengeFI:\s*'%stack\.(\d+)'")
+_STACK = re.compile(r"^stack:.*(?:\n .*)*", re.MULTILINE)
 _TARGET_CPU = re.compile(r'("target-cpu"\s*=\s*")[^"]*')
 _TARGET_FEATURES = re.compile(r'("target-features"\s*=\s*")([^"]*)')
 
@@ -58,16 +61,17 @@ def with_printing_undone(excerpt: Excerpt) -> Excerpt:
     """LLVM prints some things that llc and opt refuse to read.
 
     Of a module summary's entries, which they skip, they know only some. In wave32 llc writes an opcode's own
-    `implicit $vcc` as `$vcc_lo`. And LLVM 22 changed the form of an absent save point.
+    `implicit $vcc` as `$vcc_lo`. It writes some metadata of memory operands as an address, and the scavenging
+    slot under a stale number. And LLVM 22 changed the form of an absent save point.
     """
     changed = {}
     for number, line in excerpt.lines.items():
         if excerpt.language is Language.IR:
             if line.startswith("^") and line.count("(") == line.count(")"):
                 changed[number] = ""
-        elif "$vcc_lo" in line:
-            changed[number] = _whole_vcc(line)
-        elif "Point:" in line and _NO_SAVE_POINT.fullmatch(line):
+        elif "$vcc_lo" in line or "<0x" in line:
+            changed[number] = _METADATA_ADDRESS.sub("", _whole_vcc(line))
+        elif ("Point:" in line and _NO_SAVE_POINT.fullmatch(line)) or _names_a_missing_slot(excerpt, number):
             changed[number] = ""
     return excerpt.with_lines(changed)
 
@@ -103,6 +107,15 @@ def _integer_wait(line: str, target: Target) -> str:
         return found[0] if wait is None else f"{found[1]} {encode_wait(found[1], wait, target) or 0}"
 
     return _SYMBOLIC_WAIT.sub(respell, line)
+
+
+def _names_a_missing_slot(excerpt: Excerpt, number: int) -> bool:
+    slot = _SCAVENGING_SLOT.fullmatch(excerpt.lines[number])
+    if slot is None:
+        return False
+    stack = _STACK.search("\n".join(excerpt.snapshot.part_at(number).section.code.lines))
+    # llc takes the number for a place in the list, and not for an id.
+    return int(slot[1]) >= (stack[0].count(" id:") if stack else 0)
 
 
 def _whole_vcc(line: str) -> str:

@@ -47,10 +47,6 @@ class Llvm:
         return f"{'embedded ' * self.is_embedded}LLVM {'.'.join(map(str, self.version))}".rstrip()
 
     @property
-    def reads_mir(self) -> bool:
-        return not self.is_embedded
-
-    @property
     def is_current(self) -> bool:
         """False once the binary has changed, when what it answered no longer counts."""
         return stamp_of(self.path) == self.stamp

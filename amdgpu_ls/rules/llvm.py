@@ -1,10 +1,10 @@
 """LLVM's own parser, verifier or code generator refused the code, or crashed on it.
 
 ## Why it matters
-These are the errors that `llc` and `opt` would stop at: a value used before it is defined, a type that does
-not fit, a register read while it holds nothing, an instruction that the processor lacks. They come from the
-LLVM that `amdgpu-ls doctor` names, run in another process on the functions that changed. Unlike `llc`, this
-reports every broken function, and puts each error on its own line.
+These are the errors that `llc` and `opt` would stop at: a value used before it is defined, a constant that
+its type cannot hold, a register read while it holds nothing, an instruction that the processor lacks. They
+come from the LLVM that `amdgpu-ls doctor` names, run in another process on the functions that changed. Unlike
+`llc`, this reports every broken function, and puts each error on its own line.
 
 An error is left out where another code already says the same, and is only info where a `not` or `XFAIL`
 line expects it. An LLVM that crashes, hangs or floods its output costs one error. One that is too old for
@@ -12,17 +12,19 @@ the file costs none: that is shown as status.
 
 ## Wrong
 ```llvm
-define i32 @twice(i32 %x) {
-  %wide = zext i32 %x to i16
-  ret i32 %x
+define i32 @next_square(i32 %x) {
+  %square = mul i32 %next, %next
+  %next = add i32 %x, 1
+  ret i32 %square
 }
 ```
 
 ## Right
 ```llvm
-define i32 @twice(i32 %x) {
-  %wide = zext i32 %x to i64
-  ret i32 %x
+define i32 @next_square(i32 %x) {
+  %next = add i32 %x, 1
+  %square = mul i32 %next, %next
+  ret i32 %square
 }
 ```
 """

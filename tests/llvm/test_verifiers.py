@@ -23,10 +23,10 @@ INSTALLED = [installed(version) for version in (16, 19, 22)]
 
 BROKEN_IR = """\
 target triple = "amdgcn-amd-amdhsa"
-declare i32 @llvm.amdgcn.ds.swizzle(i32, i32)
+declare i32 @external(i32, i32)
 define i32 @type_error(i32 %x) {
   ; a comment, and naïve text
-  %wide = zext i32 %x to i16  ; expect: llvm
+  %tenth = fadd float 1.0, 0.1  ; expect: llvm
   ret i32 %x
 }
 define void @fine() {
@@ -36,9 +36,10 @@ define void @fine() {
 define void @"two errors"(i32 %x) {
   %a = add i32 %b, 1  ; expect: llvm
   %b = add i32 %x, 1
-  call i32 @llvm.amdgcn.ds.swizzle(i32 %b, i32 0)
-  call i32 @llvm.amdgcn.ds.swizzle(i32 %b,  ; expect: llvm
-                                   i32 %b)
+  call i32 @external(i32 %b, i32 0)
+  call i32 @external(i32 %b,  ; expect: llvm
+                     i32 %late)
+  %late = add i32 %x, 2
   ret void
 }
 define amdgpu_kernel i32 @returns_a_value() { ret i32 0 }  ; expect: llvm
@@ -122,10 +123,23 @@ def test_a_module_summary_is_passed_over():
 
 
 @pytest.mark.llvm
+def test_what_llc_prints_but_refuses_is_an_error_only_where_a_run_line_would_fail():
+    text = machine_file(
+        "-mcpu=gfx1100",
+        f="V_CMP_EQ_U32_e32 0, undef $vgpr0, implicit-def $vcc_lo, implicit $exec\n"
+        "    $sgpr0 = S_LOAD_DWORD_IMM undef $sgpr0_sgpr1, 0, 0 :: (load (s32), !range <0x55d0c0ffee00>)",
+    )
+    assert any("reads only `$vcc`" in item["message"] for item in findings(text.replace(", !range", ")  ;")))
+    fields = "frameInfo:\n  savePoint: ''\nmachineFunctionInfo:\n  scavengeFI: '%stack.1'\nbody:"
+    saved = text.partition("\n")[2].replace("body:", fields)
+    assert [item for item in findings(saved, "--mcpu", "gfx1100") if item["code"] == "llvm"] == []
+
+
+@pytest.mark.llvm
 def test_a_parser_error_is_on_its_token():
-    (found,) = findings('define void @"é"(i32 %x) { %a = add i64 %x, 1\n  ret void\n}\n')
-    assert (found["column"], found["end_column"]) == (41, 43)
-    assert "defined with type 'i32'" in found["message"]
+    (found,) = findings('define void @"é"(i32 %x) { %a = fadd float 0.1, 1.0\n  ret void\n}\n')
+    assert (found["column"], found["end_column"]) == (44, 47)
+    assert "constant invalid for type" in found["message"]
 
 
 @pytest.mark.llvm
@@ -189,7 +203,7 @@ def test_what_a_code_of_ours_says_is_not_said_twice(body, code):
 @pytest.mark.llvm
 def test_an_unclosed_function_is_not_blamed_on_the_next():
     found = places(
-        "define void @a() {\n  ret void\n\ndefine void @b(i32 %x) {\n  %y = add i8 %x, 1\n  ret void\n}\n"
+        "define void @a() {\n  ret void\n\ndefine void @b(i32 %x) {\n  %y = add i8 %y, 1\n  ret void\n}\n"
     )
     assert [code for _, code in found] == ["syntax", "llvm"]
     assert found[1][0] == 5
