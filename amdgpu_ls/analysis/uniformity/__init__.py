@@ -1,29 +1,36 @@
 """Which values and branches are the same in all active lanes of a wave.
 
-The answers are those of LLVM's own analysis, since that decides what code is generated. Where LLVM only
-assumes divergence, the fact says so. After SSA a read takes after the writes that reach it, and a branch on
-exec is divergent.
+The answers follow LLVM's own analysis, since that decides what code is generated; docs/uniformity.md lists
+the exceptions. Where divergence is only assumed, the fact says so. After SSA a read takes after the writes
+that reach it, and a branch on exec is divergent.
 """
 
 from typing import Any, overload
 
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity.control import deciding_blocks
-from amdgpu_ls.analysis.uniformity.facts import Cause, Divergence, Source, Uniformity
+from amdgpu_ls.analysis.uniformity.cycles import cycles_of
+from amdgpu_ls.analysis.uniformity.facts import Cause, Divergence, Uniformity
 from amdgpu_ls.analysis.uniformity.ir import IrValues
-from amdgpu_ls.analysis.uniformity.mir import MirValues, banks_of
+from amdgpu_ls.analysis.uniformity.mir import ON_ENTRY, SEVERAL_WRITES, MirValues, banks_of
 from amdgpu_ls.analysis.uniformity.spread import spread
 from amdgpu_ls.memo import remembered
-from amdgpu_ls.model.blocks import Block, Inst
+from amdgpu_ls.model.blocks import Block, Function, Inst
 from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.ir.instruction import Operand as IrOperand
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
 from amdgpu_ls.syntax.mir.operand import Operand
 
-__all__ = ["Cause", "Divergence", "Uniformity", "controlling_branches", "register_divergence", "uniformity"]
-
-_ON_ENTRY = Source("reads a vector register as it came in, with a value for each lane", is_assumed=True)
-_MERGED = Source("reads a register whose lanes may come from different writes", is_assumed=True)
+__all__ = [
+    "Cause",
+    "Divergence",
+    "Uniformity",
+    "controlling_branches",
+    "register_divergence",
+    "uniformity",
+    "value_divergence",
+]
 
 
 @overload
@@ -66,6 +73,34 @@ def register_divergence(
         return min(facts, key=lambda fact: fact.is_assumed)
     if None in writers or len(writers) > 1:
         return Divergence(
-            instruction, Cause.SOURCE, _ON_ENTRY if None in writers else _MERGED, is_assumed=True
+            instruction, Cause.SOURCE, ON_ENTRY if None in writers else SEVERAL_WRITES, is_assumed=True
         )
+    return (
+        _left_behind(uniformity(subject), subject.function, writers[0], instruction)
+        if writers and writers[0]
+        else None
+    )
+
+
+def value_divergence(
+    subject: IrSubject, reader: IrInstruction, operand: IrOperand
+) -> Divergence[IrInstruction] | None:
+    """Why the lanes may differ in this operand. A value can be uniform in its loop and divergent after it."""
+    facts, definition = uniformity(subject), subject.function.definition(operand)
+    if definition in facts.divergent:
+        return facts.divergent[definition]
+    return (
+        _left_behind(facts, subject.function, definition, reader)
+        if isinstance(definition, IrInstruction)
+        else None
+    )
+
+
+def _left_behind(
+    facts: Uniformity[Inst], function: Function[Inst], writer: Inst, reader: Inst
+) -> Divergence[Inst] | None:
+    for cycle in cycles_of(function).left_between(writer.block, reader.block) if facts.left_apart else ():
+        if cycle in facts.left_apart:
+            branch = facts.divergent[facts.left_apart[cycle]]
+            return Divergence(reader, Cause.LOOP_EXIT, branch, branch.is_assumed)
     return None

@@ -13,6 +13,8 @@ from amdgpu_ls.model.ir.function import Argument
 class Cause(Enum):
     SOURCE = auto()
     OPERAND = auto()
+    CONDITION = auto()
+    """It is a branch on a divergent value."""
     JOIN = auto()
     """It picks a value by the path that the lane took from a divergent branch."""
     LOOP_EXIT = auto()
@@ -22,6 +24,7 @@ class Cause(Enum):
 
 _EXPLANATIONS = {
     Cause.OPERAND: "depends on a divergent value",
+    Cause.CONDITION: "branches on a divergent value, so lanes part here",
     Cause.JOIN: "picks its value by the path that each lane took",
     Cause.LOOP_EXIT: "reads a value from a loop that lanes leave in different iterations",
     Cause.IRREDUCIBLE: "is in a loop with several entries, where lanes can be out of step",
@@ -50,6 +53,19 @@ class Divergence(Generic[Inst]):
     def explanation(self) -> str:
         """It continues "this …"."""
         return self.origin.explanation if isinstance(self.origin, Source) else _EXPLANATIONS[self.cause]
+
+    @property
+    def source(self) -> "Divergence[Inst]":
+        *_, last = self.chain()
+        return last
+
+    def summary(self, most: int) -> list["Divergence[Inst]"]:
+        """A long chain cut down to its start, the links that are about control flow, and its source."""
+        *links, source = self.chain()
+        ranked = sorted(
+            range(len(links)), key=lambda index: index > 0 and links[index].cause is Cause.OPERAND
+        )
+        return [*(links[index] for index in sorted(ranked[: most - 1])), source]
 
     def chain(self) -> Iterator["Divergence[Inst]"]:
         """From this one back to its source."""

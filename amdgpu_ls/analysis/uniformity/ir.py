@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from amdgpu_ls.analysis.inline_asm import AsmOperand, Role, read_assembly
 from amdgpu_ls.analysis.uniformity import sources
-from amdgpu_ls.analysis.uniformity.constraints import scalar_outputs
 from amdgpu_ls.analysis.uniformity.facts import Source
 from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
 from amdgpu_ls.isa.intrinsics import Intrinsic
+from amdgpu_ls.isa.registers import Bank, register
 from amdgpu_ls.model.ir.function import Argument, IrBlock
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.module import Module
@@ -20,7 +21,7 @@ _SAVE_EXEC = {"llvm.amdgcn.if", "llvm.amdgcn.else"}
 _VECTOR_REGISTER = re.compile(r'!"(?:a|v(?!cc))')
 _INDEX = re.compile(r",\s*(\d{1,9})\b")
 
-_VECTOR_ARGUMENT = Source("is an argument without `inreg`, so each lane has its own", is_assumed=True)
+VECTOR_ARGUMENT = Source("is an argument without `inreg`, so each lane has its own", is_assumed=True)
 _CALL = Source("is a call, whose result may differ between lanes", is_assumed=True)
 _VECTOR_ASM = Source("is inline assembly with a result in a vector register", is_assumed=True)
 _SCALAR_ASM = "comes from inline assembly in a scalar register"
@@ -38,7 +39,7 @@ class IrValues:
             return
         for argument in self._function.arguments:
             if not self._is_scalar(argument):
-                self.sources[argument] = _VECTOR_ARGUMENT
+                self.sources[argument] = VECTOR_ARGUMENT
         for instruction in self._function.instructions:
             verdict = self._verdict(instruction)
             if isinstance(verdict, str):
@@ -85,7 +86,7 @@ class IrValues:
 
     def _call(self, call: IrInstruction) -> Source | str | None:
         if call.asm:
-            return _SCALAR_ASM if all(scalar_outputs(call)) else _VECTOR_ASM
+            return _SCALAR_ASM if all(_scalar_results(call)) else _VECTOR_ASM
         return self._intrinsic(call, call.intrinsic) if call.intrinsic else _CALL
 
     def _intrinsic(self, call: IrInstruction, intrinsic: Intrinsic) -> Source | str | None:
@@ -109,13 +110,11 @@ class IrValues:
 
     def _member(self, extract: IrInstruction) -> str | None:
         whole = self._function.definition(extract.operands[0])
-        indices = [
-            int(index) for index in _INDEX.findall(extract.text.rpartition(extract.operands[0].text)[2])
-        ]
+        indices = member_indices(extract)
         if not isinstance(whole, IrInstruction) or len(indices) != 1:
             return None
         if whole.asm:
-            return _SCALAR_ASM if any(scalar_outputs(whole)[indices[0] :][:1]) else None
+            return _SCALAR_ASM if any(_scalar_results(whole)[indices[0] :][:1]) else None
         is_mask = whole.intrinsic and whole.intrinsic.name in _SAVE_EXEC and indices == [1]
         return "is a lane mask, which is one scalar" if is_mask else None
 
@@ -133,3 +132,27 @@ class IrValues:
     def _is_x(self, operand: Operand) -> bool:
         call = self._function.definition(operand)
         return isinstance(call, IrInstruction) and call.callee_name == _WORKITEM_ID + "x"
+
+
+def member_indices(instruction: IrInstruction) -> list[int]:
+    """Of an `extractvalue` or an `insertvalue`."""
+    return [
+        int(index) for index in _INDEX.findall(instruction.text.rpartition(instruction.operands[-1].text)[2])
+    ]
+
+
+def asks_for_scalar(operand: AsmOperand) -> bool:
+    """Whether an IR constraint allows no register but an SGPR: `s`, `si`, `{s4}`, `{m0}`."""
+    if operand.parts:
+        named = register(operand.parts[0][0][1:])
+        return named is not None and named.bank is Bank.SGPR
+    return "s" in operand.constraint and set(operand.constraint).isdisjoint("varV{")
+
+
+def _scalar_results(call: IrInstruction) -> list[bool]:
+    assembly = read_assembly(call)
+    return [
+        asks_for_scalar(each) or each.constraint == "r"
+        for each in (assembly.operands if assembly else ())
+        if each.role is Role.OUTPUT and not each.value
+    ]

@@ -25,10 +25,12 @@ _POINTER = re.compile(r"p(\d{1,9})")
 
 _PARTS_LANES = Source("is a branch on a lane mask, which each lane takes or not")
 _PER_LANE = Source("gives each lane a result of its own")
+_BY_MASK = Source("picks its value by each lane's bit of a mask", is_assumed=True)
 _UNKNOWN_LOAD = Source("loads memory that may be private", is_assumed=True)
-_READS_VECTOR = Source("reads a vector register, which LLVM never counts as uniform here", is_assumed=True)
+READS_VECTOR = Source("reads a vector register, which LLVM never counts as uniform here", is_assumed=True)
 _COPIES_VECTOR = Source("copies a vector register, in which each lane has its own value", is_assumed=True)
-_SEVERAL_WRITES = Source("reads a register whose lanes may come from different writes", is_assumed=True)
+ON_ENTRY = Source("reads a vector register as it came in, with a value for each lane", is_assumed=True)
+SEVERAL_WRITES = Source("reads a register whose lanes may come from different writes", is_assumed=True)
 
 
 class Banks:
@@ -52,7 +54,8 @@ class Banks:
 
     def holds_lanes(self, operand: Operand) -> bool:
         """Whether it is a VGPR or an AGPR."""
-        return self.is_vector(operand) and self.types.get(operand.name) != "s1"
+        is_boolean = self.types.get(operand.name) == "s1" or self._classes.get(operand.name) == "vreg_1"
+        return self.is_vector(operand) and not is_boolean
 
     def _is_vector(self, operand: Operand) -> bool | None:
         if operand.physical:
@@ -88,6 +91,8 @@ class MirValues:
                     self.always_uniform[instruction] = verdict
                 elif verdict:
                     self.sources[instruction] = verdict
+        # A chain ends at the weakest assumption only if there is nothing better.
+        self.sources = dict(sorted(self.sources.items(), key=lambda item: item[1] is READS_VECTOR))
 
     def dependents(self, value: MirInstruction | Argument) -> Iterable[MirInstruction]:
         return self._dependents.get(value, ())
@@ -118,7 +123,7 @@ class MirValues:
                 for writer in filter(None, writers):
                     (self._scalar_readers if is_scalar else self._dependents)[writer].append(reader)
                 if len(writers) > 1 and not is_scalar:
-                    self.sources[reader] = _SEVERAL_WRITES
+                    self.sources[reader] = SEVERAL_WRITES
 
     def _verdict(self, instruction: MirInstruction) -> Source | str | None:
         """A source, the reason why it is always uniform, or None if its operands decide."""
@@ -136,13 +141,28 @@ class MirValues:
             return sources.ATOMIC
         if opcode.is_flat and opcode.may_load:
             return _load_source(instruction)
-        if any(self._banks.is_vector(use) and not use.is_undef for use in instruction.uses):
-            return _READS_VECTOR
-        return None
+        vectors = [use for use in instruction.uses if self._banks.is_vector(use)]
+        if any(None in self._flow.writers(instruction, use) for use in vectors if use.physical):
+            return ON_ENTRY
+        return self._follow_lane_mask(instruction) or (READS_VECTOR if vectors else None)
+
+    def _follow_lane_mask(self, select: MirInstruction) -> Source | None:
+        """A mask is one scalar, but each lane reads its own bit. LLVM 22 overlooks that."""
+        mask = select.operand("src2") if select.name.startswith("V_CNDMASK") else None
+        if not mask or not mask.parts:
+            return None
+        writer = self._flow.sole_writer(select, mask)
+        if writer and writer.name.startswith("V_CMP"):
+            self._dependents[writer].append(select)
+            return None
+        is_all_or_none = writer and (writer.name.startswith("S_CSELECT") or writer.opcode.is_move_immediate)
+        if writer and is_all_or_none and all(each.value in (0, -1) for each in writer.explicit[1:]):
+            return None
+        return _BY_MASK
 
     def _generic_verdict(self, instruction: MirInstruction) -> Source | str | None:
         name = instruction.name
-        called = next((each.name for each in instruction.operands if each.kind is OperandKind.INTRINSIC), "")
+        called = intrinsic_name(instruction)
         if name == "G_ADDRSPACE_CAST" or called == "llvm.amdgcn.addrspacecast.nonnull":
             spaces = [self._address_space(operand) for operand in instruction.operands if operand.parts]
             return sources.cast_source(self._target, spaces[-1], spaces[0]) if spaces else None
@@ -155,6 +175,10 @@ class MirValues:
     def _address_space(self, operand: Operand) -> int | None:
         found = _POINTER.fullmatch(self._banks.types.get(operand.name, ""))
         return int(found[1]) if found else None
+
+
+def intrinsic_name(instruction: MirInstruction) -> str:
+    return next((each.name for each in instruction.operands if each.kind is OperandKind.INTRINSIC), "")
 
 
 def _load_source(load: MirInstruction) -> Source | None:

@@ -10,8 +10,9 @@ FLAT, PRIVATE = 0, 5
 ATOMIC = Source("is an atomic, which lanes perform one after another")
 SCRATCH_ADDRESS = Source("makes a flat address of private memory, which holds the lane's number")
 ONE_RESULT = "gives one result for the whole wave"
+PRIVATE_LOAD = Source("loads private memory, of which each lane has its own", is_assumed=True)
 _LOADS = {
-    PRIVATE: Source("loads private memory, of which each lane has its own", is_assumed=True),
+    PRIVATE: PRIVATE_LOAD,
     FLAT: Source("loads through a flat pointer, which may point to private memory", is_assumed=True),
 }
 

@@ -63,7 +63,9 @@ class _Spread(Generic[Inst]):
     def _infect(self, instructions: Iterable[Inst], cause: Cause, origin: Divergence[Inst]) -> None:
         for instruction in instructions:
             if instruction not in self._facts.divergent:
-                self._add(Divergence(instruction, cause, origin, origin.is_assumed))
+                is_condition = cause is Cause.OPERAND and self._values.is_branch(instruction)
+                why = Cause.CONDITION if is_condition else cause
+                self._add(Divergence(instruction, why, origin, origin.is_assumed))
 
     def _drain(self) -> None:
         while self._work:
@@ -77,6 +79,11 @@ class _Spread(Generic[Inst]):
             return
         self._facts.branches[branch.block] = branch
         effects = self._sync.effects_of(branch.block)
+        for cycle in effects.out_of_step:  # it grows on the way
+            if cycle not in self._out_of_step:
+                self._lose_step(cycle, fact)
+                for block, _ in cycle.exits:
+                    effects.extend(self._sync.effects_of(block))
         for join in effects.joins:
             if join not in self._joins:
                 self._joins.add(join)
@@ -84,15 +91,15 @@ class _Spread(Generic[Inst]):
         for cycle in effects.left_apart:
             self._facts.left_apart[cycle] = branch
             self._infect(self._readers_outside.get(cycle, ()), Cause.LOOP_EXIT, fact)
-        for cycle in effects.out_of_step:
-            if cycle not in self._out_of_step:
-                self._out_of_step.add(cycle)
-                self._assumed += [
-                    Divergence(instruction, Cause.IRREDUCIBLE, fact, is_assumed=True)
-                    for block in cycles_of(self._function).blocks(cycle)
-                    for instruction in block.instructions
-                    if not self._values.is_branch(instruction)
-                ]
+
+    def _lose_step(self, cycle: Cycle[Inst], fact: Divergence[Inst]) -> None:
+        self._out_of_step.add(cycle)
+        self._assumed += [
+            Divergence(instruction, Cause.IRREDUCIBLE, fact, is_assumed=True)
+            for block in cycles_of(self._function).blocks(cycle)
+            for instruction in block.instructions
+            if not self._values.is_branch(instruction)
+        ]
 
     @cached_property
     def _sync(self) -> SyncDependence[Inst]:

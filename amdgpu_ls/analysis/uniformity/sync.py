@@ -6,10 +6,11 @@ the hindmost first, until one is left. Where two arrive, the place is a join and
 
 from bisect import bisect_left
 from collections import Counter, defaultdict
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
 from heapq import heappop, heappush
-from typing import Generic
+from typing import Generic, NamedTuple
 
 from amdgpu_ls.analysis.control_flow import control_flow
 from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
@@ -28,6 +29,20 @@ class Effects(Generic[Inst]):
     out_of_step: list[Cycle[Inst]] = field(default_factory=list)
     """Irreducible cycles in which lanes cannot be said to be in the same iteration."""
 
+    def extend(self, other: "Effects[Inst]") -> None:
+        self.joins += other.joins
+        self.left_apart += other.left_apart
+        self.out_of_step += other.out_of_step
+
+
+class _Step(NamedTuple, Generic[Inst]):
+    place: int | None
+    """The next where anything can happen. None if the lanes end before any."""
+    edge: tuple[int, int]
+    """The places of the blocks at both ends of its last edge."""
+    left: Cycle[Inst] | None
+    """The outermost cycle that it leaves."""
+
 
 class _Groups:
     """Which group waits at which place."""
@@ -35,6 +50,8 @@ class _Groups:
     def __init__(self) -> None:
         self.at: dict[int, int] = {}
         self.joins: set[int] = set()
+        """Where groups came in by different edges. Over one edge, a phi has nothing to tell them apart."""
+        self._edges: dict[int, tuple[int, int] | None] = {}
         self._queue: list[int] = []
         self._sizes = Counter[int]()
 
@@ -42,16 +59,16 @@ class _Groups:
     def have_met(self) -> bool:
         return len(self._sizes) < 2
 
-    def send(self, group: int, place: int) -> None:
-        waiting = self.at.get(place)
-        if waiting == group or place in self.joins:
-            return
-        if waiting is None:
+    def send(self, group: int, place: int, edge: tuple[int, int]) -> None:
+        if self._edges.setdefault(place, edge) != edge:
+            self._edges[place] = None
+        if place not in self.at:
             heappush(self._queue, place)
         else:
-            self._forget(waiting)
+            self._forget(self.at[place])
+            group = group if self.at[place] == group else place
+        if group == place and not self._edges[place]:
             self.joins.add(place)
-            group = place
         self.at[place] = group
         self._sizes[group] += 1
 
@@ -60,10 +77,13 @@ class _Groups:
         self._forget(group := self.at.pop(place))
         return place, group
 
-    def pattern(self) -> tuple[tuple[int, int], ...]:
+    def pattern(self) -> Hashable:
         """Equal for two walks whose remaining steps are the same."""
         names: dict[int, int] = {}
-        return tuple((place, names.setdefault(group, place)) for place, group in sorted(self.at.items()))
+        return tuple(
+            (place, names.setdefault(group, place), self._edges[place])
+            for place, group in sorted(self.at.items())
+        )
 
     def _forget(self, group: int) -> None:
         self._sizes[group] -= 1
@@ -75,9 +95,9 @@ class SyncDependence(Generic[Inst]):
     def __init__(self, function: Function[Inst]) -> None:
         self._cycles = cycles_of(function)
         self._flow = control_flow(function)
-        self._walked: set[tuple[tuple[int, int], ...]] = set()
+        self._walked: set[Hashable] = set()
         self._left_apart: set[Cycle[Inst]] = set()
-        self._steps: dict[int, list[tuple[int | None, Cycle[Inst] | None]]] = {}
+        self._steps: dict[int, list[_Step[Inst]]] = {}
         self._is_reducible = all(cycle.is_reducible for cycle in self._cycles.all)
 
     def effects_of(self, branch: Block[Inst]) -> Effects[Inst]:
@@ -85,18 +105,18 @@ class SyncDependence(Generic[Inst]):
         if branch not in self._cycles.place:
             return effects
         for number, target in enumerate(branch.successors):
-            place, left = self._follow(branch, target)
+            place, edge, left = self._follow(branch, target)
             if left:
                 self._leave_apart(left, effects)
             if place is not None:
-                groups.send(-1 - number, place)
+                groups.send(-1 - number, place, edge)
         while not groups.have_met and self._is_new(groups):
             here, group = groups.take_hindmost()
-            for place, left in self._steps_from(here):
+            for place, edge, left in self._steps_from(here):
                 if left and left not in self._left_apart and _others_stay(groups, group, left):
                     self._leave_apart(left, effects)
                 if place is not None:
-                    groups.send(group, place)
+                    groups.send(group, place, edge)
         for place in sorted(groups.joins):
             self._join(branch, place, effects)
         return effects
@@ -113,6 +133,10 @@ class SyncDependence(Generic[Inst]):
         if cycle not in self._left_apart:
             self._left_apart.add(cycle)
             effects.left_apart.append(cycle)
+            # Those that left can come back by another entry, and meet those that stayed.
+            while not cycle.is_reducible and cycle.parent and not cycle.parent.is_reducible:
+                cycle = cycle.parent
+                effects.out_of_step.append(cycle)
 
     def _join(self, branch: Block[Inst], place: int, effects: Effects[Inst]) -> None:
         item = self._cycles.at[place]
@@ -132,7 +156,7 @@ class SyncDependence(Generic[Inst]):
     def _is_above(self, block: Block[Inst], other: Block[Inst]) -> bool:
         return block is not other and self._flow.dominators.dominates(block, other)
 
-    def _steps_from(self, place: int) -> list[tuple[int | None, Cycle[Inst] | None]]:
+    def _steps_from(self, place: int) -> list[_Step[Inst]]:
         """A group crosses a cycle in one step, both when it enters it and when it goes round again."""
         if place not in self._steps:
             item = self._cycles.at[place]
@@ -143,21 +167,21 @@ class SyncDependence(Generic[Inst]):
                 assert isinstance(item, Block)
                 targets = [end] if (end := self._end_of_region(item)) else item.successors
                 steps = [self._follow(item, target) for target in targets]
-            self._steps[place] = list(dict.fromkeys(steps))
+            self._steps[place] = _without_repeats(steps)
         return self._steps[place]
 
-    def _follow(self, source: Block[Inst], target: Block[Inst]) -> tuple[int | None, Cycle[Inst] | None]:
-        """The next place where anything can happen, and the outermost cycle that the edge leaves."""
+    def _follow(self, source: Block[Inst], target: Block[Inst]) -> _Step[Inst]:
         cycles = self._cycles
         left = [None, *cycles.left_between(source, target)][-1]
-        while len(target.predecessors) == 1 and len(target.successors) < 2 and target.index:
-            if not target.successors:
-                return None, left
+        while len(target.predecessors) == 1 and len(target.successors) == 1 and target.index:
             source, target = target, target.successors[0]
+        edge = cycles.place[source], cycles.place[target]
+        if len(target.predecessors) == 1 and not target.successors:
+            return _Step(None, edge, left)
         if entered := [None, *cycles.left_between(target, source)][-1]:
-            return entered.start, left
+            return _Step(entered.start, edge, left)
         cycle = cycles.innermost.get(target)
-        return cycle.end if cycle and cycle.header is target else cycles.place[target], left
+        return _Step(cycle.end if cycle and cycle.header is target else edge[1], edge, left)
 
     def _end_of_region(self, block: Block[Inst]) -> Block[Inst] | None:
         """The far end of a region with no way in but this block, and no other way out."""
@@ -182,3 +206,10 @@ class SyncDependence(Generic[Inst]):
 
 def _others_stay(groups: _Groups, leaving: int, cycle: Cycle[Inst]) -> bool:
     return any(group != leaving and place <= cycle.end for place, group in groups.at.items())
+
+
+def _without_repeats(steps: list[_Step[Inst]]) -> list[_Step[Inst]]:
+    """Two edges into a place say as much as a thousand."""
+    first = {(step.place, step.left): step for step in reversed(steps)}
+    last = {(step.place, step.left): step for step in steps}
+    return list(dict.fromkeys([*first.values(), *last.values()]))

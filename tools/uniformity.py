@@ -1,0 +1,135 @@
+"""Compares the product's uniformity analysis with LLVM's: `python -m tools.uniformity CORPUS`."""
+
+import argparse
+import random
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from amdgpu_ls.analysis.uniformity import register_divergence, uniformity
+from amdgpu_ls.analysis.uniformity.mir import EXEC_BRANCHES
+from amdgpu_ls.model.blocks import Block
+from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
+from amdgpu_ls.syntax.names import unquoted
+from tools import corpus
+
+_FUNCTION = re.compile(
+    r"^(?:UniformityInfo for function '(.*)':|MachineUniformityInfo for function: @(.*))$", re.M
+)
+_IR_VALUE = re.compile(r'DIVERGENT: (?:  %("[^"]*"|\S+) = |\S.*%("[^"]*"|[-\w.$]+)$)', re.M)
+_MIR_VALUE = re.compile(r"DIVERGENT: (%[-\w.$]+): ")
+_BLOCK = re.compile(r"^BLOCK (.*)\n(?:.*\n)*?.*TERMINATORS\n(  DIVERGENT)?", re.M)
+STOPS = {
+    "generic": ["-global-isel", "-stop-after=legalizer"],
+    "banks": ["-global-isel", "-stop-before=instruction-select"],
+    "selected": ["-stop-after=finalize-isel"],
+}
+
+
+class Verdict(NamedTuple):
+    function: str
+    name: str
+    """A value, or `branch in BLOCK`."""
+    ours: bool
+    llvms: bool
+
+
+def compare(text: str, flags: Sequence[str], *, is_machine: bool) -> list[Verdict]:
+    """Both read the text as LLVM prints it, so that they number values alike."""
+    if is_machine:
+        command = ["llc-22", "-x=mir", *flags, "-run-pass=print-machine-uniformity", "-o=-"]
+    else:
+        command = ["opt-22", *flags, "-passes=print<uniformity>", "-S"]
+    status, printed, report = corpus.run(command, text)
+    if status:
+        return []
+    pieces = _FUNCTION.split(report)
+    reports = {
+        ir or mir: body for ir, mir, body in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True)
+    }
+    run = f"{'#' if is_machine else ';'} RUN: llc {' '.join(flags)} %s\n"
+    document = corpus.opened(run + printed, "a.mir" if is_machine else "a.ll")
+    subjects = map(document.subject, document.source.functions())
+    return [
+        verdict
+        for subject in subjects
+        if is_mir(subject) == is_machine and subject.function.name in reports
+        for verdict in _verdicts(subject, reports[subject.function.name])
+    ]
+
+
+def _verdicts(subject: AnySubject, report: str) -> Iterator[Verdict]:
+    if is_ir(subject):
+        values, branches = _ir_values(subject), {block.name for block in uniformity(subject).branches}
+        marked = {unquoted(result or argument) for result, argument in _IR_VALUE.findall(report)}
+    else:
+        assert is_mir(subject)
+        if subject.function.setting("isSSA") != "true" or not subject.function.virtual_registers:
+            return
+        values, branches = _mir_values(subject), {block.name for block in uniformity(subject).branches}
+        marked = set(_MIR_VALUE.findall(report))
+    for name, is_divergent in values.items():
+        yield Verdict(subject.function.name, f"%{name.lstrip('%')}", is_divergent, name in marked)
+    marks = [bool(mark) for _, mark in _BLOCK.findall(report)] or [False] * len(subject.function.blocks)
+    blocks: Sequence[Block[Any]] = subject.function.blocks
+    for block, mark in zip(blocks, marks, strict=True):
+        if len(block.successors) > 1 and not _branches_on_exec(block):
+            yield Verdict(subject.function.name, f"branch in {block.name}", block.name in branches, mark)
+
+
+def _branches_on_exec(block: Block[Any]) -> bool:
+    """LLVM's analysis is not meant for lowered control flow, and calls these uniform."""
+    return any(each.name in (*EXEC_BRANCHES, "SI_WATERFALL_LOOP") for each in block.instructions)
+
+
+def _ir_values(subject: IrSubject) -> dict[str, bool]:
+    return {name: value in uniformity(subject).divergent for name, value in subject.function.values.items()}
+
+
+def _mir_values(subject: MirSubject) -> dict[str, bool]:
+    return {
+        result.name: register_divergence(subject, instruction, result) is not None
+        for instruction in subject.function.instructions
+        for result in instruction.defs
+        if result.is_virtual
+    }
+
+
+def compare_file(path: Path, form: str) -> list[Verdict]:
+    """`form` is `written`, or a key of `STOPS` for what llc makes of an IR file."""
+    text = corpus.text_of(path)
+    configuration = corpus.opened(text, path.name).configuration
+    if not configuration.target.is_amdgcn:
+        return []
+    flags = corpus.target_flags(configuration)
+    if form != "written":
+        _, text, _ = corpus.run(["llc-22", *flags, *STOPS[form], "-o=-"], text)
+        text = re.sub(r"(implicit(?:-def)? (?:\w+ )*)\$vcc_lo\b", r"\1$vcc", text)
+    return compare(text, flags, is_machine=form != "written" or path.suffix == ".mir")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--form", choices=["written", *STOPS], default="written")
+    parser.add_argument("--files", type=int, help="take a seeded sample of this size")
+    options = parser.parse_args()
+    paths = (corpus.files_in if options.form == "written" else corpus.codegen_tests)(options.corpus)
+    totals = Counter[tuple[str, str, bool]]()
+    for path in sorted(random.Random(22).sample(paths, min(options.files or len(paths), len(paths)))):
+        verdicts = compare_file(path, options.form)
+        language = "IR" if options.form == "written" and path.suffix == ".ll" else "MIR"
+        totals.update(
+            (language, "values" if v.name[0] == "%" else "branches", v.ours == v.llvms) for v in verdicts
+        )
+        if wrong := [verdict for verdict in verdicts if verdict.ours != verdict.llvms]:
+            print(f"{path.relative_to(options.corpus)}: {len(wrong)} differ, first {wrong[0]}", flush=True)
+    for language, kind in sorted({key[:2] for key in totals}):
+        same, different = totals[language, kind, True], totals[language, kind, False]
+        print(f"{language} {kind}: {same} of {same + different} agree")
+
+
+if __name__ == "__main__":
+    main()
