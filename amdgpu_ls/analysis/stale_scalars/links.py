@@ -1,0 +1,60 @@
+"""The links between writes and reads of scalar registers, made as they are needed."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from amdgpu_ls.analysis.register_flow import Writer, register_flow
+from amdgpu_ls.analysis.uniformity.mir import banks_of
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.syntax.mir.operand import Operand
+
+_READ_IMPLICITLY = ("$vcc", "$scc", "$m0")
+# Calls move the stack and frame pointers up and down again.
+_NOT_FOLLOWED = {"$exec", "$exec_lo", "$exec_hi", "$mode", "$sgpr32", "$sgpr33"}
+
+Read = tuple[MirInstruction, Operand]
+
+
+def is_exec(operand: Operand) -> bool:
+    return operand.name.startswith("$exec")
+
+
+class ScalarLinks:
+    def __init__(self, subject: MirSubject) -> None:
+        self.flow, self.banks = register_flow(subject), banks_of(subject.function)
+        self._unlinked = defaultdict[str, list[Read]](list)
+        self._readers = defaultdict[MirInstruction, dict[Read, None]](dict)
+        for instruction in subject.function.instructions:
+            if instruction.is_known and not instruction.is_debug and instruction.name != "BUNDLE":
+                for use in self.inputs(instruction):
+                    for key, _ in self.flow.parts(use):
+                        self._unlinked[key].append((instruction, use))
+
+    def inputs(self, instruction: MirInstruction) -> list[Operand]:
+        """Without the implicit operands that only keep a register alive."""
+        return [
+            use
+            for use in instruction.uses
+            if use.name not in _NOT_FOLLOWED and not use.is_undef and self.banks.is_scalar(use)
+            if not use.is_implicit or use.name.startswith(_READ_IMPLICITLY)
+        ]
+
+    def writers(self, reader: MirInstruction) -> list[MirInstruction]:
+        """Of all its inputs. What a call leaves in a register is no evidence."""
+        found = (each for use in self.inputs(reader) for each in self.flow.writers(reader, use))
+        return [each for each in found if each and not each.opcode.is_call]
+
+    def writers_by_part(self, reader: MirInstruction) -> Iterator[list[Writer]]:
+        for use in self.inputs(reader):
+            for part in self.flow.parts(use):
+                writers = self.flow.writers_at(reader.block, reader.index, (part,))
+                yield [each for each in writers if not (each and each.opcode.is_call)]
+
+    def readers(self, writer: MirInstruction) -> list[Read]:
+        for result in writer.defs:
+            for key, _ in result.parts:
+                for read in self._unlinked.pop(key, ()):
+                    for each in filter(None, self.flow.writers(*read)):
+                        self._readers[each][read] = None
+        return list(self._readers.get(writer, ()))
