@@ -1,0 +1,103 @@
+"""Whether the value or virtual register under the cursor is the same in all lanes, and why not."""
+
+from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.uniformity import Divergence, register_divergence, uniformity, value_divergence
+from amdgpu_ls.analysis.uniformity.mir import banks_of
+from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.hovers import Topic
+from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Quoted, Strong
+from amdgpu_ls.model.blocks import Inst
+from amdgpu_ls.model.ir.function import Argument
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import IrSubject, MirSubject, is_ir, is_mir
+from amdgpu_ls.syntax.ir.forms import NameKind
+from amdgpu_ls.text.span import Position
+
+_MOST_REASONS = 6
+_SAME = "all active lanes hold the same value"
+_LANE_MASKS = ("V_CMP", "SI_IF", "SI_ELSE")
+
+
+def describe(cursor: Cursor) -> list[Paragraph]:
+    subject, position = cursor.subject, cursor.in_code
+    if not subject or not position or not subject.target.is_amdgcn:
+        return []
+    if is_mir(subject):
+        return _register(cursor, subject, position)
+    assert is_ir(subject)
+    return _value(cursor, subject, position)
+
+
+def _value(cursor: Cursor, subject: IrSubject, position: Position) -> list[Paragraph]:
+    function = subject.function
+    mention = next((each for each in function.mentions if each.span.touches(position)), None)
+    value = function.definition(mention.name) if mention and mention.kind is NameKind.LOCAL else None
+    if not value:
+        return []
+    facts = uniformity(subject)
+    divergence = facts.divergent.get(value)
+    for reader in function.users(value.name):
+        for operand in reader.operands:
+            if operand.span.touches(position):
+                divergence = value_divergence(subject, reader, operand)
+    if divergence:
+        return _divergent(cursor, divergence)
+    if function.problems:
+        return []  # a line that does not parse may be a source
+    if isinstance(value, Argument):
+        return _uniform("it is passed in scalar registers")
+    return _uniform(f"it {facts.always_uniform[value]}" if value in facts.always_uniform else _SAME)
+
+
+def _register(cursor: Cursor, subject: MirSubject, position: Position) -> list[Paragraph]:
+    instruction = subject.function.instruction_at(position.line)
+    for index, operand in enumerate(instruction.operands if instruction else ()):
+        if instruction and operand.is_virtual and instruction.register_span(index).touches(position):
+            if divergence := register_divergence(subject, instruction, operand):
+                return _divergent(cursor, divergence)
+            writers = (
+                [instruction] if operand.is_def else register_flow(subject).writers(instruction, operand)
+            )
+            if banks_of(subject.function).is_scalar(operand):
+                is_mask = any(each and each.name.startswith(_LANE_MASKS) for each in writers)
+                return _uniform(
+                    "it is one scalar, a mask with a bit for each lane"
+                    if is_mask
+                    else "it is a scalar register"
+                )
+            is_understood = (
+                all(each.is_known for each in subject.function.instructions)
+                and not subject.function.unread_lines
+            )
+            return _uniform(_SAME) if writers and is_understood else []
+    return []
+
+
+def _uniform(reason: str) -> list[Paragraph]:
+    return [[Strong("Uniform"), f": {reason}."]]
+
+
+def _divergent(cursor: Cursor, divergence: Divergence[Inst]) -> list[Paragraph]:
+    lead: list[Piece] = [Strong("Divergent"), ": it may differ between lanes."]
+    return [lead, *(_reason(cursor, link) for link in divergence.summary(_MOST_REASONS))]
+
+
+def _reason(cursor: Cursor, link: Divergence[Inst]) -> list[Piece]:
+    line = LineLink(cursor.section.file_line(link.at.span.line))
+    return [Quoted(_name(link)), " on ", line, f" {link.explanation}."]
+
+
+def _name(link: Divergence[Inst]) -> str:
+    at = link.at
+    if isinstance(at, MirInstruction):
+        return next(
+            (result.name for result in at.defs if result.is_virtual and not at.opcode.is_terminator), at.name
+        )
+    if isinstance(at, IrInstruction) and not at.name:
+        return at.opcode
+    assert isinstance(at, IrInstruction | Argument)
+    return f"%{at.name}"
+
+
+TOPIC = Topic(rank=15, describe=describe)
