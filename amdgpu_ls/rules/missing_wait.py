@@ -13,9 +13,9 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 | stores through an IR pointer | scalar loads through the same pointer |
 | the first of a callable function; a return | everything but gfx10's and later stores |
 | `S_BARRIER` up to gfx908 | everything |
-| a barrier after a release fence; a releasing store or atomic | the LDS and global accesses that the scope and address spaces cover |
+| a barrier or an atomic after a release fence; a releasing atomic | the LDS and global accesses that the scope and address spaces cover |
 | an atomic after a cache write-back | the write-back |
-| a cache invalidate | acquiring atomics; for `BUFFER_WBINVL1*` and `BUFFER_GL*_INV`, all of vmcnt |
+| a cache invalidate | atomics that acquire, by themselves or through a fence; for `BUFFER_WBINVL1*` and `BUFFER_GL*_INV`, all of vmcnt |
 | the `GS_DONE` message | all of vmcnt |
 | `DS_GWS_*`, `DS_ORDERED_COUNT`, and whatever follows one | GDS operations |
 
@@ -31,7 +31,9 @@ The rule holds once `si-insert-waitcnts` has run; in a `-run-pass` test its find
 to gfx12 and the CDNA processors, and is silent when the processor is unknown. It does not check:
 
 - gfx1250's `xcnt`, `asynccnt` and `tensorcnt`, gfx12's expert scheduling mode, or `+precise-memory`;
-- a fence that is not directly above a barrier, or the wait of a volatile access;
+- a release fence with a memory access between it and the barrier or atomic, an acquire that needs no
+  invalidate, or the wait of a volatile access;
+- global accesses at a workgroup release under `+cumode`, where the waves share one cache;
 - stores that a caller or a callee left in flight;
 - `undef` reads, and the code after an unknown opcode or an assembly macro, which may wait for anything.
 

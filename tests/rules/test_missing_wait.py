@@ -145,6 +145,12 @@ CASES = {
         load(2) + " :: (load acquire (s32), addrspace 1)",
         "BUFFER_INV 17, implicit $exec" + X,
     ),
+    "an acquire fence": (
+        "gfx1200",
+        load(2) + " :: (load monotonic (s32), addrspace 1)",
+        "GLOBAL_INV 24, implicit $exec" + X,
+    ),
+    "a plain load is no acquire": ("gfx1200", load(2), "GLOBAL_INV 24, implicit $exec"),
     "the end of a geometry shader": ("gfx900", STORE, "S_SENDMSG 3, implicit $exec, implicit $m0" + X),
     "a wait in assembly": ("gfx900", load(2), load(3), asm("s_waitcnt vmcnt(1)"), use(2), use(3) + X),
     "a count from an operand": ("gfx900", load(2), load(3), asm("s_waitcnt vmcnt($0)", "13, 1"), use(3) + X),
@@ -283,3 +289,17 @@ def test_each_barrier_has_its_own_fence():
         }}
         declare void @llvm.amdgcn.s.barrier()"""
     check_waits(late("gfx942", "bb.1.loop:", LDS_STORE, "S_BARRIER", "S_BARRIER" + X, END, ir=module))
+
+
+@pytest.mark.parametrize(("above", "mark"), [("fence release", X), ("fence acquire", "")])
+def test_a_relaxed_atomic_takes_its_fence_from_the_ir(above, mark):
+    module = f"""
+        define amdgpu_cs void @f(ptr addrspace(1) %flag) {{
+          {above}
+          br label %signal
+        signal:
+          store atomic i32 1, ptr addrspace(1) %flag monotonic, align 4
+          ret void
+        }}"""
+    signal = STORE + " :: (store monotonic (s32) into %ir.flag, addrspace 1)"
+    check_waits(late("gfx1030", STORE, signal + mark, END, ir=module))

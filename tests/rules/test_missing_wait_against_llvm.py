@@ -104,3 +104,36 @@ def test_llc_drops_the_wait_for_a_write_back(cpu, count):
 
 def test_a_write_back_with_no_write_in_sight_is_info():
     assert [each.severity for each in in_final_mir(ir(PUBLISH.format(""), "-mcpu=gfx942"))] == ["info"]
+
+
+BARRIER = "call void @llvm.amdgcn.s.barrier()"
+SIGNALS = [
+    f"fence SCOPE release\n{BARRIER}",
+    f"fence SCOPE release, !mmra !0\n{BARRIER}",
+    "fence SCOPE release\nstore atomic i32 1, ptr addrspace(1) %flag SCOPE monotonic, align 4",
+    "store atomic i32 1, ptr addrspace(1) %flag SCOPE release, align 4",
+    "atomicrmw xchg ptr addrspace(3) %near, i32 1 SCOPE acq_rel",
+    "atomicrmw xchg ptr %any, i32 1 SCOPE seq_cst",
+    "%a = load atomic i32, ptr addrspace(1) %flag SCOPE monotonic, align 4\nfence SCOPE acquire",
+    "%a = load atomic i32, ptr %any monotonic, align 4\natomicrmw xchg ptr addrspace(1) %flag, i32 1 SCOPE acquire",
+]
+SCOPES = ["", "one-as", "agent", "workgroup", "workgroup-one-as", "wavefront"]
+
+
+def synchronising_kernels():
+    kernel = """
+        define amdgpu_kernel void @k{}(ptr addrspace(1) %data, ptr addrspace(3) %lds, ptr addrspace(1) %flag,
+                                       ptr addrspace(3) %near, ptr %any) {{
+          store i32 7, ptr addrspace(1) %data
+          store i32 7, ptr addrspace(3) %lds
+          {}
+          ret void
+        }}"""
+    bodies = (signal.replace("SCOPE", f'syncscope("{scope}")') for signal in SIGNALS for scope in SCOPES)
+    kernels = "".join(kernel.format(number, body) for number, body in enumerate(bodies))
+    return kernels + '\n!0 = !{!"amdgpu-synchronize-as", !"local"}'
+
+
+@pytest.mark.parametrize("cpu", ["gfx900", "gfx942 -mattr=+tgsplit", "gfx1030", "gfx1200 -mattr=+cumode"])
+def test_llcs_waits_for_each_scope_are_enough(cpu):
+    assert not in_final_mir(ir(synchronising_kernels(), f"-mcpu={cpu}"))

@@ -1,9 +1,9 @@
 """Which operations must have finished before an instruction is issued, and why."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.pending_waits.catalog import Catalog
@@ -19,13 +19,7 @@ from amdgpu_ls.analysis.pending_waits.operations import (
     may_reach_lds,
     return_path,
 )
-from amdgpu_ls.analysis.pending_waits.releases import (
-    ACQUIRING,
-    fenced_barriers,
-    is_barrier,
-    release_of,
-    released_by,
-)
+from amdgpu_ls.analysis.pending_waits.releases import is_barrier, released_at_atomic, released_at_barriers
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.isa.waits import Counter
@@ -36,6 +30,8 @@ from amdgpu_ls.syntax.mir.operand import Operand, Part
 _RETURN_PATHS = Trait.PLAIN | Trait.SAMPLED | Trait.RAY_TRACED
 _DRAINING_INVALIDATES = ("BUFFER_WBINVL1", "BUFFER_GL0_INV", "BUFFER_GL1_INV")
 _INVALIDATES = (*_DRAINING_INVALIDATES, "BUFFER_INV", "GLOBAL_INV")
+_DEVICE_SCOPE_BIT = 16  # of `cpol`: gfx942's sc1, and gfx12's device and system scopes
+_ACQUIRING = ("acquire", "acq_rel", "seq_cst")
 _BEYOND_WORKGROUP = ("", "one-as", "agent", "agent-one-as")
 _GS_DONE, _MESSAGE_ID_BITS = 3, 0xF
 _ALIAS_SCOPE = re.compile(r"!alias\.scope (![0-9]+)")
@@ -128,10 +124,11 @@ class Needs:
                 yield Need(Reason.OVERWRITTEN_MEMORY, self._scalar_loads.get(access.pointer, 0))
             if access.stores and access.ordering:
                 yield Need(Reason.WRITE_BACK, catalog.having(Trait.WRITE_BACK))
-        if release := release_of(instruction):
-            released = catalog.having(released_by(release, self._subject))
-            # An LDS operation cannot overtake another.
-            yield Need(Reason.RELEASE, released & ~catalog.having(Trait.LDS) if opcode.is_ds else released)
+                released = released_at_atomic(self._subject, access)
+                # An LDS operation cannot overtake another.
+                yield Need(
+                    Reason.RELEASE, catalog.having(released & ~Trait.LDS if opcode.is_ds else released)
+                )
 
     def _of_control(self, instruction: MirInstruction) -> Iterator[Need]:
         name, opcode, catalog, target = instruction.name, instruction.opcode, self._catalog, self._target
@@ -141,13 +138,15 @@ class Needs:
         elif is_barrier(name):
             if target.has("auto-waitcnt-before-barrier"):
                 return
-            fenced = fenced_barriers(self._subject).get(instruction, Trait.NONE)
+            fenced = released_at_barriers(self._subject)[instruction]
             yield Need(Reason.FENCED_BARRIER, catalog.having(fenced))
             if name == "S_BARRIER" and not target.has("back-off-barrier") and self._generation < 12:
                 yield Need(Reason.BARRIER, self._visible)
         elif name.startswith(_INVALIDATES):
             loads = self._on(Counter.LOAD) if name.startswith(_DRAINING_INVALIDATES) else 0
-            yield Need(Reason.INVALIDATE, loads | self._acquires)
+            yield Need(
+                Reason.INVALIDATE, loads | (self._acquires if _reaches_beyond_workgroup(instruction) else 0)
+            )
         elif name in ("S_SENDMSG", "S_SENDMSGHALT") and self._generation < 11:
             message = instruction.operand("simm16")
             if message and (message.value or 0) & _MESSAGE_ID_BITS == _GS_DONE:
@@ -194,15 +193,26 @@ class Needs:
 
     @cached_property
     def _acquires(self) -> int:
-        return self._catalog.where(self._catalog.having(Trait.GLOBAL), _is_wide_acquire)
+        """The atomics that an invalidate completes. A relaxed one acquires through a fence."""
+        reads = self._catalog.having(Trait.GLOBAL)
+        acquiring = self._catalog.where(reads, partial(_reads_atomically, _ACQUIRING))
+        relaxed = self._catalog.where(
+            reads & self._on(Counter.LOAD), partial(_reads_atomically, ["monotonic"])
+        )
+        # The invalidate of an acquire with no result waits on the store counter alone.
+        return acquiring if acquiring & ~self._on(Counter.LOAD) else acquiring | relaxed
 
 
-def _is_wide_acquire(operation: Operation) -> bool:
-    """Beyond the workgroup, where an invalidate always follows."""
+def _reads_atomically(orderings: Sequence[str], operation: Operation) -> bool:
     return operation.instruction is not None and any(
-        access.loads and access.ordering in ACQUIRING and access.scope in _BEYOND_WORKGROUP
+        access.loads and access.ordering in orderings and access.scope in _BEYOND_WORKGROUP
         for access in operation.instruction.memory
     )
+
+
+def _reaches_beyond_workgroup(invalidate: MirInstruction) -> bool:
+    policy = invalidate.operand("cpol")
+    return bool((policy.value or 0) & _DEVICE_SCOPE_BIT) if policy else invalidate.name != "BUFFER_GL0_INV"
 
 
 @cache

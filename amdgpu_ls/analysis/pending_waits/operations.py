@@ -11,7 +11,7 @@ from amdgpu_ls.isa.waits import Counter
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Operand, Part
 
-FLAT_SPACE, LDS_SPACE = 0, 3
+FLAT_SPACE, GLOBAL_SPACE, LDS_SPACE = 0, 1, 3
 _UNSHARED_SPACES = (4, 5, 6)  # constant, private and 32-bit constant
 _POSITION_TARGETS, _PARAMETER_TARGETS = range(12, 17), range(32, 64)
 _ALWAYS_GDS = ("DS_GWS_", "DS_ORDERED_COUNT", "DS_ADD_GS_REG_RTN", "DS_SUB_GS_REG_RTN")
