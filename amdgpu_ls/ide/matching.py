@@ -13,8 +13,8 @@ def matching(names: Sequence[str], typed: str, most: int) -> list[int]:
     typed = typed.lower()
     starting = (index for index, name in enumerate(names) if name.lower().startswith(typed))
     holding = (index for index, name in enumerate(names) if name.lower().find(typed) > 0)
-    found = list(dict.fromkeys(islice(chain(starting, holding if typed else ()), 2 * most)))[:most]
-    if found or not typed:
+    found = list(islice(chain(starting, holding), most))
+    if found:
         return found
     scattered = re.compile(
         "".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, typed)), re.IGNORECASE

@@ -1,14 +1,21 @@
 """Definitions, references and highlights."""
 
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.ide.names.search import ir_function, name_at, names_on, occurrences, occurrences_in, scope
+from amdgpu_ls.ide.names.search import (
+    EVERYWHERE,
+    ir_function,
+    name_at,
+    names_on,
+    occurrences,
+    occurrences_in,
+)
 from amdgpu_ls.ide.names.symbol import IN_MODULE, Found, Occurrence, Role, Space, Spelling, Symbol
 from amdgpu_ls.ide.physical_registers import overlapping, reaching_writes
 from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
 
-_HIGHLIGHTED_LINES = 1000
+_HIGHLIGHTED_LINES = 300
 
 
 def definitions(cursor: Cursor) -> list[Span]:
@@ -17,28 +24,19 @@ def definitions(cursor: Cursor) -> list[Span]:
     return [found.span for found in definitions_of(cursor, _block_or(cursor, name))] if name else []
 
 
-def references(cursor: Cursor) -> list[Found]:
+def references(cursor: Cursor, lines: range = EVERYWHERE) -> list[Found]:
     """With the definitions, and for a physical register with those that overlap it."""
     if (name := name_at(cursor)) is None:
         return []
     if name.symbol.space is Space.PHYSICAL:
-        return [Found(cursor.section, each) for each in overlapping(cursor.section, name.symbol)]
-    return list(occurrences(cursor, name.symbol))
+        return [Found(cursor.section, each) for each in overlapping(cursor.section, name.symbol, lines)]
+    return list(occurrences(cursor, name.symbol, lines))
 
 
 def highlights(cursor: Cursor) -> list[Found]:
     """The references near the cursor. Every move of the cursor asks, and a screen shows no more."""
-    name = name_at(cursor)
-    if name is None or name.symbol.space not in IN_MODULE:
-        return references(cursor)
     line = cursor.position.line
-    near = cursor.source.sections_in(range(line - _HIGHLIGHTED_LINES, line + _HIGHLIGHTED_LINES))
-    return [
-        Found(section, each)
-        for section in scope(cursor, name.symbol)
-        if near[0].start <= section.start <= near[-1].start
-        for each in occurrences_in(section, name.symbol, cursor.module)
-    ]
+    return references(cursor, range(line - _HIGHLIGHTED_LINES, line + _HIGHLIGHTED_LINES))
 
 
 def definitions_of(cursor: Cursor, name: Occurrence) -> list[Found]:

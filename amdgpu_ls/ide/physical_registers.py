@@ -20,11 +20,12 @@ from amdgpu_ls.text.span import Span
 _PHYSICAL = re.compile(r"\$(\w+)")
 
 
-def overlapping(section: Section, symbol: Symbol) -> Iterator[Occurrence]:
+def overlapping(section: Section, symbol: Symbol, lines: range) -> Iterator[Occurrence]:
+    """On those lines of the file."""
     parts = _parts(symbol.name)
     names = {name for name in set(_PHYSICAL.findall(code_text(section))) if _overlap(_parts(name), parts)}
     for line in lines_matching(section, re.compile(rf"\$(?:{'|'.join(names)})\b")):
-        for each in mir_names(section, line):
+        for each in mir_names(section, line) if section.file_line(line) in lines else ():
             if each.symbol.space is Space.PHYSICAL and each.symbol.name in names:
                 yield each
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.reference import list_columns, opcode_form, slot_takes
 from amdgpu_ls.ide.sketch import sketch_at
-from amdgpu_ls.ide.targets import target_at
+from amdgpu_ls.ide.targets import may_be_amdgcn, target_at
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.model.ir.mentions import name_from
 from amdgpu_ls.model.module import Module
@@ -36,7 +36,7 @@ def signature_at(cursor: Cursor) -> Signature | None:
 
 def _machine_instruction(cursor: Cursor) -> Signature | None:
     instruction, target = sketch_at(cursor), target_at(cursor)
-    if not instruction or not (opcode := instruction.opcode) or (target.arch and not target.is_amdgcn):
+    if not instruction or not (opcode := instruction.opcode) or not may_be_amdgcn(target):
         return None
     text, columns = opcode_form(opcode)
     notes = [*(slot_takes(slot, target) for slot in opcode.operands), ""]

@@ -14,6 +14,11 @@ def target_at(cursor: Cursor) -> Target:
     return cursor.subject.target if cursor.subject else cursor.configuration.target
 
 
+def may_be_amdgcn(target: Target) -> bool:
+    """The tables hold for it, or nothing says that they do not."""
+    return target.is_amdgcn or not target.arch
+
+
 def targets_checked_by(cursor: Cursor, prefix: str) -> list[Target]:
     """Those of the RUN lines that turn a FileCheck prefix on. They need not include the editor's own."""
     runs = tuple(run for run in read_script(cursor.source.sections).runs if prefix in _prefixes(run))

@@ -1,6 +1,8 @@
 """Completion. A module per kind of text says what fits the place, and this narrows it to what is typed."""
 
 import re
+from bisect import bisect_right
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from amdgpu_ls.ide.completion.fields import field_place
@@ -38,20 +40,12 @@ def complete(cursor: Cursor) -> Completions | None:
     if column > _LONGEST_LINE or (place := _place(cursor, cursor.line_text[:column])) is None:
         return None
     typed = cursor.line_text[place.start : column]
-    chosen: dict[str, Offer] = {}
+    items: dict[str, Item] = {}
     for offer, name in _best(place.offers, typed):
-        chosen.setdefault(name, offer)
-    items = [
-        Item(
-            name,
-            offer.category,
-            offer.detail(name) if offer.detail else "",
-            offer.text(name) if offer.text else [name],
-        )
-        for name, offer in chosen.items()
-    ]
+        detail, text = offer.detail(name) if offer.detail else "", offer.text(name) if offer.text else [name]
+        items.setdefault(name, Item(name, offer.category, detail, text))
     is_partial = sum(len(offer.names) for offer in place.offers) > _MOST_ITEMS
-    return Completions(Span.on_line(line, place.start, column), items, is_partial)
+    return Completions(Span.on_line(line, place.start, column), list(items.values()), is_partial)
 
 
 def _place(cursor: Cursor, before: str) -> Place | None:
@@ -63,8 +57,6 @@ def _place(cursor: Cursor, before: str) -> Place | None:
 
 
 def _best(offers: list[Offer], typed: str) -> list[tuple[Offer, str]]:
-    """The best of each offer, and then the best of those."""
-    fitting = [
-        (offer, offer.names[at]) for offer in offers for at in matching(offer.names, typed, _MOST_ITEMS)
-    ]
-    return [fitting[at] for at in matching([name for _, name in fitting], typed, _MOST_ITEMS)]
+    names = list(chain.from_iterable(offer.names for offer in offers))
+    stops = list(accumulate(len(offer.names) for offer in offers))
+    return [(offers[bisect_right(stops, at)], names[at]) for at in matching(names, typed, _MOST_ITEMS)]

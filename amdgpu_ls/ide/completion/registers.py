@@ -6,7 +6,7 @@ from functools import cache
 from amdgpu_ls.ide.completion.offer import Category, Offer
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.reference import class_summary, subregister_summary
-from amdgpu_ls.ide.targets import target_at
+from amdgpu_ls.ide.targets import may_be_amdgcn, target_at
 from amdgpu_ls.ide.value_types import register_type
 from amdgpu_ls.isa import registers as table
 from amdgpu_ls.isa.registers import RegisterClass
@@ -22,8 +22,7 @@ _HALF = 16
 
 
 def has_tables(cursor: Cursor) -> bool:
-    target = target_at(cursor)
-    return target.is_amdgcn or not target.arch
+    return may_be_amdgcn(target_at(cursor))
 
 
 def physical_registers(cursor: Cursor, wanted: Wanted) -> list[Offer]:
@@ -110,7 +109,8 @@ def _physical_in(function: MirFunction) -> list[str]:
 
 @cache
 def _members(register_class: RegisterClass) -> list[str]:
-    return [f"${each.name}" for each in register_class.members()]
+    """Shortest first, so that a list that is cut has some of each bank."""
+    return sorted((f"${each.name}" for each in register_class.members()), key=len)
 
 
 @cache

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from amdgpu_ls.ide.hints import Group, Hint
+from amdgpu_ls.ide.targets import may_be_amdgcn
 from amdgpu_ls.model.subject import AnySubject, is_mir
 from amdgpu_ls.syntax.mir.operand import OperandKind
 
@@ -12,7 +13,7 @@ _PLAIN_NAME = re.compile(r"|s?imm\w*|v?src[0-9][XY]?")
 
 
 def operand_names(subject: AnySubject, lines: range) -> Iterator[Hint]:
-    if not is_mir(subject) or not subject.target.is_amdgcn:
+    if not is_mir(subject) or not may_be_amdgcn(subject.target):
         return
     for instruction in subject.function.instructions_in(lines):
         slots = instruction.opcode.operands

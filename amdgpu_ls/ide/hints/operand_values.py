@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.ide.hints import Group, Hint
 from amdgpu_ls.ide.numbers import asm_flag_words, ir_numbers
+from amdgpu_ls.ide.targets import may_be_amdgcn
 from amdgpu_ls.isa.immediates import describe
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.isa.target import Target
@@ -35,7 +36,7 @@ def operand_values(subject: AnySubject, lines: range) -> Iterator[Hint]:
 
 
 def _meanings(instruction: MirInstruction, target: Target) -> Iterator[tuple[int, str]]:
-    if not target.is_amdgcn:
+    if not may_be_amdgcn(target):
         return
     values = [each.value if each.kind is OperandKind.IMMEDIATE else None for each in instruction.operands]
     if instruction.is_inline_asm:

@@ -7,7 +7,7 @@ from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.numbers import asm_flag_words, ir_numbers
 from amdgpu_ls.ide.prose import Paragraph, Quoted
 from amdgpu_ls.ide.sketch import Piece, Sketch, check_line, sketch, sketch_at
-from amdgpu_ls.ide.targets import target_at, targets_checked_by
+from amdgpu_ls.ide.targets import may_be_amdgcn, target_at, targets_checked_by
 from amdgpu_ls.isa.immediates import describe, float_text
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import is_wait
@@ -36,7 +36,7 @@ def describe_number(cursor: Cursor) -> list[Paragraph]:
             if number.is_address_space:
                 return [[text, f" is the {number.meaning} address space."]]
             return [[text, " is ", Quoted(number.meaning), "."]]
-    targets = [target for target in targets if target.is_amdgcn]
+    targets = [target for target in targets if may_be_amdgcn(target)]
     return (
         (_operand(instruction, column, targets) or _assembly_float(line, column))
         if instruction and targets
@@ -55,13 +55,10 @@ def _operand(instruction: Sketch, column: int, targets: list[Target]) -> list[Pa
     for target in targets:
         if meaning := _meaning(instruction, piece, value, target):
             meanings.setdefault(meaning, []).append(target.cpu or "")
-    paragraphs: list[Paragraph] = [
+    return [
         [Quoted(piece.text), " is ", Quoted(meaning), _on(cpus) if len(meanings) > 1 else "", "."]
         for meaning, cpus in meanings.items()
     ]
-    if (slot := instruction.slot_of(piece)) and slot.name and not is_on_name:
-        paragraphs.append(["The ", Quoted(slot.name), " operand of ", Quoted(instruction.name), "."])
-    return paragraphs
 
 
 def _on(cpus: list[str]) -> str:

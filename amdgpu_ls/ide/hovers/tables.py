@@ -7,7 +7,7 @@ from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.prose import Paragraph, Strong
 from amdgpu_ls.ide.sketch import check_line
-from amdgpu_ls.ide.targets import target_at
+from amdgpu_ls.ide.targets import may_be_amdgcn, target_at
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.isa.opcodes import opcode
 from amdgpu_ls.isa.registers import register, register_class, subregister
@@ -33,8 +33,7 @@ def describe_word(cursor: Cursor) -> list[Paragraph]:
     if kind == "intrinsic":
         return reference.describe_intrinsic(known) if (known := intrinsic(words[-1][kind])) else []
     is_ir = cursor.section.is_ir and cursor.in_code
-    is_other_target = target.arch and not target.is_amdgcn
-    return [] if is_ir or is_other_target else _machine_word(kind, words[-1][kind], target)
+    return [] if is_ir or not may_be_amdgcn(target) else _machine_word(kind, words[-1][kind], target)
 
 
 def _machine_word(kind: str, name: str, target: Target) -> list[Paragraph]:

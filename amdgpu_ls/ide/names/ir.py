@@ -26,6 +26,8 @@ _TYPE_DEFINITION = re.compile(r"\s*=\s*type\b")
 _FUNCTION_NAME = re.compile(rf'\s*(?:define|declare)\b(?:[^@"]|"[^"]*")*+(@{NAME})')
 _ENTITY_NAME = re.compile(rf'\s*(?:(?:define|declare)\b(?:[^@"]|"[^"]*")*+)?@({NAME})')
 _BLOCK_OWNER = re.compile(rf"(?:blockaddress\s*\(|uselistorder_bb)\s*@({NAME})\s*,\s*$")
+_PARAMETER = re.compile(rf"%({NAME})\s*[,)]")
+_DEFINED = re.compile(rf"%({NAME})\s*=|(?<!\S)({LABEL})")
 _HEADER_LINES = 8
 
 
@@ -87,9 +89,21 @@ def _local(section: Section, found: re.Match[str], span: Span, module: Module) -
 
 
 def _is_type(section: Section, name: str, span: Span) -> bool:
-    """Only the parser can tell a type from a value of the same name."""
+    """Only the parser can tell a type from a value of the same name, but that is rare."""
+    if not name.isdigit() and name not in _possible_locals(section):
+        return True
     kinds, local_names = _parsed_names(section)
     return kinds[span] is NameKind.TYPE if span in kinds else name not in local_names
+
+
+@remembered
+def _possible_locals(section: Section) -> frozenset[str]:
+    header = "\n".join(section.code.lines[: header_end(section).line + 1])
+    spellings = [
+        *_PARAMETER.findall(header),
+        *map("".join, _DEFINED.findall("\n".join(scannable_lines(section)))),
+    ]
+    return frozenset(local_name_from(spelling.removesuffix(":")) for spelling in spellings)
 
 
 @remembered

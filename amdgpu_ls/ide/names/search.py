@@ -1,6 +1,7 @@
 """Finds the name under the cursor, and the other places that have it."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 
 from amdgpu_ls.ide.cursor import Cursor
@@ -11,6 +12,7 @@ from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.section import Section
 
+EVERYWHERE = range(sys.maxsize)
 _PLAIN = re.compile(r"[-\w$.]+")
 _EVERY_LINE = re.compile(r"^.", re.MULTILINE)
 _ESCAPE = re.compile(r'"[^"\n]*\\')
@@ -30,18 +32,20 @@ def name_at(cursor: Cursor) -> Occurrence | None:
     return next((each for each in reversed(list(names)) if each.span.touches(position)), None)
 
 
-def occurrences(cursor: Cursor, symbol: Symbol) -> Iterator[Found]:
-    """In the order of the file, for the symbol as the cursor's section sees it."""
+def occurrences(cursor: Cursor, symbol: Symbol, lines: range = EVERYWHERE) -> Iterator[Found]:
+    """On those lines of the file and in their order, for the symbol as the cursor's section sees it."""
     for section in scope(cursor, symbol):
-        for occurrence in occurrences_in(section, symbol, cursor.module):
-            yield Found(section, occurrence)
+        if section.start < lines.stop and lines.start < section.stop:
+            for occurrence in occurrences_in(section, symbol, cursor.module, lines):
+                yield Found(section, occurrence)
 
 
-def occurrences_in(section: Section, symbol: Symbol, module: Module) -> Iterator[Occurrence]:
+def occurrences_in(
+    section: Section, symbol: Symbol, module: Module, lines: range = EVERYWHERE
+) -> Iterator[Occurrence]:
     for line in _candidate_lines(section, symbol):
-        for occurrence in names_on(section, line, module):
-            if occurrence.symbol == symbol:
-                yield occurrence
+        if section.file_line(line) in lines:
+            yield from (each for each in names_on(section, line, module) if each.symbol == symbol)
 
 
 def scope(cursor: Cursor, symbol: Symbol) -> Sequence[Section]:

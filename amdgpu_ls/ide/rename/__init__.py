@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.ide.names.search import ir_function, name_at, occurrences
+from amdgpu_ls.ide.names.search import ir_function, name_at, occurrences, occurrences_in, scope
 from amdgpu_ls.ide.names.symbol import Found, Occurrence, Space, Spelling, Symbol
 from amdgpu_ls.ide.rename.numbering import name_numbered
 from amdgpu_ls.ide.rename.registers import name_register
@@ -28,8 +28,9 @@ def rename(cursor: Cursor, typed: str) -> list[Edit]:
     new = new_symbol(old, typed)
     if new == old:
         return []
-    if taken := next(occurrences(cursor, new), None):
-        raise RenameError(f"`{new}` is already in use, on line {taken.span.line + 1}.")
+    for section in dict.fromkeys([*scope(cursor, old), *scope(cursor, new)]):
+        if taken := next(occurrences_in(section, new, cursor.module), None):
+            raise RenameError(f"`{new}` is already in use, on line {section.file_line(taken.span.line) + 1}.")
     return _joined(sorted(_edits(cursor, old, new)))
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
 from amdgpu_ls.ide.rename import RenameError, rename, renamed_span
+from amdgpu_ls.server.answers import Refusal
 from amdgpu_ls.server.server import Server
 
 
@@ -31,4 +31,4 @@ def _refusals() -> Iterator[None]:
     try:
         yield
     except RenameError as error:
-        raise JsonRpcException(str(error), types.LSPErrorCodes.RequestFailed.value) from None
+        raise Refusal(str(error), types.LSPErrorCodes.RequestFailed.value) from None

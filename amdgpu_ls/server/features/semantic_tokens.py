@@ -8,9 +8,9 @@ from time import monotonic
 from typing import NamedTuple
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
 from amdgpu_ls.ide.tokens import Meaning, Trait, tokens
+from amdgpu_ls.server.answers import Refusal, verbatim
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.encoding import Encoding
@@ -63,7 +63,7 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, _LEGEND)
     async def on_full(params: types.SemanticTokensParams) -> types.SemanticTokens:
         result_id, pieces = await whole(params.text_document.uri)
-        return types.SemanticTokens(_flat(pieces), result_id)
+        return _answer(pieces, result_id)
 
     @server.feature(types.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL_DELTA, _LEGEND)
     async def on_delta(
@@ -72,7 +72,7 @@ def register(server: Server) -> None:
         old_id, old = sent.get(params.text_document.uri, (None, []))
         result_id, pieces = await whole(params.text_document.uri)
         if old_id != params.previous_result_id:
-            return types.SemanticTokens(_flat(pieces), result_id)
+            return _answer(pieces, result_id)
         return types.SemanticTokensDelta(_difference(old, pieces), result_id)
 
     server.on_closed.append(forget)
@@ -91,7 +91,7 @@ async def _whole(server: Server, document: Document) -> list[_Piece]:
                 if monotonic() > pause_at:
                     await asyncio.sleep(0)
                     if document.version != version or server.documents.get(document.name) is not document:
-                        raise JsonRpcException("the file changed", types.LSPErrorCodes.ContentModified.value)
+                        raise Refusal("the file changed", types.LSPErrorCodes.ContentModified.value)
                     pause_at = monotonic() + _SLICE_SECONDS
             section.memo[_whole] = type_names, made
         runs += [(section, run) for run in section.memo[_whole][1]]
@@ -122,6 +122,11 @@ def _pieces(runs: Iterable[tuple[Section, _Run]]) -> list[_Piece]:
         pieces.append((section.start + run.first_row - last_line, run.data))
         last_line = section.start + run.last_row
     return pieces
+
+
+def _answer(pieces: list[_Piece], result_id: str) -> types.SemanticTokens:
+    answer: types.SemanticTokens = verbatim(data=_flat(pieces), resultId=result_id)
+    return answer
 
 
 def _flat(pieces: list[_Piece]) -> list[int]:

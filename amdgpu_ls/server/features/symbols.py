@@ -8,8 +8,10 @@ from pygls.uris import to_fs_path
 
 from amdgpu_ls.ide.matching import matching
 from amdgpu_ls.ide.outline import Item, Shape, blocks_of, outline
+from amdgpu_ls.server.answers import verbatim
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.text.span import Position
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.symbol_index import Entry, SymbolIndex
@@ -35,7 +37,7 @@ def register(server: Server) -> None:
         with bulk_work():
             items = list(outline(document.source.sections))
             if server.client_has("text_document.document_symbol.hierarchical_document_symbol_support"):
-                return [_nested(server, document, section, item) for section, item in items]
+                return [verbatim(**_nested(server, document, section, item)) for section, item in items]
             return [
                 _flat(server, document, section, each)
                 for section, item in items
@@ -60,16 +62,20 @@ def _folders(server: Server) -> list[Path]:
     return [Path(path) for uri in uris if uri and (path := to_fs_path(uri))]
 
 
-def _nested(server: Server, document: Document, section: Section, item: Item) -> types.DocumentSymbol:
-    blocks = [] if item.shape is Shape.BLOCK else blocks_of(section)
-    return types.DocumentSymbol(
-        item.name,
-        _KINDS[item.shape],
-        server.lsp_range(document, section.to_file(item.span)),
-        server.lsp_range(document, section.to_file(item.name_span)),
-        detail=item.detail or None,
-        children=[_nested(server, document, section, block) for block in blocks] or None,
-    )
+def _nested(server: Server, document: Document, section: Section, item: Item) -> dict[str, object]:
+    encoding = server.encoding
+
+    def place(line: int, column: int) -> dict[str, int]:
+        line, column = document.buffer.encode(Position(section.file_line(line), column), encoding)
+        return {"line": line, "character": column}
+
+    def symbol(each: Item) -> dict[str, object]:
+        whole, name = (
+            {"start": place(*span[:2]), "end": place(*span[2:])} for span in (each.span, each.name_span)
+        )
+        return {"name": each.name, "kind": _KINDS[each.shape].value, "range": whole, "selectionRange": name}
+
+    return symbol(item) | {"detail": item.detail, "children": [symbol(block) for block in blocks_of(section)]}
 
 
 def _flat(server: Server, document: Document, section: Section, item: Item) -> types.SymbolInformation:

@@ -1,0 +1,23 @@
+"""Answers that pygls has no good form for: very long ones, and refusals."""
+
+import logging
+from types import SimpleNamespace
+from typing import Any
+
+from pygls.exceptions import JsonRpcException
+
+
+def verbatim(**fields: object) -> Any:
+    """JSON under LSP's own keys. Checking and converting lsprotocol's objects costs four times as much."""
+    return SimpleNamespace(**fields)
+
+
+class Refusal(JsonRpcException):
+    """An error that is an ordinary answer, so it leaves no traceback in the editor's log."""
+
+
+def _is_fault(record: logging.LogRecord) -> bool:
+    return not (record.exc_info and isinstance(record.exc_info[1], Refusal))
+
+
+logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_fault)
