@@ -51,7 +51,7 @@ def in_function(line):
         (in_body("%9 = V_ADDC_U32_e32 0, %0, implicit $exec, ‸"), "implicit-def $vcc, implicit $vcc", [], []),
         (in_body("%9:_(s32) = G_INTRINSIC intrinsic(@llvm.amdgcn.wq‸"), "@llvm.amdgcn.wqm", [], []),
         (in_body("S_NOP 0 :: (load (s32) from %ir.o‸"), "%ir.out", [], []),
-        (in_body("S_NOP 0, @‸"), "@main", ["@lds"], []),
+        (in_body("S_NOP 0, @‸"), "@lds", ["@main"], []),
         (in_fields("tracks‸"), "tracksRegLiveness", [], []),
         (in_fields("‸"), "machineFunctionInfo", [], ["name", "registers"]),
         (in_fields("legalized: ‸"), "true", ["false"], []),
