@@ -51,6 +51,7 @@ from amdgpu_ls.model.subject import IrSubject, MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.unknown_name.machine import has_unknown_operand
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 from amdgpu_ls.text.span import Span
 
@@ -71,11 +72,13 @@ def check_mir(subject: MirSubject) -> Iterator[Finding]:
         if not instruction.is_known:
             continue
         if wrong_count := _wrong_count(instruction):
-            yield wrong_count  # the others have moved out of their slots, so they would only echo it
+            faults = [wrong_count]  # the others have moved out of their slots, so they would only echo it
         else:
-            yield from _misfits(instruction, classes, subject.target)
-        if missing := missing_implicit_operands(instruction.opcode, instruction.operands):
-            yield _missing_implicit(instruction, missing)
+            faults = list(_misfits(instruction, classes, subject.target))
+        if not faults and (missing := missing_implicit_operands(instruction.opcode, instruction.operands)):
+            faults = [_missing_implicit(instruction, missing)]
+        if faults and not has_unknown_operand(instruction):
+            yield from faults
     yield from _unclear_classes(subject.function)
 
 

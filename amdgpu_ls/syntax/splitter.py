@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, strip_ir_line
 from amdgpu_ls.syntax.names import IR_NAME, unquoted
@@ -14,6 +15,7 @@ _IR_ENTITY = re.compile(
     re.VERBOSE,
 )
 _IR_FUNCTION_NAME = re.compile(rf"@({IR_NAME})")
+_IR_BODY = re.compile(rf"\s*(?:%(?:{IR_NAME})\s*=|(?:{IR_NAME}):|(?:tail|call|store|ret|br)\b)")
 _HEADER_LINES = 8
 _DOCUMENT = re.compile(r"---(?:\s+(?P<ir>\|)|\s|$)")
 _MIR_NAME = re.compile(r"""name\s*:\s*(?:'((?:[^']|'')*)'|"([^"]*)"|(.*?)(?:\s+#.*)?\s*$)""")
@@ -68,7 +70,8 @@ def _ir_section(lines: list[str], start: int, embedded: bool) -> Section:
 
 def _ir_name(lines: list[str]) -> str:
     for count in (1, _HEADER_LINES):
-        if name := _IR_FUNCTION_NAME.search(" ".join(ir_code(lines[:count]).lines)):
+        header = takewhile(lambda line: not _IR_BODY.match(line), ir_code(lines[:count]).lines)
+        if name := _IR_FUNCTION_NAME.search(" ".join(header)):
             return unquoted(name[1])
     return ""
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.snippets import check, check_fix, ir, mir
+from tests.support.snippets import alarms, check, check_fix, ir, mir
 
 MARK = " ; expect: unknown-name"
 IR = """
@@ -119,3 +119,13 @@ def test_other_targets_keep_their_own_names():
 @pytest.mark.parametrize("label", ["b", "bb", "bb.", "bb.1"])
 def test_a_half_typed_label_is_no_evidence(label):
     check(mir(f"bb.0:\n  S_BRANCH %bb.1\n{label} ; expect: syntax\n  liveins: $sgpr0\n  S_ENDPGM 0"))
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["%sum:vgpr_32 = V_ADD_U32_e32 %first, %first, implicit $exec", "S_CBRANCH_SCC1 %bb.0, implicit $scc"],
+)
+def test_a_half_typed_instruction_costs_one_error(line):
+    for length in range(1, len(line)):
+        found = alarms(mir(f"bb.0:\n  %first:vgpr_32 = IMPLICIT_DEF\n  {line[:length]}\nbb.1:\n  S_ENDPGM 0"))
+        assert [each.span.line for each in found] == [6], line[:length]

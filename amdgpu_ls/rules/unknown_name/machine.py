@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from amdgpu_ls.isa import registers
 from amdgpu_ls.isa.opcodes import mir_opcode_names
 from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.respelling import no_such
 from amdgpu_ls.syntax.mir.fields import Node
@@ -38,6 +39,10 @@ def unknown_machine_names(function: MirFunction) -> Iterator[Finding]:
             _unknown("register", name, span) for name, span in header.liveins if not _is_register(name)
         )
     yield from _in_fields(function)
+
+
+def has_unknown_operand(instruction: MirInstruction) -> bool:
+    return any(fault for operand in instruction.operands for fault in _faults_of(operand))
 
 
 def _faults_of(operand: Operand) -> Iterator[tuple[str, str, int]]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from amdgpu_ls.analysis.operand_slots import missing_implicit_operands
+from amdgpu_ls.isa.opcodes import Accepts
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -118,8 +120,16 @@ def _undefined_registers(function: MirFunction) -> Iterator[Finding]:
         }
     for instruction in function.instructions if suspects else ():
         for index, operand in enumerate(instruction.operands):
-            if operand in suspects and not instruction.is_debug:
+            if operand in suspects and not instruction.is_debug and not _is_misplaced(instruction, index):
                 span = instruction.register_span(index)
                 message = f"nothing defines `{operand.name}`"
                 meant = None if operand.name[1:].isdigit() else nearest(operand.name, defined)
                 yield no_such("register", operand.name, span, meant) if meant else Finding(span, message)
+
+
+def _is_misplaced(instruction: MirInstruction, index: int) -> bool:
+    """The `operand` rule reports the half-typed `S_BRANCH %b` and `G_ADD %su`."""
+    slots = instruction.opcode.operands
+    takes_none = index < len(slots) and slots[index].accepts in (Accepts.BLOCK, Accepts.IMMEDIATE)
+    is_short = len(instruction.operands) < len(slots)
+    return takes_none or is_short or bool(missing_implicit_operands(instruction.opcode, instruction.operands))

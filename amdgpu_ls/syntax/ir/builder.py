@@ -1,4 +1,4 @@
-"""Builds a statement's form as the parser reduces it. Each public method is a rule of the grammar."""
+"""Builds an instruction's form as the parser reduces it. Each public method is a rule of the grammar."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,32 +7,24 @@ from itertools import takewhile
 from lark import Token
 
 from amdgpu_ls.syntax.ir import types
+from amdgpu_ls.syntax.ir.entities import Entities, pointer_among
 from amdgpu_ls.syntax.ir.forms import (
-    Attributes,
-    Definition,
-    Header,
     MalformedError,
     Operation,
-    Remark,
-    Setting,
     Value,
     ValueKind,
 )
-from amdgpu_ls.syntax.ir.keywords import CONVENTIONS, FLAGS, NUMBERED_CONVENTIONS, OPERAND_COUNTS, PREDICATES
-from amdgpu_ls.syntax.ir.parts import Children, Parts, Type, extent, label_of, with_type
-from amdgpu_ls.syntax.names import unquoted
+from amdgpu_ls.syntax.ir.keywords import (
+    ATOMIC_OPERATIONS,
+    FLAGS,
+    OPERAND_COUNTS,
+    PREDICATES,
+)
+from amdgpu_ls.syntax.ir.parts import Children, extent, label_of, with_type
+from amdgpu_ls.syntax.nearest import one_edit_away
 
+_OPERATIONS = ATOMIC_OPERATIONS | {"add", "sub", "and", "or", "xor", "fadd", "fsub"}
 _LONGEST_INDEX = 10
-
-
-def calling_convention(attributes: Attributes) -> str:
-    """By its name also when it is spelt `cc 89`. The default is `ccc`."""
-    for word, value in attributes.items():
-        if word in CONVENTIONS:
-            return word
-        if word.startswith("cc") and (number := word[2:] or value).isdigit():
-            return NUMBERED_CONVENTIONS.get(number, f"cc{number}")
-    return "ccc"
 
 
 def _flags(*words: Token | None) -> tuple[str, ...]:
@@ -76,12 +68,7 @@ def _plain_type(opcode: str, operands: Sequence[Value], indices: Sequence[int]) 
     return first
 
 
-def _space(children: Children) -> str:
-    spaces = (child for child in children if isinstance(child, Token) and child.type == "ADDRSPACE")
-    return types.pointer_in(next(spaces, ""))
-
-
-class Builder(Parts):
+class Builder(Entities):
     def instruction(self, children: Children) -> Operation:
         name, operation, *trailers = children
         assert isinstance(operation, Operation)
@@ -90,7 +77,7 @@ class Builder(Parts):
         operation.is_named = bool(name)
         operation.attachments = tuple(word[1:] for word in trailers if word.type == "METADATA_NAME")
         if operation.opcode == "alloca":
-            operation.type = _space(trailers)
+            operation.type = pointer_among(trailers)
         return operation
 
     def binary(self, children: Children) -> Operation:
@@ -168,6 +155,10 @@ class Builder(Parts):
         operands, flags = _counted("atomicrmw", values, 2), _flags(*words, arithmetic)
         if FLAGS.issuperset(flags):
             raise MalformedError("`atomicrmw` needs an operation, such as `add`")
+        if flags[-1] not in _OPERATIONS and (meant := one_edit_away(flags[-1], _OPERATIONS)):
+            raise MalformedError(
+                f"unknown word `{flags[-1]}`; did you mean `{meant}`?", *extent(arithmetic or words[-1])
+            )
         return _ordered(Operation("atomicrmw", operands[1].type, operands, flags=flags), ordering, 1)
 
     def fence(self, children: Children) -> Operation:
@@ -258,55 +249,3 @@ class Builder(Parts):
     def cleanupret(self, children: Children) -> Operation:
         pad, unwind = children
         return Operation("cleanupret", "void", (with_type(pad, "token"),), (unwind,) if unwind else ())
-
-    def header(self, children: Children) -> Header:
-        before, result, name, parameters, *rest = children
-        name.type = "GLOBAL_DEF"
-        attributes: Attributes = dict(child for child in rest if type(child) is tuple)
-        own = Value(ValueKind.GLOBAL, *extent(name), _space(rest))
-        fixed, is_variadic = parameters
-        return Header(own, calling_convention(before), result.text, fixed, is_variadic, attributes, before)
-
-    def define(self, children: Children) -> Header:
-        header: Header = children[0]
-        return replace(header, has_body=True)
-
-    def declare(self, children: Children) -> Header:
-        header: Header = children[-1]
-        return header
-
-    def variable(self, children: Children) -> Definition:
-        place = next(place for place, child in enumerate(children) if isinstance(child, Type))
-        if children[place + 1] is None and not {"external", "extern_weak"} & set(children[:place]):
-            raise MalformedError("a variable that is not `external` needs a value")
-        return Definition(_space(children), children[-1])
-
-    def alias(self, children: Children) -> Definition:
-        return Definition(next(child.type for child in children if isinstance(child, Value)))
-
-    def type_definition(self, children: Children) -> Definition:
-        name, *body = children
-        name.type = "TYPE_DEF"
-        return Definition(body[0].text if body else "opaque")
-
-    def definition(self, children: Children) -> Definition:
-        return Definition()
-
-    def group(self, children: Children) -> Definition:
-        children[0].type = "GROUP_DEF"
-        return Definition(attributes=children[1])
-
-    def setting(self, children: Children) -> Setting:
-        key, value = children
-        if key not in ("triple", "datalayout"):
-            raise MalformedError(f"unexpected `{key[:40]}`; expected `triple` or `datalayout`", *extent(key))
-        return Setting(key.value, unquoted(value))
-
-    def remark(self, children: Children) -> Remark:
-        return Remark()
-
-    use_list_order = remark
-
-    def block_order(self, children: Children) -> Remark:
-        children[1].type = "FOREIGN_LABEL"
-        return Remark()

@@ -38,7 +38,7 @@ PREDICATES = {
 }
 FLAGS = _words("""nuw nsw nusw exact disjoint inbounds nneg samesign fast nnan ninf nsz arcp contract afn
     reassoc volatile atomic weak sideeffect inteldialect""")
-_ATOMIC_OPERATIONS = _words("""xchg nand max min umax umin fmax fmin fmaximum fminimum fmaximumnum
+ATOMIC_OPERATIONS = _words("""xchg nand max min umax umin fmax fmin fmaximum fminimum fmaximumnum
     fminimumnum uinc_wrap udec_wrap usub_cond usub_sat""")
 
 NUMBERED_CONVENTIONS = {
@@ -89,7 +89,7 @@ _ATTRIBUTES = _words("""allocalign allocptr alwaysinline argmemonly builtin cold
     writable writeonly zeroext""")
 
 PLAIN_WORDS = FLAGS.union(
-    _ATOMIC_OPERATIONS, CONVENTIONS, _LINKAGE, WITH_ARGUMENTS, _ATTRIBUTES, *PREDICATES.values()
+    ATOMIC_OPERATIONS, CONVENTIONS, _LINKAGE, WITH_ARGUMENTS, _ATTRIBUTES, *PREDICATES.values()
 ) - {"true", "false"}
 """The known words that the grammar reads as it reads an unknown one."""
 
