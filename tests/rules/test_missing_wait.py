@@ -181,6 +181,8 @@ def test_a_callable_function_drains_on_entry_and_return():
     callable_ir = "define void @f() { ret void }"
     check_waits(late("gfx1100", use(2) + X, use(3), STORE, RETURN, ir=callable_ir))
     check_waits(late("gfx1100", "S_WAITCNT 0", load(2), RETURN + X, ir=callable_ir))
+    check_waits(late("gfx1100", use(2) + X, END, fields="machineFunctionInfo: {isEntryFunction: false}"))
+    check_waits(late("gfx1100", use(2), END, ir=callable_ir))
     check_waits(late("gfx1100", use(2), END, ir="define amdgpu_ps void @f() { ret void }"))
 
 

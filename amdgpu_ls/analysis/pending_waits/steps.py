@@ -33,6 +33,7 @@ from amdgpu_ls.model.subject import MirSubject
 
 Issue = tuple[Counter, int]
 _NO_WAIT: Wait = {}
+_RETURNS_TO_CALLER = ("S_SETPC_B64_return", "SI_RETURN", "SI_TCRETURN", "SI_WHOLE_WAVE_FUNC_RETURN")
 _ENTRY_CONVENTIONS = (
     *("amdgpu_kernel", "spir_kernel", "amdgpu_cs", "amdgpu_ps", "amdgpu_vs"),
     *("amdgpu_gs", "amdgpu_hs", "amdgpu_es", "amdgpu_ls"),
@@ -91,12 +92,14 @@ def wait_by(instruction: MirInstruction, target: Target) -> Wait:
 
 
 def _is_called(subject: MirSubject) -> bool:
-    """Tests leave out both the IR and `isEntryFunction`, so that the default is no evidence."""
-    if subject.function.is_entry_function:
+    """A test that is never called has the C convention too, by default, so that alone is no evidence."""
+    function, convention = subject.function, subject.calling_convention
+    if function.is_entry_function or convention in _ENTRY_CONVENTIONS:
         return False
-    if subject.calling_convention:
-        return subject.calling_convention not in _ENTRY_CONVENTIONS
-    return subject.function.setting("machineFunctionInfo", "isEntryFunction") == "false"
+    returns = any(name.startswith(_RETURNS_TO_CALLER) for name in function.opcodes)
+    return function.setting("machineFunctionInfo", "isEntryFunction") == "false" or bool(
+        convention and returns
+    )
 
 
 def _steps(block: MirBlock, catalog: Catalog) -> Iterator[Step]:
