@@ -61,6 +61,11 @@ def tuning_flags(configuration: Configuration) -> list[str]:
     return [flag for flag in configuration.flags if not _CHOOSES_PASSES.match(flag)]
 
 
+def codegen_flags(configuration: Configuration) -> list[str]:
+    """The tuning flags for llc, which has no levels for size as opt has."""
+    return [flag for flag in tuning_flags(configuration) if flag not in ("-Os", "-Oz")]
+
+
 def target_flags(tool: Tool, language: Language, configuration: Configuration) -> list[str]:
     """With those that make the tool read standard input and write text to standard output."""
     target = configuration.target

@@ -1,0 +1,138 @@
+"""What each pass of the code generator does to one function, from one compile."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from amdgpu_ls.llvm.excerpt import Excerpt
+from amdgpu_ls.llvm.failures import Failure, failure_of, lacks_target
+from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
+from amdgpu_ls.llvm.pass_plan import PIECEWISE_TITLES, PassPlan, pass_plan
+from amdgpu_ls.llvm.process import Cancellation
+from amdgpu_ls.llvm.toolchain import Llvm
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.syntax.section import Language
+
+_HEADER = re.compile(
+    r"^(?:# )?\*\*\* IR Dump (Before|After) (.+?) \(([\w-]+)\)(?: on .*?)? \*\*\*:?", re.MULTILINE
+)
+_MACHINE_CODE = re.compile(r"^# Machine code for function .*?^# End machine code[^\n]*\n", re.M | re.S)
+_IR_CODE = re.compile(r"^define .*?^}\n", re.MULTILINE | re.DOTALL)
+_SLOT_INDEX = re.compile(r"^(?:\d+B)?\t", re.MULTILINE)
+
+
+class Step(NamedTuple):
+    """A pass that changed the function."""
+
+    argument: str
+    """LLVM's name for it on the command line, such as `si-wqm`."""
+    instance: int
+    """From 0, as in `-stop-after=NAME,N`."""
+    title: str
+    """Such as `SI Whole Quad Mode`."""
+    before: str
+    text: str
+    """The function afterwards: IR, or LLVM's dump of machine code, which is not MIR."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.argument},{self.instance}" if self.instance else self.argument
+
+    @property
+    def is_machine(self) -> bool:
+        return is_dump(self.text)
+
+
+class Pipeline(NamedTuple):
+    steps: list[Step]
+    ran: dict[str, str]
+    """The function after each pass, changed or not, by the pass's name with `,N` for a later instance."""
+    output: str
+    """What llc printed: assembly, or MIR if it was told to stop early."""
+    failure: Failure | None
+    """The steps up to it are still there."""
+
+
+class _Dump(NamedTuple):
+    is_after: bool
+    title: str
+    argument: str
+    text: str
+
+
+def is_dump(text: str) -> bool:
+    return text.startswith("# Machine code")
+
+
+def pipeline_of(
+    llvm: Llvm,
+    excerpt: Excerpt,
+    function: str,
+    configuration: Configuration,
+    passes: Sequence[str] = (),
+    cancellation: Cancellation | None = None,
+) -> Pipeline:
+    """Compile under the configuration's tuning flags. Raises only `Cancelled`.
+
+    Cut the excerpt `with_callees`. `passes` are flags such as `-start-after=NAME`, which MIR needs.
+    """
+    plan = pass_plan(llvm, configuration)
+    skipped = next((plan.skipped_by(flag) for flag in passes if flag.startswith("-start-")), ())
+    listed = [name for flag in passes if flag.startswith("-run-pass=") for name in flag[10:].split(",")]
+    first = (listed or plan.passes[len(skipped) :])[:1]
+    printed = [name for name in plan.ir if name not in PIECEWISE_TITLES and excerpt.language is Language.IR]
+    flags = [
+        *codegen_flags(configuration),
+        *passes,
+        f"-filter-print-funcs={function}",
+        "-print-changed",  # machine passes only; it also names those that change nothing
+        *(f"-print-after={name}" for name in dict.fromkeys(printed)),
+        *(f"-print-before={name}" for name in (*first, *(name for name, _ in _piecewise_before(plan)))),
+    ]
+    outcome = run_llvm(llvm, "llc", excerpt, configuration, flags, cancellation=cancellation)
+    steps, ran = _steps(_dumps(outcome.stderr), plan, Counter(skipped))
+    status = lacks_target(llvm, outcome)
+    failure = Failure(status) if status else None if outcome.ok else failure_of(llvm, outcome)
+    return Pipeline(steps, ran, outcome.stdout, failure)
+
+
+def _piecewise_before(plan: PassPlan) -> dict[tuple[str, int], str]:
+    """For a pass and its instance, the loop or region pass whose result is seen just before it."""
+    return {
+        (name, plan.ir[:index].count(name)): plan.ir[index - 1]
+        for index, name in enumerate(plan.ir)
+        if index and plan.ir[index - 1] in PIECEWISE_TITLES and name not in PIECEWISE_TITLES
+    }
+
+
+def _dumps(stderr: str) -> Iterator[_Dump]:
+    pieces = _HEADER.split(stderr)
+    for when, title, argument, body in zip(*(pieces[start::4] for start in range(1, 5)), strict=True):
+        if machine_code := _MACHINE_CODE.search(body):
+            text = machine_code[0] if when == "After" else _SLOT_INDEX.sub("", machine_code[0])
+        else:
+            text = ir_code[0] if (ir_code := _IR_CODE.search(body)) else ""
+        yield _Dump(when == "After", title, argument, text)
+
+
+def _steps(dumps: Iterator[_Dump], plan: PassPlan, seen: Counter[str]) -> tuple[list[Step], dict[str, str]]:
+    piecewise = _piecewise_before(plan)
+    steps: list[Step] = []
+    ran: dict[str, str] = {}
+    current = ""
+    for is_after, title, argument, text in dumps:
+        if not is_after:
+            argument = piecewise.get((argument, seen[argument]), "")
+            if not current or not argument:
+                current = current or text
+                continue
+            title = PIECEWISE_TITLES[argument]
+        step = Step(argument, seen[argument], title, current, text or current)
+        # A loop pass brings an `lcssa` of its own, which `-stop-after` does not count.
+        seen[argument] += argument != "lcssa" or "licm" in seen or "licm" not in plan.ir
+        if step.text != current:
+            steps.append(step)
+            current = step.text
+        ran[step.name] = current
+    return steps, ran
