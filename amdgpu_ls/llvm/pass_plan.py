@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 from amdgpu_ls.llvm.invoke import codegen_flags, run_text, target_flags
 from amdgpu_ls.llvm.process import Limits
@@ -49,7 +50,7 @@ def pass_plan(llvm: Llvm, configuration: Configuration) -> PassPlan:
     outcome = run_text(llvm, "llc", "", flags, configuration, cancellation=None, limits=Limits(10))
     found = _ARGUMENTS.search(outcome.stderr)
     names = [word[1:] for word in found[1].split()] if found else []
-    pairs = list(zip(names, names[1:], strict=False))
+    pairs = list(pairwise(names))
     return PassPlan(
         tuple(name for name, then in pairs if then in _IR_PRINTERS or name in PIECEWISE_TITLES),
         tuple(name for name, then in pairs if then == _MACHINE_PRINTER),
