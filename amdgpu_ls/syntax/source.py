@@ -1,5 +1,6 @@
 """A file as a list of sections, kept up to date under edits."""
 
+import re
 from bisect import bisect_right
 from operator import attrgetter
 from pathlib import PurePath
@@ -16,6 +17,7 @@ _LANGUAGE_IDS = {
     "llvm-mir-yaml": Language.MIR,
     **{language.value: language for language in Language},
 }
+_YAML_MARK = re.compile(r"^(---|body:[ \t]*\|)", re.MULTILINE)  # a bare `body:` is a label in IR
 
 
 def language_of(name: str, text: str, language_id: str = "") -> Language:
@@ -24,7 +26,7 @@ def language_of(name: str, text: str, language_id: str = "") -> Language:
     language = _LANGUAGE_IDS.get(language_id)
     if language is Language.IR and suffix:  # some editors give every LLVM file this one id
         return suffix
-    is_yaml = any(mark in "\n" + text for mark in ("\n---", "\nbody:"))
+    is_yaml = _YAML_MARK.search(text)
     return language or suffix or (Language.MIR if is_yaml else Language.IR)
 
 
