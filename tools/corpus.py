@@ -88,8 +88,12 @@ def compiled(path: Path, configuration: Configuration, stop: str, resume: str) -
     status, output, _ = run(["llc-22", *target, *flags, stop, "-o=-"], text_of(path))
     if status:
         return None
-    # llc reads its own wave32 output only with this spelling.
-    return f"# RUN: llc {' '.join(target)} {resume} %s -o -\n" + _IMPLICIT_VCC_LO.sub(r"\1$vcc", output)
+    return f"# RUN: llc {' '.join(target)} {resume} %s -o -\n" + readable(output)
+
+
+def readable(mir: str) -> str:
+    """llc reads its own wave32 output only with this spelling."""
+    return _IMPLICIT_VCC_LO.sub(r"\1$vcc", mir)
 
 
 def final_mir(path: Path) -> str | None:

@@ -1,7 +1,7 @@
 """What lane modes need to know of a function, whether it is IR or MIR."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic
 
 from amdgpu_ls.analysis.lane_modes.modes import Role
@@ -46,6 +46,17 @@ class Code(ABC, Generic[Inst]):
     def returned_sources(self, instruction: Inst) -> Iterable[Inst] | None:
         """For a return that itself stands for the copies of WQM outputs, what computes them."""
         return None
+
+    def has_constant_input(self, sample: Inst) -> bool:
+        """Whether a coordinate will be set by a move, just above the sample, that the code does not show."""
+        return False
+
+    def predecessors(self, block: Block[Inst]) -> Sequence[Block[Inst]]:
+        """As the wave runs them."""
+        return block.predecessors
+
+    def successors(self, block: Block[Inst]) -> Sequence[Block[Inst]]:
+        return block.successors
 
     def writes_exec(self, instruction: Inst) -> bool:
         """As control flow does. Kills and initialisations do not count."""

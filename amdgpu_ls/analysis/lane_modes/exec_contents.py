@@ -9,15 +9,27 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.dataflow import solve_forward
 from amdgpu_ls.analysis.lane_modes.exec_writes import (
-    is_exec,
     is_move,
     operation_of,
     restores_exec,
     saves_exec,
     sets_exec,
 )
-from amdgpu_ls.analysis.lane_modes.lanes import ALL, EMPTY, LIVE, Lanes, combine, either, union
+from amdgpu_ls.analysis.lane_modes.lanes import EMPTY, LIVE, Lanes, combine, either, union
 from amdgpu_ls.analysis.lane_modes.modes import Mode
+from amdgpu_ls.analysis.lane_modes.places import (
+    EXEC,
+    State,
+    copy_lanes,
+    is_all_ones,
+    keys_of,
+    lane_read,
+    lane_written,
+    slot_read,
+    slot_written,
+    store,
+    value_of,
+)
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
@@ -25,16 +37,8 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
-State = dict[str, Lanes]
-"""By virtual register, 32-bit physical register or spill slot. What is unknown is left out."""
-
-_EXEC = "exec"
-_ALL_ONES = (-1, 2**32 - 1, 2**64 - 1)
-_LANE_WRITES = ("V_WRITELANE_B32", "SI_SPILL_S32_TO_VGPR")
-_LANE_READS = ("V_READLANE_B32", "SI_RESTORE_S32_FROM_VGPR")
-_SLOT_WRITES = ("SI_SPILL_S32_SAVE", "SI_SPILL_S64_SAVE")
-_SLOT_READS = ("SI_SPILL_S32_RESTORE", "SI_SPILL_S64_RESTORE")
 _STRICT_ENTRIES = {"ENTER_STRICT_WQM": Mode.STRICT_WQM, "ENTER_STRICT_WWM": Mode.STRICT_WWM}
+_VECTOR_COPIES = ("COPY", "WWM_COPY", "V_MOV_B32_e32")
 _STRUCTURED = ("SI_IF", "SI_ELSE", "SI_IF_BREAK", "SI_LOOP", "SI_END_CF")
 
 
@@ -55,9 +59,7 @@ def _may_add_lanes(instruction: MirInstruction) -> bool:
 
 
 def _has_all_ones(instruction: MirInstruction) -> bool:
-    return any(
-        each.kind is OperandKind.IMMEDIATE and each.value in _ALL_ONES for each in instruction.operands
-    )
+    return any(map(is_all_ones, instruction.operands))
 
 
 class _Reader:
@@ -66,15 +68,18 @@ class _Reader:
         self.convention = subject.calling_convention
         self.flow = register_flow(subject)
         self.steps = _steps_towards_exec(self.function)
+        self.spill_registers = {
+            each.operands[1].name for steps in self.steps.values() for each in steps if lane_read(each)
+        }
         self.brackets: dict[MirInstruction, bool] = {}
 
     def read(self) -> dict[MirInstruction, Lanes]:
         contents = {}
-        for block, at_top in solve_forward(self.function, {_EXEC: LIVE}, self.through, _join, _along).items():
+        for block, at_top in solve_forward(self.function, {EXEC: LIVE}, self.through, _join, _along).items():
             state, steps = self.enter(block, at_top), set(self.steps[block])
             for instruction in block.instructions:
-                if state[_EXEC].mode is not Mode.EXACT:
-                    contents[instruction] = state[_EXEC]
+                if state[EXEC].mode is not Mode.EXACT:
+                    contents[instruction] = state[EXEC]
                 if instruction in steps:
                     self.step(instruction, state)
         return contents
@@ -87,36 +92,42 @@ class _Reader:
 
     def enter(self, block: MirBlock, at_top: State) -> State:
         if block.is_damaged:
-            return {_EXEC: at_top[_EXEC].doubted()}
+            return {EXEC: at_top[EXEC].doubted()}
         state = dict(at_top)
         for instruction in self.steps[block]:
             if instruction.name == "SI_ELSE":  # it brings its lanes back at the top of the block
-                self.set_exec(instruction, union(state[_EXEC], _sources(instruction, state)[0]), state)
+                self.set_exec(instruction, union(state[EXEC], _sources(instruction, state)[0]), state)
         return state
 
     def step(self, instruction: MirInstruction, state: State) -> None:
         if instruction.is_phi:
             return  # done on the edges
-        if slot := _slot_written(instruction):
-            _store(state, [slot], _value(instruction.operands[instruction.name in _LANE_WRITES], state))
+        if _spills(instruction, state):
             return
-        before, result = state[_EXEC], self.result(instruction, state)
+        before, result = state[EXEC], self.result(instruction, state)
         for operand in instruction.defs:
-            if not is_exec(operand):
-                is_whole = not operand.subregister and (not operand.is_implicit or _compares(instruction))
-                if not (operand.is_implicit and is_move(instruction)):  # it names a super-register
-                    _store(state, _keys(operand), result if is_whole and operand.name != "$scc" else None)
+            if not operand.is_implicit:
+                store(state, keys_of(operand), None if operand.subregister else result)
+                self.overwrite_lanes(instruction, operand, state)
+            elif not is_move(instruction) and not lane_read(instruction):  # theirs name a super-register
+                store(state, keys_of(operand), result if _compares(instruction) else None)
         if sets_exec(instruction):
             self.set_exec(instruction, result, state)
         if (saves_exec(instruction) or instruction.name in _STRICT_ENTRIES) and instruction.operands:
-            _store(state, _keys(instruction.operands[0]), before)
+            store(state, keys_of(instruction.operands[0]), before)
         if not instruction.is_known or instruction.block.is_damaged or _hides_exec_write(instruction):
-            state[_EXEC] = state[_EXEC].doubted()
+            state[EXEC] = state[EXEC].doubted()
+
+    def overwrite_lanes(self, instruction: MirInstruction, result: Operand, state: State) -> None:
+        is_copy = instruction.name in _VECTOR_COPIES and len(instruction.operands) > 1
+        source = instruction.operands[1].name if is_copy else slot_read(instruction)
+        for key in self.spill_registers.intersection(keys_of(result)):
+            copy_lanes(state, source, key)
 
     def result(self, instruction: MirInstruction, state: State) -> Lanes | None:
-        name, operation, current = instruction.name, operation_of(instruction.name), state[_EXEC]
-        if slot := _slot_read(instruction):
-            return state.get(slot)
+        name, operation, current = instruction.name, operation_of(instruction.name), state[EXEC]
+        if place := lane_read(instruction) or slot_read(instruction):
+            return state.get(place)
         if name in _STRICT_ENTRIES:
             return Lanes(_STRICT_ENTRIES[name], origin=instruction)
         if name == "IMPLICIT_DEF":
@@ -139,12 +150,12 @@ class _Reader:
         if self.initialises(write):
             lanes = LIVE
         elif lanes is None:
-            lanes = state[_EXEC].doubted()
+            lanes = state[EXEC].doubted()
         elif lanes.is_empty:  # with no lane on, the mode goes on for whatever rejoins
-            lanes = state[_EXEC].doubted() if write.block.successors else LIVE
+            lanes = state[EXEC].doubted() if write.block.successors else LIVE
         elif lanes.origin is None and lanes.mode is not Mode.EXACT:
             lanes = lanes._replace(origin=write)
-        state[_EXEC] = lanes
+        state[EXEC] = lanes
 
     def initialises(self, write: MirInstruction) -> bool:
         """Whether it chooses the live lanes, as the `init.exec` family and a whole-wave function do."""
@@ -173,7 +184,10 @@ class _Reader:
         """A copy of the live mask is spilled too, so a spill tells only for the save of whole-wave code."""
         spill_tells = sets_exec(save) and "chain" not in self.convention
         readers = self.flow.readers_from(save.block, save.index + 1, save.operands[0].parts[:1])
-        return any(restores_exec(each) or (spill_tells and _slot_written(each)) for each in readers)
+        return any(
+            restores_exec(each) or (spill_tells and (lane_written(each) or slot_written(each)))
+            for each in readers
+        )
 
 
 def _steps_towards_exec(function: MirFunction) -> defaultdict[MirBlock, list[MirInstruction]]:
@@ -183,7 +197,7 @@ def _steps_towards_exec(function: MirFunction) -> defaultdict[MirBlock, list[Mir
         if instruction.name != "BUNDLE":
             for key in _keys_written(instruction):
                 writers[key].append(instruction)
-    work, found = [_EXEC], set()
+    work, found = [EXEC], set()
     while work:
         for instruction in writers.pop(work.pop(), ()):
             if instruction not in found:
@@ -197,22 +211,35 @@ def _steps_towards_exec(function: MirFunction) -> defaultdict[MirBlock, list[Mir
 
 def _keys_written(instruction: MirInstruction) -> Iterator[str]:
     if sets_exec(instruction) or not instruction.is_known or _hides_exec_write(instruction):
-        yield _EXEC
-    if slot := _slot_written(instruction):
+        yield EXEC
+    if slot := slot_written(instruction):
         yield slot
     for operand in instruction.operands:
         if operand.is_def:
-            yield from _keys(operand)
+            yield from keys_of(operand)
 
 
 def _keys_read(instruction: MirInstruction) -> list[str]:
     name = instruction.name
-    if slot := _slot_read(instruction):
+    if slot := slot_read(instruction):
         return [slot]
-    carries_masks = is_move(instruction) or instruction.is_phi or operation_of(name) or name in _STRUCTURED
-    if carries_masks or _slot_written(instruction):
-        return [key for operand in instruction.uses for key in _keys(operand)]
+    is_spill = lane_read(instruction) or lane_written(instruction) or slot_written(instruction)
+    is_copy = is_move(instruction) or instruction.is_phi or name in _VECTOR_COPIES
+    if is_spill or is_copy or operation_of(name) or name in _STRUCTURED:
+        return [key for operand in instruction.uses for key in keys_of(operand)]
     return []
+
+
+def _spills(instruction: MirInstruction, state: State) -> bool:
+    """Carries the instruction out if it puts a register into a lane or a stack slot."""
+    if lane := lane_written(instruction):
+        store(state, [lane], value_of(instruction.operands[1], state))
+    elif slot := slot_written(instruction):
+        store(state, [slot], value_of(instruction.operands[0], state))
+        copy_lanes(state, instruction.operands[0].name, slot)
+    else:
+        return False
+    return True
 
 
 def _hides_exec_write(instruction: MirInstruction) -> bool:
@@ -223,47 +250,10 @@ def _compares(instruction: MirInstruction) -> bool:
     return instruction.name.startswith("V_CMP")
 
 
-def _slot_written(instruction: MirInstruction) -> str:
-    operands = instruction.operands
-    if instruction.name in _LANE_WRITES and len(operands) > 2:
-        return f"{operands[0].name}[{operands[2].text}]"
-    return operands[1].name if instruction.name in _SLOT_WRITES and len(operands) > 1 else ""
-
-
-def _slot_read(instruction: MirInstruction) -> str:
-    operands = instruction.operands
-    if instruction.name in _LANE_READS and len(operands) > 2:
-        return f"{operands[1].name}[{operands[2].text}]"
-    return operands[1].name if instruction.name in _SLOT_READS and len(operands) > 1 else ""
-
-
-def _keys(operand: Operand) -> list[str]:
-    return [] if is_exec(operand) else [key for key, _ in operand.parts]
-
-
 def _sources(instruction: MirInstruction, state: State) -> tuple[Lanes | None, Lanes | None]:
-    values = [_value(each, state) for each in instruction.explicit if not each.is_def]
+    values = [value_of(each, state) for each in instruction.explicit if not each.is_def]
     first, second, *_ = *values, None, None
     return first, second
-
-
-def _value(operand: Operand, state: State) -> Lanes | None:
-    if is_exec(operand):
-        return state[_EXEC]
-    if operand.kind is OperandKind.IMMEDIATE:
-        return EMPTY if operand.value == 0 else ALL if operand.value in _ALL_ONES else None
-    if operand.is_undef or not operand.parts:
-        return None
-    low, *others = (state.get(key) for key in _keys(operand))
-    return low if all(other == low for other in others) else union(low, others[0])
-
-
-def _store(state: State, keys: list[str], lanes: Lanes | None) -> None:
-    for key in keys:
-        if lanes:
-            state[key] = lanes
-        else:
-            state.pop(key, None)
 
 
 def _join(first: State, second: State) -> State:
@@ -277,13 +267,13 @@ def _join(first: State, second: State) -> State:
 def _along(source: MirBlock, target: MirBlock, leaving: State) -> State:
     state = dict(leaving)
     if _has_no_lane_on(source, target):
-        state[_EXEC] = state[_EXEC].doubted()
+        state[EXEC] = state[EXEC].doubted()
     for phi in target.instructions:
         if not phi.is_phi:
             break
         for value, block in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
             if block.name == source.name:
-                _store(state, _keys(phi.operands[0]), _value(value, leaving))
+                store(state, keys_of(phi.operands[0]), value_of(value, leaving))
     return state
 
 

@@ -1,8 +1,10 @@
 """IR, as lane modes see it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
+from amdgpu_ls.analysis.control_flow import control_flow
 from amdgpu_ls.analysis.lane_modes.code import WQM_OUTPUTS, Code, takes_derivatives
 from amdgpu_ls.analysis.lane_modes.modes import (
     BLEND_TARGETS,
@@ -11,13 +13,17 @@ from amdgpu_ls.analysis.lane_modes.modes import (
     Role,
     intrinsic_role,
 )
+from amdgpu_ls.model.ir.function import IrBlock
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.subject import IrSubject
-from amdgpu_ls.syntax.ir.types import address_space_of
+from amdgpu_ls.syntax.ir.types import address_space_of, is_float
 
 _SHADERS = frozenset(f"amdgpu_{stage}" for stage in ("vs", "ls", "hs", "es", "gs", "ps", "cs"))
 _STORES = ("store", "atomicrmw", "cmpxchg")
 _STORING_INTRINSICS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
+_ACTS_WITH_NO_LANE = re.compile(
+    r"llvm\.amdgcn\.((read|readfirst|write)lane|s\.(sendmsg|barrier|setreg)|ds\.(ordered|gws))"
+)
 _RETURNED_IN_VGPRS = re.compile(r"float|half|double")
 
 
@@ -60,6 +66,33 @@ class IrCode(Code[IrInstruction]):
             return self.sources(instruction)
         return None
 
+    def has_constant_input(self, sample: IrInstruction) -> bool:
+        constants = (each for each in sample.arguments if not each.is_local and not each.is_undefined)
+        return any(is_float(constant.type) for constant in constants)
+
+    def predecessors(self, block: IrBlock) -> Sequence[IrBlock]:
+        return [*block.predecessors, *self._arm_edges[0].get(block, ())]
+
+    def successors(self, block: IrBlock) -> Sequence[IrBlock]:
+        return [*block.successors, *self._arm_edges[1].get(block, ())]
+
+    @cached_property
+    def _arm_edges(self) -> tuple[dict[IrBlock, list[IrBlock]], dict[IrBlock, list[IrBlock]]]:
+        """llc lays out the arms of an if-else in a row, the false one first. The edges, both ways."""
+        backward: dict[IrBlock, list[IrBlock]] = {}
+        forward: dict[IrBlock, list[IrBlock]] = {}
+        flow = control_flow(self._subject.function)
+        for fork in flow.order:
+            if len(fork.successors) != 2 or any(len(arm.predecessors) > 1 for arm in fork.successors):
+                continue
+            second, first = fork.successors
+            join = flow.post_dominators.parent(fork)
+            if join and join not in fork.successors:
+                backward[second] = [end for end in join.predecessors if flow.dominators.dominates(first, end)]
+                for end in backward[second]:
+                    forward.setdefault(end, []).append(second)
+        return backward, forward
+
     def is_terminator(self, instruction: IrInstruction) -> bool:
         return instruction.is_terminator
 
@@ -68,6 +101,11 @@ class IrCode(Code[IrInstruction]):
 
     def follows_exec(self, instruction: IrInstruction) -> bool:
         return not instruction.callee_name.startswith("llvm.dbg.")
+
+    def minds_empty_exec(self, instruction: IrInstruction) -> bool:
+        if instruction.intrinsic:
+            return bool(_ACTS_WITH_NO_LANE.match(instruction.intrinsic.name))
+        return instruction.callee is not None
 
     def opens_in_wqm(self) -> bool:
         """The copies of the arguments come first."""

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from functools import cache, cached_property
 
 from amdgpu_ls.analysis.lane_modes.code import WQM_OUTPUTS, Code, takes_derivatives
-from amdgpu_ls.analysis.lane_modes.exec_writes import is_exec, is_move, operation_of, sets_exec
+from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
+from amdgpu_ls.analysis.lane_modes.exec_writes import copies_exec, is_exec, is_move, operation_of, sets_exec
 from amdgpu_ls.analysis.lane_modes.modes import (
     BLEND_TARGETS,
     BUFFER_ADDRESS_SPACES,
@@ -38,6 +39,8 @@ _ROLES = {
     Role.KILL: r"SI_KILL_\w+",
     Role.EXACT: r"G_AMDGPU_T?BUFFER_(STORE|ATOMIC)\w*",
 }
+# llc keeps no live ranges for these, so no need passes through them.
+_UNTRACKED = frozenset({"$exec", "$exec_lo", "$exec_hi", "$m0", "$mode"})
 _LOWERED_FORMS = frozenset({"ENTER_STRICT_WQM", "ENTER_STRICT_WWM", "SI_EARLY_TERMINATE_SCC0"})
 _ACTS_WITH_NO_LANE = re.compile(
     r"S_SENDMSG|S_TRAP|S_BARRIER|S_SETREG|S_(DENORM|ROUND)_MODE|DS_ORDERED|INLINEASM|V_(READ|WRITE)\w*LANE"
@@ -116,7 +119,14 @@ class MirCode(Code[MirInstruction]):
         )
 
     def sources(self, instruction: MirInstruction) -> Iterable[MirInstruction]:
-        return self._writers(instruction, instruction.uses)
+        writers = self._writers(instruction, instruction.uses)
+        return [writer for writer in writers if not self._saves_live_mask(writer)]
+
+    def _saves_live_mask(self, instruction: MirInstruction) -> bool:
+        """A live-mask query may feed WQM code, and still the mask is saved in exact mode."""
+        return (
+            self.is_lowered and copies_exec(instruction) and instruction not in exec_contents(self._subject)
+        )
 
     def inactive_sources(self, set_inactive: MirInstruction) -> Iterable[MirInstruction] | None:
         # LLVM 22 has source modifiers between the values; older and generic forms end with this one.
@@ -124,7 +134,7 @@ class MirCode(Code[MirInstruction]):
         return None if inactive is None or inactive.is_undef else self._writers(set_inactive, [inactive])
 
     def _writers(self, reader: MirInstruction, operands: list[Operand]) -> list[MirInstruction]:
-        values = (operand for operand in operands if not is_exec(operand))
+        values = (operand for operand in operands if operand.name not in _UNTRACKED)
         return [writer for value in values for writer in self._flow.writers(reader, value) if writer]
 
     def is_terminator(self, instruction: MirInstruction) -> bool:

@@ -21,6 +21,10 @@ class Mode(IntEnum):
     def phrase(self) -> str:
         return _PHRASES[self]
 
+    def satisfies(self, need: "Mode") -> bool:
+        """More lanes do no harm, except to code that must be exact."""
+        return self is need or self > need > Mode.EXACT
+
     @property
     def is_strict(self) -> bool:
         return self >= Mode.STRICT_WQM

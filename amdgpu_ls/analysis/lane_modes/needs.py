@@ -1,8 +1,9 @@
 """Which mode each instruction needs, and why."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from enum import Enum, auto
+from functools import cached_property
 from typing import Generic, NamedTuple
 
 from amdgpu_ls.analysis.lane_modes.code import Code
@@ -40,27 +41,29 @@ _OPERAND_NEEDS = {
 class Reach(Generic[Inst]):
     """The blocks that have a need for one mode ahead of them, each with an instruction that has the need."""
 
-    def __init__(self, edges_agree: bool) -> None:
+    def __init__(self, code: Code[Inst]) -> None:
         self.at_top: dict[Block[Inst], Inst] = {}
         self.at_bottom: dict[Block[Inst], tuple[Inst, Why]] = {}
-        self._edges_agree = edges_agree
+        self._code = code
 
-    def add(self, cause: Inst) -> Iterator[Block[Inst]]:
-        """Yields the blocks that are new in `at_bottom`."""
+    def add(self, cause: Inst) -> list[Block[Inst]]:
+        """Returns the blocks that are new in `at_bottom`."""
+        added = []
         work = deque([(cause.block, Why.PRECEDES)])
         while work:
             block, why = work.popleft()
             if block in self.at_top:
                 continue
             self.at_top[block] = cause
-            for above in block.predecessors:
+            for above in self._code.predecessors(block):
                 if above not in self.at_bottom:
                     self.at_bottom[above] = cause, why
-                    yield above
+                    added.append(above)
                     # Blocks that lead to the cause are done before those that are merely drawn in.
                     (work.appendleft if why is Why.PRECEDES else work.append)((above, why))
-                    if self._edges_agree:
-                        work += [(sibling, Why.SHARES_SUCCESSOR) for sibling in above.successors]
+                    if self._code.edges_agree:
+                        work += [(sibling, Why.SHARES_SUCCESSOR) for sibling in self._code.successors(above)]
+        return added
 
 
 class Needs(Generic[Inst]):
@@ -73,14 +76,22 @@ class Needs(Generic[Inst]):
         self._unplaced: deque[Inst] = deque()
         """Those that need WQM, and whose effect on earlier branches and stores is still to come."""
         self._scanned: dict[Block[Inst], int] = {}
-        self.wqm: Reach[Inst] = Reach(code.edges_agree)
-        self.exact: Reach[Inst] = Reach(code.edges_agree)
+        self.wqm: Reach[Inst] = Reach(code)
+        self.unseen_moves: set[Inst] = set()
+        """Those that will have a move in WQM just above them."""
         self.wqm_seed: Inst | None = None
         """The first instruction that brings WQM into the function."""
         self.has_strict_seed = False
         self._seed()
         self._spread()
         self.strongest = {each: need for mode in Mode for each, need in self._by_mode[mode].items()}
+
+    @cached_property
+    def exact(self) -> Reach[Inst]:
+        reach = Reach(self._code)
+        for instruction in self._by_mode[Mode.EXACT]:
+            reach.add(instruction)
+        return reach
 
     def chain(self, instruction: Inst) -> list[tuple[Why, Inst]]:
         """From the instruction, which is left out, to where its need arises."""
@@ -103,7 +114,6 @@ class Needs(Generic[Inst]):
         for instruction, role in roles.items():
             if role in EXACT_ROLES:
                 self._by_mode[Mode.EXACT][instruction] = Need(Mode.EXACT, Why.OWN)
-                deque(self.exact.add(instruction), maxlen=0)
             self._seed_role(instruction, role)
         for instruction, role in roles.items():
             if self.wqm_seed and role in (Role.SOFT_WQM, Role.SET_INACTIVE):
@@ -113,6 +123,9 @@ class Needs(Generic[Inst]):
         code, mode = self._code, _OPERAND_NEEDS.get(role)
         if mode:
             self._pass_on(instruction, mode, code.sources(instruction))
+            if role is Role.DERIVATIVES and code.has_constant_input(instruction):
+                self.unseen_moves.add(instruction)
+                self._unplaced.append(instruction)
         elif role in (Role.WQM, Role.OUTPUT):
             mode = Mode.WQM
             self._require(instruction, Need(mode, Why.OWN))

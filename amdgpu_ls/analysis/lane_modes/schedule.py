@@ -41,6 +41,8 @@ class _Demand(NamedTuple, Generic[Inst]):
     mode: Mode | None
     """None takes exact mode or WQM, but no strict mode."""
     cause: Inst | None
+    length: int = 1
+    """0 if it holds only just above the instruction."""
 
 
 def schedule(code: Code[Inst], needs: Needs[Inst]) -> dict[Block[Inst], Course[Inst]]:
@@ -89,7 +91,7 @@ class _BlockScheduler(Generic[Inst]):
                 is_strict = self.mode.is_strict or (demand.mode or self.base).is_strict
                 self._switch(after_demand if is_strict else after_need, demand)
                 after_need = self.switches[-1].place
-            after_demand = demand.place + 1
+            after_demand = demand.place + demand.length
             if demand.mode:
                 after_need = after_demand
         return self.switches
@@ -100,8 +102,10 @@ class _BlockScheduler(Generic[Inst]):
         if opens_function(block) and self.needs.wqm_seed and code.opens_in_wqm():
             first = self.needs.strongest.get(block.instructions[0]) if block.instructions else None
             if first is None:
-                yield _Demand(-1, Mode.WQM, self.needs.wqm_seed)
+                yield _Demand(0, Mode.WQM, self.needs.wqm_seed, length=0)
         for instruction in block.instructions:
+            if instruction in self.needs.unseen_moves:
+                yield _Demand(instruction.index, Mode.WQM, instruction, length=0)
             if leaving.mode is Mode.EXACT and code.is_branch(instruction):
                 yield leaving._replace(place=instruction.index)
             elif code.writes_exec(instruction) and (cause := self._keeps_helper_lanes(instruction)):
@@ -129,7 +133,7 @@ class _BlockScheduler(Generic[Inst]):
 
     def _switch(self, first: int, demand: _Demand[Inst]) -> None:
         wanted = demand.mode or self.base
-        index = self._place(first, max(demand.place, 0), demand.mode)
+        index = self._place(first, demand.place, demand.mode)
         if self.mode.is_strict:
             self.switches.append(
                 Switch(index, self.mode, self.base, demand.cause if wanted is self.base else None)

@@ -29,7 +29,11 @@ def hints(subject: AnySubject, lines: range) -> Iterator[Hint]:
 def _wording(needed: Mode, actual: Mode) -> tuple[str, str]:
     if needed is actual:
         return f"needs {needed.label}", f"Needs {needed.phrase}, and runs in it"
-    return f"needs {needed.label}, in {actual.label}", f"Needs {needed.phrase}, but runs in {actual.phrase}"
+    contrast = "and" if actual.satisfies(needed) else "but"
+    return (
+        f"needs {needed.label}, in {actual.label}",
+        f"Needs {needed.phrase}, {contrast} runs in {actual.phrase}",
+    )
 
 
 GROUP = Group("laneModes", hints)

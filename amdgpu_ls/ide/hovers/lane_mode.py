@@ -87,7 +87,7 @@ def _running(modes: LaneModes[Any], instruction: Instruction, link: Linker) -> l
     if need and need.mode is mode:
         since: list[Piece] = [" since ", link(cause)] if cause and not modes.is_predicted else []
         return [f"It {verb} in that mode", *since, f": {_MEANINGS[mode]}."]
-    opening = "But it" if need and follows_exec else "It"
+    opening = "But it" if need and follows_exec and not mode.satisfies(need.mode) else "It"
     said: list[Piece] = [f"{opening} {verb} in ", Strong(mode.phrase), f" ({_MEANINGS[mode]})"]
     if cause and cause is not instruction:
         said += [", which is there for " if modes.is_predicted else ", entered on ", link(cause)]

@@ -16,11 +16,12 @@ class LiveMask:
     def __init__(self, subject: MirSubject, wave: Wave, kills: Sequence[MirInstruction]) -> None:
         self._wave = wave
         self.initial = wave.fresh("live")
-        self._after = {kill: wave.fresh("live") for kill in kills} if is_ssa(subject) else {}
+        self._after = {kill: wave.fresh("live") for kill in kills} if _can_take_phis(subject) else {}
+        self.is_overwritten = bool(kills) and not self._after
         self._kills: defaultdict[MirBlock, list[MirInstruction]] = defaultdict(list)
         for kill in self._after:
             self._kills[kill.block].append(kill)
-        self.merged: dict[MirBlock, str] = {}
+        self._merged: dict[MirBlock, str] = {}
         self._at_top: dict[MirBlock, str] = {}
         if self._after:
             self._place_phis(subject.function)
@@ -35,12 +36,12 @@ class LiveMask:
 
     def phi(self, block: MirBlock, preamble: str) -> Iterator[str]:
         """`preamble` names a new block above the entry."""
-        if block in self.merged:
+        if block in self._merged:
             inputs = [
                 f"{self.at(above, len(above.instructions))}, %{above.name}" for above in block.predecessors
             ]
             inputs += [f"{self.initial}, %{preamble}"] if block.index == 0 else []
-            yield f"{self._wave.define(self.merged[block])} = PHI {', '.join(inputs)}"
+            yield f"{self._wave.define(self._merged[block])} = PHI {', '.join(inputs)}"
 
     def _place_phis(self, function: MirFunction) -> None:
         """Every join that a kill can reach gets one."""
@@ -49,14 +50,14 @@ class LiveMask:
         )
         for block, is_past in is_past_kill.items():  # a block comes after one of its predecessors
             if is_past and len(block.predecessors) + (block.index == 0) > 1:
-                self._at_top[block] = self.merged[block] = self._wave.fresh("live")
+                self._at_top[block] = self._merged[block] = self._wave.fresh("live")
             elif is_past:
                 above = block.predecessors[0]
                 self._at_top[block] = self.at(above, len(above.instructions))
 
 
-def is_ssa(subject: MirSubject) -> bool:
-    declared = subject.function.setting("isSSA")
-    if declared:
-        return declared == "true"
-    return subject.stage < Stage.CONTROL_FLOW_LOWERED
+def _can_take_phis(subject: MirSubject) -> bool:
+    """LLVM's verifier accepts a phi only where liveness is tracked."""
+    function = subject.function
+    is_past_phis = function.setting("isSSA") == "false" or function.setting("noPhis") == "true"
+    return subject.stage < Stage.CONTROL_FLOW_LOWERED and function.tracks_liveness and not is_past_phis

@@ -42,8 +42,8 @@ class Lowering:
             _BlockLowering(self, block).run()
         if self.wave.taken - {self.live.initial} or self.saves_live_mask:
             self._withdraw("noVRegs")
-        if self.live.merged:
-            self._withdraw("noPhis")
+        if self.live.is_overwritten:
+            self._withdraw("isSSA")
         return self.rewrite
 
     def _withdraw(self, claim: str) -> None:

@@ -1,0 +1,50 @@
+"""Hover, hints and the gutter's request, through the real server."""
+
+from pathlib import Path
+
+from tests.support.snippets import ir, unmarked
+
+SHADERS = unmarked((Path(__file__).parents[1] / "cases" / "core" / "wqm-needs.ll").read_text())
+PLAIN = ir("define amdgpu_ps float @f(float %u) {\n  %x = fmul float %u, 2.0\n  ret float %x\n}")
+
+
+async def runs(editor, file):
+    answer = await editor.client.protocol.send_request_async(
+        "amdgpu/laneModes", {"textDocument": {"uri": file.uri}}
+    )
+    return [(run.startLine, run.endLine, run.mode) for run in answer]
+
+
+async def test_hover_names_the_mode_and_links_the_cause(editor):
+    file = editor.open(SHADERS)
+    for place in "  %coord =", "fmul", "2.0":
+        text = (await file.hover(place)).replace("\\", "")
+        assert "whole quad mode (WQM)" in text
+        assert "[line 4]" in text
+        assert "takes derivatives" in text
+
+
+async def test_hover_says_why_code_with_no_need_runs_as_it_does(editor):
+    text = await editor.open(SHADERS).hover("%colour")
+    assert "Needs no particular lane mode" in text
+    assert "exact mode" in text
+    assert "[line 6]" in text
+
+
+async def test_hints_mark_needs_and_changes(editor):
+    hints = await editor.open(SHADERS).hints()
+    labels = [(hint.position.line, hint.label) for hint in hints if hint.label.startswith(("needs ", "in "))]
+    assert labels[:3] == [(2, "needs wqm"), (3, "in exact"), (5, "needs exact")]
+
+
+async def test_a_function_that_never_switches_is_left_alone(editor):
+    file = editor.open(PLAIN)
+    assert [hint for hint in await file.hints() if "exact" in hint.label] == []
+    assert await runs(editor, file) == []
+
+
+async def test_runs_follow_edits(editor):
+    file = editor.open(SHADERS)
+    assert await runs(editor, file) == [(2, 2, "wqm"), (3, 6, "exact"), (10, 11, "wqm"), (12, 13, "exact")]
+    file.replace("define amdgpu_ps float @shade", "; no quads here\ndefine amdgpu_vs float @shade")
+    assert await runs(editor, file) == [(11, 12, "wqm"), (13, 14, "exact")]
