@@ -158,9 +158,7 @@ def _mir_operands(rest: tuple[Operand, ...]) -> tuple[AsmOperand, ...]:
         parts = tuple(part for operand in machine for part in operand.parts)
         operands.append(AsmOperand(role, constraint, parts, tied_to, machine=machine))
         index += 1 + count
-    # Defs outside any group count for liveness as clobbers do.
-    extra = [operand for operand in rest[index:] if operand.is_def]
-    return (*operands, *(AsmOperand(Role.CLOBBER, "", each.parts, machine=(each,)) for each in extra))
+    return tuple(operands)
 
 
 def _flag_word(operand: Operand) -> tuple[str, int, int | None, str] | None:

@@ -26,7 +26,10 @@ class Spare(NamedTuple):
 def spare_sgpr(
     subject: MirSubject, block: MirBlock, index: int, bits: int, stem: str, taken: set[str]
 ) -> Spare | None:
-    """A new virtual register, or after allocation one that is free just above `block.instructions[index]`."""
+    """A new virtual register, or after allocation one that is free just above `block.instructions[index]`.
+
+    It is none of `taken`, to which a virtual one is added.
+    """
     function, flow = subject.function, register_flow(subject)
     if function.virtual_registers:
         name = function.fresh_register(stem, taken)
@@ -34,7 +37,7 @@ def spare_sgpr(
     if subject.calling_convention.startswith("amdgpu_gfx"):
         return None
     fields = (function.setting("machineFunctionInfo", key).lstrip("$") for key in _RESERVING_FIELDS)
-    reserved = {name for field in fields for name in field.split("_")}
+    reserved = {name for field in fields for name in field.split("_")} | {name[1:] for name in taken}
     for first in _CALLER_SAVED[:: bits // 32]:
         names = [f"sgpr{first + word}" for word in range(bits // 32)]
         parts = tuple((f"${name}", 3) for name in names)

@@ -22,13 +22,20 @@ def branching(body, *, faulty, cpu="gfx900", then="", target="S_ENDPGM 0"):
     for block in f"bb.0:\n{body}\n{branch}\nbb.8:\n{then}\nS_ENDPGM 0\nbb.9:\n{target}".split("\nbb."):
         label, *code = filter(None, block.splitlines())
         read = [name for name in ("$vcc", "$scc") if f"implicit {name}" in code[0]] if code else []
-        liveins = ", ".join(["$vgpr0", "$sgpr0_sgpr1", "$sgpr4", "$sgpr5", *read])
+        liveins = ", ".join(
+            [
+                *(["$vgpr0", "$sgpr0_sgpr1", "$sgpr4", "$sgpr5"] if "PHI" not in body or not lines else []),
+                *read,
+            ]
+        )
         lines += [
             f"bb.{label.removeprefix('bb.')}",
-            *(f"  {line}" for line in (f"liveins: {liveins}", *code)),
+            *(f"  {line}" for line in (f"liveins: {liveins}".rstrip(), *code)),
         ]
     return mir(
-        "\n".join(lines), f"-mcpu={cpu} -run-pass=none", fields="tracksRegLiveness: true\nisSSA: false"
+        "\n".join(lines),
+        f"-mcpu={cpu} -run-pass=none",
+        fields="tracksRegLiveness: true" + "\nisSSA: false" * ("PHI" not in body) + "",
     )
 
 
@@ -90,7 +97,7 @@ FAULTY = {
         $exec = S_MOV_B64 $sgpr4_sgpr5
         {PHYSICAL}"""),
     "bundle": faulty(
-        f"BUNDLE implicit-def $vcc, implicit $exec, implicit $vgpr0, implicit-def $scc {{\n{PHYSICAL}\n}}"
+        f"BUNDLE implicit-def $vcc, implicit $exec, implicit $vgpr0, implicit-def $scc {{\n{PHYSICAL.replace('B64 ', 'B64 internal ')}\n}}"
     ),
     "terminator copy": faulty(f"{HIGH}\n$vcc = S_MOV_B64_term %high"),
     "terminator": faulty(f"{LOW}\n$vcc = S_XOR_B64_term %low, -1, {SCC}"),

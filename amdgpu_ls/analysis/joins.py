@@ -1,0 +1,76 @@
+"""The blocks where lanes rejoin, and the instruction that turns them on again."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from amdgpu_ls.analysis.register_flow import EXEC, register_flow
+from amdgpu_ls.analysis.words import MOVES, Read, is_exec, origins, writes_exec
+from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.syntax.mir.operand import Operand
+
+_SKIPS = ("S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ", "SI_WATERFALL_LOOP")
+
+
+class Join(NamedTuple):
+    restore: MirInstruction
+    skip: MirInstruction
+    """A branch that arrives here with every lane off."""
+    above: list[MirInstruction]
+    """What comes before the restore, but for whole-wave code."""
+
+
+def joins(subject: MirSubject) -> Iterator[Join]:
+    if not subject.function.opcodes.isdisjoint(_SKIPS):
+        for block in subject.function.blocks:
+            skips = [skip for source in block.predecessors if (skip := _skip_to(source, block))]
+            if skips and not block.is_damaged and (top := _top_of(block)):
+                skip = next((skip for skip in skips if _is_closed_by(subject, skip, top[0])), None)
+                if skip:
+                    yield Join(top[0], skip, top[1])
+
+
+def _skip_to(source: MirBlock, block: MirBlock) -> MirInstruction | None:
+    for branch in reversed(source.instructions):
+        if branch.name in _SKIPS and branch.operands:
+            is_taken = branch.operands[0].name == block.name
+            is_only_other_way = len(source.successors) == 2 and not is_taken
+            return branch if (is_taken if branch.name == "S_CBRANCH_EXECZ" else is_only_other_way) else None
+        if not (branch.opcode.is_terminator or branch.is_debug):
+            break
+    return None
+
+
+def _top_of(block: MirBlock) -> tuple[MirInstruction, list[MirInstruction]] | None:
+    above, is_whole_wave = [], False
+    for instruction in block.instructions:
+        if not writes_exec(instruction):
+            above += [instruction] * (not is_whole_wave)
+        elif any(operand.value for operand in instruction.explicit):
+            is_whole_wave = True
+        elif is_whole_wave:
+            is_whole_wave = False
+        else:
+            is_restore = instruction.name in MOVES or instruction.name.startswith("S_OR_")
+            return (instruction, above) if is_restore and _saved_mask(instruction) else None
+    return None
+
+
+def _saved_mask(restore: MirInstruction) -> Operand | None:
+    return next((each for each in restore.uses if not each.is_implicit and not is_exec(each)), None)
+
+
+def _is_closed_by(subject: MirSubject, skip: MirInstruction, restore: MirInstruction) -> bool:
+    """A kill skips too, but to code that is for the survivors: no restore brings its lanes back."""
+    flow, saved = register_flow(subject), _saved_mask(restore)
+    assert saved
+    for narrowing in filter(None, flow.writers_at(skip.block, skip.index, EXEC[:1])):
+        if narrowing.name in MOVES or "SAVEEXEC" in narrowing.name or narrowing.name.startswith("S_XOR_"):
+            return True
+        if any(use.overlaps(saved.parts) for use in narrowing.uses):
+            return True
+        sources = origins(subject.function, flow, Read.by(restore, saved))
+        if any((writer.block if writer else read.block) is skip.block for read, writer in sources):
+            return True
+    return False

@@ -1,0 +1,157 @@
+"""Readers of SCC that get it from an instruction which was not meant to give it.
+
+One function shows no "before", so the evidence is a producer whose SCC goes to waste, or a writer that sets
+SCC only in passing.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from amdgpu_ls.analysis.inline_asm import AsmInstruction, Assembly
+from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.analysis.words import writes_exec
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.subject import MirSubject
+
+_CARRY_READERS = ("S_ADDC_U32", "S_SUBB_U32")
+_CARRY_WRITERS = ("S_ADD_U32", "S_SUB_U32", *_CARRY_READERS)
+_MOST_WRITERS_BETWEEN = 16
+
+
+class Clobber(NamedTuple):
+    producer: MirInstruction
+    writer: MirInstruction
+    reader: MirInstruction
+
+
+def undeclared_scc_write(assembly: Assembly) -> AsmInstruction | None:
+    """The first instruction that changes SCC, unless the constraints say so or the text puts SCC back."""
+    code = [each for each in assembly.instructions if each.is_certain]
+    writers = [each for each in code if "scc" in each.opcode.implicit_defs]
+    if not writers or assembly.declares_write("$scc"):
+        return None
+    saves = (each for each in code[: code.index(writers[0])] if each.opcode.name.startswith("S_CSELECT_"))
+    saved = {word for each in saves for word in each.operands[:1]}
+    is_restored = writers[-1].opcode.name.startswith(("S_CMP", "S_BITCMP")) and saved & {
+        *writers[-1].operands
+    }
+    return None if is_restored else writers[0]
+
+
+def _reads_scc(instruction: MirInstruction) -> bool:
+    if instruction.is_debug or instruction.name == "BUNDLE":
+        return False
+    return any(each.name == "$scc" and not (each.is_def or each.is_undef) for each in instruction.operands)
+
+
+def clobbers(subject: MirSubject) -> Iterator[Clobber]:
+    flow = _SccFlow(subject)
+    for reader in filter(_reads_scc, subject.function.instructions):
+        yield from islice(flow.clobbers(reader), 1)
+
+
+class _SccFlow:
+    def __init__(self, subject: MirSubject) -> None:
+        self._flow = register_flow(subject)
+        self._known_readers: dict[MirInstruction, list[MirInstruction]] = {}
+        # People leave `dead` out. llc, which prints this field, does not once registers are allocated.
+        is_from_llc = "exposesReturnsTwice" in subject.function.fields
+        self._marks_all_dead = is_from_llc and subject.stage >= Stage.ALLOCATED
+
+    def clobbers(self, reader: MirInstruction) -> Iterator[Clobber]:
+        writers = self._writers(reader)
+        for writer in writers:
+            if not _ends_dead_wave(reader):
+                lost = (
+                    each for each in self._producers(writer) if self._is_lost(each, writer, reader, writers)
+                )
+            else:
+                lost = (
+                    each
+                    for each in self._writers(writer)
+                    if _is_mask_update(each) and not _is_mask_update(writer)
+                )
+            yield from (Clobber(producer, writer, reader) for producer in lost)
+
+    def _is_lost(
+        self,
+        producer: MirInstruction,
+        writer: MirInstruction,
+        reader: MirInstruction,
+        rivals: list[MirInstruction],
+    ) -> bool:
+        """`rivals` are all the writers that reach the reader."""
+        is_deliberate = _only_makes_scc(producer) or (
+            self._marks_all_dead and producer in self._writers(writer)
+        )
+        if is_deliberate and not self._readers(producer):
+            return self._marks_all_dead or not _only_makes_scc(writer)
+        if self._is_incidental(writer):
+            # A branch may well test whether an update of exec left any lane on.
+            may_be_meant = reader.opcode.is_branch and writes_exec(writer) and not _is_marked_dead(writer)
+            return not may_be_meant or producer in rivals
+        if _only_makes_scc(writer):
+            return False
+        if reader.name in _CARRY_READERS and producer.name in _CARRY_WRITERS:
+            return writer.name not in _CARRY_WRITERS and self._readers(producer) in ([], [reader])
+        return _only_makes_scc(producer) and producer in rivals
+
+    def _producers(self, writer: MirInstruction) -> Iterator[MirInstruction]:
+        """The earlier writers whose SCC may have been meant for a reader below this one."""
+        chain = [writer]
+        for later in chain:
+            for earlier in self._writers(later):
+                if earlier in chain or len(chain) > _MOST_WRITERS_BETWEEN:
+                    continue
+                is_incidental, readers = self._is_incidental(earlier), self._readers(earlier)
+                if not is_incidental and later not in readers:
+                    yield earlier
+                if is_incidental or (readers in ([], [later]) and not _only_makes_scc(earlier)):
+                    chain.append(earlier)
+
+    def _is_incidental(self, writer: MirInstruction) -> bool:
+        """It is there for its other results."""
+        return (
+            _is_marked_dead(writer)
+            or writes_exec(writer)
+            or writer.opcode.is_call
+            or writer.name.startswith(("SI_", "ADJCALLSTACK", "S_WQM_"))
+            or any(flag.startswith("frame-") for flag in writer.syntax.flags)
+            or any(map(_ends_dead_wave, self._readers(writer)))
+        )
+
+    def _writers(self, below: MirInstruction) -> list[MirInstruction]:
+        writers = self._flow.writers_at(below.block, below.index, SCC)
+        return [each for each in writers if each and each.is_known]
+
+    def _readers(self, writer: MirInstruction) -> list[MirInstruction]:
+        if writer not in self._known_readers:
+            self._known_readers[writer] = list(self._flow.readers_from(writer.block, writer.index + 1, SCC))
+        return self._known_readers[writer]
+
+
+def _is_mask_update(writer: MirInstruction) -> bool:
+    return writer.name.startswith(("S_AND_B", "S_ANDN2_B"))
+
+
+def _is_marked_dead(writer: MirInstruction) -> bool:
+    return any(each.name == "$scc" and each.is_dead for each in writer.defs)
+
+
+def _only_makes_scc(writer: MirInstruction) -> bool:
+    return writer.opcode.is_salu and all(each.name == "$scc" or each.is_dead for each in writer.defs)
+
+
+def _ends_dead_wave(reader: MirInstruction) -> bool:
+    """The test after a kill, as a pseudo or as a branch to a block that clears exec."""
+    if reader.name != "S_CBRANCH_SCC0" or not reader.operands:
+        return reader.name == "SI_EARLY_TERMINATE_SCC0"
+    targets = (block for block in reader.block.successors if block.name == reader.operands[0].name)
+    return any(
+        writes_exec(each) and each.name.startswith("S_MOV_") and each.operands[-1].value == 0
+        for block in targets
+        if not block.successors
+        for each in block.instructions
+    )

@@ -1,0 +1,49 @@
+"""Makes inline assembly declare that it writes SCC."""
+
+from amdgpu_ls.analysis.inline_asm import read_assembly
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.spare_registers import is_scc_live, spare_sgpr
+from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.text.span import Span
+
+
+def declare_in_ir(call: IrInstruction) -> Rewrite:
+    assert call.callee
+    assert call.asm
+    line, end = call.callee.span.end
+    rewrite = Rewrite()
+    rewrite.replace(Span.on_line(line, end - 1, end - 1), ",~{scc}" if call.asm.constraints else "~{scc}")
+    return rewrite
+
+
+def declare_in_mir(subject: MirSubject, asm: MirInstruction) -> Rewrite | None:
+    """The code is scheduled already, so a live SCC is also saved around it. None if that cannot be done."""
+    assembly = read_assembly(asm)
+    if assembly is None or asm.bundle or len(asm.operands) < 2:
+        return None
+    rewrite = Rewrite()
+    if is_scc_live(subject, asm.block, asm.index + 1):
+        avoided = {key for operand in asm.operands for key, _ in operand.parts}
+        avoided |= {
+            key for each in assembly.instructions for w in each.operands for key, _ in assembly.parts(w)
+        }
+        spare = spare_sgpr(subject, asm.block, asm.index, 32, f"scc{asm.line}", avoided)
+        if spare is None or asm.name == "INLINEASM_BR":
+            return None
+        rewrite.insert_before(asm, f"{spare.definition} = S_CSELECT_B32 1, 0, implicit $scc")
+        rewrite.insert_after(asm, f"S_CMP_LG_U32 {spare.name}, 0, implicit-def $scc")
+    is_symbolic = asm.operands[1].kind is OperandKind.INLINE_ASM_FLAGS
+    clobber = f"{'clobber' if is_symbolic else '12 /* clobber */'}, implicit-def dead early-clobber $scc"
+    # Operand groups come first. Metadata and further implicit operands follow them.
+    grouped = 2 + sum(1 + len(group.machine) for group in assembly.operands)
+    if grouped < len(asm.syntax.columns):
+        column = asm.syntax.columns[grouped]
+        rewrite.replace(Span.on_line(asm.line, column, column), f"{clobber}, ")
+    else:
+        code = subject.function.lines[asm.line]
+        column = len(code) if code[asm.span.end_column :].strip().startswith("/*") else asm.span.end_column
+        rewrite.replace(Span.on_line(asm.line, column, column), f", {clobber}")
+    return rewrite

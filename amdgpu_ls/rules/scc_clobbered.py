@@ -1,0 +1,128 @@
+"""SCC is overwritten between the instruction that produces it and the one that reads it.
+
+## Why it matters
+There is one SCC, and most scalar instructions write it. LLVM does not read the text of inline assembly, so
+without `~{scc}` among the constraints it may leave a compare's result in SCC across an `s_add` or an
+`s_lshl`. The select or branch that follows then tests the wrong thing. The fix adds the clobber. Where
+nothing in the function can be using SCC yet, the finding is only a hint.
+
+A pass can do the same when it puts an update of exec or of the stack pointer after a compare, as LLVM 22 does
+when it lowers a kill. That shows as a compare or a carry that nothing reads, or as a reader that gets SCC
+from an instruction which sets it only in passing. It is reported on the reader.
+
+## Wrong
+```llvm
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s -o -
+define amdgpu_cs i32 @scale(i32 inreg %a, i32 inreg %n) {
+  %small = icmp ult i32 %a, 8
+  %bytes = call i32 asm "s_lshl_b32 $0, $1, 2", "=s,s"(i32 %n)
+  %size = select i1 %small, i32 %bytes, i32 7
+  ret i32 %size
+}
+```
+
+## Right
+```llvm
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s -o -
+define amdgpu_cs i32 @scale(i32 inreg %a, i32 inreg %n) {
+  %small = icmp ult i32 %a, 8
+  %bytes = call i32 asm "s_lshl_b32 $0, $1, 2", "=s,s,~{scc}"(i32 %n)
+  %size = select i1 %small, i32 %bytes, i32 7
+  ret i32 %size
+}
+```
+"""
+
+from collections.abc import Iterator
+
+from amdgpu_ls.analysis.inline_asm import AsmInstruction, read_assembly
+from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.analysis.scc_flow import clobbers, undeclared_scc_write
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import IrSubject, MirSubject
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.scc_clobbers import declare_in_ir, declare_in_mir
+from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.rule import Rule
+
+_SETS_SCC = ("icmp", "fcmp", "switch", "select")
+_MOST_RELATED = 3
+
+
+def _undeclared(write: AsmInstruction) -> str:
+    return f"`{write.mnemonic}` writes SCC, which this inline assembly does not declare; add `~{{scc}}`"
+
+
+def _declaring(rewrite: Rewrite | None) -> Fix | None:
+    return Fix("Declare that it clobbers SCC", rewrite) if rewrite else None
+
+
+def _hidden_write(instruction: IrInstruction | MirInstruction) -> AsmInstruction | None:
+    assembly = read_assembly(instruction)
+    return undeclared_scc_write(assembly) if assembly else None
+
+
+def check_ir(subject: IrSubject) -> Iterator[Finding]:
+    code = subject.function.instructions
+    hidden = [(call, write) for call in code if call.asm and (write := _hidden_write(call))]
+    conditions = list(filter(_may_use_scc, code)) if hidden else []
+    for call, write in hidden:
+        nearest = sorted(conditions, key=lambda each: abs(each.line - call.line))[:_MOST_RELATED]
+        yield Finding(
+            call,
+            _undeclared(write),
+            related=[(each, "LLVM may keep this one's condition or carry in SCC") for each in nearest],
+            fix=_declaring(declare_in_ir(call)),
+            severity=None if conditions else Severity.HINT,
+        )
+
+
+def _may_use_scc(instruction: IrInstruction) -> bool:
+    """64-bit sums pass their carry through it."""
+    if instruction.opcode == "br":
+        return len(instruction.targets) > 1
+    is_wide_sum = instruction.opcode in ("add", "sub") and instruction.type.endswith(("i64", "i64>", "i128"))
+    is_offset = instruction.opcode == "getelementptr" and any(i.is_local for i in instruction.operands[1:])
+    return (
+        instruction.opcode in _SETS_SCC
+        or is_wide_sum
+        or is_offset
+        or ".with.overflow." in instruction.callee_name
+    )
+
+
+def check_mir(subject: MirSubject) -> Iterator[Finding]:
+    function = subject.function
+    if any(block.is_damaged for block in function.blocks):
+        return
+    if not function.opcodes.isdisjoint(("INLINEASM", "INLINEASM_BR")):
+        for instruction in function.instructions:
+            write = _hidden_write(instruction)
+            if write and not any(result.name == "$scc" for result in instruction.defs):
+                yield _in_assembly(subject, instruction, write)
+    for producer, writer, reader in clobbers(subject):
+        yield Finding(
+            reader,
+            f"this reads SCC from `{writer.name}`, which overwrote the result of `{producer.name}`",
+            related=[(producer, "SCC is produced here"), (writer, "and overwritten here")],
+        )
+
+
+def _in_assembly(subject: MirSubject, asm: MirInstruction, write: AsmInstruction) -> Finding:
+    flow = register_flow(subject)
+    readers = list(flow.readers_from(asm.block, asm.index + 1, SCC))
+    producers = [each for each in flow.writers_at(asm.block, asm.index, SCC) if each and readers]
+    return Finding(
+        asm,
+        _undeclared(write),
+        related=[
+            *((producer, "SCC is produced here") for producer in producers),
+            *((reader, "and read here, after the assembly") for reader in readers),
+        ],
+        fix=_declaring(declare_in_mir(subject, asm)),
+        severity=None if readers else Severity.HINT,
+    )
+
+
+RULE = Rule("scc-clobbered", Severity.WARNING, __doc__, check_ir=check_ir, check_mir=check_mir)
