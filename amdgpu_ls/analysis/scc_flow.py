@@ -83,20 +83,32 @@ class _SccFlow:
         rivals: list[MirInstruction],
     ) -> bool:
         """`rivals` are all the writers that reach the reader."""
-        is_deliberate = _only_makes_scc(producer) or (
-            self._marks_all_dead and producer in self._writers(writer)
-        )
-        if is_deliberate and not self._readers(producer):
-            return self._marks_all_dead or not _only_makes_scc(writer)
+        is_wasted = not self._readers(producer)
         if self._is_incidental(writer):
-            # A branch may well test whether an update of exec left any lane on.
-            may_be_meant = reader.opcode.is_branch and writes_exec(writer) and not _is_marked_dead(writer)
-            return not may_be_meant or producer in rivals
-        if _only_makes_scc(writer):
+            may_be_meant = reader.opcode.is_branch and self._tells_if_lanes_remain(writer)
+            return (
+                not may_be_meant
+                or producer in rivals
+                or (is_wasted and self._is_deliberate(producer, writer))
+            )
+        if _only_makes_scc(writer) or (reader.name in _CARRY_READERS and writer.name in _CARRY_WRITERS):
             return False
-        if reader.name in _CARRY_READERS and producer.name in _CARRY_WRITERS:
-            return writer.name not in _CARRY_WRITERS and self._readers(producer) in ([], [reader])
-        return _only_makes_scc(producer) and producer in rivals
+        if reader.name in _CARRY_READERS and producer.name in _CARRY_WRITERS[:2]:
+            return self._readers(producer) in ([], [reader])
+        return self._is_deliberate(producer, writer) and (is_wasted or producer in rivals)
+
+    def _tells_if_lanes_remain(self, writer: MirInstruction) -> bool:
+        """A branch may well test that, but not after a kill, which has its own test."""
+        if not writes_exec(writer) or _is_marked_dead(writer) or writer.name.startswith(("S_WQM_", "S_OR_")):
+            return False
+        return not any(
+            _ends_dead_wave(test) for each in self._writers(writer) for test in self._readers(each)
+        )
+
+    def _is_deliberate(self, producer: MirInstruction, writer: MirInstruction) -> bool:
+        """Whether its SCC was made for a reader. Passes add sums without marking their carry dead."""
+        is_marked_live = self._marks_all_dead and producer.name not in _CARRY_WRITERS
+        return _only_makes_scc(producer) or (is_marked_live and producer in self._writers(writer))
 
     def _producers(self, writer: MirInstruction) -> Iterator[MirInstruction]:
         """The earlier writers whose SCC may have been meant for a reader below this one."""

@@ -9,6 +9,7 @@ from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Edit, Located, Span
 
 _LABEL = re.compile(r'\s*(?:bb\.\d.*|[-\w$.]+|"[^"]*"):$')
+_BLOCK_COMMENT = re.compile(r"/\*.*?\*/")
 _STEP = "  "
 
 
@@ -109,7 +110,7 @@ class _Draft:
         indent = self._indent_for(statement, anchor.line)
         code = self.code[line]
         # IR may have several statements on a line, as in `define void @f() { ret void }`.
-        if after and code[anchor.end_column :].strip(" :"):
+        if after and _BLOCK_COMMENT.sub("", code[anchor.end_column :]).strip(" :"):
             self.cuts[line].append((anchor.end_column, anchor.end_column, f"\n{indent}{statement}\n{indent}"))
         elif not after and code[: anchor.column].strip():
             self.cuts[line].append((anchor.column, anchor.column, f"\n{indent}{statement}\n{indent}"))

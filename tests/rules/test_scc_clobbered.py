@@ -19,7 +19,7 @@ def around(text, constraints="", mark=""):
     return ir(f"""
         define amdgpu_cs i32 @f(i32 inreg %a) {{
           %small = icmp ult i32 %a, 8
-          call void asm sideeffect "{text}", "{constraints}"() {mark}
+          call void asm sideeffect "{text}", "{constraints}"(){mark and " " + mark}
           %size = select i1 %small, i32 %a, i32 7
           ret i32 %size
         }}""")
