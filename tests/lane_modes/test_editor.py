@@ -12,7 +12,7 @@ async def runs(editor, file):
     answer = await editor.client.protocol.send_request_async(
         "amdgpu/laneModes", {"textDocument": {"uri": file.uri}}
     )
-    return [(run.startLine, run.endLine, run.mode) for run in answer]
+    return [(run["startLine"], run["endLine"], run["mode"]) for run in answer]
 
 
 async def test_hover_names_the_mode_and_links_the_cause(editor):

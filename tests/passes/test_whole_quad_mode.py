@@ -97,7 +97,7 @@ def test_a_demote_in_wqm_keeps_helpers_in_live_quads():
 
 
 ODD_SHAPES = {
-    "a kill in one arm, in SSA": f"""
+    "a kill in one arm": f"""
         bb.0:
           S_CBRANCH_SCC0 %bb.2, implicit undef $scc
         bb.1:
@@ -150,6 +150,15 @@ def test_valid_code_stays_valid(body, fields):
     assert not any(pseudo in result for pseudo in ("SI_KILL", "LIVE", "SI_INIT", "= WQM", "= STRICT"))
     assert_llvm_accepts(result)
     check(result)
+
+
+@pytest.mark.llvm
+def test_ssa_code_gets_a_phi_for_the_live_mask():
+    body = ODD_SHAPES["a kill in one arm"].replace("$sgpr4_sgpr5", "0")
+    result = after_pass(NAME, mir(body, fields="tracksRegLiveness: true\nisSSA: true"))
+    assert "isSSA: true" in result
+    assert "%live3:sreg_64_xexec = PHI %live, %bb.0, %live2, %bb.1" in result
+    assert_llvm_accepts(result)
 
 
 def test_each_change_has_a_reason():

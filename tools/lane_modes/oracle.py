@@ -11,7 +11,8 @@ from tools.corpus import amdgcn_configurations, codegen_tests, opened, readable,
 from tools.faults import machine_functions
 
 _USES_LANE_MODES = re.compile(
-    r"amdgpu_ps|amdgcn\.(softwqm|wqm|wwm|strict\.|set\.inactive|kill|init\.|lds\.(param|direct))"
+    r"amdgcn\.(image\.(sample|gather4|getlod)|softwqm|wqm|wwm|strict\.|set\.inactive|kill|init\.|ps\.live"
+    r"|live\.mask|lds\.(param|direct)|exp\.\w+\(i32 2[12])|wqm-outputs"
 )
 _CONFIGURATIONS_PER_FILE = 3
 _TRACE_NEEDS = {"StrictWWM": "strict-wwm", "StrictWQM": "strict-wqm", "WQM": "wqm"}

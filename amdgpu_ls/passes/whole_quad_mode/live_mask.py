@@ -57,7 +57,12 @@ class LiveMask:
 
 
 def _can_take_phis(subject: MirSubject) -> bool:
-    """LLVM's verifier accepts a phi only where liveness is tracked."""
+    """LLVM's verifier accepts a phi only where liveness is tracked and no branch target has live-ins."""
     function = subject.function
-    is_past_phis = function.setting("isSSA") == "false" or function.setting("noPhis") == "true"
-    return subject.stage < Stage.CONTROL_FLOW_LOWERED and function.tracks_liveness and not is_past_phis
+    return (
+        subject.stage < Stage.CONTROL_FLOW_LOWERED
+        and function.tracks_liveness
+        and function.setting("isSSA") != "false"
+        and function.setting("noPhis") != "true"
+        and not any(block.predecessors and header.liveins for block, header in function.headers.items())
+    )
