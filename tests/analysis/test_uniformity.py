@@ -218,6 +218,23 @@ def test_a_long_chain_of_early_exits():
     assert subject.function.values["way"] in uniformity(subject).divergent
 
 
+def test_past_the_budget_no_join_is_lost():
+    exits = [
+        f"b{n}: br i1 %d, label %e{n}, label %b{n + 1}\ne{n}: br i1 %u, label %end, label %other"
+        for n in range(200)
+    ]
+    last = """b200: br label %b0
+        other: br i1 %d, label %a, label %b
+        a: br label %b
+        b: %way = phi i32 [0, %other], [1, %a]
+          %same = add i32 %n, 1
+          br label %end
+        end: ret void"""
+    subject = subject_of(shader("\n".join(["br label %b0", *exits, last])))
+    divergent = uniformity(subject).divergent
+    assert [name for name, value in subject.function.values.items() if value in divergent] == ["d", "way"]
+
+
 def random_function(rng, name):
     """Any control flow. Each block has a phi of constants, and one of its predecessors' own values."""
     last = rng.randint(2, 8)
@@ -263,4 +280,5 @@ def test_agreement_with_llvm_over_the_corpus(corpus, sample, form):
         paths = {*sample(files_in(corpus), 200), *files_in(corpus / "Analysis")}
     verdicts = [verdict for path in paths for verdict in compare_file(path, form)]
     differing = [each for each in verdicts if each.ours != each.llvms]
-    assert len(differing) < len(verdicts) / 1000, differing[:20]
+    assert len(differing) < len(verdicts) / 200, differing[:20]
+    assert sum(each.llvms for each in differing) < len(verdicts) / 2000, "too many are taken for uniform"

@@ -190,6 +190,12 @@ def test_after_allocation():
         check(allocated(body, read.format(5)))
 
 
+def test_the_undefined_part_of_a_tuple_is_no_value():
+    inside = f"$sgpr4 = S_ADD_I32 $sgpr4, 1, {SCC}\n$sgpr10 = S_MOV_B32 $sgpr4"
+    after = "$sgpr11 = S_MOV_B32 0\n$vgpr2_vgpr3 = V_LSHRREV_B64_e64 32, $sgpr10_sgpr11, implicit $exec"
+    check(allocated(inside, after))
+
+
 def output_of(text, stop, *flags):
     done = llc(text, stop, *flags)
     assert done.returncode == 0, done.stderr

@@ -14,6 +14,8 @@ from amdgpu_ls.analysis.stale_scalars.loop import LoopScalars
 from amdgpu_ls.analysis.uniformity import uniformity
 from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
 from amdgpu_ls.analysis.uniformity.mir import EXEC_BRANCHES, Banks
+from amdgpu_ls.isa.registers import register
+from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand
@@ -42,7 +44,8 @@ def stale_reads(subject: MirSubject) -> Iterator[StaleRead]:
     for cycle, branch in exits.items():
         loop = LoopScalars(links, cycles.blocks(cycle))
         if loop.is_readable and any(_reads_after(links, loop, loop.writers)):
-            for reader, operand, writer in _reads_after(links, loop, loop.changing()):
+            writers = [each for each in loop.changing() if _is_live_after(subject.function, cycle, each)]
+            for reader, operand, writer in _reads_after(links, loop, writers):
                 yield StaleRead(reader, operand, writer, branch, writer in loop.masks)
 
 
@@ -69,6 +72,15 @@ def _drops_lanes(subject: MirSubject, cycle: Cycle[MirInstruction], branch: MirI
     return any(
         each and cycles.contains(cycle, each.block) and _MAY_DROP_LANES.match(each.name) for each in writers
     )
+
+
+def _is_live_after(function: MirFunction, cycle: Cycle[MirInstruction], writer: MirInstruction) -> bool:
+    """For the undefined part of a tuple, the allocator lets code read whatever the loop left there."""
+    if not function.tracks_liveness or any(result.is_virtual for result in writer.defs):
+        return True
+    names = (name for _, target in cycle.exits for name, _ in function.headers[target].liveins)
+    live = filter(None, (register(name.lstrip("$")) for name in names))
+    return any(result.overlaps(each.parts) for each in live for result in writer.defs)
 
 
 def _reads_after(

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Generic
 
 from amdgpu_ls.memo import remembered
@@ -54,8 +55,11 @@ class Cycles(Generic[Inst]):
 
     def left_between(self, inside: Block[Inst], outside: Block[Inst]) -> Iterator[Cycle[Inst]]:
         """The cycles that hold the first block but not the second, innermost first."""
-        cycle = self.innermost.get(inside)
-        while cycle and not self.contains(cycle, outside):
+        return takewhile(lambda cycle: not self.contains(cycle, outside), self.around(inside))
+
+    def around(self, block: Block[Inst]) -> Iterator[Cycle[Inst]]:
+        cycle = self.innermost.get(block)
+        while cycle:
             yield cycle
             cycle = cycle.parent
 

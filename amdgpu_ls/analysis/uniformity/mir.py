@@ -141,7 +141,7 @@ class MirValues:
             return sources.ATOMIC
         if opcode.is_flat and opcode.may_load:
             return _load_source(instruction)
-        vectors = [use for use in instruction.uses if self._banks.is_vector(use)]
+        vectors = [use for use in instruction.uses if self._banks.is_vector(use) and not use.is_undef]
         if any(None in self._flow.writers(instruction, use) for use in vectors if use.physical):
             return ON_ENTRY
         return self._follow_lane_mask(instruction) or (READS_VECTOR if vectors else None)

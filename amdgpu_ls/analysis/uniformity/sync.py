@@ -17,6 +17,7 @@ from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
 from amdgpu_ls.model.blocks import Block, Function, Inst
 
 _MOST_PLACES_REMEMBERED = 6
+_FREE_STEPS, _STEPS_PER_PLACE = 10_000, 10
 
 
 @dataclass
@@ -98,12 +99,16 @@ class SyncDependence(Generic[Inst]):
         self._walked: set[Hashable] = set()
         self._left_apart: set[Cycle[Inst]] = set()
         self._steps: dict[int, list[_Step[Inst]]] = {}
-        self._is_reducible = all(cycle.is_reducible for cycle in self._cycles.all)
+        self._walks_are_alike = True
+        self._steps_left = _FREE_STEPS + _STEPS_PER_PLACE * len(self._cycles.at)
+        self._estimated = bytearray(len(self._cycles.at))
 
     def effects_of(self, branch: Block[Inst]) -> Effects[Inst]:
         effects, groups = Effects[Inst](), _Groups()
         if branch not in self._cycles.place:
             return effects
+        if self._steps_left < 0:
+            return self._estimate(branch)
         for number, target in enumerate(branch.successors):
             place, edge, left = self._follow(branch, target)
             if left:
@@ -113,6 +118,7 @@ class SyncDependence(Generic[Inst]):
         while not groups.have_met and self._is_new(groups):
             here, group = groups.take_hindmost()
             for place, edge, left in self._steps_from(here):
+                self._steps_left -= 1
                 if left and left not in self._left_apart and _others_stay(groups, group, left):
                     self._leave_apart(left, effects)
                 if place is not None:
@@ -121,9 +127,23 @@ class SyncDependence(Generic[Inst]):
             self._join(branch, place, effects)
         return effects
 
+    def _estimate(self, branch: Block[Inst]) -> Effects[Inst]:
+        """Past the budget, lanes are taken to be apart wherever they could be."""
+        cycles, effects = self._cycles, Effects[Inst]()
+        meeting = self._flow.post_dominators.parent(branch)
+        first, last = cycles.place[branch], cycles.place[meeting] if meeting else len(cycles.at) - 1
+        for cycle in cycles.around(branch):
+            self._leave_apart(cycle, effects)
+            first, last = cycle.start, max(last, cycle.end)
+        while (first := self._estimated.find(0, first, last + 1)) >= 0:
+            self._estimated[first] = 1
+            if isinstance(block := cycles.at[first], Block) and len(block.predecessors) > 1:
+                self._join(branch, first, effects)
+        return effects
+
     def _is_new(self, groups: _Groups) -> bool:
         """A chain of early exits would otherwise be walked once for each of them."""
-        if len(groups.at) > _MOST_PLACES_REMEMBERED or not self._is_reducible:
+        if len(groups.at) > _MOST_PLACES_REMEMBERED or not self._walks_are_alike:
             return True
         count = len(self._walked)
         self._walked.add(groups.pattern())
@@ -147,7 +167,9 @@ class SyncDependence(Generic[Inst]):
             return
         if not self._cycles.contains(cycle, branch):
             effects.out_of_step.append(cycle)
-        elif not self._is_above(branch, block):
+        elif self._is_above(branch, block):
+            self._walks_are_alike = False  # the same join would mean more for another branch
+        else:
             # Had another entry been taken for the header, the lanes would meet in another iteration.
             while cycle and not cycle.is_reducible and not self._is_above(cycle.header, block):
                 effects.out_of_step.append(cycle)
