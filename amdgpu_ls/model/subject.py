@@ -18,6 +18,10 @@ from amdgpu_ls.syntax.section import Kind, Section
 _AMDGPU_SPELLING = re.compile(
     r"\bamdgpu_[a-z]|@llvm\.amdgcn\.|\$(exec|[sv]gpr\d)|\b[sv](gpr|reg)_\d|\bS_ENDPGM"
 )
+_ENTRY_CONVENTIONS = (
+    *("amdgpu_kernel", "spir_kernel", "amdgpu_cs", "amdgpu_ps", "amdgpu_vs"),
+    *("amdgpu_gs", "amdgpu_hs", "amdgpu_es", "amdgpu_ls"),
+)
 
 F = TypeVar("F", IrFunction, MirFunction)
 
@@ -48,6 +52,11 @@ def is_mir(subject: AnySubject) -> TypeGuard[MirSubject]:
 
 def is_ir(subject: AnySubject) -> TypeGuard[IrSubject]:
     return isinstance(subject.function, IrFunction)
+
+
+def is_entry_point(subject: MirSubject) -> bool:
+    """A kernel or a shader, which the hardware starts and nothing calls."""
+    return subject.function.is_entry_function or subject.calling_convention in _ENTRY_CONVENTIONS
 
 
 def read_function(section: Section) -> IrFunction | MirFunction:

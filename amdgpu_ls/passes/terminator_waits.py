@@ -9,7 +9,7 @@ from amdgpu_ls.isa.waits import Counter, hard_wait_name, is_wait
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
-from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.model.subject import MirSubject, is_entry_point
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.wait_site import WaitSite
 from amdgpu_ls.syntax.mir.operand import Operand
@@ -105,10 +105,9 @@ def _starts_scalar_hazard(subject: MirSubject, terminator: MirInstruction) -> bo
 
 def _may_inherit_reads(subject: MirSubject, written: Sequence[Operand]) -> bool:
     """On gfx12 a caller or callee may have had a VALU read any SGPR."""
-    is_called = not (subject.function.is_entry_function or subject.calling_convention.startswith("amdgpu_"))
-    is_called |= subject.calling_convention.startswith(("amdgpu_gfx", "amdgpu_cs_chain"))
     makes_calls = any(instruction.opcode.is_call for instruction in subject.function.instructions)
-    return (is_called or makes_calls) and any(not each.name.startswith("$exec") for each in written)
+    shares_reads = makes_calls or not is_entry_point(subject)
+    return shares_reads and any(not each.name.startswith("$exec") for each in written)
 
 
 def _pair_of(key: str) -> str:

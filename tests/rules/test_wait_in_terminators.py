@@ -1,8 +1,6 @@
-import os
-import subprocess
-
 import pytest
 
+from tests.support.commands import llc
 from tests.support.snippets import check, check_fix, mir
 
 GFX11 = "-mcpu=gfx1100 -mattr=+wavefrontsize64"
@@ -106,11 +104,7 @@ def test_fix(name):
 @pytest.mark.parametrize("name", FIXES)
 def test_llc_accepts_only_the_fixed_code(name):
     flags, *bodies = FIXES[name]
-    command = ["llc-22", "-x", "mir", "-mtriple=amdgcn", *flags.split(), "-run-pass=none", "-o", "-"]
-    quiet = {"LLVM_DISABLE_SYMBOLIZATION": "1", "PATH": os.environ["PATH"]}
-    before, after = (
-        subprocess.run(command, input=mir(body), text=True, capture_output=True, env=quiet) for body in bodies
-    )
+    before, after = (llc(mir(body, flags), "-run-pass=none") for body in bodies)
     assert "Non-terminator instruction after the first terminator" in before.stderr
     assert after.returncode == 0, after.stderr
 

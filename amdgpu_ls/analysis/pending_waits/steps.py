@@ -29,15 +29,11 @@ from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
-from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.model.subject import MirSubject, is_entry_point
 
 Issue = tuple[Counter, int]
 _NO_WAIT: Wait = {}
 _RETURNS_TO_CALLER = ("S_SETPC_B64_return", "SI_RETURN", "SI_TCRETURN", "SI_WHOLE_WAVE_FUNC_RETURN")
-_ENTRY_CONVENTIONS = (
-    *("amdgpu_kernel", "spir_kernel", "amdgpu_cs", "amdgpu_ps", "amdgpu_vs"),
-    *("amdgpu_gs", "amdgpu_hs", "amdgpu_es", "amdgpu_ls"),
-)
 
 
 @dataclass(slots=True, eq=False)
@@ -94,7 +90,7 @@ def wait_by(instruction: MirInstruction, target: Target) -> Wait:
 def _is_called(subject: MirSubject) -> bool:
     """A test that is never called has the C convention too, by default, so that alone is no evidence."""
     function, convention = subject.function, subject.calling_convention
-    if function.is_entry_function or convention in _ENTRY_CONVENTIONS:
+    if is_entry_point(subject):
         return False
     returns = any(name.startswith(_RETURNS_TO_CALLER) for name in function.opcodes)
     return function.setting("machineFunctionInfo", "isEntryFunction") == "false" or bool(
