@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 
 from amdgpu_ls.llvm.invoke import codegen_flags, run_text, target_flags
 from amdgpu_ls.llvm.process import Limits
@@ -12,8 +11,8 @@ from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.section import Language
 
 _ARGUMENTS = re.compile(r"^Pass Arguments: (.*)", re.MULTILINE)
-_IR_PRINTERS = ("print-function", "print-module")
-_MACHINE_PRINTER = "machineinstr-printer"
+_DUMP = re.compile(r"^(# )?\*\*\* IR Dump After (.+?) \(([\w-]+)\) \*\*\*", re.MULTILINE)
+_SMALLEST_MODULE = "define amdgpu_kernel void @f() { ret void }"
 PIECEWISE_TITLES = {
     "licm": "Loop Invariant Code Motion",
     "loop-reduce": "Loop Strength Reduction",
@@ -28,6 +27,7 @@ class PassPlan:
 
     ir: tuple[str, ...]
     machine: tuple[str, ...]
+    titles: dict[str, str]
 
     @property
     def passes(self) -> tuple[str, ...]:
@@ -44,14 +44,19 @@ class PassPlan:
 
 @lru_cache(maxsize=32)
 def pass_plan(llvm: Llvm, configuration: Configuration) -> PassPlan:
-    """Compiles an empty module. The plan is empty if that fails."""
+    """Compiles an empty function. The plan is empty if that fails."""
     flags = [*target_flags("llc", Language.IR, configuration), *codegen_flags(configuration)]
     flags += ["-debug-pass=Arguments", "-print-after-all"]
-    outcome = run_text(llvm, "llc", "", flags, configuration, cancellation=None, limits=Limits(10))
+    outcome = run_text(
+        llvm, "llc", _SMALLEST_MODULE, flags, configuration, cancellation=None, limits=Limits(10)
+    )
     found = _ARGUMENTS.search(outcome.stderr)
     names = [word[1:] for word in found[1].split()] if found else []
-    pairs = list(pairwise(names))
+    dumps = _DUMP.findall(outcome.stderr)
+    titles = PIECEWISE_TITLES | {name: title for _, title, name in dumps}
+    machine = {name for is_machine, _, name in dumps if is_machine}
     return PassPlan(
-        tuple(name for name, then in pairs if then in _IR_PRINTERS or name in PIECEWISE_TITLES),
-        tuple(name for name, then in pairs if then == _MACHINE_PRINTER),
+        tuple(name for name in names if name in titles and name not in machine),
+        tuple(name for name in names if name in machine),
+        titles,
     )

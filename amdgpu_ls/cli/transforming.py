@@ -1,0 +1,61 @@
+"""What `run` and `pipeline` share."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import click
+
+from amdgpu_ls.cli.inputs import open_document
+from amdgpu_ls.cli.terminal import printable
+from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.workspace.collector import bulk_work
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.previews.compilation import WrongUseError
+from amdgpu_ls.workspace.settings import Settings
+
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+
+function_option = click.option("--function", metavar="NAME", help="Only this function.")
+configuration_option = click.option(
+    "--configuration",
+    "label",
+    metavar="LABEL",
+    help="Which RUN line, as `check` names it. By default, the one with the newest processor.",
+)
+
+
+@contextmanager
+def transforming(path: str, settings: Settings, label: str | None) -> Iterator[Document]:
+    """Exits with 1 if LLVM fails in the block, and with 2 on wrong use."""
+    with bulk_work():
+        document = open_document(path, settings)
+        try:
+            if label:
+                _choose(document, label)
+            yield document
+        except TransformError as error:
+            click.echo(printable(f"{path}: error: {error}"), err=True)
+            sys.exit(2 if isinstance(error, WrongUseError) else 1)
+
+
+def write(text: str, *, is_diff: bool = False) -> None:
+    """Byte for byte, except to a terminal."""
+    if not sys.stdout.isatty():
+        click.echo(text.encode(), nl=False)
+        return
+    for line in text.removesuffix("\n").split("\n") if text else ():
+        click.secho(printable(line.removesuffix("\r")), fg=_DIFF_COLOURS.get(line[:1]) if is_diff else None)
+
+
+def note(place: str, message: str) -> None:
+    click.echo(printable(f"{place}: note: {message}"), err=True)
+
+
+def _choose(document: Document, label: str) -> None:
+    labels = [each.label for each in document.configurations]
+    if label not in labels:
+        raise WrongUseError(
+            f"there is no configuration `{label}`; it has {', '.join(f'`{x}`' for x in labels)}"
+        )
+    document.choose_configuration(label)

@@ -1,0 +1,1 @@
+"""What passes make of a file, for `run`, `pipeline` and the editor's previews."""

@@ -1,0 +1,100 @@
+"""Previews of quick fixes and built-in passes. They are made on the document's thread."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.subject import AnySubject
+from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.text.buffer import edited
+from amdgpu_ls.text.span import Edit
+from amdgpu_ls.workspace.diagnostic import Diagnostic
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.previews.compilation import functions_of
+from amdgpu_ls.workspace.previews.request import Request
+from amdgpu_ls.workspace.previews.view import SUFFIXES, View
+
+
+def offered_passes(document: Document, section: Section) -> list[str]:
+    """The built-in passes that may have work in a function. None is run."""
+    subject = document.subject(section)
+    return [
+        name
+        for name, each in built_in_passes().items()
+        if not each.why_not(subject) and each.has_work(subject)
+    ]
+
+
+def pass_edits(document: Document, function: str, name: str) -> tuple[list[Edit], list[tuple[int, str]]]:
+    """With the reasons for them, by line. If there is no edit, the one reason says why."""
+    (section,) = functions_of(document, function)
+    subject = document.subject(section)
+    rewrites = _rewrites(subject)
+    try:
+        if name not in rewrites:
+            rewrites[name] = built_in_passes()[name].run(subject)
+    except NotApplicable as reason:
+        return [], [(section.span.line, f"{name} does not apply to `{function}`: {reason}")]
+    if not (rewrite := rewrites[name]):
+        return [], [(section.span.line, f"{name} has nothing to change in `{function}`")]
+    return rewrite.edits(section), [(section.file_line(at.line), why) for at, why in rewrite.reasons]
+
+
+def pass_view(document: Document, request: Request) -> View:
+    return _view(document, request.passes, *pass_edits(document, request.function, request.passes))
+
+
+class FollowedFix:
+    """Finds one fix again after edits, by the text of its line and its place in its function."""
+
+    def __init__(self, document: Document, request: Request) -> None:
+        self._document, self._request = document, request
+        section = document.source.section_at(request.line)
+        self._owner = section.kind, section.name
+        self._row = request.line - section.start
+        self._text = "".join(document.buffer.lines[request.line : request.line + 1])
+
+    def view(self) -> View:
+        document, title = self._document, self._request.title
+        found = min(self._candidates(), key=self._distance, default=None)
+        if found is None:
+            return _view(document, title, [], [(0, f"there is nothing left for “{title}” to fix")])
+        self._row, self._text = found.span.line - found.section.start, document.buffer.lines[found.span.line]
+        return _view(document, title, found.fix_edits(), [(found.span.line, f"fixes: {found.message}")])
+
+    def _candidates(self) -> Iterable[Diagnostic]:
+        document, request = self._document, self._request
+        for section in document.source.sections:
+            if (section.kind, section.name) == self._owner:
+                for found in document.diagnostics_on(section.span._replace(end_line=section.stop - 1)):
+                    is_alike = found.fix and (found.code, found.fix.title) == (request.code, request.title)
+                    if is_alike and not all(self._distance(found)[:2]):
+                        yield found
+
+    def _distance(self, found: Diagnostic) -> tuple[bool, int, int]:
+        line, column, *_ = found.span
+        return (
+            self._document.buffer.lines[line] != self._text,
+            abs(line - found.section.start - self._row),
+            abs(column - self._request.column),
+        )
+
+
+@remembered
+def _rewrites(subject: AnySubject) -> dict[str, Rewrite]:
+    """A subject outlives edits to other functions and to comments, and so do these."""
+    return {}
+
+
+def _view(document: Document, title: str, edits: Sequence[Edit], notes: list[tuple[int, str]]) -> View:
+    source = document.buffer.text()
+    ordered = sorted(edits)
+    ends = [edit.span.end for edit in ordered]
+    growth = [0, *accumulate(e.text.count("\n") - (e.span.end_line - e.span.line) for e in ordered)]
+    moved = [(line + growth[bisect_right(ends, (line, 0))], note) for line, note in dict.fromkeys(notes)]
+    return View(
+        title, SUFFIXES[document.source.language], edited(source, edits), source, edits=edits, notes=moved
+    )
