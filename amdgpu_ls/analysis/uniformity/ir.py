@@ -21,7 +21,7 @@ _SAVE_EXEC = {"llvm.amdgcn.if", "llvm.amdgcn.else"}
 _VECTOR_REGISTER = re.compile(r'!"(?:a|v(?!cc))')
 _INDEX = re.compile(r",\s*(\d{1,9})\b")
 
-VECTOR_ARGUMENT = Source("is an argument without `inreg`, so each lane has its own", is_assumed=True)
+VECTOR_ARGUMENT = Source("is an argument that is not inreg, so each lane has its own", is_assumed=True)
 _CALL = Source("is a call, whose result may differ between lanes", is_assumed=True)
 _VECTOR_ASM = Source("is inline assembly with a result in a vector register", is_assumed=True)
 _SCALAR_ASM = "comes from inline assembly in a scalar register"
