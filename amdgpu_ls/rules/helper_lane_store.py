@@ -57,16 +57,19 @@ from amdgpu_ls.analysis.lane_modes.exec_writes import copies_exec, masked_with
 from amdgpu_ls.analysis.lane_modes.mir_code import PSEUDOS, is_lowered
 from amdgpu_ls.analysis.lane_modes.modes import Mode
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow
+from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.passes.whole_quad_mode.repairs import run_in_exact_mode, save_live_mask_earlier
+from amdgpu_ls.passes.whole_quad_mode.repairs import repairs
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
 def check(subject: MirSubject) -> Iterator[Finding]:
-    if not is_lowered(subject) or not subject.function.opcodes.isdisjoint(PSEUDOS):
+    names = subject.function.opcodes
+    has_exact_code = any((opcode(name) or UNKNOWN).disables_wqm for name in names)
+    if not has_exact_code or not names.isdisjoint(PSEUDOS) or not is_lowered(subject):
         return
     exposed = [
         each
@@ -87,7 +90,7 @@ def _finding(subject: MirSubject, store: MirInstruction) -> Finding:
     if late := _late_live_mask(subject, store):
         copy, switch = late
         related += [(copy, "so this copy of exec holds them"), (switch, "and this does not turn them off")]
-        move = save_live_mask_earlier(subject, copy)
+        move = repairs(subject).save_live_mask_earlier(copy)
         return Finding(
             store,
             f"{fault}: the live mask was saved with them already on; save it before entering WQM",
@@ -95,7 +98,7 @@ def _finding(subject: MirSubject, store: MirInstruction) -> Finding:
             fix=Fix("Save the live mask before entering WQM", move) if move else None,
         )
     advice = "restore exec before it" if lanes.mode.is_strict else "AND exec with the live mask before it"
-    guard = None if lanes.mode.is_strict else run_in_exact_mode(subject, store)
+    guard = None if lanes.mode.is_strict else repairs(subject).run_in_exact_mode(store)
     return Finding(
         store,
         f"{fault}, as exec may still be in {lanes.mode.phrase}; {advice}",

@@ -51,10 +51,9 @@ def exec_contents(subject: MirSubject) -> dict[MirInstruction, Lanes]:
 
 
 def _may_add_lanes(instruction: MirInstruction) -> bool:
-    if not sets_exec(instruction):
-        return False
-    return (
-        operation_of(instruction.name) in ("WQM", "NOT") or is_move(instruction) or _has_all_ones(instruction)
+    operation = operation_of(instruction.name)
+    return operation == "WQM" or (
+        sets_exec(instruction) and (operation == "NOT" or _has_all_ones(instruction))
     )
 
 

@@ -1,6 +1,7 @@
 """Repairs to code whose lane modes are already lowered. Each gives None where it would not be safe."""
 
-from amdgpu_ls.analysis.control_flow import control_flow
+from functools import cached_property
+
 from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
 from amdgpu_ls.analysis.lane_modes.exec_writes import copies_exec, masked_with, operation_of, sets_exec
 from amdgpu_ls.analysis.lane_modes.mir_code import mir_code
@@ -13,111 +14,120 @@ from amdgpu_ls.passes.whole_quad_mode.wave import Wave
 from amdgpu_ls.syntax.mir.operand import Operand
 
 
-def save_live_mask_earlier(subject: MirSubject, copy: MirInstruction) -> Rewrite | None:
-    """Move a copy of exec above the `S_WQM` before it, if all that it is used for is leaving WQM."""
-    enter, mask = _first_wqm(subject), copy.operands[0]
-    if enter is None or copy.block is not enter.block or copy.bundle or enter.bundle:
-        return None
-    between = copy.block.instructions[enter.index + 1 : copy.index]
-    if any(sets_exec(each) or _may_touch(each, mask) for each in between):
-        return None
-    if not all(map(masked_with, register_flow(subject).readers_from(copy.block, copy.index + 1, mask.parts))):
-        return None
-    # A load that is still in flight to this register would now overwrite the copy.
-    if mask.physical and any(
-        _may_touch(each, mask) for each in copy.block.instructions[: enter.index] if each.opcode.may_load
-    ):
-        return None
-    rewrite = Rewrite()
-    rewrite.move(copy, enter)
-    rewrite.because(copy, "above the switch to WQM, exec holds only live lanes")
-    return rewrite
+class Repairs:
+    def __init__(self, subject: MirSubject) -> None:
+        self._subject, self._flow, self._code = subject, register_flow(subject), mir_code(subject)
+        self._can_move: dict[MirInstruction, bool] = {}
 
+    def save_live_mask_earlier(self, copy: MirInstruction) -> Rewrite | None:
+        """Move a copy of exec above the `S_WQM` before it."""
+        if self._enter and copy not in self._can_move:
+            self._can_move[copy] = self._is_movable(copy, self._enter)
+        if self._enter is None or not self._can_move[copy]:
+            return None
+        rewrite = Rewrite()
+        rewrite.move(copy, self._enter)
+        rewrite.because(copy, "above the switch to WQM, exec holds only live lanes")
+        return rewrite
 
-def run_in_exact_mode(subject: MirSubject, store: MirInstruction) -> Rewrite | None:
-    """AND the saved live mask into exec, and return to WQM afterwards if other code may count on it."""
-    live = _live_mask_at(subject, store)
-    if live is None or store.bundle or mir_code(subject).is_scc_live(store.block, store.index):
-        return None
-    wave, rewrite = (
-        Wave(subject, 32 if _saved_live_mask(subject)[0].operands[1].name == "$exec_lo" else 64),
-        Rewrite(),
-    )
-    if _only_exact_code_follows(subject, store):
-        rewrite.insert_before(store, wave.logic(wave.exec, "AND", wave.exec, live.spelling))
-    elif live.is_virtual and not store.opcode.is_terminator:
-        saved = wave.fresh("wqm_exec")
-        rewrite.insert_before(store, wave.save_exec(saved, "AND", live.spelling))
-        rewrite.insert_after(store, f"{wave.exec} = COPY {saved}")
-    else:
-        return None
-    rewrite.because(store, f"`{live.spelling}` holds the live lanes")
-    return rewrite
+    def run_in_exact_mode(self, store: MirInstruction) -> Rewrite | None:
+        """AND the saved live mask into exec, and return to WQM afterwards if other code may count on it."""
+        save = self._save
+        if not save or store.bundle or self._code.is_scc_live(store.block, store.index):
+            return None
+        live, rewrite = save.operands[0], Rewrite()
+        if not self._holds_live_mask(save, store):
+            return None
+        if self._only_exact_code_follows(store):
+            rewrite.insert_before(
+                store, self._wave.logic(self._wave.exec, "AND", self._wave.exec, live.spelling)
+            )
+        elif live.is_virtual and not store.opcode.is_terminator:
+            saved = self._wave.fresh("wqm_exec")
+            rewrite.insert_before(store, self._wave.save_exec(saved, "AND", live.spelling))
+            rewrite.insert_after(store, f"{self._wave.exec} = COPY {saved}")
+        else:
+            return None
+        rewrite.because(store, f"`{live.spelling}` holds the live lanes")
+        return rewrite
 
-
-def _live_mask_at(subject: MirSubject, store: MirInstruction) -> Operand | None:
-    """The register that the live mask was saved in, if only kills have changed it since."""
-    flow = register_flow(subject)
-    for save in _saved_live_mask(subject)[:1]:
-        live = save.operands[0]
-        writers = flow.writers_at(store.block, store.index, live.parts)
-        is_intact = all(each is save or (each and _is_kill_of(each, live)) for each in writers)
-        # In SSA code a kill leaves the live mask in another register.
-        readers = list(flow.readers_from(save.block, save.index + 1, live.parts))
-        is_superseded = any(
-            operation_of(each.name) == "ANDN2" and not _is_kill_of(each, live) for each in readers
+    def _is_movable(self, copy: MirInstruction, enter: MirInstruction) -> bool:
+        """If nothing in between minds, and all that the copy is used for is leaving WQM."""
+        block, mask = copy.block, copy.operands[0]
+        if block is not enter.block or copy.bundle or enter.bundle:
+            return False
+        between = block.instructions[enter.index + 1 : copy.index]
+        # A load that is still in flight to the register would overwrite the copy.
+        loads = [each for each in block.instructions[: enter.index] if each.opcode.may_load]
+        return (
+            not any(map(sets_exec, between))
+            and not any(_may_touch(each, mask) for each in (*loads, *between))
+            and all(map(masked_with, self._flow.readers_from(block, copy.index + 1, mask.parts)))
         )
-        if is_intact and not is_superseded and _is_available(subject, save, store):
-            return live
-    return None
+
+    def _holds_live_mask(self, save: MirInstruction, store: MirInstruction) -> bool:
+        """Only kills may have changed it, and reading it must not contradict `killed` or `liveins`."""
+        live = save.operands[0]
+        writers = self._flow.writers_at(store.block, store.index, live.parts)
+        if not all(each is save or (each and _updates(each, live)) for each in writers):
+            return False
+        if not self._is_marked_killed and (live.is_virtual or store.block is save.block):
+            return True
+        return self._flow.is_live_at(store.block, store.index, live.parts)
+
+    def _only_exact_code_follows(self, store: MirInstruction) -> bool:
+        block = store.block
+        later = (block.instructions[index] for index in range(store.index + 1, len(block.instructions)))
+        return not any(below.instructions or below.successors for below in block.successors) and all(
+            each.opcode.disables_wqm or each.opcode.is_return or not self._code.follows_exec(each)
+            for each in later
+        )
+
+    @cached_property
+    def _enter(self) -> MirInstruction | None:
+        """The write that first takes the entry block out of exact mode, if it is an `S_WQM`."""
+        entry, contents = self._subject.function.blocks[0], exec_contents(self._subject)
+        origin = next((contents[each].origin for each in entry.instructions if each in contents), None)
+        return origin if origin and operation_of(origin.name) == "WQM" and not entry.predecessors else None
+
+    @cached_property
+    def _save(self) -> MirInstruction | None:
+        """The copy of exec above that `S_WQM`, unless a kill leaves the live mask in another register."""
+        above = self._enter.block.instructions[: self._enter.index] if self._enter else []
+        start = max((each.index for each in above if sets_exec(each)), default=0)
+        save = next(filter(copies_exec, above[start:]), None)
+        if save is None or save.operands[0].is_dead:
+            return None
+        live = save.operands[0]
+        readers = self._flow.readers_from(save.block, save.index + 1, live.parts)
+        is_superseded = any(
+            operation_of(each.name) == "ANDN2" and not _updates(each, live) for each in readers
+        )
+        return None if is_superseded else save
+
+    @cached_property
+    def _is_marked_killed(self) -> bool:
+        parts = self._save.operands[0].parts if self._save else ()
+        uses = (operand for each in self._subject.function.instructions for operand in each.operands)
+        return any((operand.is_killed or operand.is_dead) and operand.overlaps(parts) for operand in uses)
+
+    @cached_property
+    def _wave(self) -> Wave:
+        """By the code's own spelling, as the processor may be unknown."""
+        return Wave(self._subject, 32 if self._enter and self._enter.name.endswith("32") else 64)
 
 
-def _is_available(subject: MirSubject, save: MirInstruction, store: MirInstruction) -> bool:
-    """Reading the mask at the store must not contradict `killed`, `dead` or `liveins`."""
-    live, function = save.operands[0], subject.function
-    if live.is_dead or store.block not in control_flow(function).rank:
-        return False
-    if register_flow(subject).is_live_at(store.block, store.index, live.parts):
-        return True
-    is_killed = any(
-        each.is_killed and each.overlaps(live.parts) for i in function.instructions for each in i.uses
-    )
-    return not is_killed and (live.is_virtual or store.block is save.block)
+@remembered
+def repairs(subject: MirSubject) -> Repairs:
+    return Repairs(subject)
 
 
-def _is_kill_of(instruction: MirInstruction, live: Operand) -> bool:
+def _updates(instruction: MirInstruction, live: Operand) -> bool:
+    """As a kill does."""
     names = [operand.name for operand in instruction.operands[:2]]
     return operation_of(instruction.name) == "ANDN2" and names == [live.name, live.name]
-
-
-def _only_exact_code_follows(subject: MirSubject, store: MirInstruction) -> bool:
-    code = mir_code(subject)
-    return not any(
-        successor.instructions or successor.successors for successor in store.block.successors
-    ) and all(
-        each.opcode.disables_wqm or each.opcode.is_return or not code.follows_exec(each)
-        for each in store.block.instructions[store.index + 1 :]
-    )
 
 
 def _may_touch(instruction: MirInstruction, register: Operand) -> bool:
     is_opaque = instruction.opcode.is_call or not instruction.is_known
     return is_opaque or any(operand.overlaps(register.parts) for operand in instruction.operands)
-
-
-@remembered
-def _first_wqm(subject: MirSubject) -> MirInstruction | None:
-    """The write that first takes the entry block out of exact mode, if it is an `S_WQM`."""
-    entry, contents = subject.function.blocks[0], exec_contents(subject)
-    first = next((each for each in entry.instructions if each in contents), None)
-    origin = first and contents[first].origin
-    return origin if origin and operation_of(origin.name) == "WQM" and not entry.predecessors else None
-
-
-@remembered
-def _saved_live_mask(subject: MirSubject) -> list[MirInstruction]:
-    """The copies of exec between its initialisation and that `S_WQM`."""
-    enter = _first_wqm(subject)
-    above = enter.block.instructions[: enter.index] if enter else []
-    start = max((each.index for each in above if sets_exec(each)), default=0)
-    return [each for each in above[start:] if copies_exec(each)]
