@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from amdgpu_ls.isa.registers import register_class
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -66,9 +67,14 @@ class RegisterFlow:
             if key[0] == "%" and len(writes) == 1:
                 if writes[0].sets & mask:
                     found[writes[0].instruction] = None
-            elif rest := self._search_block(block, index, key, mask, found):
+            elif rest := self._search_block(block, index, key, mask & self._halves_of(key), found):
                 found.update(dict.fromkeys(self._from_predecessors(block, key, rest)))
         return list(found)
+
+    def _halves_of(self, key: str) -> int:
+        """Writes to all the parts of a virtual register hide what it held before."""
+        known = register_class(self._function.register_classes.get(key, "")) if key[0] == "%" else None
+        return (1 << known.bits // 16) - 1 if known and known.bits >= 16 else WHOLE
 
     def all_writers(self, key: str) -> list[MirInstruction]:
         """Every instruction that writes a virtual register or one 32-bit part, in text order."""

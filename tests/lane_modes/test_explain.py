@@ -113,6 +113,36 @@ def test_needs_follow_sub_registers_and_scc():
     assert explained(text)[7]["because"] == [8, 9, 10]
 
 
+def test_a_need_stops_where_every_part_of_a_register_is_written():
+    explained(
+        mir("""
+        %0:vreg_64 = V_MOV_B64_PSEUDO 0, implicit $exec ; needs: none
+        %0.sub0:vreg_64 = V_MOV_B32_e32 1, implicit $exec ; needs: wqm
+        %0.sub1:vreg_64 = V_MOV_B32_e32 2, implicit $exec ; needs: wqm
+        %1:vreg_64 = WQM %0, implicit $exec""")
+    )
+
+
+@pytest.mark.parametrize(
+    ("arms", "need"), [("label %quad, label %plain", "wqm"), ("label %plain, label %quad", "none")]
+)
+def test_the_false_arm_of_a_branch_runs_before_the_true_one(arms, need):
+    explained(
+        ir(f"""
+        define amdgpu_ps void @f(i1 %c, float %u, ptr addrspace(1) %p) {{
+          br i1 %c, {arms} ; needs: wqm
+        quad:
+          %x = call float @llvm.amdgcn.wqm.f32(float %u)
+          br label %done ; needs: wqm
+        plain:
+          store float %u, ptr addrspace(1) %p ; needs: {need}
+          br label %done
+        done:
+          ret void
+        }}""")
+    )
+
+
 def test_generic_intrinsics():
     body = """
         %0:_(s32) = COPY $vgpr0 ; needs: wqm

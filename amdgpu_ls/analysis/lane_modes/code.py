@@ -40,8 +40,12 @@ class Code(ABC, Generic[Inst]):
         """Whether it matters to it which lanes are on."""
 
     @abstractmethod
-    def opens_in_wqm(self) -> bool:
-        """Whether WQM, if there is any, starts at the very top and not at the first need for it."""
+    def is_store(self, instruction: Inst) -> bool:
+        """To vector memory. LLVM counts a sample with no result as one."""
+
+    @abstractmethod
+    def opening_in_wqm(self) -> int | None:
+        """How many instructions at the top run in WQM for no need. None if WQM waits for the first need."""
 
     def returned_sources(self, instruction: Inst) -> Iterable[Inst] | None:
         """For a return that itself stands for the copies of WQM outputs, what computes them."""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 
-from amdgpu_ls.analysis.control_flow import control_flow
 from amdgpu_ls.analysis.lane_modes.code import WQM_OUTPUTS, Code, takes_derivatives
+from amdgpu_ls.analysis.lane_modes.layout import Layout
 from amdgpu_ls.analysis.lane_modes.modes import (
     BLEND_TARGETS,
     BUFFER_ADDRESS_SPACES,
@@ -71,27 +71,17 @@ class IrCode(Code[IrInstruction]):
         return any(is_float(constant.type) for constant in constants)
 
     def predecessors(self, block: IrBlock) -> Sequence[IrBlock]:
-        return [*block.predecessors, *self._arm_edges[0].get(block, ())]
+        return self._layout.predecessors[block]
 
     def successors(self, block: IrBlock) -> Sequence[IrBlock]:
-        return [*block.successors, *self._arm_edges[1].get(block, ())]
+        return self._layout.successors[block]
 
     @cached_property
-    def _arm_edges(self) -> tuple[dict[IrBlock, list[IrBlock]], dict[IrBlock, list[IrBlock]]]:
-        """llc lays out the arms of an if-else in a row, the false one first. The edges, both ways."""
-        backward: dict[IrBlock, list[IrBlock]] = {}
-        forward: dict[IrBlock, list[IrBlock]] = {}
-        flow = control_flow(self._subject.function)
-        for fork in flow.order:
-            if len(fork.successors) != 2 or any(len(arm.predecessors) > 1 for arm in fork.successors):
-                continue
-            second, first = fork.successors
-            join = flow.post_dominators.parent(fork)
-            if join and join not in fork.successors:
-                backward[second] = [end for end in join.predecessors if flow.dominators.dominates(first, end)]
-                for end in backward[second]:
-                    forward.setdefault(end, []).append(second)
-        return backward, forward
+    def _layout(self) -> Layout:
+        return Layout(self._subject.function)
+
+    def is_store(self, instruction: IrInstruction) -> bool:
+        return self.roles.get(instruction) is Role.STORE or ".nortn" in instruction.callee_name
 
     def is_terminator(self, instruction: IrInstruction) -> bool:
         return instruction.is_terminator
@@ -107,9 +97,9 @@ class IrCode(Code[IrInstruction]):
             return bool(_ACTS_WITH_NO_LANE.match(instruction.intrinsic.name))
         return instruction.callee is not None
 
-    def opens_in_wqm(self) -> bool:
-        """The copies of the arguments come first."""
-        return True
+    def opening_in_wqm(self) -> int | None:
+        """The copies of the arguments come first, and IR does not show them."""
+        return 0
 
     def _definitions(self, operands: Iterable[Operand]) -> list[IrInstruction]:
         found = map(self._subject.function.definition, operands)

@@ -153,10 +153,14 @@ class MirCode(Code[MirInstruction]):
             return name == "COPY" and any(map(is_exec, instruction.uses))
         return traits.is_call or not traits.is_salu or any(map(is_exec, instruction.uses))
 
-    def opens_in_wqm(self) -> bool:
-        first = self.function.instructions[:1]
+    def is_store(self, instruction: MirInstruction) -> bool:
+        traits = instruction.opcode
+        return (traits.uses_vm_cnt and traits.may_store) or self.roles.get(instruction) is Role.STORE
+
+    def opening_in_wqm(self) -> int | None:
         is_initialised = not self._subject.function.opcodes.isdisjoint(INITIALISERS)
-        return not is_initialised and any(map(self.follows_exec, first))
+        first = self.function.blocks[0].instructions[:1]
+        return 1 if not is_initialised and any(map(self.follows_exec, first)) else None
 
     def writes_exec(self, instruction: MirInstruction) -> bool:
         return sets_exec(instruction) and instruction.name not in PSEUDOS

@@ -182,5 +182,9 @@ class Needs(Generic[Inst]):
         start, code = self.last_wqm_index(block), self._code
         self._scanned[block] = max(start, stop)
         for instruction in block.instructions[start:stop]:
-            if code.is_terminator(instruction) or code.roles.get(instruction) in (Role.STORE, Role.KILL):
+            if (
+                code.is_terminator(instruction)
+                or code.is_store(instruction)
+                or code.roles.get(instruction) is Role.KILL
+            ):
                 self._require(instruction, need)

@@ -72,9 +72,11 @@ def _start(
         return Mode.EXACT, None
     if block in needs.wqm.at_top:
         return Mode.WQM, needs.wqm.at_top[block]
+    if block in needs.exact.at_top:
+        return Mode.EXACT, needs.exact.at_top[block]
     if any(above in done and done[above].end is Mode.WQM for above in block.predecessors):
         return Mode.WQM, needs.wqm_seed
-    return Mode.EXACT, needs.exact.at_top.get(block)
+    return Mode.EXACT, None
 
 
 class _BlockScheduler(Generic[Inst]):
@@ -99,10 +101,10 @@ class _BlockScheduler(Generic[Inst]):
     def _demands(self) -> Iterator[_Demand[Inst]]:
         """Of the instructions that follow exec, and then of the successors."""
         code, block, leaving = self.code, self.block, self._leaving()
-        if opens_function(block) and self.needs.wqm_seed and code.opens_in_wqm():
+        if opens_function(block) and self.needs.wqm_seed and (length := code.opening_in_wqm()) is not None:
             first = self.needs.strongest.get(block.instructions[0]) if block.instructions else None
             if first is None:
-                yield _Demand(0, Mode.WQM, self.needs.wqm_seed, length=0)
+                yield _Demand(0, Mode.WQM, self.needs.wqm_seed, length)
         for instruction in block.instructions:
             if instruction in self.needs.unseen_moves:
                 yield _Demand(instruction.index, Mode.WQM, instruction, length=0)
