@@ -220,6 +220,10 @@ def test_a_copy_to_an_sgpr_is_a_fault_once_no_pass_will_mend_it():
     check(mir(body.format(BAD), "-mcpu=gfx900 -start-after=finalize-isel"))
 
 
+def test_a_copy_to_vcc_makes_a_lane_mask():
+    check(mir("$vcc = COPY $vgpr0", "-mcpu=gfx900 -start-after=finalize-isel"))
+
+
 def test_intrinsics_in_generic_mir():
     check(
         mir(f"""

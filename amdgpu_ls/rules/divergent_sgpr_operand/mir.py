@@ -41,6 +41,8 @@ def _copy(subject: MirSubject, copy: MirInstruction) -> Iterator[Finding]:
     banks = banks_of(subject.function)
     if len(copy.operands) < 2 or not banks.is_scalar(result := copy.operands[0]):
         return
+    if result.name in ("$vcc", "$vcc_lo"):
+        return  # llc compares the VGPR with zero, which makes a lane mask
     source = copy.operands[1]
     if banks.holds_lanes(source) and (divergence := _divergence(subject, copy, source)):
         text = message(source.spelling, f"`{result.spelling}`", Outcome.FAILS)
