@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import chain, islice
 
+_LONGEST_ABBREVIATION = 40
+
 
 def matching(names: Sequence[str], typed: str, most: int) -> list[int]:
     """Indices: first the names that start with the text, then those that hold it, in either case.
@@ -14,7 +16,7 @@ def matching(names: Sequence[str], typed: str, most: int) -> list[int]:
     starting = (index for index, name in enumerate(names) if name.lower().startswith(typed))
     holding = (index for index, name in enumerate(names) if name.lower().find(typed) > 0)
     found = list(islice(chain(starting, holding), most))
-    if found:
+    if found or len(typed) > _LONGEST_ABBREVIATION:
         return found
     scattered = re.compile(
         "".join(f"[^{letter}]*+{letter}" for letter in map(re.escape, typed)), re.IGNORECASE

@@ -1,6 +1,7 @@
 """Navigation and rename on LLVM's own tests, with the parsers and LLVM as the judges."""
 
 import random
+import re
 
 import pytest
 
@@ -13,7 +14,7 @@ from amdgpu_ls.model.subject import is_ir
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Position
-from tools.corpus import files_in, opened, run, target_flags, text_of, validity
+from tools.corpus import files_in, opened, run, text_of, validity
 
 pytestmark = [pytest.mark.corpus, pytest.mark.llvm]
 
@@ -65,15 +66,22 @@ def test_every_use_of_a_name_finds_its_definition(corpus, sample):
     assert not missed, "\n".join(missed[:40])
 
 
-def _renamed(path, text, chance):
-    """The text after one rename, of a kind of name that is chosen first so that rare kinds get their turn."""
-    document, places = opened(text, path.name), {}
+def _places(document):
+    """By kind of name, and whether it is numbered."""
+    places = {}
     for section in document.source.sections:
         for line in range(len(section.code.lines)):
             for name in names_on(section, line, document.module):
                 kind = name.symbol.space.name, name.symbol.is_numbered, section.is_ir, name.spelling.name
                 if name.symbol.space is not Space.PHYSICAL:
                     places.setdefault(kind, []).append(Position(section.file_line(line), name.name_column))
+    return places
+
+
+def _renamed(path, text, chance):
+    """The text after one rename, of a kind of name that is chosen first so that rare kinds get their turn."""
+    document = opened(text, path.name)
+    places = _places(document)
     if not places:
         return text
     cursor = document.cursor(chance.choice(places[chance.choice(sorted(places))]))
@@ -85,23 +93,37 @@ def _renamed(path, text, chance):
     return text
 
 
-def test_llvm_reads_renamed_files(corpus, sample):
+def test_llvm_reads_renamed_files(corpus, sample, tmp_path):
     refused, changed = [], 0
     for path in sample(files_in(corpus), 60):
-        if not validity(path).reads:
-            continue
-        text, chance = text_of(path), random.Random(path.name)
-        for _ in range(6):
-            text = _renamed(path, text, chance)
-        changed += text != text_of(path)
-        if path.suffix == ".mir":
-            flags = target_flags(opened(text, path.name).configurations[0])
-            command = ["llc-22", "-x", "mir", *flags, "-run-pass=none"]
-        else:
-            command = ["llvm-as-22", *["-disable-verify"] * (not validity(path).verifies)]
-        outcome = run([*command, "-o", "/dev/null"], text)
-        if outcome.status and (validity(path).verifies or "error: <stdin>" in outcome.errors):
-            refused.append(f"{path}: {outcome.errors[:300]}")
+        if validity(path).reads:
+            text, chance = text_of(path), random.Random(path.name)
+            for _ in range(6):
+                text = _renamed(path, text, chance)
+            changed += text != text_of(path)
+            (tmp_path / path.name).write_text(text, "utf-8")
+            if validity(tmp_path / path.name) != validity(path):
+                refused.append(f"{path} as {tmp_path / path.name}")
     print(f"{changed} files changed")
     assert changed
     assert not refused, "\n".join(refused[:20])
+
+
+def test_naming_numbered_values_keeps_the_program(corpus, sample):
+    """A wrong renumbering can still parse, so this compares what is left without names."""
+    strip, compared = ["opt-22", "-passes=strip", "-S"], 0
+    numbered = [
+        path for path in files_in(corpus) if path.suffix == ".ll" and re.search(r"%\d+\)", text_of(path))
+    ]
+    for path in sample(numbered, 20):
+        text, chance = text_of(path), random.Random(path.name)
+        if (before := run(strip, text)).status:
+            continue
+        for count in range(3):
+            document = opened(text, path.name)
+            if places := _places(document).get(("LOCAL", True, True, "PLAIN")):
+                text = edited(text, rename(document.cursor(chance.choice(places)), f"named.{count}"))
+        compared += text != text_of(path)
+        assert run(strip, text).output == before.output, path
+    print(f"{compared} files compared")
+    assert compared

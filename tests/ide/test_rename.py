@@ -8,6 +8,9 @@ from tests.ide.requests import place, rename, text_in
 from tests.ide.samples import IR, MIR
 from tools.corpus import run
 
+UNNAMED = "define <2 x i8> @f({ i8, i8 }, <2 x i8> range(i8 0, 4)) {\n  ret <2 x i8> %1\n}\n"
+SUMMARY = '@g = global i8 0\n^0 = gv: (name: "g")\n'
+
 # The file, the place, the new name, and how the file changes.
 RENAMES = [
     (IR, "%count", "%limit", {"%count": "%limit"}),
@@ -51,6 +54,8 @@ RENAMES = [
             "%5": "%4",
         },
     ),
+    (UNNAMED, "%1", "v", {"%1": "%v", "4))": "4) %v)"}),
+    (SUMMARY, "@g", "h", {"@g": "@h", '"g"': '"h"'}),
     (MIR, "%sum:", "total", {"%sum": "%total"}),
     (MIR, "%sum:", "9", {"%sum": "%9"}),
     (MIR, "%0 = COPY", "%7", {"id: 0, class": "id: 7, class", "'%0'": "'%7'", "%0 =": "%7 =", "%0,": "%7,"}),

@@ -17,7 +17,7 @@ def describe_operand(cursor: Cursor) -> list[Paragraph]:
     piece = instruction.piece_at(column)
     if not piece or not piece.text or not cursor.line_text[piece.start : column + 1].strip():
         return []
-    if not (slot := instruction.slot_of(piece)) or not slot.name:
+    if not (slot := instruction.slot_of(piece)) or slot.name in ("", "simm16"):
         return []
     return [
         ["Operand ", Quoted(slot.name), " of ", Quoted(instruction.name), f": {slot_takes(slot, target)}."]

@@ -28,11 +28,16 @@ _ENTITY_NAME = re.compile(rf'\s*(?:(?:define|declare)\b(?:[^@"]|"[^"]*")*+)?@({N
 _BLOCK_OWNER = re.compile(rf"(?:blockaddress\s*\(|uselistorder_bb)\s*@({NAME})\s*,\s*$")
 _PARAMETER = re.compile(rf"%({NAME})\s*[,)]")
 _DEFINED = re.compile(rf"%({NAME})\s*=|(?<!\S)({LABEL})")
+_SUMMARY = re.compile(r'\s*\^[0-9]+\s*=\s*gv:\s*\(\s*name:\s*("[^"]+")')
 _HEADER_LINES = 8
 
 
 def ir_names(section: Section, line: int, module: Module) -> Iterator[Occurrence]:
-    for found in _TOKEN.finditer(scannable_lines(section)[line]):
+    text = scannable_lines(section)[line]
+    if summary := _SUMMARY.match(text):
+        symbol, span = Symbol(Space.GLOBAL, local_name_from(summary[1])), Span.on_line(line, *summary.span(1))
+        yield Occurrence(symbol, span, span.column, spelling=Spelling.STRING)
+    for found in _TOKEN.finditer(text):
         if kind := found.lastgroup:
             span = Span(line, found.start(), line, found.end())
             if kind == "local":
@@ -49,9 +54,8 @@ def ir_names(section: Section, line: int, module: Module) -> Iterator[Occurrence
 
 def block_owner(text: str, column: int) -> str | None:
     """The `f` of `blockaddress(@f, …)`, if the label of one starts at that column."""
-    if "blockaddress" not in text and "uselistorder_bb" not in text:
-        return None
-    owner = _BLOCK_OWNER.search(text, 0, column)
+    start = max(text.rfind("blockaddress", 0, column), 0 if "uselistorder_bb" in text else -1)
+    owner = _BLOCK_OWNER.search(text, start, column) if start >= 0 else None
     return local_name_from(owner[1]) if owner else None
 
 

@@ -39,7 +39,7 @@ _SCALAR = r"""\s*:\s*('(?:[^']|'')+'|"[^"]+"|[^\s'"{end}](?:[^{end}]*[^\s{end}])
 _FUNCTION_NAME = re.compile("^name" + _SCALAR.format(end=r"\n"))
 _ENTRY_NAME = re.compile(r"(?<![-\w])(?:name|callee)" + _SCALAR.format(end=",}"))
 _YAML_COMMENT = re.compile(r"""(?:[^'"#]|'[^']*'|"[^"]*"|(?<=\S)#|['"])*+""")
-_RESULTS = re.compile(r'[^="&`]*=')
+_RESULTS = re.compile(r'[^="&`]*+=')
 _DEF_FLAG = re.compile(r"(?<![-\w])(?:implicit-)?def\s")
 _ENTRIES = {space.sigil: space for space in Space} | {"bb.": Space.BLOCK}
 

@@ -75,6 +75,8 @@ class Spelling(Enum):
     SUFFIX = auto()
     """The `x` of `bb.0.x` or `%stack.0.x`, which cannot be quoted."""
     YAML = auto()
+    STRING = auto()
+    """Always quoted, as in a summary entry."""
     IMPLIED = auto()
     """A bare `comdat`, which means the one that is named like its global."""
 

@@ -53,7 +53,7 @@ def _missing_definition(function: IrFunction, number: str, spelling: str) -> tup
     """Where to write the name of a value or block whose number is not written, and how."""
     value = function.values.get(number)
     if isinstance(value, Argument):
-        return _parameter_end(function.lines, value.span.end), f" %{spelling}"
+        return _parameter_end(function, value), f" %{spelling}"
     if value:
         return value.span.start, f"%{spelling} = "
     line, column = function.labels[number].span.start
@@ -63,13 +63,15 @@ def _missing_definition(function: IrFunction, number: str, spelling: str) -> tup
     return Position(line, 0), f"{margin}{spelling}:\n"
 
 
-def _parameter_end(lines: tuple[str, ...], type_end: Position) -> Position:
-    """Past the attributes that follow its type."""
-    depth, column = 0, type_end.column
-    for line in range(type_end.line, len(lines)):
-        for mark in _BRACKET_OR_COMMA.finditer(lines[line], column):
-            if not depth and mark[0] in (",", ")"):
-                return Position(line, mark.start())
+def _parameter_end(function: IrFunction, argument: Argument) -> Position:
+    """Past its type and its attributes."""
+    depth, commas, column = 0, 0, function.span.end_column
+    for line in range(function.span.end_line, len(function.lines)):
+        for mark in _BRACKET_OR_COMMA.finditer(function.lines[line], column):
+            if depth == 1 and mark[0] in (",", ")"):
+                if commas == argument.index:
+                    return Position(line, mark.start())
+                commas += 1
             depth += (mark[0] in "(<{[") - (mark[0] in ")>}]")
         column = 0
-    return type_end
+    return argument.span.end

@@ -48,8 +48,10 @@ def respelt(found: Found, name: str) -> Edit:
 
 
 def ir_spelling(name: str) -> str:
-    if _UNQUOTED.fullmatch(name) or _is_quoted_number(name):
-        return name
+    return name if _UNQUOTED.fullmatch(name) or _is_quoted_number(name) else _quoted(name)
+
+
+def _quoted(name: str) -> str:
     return '"' + _ESCAPED.sub(lambda found: f"\\{ord(found[0]):02X}", name) + '"'
 
 
@@ -81,6 +83,8 @@ def _spelt(name: str, spelling: Spelling) -> str:
             return bare
         case Spelling.YAML:
             return bare if _PLAIN_YAML.fullmatch(bare) else "'" + bare.replace("'", "''") + "'"
+        case Spelling.STRING:
+            return _quoted(bare)
         case Spelling.IMPLIED:
             return f"comdat(${ir_spelling(name)})"
     return ir_spelling(name)
