@@ -115,6 +115,11 @@ async def test_an_opcode_comes_with_its_operands_unless_they_are_there(editor):
     assert found.items[0].text_edit.new_text == "S_AND_B32"
 
 
+async def test_an_editor_without_snippets_gets_plain_text(plain_editor):
+    _, found = await completions(plain_editor, mir("S_CMP_EQ_U3‸"))
+    assert found.items[0].text_edit.new_text == "S_CMP_EQ_U32 src0, src1, implicit-def $scc"
+
+
 async def test_a_long_list_is_cut_and_says_so(editor):
     _, found = await completions(editor, mir("V_‸"))
     assert (len(found.items), found.is_incomplete) == (150, True)

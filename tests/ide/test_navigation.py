@@ -1,10 +1,8 @@
 import pytest
 from lsprotocol import types
-from pytest_lsp import client_capabilities
 
 from tests.ide.requests import definitions, line_of, place, references, rename, text_in
 from tests.ide.samples import IR, MIR
-from tests.support.editor import start_editor
 from tests.support.snippets import mir
 
 
@@ -109,12 +107,9 @@ async def test_strings_hold_no_names(editor):
     assert [each.start.line for each in await references(file, "%a)")] == [0, 2]
 
 
-async def test_columns_count_bytes_for_an_editor_that_asks_for_that():
-    capabilities = client_capabilities("neovim")
-    capabilities.general = types.GeneralClientCapabilities(position_encodings=["utf-8"])
-    async with start_editor(capabilities=capabilities) as editor:
-        file = editor.open(IR)
-        assert editor.encoding == "utf-8"
-        assert await definitions(file, '𝛼", !note ‸!0') == [("!0", "!0 = !{i32 0, i32 64}")]
-        assert await rename(file, '%"größe', "ñ") == IR.replace("größe 𝛼", "ñ")
-        assert await rename(file, "#0 {", "5") == IR.replace("größe 𝛼", "ñ").replace("#0", "#5")
+async def test_columns_count_bytes_for_an_editor_that_asks_for_that(plain_editor):
+    file = plain_editor.open(IR)
+    assert plain_editor.encoding == "utf-8"
+    assert await definitions(file, '𝛼", !note ‸!0') == [("!0", "!0 = !{i32 0, i32 64}")]
+    assert await rename(file, "#0 {", "5") == IR.replace("#0", "#5")
+    assert await rename(file, '%"größe', "ñ") == IR.replace("größe 𝛼", "ñ").replace("#0", "#5")

@@ -5,7 +5,6 @@ from lsprotocol import types
 
 from tests.ide.requests import hover, open_at_mark
 from tests.ide.samples import IR, MIR
-from tests.support.editor import start_editor
 from tests.support.snippets import ir, mir
 
 
@@ -55,9 +54,8 @@ async def test_hints_in_ir(editor, line):
     assert await hinted(editor.open(ir(f"define void @f() {{\n{plain}\nret void\n}}")), plain) == line
 
 
-async def test_a_group_of_hints_can_be_turned_off():
-    async with start_editor({"hints": {"operandNames": False}}) as editor:
-        assert "%sum, 16, 1‹glc›," in await hinted(editor.open(MIR), "GLOBAL_STORE")
+async def test_a_group_of_hints_can_be_turned_off(plain_editor):
+    assert "%sum, 16, 1‹glc›," in await hinted(plain_editor.open(MIR), "GLOBAL_STORE")
 
 
 async def test_other_targets_get_nothing_from_the_amdgpu_tables(editor):

@@ -2,11 +2,11 @@
 
 import os
 
+import pytest
 from lsprotocol import types
 
 from tests.ide.requests import text_in
 from tests.ide.samples import IR, MIR
-from tests.support.editor import start_editor
 
 
 async def outline(file):
@@ -37,29 +37,27 @@ async def test_a_broken_function_does_not_hide_the_next(editor):
     assert await outline(file) == [("@a", ["x"]), ("@b", ["y"])]
 
 
-async def test_workspace_symbols_come_from_open_documents_and_from_the_folder(tmp_path):
-    (tmp_path / "deep").mkdir()
-    (tmp_path / "deep" / "saved.mir").write_text(MIR.replace("main", "blur_rows"))
-    (tmp_path / "edited.ll").write_text("define void @blur_old() {\n  ret void\n}\n")
-    (tmp_path / "bitcode.ll").write_bytes(b"BC\xc0\xde\xff")
-    os.mkfifo(tmp_path / "pipe.ll")
-    folders = [types.WorkspaceFolder(tmp_path.as_uri(), "project")]
-    async with start_editor(workspace_folders=folders, capabilities=types.ClientCapabilities()) as editor:
+async def test_workspace_symbols_come_from_open_documents_and_from_the_folder(plain_editor, folder):
+    (folder / "deep").mkdir()
+    (folder / "deep" / "saved.mir").write_text(MIR.replace("main", "blur_rows"))
+    (folder / "edited.ll").write_text("define void @blur_old() {\n  ret void\n}\n")
+    (folder / "bitcode.ll").write_bytes(b"BC\xc0\xde\xff")
+    os.mkfifo(folder / "pipe.ll")
 
-        async def search(query):
-            found = await editor.client.workspace_symbol_async(types.WorkspaceSymbolParams(query))
-            return [
-                (each.name, each.location.uri.rpartition("/")[2], each.location.range.start.line)
-                for each in found
-            ]
+    async def search(query):
+        found = await plain_editor.client.workspace_symbol_async(types.WorkspaceSymbolParams(query))
+        return [
+            (each.name, each.location.uri.rpartition("/")[2], each.location.range.start.line)
+            for each in found
+        ]
 
-        file = editor.open("\ndefine void @blur_new() {\nx:\n", uri=(tmp_path / "edited.ll").as_uri())
-        opened = ("blur_new", "edited.ll", 1)
-        assert await search("BLUR") == [opened, ("blur_rows", "saved.mir", 3), ("blur_rows", "saved.mir", 14)]
-        (tmp_path / "deep" / "saved.mir").unlink()
-        assert await search("blrn") == await search("blur") == [opened]
-        flat = await editor.client.text_document_document_symbol_async(types.DocumentSymbolParams(file.id))
-        assert [(each.name, each.container_name) for each in flat] == [("blur_new", None), ("x", "blur_new")]
+    file = plain_editor.open("\ndefine void @blur_new() {\nx:\n", uri=(folder / "edited.ll").as_uri())
+    opened = ("blur_new", "edited.ll", 1)
+    assert await search("BLUR") == [opened, ("blur_rows", "saved.mir", 3), ("blur_rows", "saved.mir", 14)]
+    (folder / "deep" / "saved.mir").unlink()
+    assert await search("blrn") == await search("blur") == [opened]
+    flat = await plain_editor.client.text_document_document_symbol_async(types.DocumentSymbolParams(file.id))
+    assert [(each.name, each.container_name) for each in flat] == [("blur_new", None), ("x", "blur_new")]
 
 
 async def folds(file):
@@ -96,7 +94,9 @@ async def all_tokens(file):
     return await file.client.text_document_semantic_tokens_full_async(types.SemanticTokensParams(file.id))
 
 
-async def test_semantic_tokens(editor):
+@pytest.mark.parametrize("counts_bytes", [False, True])
+async def test_semantic_tokens(editor, plain_editor, counts_bytes):
+    editor = plain_editor if counts_bytes else editor
     file = editor.open(IR)
     found = decoded(editor, file, (await all_tokens(file)).data)
     assert [token[1:] for token in found if token[0] == file.at("%pair = load").line] == [
