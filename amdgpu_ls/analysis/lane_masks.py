@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.register_flow import VCC, register_flow
 from amdgpu_ls.analysis.whole_wave import WholeWave
-from amdgpu_ls.analysis.words import Read, copied_from, is_exec, result_word
+from amdgpu_ls.analysis.words import Read, copied_from, is_exec, result_word, spilled_from
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
@@ -158,7 +158,7 @@ class _LaneMasks:
         return source.fixed.union(*(self._cases[word] for word in source.words))
 
     def _recipe(self, writer: MirInstruction, part: Part) -> _Recipe:
-        if (sources := copied_from(self._function, writer, part)) is not None:
+        if sources := copied_from(self._function, writer, part) or spilled_from(self._flow, writer):
             return _Recipe("MOV", self._any_of(sources))
         result, word = result_word(writer, part) or (None, 0)
         if result is None or word >= len(self._vcc):

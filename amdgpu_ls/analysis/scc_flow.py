@@ -56,9 +56,10 @@ class _SccFlow:
     def __init__(self, subject: MirSubject) -> None:
         self._flow = register_flow(subject)
         self._known_readers: dict[MirInstruction, list[MirInstruction]] = {}
-        # People leave `dead` out. llc, which prints this field, does not once registers are allocated.
+        # People leave `dead` and `killed` out. llc, which prints this field, has them right in late code.
         is_from_llc = "exposesReturnsTwice" in subject.function.fields
         self._marks_all_dead = is_from_llc and subject.stage >= Stage.ALLOCATED
+        self._marks_all_killed = is_from_llc and subject.stage >= Stage.MEMORY_LEGALIZED
 
     def clobbers(self, reader: MirInstruction) -> Iterator[Clobber]:
         writers = self._writers(reader)
@@ -83,7 +84,7 @@ class _SccFlow:
         rivals: list[MirInstruction],
     ) -> bool:
         """`rivals` are all the writers that reach the reader."""
-        is_wasted = not self._readers(producer)
+        is_wasted = not self._readers(producer) or self._lacks_last_reader(producer, writer, reader)
         if self._is_incidental(writer):
             may_be_meant = reader.opcode.is_branch and self._tells_if_lanes_remain(writer)
             return (
@@ -96,6 +97,14 @@ class _SccFlow:
         if reader.name in _CARRY_READERS and producer.name in _CARRY_WRITERS[:2]:
             return self._readers(producer) in ([], [reader])
         return self._is_deliberate(producer, writer) and (is_wasted or producer in rivals)
+
+    def _lacks_last_reader(
+        self, producer: MirInstruction, writer: MirInstruction, reader: MirInstruction
+    ) -> bool:
+        """The `killed` that ends its life is not on any of its readers, but on one past the writer."""
+        earlier = self._readers(producer)
+        is_open = all(each.block is writer.block and not _kills_scc(each) for each in earlier)
+        return self._marks_all_killed and is_open and _kills_scc(reader)
 
     def _tells_if_lanes_remain(self, writer: MirInstruction) -> bool:
         """A branch may well test that, but not after a kill, which has its own test."""
@@ -150,6 +159,10 @@ def _is_mask_update(writer: MirInstruction) -> bool:
 
 def _is_marked_dead(writer: MirInstruction) -> bool:
     return any(each.name == "$scc" and each.is_dead for each in writer.defs)
+
+
+def _kills_scc(reader: MirInstruction) -> bool:
+    return any(each.name == "$scc" and each.is_killed for each in reader.uses)
 
 
 def _only_makes_scc(writer: MirInstruction) -> bool:

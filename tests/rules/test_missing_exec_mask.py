@@ -71,6 +71,11 @@ FAULTY = {
         %both:sreg_64 = REG_SEQUENCE %b, %subreg.sub1, %a, %subreg.sub0
         $vcc = COPY %both"""),
     "inside a tuple": faulty(f"{HIGH}\nundef %t.sub2_sub3:sgpr_128 = COPY %high\n$vcc = COPY %t.sub2_sub3"),
+    "spilled to a lane": faulty(f"""{PHYSICAL}
+        $vgpr1 = V_WRITELANE_B32 $vcc_lo, 0, undef $vgpr1
+        $vgpr1 = V_WRITELANE_B32 0, 1, $vgpr1
+        $vcc = S_MOV_B64 0
+        $vcc_lo = V_READLANE_B32 $vgpr1, 0"""),
     "wave32": faulty(
         f"%low:sreg_32 = V_CMP_LT_U32_e64 $vgpr0, 16, implicit $exec\n$vcc_lo = S_XOR_B32 %low, 4294967295, {SCC}",
         cpu="gfx1030",

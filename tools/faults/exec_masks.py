@@ -1,4 +1,4 @@
-"""Drops the AND with exec from a vcc branch's condition, where a concrete run shows that it matters."""
+"""Drops exec from the arithmetic behind a vcc branch, where a concrete run shows that it matters."""
 
 import random
 import re
@@ -11,8 +11,8 @@ from amdgpu_ls.workspace.document import Document
 from tools.faults import Fault, Kind, machine_functions, with_line
 from tools.faults.scalar_model import Wave
 
-_MASKING = re.compile(r"(S_AND|S_ANDN2)_B(32|64)")
-_RUNS = 60
+_MASKING = re.compile(r"S_(AND|ANDN2|XOR)_B(32|64)")
+_RUNS = 40
 
 
 def drop_mask(document: Document, rng: random.Random) -> Iterator[Fault]:
@@ -20,41 +20,31 @@ def drop_mask(document: Document, rng: random.Random) -> Iterator[Fault]:
     for section in rng.sample(sections, len(sections)):
         subject = document.subject(section)
         assert is_mir(subject)
-        needed = _needed_masks(subject.function, rng)
-        for mask in rng.sample(needed, len(needed)):
-            result, *sources = mask.explicit
-            source = next(each for each in sources if not each.name.startswith("$exec"))
-            bits = mask.name[-2:]
-            plain = f"S_NOT_B{bits} {source.text}, implicit-def dead $scc"
-            text = f"{result.text} = {plain if 'N2' in mask.name else f'S_MOV_B{bits} {source.text}'}"
-            line = section.file_line(mask.line)
-            yield Fault(section.name, with_line(document, line, f"    {text}"), f"line {line + 1}: {text}")
+        masks = list(filter(_masks_with_exec, subject.function.instructions))
+        for mask in rng.sample(masks, len(masks)):
+            if any(_decides_a_branch(subject.function, mask, seed) for seed in range(_RUNS)):
+                line = section.file_line(mask.line)
+                text = re.sub(r"\$exec(_lo)?\b", "-1", document.buffer.lines[line], count=1)
+                yield Fault(section.name, with_line(document, line, text), f"line {line + 1}: {text.strip()}")
 
 
-def _needed_masks(function: MirFunction, rng: random.Random) -> list[MirInstruction]:
-    """Those without which some run takes a branch the other way."""
-    needed: dict[MirInstruction, None] = {}
-    for _ in range(_RUNS):
-        wave, decisive = Wave(rng), None
-        for instruction in wave.run(function):
-            if instruction.name.startswith("S_CBRANCH_VCC") and decisive:
-                needed[decisive] = None
-            if any(result.name.startswith("$vcc") for result in instruction.defs):
-                decisive = instruction if _is_decisive(wave, instruction) else None
-    return list(needed)
+def _masks_with_exec(instruction: MirInstruction) -> bool:
+    is_exec = [operand.name in ("$exec", "$exec_lo") for operand in instruction.explicit]
+    return bool(_MASKING.fullmatch(instruction.name)) and any(is_exec) and not is_exec[0]
 
 
-def _is_decisive(wave: Wave, instruction: MirInstruction) -> bool:
-    if not (found := _MASKING.fullmatch(instruction.name)):
-        return False
-    first, second = instruction.explicit[1:]
-    if found[1] == "S_AND" and second.name.startswith("$exec"):
-        first, second = second, first
-    on, mask = wave.read(first), wave.read(second)
-    if not first.name.startswith("$exec") or not on or mask is None:
-        return False
-    unmasked = mask if found[1] == "S_AND" else ~mask & 0xFFFFFFFF
-    return bool(unmasked) and not unmasked & on
+def _decides_a_branch(function: MirFunction, mask: MirInstruction, seed: int) -> bool:
+    """Whether two runs, one without the mask, part at a vcc branch over lanes that are off."""
+    right, wrong = Wave(random.Random(seed)), Wave(random.Random(seed), unmasked=mask)
+    for instruction, twin in zip(right.run(function), wrong.run(function), strict=False):
+        on = right.words["$exec_lo"]
+        if instruction is not twin or on != wrong.words["$exec_lo"]:
+            break
+        if instruction.name.startswith("S_CBRANCH_VCC") and on and right.words.get("$vcc_lo") == 0:
+            stray = wrong.words.get("$vcc_lo")
+            if stray and not stray & on:
+                return True
+    return False
 
 
 KINDS = [Kind("drop-exec-mask", ("missing-exec-mask",), drop_mask)]

@@ -7,6 +7,7 @@ conditions. Whatever the model cannot compute is None, and a branch on None goes
 import random
 import re
 from collections.abc import Iterator
+from itertools import product
 
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -30,8 +31,9 @@ _LOGIC = {
 class Wave:
     """Only the low word of a mask is judged. Half of its lanes start on."""
 
-    def __init__(self, rng: random.Random) -> None:
-        self._rng = rng
+    def __init__(self, rng: random.Random, unmasked: MirInstruction | None = None) -> None:
+        """`unmasked` reads all ones in place of exec."""
+        self._rng, self._unmasked = rng, unmasked
         self.words: dict[object, int | None] = {"$exec_lo": 0xFFFF, "$exec_hi": 0}
 
     def run(self, function: MirFunction) -> Iterator[MirInstruction]:
@@ -90,6 +92,8 @@ class Wave:
         results: dict[object, int | None] = {}
         for word, (key, _) in enumerate(operands[0].parts[:2]):
             values, on = [self.read(each, word) for each in operands[1:]], ("$exec_lo", "$exec_hi")[word]
+            if instruction is self._unmasked:
+                values[[each.name.startswith("$exec") for each in operands[1:]].index(True)] = _WORD
             if found[2]:
                 results |= {key: self.words[on], on: _compute(found[1], [*values, self.words[on]], coin)}
             else:
@@ -102,6 +106,8 @@ def _compute(operation: str, values: list[int | None], coin: bool) -> int | None
         return values[-coin]
     if operation == "NOT":
         operation, values = "XOR", [*values, _WORD]
-    if operation not in _LOGIC or None in values:
+    if operation not in _LOGIC:
         return None
-    return int(_LOGIC[operation](*values)) & _WORD
+    choices = product(*((0, _WORD) if value is None else (value,) for value in values))
+    results = {int(_LOGIC[operation](*choice)) & _WORD for choice in choices}
+    return results.pop() if len(results) == 1 else None
