@@ -39,7 +39,7 @@ def insert_waits(subject: MirSubject) -> Rewrite:
 
 def _unguarded_writes(subject: MirSubject, row: Latch) -> dict[MirInstruction, Registers]:
     """The writes at risk from which some path reaches a read, or the function's end, with no wait on it."""
-    code, starts = machine_code(subject), LatchFlow(subject, row, is_called=False).starts
+    code, starts = machine_code(subject), LatchFlow(subject, row, padding={}, is_called=False).starts
     unguarded: dict[MirBlock, dict[MirInstruction, Registers]] = {}
 
     def exposed_at_top(block: MirBlock, exposed: Registers) -> Registers:

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import reduce
 from itertools import groupby
 from operator import or_
 
 from amdgpu_ls.analysis.dataflow import solve_forward
 from amdgpu_ls.analysis.hazards import kinds
-from amdgpu_ls.analysis.hazards.code import steps_of
+from amdgpu_ls.analysis.hazards.code import machine_code, steps_of
 from amdgpu_ls.analysis.hazards.registers import Registers, first_name
 from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES, WRITERS
 from amdgpu_ls.isa.target import Target
@@ -43,18 +44,27 @@ class _Group:
 def merge_waits(subject: MirSubject) -> Rewrite:
     function, rewrite = subject.function, Rewrite()
     settled = _relocate_waits_for_terminators(subject, rewrite)
-    groups: dict[MirBlock, list[_Group]] = {}
-
-    def through(block: MirBlock, in_flight: _InFlight) -> _InFlight:
-        groups[block], leaving = _sink(block, in_flight, subject.target)
-        return leaving
-
-    solve_forward(function, _NOTHING, through, lambda one, other: tuple(map(or_, one, other)))
+    entering = _in_flight_at_top(subject)
     for block in function.blocks:
         if block not in settled:
-            for group in _with_strays(block, groups.get(block, [])):
+            groups = _sink(block, entering[block], subject.target) if block in entering else []
+            for group in _with_strays(block, groups):
                 _write(subject, group, rewrite)
     return rewrite
+
+
+def _in_flight_at_top(subject: MirSubject) -> dict[MirBlock, _InFlight]:
+    """All of a block's own writes count as leaving it, so that the answer holds wherever its waits end up."""
+    code = machine_code(subject)
+
+    def through(block: MirBlock, entering: _InFlight) -> _InFlight:
+        steps = code.steps[block]
+        return tuple(
+            reduce(or_, map(writer.of, steps), 0 if any(step.drains(counter) for step in steps) else earlier)
+            for (counter, writer), earlier in zip(WRITERS.items(), entering, strict=True)
+        )
+
+    return solve_forward(subject.function, _NOTHING, through, lambda one, other: tuple(map(or_, one, other)))
 
 
 def _relocate_waits_for_terminators(subject: MirSubject, rewrite: Rewrite) -> set[MirBlock]:
@@ -70,7 +80,7 @@ def _relocate_waits_for_terminators(subject: MirSubject, rewrite: Rewrite) -> se
     return changed
 
 
-def _sink(block: MirBlock, entering: _InFlight, target: Target) -> tuple[list[_Group], _InFlight]:
+def _sink(block: MirBlock, entering: _InFlight, target: Target) -> list[_Group]:
     in_flight = dict(zip(WRITERS, entering, strict=True))
     groups, group, may_move = [], _Group(), True
     for unit in _units(block):
@@ -90,7 +100,7 @@ def _sink(block: MirBlock, entering: _InFlight, target: Target) -> tuple[list[_G
         for step in (step for each in unit for step in steps_of(each.syntax, target)):
             for counter, writer in WRITERS.items():
                 in_flight[counter] = 0 if step.drains(counter) else in_flight[counter] | writer.of(step)
-    return [*groups, group] if group.waits else groups, tuple(in_flight.values())
+    return [*groups, group] if group.waits else groups
 
 
 def _units(block: MirBlock) -> Iterator[list[MirInstruction]]:

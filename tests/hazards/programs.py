@@ -4,17 +4,18 @@ import random
 import re
 
 from amdgpu_ls.isa.target import make_target
+from tests.hazards.shorthand import spelt_out
 
-# `{v}` is a VGPR, `{s2}` an SGPR pair, `{m}` a lane mask, `{x|y}` a choice; `!` is `implicit $exec`.
+# `{v}` is a VGPR, `{s2}` an SGPR pair, `{m}` a lane mask, `{x|y}` a choice.
 _COMMON = """
 {v} = V_MOV_B32_e32 {0|{v}|{s}}, !
-{v} = V_ADD_F32_e32 {v}, {v}, implicit $mode, !
-{v} = V_ADD_F32_e32 {v}, {v}, implicit $mode, !
-{v} = V_RCP_F32_e32 {v}, implicit $mode, !
+{v} = V_ADD_F32_e32 {v}, {v}, ~, !
+{v} = V_ADD_F32_e32 {v}, {v}, ~, !
+{v} = V_RCP_F32_e32 {v}, ~, !
 {v} = V_CNDMASK_B32_e64 0, {v}, 0, {v}, {m}, !
 {v} = V_CNDMASK_B32_e32 {v}, {v}, implicit $vcc, !
 {v} = V_ADDC_U32_e32 0, {v}, implicit-def $vcc, implicit $vcc, !
-{v} = V_DIV_FMAS_F32_e64 0, {v}, 0, {v}, 0, {v}, 0, 0, implicit $mode, implicit $vcc, !
+{v} = V_DIV_FMAS_F32_e64 0, {v}, 0, {v}, 0, {v}, 0, 0, ~, implicit $vcc, !
 {m} = V_CMP_EQ_U32_e64 {v}, {0|{s}}, !
 V_CMP_EQ_U32_e32 0, {v}, implicit-def $vcc, !
 {s} = V_READFIRSTLANE_B32 {v}, !
@@ -31,8 +32,8 @@ V_NOP_e32 !
 S_NOP {0|1|2}
 """
 _SETTINGS = """
-S_SETREG_IMM32_B32 0, {1|3}, implicit-def $mode, implicit $mode
-{s} = S_GETREG_B32 {1|3}, implicit $mode
+S_SETREG_IMM32_B32 0, {1|3}, implicit-def $mode, ~
+{s} = S_GETREG_B32 {1|3}, ~
 S_RFE_B64 {s2}
 S_SENDMSG 3, implicit $exec, implicit $m0
 {s} = S_MOVRELS_B32 $sgpr8, implicit $m0, implicit $sgpr8_sgpr9
@@ -53,34 +54,34 @@ BUFFER_LOAD_DWORD_LDS_OFFEN {v}, {s4}, 0, 0, 0, 0, !, implicit $m0
 _AGPRS = """
 {a} = V_ACCVGPR_WRITE_B32_e64 {v}, !
 {v} = V_ACCVGPR_READ_B32_e64 {a}, !
-{a4} = V_MFMA_F32_4X4X1F32_e64 {{v}|{a}}, {{v}|{a}}, {a4}, 0, 0, 0, implicit $mode, !
-{a4} = V_MFMA_F32_16X16X4F32_e64 {v}, {v}, {a4}, 0, 0, 0, implicit $mode, !
-{a4} = V_MFMA_F32_4X4X4F16_e64 {v2}, {v2}, {a4}, 0, 0, 0, implicit $mode, !
-{a4} = V_MFMA_F32_16X16X16F16_e64 {v2}, {v2}, {a4}, 0, 0, 0, implicit $mode, !
-@a16 = V_MFMA_F32_32X32X8F16_e64 {v2}, {v2}, @a16, 0, 0, 0, implicit $mode, !
-@a16 = V_MFMA_F32_32X32X2F32_e64 {v}, {v}, @a16, 0, 0, 0, implicit $mode, !
+{a4} = V_MFMA_F32_4X4X1F32_e64 {{v}|{a}}, {{v}|{a}}, {a4}, 0, 0, 0, ~, !
+{a4} = V_MFMA_F32_16X16X4F32_e64 {v}, {v}, {a4}, 0, 0, 0, ~, !
+{a4} = V_MFMA_F32_4X4X4F16_e64 {v2}, {v2}, {a4}, 0, 0, 0, ~, !
+{a4} = V_MFMA_F32_16X16X16F16_e64 {v2}, {v2}, {a4}, 0, 0, 0, ~, !
+$a[0:15] = V_MFMA_F32_32X32X8F16_e64 {v2}, {v2}, $a[0:15], 0, 0, 0, ~, !
+$a[0:15] = V_MFMA_F32_32X32X2F32_e64 {v}, {v}, $a[0:15], 0, 0, 0, ~, !
 """
 _GFX90A = """
-{a2} = V_MFMA_F64_4X4X4F64_e64 {{v2}|{a2}}, {v2}, {a2}, 0, 0, 0, implicit $mode, !
-@a8 = V_MFMA_F64_16X16X4F64_e64 {v2}, {v2}, @a8, 0, 0, 0, implicit $mode, !
-{v4} = V_MFMA_F32_16X16X16F16_vgprcd_e64 {v2}, {v2}, {v4}, 0, 0, 0, implicit $mode, !
-{v2} = V_FMA_F64_e64 0, {v2}, 0, {v2}, 0, {v2}, 0, 0, implicit $mode, !
+{a2} = V_MFMA_F64_4X4X4F64_e64 {{v2}|{a2}}, {v2}, {a2}, 0, 0, 0, ~, !
+$a[0:7] = V_MFMA_F64_16X16X4F64_e64 {v2}, {v2}, $a[0:7], 0, 0, 0, ~, !
+{v4} = V_MFMA_F32_16X16X16F16_vgprcd_e64 {v2}, {v2}, {v4}, 0, 0, 0, ~, !
+{v2} = V_FMA_F64_e64 0, {v2}, 0, {v2}, 0, {v2}, 0, 0, ~, !
 {v} = V_DOT4_I32_I8 8, {v}, 8, {v}, 8, {v}, 0, 0, 0, !
 {v} = V_DOT8_I32_I4 8, {v}, 8, {v}, 8, {v}, 0, 0, 0, !
 GLOBAL_STORE_DWORD {v2}, {{v}|{a}}, 0, 0, !
 {a} = GLOBAL_LOAD_DWORD {v2}, 0, 0, !
-{v} = V_FMA_F16_gfx9_e64 {0|8}, {v}, 0, {v}, 0, {v}, 0, 0, 0, implicit $mode, !
+{v} = V_FMA_F16_gfx9_e64 {0|8}, {v}, 0, {v}, 0, {v}, 0, 0, 0, ~, !
 """
 _GFX942 = """
-$agpr0_agpr1_agpr2_agpr3 = V_SMFMAC_F32_16X16X32_F16_e64 {v2}, {v4}, {v}, 0, 0, $agpr0_agpr1_agpr2_agpr3, implicit $mode, !
-$vgpr1 = V_CVT_SR_FP8_F32_e64 0, {v}, 0, {v}, {0|4}, $vgpr1, 0, implicit $mode, !
+$a[0:3] = V_SMFMAC_F32_16X16X32_F16_e64 {v2}, {v4}, {v}, 0, 0, $a[0:3], ~, !
+$vgpr1 = V_CVT_SR_FP8_F32_e64 0, {v}, 0, {v}, {0|4}, $vgpr1, 0, ~, !
 """
 _GFX950 = """
 $vgpr0, $vgpr1 = V_PERMLANE32_SWAP_B32_e32 $vgpr0, $vgpr1, !
-{a4} = V_MFMA_F32_16X16X128_F8F6F4_f8_f8_e64 @v8, @v8, {a4}, {0|1}, 0, implicit $mode, !
-{a4} = V_MFMA_F32_16X16X128_F8F6F4_f4_f4_e64 {v4}, {v4}, {a4}, 4, 4, implicit $mode, !
-@a16 = V_MFMA_F32_32X32X64_F8F6F4_f8_f4_e64 @v8, {v4}, @a16, 0, 4, implicit $mode, !
-$vgpr1 = V_CVT_SCALEF32_PK_FP4_F32_e64 0, {v}, 0, {v}, 0, {v}, $vgpr1, 0, implicit $mode, !
+{a4} = V_MFMA_F32_16X16X128_F8F6F4_f8_f8_e64 $v[0:7], $v[0:7], {a4}, {0|1}, 0, ~, !
+{a4} = V_MFMA_F32_16X16X128_F8F6F4_f4_f4_e64 {v4}, {v4}, {a4}, 4, 4, ~, !
+$a[0:15] = V_MFMA_F32_32X32X64_F8F6F4_f8_f4_e64 $v[0:7], {v4}, $a[0:15], 0, 4, ~, !
+$vgpr1 = V_CVT_SCALEF32_PK_FP4_F32_e64 0, {v}, 0, {v}, 0, {v}, $vgpr1, 0, ~, !
 """
 _RDNA = """
 V_CMPX_EQ_U32_nosdst_e32 0, {v}, implicit-def $exec, !
@@ -93,20 +94,22 @@ _GFX10 = """
 S_WAITCNT {0|49279}
 S_WAITCNT_VSCNT undef $sgpr_null, 0
 GLOBAL_ATOMIC_FMAX {v2}, {v}, 0, 0, !
-S_DENORM_MODE 0, implicit-def $mode, implicit $mode
-{v} = IMAGE_SAMPLE_D_V1_V9_nsa_gfx10 {v}, {v}, {v}, {v}, {v}, {v}, {v}, {v}, {v}, @s8, {s4}, 1, 2, 0, 0, 0, 0, 0, 0, 0, ! :: (load (s32))
+S_DENORM_MODE 0, implicit-def $mode, ~
+{v} = IMAGE_SAMPLE_D_V1_V9_nsa_gfx10 {v}, {v}, {v}, {v}, {v}, {v}, {v}, {v}, {v}, $s[8:15], {s4}, 1, 2, 0, 0, 0, 0, 0, 0, 0, ! :: (load (s32))
 """
 _GFX11 = """
 {v} = LDS_PARAM_LOAD 0, 0, 15, implicit $m0, !
 $exec = S_MOV_B64 -1
 """
-_GFX11_WAVE32 = "@v8 = V_WMMA_F32_16X16X16_F16_twoaddr_w32 8, {@v8|@w8}, 8, @w8, 8, @v8, 0, 0, !"
+_GFX11_WAVE32 = (
+    "$v[0:7] = V_WMMA_F32_16X16X16_F16_twoaddr_w32 8, {$v[0:7]|$v[8:15]}, 8, $v[8:15], 8, $v[0:7], 0, 0, !"
+)
 _GFX12 = """
 {v} = DS_PARAM_LOAD 0, 0, 15, 1, implicit $m0, !
 """
 _GFX1250 = """
-@v8 = V_WMMA_F32_16X16X32_F16_w32_twoaddr 8, {@v8|@w8}, 8, @w8, 8, @v8, 0, 0, 0, 0, !
-@w8 = V_WMMA_I32_16X16X64_IU8_w32_twoaddr 8, {@v8|@w8}, 8, @w8, @w8, 0, 0, 0, 0, !
+$v[0:7] = V_WMMA_F32_16X16X32_F16_w32_twoaddr 8, {$v[0:7]|$v[8:15]}, 8, $v[8:15], 8, $v[0:7], 0, 0, 0, 0, !
+$v[8:15] = V_WMMA_I32_16X16X64_IU8_w32_twoaddr 8, {$v[0:7]|$v[8:15]}, 8, $v[8:15], $v[8:15], 0, 0, 0, 0, !
 """
 _CDNA = _COMMON + _SETTINGS + _GFX8 + _AGPRS
 _FROM_GFX12 = re.sub(
@@ -129,12 +132,6 @@ POOLS = {
     ("gfx1201", "+wavefrontsize64"): _FROM_GFX12 + _RDNA + _GFX12,
     ("gfx1250", ""): _FROM_GFX12 + _RDNA + _GFX1250,
 }
-_FILES = {"v": "vgpr", "s": "sgpr", "a": "agpr"}
-_FIXED = {"v8": ("v", 0, 8), "w8": ("v", 8, 8), "s8": ("s", 8, 8), "a8": ("a", 0, 8), "a16": ("a", 0, 16)}
-
-
-def _tuple(bank, first, count):
-    return "$" + "_".join(f"{_FILES[bank]}{first + n}" for n in range(count))
 
 
 def _instruction(template, rng, wave_size):
@@ -145,12 +142,12 @@ def _instruction(template, rng, wave_size):
         if word == "m":
             word = "s2" if wave_size == 64 else "s"
         count = int(word[1:] or 1)
-        return _tuple(word[0], rng.randrange(0, 8 if count == 4 else 4, count), count)
+        first = rng.randrange(0, 8 if count == 4 else 4, count)
+        return f"${word[0]}[{first}:{first + count - 1}]"
 
     while "{" in template:
         template = re.sub(r"\{([^{}]*)\}", fill, template)
-    template = re.sub(r"@(\w+)", lambda found: _tuple(*_FIXED[found[1]]), template)
-    return template.replace("!", "implicit $exec")
+    return spelt_out(template)
 
 
 def body(rng, cpu, mattr, length, blocks=1):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.hazards import kinds
 from amdgpu_ls.analysis.hazards.registers import SCALARS, VCC, Registers, registers_of
-from amdgpu_ls.analysis.hazards.step import Step, implied, unreadable
+from amdgpu_ls.analysis.hazards.step import SELECTS_RESULT_HALF, Step, implied, unreadable
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, Assembly, Role
 from amdgpu_ls.isa.opcodes import UNKNOWN, Opcode
 from amdgpu_ls.isa.target import Target
@@ -51,6 +51,10 @@ def _step(assembly: Assembly, instruction: AsmInstruction, target: Target) -> St
         step.kinds |= kinds.DPP
     if "dst_sel" in step.numbers:
         step.kinds |= kinds.SDWA
+    if "lds" in step.numbers:
+        step.kinds |= kinds.LOAD_INTO_LDS
+    if _selects_high_result(opcode, words):
+        step.numbers = {**step.numbers, "src0_modifiers": SELECTS_RESULT_HALF}
     _add_registers(step, [registers_of(assembly.parts(word)) for word in words])
     if opcode.name == "S_NOP":
         count = _integer(assembly, words[0]) if words else None
@@ -64,11 +68,20 @@ def _step(assembly: Assembly, instruction: AsmInstruction, target: Target) -> St
     return step
 
 
+def _selects_high_result(opcode: Opcode, words: tuple[str, ...]) -> bool:
+    """`op_sel` has an entry for each source, and then one for the result."""
+    sources = sum(opcode.index_of(f"src{number}") is not None for number in range(3))
+    selections = (re.findall("[01]", word) for word in words if word.startswith("op_sel:"))
+    return not opcode.is_vop3p and any(each[sources:] == ["1"] for each in selections)
+
+
 def _add_registers(step: Step, written: list[Registers]) -> None:
     opcode, wave_size = step.opcode, step.target.wave_size
     step.writes = implied(opcode.implicit_defs, wave_size)
     step.reads = implied(opcode.implicit_uses, wave_size)
     names, results = _operand_names(opcode, written)
+    if step.kinds & kinds.LOAD_INTO_LDS:
+        results = 0
     step.operands = dict(zip(names, written, strict=False))
     for index, registers in enumerate(written):
         if index < results:
@@ -113,10 +126,8 @@ def _settings(words: tuple[str, ...]) -> Iterator[tuple[str, int]]:
         elif found := _HARDWARE_REGISTER.match(word):
             if number := _HARDWARE_REGISTERS.get(found[1]) or _literal(found[1]):
                 yield "simm16", number
-        elif word == "gds":
+        elif word in ("gds", "lds"):
             yield word, 1
-        elif word.startswith("op_sel:") and word.replace(" ", "").endswith(",1]"):
-            yield "last_op_sel", 1
 
 
 def _wait(assembly: Assembly, instruction: AsmInstruction, target: Target) -> Wait | None:

@@ -1,10 +1,16 @@
 """A hazard that was found."""
 
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.hazards.code import Place
 from amdgpu_ls.analysis.hazards.registers import Registers
 from amdgpu_ls.analysis.hazards.rows import Latch, Window
+from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.model.mir.function import MirBlock
+
+Padding = Mapping[MirBlock, Mapping[int, Sequence[Step]]]
+"""The remedies of the hazards found so far, by the position that they go above."""
 
 
 class Hazard(NamedTuple):

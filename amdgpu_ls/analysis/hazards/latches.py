@@ -1,13 +1,13 @@
 """Follows, over the whole function, the registers that a lasting hazard has put at risk."""
 
 from collections import deque
-from collections.abc import Callable, Iterator
-from operator import or_
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from operator import itemgetter, or_
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.dataflow import solve_forward
-from amdgpu_ls.analysis.hazards.code import Place, machine_code
-from amdgpu_ls.analysis.hazards.hazard import Hazard
+from amdgpu_ls.analysis.hazards.code import Place, machine_code, steps_of_text
+from amdgpu_ls.analysis.hazards.hazard import Hazard, Padding
 from amdgpu_ls.analysis.hazards.kinds import CALL, UNREADABLE
 from amdgpu_ls.analysis.hazards.registers import Registers
 from amdgpu_ls.analysis.hazards.rows import Latch
@@ -56,12 +56,17 @@ def effect_of(step: Step, row: Latch) -> Effect | None:
 class LatchFlow:
     """After each hazard it goes on as if the remedy were there, so one missing wait is found once."""
 
-    def __init__(self, subject: MirSubject, row: Latch, is_called: bool) -> None:
+    def __init__(self, subject: MirSubject, row: Latch, padding: Padding, is_called: bool) -> None:
         self._code, self._row = machine_code(subject), row
         self._effects = {
-            block: [(at, effect) for at, step in enumerate(steps) if (effect := effect_of(step, row))]
-            for block, steps in self._code.steps.items()
+            block: _effects(steps, padding.get(block, {}), row) for block, steps in self._code.steps.items()
         }
+        remedy = [
+            step
+            for text in row.remedy.statements(1, subject.target)
+            for step in steps_of_text(text, subject.target)
+        ]
+        self._remedy_disarms = sum(effect.disarms for _, effect in _effects(remedy, {}, row))
         self.starts: dict[MirBlock, dict[int, Registers]] = {block: {} for block in self._effects}
         """The registers that each first instruction puts at risk."""
         self._clashes: dict[MirBlock, dict[int, Registers]] = {}
@@ -87,6 +92,7 @@ class LatchFlow:
                     at_risk = 0
                 elif needs & at_risk:
                     clashes[position], at_risk = needs & at_risk, 0
+                    armed &= ~self._remedy_disarms
                 elif ends:
                     at_risk &= ~ends
             if starts and (registers := starts & (armed | early) if needs_arming else starts):
@@ -129,6 +135,19 @@ class LatchFlow:
                 visited.update(fresh)
                 work.extend(Place(each, len(self._code.steps[each])) for each in fresh)
         return None
+
+
+def _effects(
+    steps: list[Step], padding: Mapping[int, Sequence[Step]], row: Latch
+) -> list[tuple[int, Effect]]:
+    effects = [(at, effect) for at, step in enumerate(steps) if (effect := effect_of(step, row))]
+    remedies = [
+        (at, effect._replace(needs=0, starts=0, arms=0))
+        for at, added in padding.items()
+        for step in added
+        if (effect := effect_of(step, row))
+    ]
+    return sorted(remedies + effects, key=itemgetter(0)) if remedies else effects
 
 
 def _join(

@@ -45,7 +45,7 @@ def hazards(subject: MirSubject) -> list[Hazard]:
     found = _Found(code)
     for row in casts:
         if isinstance(row, Latch):
-            found.add(LatchFlow(subject, row, _is_called(subject)).hazards())
+            found.add(LatchFlow(subject, row, found.padding, _is_called(subject)).hazards())
     _search_windows(code, {row: cast for row, cast in casts.items() if isinstance(row, Window)}, found)
     return sorted(found.hazards.values(), key=lambda each: (each.second.block.index, each.second.position))
 

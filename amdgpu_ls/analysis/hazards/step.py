@@ -12,6 +12,9 @@ from amdgpu_ls.isa.registers import register
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter, Wait
 
+# Among the modifiers of a source.
+SELECTS_SOURCE_HALF, SELECTS_RESULT_HALF = 4, 8
+
 
 @dataclass(slots=True, eq=False)
 class Step:

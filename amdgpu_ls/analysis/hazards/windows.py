@@ -1,19 +1,16 @@
 """Looks up every path from a second instruction, as far as its hazard reaches."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Mapping
 from heapq import heappop, heappush
 from itertools import count
 
 from amdgpu_ls.analysis.hazards.code import Code, Place
-from amdgpu_ls.analysis.hazards.hazard import Hazard
+from amdgpu_ls.analysis.hazards.hazard import Hazard, Padding
 from amdgpu_ls.analysis.hazards.kinds import UNREADABLE
 from amdgpu_ls.analysis.hazards.registers import Registers
 from amdgpu_ls.analysis.hazards.rows import Pair, Window
 from amdgpu_ls.analysis.hazards.step import Step
-from amdgpu_ls.model.mir.function import MirBlock
 
-Padding = Mapping[MirBlock, Mapping[int, Sequence[Step]]]
-"""The remedies of the hazards found so far, by the position that they go above."""
 _Path = tuple[int, Registers, Hashable]
 """The distance come, the registers still sought, and what the row's `watch` has seen."""
 
@@ -31,7 +28,7 @@ class WindowSearch:
         visited = set()
         while work:
             _, _, start, path = heappop(work)
-            # Paths come shortest first. A row that counts for itself may still need a longer one.
+            # Paths come shortest first, but what a `watch` makes of a longer one may differ.
             key = (start, path if self._row.watch else path[1:])
             if key in visited:
                 continue

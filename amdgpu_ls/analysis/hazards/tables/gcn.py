@@ -2,6 +2,7 @@
 
 from amdgpu_ls.analysis.hazards import kinds as k
 from amdgpu_ls.analysis.hazards.registers import (
+    ALL,
     EXEC,
     LDS_DIRECT,
     M0,
@@ -17,6 +18,7 @@ from amdgpu_ls.analysis.hazards.rows import (
     OVERWRITES,
     S_NOP,
     STALE,
+    Arming,
     Latch,
     Pair,
     Processors,
@@ -30,14 +32,13 @@ from amdgpu_ls.analysis.hazards.rows import (
     runs,
     writes,
 )
-from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.analysis.hazards.step import SELECTS_RESULT_HALF, SELECTS_SOURCE_HALF, Step
 
 _GFX6, _GFX6_TO_9, _GFX8_TO_9, _GFX9 = (generations(*span) for span in ((6, 6), (6, 9), (8, 9), (9, 9)))
 _GFX942_AND_950, _GFX950 = having("gfx940-insts"), having("gfx950-insts")
 
 _TRAP_STATUS = 3
 _WHOLE_REGISTER = 6  # SDWA's dst_sel
-_SELECTS_SOURCE_HALF, _SELECTS_RESULT_HALF = 4, 8  # among an operand's modifiers
 
 _OLD_SETTING = "this may use the hardware register before {first} has set it"
 _PARTIAL = "this may use {register} before {first} has merged its partial result into it"
@@ -66,13 +67,10 @@ def _after_wide_store(pair: Pair) -> int:
 def _partial_result(step: Step) -> Registers:
     if step.kinds & k.SDWA:
         is_partial = step.numbers.get("dst_sel", _WHOLE_REGISTER) != _WHOLE_REGISTER
-    elif step.opcode.index_of("op_sel") is None:
-        return 0
     else:
         is_partial = bool(
-            step.number("src0_modifiers") & _SELECTS_RESULT_HALF
-            or (step.number("last_op_sel") and not step.opcode.is_vop3p)
-            or (step.kinds & k.WRITES_CHOSEN_BYTE and step.number("src2_modifiers") & _SELECTS_SOURCE_HALF)
+            step.number("src0_modifiers") & SELECTS_RESULT_HALF
+            or (step.kinds & k.WRITES_CHOSEN_BYTE and step.number("src2_modifiers") & SELECTS_SOURCE_HALF)
             or step.kinds & k.ROUNDS_TO_FP4
         )
     return step.operand("vdst") if is_partial else 0
@@ -83,30 +81,35 @@ def _touched(step: Step) -> Registers:
 
 
 def _clause_rows(name: str, kind: k.Kinds, on: Processors) -> list[Latch]:
-    """After a page fault a run of loads starts again, and must find its addresses as they were."""
-    has_result, overwrites_own_source = mark(0), mark(1)
+    """After a page fault a run of loads starts again, and must find its sources as they were.
 
-    def leaves(step: Step) -> Registers:
-        if not step.writes:
-            return 0
-        return step.reads | has_result | overwrites_own_source * bool(step.reads & step.writes)
+    One instruction alone may overwrite its own source, and so may the first load after a run of stores.
+    """
+    joined = mark(0)
+    breaks = runs(k.ANY | k.ASM_START, ALL | joined, unless=kind)
+    sources = Arming(Role(kind, lambda step: step.reads | joined), breaks, "", includes_itself=True)
 
     def spoils(step: Step) -> Registers:
         must_lead = step.reads & step.writes or step.opcode.may_store
-        return step.writes | overwrites_own_source | has_result * bool(must_lead)
+        return step.writes | joined * bool(must_lead)
 
-    def breaks(step: Step) -> bool:
-        return not step.kinds & kind
-
-    risk = (
-        "a page fault repeats this together with {first}, after one of them has changed what the other reads"
-    )
-    return [
-        Latch(title, lambda t: t.xnack != "off" and on(t), first, second, risk, S_NOP, ends=breaks)
-        for title, first, second in (
-            (f"{name} clause overwrites a source", Role(kind, leaves), Role(kind, spoils)),
-            (f"{name} clause reads a result", writes(kind), reads(kind)),
+    def row(title: str, first: Role, second: Role, arming: Arming | None) -> Latch:
+        return Latch(
+            f"{name} clause {title}",
+            lambda target: target.xnack != "off" and on(target),
+            first,
+            second,
+            "a page fault repeats this together with {first}, by when the run has changed what it reads",
+            S_NOP,
+            ends=breaks.of,
+            arming=arming,
         )
+
+    has_result = runs(kind, ALL | joined, when=lambda step: step.writes)
+    return [
+        row("overwrites a source", has_result, Role(kind, spoils), sources),
+        row("goes on without a source", writes(kind), runs(kind, ALL), sources),
+        row("reads a result", writes(kind), reads(kind), None),
     ]
 
 

@@ -98,8 +98,8 @@ def _after_dot(pair: Pair) -> int:
     return 0 if is_chained else 3
 
 
-def _unless_same(name: str, states: int) -> Callable[[Pair], int]:
-    return lambda pair: 0 if pair.first.results == pair.second.operand(name) else states
+def _before_c_on_gfx908(pair: Pair) -> int:
+    return 0 if pair.first.results == pair.second.operand("src2") else 2
 
 
 def _has_passed(kinds: k.Kinds) -> Callable[[Pair], bool]:
@@ -107,7 +107,7 @@ def _has_passed(kinds: k.Kinds) -> Callable[[Pair], bool]:
 
 
 _RESULT = writes(k.MFMA)
-_ON_GFX908 = k.MFMA | k.ACC_WRITE
+_MFMA_OR_AGPR_WRITE = k.MFMA | k.ACC_WRITE
 
 # fmt: off
 ROWS = (
@@ -137,29 +137,28 @@ ROWS = (
            writes(k.DOT), writes(k.VALU | _MEMORY, unless=k.MFMA), OVERTAKES,
            3, lambda pair: 0 if pair.first.opcode is pair.second.opcode else 3, nearest_only=True),
 
-    Window("gfx908: exec to MFMA", _GFX908,
-           writes(k.VALU | k.ASM_END, EXEC), runs(_ON_GFX908, EXEC), OLD_LANES, 4),
-    Window("gfx908: VALU result to MFMA", _GFX908,
-           writes(k.VALU | k.ASM_END, VGPRS), reads(_ON_GFX908), STALE, 2),
-    Window("gfx908: MFMA result to A", _GFX908, _RESULT, operands(k.MFMA, "src0"), STALE, 4),
-    Window("gfx908: MFMA result to B", _GFX908, _RESULT, operands(k.MFMA, "src1"), STALE, 4),
-    Window("gfx908: MFMA result to C", _GFX908,
-           _RESULT, operands(k.MFMA, "src2"), STALE, 2, _unless_same("src2", 2)),
-    Window("gfx908: MFMA result is read", _GFX908,
+    Window("exec to MFMA on gfx908", _GFX908,
+           writes(k.VALU | k.ASM_END, EXEC), runs(_MFMA_OR_AGPR_WRITE, EXEC), OLD_LANES, 4),
+    Window("VALU result to MFMA on gfx908", _GFX908,
+           writes(k.VALU | k.ASM_END, VGPRS), reads(_MFMA_OR_AGPR_WRITE), STALE, 2),
+    Window("MFMA result to A or B on gfx908", _GFX908, _RESULT, Role(k.MFMA, _besides_c), STALE, 4),
+    Window("MFMA result to C on gfx908", _GFX908,
+           _RESULT, operands(k.MFMA, "src2"), STALE, 2, _before_c_on_gfx908),
+    Window("MFMA result is read on gfx908", _GFX908,
            _RESULT, reads(k.ACC_READ), STALE, 18, lambda pair: _passes(pair.first) + 2, nearest_only=True),
-    Window("gfx908: MFMA result is overwritten", _GFX908,
+    Window("MFMA result is overwritten on gfx908", _GFX908,
            _RESULT, writes(k.ACC_WRITE),
            OVERTAKES, 15, lambda pair: _passes(pair.first) - 1, nearest_only=True),
-    Window("gfx908: MFMA's C is overwritten", _GFX908,
+    Window("MFMA's C is overwritten on gfx908", _GFX908,
            operands(k.MFMA, "src2"), writes(k.ACC_WRITE), OVERWRITES,
            13, lambda pair: _passes(pair.first) - 3, nearest_only=True),
-    Window("gfx908: AGPR write to C", _GFX908, writes(k.ACC_WRITE), operands(k.MFMA, "src2"), STALE, 1),
-    Window("gfx908: AGPR write is read", _GFX908,
+    Window("AGPR write to C on gfx908", _GFX908, writes(k.ACC_WRITE), operands(k.MFMA, "src2"), STALE, 1),
+    Window("AGPR write is read on gfx908", _GFX908,
            writes(k.ACC_WRITE), Role(k.MFMA | k.ACC_READ, _besides_c), STALE, 3),
-    Window("gfx908: AGPR write is overwritten", _GFX908,
+    Window("AGPR write is overwritten on gfx908", _GFX908,
            writes(k.ACC_WRITE, AGPRS), writes(k.ACC_WRITE), OVERTAKES, 3),
-    Window("gfx908: AGPR read to memory", _GFX908, writes(k.ACC_READ), reads(k.VMEM | k.DS), STALE, 2),
-    Window("gfx908: VALU result past an AGPR move to memory", _GFX908,
+    Window("AGPR read to memory on gfx908", _GFX908, writes(k.ACC_READ), reads(k.VMEM | k.DS), STALE, 2),
+    Window("VALU result past an AGPR move to memory on gfx908", _GFX908,
            writes(k.VALU, VGPRS, unless=k.MFMA | k.ACC_READ), reads(k.VMEM | k.DS), STALE,
            2, lambda pair: 2 * pair.seen, watch=_has_passed(k.ACC_READ | k.ACC_WRITE)),
 )

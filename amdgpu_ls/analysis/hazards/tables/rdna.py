@@ -65,15 +65,14 @@ def _has_scalar_result(step: Step) -> bool:
 
 
 def _across_branch(name: str, earlier: k.Kinds, later: k.Kinds) -> Latch:
-    """`FLAT_*` may be either kind of access, and LLVM counts it as neither."""
-    either = runs(k.DS | k.VMEM, unless=k.GENERIC_FLAT)
+    either = runs(k.DS | k.VMEM)
     drains = runs(k.ANY, when=lambda step: either.of(step) or step.drains(Counter.VS))
-    arming = Arming(runs(earlier, unless=k.GENERIC_FLAT), drains, "the earlier access")
+    arming = Arming(runs(earlier), drains, "the earlier access")
     return Latch(
         name,
         having("lds-branch-vmem-war-hazard"),
         runs(k.BRANCH),
-        runs(later, unless=k.GENERIC_FLAT),
+        runs(later),
         "this may overtake the memory access of the other kind that comes before {first}",
         Remedy(counter=Counter.VS),
         ends=either.of,
@@ -182,17 +181,17 @@ ROWS: tuple[Window | Latch, ...] = (
           Role(k.LDS_PARAM, lambda step: step.writes * bool(step.number("waitvsrc"))),
           _CLASH, Remedy(operand="waitvsrc"), ends=_frees_parameter_target),
 
-    Window("gfx1250: transcendental result is read", _GFX1250,
+    Window("transcendental result is read on gfx1250", _GFX1250,
            writes(k.TRANS), reads(k.VALU, unless=k.TRANS), STALE, 1, counts=valus, remedy=V_NOP),
-    Window("gfx1250: transcendental's source is overwritten", _GFX1250,
+    Window("transcendental's source is overwritten on gfx1250", _GFX1250,
            Role(k.TRANS, lambda step: step.sources), Role(k.VALU, lambda step: step.operand("vdst"), k.TRANS),
            OVERWRITES, 1, counts=valus, remedy=V_NOP),
-    Window("gfx1250: WMMA result to A or B", _GFX1250,
+    Window("WMMA result to A or B on gfx1250", _GFX1250,
            writes(k.XDL_WMMA), Role(k.XDL_WMMA, _matrix_inputs), STALE, 9, _beside_wmma, valus, remedy=V_NOP),
-    Window("gfx1250: WMMA result is read", _GFX1250,
+    Window("WMMA result is read on gfx1250", _GFX1250,
            writes(k.XDL_WMMA), reads(k.VALU, unless=_NOT_BESIDE_WMMA),
            STALE, 8, _beside_wmma, valus, remedy=V_NOP),
-    Window("gfx1250: WMMA's register is overwritten", _GFX1250,
+    Window("WMMA's register is overwritten on gfx1250", _GFX1250,
            Role(k.XDL_WMMA, lambda step: step.writes | _matrix_inputs(step)),
            writes(k.VALU, unless=_NOT_BESIDE_WMMA), _CLASH, 8, _beside_wmma, valus, remedy=V_NOP),
 )
