@@ -8,7 +8,7 @@ from pygls.exceptions import JsonRpcException
 
 
 def verbatim(**fields: object) -> Any:
-    """JSON under LSP's own keys. Checking and converting lsprotocol's objects costs four times as much."""
+    """JSON under LSP's own keys. Thousands of lsprotocol's objects are slow to check and convert."""
     return SimpleNamespace(**fields)
 
 
