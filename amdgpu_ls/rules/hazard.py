@@ -27,8 +27,9 @@ It holds once `post-RA-hazard-rec` has run, and for GFX12's SGPR waits once `amd
 
 Not checked: the stale vcc flag after a scalar load on GFX6 and GFX7; gfx90a's 64-bit shift by the last register
 of a block; GFX11.5's export priority; the `S_NOP` before freeing VGPRs; gfx1250's rules for the scratch base,
-`S_GETREG`, `S_SETREG` and asynchronous barriers; pairs split by a call; and what lies past an unknown opcode, or
-past a branch, macro or directive in inline assembly. With no processor known the rule is silent.
+`S_GETREG`, `S_SETREG` and asynchronous barriers; pairs split between a caller and its callee; pairs whose
+distance counts VALUs and that have more than 32 blocks without one around them; and what lies past an unknown
+opcode, or past a branch, macro or directive in inline assembly. With no processor known the rule is silent.
 
 ## Wrong
 
@@ -67,7 +68,7 @@ from amdgpu_ls.analysis.hazards.code import Code, Place, machine_code
 from amdgpu_ls.analysis.hazards.hazard import Hazard
 from amdgpu_ls.analysis.hazards.kinds import ASM_END, ASM_START, HANDS_OVER
 from amdgpu_ls.analysis.hazards.registers import first_name
-from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, V_NOP
+from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, V_NOP, Latch
 from amdgpu_ls.analysis.hazards.search import hazards
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
@@ -130,8 +131,8 @@ def _causes(code: Code, hazard: Hazard) -> Iterator[tuple[MirInstruction, str]]:
         code.instruction(hazard.first),
         f"`{register}` is {verb} here" if register else "the hazard starts here",
     )
-    if hazard.armed_at and (arming := getattr(hazard.row, "arming", None)):
-        yield code.instruction(hazard.armed_at), arming.note
+    if hazard.armed_at and isinstance(hazard.row, Latch) and hazard.row.arming:
+        yield code.instruction(hazard.armed_at), hazard.row.arming.note
 
 
 def _fix(subject: MirSubject, together: list[Hazard]) -> Fix | None:

@@ -54,7 +54,7 @@ def _step(assembly: Assembly, instruction: AsmInstruction, target: Target) -> St
     if "lds" in step.numbers:
         step.kinds |= kinds.LOAD_INTO_LDS
     if _selects_high_result(opcode, words):
-        step.numbers = {**step.numbers, "src0_modifiers": SELECTS_RESULT_HALF}
+        step.numbers = {**step.numbers, "op_sel": 0, "src0_modifiers": SELECTS_RESULT_HALF}
     _add_registers(step, [registers_of(assembly.parts(word)) for word in words])
     if opcode.name == "S_NOP":
         count = _integer(assembly, words[0]) if words else None

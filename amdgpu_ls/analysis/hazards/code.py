@@ -29,6 +29,8 @@ class Code(NamedTuple):
     steps: dict[MirBlock, list[Step]]
     owners: dict[MirBlock, list[MirInstruction]]
     """The instruction of each step. The one step of a damaged block has none."""
+    entries: dict[MirBlock, list[Place]]
+    """Where each predecessor leaves for the block."""
 
     def step(self, place: Place) -> Step:
         return self.steps[place.block][place.position]
@@ -36,20 +38,10 @@ class Code(NamedTuple):
     def instruction(self, place: Place) -> MirInstruction:
         return self.owners[place.block][place.position]
 
-    def steps_to(self, block: MirBlock, successor: MirBlock) -> int:
-        """How many of the block's steps run on the way there: none below a branch that is taken."""
-        owners, count = self.owners[block], len(self.steps[block])
-        for position in range(len(owners) - 1, -1, -1):
-            if not owners[position].opcode.is_terminator:
-                break
-            if any(operand.name == successor.name for operand in owners[position].operands):
-                count = position + 1
-        return count
-
 
 @remembered
 def machine_code(subject: MirSubject) -> Code:
-    code, target = Code({}, {}), subject.target
+    code, target = Code({}, {}, {}), subject.target
     for block in subject.function.blocks:
         steps, owners = code.steps.setdefault(block, []), code.owners.setdefault(block, [])
         if block.is_damaged:
@@ -59,7 +51,20 @@ def machine_code(subject: MirSubject) -> Code:
             for step in steps_of(instruction.syntax, target):
                 steps.append(step)
                 owners.append(instruction)
+    for block in subject.function.blocks:
+        code.entries[block] = [_exit(code, predecessor, block) for predecessor in block.predecessors]
     return code
+
+
+def _exit(code: Code, block: MirBlock, successor: MirBlock) -> Place:
+    """What stands below a branch that is taken does not run, and so gives no wait states."""
+    owners, end = code.owners[block], len(code.steps[block])
+    for position in range(len(owners) - 1, -1, -1):
+        if not owners[position].opcode.is_terminator:
+            break
+        if any(operand.name == successor.name for operand in owners[position].operands):
+            end = position + 1
+    return Place(block, end)
 
 
 def steps_of_text(statement: str, target: Target) -> tuple[Step, ...]:

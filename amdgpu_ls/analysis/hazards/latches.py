@@ -1,7 +1,8 @@
 """Follows, over the whole function, the registers that a lasting hazard has put at risk."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from bisect import bisect_left
+from collections import defaultdict, deque
+from collections.abc import Iterator, Mapping, Sequence
 from operator import itemgetter, or_
 from typing import NamedTuple
 
@@ -70,6 +71,7 @@ class LatchFlow:
         self.starts: dict[MirBlock, dict[int, Registers]] = {block: {} for block in self._effects}
         """The registers that each first instruction puts at risk."""
         self._clashes: dict[MirBlock, dict[int, Registers]] = {}
+        self._causes: defaultdict[tuple[Registers, bool], dict[MirBlock, Place]] = defaultdict(dict)
         armed = row.arming.at_calls * is_called if row.arming else 0
         solve_forward(subject.function, (armed, 0), self._through, _join)
 
@@ -103,38 +105,42 @@ class LatchFlow:
         return armed, at_risk
 
     def _explain(self, second: Place, registers: Registers) -> Hazard | None:
-        first = self._nearest_above(
-            second,
-            lambda place, _: self.starts[place.block].get(place.position, 0) & registers,
-            lambda effect: not registers & ~effect.ends,
-        )
-        if first is None:
+        if (first := self._cause_above(second, registers, of_arming=False)) is None:
             return None
         shared = self.starts[first.block][first.position] & registers
         hazard = Hazard(self._row, first, second, shared)
-        if self._row.arming and not self._row.arming.includes_itself:
-            armed_at = self._nearest_above(first, lambda _, effect: effect.arms & shared, lambda _: False)
-            return hazard._replace(armed_at=armed_at)
+        if self._row.arming and self._row.arming.note:
+            return hazard._replace(armed_at=self._cause_above(first, shared, of_arming=True))
         return hazard
 
-    def _nearest_above(
-        self, start: Place, is_wanted: Callable[[Place, Effect], object], stops: Callable[[Effect], object]
-    ) -> Place | None:
-        work, visited = deque([start]), set()
+    def _cause_above(self, start: Place, registers: Registers, of_arming: bool) -> Place | None:
+        """The nearest step that put them at risk, or armed them. Blocks on the way remember it."""
+        known = self._causes[registers, of_arming]
+        work: deque[tuple[Place, MirBlock | None]] = deque([(start, None)])
+        came_from: dict[MirBlock, MirBlock | None] = {}
         while work:
-            block, end = work.popleft()
-            steps = self._code.steps[block]
-            for position in range(end - 1, -1, -1):
-                if effect := effect_of(steps[position], self._row):
-                    if is_wanted(Place(block, position), effect):
-                        return Place(block, position)
-                    if stops(effect):
-                        break
-            else:
-                fresh = [each for each in block.predecessors if each not in visited]
-                visited.update(fresh)
-                work.extend(Place(each, len(self._code.steps[each])) for each in fresh)
+            place, block = work.popleft()
+            cause = (block and known.get(block)) or self._cause_in_block(place, registers, of_arming)
+            if isinstance(cause, Place):
+                while block:
+                    known[block], block = cause, came_from[block]
+                return cause
+            for each in place.block.predecessors if cause else ():
+                if each not in came_from:
+                    came_from[each] = block
+                    work.append((Place(each, len(self._code.steps[each])), each))
         return None
+
+    def _cause_in_block(self, below: Place, registers: Registers, of_arming: bool) -> Place | bool:
+        """If it is not there, whether it may be in a predecessor."""
+        effects, starts = self._effects[below.block], self.starts[below.block]
+        for index in range(bisect_left(effects, below.position, key=itemgetter(0)) - 1, -1, -1):
+            position, effect = effects[index]
+            if (effect.arms if of_arming else starts.get(position, 0)) & registers:
+                return Place(below.block, position)
+            if not registers & ~(effect.disarms if of_arming else effect.ends):
+                return False
+        return True
 
 
 def _effects(

@@ -133,6 +133,8 @@ class Window(Row):
     ends: Test | None = None
     watch: Callable[[Pair], Hashable | None] | None = None
     """Goes up from the second instruction and gets each step as `first`. `seen` starts as 0; None ends it."""
+    between: Role | None = None
+    """What `watch` looks for. A function with no such step is not searched."""
     nearest_only: bool = False
     """Whether a first instruction hides the earlier ones on its registers."""
     remedy: Remedy = S_NOP
@@ -144,7 +146,8 @@ class Arming(NamedTuple):
 
     by: Role
     until: Role
-    note: str
+    note: str = ""
+    """For the user, on the instruction that arms. With none, that instruction is not looked for."""
     includes_itself: bool = False
     """Whether one instruction can both arm a register and be the first."""
     at_calls: Registers = 0

@@ -95,6 +95,8 @@ def _cast(row: Window | Latch, by_kinds: dict[Kinds, list[Step]]) -> _Cast | Non
 
     if not any(map(row.second.suits, by_kinds)) or not (firsts := players(row.first, -1)):
         return None
+    if isinstance(row, Window) and row.between and not players(row.between, -1):
+        return None
     seconds = players(row.second, reduce(or_, firsts.values()))
     return _Cast(firsts, seconds) if seconds else None
 

@@ -1,8 +1,7 @@
 """Looks up every path from a second instruction, as far as its hazard reaches."""
 
+from collections import deque
 from collections.abc import Hashable, Mapping
-from heapq import heappop, heappush
-from itertools import count
 
 from amdgpu_ls.analysis.hazards.code import Code, Place
 from amdgpu_ls.analysis.hazards.hazard import Hazard, Padding
@@ -13,6 +12,8 @@ from amdgpu_ls.analysis.hazards.step import Step
 
 _Path = tuple[int, Registers, Hashable]
 """The distance come, the registers still sought, and what the row's `watch` has seen."""
+_MOST_IDLE_BLOCKS = 32
+"""Blocks that add no distance, as when a row counts VALUs and they have none. The bound keeps this linear."""
 
 
 class WindowSearch:
@@ -23,20 +24,20 @@ class WindowSearch:
     def worst_at(self, second: Place, sought: Registers) -> Hazard | None:
         """The first instruction that is furthest from being far enough."""
         self._worst = None
-        order = count()
-        work: list[tuple[int, int, Place, _Path]] = [(0, next(order), second, (0, sought, 0))]
-        visited = set()
+        work: deque[tuple[Place, _Path]] = deque([(second, (0, sought, 0))])
+        shortest: dict[tuple[Place, Registers, Hashable], int] = {}
+        idle = 0
         while work:
-            _, _, start, path = heappop(work)
-            # Paths come shortest first, but what a `watch` makes of a longer one may differ.
-            key = (start, path if self._row.watch else path[1:])
-            if key in visited:
+            start, path = work.popleft()
+            key = start, path[1], path[2]
+            if shortest.get(key, self._row.reach) <= path[0]:
                 continue
-            visited.add(key)
-            if left := self._climb(start, path, second):
-                for block in start.block.predecessors:
-                    end = Place(block, self._code.steps_to(block, start.block))
-                    heappush(work, (left[0], next(order), end, left))
+            shortest[key] = path[0]
+            if not (left := self._climb(start, path, second)):
+                continue
+            idle += left[0] == path[0]
+            if left[0] > path[0] or idle <= _MOST_IDLE_BLOCKS:
+                work.extend((end, left) for end in self._code.entries[start.block])
         return self._worst
 
     def _climb(self, start: Place, path: _Path, second: Place) -> _Path | None:

@@ -67,6 +67,8 @@ def _after_wide_store(pair: Pair) -> int:
 def _partial_result(step: Step) -> Registers:
     if step.kinds & k.SDWA:
         is_partial = step.numbers.get("dst_sel", _WHOLE_REGISTER) != _WHOLE_REGISTER
+    elif "op_sel" not in step.numbers:
+        is_partial = bool(step.kinds & k.ROUNDS_TO_FP4)
     else:
         is_partial = bool(
             step.number("src0_modifiers") & SELECTS_RESULT_HALF
@@ -87,7 +89,7 @@ def _clause_rows(name: str, kind: k.Kinds, on: Processors) -> list[Latch]:
     """
     joined = mark(0)
     breaks = runs(k.ANY | k.ASM_START, ALL | joined, unless=kind)
-    sources = Arming(Role(kind, lambda step: step.reads | joined), breaks, "", includes_itself=True)
+    sources = Arming(Role(kind, lambda step: step.reads | joined), breaks, includes_itself=True)
 
     def spoils(step: Step) -> Registers:
         must_lead = step.reads & step.writes or step.opcode.may_store

@@ -130,7 +130,7 @@ ROWS = (
            runs(k.DGEMM), runs(k.FMA_F64), "this needs the f64 unit while {first} still has it", 2),
     Window("VALU result past an f64 MFMA to memory", _GFX90A,
            writes(k.VALU, VECTORS), reads(k.VMEM | k.DS), STALE,
-           2, lambda pair: 2 * pair.seen, watch=_has_passed(k.DGEMM)),
+           2, lambda pair: 2 * pair.seen, watch=_has_passed(k.DGEMM), between=runs(k.DGEMM)),
     Window("dot product is read", _FROM_GFX90A,
            writes(k.DOT), reads(k.VALU | _MEMORY, unless=k.MFMA), STALE, 3, _after_dot, nearest_only=True),
     Window("dot product is overwritten", _FROM_GFX90A,

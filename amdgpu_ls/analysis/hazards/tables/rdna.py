@@ -103,6 +103,11 @@ class _Forwarding(NamedTuple):
     has_exec_write: bool = False
 
 
+def _several_vgprs(step: Step) -> Registers:
+    sources = {each for name, each in step.operands.items() if each & VGPRS and name != "vdst"}
+    return step.sources & VGPRS if len(sources) > 1 else 0
+
+
 def _watch_forwarding(pair: Pair) -> _Forwarding | None:
     step, seen = pair.first, pair.seen or _Forwarding()
     if step.kinds & k.VALU and step.writes & pair.second.sources & VGPRS:
@@ -162,9 +167,10 @@ ROWS: tuple[Window | Latch, ...] = (
            writes(k.TRANS, VGPRS), reads(k.VALU), STALE,
            6, counts=valus, ends=_DRAINS_VALUS, watch=_at_most_one_transcendental, remedy=_WAIT_FOR_VALUS),
     Window("sources from both sides of an exec write", is_gfx11_wave64,
-           writes(k.VALU, VGPRS), reads(k.VALU),
+           writes(k.VALU, VGPRS), Role(k.VALU, _several_vgprs),
            "this may read {register} before {first} has written it, as exec changes between its two sources",
-           8, _before_mixed_sources, valus, _DRAINS_VALUS, _watch_forwarding, remedy=_WAIT_FOR_VALUS),
+           8, _before_mixed_sources, valus, _DRAINS_VALUS, _watch_forwarding, writes(k.SALU, EXEC),
+           remedy=_WAIT_FOR_VALUS),
     Window("WMMA result to A or B", generations(11, 12),
            writes(k.WMMA), Role(k.WMMA, _matrix_inputs), STALE, 1, counts=valus, remedy=V_NOP),
     Window("VALU's register to parameter load", generations(11, 12),

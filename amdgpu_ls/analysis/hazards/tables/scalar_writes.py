@@ -66,7 +66,6 @@ def _lets_writes_land(step: Step) -> bool:
 _READ_BY_VALU = Arming(
     Role(k.VALU, lambda step: aligned_pairs(step.reads & _TRACKED), unless=k.BUFFER),
     runs(k.DS_NOP, _TRACKED),
-    "",
     includes_itself=True,
     at_calls=_TRACKED,
 )
