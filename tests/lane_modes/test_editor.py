@@ -4,7 +4,8 @@ from pathlib import Path
 
 from tests.support.snippets import ir, unmarked
 
-SHADERS = unmarked((Path(__file__).parents[1] / "cases" / "core" / "wqm-needs.ll").read_text())
+CASES = Path(__file__).parents[1] / "cases" / "core"
+SHADERS = unmarked((CASES / "wqm-needs.ll").read_text())
 PLAIN = ir("define amdgpu_ps float @f(float %u) {\n  %x = fmul float %u, 2.0\n  ret float %x\n}")
 
 
@@ -29,6 +30,12 @@ async def test_hover_says_why_code_with_no_need_runs_as_it_does(editor):
     assert "Needs no particular lane mode" in text
     assert "exact mode" in text
     assert "[line 6]" in text
+
+
+async def test_hover_in_lowered_code_links_the_write_that_set_the_mode(editor):
+    file = editor.open((CASES / "init-exec-order.ok.mir").read_text())
+    assert "since [line 10]" in await file.hover("%value:")
+    assert "since [line 13]" in await file.hover("BUFFER_STORE")
 
 
 async def test_hints_mark_needs_and_changes(editor):

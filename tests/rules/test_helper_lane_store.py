@@ -83,6 +83,10 @@ def test_whole_wave_code_is_no_place_for_a_store():
     check(lowered(ALL_ON, BAD_STORE, "$exec = S_MOV_B64 $sgpr6_sgpr7", STORE))
 
 
+def test_whole_wave_code_that_is_never_left():
+    check(lowered(VALU, ALL_ON, BAD_STORE))
+
+
 def test_a_return_in_wqm_is_named_when_it_is_alone():
     check(mir(f"{SAVE}\n{WQM}\nSI_RETURN_TO_EPILOG $vgpr0 ; expect: {CODE}"))
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import groupby
-from typing import Any, Generic, NamedTuple
+from typing import Any, Generic, NamedTuple, cast
 
 from amdgpu_ls.analysis.lane_modes.code import Code
-from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
+from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents, return_to_exact
 from amdgpu_ls.analysis.lane_modes.ir_code import IrCode
 from amdgpu_ls.analysis.lane_modes.mir_code import mir_code
 from amdgpu_ls.analysis.lane_modes.modes import Mode
@@ -14,6 +14,7 @@ from amdgpu_ls.analysis.lane_modes.needs import Need, Needs
 from amdgpu_ls.analysis.lane_modes.schedule import Course, schedule
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.blocks import Block, Inst
+from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import AnySubject, is_ir, is_mir
 
 
@@ -43,6 +44,8 @@ class LaneModes(Generic[Inst]):
     def switched_by(self, instruction: Inst) -> Inst | None:
         """The write that set its mode or, in a prediction, the instruction whose need did."""
         cause: Inst | None = self._running.get(instruction, (Mode.EXACT, None))[1]
+        if cause is None and not self.is_predicted and self.changes_mode and is_mir(self._subject):
+            return cast("Inst | None", return_to_exact(self._subject, cast("MirInstruction", instruction)))
         return cause
 
     @cached_property

@@ -6,6 +6,7 @@ that it was made in, so one made in WQM is no live mask, whatever the code takes
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import islice
 
 from amdgpu_ls.analysis.dataflow import solve_forward
 from amdgpu_ls.analysis.lane_modes.exec_writes import (
@@ -48,6 +49,18 @@ def exec_contents(subject: MirSubject) -> dict[MirInstruction, Lanes]:
     if not any(map(_may_add_lanes, subject.function.instructions)):
         return {}
     return _Reader(subject).read()
+
+
+def return_to_exact(subject: MirSubject, instruction: MirInstruction) -> MirInstruction | None:
+    """The nearest instruction above an exact one that runs in another mode: the one that ends that mode."""
+    contents, blocks, seen = exec_contents(subject), [instruction.block], {instruction.block}
+    for block in blocks:
+        above = block.instructions[: instruction.index] if block is instruction.block else block.instructions
+        if found := next((each for each in reversed(above) if each in contents), None):
+            return found
+        blocks += [each for each in block.predecessors if each not in seen]
+        seen.update(block.predecessors)
+    return None
 
 
 def _may_add_lanes(instruction: MirInstruction) -> bool:
@@ -166,8 +179,16 @@ class _Reader:
         if is_move(write):
             is_whole_wave = self.convention == "amdgpu_gfx_whole_wave"
             return is_whole_wave or not (_has_all_ones(write) and self.is_bracketed(write))
-        opens = write.block.index == 0 and self.convention != "amdgpu_ps"
-        return name.startswith("S_OR_SAVEEXEC") and opens and not self.is_bracketed(write)
+        return name.startswith("S_OR_SAVEEXEC") and self.is_at_start(write) and not self.is_bracketed(write)
+
+    def is_at_start(self, write: MirInstruction) -> bool:
+        """Where `init.whole.wave` goes. Only in a chain function does a prologue come before it."""
+        if write.block.index or self.convention == "amdgpu_ps":
+            return False
+        above = islice(write.block.instructions, write.index)
+        return "chain" in self.convention or not any(
+            each.opcode.is_valu or each.opcode.is_vmem for each in above
+        )
 
     def is_bracketed(self, write: MirInstruction) -> bool:
         """Whether exec is saved just before this write, and later put back as it was."""

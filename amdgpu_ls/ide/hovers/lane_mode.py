@@ -88,11 +88,14 @@ def _running(modes: LaneModes[Any], instruction: Instruction, link: Linker) -> l
         since: list[Piece] = [" since ", link(cause)] if cause and not modes.is_predicted else []
         return [f"It {verb} in that mode", *since, f": {_MEANINGS[mode]}."]
     opening = "But it" if need and follows_exec and not mode.satisfies(need.mode) else "It"
-    said: list[Piece] = [f"{opening} {verb} in ", Strong(mode.phrase), f" ({_MEANINGS[mode]})"]
+    said: list[Piece] = [f"{opening} {verb} in ", Strong(mode.phrase)]
     if cause and cause is not instruction:
-        said += [", which is there for " if modes.is_predicted else ", entered on ", link(cause)]
+        said += [" for the sake of " if modes.is_predicted else " since ", link(cause)]
     elif not modes.changes_mode:
         said.append(", like the whole function")
+    elif mode is Mode.EXACT and instruction.block.index == 0:
+        said.append(", in which a function starts")
+    said.append(f": {_MEANINGS[mode]}")
     return [*said, ", and does the same whichever lanes are on." if need and not follows_exec else "."]
 
 
