@@ -27,6 +27,8 @@ class Related(NamedTuple):
 class Fix(NamedTuple):
     title: str
     rewrite: Rewrite
+    is_guess: bool = False
+    """The author may have meant something else, so `--fix` leaves it for them to choose."""
 
 
 class Finding:

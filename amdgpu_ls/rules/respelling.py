@@ -10,7 +10,7 @@ _LONGEST_SHOWN = 120
 def respelling(span: Span, spelling: str) -> Fix:
     rewrite = Rewrite()
     rewrite.replace(span, spelling)
-    return Fix(f"Change to `{spelling}`", rewrite)
+    return Fix(f"Change to `{spelling}`", rewrite, is_guess=True)
 
 
 def no_such(what: str, name: str, span: Span, meant: str | None = None, sigil: str = "") -> Finding:

@@ -11,6 +11,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from amdgpu_ls import __version__
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.server.viewer import Viewer
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Edit, Position, Span
 from amdgpu_ls.workspace.document import Document
@@ -44,6 +45,8 @@ class Server(LanguageServer):
         """After the product's own diagnostics for the whole document are published."""
         self.on_closed: list[Listener] = []
         self.action_sources: list[Callable[[Document, Span], Iterable[types.CodeAction]]] = []
+        self.hint_sources: list[Callable[[Document, range], Iterable[types.InlayHint]]] = []
+        self.viewer = Viewer(self)
         for register in collect("amdgpu_ls.server.features", "register"):
             register(self)
 
@@ -93,6 +96,9 @@ class Server(LanguageServer):
         for name in capability.split("."):
             value = getattr(value, name, None)
         return value
+
+    def inform(self, message: str) -> None:
+        self.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"{NAME}: {message}"))
 
     def warn(self, message: str) -> None:
         self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"{NAME}: {message}"))

@@ -1,12 +1,12 @@
 """Checking whole files, on all cores."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from multiprocessing import parent_process
 from threading import Thread
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from amdgpu_ls.rules.finding import Related, Severity
 from amdgpu_ls.text.span import Span
@@ -15,6 +15,8 @@ from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.files import InputError, load, read_bytes
 from amdgpu_ls.workspace.settings import Settings
 from amdgpu_ls.workspace.with_llvm import check_with_llvm
+
+Result = TypeVar("Result")
 
 
 class Input(NamedTuple):
@@ -47,13 +49,16 @@ class FileReport(NamedTuple):
 
 def check_files(inputs: Sequence[Input], settings: Settings) -> Iterator[FileReport]:
     """The reports come in the order of the inputs."""
-    check = partial(check_file, settings=settings)
+    return for_each(partial(check_file, settings=settings), inputs)
+
+
+def for_each(work: Callable[[Input], Result], inputs: Sequence[Input]) -> Iterator[Result]:
     workers = min(len(inputs), os.cpu_count() or 1)
     if workers <= 1:
-        yield from map(check, inputs)
+        yield from map(work, inputs)
         return
     with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
-        yield from pool.map(check, inputs, chunksize=min(8, 1 + len(inputs) // 64))
+        yield from pool.map(work, inputs, chunksize=min(8, 1 + len(inputs) // 64))
 
 
 def _end_with_parent() -> None:

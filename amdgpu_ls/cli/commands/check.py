@@ -3,6 +3,8 @@
 import sys
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import redirect_stdout
+from functools import partial
 from importlib import import_module
 
 import click
@@ -11,26 +13,35 @@ from amdgpu_ls.cli.inputs import STANDARD_INPUT
 from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.cli.terminal import count, printable
 from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.workspace.batch import FileReport, Input, check_files
+from amdgpu_ls.workspace.batch import FileReport, Input, Result, check_files, for_each
 from amdgpu_ls.workspace.files import expand
+from amdgpu_ls.workspace.fixing import Fixed, fix_file
 from amdgpu_ls.workspace.settings import Settings
 
 
 @click.command("check")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
+@click.option("--fix", is_flag=True, help="Apply the safe fixes, and report what is left.")
+@click.option("--force", is_flag=True, help="With --fix, also change files that have FileCheck lines.")
 @format_option()
 @settings_options
-def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> None:
+def command(paths: tuple[str, ...], fix: bool, force: bool, output_format: str, settings: Settings) -> None:
     """Report the faults in files, folders or standard input (-).
 
-    Exits with 0 if there is no error or warning, 1 if there is, and 2 if an input cannot be read.
+    Exits with 0 if there is no error or warning, 1 if there is, and 2 if an input cannot be read or written.
+    With --fix, standard input's fixed text goes to standard output, and the report to standard error.
     """
+    if force and not fix:
+        raise click.UsageError("--force goes with --fix.")
     inputs = [
         Input(path, sys.stdin.buffer.read() if path == STANDARD_INPUT else None)
         for path in dict.fromkeys(expand(paths))
     ]
-    reports = list(_with_progress(check_files(inputs, settings), len(inputs)))
-    import_module(f"amdgpu_ls.cli.formats.{output_format}").write(reports)
+    fixed = _fix(inputs, settings, force) if fix else []
+    inputs = [Input(each.name, each.data) for each in fixed] or inputs
+    reports = list(_with_progress("Checking", check_files(inputs, settings), len(inputs)))
+    with redirect_stdout(sys.stderr if fix and STANDARD_INPUT in paths else sys.stdout):
+        import_module(f"amdgpu_ls.cli.formats.{output_format}").write(reports)
     unreadable = [report for report in reports if report.error]
     for report in unreadable:
         click.echo(printable(f"{report.name}: cannot be read: {report.error}"), err=True)
@@ -42,7 +53,21 @@ def command(paths: tuple[str, ...], output_format: str, settings: Settings) -> N
             count(severities[Severity.WARNING], "warning"),
         )
         click.echo(f"{errors} and {warnings} in {count(len(reports) - len(unreadable), 'file')}.", err=True)
-    sys.exit(2 if unreadable else int(any(severity.is_alarm for severity in severities)))
+    is_incomplete = unreadable or any(each.error for each in fixed)
+    sys.exit(2 if is_incomplete else int(any(severity.is_alarm for severity in severities)))
+
+
+def _fix(inputs: list[Input], settings: Settings, force: bool) -> list[Fixed]:
+    work = partial(fix_file, settings=settings, force=force)
+    results = list(_with_progress("Fixing", for_each(work, inputs), len(inputs)))
+    for name, number, data, note, error in results:
+        if data is not None:
+            click.echo(data, nl=False)
+        applied = f"applied {number} {'fix' if number == 1 else 'fixes'}"
+        for message in (number and applied, note and f"note: {note}", error and f"cannot be fixed: {error}"):
+            if message:
+                click.echo(printable(f"{name}: {message}"), err=True)
+    return results
 
 
 def _note_statuses(reports: Iterable[FileReport]) -> None:
@@ -55,11 +80,11 @@ def _note_statuses(reports: Iterable[FileReport]) -> None:
         click.echo(printable(f"{first}{more}: note: {status}"), err=True)
 
 
-def _with_progress(reports: Iterable[FileReport], total: int) -> Iterable[FileReport]:
+def _with_progress(title: str, reports: Iterable[Result], total: int) -> Iterable[Result]:
     if total < 2 or not sys.stderr.isatty():
         return reports
     from rich.console import Console  # slow to import, and scripts do without it
     from rich.progress import track
 
     # No refresh thread: the workers are forked after it would start.
-    return track(reports, "Checking", total, auto_refresh=False, console=Console(stderr=True), transient=True)
+    return track(reports, title, total, auto_refresh=False, console=Console(stderr=True), transient=True)

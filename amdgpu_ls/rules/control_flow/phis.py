@@ -72,4 +72,4 @@ def _removal(entries: Sequence[Entry[Inst]], index: int) -> Fix | None:
         span = Span(*entries[0].value.start, *entries[1].value.start)
     rewrite = Rewrite()
     rewrite.replace(span, "")
-    return Fix("Remove this entry", rewrite)
+    return Fix("Remove this entry", rewrite, is_guess=True)

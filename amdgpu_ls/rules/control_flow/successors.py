@@ -88,4 +88,4 @@ def _relisting(function: MirFunction, line: Span, names: list[str]) -> Fix | Non
     names = [*names, *(name for name in kept if name not in names and _has_other_way_in(function, name))]
     rewrite = Rewrite()
     rewrite.replace(line, f"successors: {', '.join(kept.get(name, f'%{name}') for name in names)}".rstrip())
-    return Fix("List the successors that the branches have", rewrite)
+    return Fix("List the successors that the branches have", rewrite, is_guess=True)

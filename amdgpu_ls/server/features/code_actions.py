@@ -4,17 +4,24 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
+from amdgpu_ls.server.previews import preview_command
 from amdgpu_ls.server.publishing import lsp_diagnostic
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.viewer import is_preview
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.previews.request import Kind, Request
 
 _KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Refactor, types.CodeActionKind.Source]
 
 
 def register(server: Server) -> None:
-    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, types.CodeActionOptions(code_action_kinds=_KINDS))
+    options = types.CodeActionOptions(code_action_kinds=_KINDS, resolve_provider=True)
+
+    @server.feature(types.TEXT_DOCUMENT_CODE_ACTION, options)
     def on_code_action(params: types.CodeActionParams) -> list[types.CodeAction]:
+        if is_preview(params.text_document.uri):
+            return []
         document = server.document(params.text_document.uri)
         span = server.span(document, params.range)
         actions = [*_quick_fixes(server, document, span)]
@@ -29,8 +36,16 @@ def _quick_fixes(server: Server, document: Document, span: Span) -> Iterator[typ
                 diagnostic.fix.title,
                 types.CodeActionKind.QuickFix,
                 diagnostics=[lsp_diagnostic(server, document, diagnostic)],
-                is_preferred=True,
+                is_preferred=not diagnostic.fix.is_guess,
                 edit=server.workspace_edit(document, diagnostic.fix_edits()),
+            )
+            line, column, *_ = diagnostic.span
+            request = Request(
+                document.name, Kind.FIX, "", line, column, diagnostic.code, diagnostic.fix.title
+            )
+            title = f"Preview: {diagnostic.fix.title}"
+            yield types.CodeAction(
+                title, types.CodeActionKind.RefactorRewrite, command=preview_command(title, request)
             )
 
 

@@ -7,6 +7,7 @@ from lsprotocol import types
 
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.viewer import is_preview
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import CODE, Document
 
@@ -24,6 +25,9 @@ def register(server: Server) -> None:
             task.cancel()
 
     def restart(document: Document) -> None:
+        if is_preview(document.name):
+            clear(document)
+            return
         cancel(document)
         tasks[document.name] = asyncio.ensure_future(_check(server, document))
 

@@ -18,6 +18,7 @@ def register(server: Server) -> None:
         lines = range(params.range.start.line, params.range.end.line + 1)
         sections = [section for section in document.source.sections_in(lines) if section.is_function]
         found = [hint for section in sections for hint in _hints(server, document, section, lines)]
+        found += [hint for source in server.hint_sources for hint in source(document, lines)]
         return sorted(found, key=lambda hint: (hint.position.line, hint.position.character))
 
 

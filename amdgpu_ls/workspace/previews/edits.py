@@ -10,10 +10,10 @@ from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.buffer import edited
-from amdgpu_ls.text.span import Edit
+from amdgpu_ls.text.span import Edit, Span
 from amdgpu_ls.workspace.diagnostic import Diagnostic
 from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.previews.compilation import functions_of
+from amdgpu_ls.workspace.previews.compilation import WrongUseError, functions_of
 from amdgpu_ls.workspace.previews.request import Request
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 
@@ -30,6 +30,8 @@ def offered_passes(document: Document, section: Section) -> list[str]:
 
 def pass_edits(document: Document, function: str, name: str) -> tuple[list[Edit], list[tuple[int, str]]]:
     """With the reasons for them, by line. If there is no edit, the one reason says why."""
+    if name not in built_in_passes():
+        raise WrongUseError(f"`{name}` is no built-in pass")
     (section,) = functions_of(document, function)
     subject = document.subject(section)
     rewrites = _rewrites(subject)
@@ -51,25 +53,25 @@ class FollowedFix:
     """Finds one fix again after edits, by the text of its line and its place in its function."""
 
     def __init__(self, document: Document, request: Request) -> None:
-        self._document, self._request = document, request
+        self._request = request
         section = document.source.section_at(request.line)
         self._owner = section.kind, section.name
         self._row = request.line - section.start
         self._text = "".join(document.buffer.lines[request.line : request.line + 1])
 
-    def view(self) -> View:
-        document, title = self._document, self._request.title
-        found = min(self._candidates(), key=self._distance, default=None)
+    def view(self, document: Document) -> View:
+        title = self._request.title
+        found = min(self._candidates(document), key=self._distance, default=None)
         if found is None:
             return _view(document, title, [], [(0, f"there is nothing left for “{title}” to fix")])
         self._row, self._text = found.span.line - found.section.start, document.buffer.lines[found.span.line]
         return _view(document, title, found.fix_edits(), [(found.span.line, f"fixes: {found.message}")])
 
-    def _candidates(self) -> Iterable[Diagnostic]:
-        document, request = self._document, self._request
+    def _candidates(self, document: Document) -> Iterable[Diagnostic]:
+        request = self._request
         for section in document.source.sections:
             if (section.kind, section.name) == self._owner:
-                for found in document.diagnostics_on(section.span._replace(end_line=section.stop - 1)):
+                for found in document.diagnostics_on(Span(section.start, 0, section.stop - 1, 0)):
                     is_alike = found.fix and (found.code, found.fix.title) == (request.code, request.title)
                     if is_alike and not all(self._distance(found)[:2]):
                         yield found
@@ -77,7 +79,7 @@ class FollowedFix:
     def _distance(self, found: Diagnostic) -> tuple[bool, int, int]:
         line, column, *_ = found.span
         return (
-            self._document.buffer.lines[line] != self._text,
+            found.section.lines[line - found.section.start] != self._text,
             abs(line - found.section.start - self._row),
             abs(column - self._request.column),
         )

@@ -1,0 +1,156 @@
+"""The commands and requests for previews. docs/protocol.md describes them."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from amdgpu_ls.llvm.discovery import installed_llvms, is_usable
+from amdgpu_ls.llvm.pass_names import known_passes
+from amdgpu_ls.llvm.process import Cancelled
+from amdgpu_ls.llvm.transforms import TransformError, for_codegen
+from amdgpu_ls.passes.registry import built_in_passes
+from amdgpu_ls.server.previews import APPLY_PREVIEW, PREVIEW, Previews, function_at, preview_command
+from amdgpu_ls.server.progress import with_progress
+from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.threads import in_thread
+from amdgpu_ls.text.diff import added_and_removed
+from amdgpu_ls.workspace.previews.compilation import Compilation
+from amdgpu_ls.workspace.previews.request import Kind, Request
+from amdgpu_ls.workspace.with_llvm import llvm_for
+
+_COMMON_PROCESSORS = ("gfx942", "gfx1030", "gfx1100", "gfx1200")
+_MOST_PROCESSORS = 4
+
+
+def register(server: Server) -> None:
+    previews = Previews(server)
+    server.on_changed.append(previews.follow)
+    server.on_closed.append(previews.close)
+
+    @server.command(PREVIEW)
+    async def on_preview(*arguments: Any) -> dict[str, str] | None:
+        try:
+            request = Request.from_json(arguments[0] if arguments else None)
+        except ValueError as error:
+            raise JsonRpcInvalidParams(str(error)) from error
+        completed = await _completed(server, request)
+        uri = completed and await previews.open(completed)
+        return {"uri": uri} if uri else None
+
+    @server.command(APPLY_PREVIEW)
+    async def on_apply(uri: str) -> bool:
+        return await previews.apply(uri)
+
+    @server.feature("amdgpu/pipeline")
+    async def on_pipeline(params: Any) -> dict[str, Any] | None:
+        document = server.document(params.textDocument.uri)
+        if not (function := function_at(document, params.position.line)):
+            return None
+        answer = {
+            "function": function,
+            "configuration": document.configuration.label,
+            "llvm": "",
+            "steps": [],
+        }
+        try:
+            compilation = Compilation.of(document, function)
+            request = Request(document.name, Kind.STEP, function)
+            return answer | await with_progress(
+                server, f"Compiling {function}", lambda: _tree(compilation, request), compilation.cancellation
+            )
+        except (TransformError, Cancelled) as error:
+            return answer | {"failure": str(error) or "cancelled"}
+
+    @server.feature("amdgpu/passes")
+    async def on_passes(params: Any) -> list[dict[str, Any]]:
+        document = server.document(params.textDocument.uri)
+        language, configuration = document.source.language, for_codegen(document.configuration)
+
+        def llvms() -> dict[str, str]:
+            llvm, _ = llvm_for(document.settings.llvm, language)
+            return known_passes(llvm, configuration, language) if llvm else {}
+
+        own = [{"name": p.name, "detail": p.summary, "isBuiltIn": True} for p in built_in_passes().values()]
+        others = sorted((await in_thread(llvms)).items())
+        return own + [{"name": name, "detail": detail, "isBuiltIn": False} for name, detail in others]
+
+
+def _tree(compilation: Compilation, request: Request) -> dict[str, Any]:
+    pipeline = compilation.pipeline()
+    steps = [
+        {
+            "name": step.name,
+            "title": step.title,
+            "isMachine": step.is_machine,
+            **dict(zip(("added", "removed"), added_and_removed(step.before, step.text), strict=True)),
+            "command": preview_command(step.name, replace(request, step=step.name)),
+        }
+        for step in pipeline.steps
+    ]
+    return {
+        "llvm": compilation.llvm.name,
+        "steps": steps,
+        "failure": pipeline.failure.message if pipeline.failure else "",
+    }
+
+
+async def _completed(server: Server, request: Request) -> Request | None:
+    """Asks the user for what the request leaves open."""
+    document = server.document(request.uri)
+    choices: Callable[[Compilation, Request], dict[str, Request]]
+    if request.kind is Kind.STEP and not request.step:
+        question, choices = "Which pass?", _steps
+    elif request.kind is Kind.COMPARE and not (request.mcpu or request.llvm):
+        processors = [each.target.cpu for each in document.configurations if each.target.cpu]
+        question, choices = "Compare with which?", partial(_rivals, processors=processors)
+    else:
+        return request
+    function = request.function or function_at(document, request.line)
+    if not function:
+        return request
+    try:
+        compilation = Compilation.of(document, function, request.configuration)
+        offered = await with_progress(
+            server,
+            f"Compiling {function}",
+            lambda: choices(compilation, replace(request, function=function)),
+            compilation.cancellation,
+        )
+    except Cancelled:
+        return None
+    except TransformError as error:
+        server.warn(str(error))
+        return None
+    items = [types.MessageActionItem(title) for title in offered]
+    answer = await server.window_show_message_request_async(
+        types.ShowMessageRequestParams(types.MessageType.Info, question, items)
+    )
+    return offered.get(answer.title) if answer else None
+
+
+def _steps(compilation: Compilation, request: Request) -> dict[str, Request]:
+    pipeline = compilation.pipeline()
+    if not pipeline.steps:
+        raise TransformError(
+            pipeline.failure.message if pipeline.failure else "no pass changes this function"
+        )
+    return {step.name: replace(request, step=step.name) for step in pipeline.steps}
+
+
+def _rivals(compilation: Compilation, request: Request, processors: list[str]) -> dict[str, Request]:
+    """The other LLVMs on the machine, and the file's other processors before some common ones."""
+    current = compilation.llvm
+    llvms = [llvm for llvm in installed_llvms() if is_usable(llvm) and llvm.version != current.version]
+    others = [
+        cpu
+        for cpu in dict.fromkeys([*processors, *_COMMON_PROCESSORS])
+        if cpu != compilation.configuration.target.cpu
+    ]
+    return {
+        **{cpu: replace(request, mcpu=cpu) for cpu in others[:_MOST_PROCESSORS]},
+        **{llvm.name: replace(request, llvm=str(llvm.path)) for llvm in llvms},
+    }

@@ -1,0 +1,176 @@
+"""Makes previews, and keeps the open ones in step with their sources."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlparse
+
+from lsprotocol import types
+
+from amdgpu_ls.llvm.process import Cancelled
+from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.passes.registry import built_in_passes
+from amdgpu_ls.server.progress import with_progress
+from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.viewer import Page, is_left
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.previews.compilation import Compilation, WrongUseError
+from amdgpu_ls.workspace.previews.compiled import compiled_view
+from amdgpu_ls.workspace.previews.edits import FollowedFix, pass_view
+from amdgpu_ls.workspace.previews.request import Kind, Request
+from amdgpu_ls.workspace.previews.view import View
+
+PREVIEW = "amdgpu.preview"
+APPLY_PREVIEW = "amdgpu.applyPreview"
+
+_PAUSE_SECONDS = 0.15
+# An editor says nothing when it closes a page in a language that is not ours, so only the newest follow.
+_MOST_FOLLOWING = 12
+
+
+def preview_command(title: str, request: Request) -> types.Command:
+    return types.Command(title, PREVIEW, arguments=[request.to_json()])
+
+
+def function_at(document: Document, line: int) -> str:
+    section = document.source.section_at(line)
+    return section.name if section.is_function else ""
+
+
+@dataclass
+class _Preview:
+    request: Request
+    make: Callable[[], Awaitable[View]]
+    page: Page
+    is_open: bool = True
+    refresh: asyncio.Task[None] | None = None
+
+    def stop(self) -> None:
+        if self.refresh:
+            self.refresh.cancel()
+
+
+class Previews:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._previews: dict[int, _Preview] = {}
+
+    async def open(self, request: Request) -> str | None:
+        """The preview's URI. None once the user has been told why there is none."""
+        document = self._server.document(request.uri)
+        version = document.version
+        try:
+            if request.kind is not Kind.FIX:
+                request = replace(
+                    request, function=request.function or function_at(document, request.line), line=0
+                )
+                if not request.function:
+                    raise WrongUseError("put the cursor in a function first")
+            make = self._maker(document, request)
+            view = await make()
+        except Cancelled:
+            return None
+        except TransformError as error:
+            self._server.warn(str(error))
+            return None
+        if view.edits is not None and not view.edits:
+            self._server.inform(view.notes[0][1])
+            return None
+        name = PurePosixPath(unquote(urlparse(request.uri).path)).name
+        page = await self._server.viewer.show(request, name, view, request.uri)
+        self._forget(page.number)
+        self._previews[page.number] = preview = _Preview(request, make, page)
+        if len(self._previews) > _MOST_FOLLOWING:
+            self._end(next(iter(self._previews.values())), "Newer previews have taken this one's place.")
+        if document.version != version:
+            self._schedule(preview)
+        return page.uri
+
+    async def apply(self, uri: str) -> bool:
+        preview = self._at(uri)
+        view = await preview.make() if preview and preview.page.view.edits is not None else None
+        if not preview or not view or not view.edits:
+            self._server.inform("this preview has nothing to apply")
+            return False
+        if view.text != preview.page.view.text:
+            self._server.viewer.update(preview.page, view)
+            self._server.inform(
+                "the source has changed, and the preview with it; apply it again if it is right"
+            )
+            return False
+        edit = self._server.workspace_edit(self._server.document(preview.request.uri), list(view.edits))
+        answer = await self._server.workspace_apply_edit_async(
+            types.ApplyWorkspaceEditParams(edit, view.title)
+        )
+        return answer.applied
+
+    def follow(self, document: Document) -> None:
+        """`document` is a source that changed, or a preview that the editor opened again."""
+        if (preview := self._at(document.name)) and not preview.is_open:
+            preview.is_open = True
+            self._schedule(preview)
+        for preview in self._previews.values():
+            if preview.request.uri == document.name and preview.is_open:
+                self._schedule(preview)
+
+    def close(self, document: Document) -> None:
+        if (preview := self._at(document.name)) and not is_left(document.name):
+            preview.is_open = False
+            preview.stop()
+        for preview in self._previews.values():
+            if preview.request.uri == document.name:
+                preview.stop()
+
+    def _maker(self, document: Document, request: Request) -> Callable[[], Awaitable[View]]:
+        """An editor may close the source and open it again, so each run looks it up."""
+        server = self._server
+        fix = FollowedFix(document, request) if request.kind is Kind.FIX else None
+
+        async def make() -> View:
+            source = server.document(request.uri)
+            if fix:
+                return fix.view(source)
+            if request.kind is Kind.PASSES and request.passes in built_in_passes():
+                return pass_view(source, request)
+            compilation = Compilation.of(source, request.function, request.configuration)
+            work = partial(compiled_view, compilation, request)
+            return await with_progress(
+                server, f"Compiling {request.function}", work, compilation.cancellation
+            )
+
+        return make
+
+    def _schedule(self, preview: _Preview) -> None:
+        preview.stop()
+        if preview.request.uri in self._server.documents:
+            preview.refresh = asyncio.ensure_future(self._refresh(preview))
+
+    async def _refresh(self, preview: _Preview) -> None:
+        await asyncio.sleep(_PAUSE_SECONDS)
+        try:
+            self._server.viewer.update(preview.page, await preview.make())
+        except Cancelled:
+            self._show_instead(preview, "Cancelled. The next edit starts it again.")
+        except TransformError as error:
+            self._show_instead(preview, f"No preview: {error}")
+
+    def _show_instead(self, preview: _Preview, message: str) -> None:
+        """A stale result is never left standing."""
+        old = preview.page.view
+        text = f"{'#' if old.suffix == '.mir' else ';'} {message}\n"
+        left = None if old.left is None else text
+        self._server.viewer.update(preview.page, old._replace(text=text, left=left, alone=None, notes=()))
+
+    def _end(self, preview: _Preview, message: str) -> None:
+        self._forget(preview.page.number)
+        self._show_instead(preview, message)
+
+    def _forget(self, number: int) -> None:
+        if preview := self._previews.pop(number, None):
+            preview.stop()
+
+    def _at(self, uri: str) -> _Preview | None:
+        page = self._server.viewer.page_at(uri)
+        return self._previews.get(page.number) if page else None

@@ -1,0 +1,44 @@
+"""Long work: it runs on another thread, shows progress, and stops when the user or the client cancels it."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+from uuid import uuid4
+
+from lsprotocol import types
+
+from amdgpu_ls.llvm.process import Cancellation
+from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.threads import in_thread
+
+Result = TypeVar("Result")
+
+_QUIET_SECONDS = 0.3
+
+
+async def with_progress(
+    server: Server, title: str, work: Callable[[], Result], cancellation: Cancellation
+) -> Result:
+    """`work` must heed `cancellation`. Raises `Cancelled` if the user cancels."""
+    shown = asyncio.ensure_future(_show(server, title, cancellation))
+    try:
+        return await in_thread(work)
+    except asyncio.CancelledError:
+        cancellation.cancel()
+        raise
+    finally:
+        shown.cancel()
+
+
+async def _show(server: Server, title: str, cancellation: Cancellation) -> None:
+    await asyncio.sleep(_QUIET_SECONDS)
+    if not server.client_has("window.work_done_progress"):
+        return
+    progress, token = server.work_done_progress, str(uuid4())
+    await progress.create_async(token)
+    progress.begin(token, types.WorkDoneProgressBegin(title, cancellable=True))
+    progress.tokens[token].add_done_callback(lambda _: cancellation.cancel())
+    try:
+        await asyncio.Event().wait()
+    finally:
+        progress.end(token, types.WorkDoneProgressEnd())
