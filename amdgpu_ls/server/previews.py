@@ -22,8 +22,8 @@ from amdgpu_ls.workspace.previews.edits import FollowedFix, pass_view
 from amdgpu_ls.workspace.previews.request import Kind, Request
 from amdgpu_ls.workspace.previews.view import View
 
-PREVIEW = "amdgpu.preview"
-APPLY_PREVIEW = "amdgpu.applyPreview"
+PREVIEW = "amdgpu-ls.preview"
+APPLY_PREVIEW = "amdgpu-ls.applyPreview"
 
 _PAUSE_SECONDS = 0.15
 # An editor says nothing when it closes a page in a language that is not ours, so only the newest follow.

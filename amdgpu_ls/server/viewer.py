@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from amdgpu_ls.server.server import Server
 
 SCHEME = "amdgpu-preview"
-SHOW_DIFF = "amdgpu/showDiff"
+SHOW_DIFF = "amdgpu-ls/showDiff"
 _FOLDER_PREFIX = "amdgpu-ls-preview-"
 _PLACE = re.compile(rf"(?:^{SCHEME}:|/{_FOLDER_PREFIX}\w+)(?:/apply)?/(\d+)/(before/)?[^/]*$")
 _MOST_PAGES = 100

@@ -33,7 +33,7 @@ class Previewer:
                 types.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH: taking(self.refreshed),
                 types.CLIENT_REGISTER_CAPABILITY: taking(self.registered),
                 types.PROGRESS: taking(self.progress),
-                "amdgpu/showDiff": taking(self.diffs),
+                "amdgpu-ls/showDiff": taking(self.diffs),
             }
         )
 

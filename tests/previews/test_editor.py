@@ -61,15 +61,15 @@ async def test_a_fix_is_shown_as_a_diff_and_applied_from_there():
         file.replace("define", "; moved down\ndefine")
         text = await user.until_it_has(uri, "moved down")
         assert "ballot.i64" in text
-        assert await user.execute("amdgpu.applyPreview", uri)
+        assert await user.execute("amdgpu-ls.applyPreview", uri)
         (applied,) = user.edits
         file.apply(applied.edit)
         assert file.text == text
         assert await file.diagnostics() == []
-        assert not await user.execute("amdgpu.applyPreview", uri)
+        assert not await user.execute("amdgpu-ls.applyPreview", uri)
 
         request = {"uri": file.uri, "kind": "passes", "passes": "hazard-waits", "line": 3}
-        assert await user.execute("amdgpu.preview", request) is None
+        assert await user.execute("amdgpu-ls.preview", request) is None
         assert "hazard-waits does not apply" in user.messages[-1].message
 
 
@@ -105,7 +105,7 @@ async def test_the_pipeline_fills_a_tree_whose_steps_open_diffs():
     async with previewer("diffs", "auto") as user:
         file = user.editor.open(LOOP)
         where = {"textDocument": {"uri": file.uri}, "position": {"line": 3, "character": 0}}
-        tree = await user.editor.client.protocol.send_request_async("amdgpu/pipeline", where)
+        tree = await user.editor.client.protocol.send_request_async("amdgpu-ls/pipeline", where)
         assert (tree.function, tree.configuration, tree.failure) == ("quad", "gfx900", "")
         (step,) = [step for step in tree.steps if step.name == "si-wqm"]
         assert step.isMachine
@@ -113,8 +113,8 @@ async def test_the_pipeline_fills_a_tree_whose_steps_open_diffs():
         await user.execute(step.command.command, step.command.arguments[0]._asdict())
         (diff,) = user.diffs
         assert ["S_WQM_B64" in await user.read(side) for side in (diff.left, diff.right)] == [False, True]
-        passes = await user.editor.client.protocol.send_request_async("amdgpu/passes", where)
-        names = {each.name for each in passes}
+        passes = await user.editor.client.protocol.send_request_async("amdgpu-ls/passes", where)
+        names = {each["name"] for each in passes}
         assert {"lower-ballot", "instcombine", "si-wqm"} <= names
         assert "dot-cfg" not in names
 
@@ -139,7 +139,7 @@ async def test_long_work_shows_progress_and_can_be_cancelled(tmp_path, how):
     async with previewer("virtual", llc.folder) as user:
         client, file = user.editor.client, user.editor.open(SHADERS)
         request = {"uri": file.uri, "kind": "passes", "passes": "machine-cp", "function": "first"}
-        params = types.ExecuteCommandParams("amdgpu.preview", [request])
+        params = types.ExecuteCommandParams("amdgpu-ls.preview", [request])
         sent = client.protocol.send_request(types.WORKSPACE_EXECUTE_COMMAND, params, msg_id="slow")
         (begun,) = await eventually(lambda: user.progress)
         (pid,) = await eventually(lambda: [run[0] for run in llc.runs if "machine-cp" in run[2]])

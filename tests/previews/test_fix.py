@@ -105,11 +105,12 @@ def test_what_cannot_be_written_or_read_stays_as_it_is(file):
 
 @pytest.mark.llvm
 @pytest.mark.parametrize("case", sorted(CASES.glob("core/*")), ids=lambda path: path.name)
-def test_the_cases_come_out_clean_and_valid(case):
+def test_the_cases_come_out_valid_with_no_fix_left(case):
     text = case.read_text()
     result = fix("-", stdin=text)
-    assert result.exit_code == 0, result.stderr
+    assert "= fix:" not in result.stderr
     if "expect:" in text:
+        assert result.stdout != text
         assert_llvm_accepts(result.stdout)
     else:
         assert result.stdout == text

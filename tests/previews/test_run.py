@@ -99,7 +99,7 @@ class TestWithLlvm:
         assert run(SHADERS, "--pass", "whole-quad-mode", "--assembly").stdout.count("s_wqm_b64") == 2
 
     def test_a_mixed_list_can_go_from_ir_to_mir(self):
-        result = run(LOOP, "--pass", "instcombine,register-coalescer,whole-quad-mode,machine-cp")
+        result = run(LOOP, "--pass", "instcombine,register-coalescer,whole-quad-mode,dead-mi-elimination")
         assert "S_WQM_B64" in result.stdout
         assert "all passes before it ran too" in result.stderr
         assert_llvm_accepts("# RUN: llc -mcpu=gfx900\n" + result.stdout)

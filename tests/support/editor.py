@@ -119,10 +119,21 @@ async def eventually(condition):
     return result
 
 
+def _read_actions_with_commands(converter):
+    """lsprotocol takes a code action that carries a command for a bare command."""
+
+    def read(given, _type):
+        is_bare = isinstance(given.get("command"), str)
+        return converter.structure(given, types.Command if is_bare else types.CodeAction)
+
+    converter.register_structure_hook(types.Command | types.CodeAction, read)
+
+
 @asynccontextmanager
 async def start_editor(options=None, capabilities=None, prepare=None, **initialize):
     """A server of its own. `prepare(client)` may add handlers before it is initialised."""
     client = await ClientServerConfig([sys.executable, "-m", "amdgpu_ls", "--stdio"]).start()
+    _read_actions_with_commands(client.protocol._converter)
     editor = Editor(client)
     if prepare:
         prepare(client)

@@ -45,7 +45,7 @@ def register(server: Server) -> None:
     async def on_apply(uri: str) -> bool:
         return await previews.apply(uri)
 
-    @server.feature("amdgpu/pipeline")
+    @server.feature("amdgpu-ls/pipeline")
     async def on_pipeline(params: Any) -> dict[str, Any] | None:
         document = server.document(params.textDocument.uri)
         if not (function := function_at(document, params.position.line)):
@@ -65,7 +65,7 @@ def register(server: Server) -> None:
         except (TransformError, Cancelled) as error:
             return answer | {"failure": str(error) or "cancelled"}
 
-    @server.feature("amdgpu/passes")
+    @server.feature("amdgpu-ls/passes")
     async def on_passes(params: Any) -> list[dict[str, Any]]:
         document = server.document(params.textDocument.uri)
         language, configuration = document.source.language, for_codegen(document.configuration)
