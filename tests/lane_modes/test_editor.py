@@ -11,7 +11,7 @@ PLAIN = ir("define amdgpu_ps float @f(float %u) {\n  %x = fmul float %u, 2.0\n  
 
 async def runs(editor, file):
     answer = await editor.client.protocol.send_request_async(
-        "amdgpu/laneModes", {"textDocument": {"uri": file.uri}}
+        "amdgpu-ls/laneModes", {"textDocument": {"uri": file.uri}}
     )
     return [(run["startLine"], run["endLine"], run["mode"]) for run in answer]
 

@@ -1,4 +1,4 @@
-"""`amdgpu/laneModes`: the runs of lines in each lane mode, for a gutter."""
+"""`amdgpu-ls/laneModes`: the runs of lines in each lane mode, for a gutter."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ _RUNS = "lane mode runs"
 
 
 def register(server: Server) -> None:
-    @server.feature("amdgpu/laneModes")
+    @server.feature("amdgpu-ls/laneModes")
     def on_lane_modes(params: Any) -> list[dict[str, int | str]]:
         document = server.document(params.textDocument.uri)
         with bulk_work():
