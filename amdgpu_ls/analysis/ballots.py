@@ -1,12 +1,15 @@
 """Ballots, and the high half of one that is 64 bits wide in a wave of 32 lanes."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.lane_masks import is_vector_condition
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.words import (
+    MOVES,
     Read,
     bits_of,
     consumers,
@@ -38,6 +41,19 @@ def ir_ballots(subject: IrSubject) -> Iterator[tuple[IrInstruction, int]]:
     for call in subject.function.instructions:
         if call.intrinsic and call.intrinsic.name == BALLOT and (bits := integer_width(call.type)):
             yield call, bits
+
+
+def half_filled_pairs(subject: IrSubject) -> Iterator[tuple[IrInstruction, IrInstruction]]:
+    """In wave32, each ballot with an `insertelement` that gives it an undefined high half."""
+    function = subject.function
+    for call, _ in ir_ballots(subject) if subject.target.wave_size == 32 else ():
+        for pair in function.users(call.name):
+            if pair.opcode == "insertelement" and pair.type == "<2 x i32>":
+                is_joined = any(
+                    user.opcode == "bitcast" and user.type == "i64" for user in function.users(pair.name)
+                )
+                if is_joined and pair.operands[0].is_undefined and pair.operands[2].integer == 0:
+                    yield call, pair
 
 
 def generic_ballots(subject: MirSubject) -> Iterator[tuple[MirInstruction, int]]:
@@ -94,12 +110,31 @@ class _Search:
         result = instruction.operands[0] if instruction.operands else None
         if result is None or not result.is_def:
             return
-        if instruction.name in _PAIRING and bits_of(self._function, result) == 64:
-            yield from self._pairing(instruction, result)
+        if instruction.name in _PAIRING:
+            if result.name in self._may_hold_mask and bits_of(self._function, result) == 64:
+                yield from self._pairing(instruction, result)
         elif result.is_undef and result.subregister == "sub0":
-            yield from self._low_half_alone(instruction, result)
-        elif instruction.name == "IMPLICIT_DEF":
+            if result.name in self._may_hold_mask and len(self._flow.all_writers(result.name)) == 1:
+                yield from self._low_half_alone(instruction, result)
+        elif instruction.name == "IMPLICIT_DEF" and _low_neighbour(result) in self._may_hold_mask:
             yield from self._undefined_neighbour(instruction, result)
+
+    @cached_property
+    def _may_hold_mask(self) -> set[str]:
+        """The registers that a mask is ever put or copied into. The others need no tracing."""
+        copies, work = defaultdict[str, list[str]](list), ["$exec_lo"]
+        for instruction in self._function.instructions:
+            if instruction.name in MOVES or instruction.name in _PAIRING or instruction.is_phi:
+                for key in (key for use in instruction.uses for key, _ in use.parts):
+                    copies[key] += [name for result in instruction.defs for name, _ in result.parts]
+            else:
+                work += [each.parts[0][0] for each in instruction.defs if _makes_mask(instruction, each)]
+        found = set(work)
+        while work:
+            fresh = set(copies.pop(work.pop(), ())) - found
+            found |= fresh
+            work += fresh
+        return found
 
     def _read_of_high_half(self, reader: MirInstruction, operand: Operand) -> Iterator[HighHalf]:
         if operand.is_implicit or operand.is_undef or reader.is_debug:
@@ -132,9 +167,7 @@ class _Search:
         """The high word is undefined on its own, and the pair is read with a mask in the low one."""
         bits = bits_of(self._function, result)
         high = word_of(result, bits // 32 - 1) if bits in (32, 64) else None
-        if high is None or not (
-            result.name.startswith("$sgpr") or result.subregister == "sub1" or bits == 64
-        ):
+        if high is None or (result.is_virtual and bits == 32 and not result.subregister):
             return
         for reader in self._flow.readers_from(writer.block, writer.index + 1, (high,)):
             pairs = (
@@ -169,10 +202,7 @@ class _Search:
 
     def _is_mask(self, read: Read, writer: MirInstruction) -> bool:
         written = result_word(writer, read.part) if read.part else None
-        if written is None:
-            return False
-        is_masked = writer.name == "S_AND_B32" and any(map(is_exec, writer.uses))
-        return is_masked or _is_generic_ballot(writer) or is_vector_condition(writer, written[0])
+        return written is not None and _makes_mask(writer, written[0])
 
     def _user(self, work: list[tuple[MirInstruction, Part]]) -> MirInstruction | None:
         """What takes a word as data. None if it goes back into exec, as a saved mask does."""
@@ -198,6 +228,19 @@ class _Search:
         if "AND_" in reader.name and any(_is_zero(source) for source in sources):
             return []
         return [high] if (high := word_of(reader.defs[0], 1)) else []
+
+
+def _makes_mask(writer: MirInstruction, result: Operand) -> bool:
+    is_masked = writer.name == "S_AND_B32" and not result.is_implicit and any(map(is_exec, writer.uses))
+    return is_masked or _is_generic_ballot(writer) or is_vector_condition(writer, result)
+
+
+def _low_neighbour(high: Operand) -> str:
+    """The register in which the low word of its pair would be."""
+    if high.is_virtual:
+        return high.name
+    number = high.parts[-1][0].removeprefix("$sgpr") if high.parts else ""
+    return f"$sgpr{int(number) - 1}" if number.isdigit() and int(number) % 2 else ""
 
 
 def _is_zero(read: Read) -> bool:

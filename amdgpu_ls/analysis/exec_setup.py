@@ -125,6 +125,7 @@ class _LoweredForms:
         self._flow = register_flow(subject)
 
     def initialisations(self) -> Iterator[Initialisation[MirInstruction]]:
+        start = 0
         for writer in self._flow.all_writers("$exec_lo"):
             is_counted = writer.name.startswith("S_BFM_")
             if not (is_counted or _sets_constant(writer)) or self._is_something_else(writer):
@@ -132,10 +133,9 @@ class _LoweredForms:
             rest = self._completion(writer) if is_counted else ()
             # Hand-written late code sets exec at will, so there only a stale copy of exec is evidence.
             is_sure = bool(rest) or (self._is_shader and "SAVEEXEC" not in writer.name)
-            readers = [
-                each for each in writer.block.instructions[: writer.index] if self._reads(each, is_sure)
-            ]
-            if is_sure or (readers and writer.block.index == 0):
+            above = writer.block.instructions[start : writer.index] if writer.block.index == 0 else []
+            readers, start = [each for each in above if self._reads(each, is_sure)], writer.index
+            if is_sure or readers:
                 yield Initialisation(writer, readers, False, rest)
 
     @property
@@ -211,4 +211,4 @@ def _sets_constant(writer: MirInstruction) -> bool:
 
 def _may_restore(instruction: MirInstruction) -> bool:
     is_move = instruction.name in MOVES or instruction.name.startswith(("EXIT_STRICT_", "S_OR_B"))
-    return is_move and writes_exec(instruction)
+    return is_move and writes_exec(instruction) and bool(instruction.uses)

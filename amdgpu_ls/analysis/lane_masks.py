@@ -6,7 +6,7 @@ The lane that is off is one that stays off throughout, so narrowing exec and res
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import cache
 from itertools import product
 from typing import NamedTuple
@@ -55,6 +55,7 @@ _LOGIC: dict[str, Callable[[int, int], int]] = {
     "XNOR": lambda a, b: ~(a ^ b),
 }
 _SCALAR_OPERATION = re.compile(r"S_([A-Z2]+)_B(?:32|64)(?:_term)?")
+_MOST_CULPRITS = 4
 _ONLY_ACTIVE_LANES = {"SI_IF", "SI_ELSE", "SI_PS_LIVE", "SI_LIVE_MASK"}
 
 
@@ -108,6 +109,7 @@ class _LaneMasks:
         self._vcc = VCC[: wave_size(subject) // 32]
         self._recipes: dict[_Word, _Recipe] = {}
         self._cases: dict[_Word, _Cases] = {}
+        self._culprits: dict[_Word, tuple[MirInstruction, ...]] = {}
 
     def stray_bits_at(self, branch: MirInstruction) -> list[MirInstruction]:
         if any(operand.is_undef for operand in branch.uses):
@@ -119,22 +121,10 @@ class _LaneMasks:
             if writer
         ]
         self._solve(words)
-        culprits = sorted(set(self._culprits(words)), key=lambda culprit: culprit.line)
+        culprits = sorted(
+            {each for word in words for each in self._culprits[word]}, key=lambda culprit: culprit.line
+        )
         return [] if culprits and self._whole_wave.may_hold_at(branch.block, branch.index) else culprits
-
-    def _culprits(self, words: list[_Word]) -> Iterator[MirInstruction]:
-        """What makes stray bits out of inputs that had none."""
-        work, seen = list(words), set(words)
-        while work:
-            word = work.pop()
-            if any(case.is_stray for case in self._cases[word]):
-                logic, *inputs = self._recipes[word]
-                sound = (frozenset(c for c in self._value(each) if not c.is_stray) for each in inputs)
-                if any(case.is_stray for case in _apply(logic, *sound)):
-                    yield word[0]
-                fresh = {source for each in inputs for source in each.words} - seen
-                seen |= fresh
-                work += fresh
 
     def _solve(self, roots: list[_Word]) -> None:
         users = defaultdict(list)
@@ -142,17 +132,29 @@ class _LaneMasks:
         while work:
             if (word := work.pop()) not in self._recipes:
                 recipe = self._recipes[word] = self._recipe(*word)
-                self._cases[word] = frozenset()
+                self._cases[word], self._culprits[word] = frozenset(), ()
                 found.append(word)
                 for source in (*recipe.first.words, *recipe.second.words):
                     users[source].append(word)
                     work.append(source)
         while found:
-            word = found.pop()
-            logic, first, second = self._recipes[word]
-            if (cases := _apply(logic, self._value(first), self._value(second))) != self._cases[word]:
-                self._cases[word] = cases
+            if self._update(word := found.pop()):
                 found += users[word]
+
+    def _update(self, word: _Word) -> bool:
+        """A culprit makes stray bits out of inputs that had none."""
+        logic, *inputs = self._recipes[word]
+        values = [self._value(each) for each in inputs]
+        cases, culprits = _apply(logic, *values), list(self._culprits[word])
+        if any(case.is_stray for case in cases):
+            sound = (frozenset(case for case in value if not case.is_stray) for value in values)
+            culprits += [word[0]] * any(case.is_stray for case in _apply(logic, *sound))
+            culprits += (
+                each for source in inputs for other in source.words for each in self._culprits[other]
+            )
+        before = self._cases[word], self._culprits[word]
+        self._cases[word], self._culprits[word] = cases, tuple(dict.fromkeys(culprits))[:_MOST_CULPRITS]
+        return before != (self._cases[word], self._culprits[word])
 
     def _value(self, source: _Input) -> _Cases:
         return source.fixed.union(*(self._cases[word] for word in source.words))

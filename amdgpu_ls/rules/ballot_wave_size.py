@@ -8,8 +8,8 @@ A 64-bit ballot in a wave of 32 lanes is legal, and code written for both sizes 
 zero. Built from `$exec_hi`, `$vcc_hi` or an undefined value, it reports lanes that do not exist.
 
 The fix uses the wave's width, and hands the whole mask to the users that can take it: a test for zero, a
-population count, an extension. Any other user keeps the low lanes only, and needs a look. In MIR for wave32,
-the fix makes the high half zero.
+population count, an extension. Any other user keeps the low lanes only, and needs a look. In wave32, the fix
+makes the high half zero. It adds no `declare`, as LLVM 22 declares an intrinsic by itself.
 
 ## Wrong
 ```llvm
@@ -34,14 +34,16 @@ define i1 @any(i1 %vote) {
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.ballots import generic_ballots, ir_ballots, stray_high_halves
+from amdgpu_ls.analysis.ballots import generic_ballots, half_filled_pairs, ir_ballots, stray_high_halves
 from amdgpu_ls.model.subject import IrSubject, MirSubject
-from amdgpu_ls.passes.lower_ballot.ir import loses_lanes, resize_ballot
+from amdgpu_ls.passes.lower_ballot.ir import loses_lanes, resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 _SMALLEST_WAVE = 32
+_NOT_ZERO = "the wave has 32 lanes, so the high half of this ballot must be zero, but it"
+_ZEROING = "Make the high half zero"
 
 
 def _too_narrow(bits: int, wave: int) -> str:
@@ -64,6 +66,11 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
                 related=[(user, f"this sees only {bits} lanes") for user in users],
                 fix=Fix(title, resize_ballot(subject, call, bits, wave, taken)),
             )
+    for call, pair in half_filled_pairs(subject):
+        fix = Fix(_ZEROING, zero_other_element(pair))
+        yield Finding(
+            pair, f"{_NOT_ZERO} is undefined", related=[(call, "the low half is made here")], fix=fix
+        )
 
 
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
@@ -78,9 +85,9 @@ def check_mir(subject: MirSubject) -> Iterator[Finding]:
         zeroed = zero_high_half(subject, half, taken)
         yield Finding(
             half.at,
-            f"the wave has 32 lanes, so the high half of this ballot must be zero, but it {origin}",
+            f"{_NOT_ZERO} {origin}",
             related=[(place, why) for place, why in related if place and place is not half.at],
-            fix=Fix("Make the high half zero", zeroed) if zeroed else None,
+            fix=Fix(_ZEROING, zeroed) if zeroed else None,
         )
 
 

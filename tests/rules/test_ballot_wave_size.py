@@ -27,6 +27,12 @@ def wave32(*lines, stage="-run-pass=none"):
 
 
 STRAY = {
+    "in IR": function(
+        NARROW,
+        f"%pair = insertelement <2 x i32> poison, i32 %votes, i32 0 {HERE}",
+        "%all = bitcast <2 x i32> %pair to i64",
+        flags="-mcpu=gfx1100",
+    ),
     "exec": wave32(f"%b:sreg_64 = COPY $exec {HERE}", USE),
     "exec, out of SSA form": wave32(f"%b:sreg_64 = COPY $exec {HERE}", USE, stage="-start-before=greedy"),
     "exec in a VGPR": wave32(f"%b:vreg_64 = COPY $exec {HERE}", USE),
@@ -172,3 +178,16 @@ def test_llc_no_longer_reads_exec_hi(seed):
     assert result.returncode == 0, result.stderr
     assert "exec_lo" in result.stdout
     assert "exec_hi" not in result.stdout
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("stop", ["finalize-isel", "stack-frame-layout"])
+def test_llc_takes_a_ballot_of_true_from_exec_hi(stop):
+    source = "define amdgpu_cs i64 @f() {\n  %b = call i64 @llvm.amdgcn.ballot.i64(i1 true)\n  ret i64 %b\n}"
+
+    def codes(*flags):
+        output = llc(ir(source, "-mcpu=gfx1030"), f"-stop-after={stop}", *flags).stdout
+        return [found.code for found in alarms(output, mcpu="gfx1030")]
+
+    assert codes() == [CODE]
+    assert codes("-global-isel") == []

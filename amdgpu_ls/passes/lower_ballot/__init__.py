@@ -1,8 +1,8 @@
 """Makes each ballot in a wave of 32 lanes 32 bits wide, with zeros above."""
 
-from amdgpu_ls.analysis.ballots import generic_ballots, ir_ballots, stray_high_halves
+from amdgpu_ls.analysis.ballots import generic_ballots, half_filled_pairs, ir_ballots, stray_high_halves
 from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
-from amdgpu_ls.passes.lower_ballot.ir import resize_ballot
+from amdgpu_ls.passes.lower_ballot.ir import resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -13,6 +13,8 @@ def _run_ir(subject: IrSubject) -> Rewrite:
     for call, bits in ir_ballots(subject):
         if bits != 32:
             rewrite.extend(resize_ballot(subject, call, bits, 32, taken))
+    for _, pair in half_filled_pairs(subject):
+        rewrite.extend(zero_other_element(pair))
     return rewrite
 
 
@@ -36,7 +38,7 @@ def _obstacle(subject: AnySubject) -> str | None:
 
 def _has_work(subject: AnySubject) -> bool:
     if is_ir(subject):
-        return any(bits != 32 for _, bits in ir_ballots(subject))
+        return any(bits != 32 for _, bits in ir_ballots(subject)) or any(half_filled_pairs(subject))
     assert is_mir(subject)
     return any(bits != 32 for _, bits in generic_ballots(subject)) or bool(stray_high_halves(subject))
 

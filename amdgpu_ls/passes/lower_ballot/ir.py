@@ -34,6 +34,13 @@ def resize_ballot(subject: IrSubject, call: IrInstruction, bits: int, wave: int,
     return rewrite
 
 
+def zero_other_element(pair: IrInstruction) -> Rewrite:
+    rewrite = Rewrite()
+    rewrite.because(pair, "the wave has no lanes from 32 up, so their bits must be zero")
+    rewrite.replace(pair.operands[0], "zeroinitializer")
+    return rewrite
+
+
 def loses_lanes(subject: IrSubject, call: IrInstruction, wave: int) -> bool:
     return not all(_takes_any_width(user, wave) for user in subject.function.users(call.name))
 
