@@ -22,3 +22,19 @@ def alarms_in(case, tmp_path, *options):
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_from_the_text_alone(case, tmp_path):
     assert alarms_in(case, tmp_path, "--llvm", "none") == markers(case.read_text())
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+def test_once_compiled(case, tmp_path):
+    text = case.read_text()
+    assert alarms_in(case, tmp_path) == sorted(markers(text) + markers(text, "expect-compiled"))
+
+
+@pytest.mark.parametrize(
+    "case", [case for case in CASES if case.suffix != ".mir"], ids=lambda case: case.name
+)
+def test_once_compiled_by_the_embedded_llvm(case, tmp_path):
+    text = case.read_text()
+    expected = sorted(markers(text) + markers(text, "expect-compiled"))
+    assert alarms_in(case, tmp_path, "--llvm", "embedded") == expected

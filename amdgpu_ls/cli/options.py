@@ -25,7 +25,8 @@ def settings_options(handler: Handler) -> Handler:
     @wraps(handler)
     def with_settings(**arguments: Any) -> None:
         try:
-            settings = Settings().updated({name: arguments.pop(name) for name in _OPTIONS})
+            values = {name: arguments.pop(name) for name in _OPTIONS}
+            settings = Settings().updated(values | {"audit": arguments.pop("audit", None)})
             if settings.llvm not in (AUTO, EMBEDDED, NONE):
                 llc_in(settings.llvm)
         except (SettingsError, NoSuchLlvmError) as error:
@@ -36,6 +37,13 @@ def settings_options(handler: Handler) -> Handler:
     for name, (metavar, text) in reversed(_OPTIONS.items()):
         decorated = click.option(f"--{name}", metavar=metavar, help=text)(decorated)
     return decorated
+
+
+audit_option = click.option(
+    "--audit/--no-audit",
+    default=None,
+    help="Whether to compile the code and check LLVM's output. On by default.",
+)
 
 
 def format_option(*more: str) -> Callable[[Handler], Handler]:

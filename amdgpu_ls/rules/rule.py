@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
+from amdgpu_ls.analysis.matching import Change
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
@@ -25,6 +26,8 @@ class Rule:
     """
     check_ir: Callable[[IrSubject], Iterable[Finding]] | None = None
     check_mir: Callable[[MirSubject], Iterable[Finding]] | None = None
+    check_change: Callable[[Change], Iterable[Finding]] | None = None
+    """Reads a function before and after LLVM's passes. Its spans are in the function before."""
     check_globals: Callable[[IrGlobals, ModuleView], Iterable[Finding]] | None = None
     check_comments: Callable[[Section, Script], Iterable[Finding]] | None = None
     """Its spans count the section's own lines, as comments have no code line."""

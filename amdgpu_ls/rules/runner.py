@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.matching import Change
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
@@ -29,14 +30,20 @@ class Verdict(NamedTuple):
     """Those that it occurs in, where the file has several and the finding depends on them."""
 
 
-def check_function(subject: AnySubject) -> Iterator[Verdict]:
-    for rule in all_rules().values():
+def check_function(subject: AnySubject, rules: Iterable[Rule] | None = None) -> Iterator[Verdict]:
+    for rule in all_rules().values() if rules is None else rules:
         if not rule.holds_for(subject):
             continue
         if rule.check_mir and is_mir(subject):
             yield from _guarded(rule, partial(rule.check_mir, subject), subject.function.span)
         elif rule.check_ir and is_ir(subject):
             yield from _guarded(rule, partial(rule.check_ir, subject), subject.function.span)
+
+
+def check_change(change: Change, rules: Iterable[Rule]) -> Iterator[Verdict]:
+    for rule in rules:
+        if rule.check_change and rule.holds_for(change.after):
+            yield from _guarded(rule, partial(rule.check_change, change), change.before.function.span)
 
 
 def check_globals(entities: IrGlobals, module: ModuleView) -> Iterator[Verdict]:

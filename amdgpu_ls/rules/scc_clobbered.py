@@ -8,7 +8,8 @@ nothing in the function can be using SCC yet, the finding is only a hint.
 
 A pass can do the same when it puts an update of exec or of the stack pointer after a compare, as LLVM 22 does
 when it lowers a kill. That shows as a compare or a carry that nothing reads, or as a reader that gets SCC
-from an instruction which sets it only in passing. It is reported on the reader.
+from an instruction which sets it only in passing. It is reported on the reader. The audit also compares
+the code before and after LLVM's passes, which shows any write that they put between the two.
 
 ## Wrong
 ```llvm
@@ -36,7 +37,9 @@ define amdgpu_cs i32 @scale(i32 inreg %a, i32 inreg %n) {
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, read_assembly
+from amdgpu_ls.analysis.matching import Change
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.analysis.scc_changes import new_clobbers
 from amdgpu_ls.analysis.scc_flow import clobbers, undeclared_scc_write
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -104,9 +107,20 @@ def check_mir(subject: MirSubject) -> Iterator[Finding]:
     for producer, writer, reader in clobbers(subject):
         yield Finding(
             reader,
-            f"this reads SCC from `{writer.name}`, which overwrote the result of `{producer.name}`",
+            _overwritten(producer, writer),
             related=[(producer, "SCC is produced here"), (writer, "and overwritten here")],
         )
+
+
+def check_change(change: Change) -> Iterator[Finding]:
+    for producer, writer, reader in new_clobbers(change):
+        moved = change.matching.sure_earlier(writer)
+        related = [(producer, "SCC is produced here"), *([(moved, "and overwritten here")] if moved else [])]
+        yield Finding(reader, _overwritten(producer, writer), related=related)
+
+
+def _overwritten(producer: MirInstruction, writer: MirInstruction) -> str:
+    return f"this reads SCC from `{writer.name}`, which overwrote the result of `{producer.name}`"
 
 
 def _in_assembly(subject: MirSubject, asm: MirInstruction, write: AsmInstruction) -> Finding:
@@ -125,4 +139,11 @@ def _in_assembly(subject: MirSubject, asm: MirInstruction, write: AsmInstruction
     )
 
 
-RULE = Rule("scc-clobbered", Severity.WARNING, __doc__, check_ir=check_ir, check_mir=check_mir)
+RULE = Rule(
+    "scc-clobbered",
+    Severity.WARNING,
+    __doc__,
+    check_ir=check_ir,
+    check_mir=check_mir,
+    check_change=check_change,
+)

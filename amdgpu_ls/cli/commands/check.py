@@ -10,7 +10,7 @@ from importlib import import_module
 import click
 
 from amdgpu_ls.cli.inputs import STANDARD_INPUT
-from amdgpu_ls.cli.options import format_option, settings_options
+from amdgpu_ls.cli.options import audit_option, format_option, settings_options
 from amdgpu_ls.cli.terminal import count, printable
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.workspace.batch import FileReport, Input, Result, check_files, for_each
@@ -24,6 +24,7 @@ from amdgpu_ls.workspace.settings import Settings
 @click.option("--fix", is_flag=True, help="Apply the safe fixes, and report what is left.")
 @click.option("--force", is_flag=True, help="With --fix, also change files that have FileCheck lines.")
 @format_option()
+@audit_option
 @settings_options
 def command(paths: tuple[str, ...], fix: bool, force: bool, output_format: str, settings: Settings) -> None:
     """Report the faults in files, folders or standard input (-).

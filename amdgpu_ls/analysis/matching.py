@@ -1,0 +1,150 @@
+"""Which instruction after a pass is which one before it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+
+Names = Mapping[str, str]
+_ENCODING = re.compile(r"_(?:e32|e64|sdwa|term|soft)(?![a-z0-9])")
+
+
+class Matching:
+    """Instructions are paired by ever looser likeness. A pair is *sure* if nothing else was as alike."""
+
+    def __init__(self, before: MirFunction, after: MirFunction, names: Names | None = None) -> None:
+        """`names` has what the later function calls the earlier one's registers and blocks."""
+        self.earlier: dict[MirInstruction, MirInstruction] = {}
+        self.later: dict[MirInstruction, MirInstruction] = {}
+        self._sure: set[MirInstruction] = set()
+        self._names = names or {}
+        for likeness, can_be_sure in _LIKENESSES:
+            old = _grouped(_code(before), lambda each: likeness(each, self._names))  # noqa: B023
+            new = _grouped(_code(after), lambda each: likeness(each, {}))  # noqa: B023
+            for key, group in old.items():
+                if key is not None and key in new:
+                    self._pair(group, new[key], can_be_sure, is_exact=likeness is _text)
+
+    def sure_later(self, before: MirInstruction | None) -> MirInstruction | None:
+        return self.later[before] if before and before in self._sure else None
+
+    def sure_earlier(self, after: MirInstruction | None) -> MirInstruction | None:
+        before = self.earlier.get(after) if after else None
+        return before if before in self._sure else None
+
+    def _pair(
+        self, old: list[MirInstruction], new: list[MirInstruction], can_be_sure: bool, *, is_exact: bool
+    ) -> None:
+        """Those that stayed in their block go first, so that what is left is what moved."""
+        is_unique = can_be_sure and len(old) == len(new) == 1
+        stayed = _grouped((each for each in new if each not in self.earlier), lambda each: each.block.name)
+        for block, group in _grouped(self._unpaired(old), lambda each: each.block.name).items():
+            others = stayed.get(self._names.get(str(block), block), [])
+            if len(group) == len(others) or is_exact:
+                self._link(group, others, is_unique or (is_exact and len(group) == len(others) == 1))
+        group, others = self._unpaired(old), [each for each in new if each not in self.earlier]
+        if len(group) == len(others):
+            self._link(group, others, is_unique)
+
+    def _unpaired(self, old: list[MirInstruction]) -> list[MirInstruction]:
+        return [each for each in old if each not in self.later]
+
+    def _link(self, old: list[MirInstruction], new: list[MirInstruction], is_sure: bool) -> None:
+        for before, after in zip(old, new, strict=False):
+            self.later[before], self.earlier[after] = after, before
+            if is_sure:
+                self._sure.add(before)
+
+
+@dataclass(eq=False)
+class Change:
+    """One function before and after one or more passes."""
+
+    before: MirSubject
+    after: MirSubject
+    names: Names | None = None
+
+    @cached_property
+    def matching(self) -> Matching:
+        return Matching(self.before.function, self.after.function, self.names)
+
+
+def names_in_llc(function: MirFunction) -> Names:
+    """On reading MIR, llc numbers its blocks and its registers in order of appearance."""
+    registers = dict.fromkeys(
+        [
+            *(f"%{item.text_of('id')}" for item in function.items("registers")),
+            *filter(None, (item.text_of("virtual-reg") for item in function.items("liveins"))),
+            *(
+                each.name
+                for instruction in function.instructions
+                for each in instruction.operands
+                if each.is_virtual
+            ),
+        ]
+    )
+    names = {name: f"%{number}" for number, name in enumerate(registers) if name[1:].isdecimal()}
+    return names | {block.name: f"bb.{block.index}" for block in function.blocks}
+
+
+def family(instruction: MirInstruction) -> str:
+    """Its opcode, whichever way it is encoded."""
+    return _ENCODING.sub("", instruction.name)
+
+
+def _code(function: MirFunction) -> Iterable[MirInstruction]:
+    return (each for each in function.instructions if not each.is_debug and each.name != "BUNDLE")
+
+
+def _grouped(
+    code: Iterable[MirInstruction], key: Callable[[MirInstruction], Hashable]
+) -> dict[Hashable, list[MirInstruction]]:
+    groups = defaultdict(list)
+    for instruction in code:
+        groups[key(instruction)].append(instruction)
+    return groups
+
+
+def _spelling(operand: Operand, names: Names) -> Hashable:
+    if operand.is_register or operand.kind is OperandKind.BLOCK:
+        return names.get(operand.name, operand.name), operand.subregister
+    return operand.text
+
+
+def _text(instruction: MirInstruction, names: Names) -> Hashable:
+    return family(instruction), *(_spelling(operand, names) for operand in instruction.explicit)
+
+
+def _result(instruction: MirInstruction, names: Names) -> Hashable:
+    return next(
+        (_spelling(each, names) for each in instruction.operands[:1] if each.is_virtual and each.is_def), None
+    )
+
+
+def _opcode_and_result(instruction: MirInstruction, names: Names) -> Hashable:
+    result = _result(instruction, names)
+    return result and (family(instruction), result)
+
+
+def _all_but_registers(instruction: MirInstruction, names: Names) -> Hashable:
+    constants = (_spelling(each, names) for each in instruction.operands if not each.is_register)
+    return family(instruction), *constants, *(access.pointer for access in instruction.memory)
+
+
+def _opcode(instruction: MirInstruction, _: Names) -> Hashable:
+    return family(instruction)
+
+
+_LIKENESSES: tuple[tuple[Callable[[MirInstruction, Names], Hashable], bool], ...] = (
+    (_text, True),
+    (_opcode_and_result, True),
+    (_all_but_registers, True),
+    (_result, False),
+    (_opcode, False),
+)

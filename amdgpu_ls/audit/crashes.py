@@ -1,0 +1,96 @@
+"""Finds the line on which the code generator fails, and the pass that it fails in."""
+
+import re
+from bisect import bisect_left
+
+from amdgpu_ls.audit.locations import located
+from amdgpu_ls.audit.origins import own_line
+from amdgpu_ls.audit.states import Input
+from amdgpu_ls.llvm.excerpt import Excerpt, cut
+from amdgpu_ls.llvm.failures import Failure
+from amdgpu_ls.llvm.pass_plan import pass_plan
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.subject import is_ir
+
+PRINTER = "amdgpu-asm-printer"
+_INTRINSIC = re.compile(r"llvm\.[\w.]*\w")
+_COMPLAINT = re.compile(r"^(?:(?:\S+: )?error: |LLVM ERROR: |- instruction: ).*", re.MULTILINE)
+_EVENT = re.compile(
+    r"^(?:# )?\*\*\* IR Dump (Before|After) .*\(([\w-]+)\) \*\*\*|^(?:\S+: )?error: |^(\*\*\* Bad machine)",
+    re.MULTILINE,
+)
+
+
+def is_from_verifier(failure: Failure) -> bool:
+    return "Bad machine code" in failure.message
+
+
+def alone(source: Input) -> Excerpt:
+    """The function, with the callees that LLVM can compile."""
+    excerpt = source.context.excerpt
+    return cut(excerpt.snapshot, excerpt.snapshot.reachable({source.name}) & excerpt.functions)
+
+
+def failing_line(source: Input, failure: Failure) -> int | None:
+    if not is_ir(subject := source.subject):
+        return None
+    calls = [each for each in subject.function.instructions if each.callee_name.startswith("llvm.")]
+    for name in _INTRINSIC.findall(failure.message):
+        named = [call for call in calls if f"{call.callee_name}.".startswith(f"{name}.")]
+        if len({call.callee_name for call in named}) == 1:
+            return source.part.file_line(named[0].line)
+    stderr = source.context.recipe.run(located(alone(source))).stderr
+    line = own_line(source, "\n".join(_COMPLAINT.findall(stderr)))
+    return line if line is not None else _needed_to_fail(source, calls)
+
+
+def _needed_to_fail(source: Input, calls: list[IrInstruction]) -> int | None:
+    """Takes out the target's intrinsics from the top down, until the function compiles."""
+    calls = [call for call in calls if call.callee_name.startswith("llvm.amdgcn.")]
+    excerpt = alone(source)
+
+    def compiles_without(count: int) -> bool:
+        lines: dict[int, str] = {}
+        for call in calls[:count]:
+            first, _, last, _ = call.span
+            lines |= {source.part.file_line(line): "" for line in range(first, last + 1)}
+            if call.type != "void":
+                result = call.text.partition("=")[0] + "=" if call.text.startswith("%") else ""
+                lines[source.part.file_line(first)] = (
+                    f"{result} load volatile {call.type}, ptr addrspace(1) null"
+                )
+        return source.context.recipe.run(excerpt.with_lines(lines)).ok
+
+    if not calls or not compiles_without(len(calls)):
+        return None
+    count = bisect_left(range(len(calls)), True, lo=1, key=compiles_without)
+    return source.part.file_line(calls[count - 1].line)
+
+
+def failing_pass(source: Input) -> str:
+    """For the verifier's errors, the pass whose result it refused."""
+    recipe, excerpt = source.context.recipe, alone(source)
+    if listed := recipe.listed:
+        ends = (end for end in range(1, len(listed)) if not recipe.listing(listed[:end]).run(excerpt).ok)
+        return numbered(listed[: next(ends, len(listed))])
+    flags = "-print-before-all", "-print-after-all", f"-filter-print-funcs={source.name}"
+    plan = pass_plan(recipe.llvm, recipe.configuration)
+    begun = [name for flag in recipe.passes if flag.startswith("-start-") for name in plan.skipped_by(flag)]
+    is_running = False
+    for when, name, is_refused in _EVENT.findall(recipe.run(excerpt, *flags).stderr):
+        if not when:
+            is_running |= bool(is_refused)
+            break
+        is_running = when == "Before"
+        begun += [name] * is_running
+    if not begun:
+        return ""
+    has_ended = not is_running and plan.machine[-1:] == (begun[-1],) and recipe.last_stage is Stage.FINAL
+    return PRINTER if has_ended else numbered(begun) if begun[-1] in plan.machine else begun[-1]
+
+
+def numbered(passes: list[str]) -> str:
+    """The last one's name, with `,N` if it ran before."""
+    earlier = passes.count(passes[-1]) - 1
+    return f"{passes[-1]},{earlier}" if earlier else passes[-1]

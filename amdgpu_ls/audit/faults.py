@@ -1,0 +1,138 @@
+"""The faults that compiling brings into a function, each on the line that it comes from."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from amdgpu_ls.audit.compiling import Compiled, compile_all, compile_once
+from amdgpu_ls.audit.crashes import alone, failing_line, is_from_verifier
+from amdgpu_ls.audit.locations import located
+from amdgpu_ls.audit.origins import Origins, span_of_line
+from amdgpu_ls.audit.sightings import Sighting, sightings
+from amdgpu_ls.audit.states import Input, State
+from amdgpu_ls.llvm.failures import Failure, one_line
+from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.llvm import RULE as LLVM_RULE
+from amdgpu_ls.rules.runner import Verdict, check_function
+
+_COMPILED, _REFUSED = "once compiled, ", "this does not compile: "
+_MOST_QUOTED = 4
+_CLUTTER = re.compile(
+    r"\b(?:renamable|killed) |(?:, |(?<=\w) )implicit (?:\$exec|\$mode)\b|:[a-z_]\w*(?=[,( ]|$)| ::.*"
+)
+# A fault of the input that shows under another code once it is compiled.
+_SHOWS_AS = {
+    "divergent-sgpr-operand": ("operand", "llvm"),
+    "ballot-wave-size": ("llvm",),
+    "init-exec-order": ("helper-lane-store", "llvm"),
+    "wait-in-terminators": ("control-flow", "llvm"),
+    "control-flow": ("llvm",),
+    "operand": ("llvm",),
+}
+
+
+class Fault(NamedTuple):
+    verdict: Verdict
+    """Its spans are in the file."""
+    source: Input
+    lines: frozenset[int]
+    """Those that it involves, by which it is known again in another state."""
+    point: str = ""
+    """Of the state that showed it. Empty for a failure to compile."""
+
+
+def is_from_audit(message: str) -> bool:
+    return message.startswith((_COMPILED, _REFUSED))
+
+
+def faults_in(compiled: Compiled) -> list[Fault]:
+    source = compiled.source
+    if compiled.failure:
+        return _failed(source, compiled.failure)
+    seen = [(state, found) for state, found in sightings(source, compiled.states) if found]
+    if not seen:
+        return []
+
+    @cache
+    def located_states() -> dict[str, State]:
+        _, (twin,) = compile_once(source.context, located(alone(source)), [source.name])
+        return {state.point: state for state in twin.states}
+
+    origins = Origins(source, lambda state: located_states().get(state.point))
+    faults: list[Fault] = []
+    for state, found in seen:
+        faults += _beyond([fault_of(source, origins, each, state.point) for each in found], faults)
+    return _not_in_input(source, faults)
+
+
+def fault_of(source: Input, origins: Origins, sighting: Sighting, point: str) -> Fault:
+    verdict, line = sighting.verdict, origins.place(sighting)
+    related = [(origins.line_of(sighting.seen_in, each), why) for each, why in sighting.related]
+    finding = Finding(
+        span_of_line(source, line),
+        "\n".join([_COMPILED + verdict.finding.message, *_quoted(sighting)]),
+        related=[(span_of_line(source, other), why) for other, why in related if other not in (None, line)],
+    )
+    lines = frozenset(each for each in (line, *(other for other, _ in related)) if each is not None)
+    return Fault(verdict._replace(finding=finding), source, lines, point)
+
+
+def _quoted(sighting: Sighting) -> Iterator[str]:
+    """The instructions at fault, as LLVM left them. The one that the message speaks of has a mark."""
+    function, at = sighting.subject.function, sighting.instruction
+    notes = dict([*sighting.related[: _MOST_QUOTED - 1], *([(at, "")] if at else [])])
+    if (change := sighting.change) and notes.keys() <= change.matching.later.keys():
+        function = change.after.function
+        notes = {change.matching.later[each]: why for each, why in notes.items()}
+    for instruction in sorted(notes, key=lambda each: each.line):
+        _, start, _, end = instruction.span
+        text = one_line(_CLUTTER.sub("", function.lines[instruction.line][start:end]))
+        yield f"  {text}  ; {why}" if (why := notes[instruction]) else f"> {text}"
+
+
+def _beyond(new: Sequence[Fault], known: Iterable[Fault]) -> Iterator[Fault]:
+    """Those that are not known ones again, which may have moved to another line."""
+    places = Counter((each.verdict.code, each.verdict.finding.span.line) for each in known)
+    staying = {(each.verdict.code, each.verdict.finding.span.line) for each in new}
+    moved = Counter(code for code, _ in places.keys() - staying)
+    for fault in new:
+        code, line = fault.verdict.code, fault.verdict.finding.span.line
+        if not places[code, line] and moved[code]:
+            moved[code] -= 1
+        elif not places[code, line]:
+            yield fault
+        places[code, line] += 1
+
+
+def input_faults(source: Input) -> list[Fault]:
+    found = []
+    for verdict in check_function(source.subject):
+        if verdict.severity.is_alarm:
+            finding = Finding(source.part.section.to_file(verdict.finding.span), verdict.finding.message)
+            found.append(Fault(verdict._replace(finding=finding), source, frozenset([finding.span.line])))
+    return found
+
+
+def _not_in_input(source: Input, faults: Sequence[Fault]) -> list[Fault]:
+    own = input_faults(source)
+    codes = {each.verdict.code for each in own}
+    explained = {other for code in codes for other in _SHOWS_AS.get(code, ())}
+    if source.context.recipe.listed:  # one wait that a test leaves out can show in many places
+        explained |= codes & {"missing-wait", "hazard"}
+    return [fault for fault in _beyond(faults, own) if fault.verdict.code not in explained]
+
+
+def _failed(source: Input, failure: Failure) -> list[Fault]:
+    """Where LLVM's verifier stops the compile, the rules may have more to say of what would come out."""
+    recipe = source.context.recipe
+    faults = []
+    if is_from_verifier(failure) and recipe.without_verifier() != recipe:
+        for again in compile_all(recipe.without_verifier(), source.context.excerpt.snapshot, [source.name]):
+            faults += faults_in(again) if not again.failure else []
+    if any(fault.verdict.severity is Severity.ERROR for fault in faults):
+        return faults
+    finding = Finding(span_of_line(source, failing_line(source, failure)), _REFUSED + failure.message)
+    crash = Fault(Verdict(LLVM_RULE.code, LLVM_RULE.severity, finding), source, frozenset())
+    return faults + _not_in_input(source, [crash])

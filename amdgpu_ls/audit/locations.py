@@ -1,0 +1,84 @@
+"""Gives each IR instruction its own line as a debug location, which LLVM carries into machine code.
+
+The audited code is compiled without them. A second compile with them only says where its faults come from.
+"""
+
+import re
+from collections.abc import Iterator
+
+from amdgpu_ls.llvm.excerpt import Excerpt
+from amdgpu_ls.llvm.snapshot import Part, header
+from amdgpu_ls.model.ir.function import read_ir_function
+
+# A column that tells our locations from those of the file's own debug info.
+_MARK = 32767
+_PRINTED = re.compile(rf":(\d+):{_MARK}\b")
+_NODE = re.compile(r"^\s*(?:- ')?(!\d+) = (?:distinct )?(!DILocation\(.*)", re.MULTILINE)
+_FIELDS = re.compile(rf"line: (\d+), column: {_MARK}\b|inlinedAt: (!\d+)")
+_NODE_NUMBER = re.compile(r"!(\d+)\s*=")
+_OWN = re.compile(r"!dbg\s+(!\d+|!DILocation\([^()]*\))")
+_PLACE_OF_LOCATION = re.compile(r"debug-location (!\d+|!DILocation\(.*\))")
+
+
+def located(excerpt: Excerpt) -> Excerpt:
+    text = "\n".join(excerpt.lines.values())
+    file = max(map(int, _NODE_NUMBER.findall(text)), default=0) + 1
+    unit = file + 1
+    nodes = [
+        f'!{file} = !DIFile(filename: "line", directory: "")',
+        f"!{unit} = distinct !DICompileUnit(language: DW_LANG_C, file: !{file}, emissionKind: NoDebug)",
+        f"!llvm.dbg.cu = !{{!{unit}}}",
+    ]
+    if '"Debug Info Version"' not in text:
+        nodes += [
+            f'!{unit + 1} = !{{i32 2, !"Debug Info Version", i32 3}}',
+            f"!llvm.module.flags = !{{!{unit + 1}}}",
+        ]
+    changed: dict[int, str] = {}
+    for scope, name in enumerate(sorted(excerpt.functions), unit + 2):
+        nodes.append(
+            f"!{scope} = distinct !DISubprogram(file: !{file}, unit: !{unit}, spFlags: DISPFlagDefinition)"
+        )
+        changed.update(_with_locations(excerpt.snapshot.functions[name][0], f"!{scope}"))
+    return excerpt.with_lines(changed | dict(enumerate(nodes, excerpt.snapshot.line_count)))
+
+
+def _with_locations(part: Part, scope: str) -> Iterator[tuple[int, str]]:
+    """A function with debug info keeps its scope, so that its variables stay valid."""
+    lines, heading = list(part.section.code.lines), header(part.section)
+    own_scope = _OWN.search(heading)
+    scope = own_scope[1] if own_scope else scope
+    for instruction in reversed(read_ir_function(tuple(lines)).instructions):
+        first, start, last, end = instruction.span
+        if instruction.callee_name.startswith("llvm.dbg.") or lines[first].startswith("#dbg_", start):
+            continue
+        location = f"!dbg !DILocation(line: {part.file_line(first) + 1}, column: {_MARK}, scope: {scope})"
+        start = start if first == last else 0
+        text, count = _OWN.subn(location, lines[last][start:end])
+        lines[last] = f"{lines[last][:start]}{text}{'' if count else ', ' + location}{lines[last][end:]}"
+    if not own_scope:
+        row, column = heading.count("\n"), len(heading.rpartition("\n")[2])
+        lines[row] = f"{lines[row][:column]} !dbg {scope} {lines[row][column:]}"
+    return ((part.file_line(index), line) for index, line in enumerate(lines))
+
+
+def lines_named_in(text: str) -> list[int]:
+    """The file's lines in a dump's comment or in an error. Inlined code has its call's line after its own."""
+    return [int(line) - 1 for line in _PRINTED.findall(text)]
+
+
+class LocationTable:
+    """MIR refers to its locations by number."""
+
+    def __init__(self, mir: str) -> None:
+        self._nodes = dict(_NODE.findall(mir)) if "!DILocation" in mir else {}
+
+    def comment_for(self, instruction: str) -> str:
+        """As a dump would have it."""
+        place = _PLACE_OF_LOCATION.search(instruction)
+        chain, comment = [place[1]] if place else [], ""
+        for node in chain:
+            for line, call in _FIELDS.findall(self._nodes.get(node, node)):
+                comment += f":{line}:{_MARK} " if line else ""
+                chain += [call] if call and call not in chain else []
+        return comment

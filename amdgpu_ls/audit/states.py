@@ -1,0 +1,121 @@
+"""A function as it stands at one point of a compile."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import dropwhile
+
+from amdgpu_ls.analysis.matching import Names, names_in_llc
+from amdgpu_ls.audit.dumps import Listing, listing_of, without_location
+from amdgpu_ls.audit.locations import LocationTable
+from amdgpu_ls.audit.recipe import Recipe
+from amdgpu_ls.llvm.excerpt import Excerpt
+from amdgpu_ls.llvm.snapshot import Part
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.mir.reader import read_mir_function
+from amdgpu_ls.model.module import Module
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir, read_function, subject_of
+from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.syntax.source import Source
+
+_ENTRY_CONVENTION = re.compile(r"amdgpu_(?:kernel|[vlhegpc]s)|spir_kernel")
+_HAS_RELEASE = re.compile(r" (?:release|acq_rel|seq_cst|acquire)\b")
+_LAST_IR_PASS = "stack-protector"
+
+
+@dataclass(eq=False)
+class State:
+    point: str
+    """The pass that it has just left, or some other name for the point."""
+    stage: Stage
+    text: str
+    read: Callable[[], Listing]
+    context: "Context"
+
+    @cached_property
+    def listing(self) -> Listing:
+        return self.read()
+
+    @cached_property
+    def subject(self) -> MirSubject:
+        configuration = replace(self.context.configuration, stage=self.stage)
+        subject = subject_of(read_mir_function(self.listing.lines), configuration, self.context.module)
+        assert is_mir(subject)
+        return subject
+
+
+class Input:
+    """A function as the file has it."""
+
+    def __init__(self, name: str, context: "Context") -> None:
+        self.name = name
+        self.context = context
+        self.part: Part = context.excerpt.snapshot.functions[name][-1]
+
+    @cached_property
+    def subject(self) -> AnySubject:
+        return subject_of(
+            read_function(self.part.section), self.context.configuration, self.context.source_module
+        )
+
+    @cached_property
+    def machine_code(self) -> MirSubject | None:
+        subject = None if self.part.section.is_ir else self.subject
+        return subject if subject and is_mir(subject) else None
+
+    @cached_property
+    def names(self) -> Names:
+        return names_in_llc(self.machine_code.function) if self.machine_code else {}
+
+    @property
+    def stage(self) -> Stage:
+        return self.machine_code.stage if self.machine_code else Stage.IR
+
+    @cached_property
+    def fields(self) -> list[str]:
+        """The YAML that rules read. llc fills in what MIR leaves out, but its defaults are no evidence."""
+        is_entry = _ENTRY_CONVENTION.fullmatch(self.context.source_module.calling_convention(self.name))
+        entry, tracks_liveness, is_from_llc = json.dumps(bool(is_entry)), True, True
+        if written := self.machine_code and self.machine_code.function:
+            entry = written.setting("machineFunctionInfo", "isEntryFunction")
+            tracks_liveness, is_from_llc = written.tracks_liveness, "exposesReturnsTwice" in written.fields
+        return [
+            f"name: {json.dumps(self.name, ensure_ascii=False)}",
+            f"tracksRegLiveness: {json.dumps(tracks_liveness)}",
+            *["exposesReturnsTwice: false"] * is_from_llc,
+            *["machineFunctionInfo:", f"  isEntryFunction: {entry}"] * bool(entry),
+        ]
+
+    def state_in_dump(self, point: str, stage: Stage, dump: str) -> State:
+        return State(point, stage, dump, lambda: listing_of(dump, self.fields), self.context)
+
+    def state_in_mir(self, point: str, stage: Stage, document: Sequence[str], table: LocationTable) -> State:
+        def read() -> Listing:
+            lines = [*self.fields, *dropwhile(lambda line: not line.startswith("body:"), document)]
+            places = {n: table.comment_for(line) for n, line in enumerate(lines) if "debug-location" in line}
+            return Listing(tuple(map(without_location, lines)), places)
+
+        return State(point, stage, "\n".join(document), read, self.context)
+
+
+class Context:
+    """What the functions of one compile share."""
+
+    def __init__(self, recipe: Recipe, excerpt: Excerpt) -> None:
+        self.recipe = recipe
+        self.excerpt = excerpt
+        # Whether absent waits are a fault is decided by the passes that ran, and not by the rules.
+        self.configuration: Configuration = replace(recipe.configuration, runs_single_passes=False)
+        self.source_module = Module([part.section for part in excerpt.snapshot.parts])
+
+    @cached_property
+    def module(self) -> Module:
+        """Rules look for fences in the IR that was selected, whose blocks are not those of the file."""
+        if self.excerpt.language is Language.IR and _HAS_RELEASE.search(self.excerpt.text):
+            outcome = self.recipe.stopping(f"-stop-after={_LAST_IR_PASS}").run(self.excerpt)
+            if outcome.ok:
+                return Module(Source(outcome.stdout, Language.MIR).sections)
+        return self.source_module

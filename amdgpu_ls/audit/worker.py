@@ -1,0 +1,62 @@
+"""Does the audit's work in another process, where it cannot keep the interpreter from a keystroke."""
+
+import os
+import pickle
+import sys
+from base64 import b64decode, b64encode
+from collections.abc import Callable
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar
+
+from amdgpu_ls.llvm.excerpt import Excerpt
+from amdgpu_ls.llvm.failures import TroubleError, one_line
+from amdgpu_ls.llvm.process import Cancellation, Limits, run
+from amdgpu_ls.llvm.snapshot import Snapshot
+from amdgpu_ls.syntax.source import Source
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_LIMITS = Limits(seconds=900)
+_NICENESS = 5
+
+
+def in_worker(
+    cancellation: Cancellation,
+    excerpt: Excerpt,
+    work: Callable[Concatenate[Snapshot, P], T],
+    *arguments: P.args,
+    **keywords: P.kwargs,
+) -> T:
+    """Calls `work` on a snapshot of the excerpt. Raises `Cancelled` and `TroubleError`."""
+    order = pickle.dumps((excerpt.text, excerpt.language, work, arguments, keywords))
+    path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+    outcome = run(
+        [sys.executable, "-m", __name__],
+        b64encode(order).decode(),
+        limits=_LIMITS,
+        cancellation=cancellation,
+        environment={"PYTHONPATH": path},
+    )
+    if not outcome.ok:
+        cause = outcome.stderr.strip().rpartition("\n")[2] or outcome.ending.name.lower().replace("_", " ")
+        raise TroubleError(one_line(f"the audit did not finish: {cause}"))
+    result: T | TroubleError = pickle.loads(b64decode(outcome.stdout))
+    if isinstance(result, TroubleError):
+        raise result
+    return result
+
+
+def _serve() -> None:
+    if sys.platform != "win32":
+        os.nice(_NICENESS)
+    text, language, work, arguments, keywords = pickle.loads(b64decode(sys.stdin.buffer.read()))
+    try:
+        result = work(Snapshot(Source(text, language)), *arguments, **keywords)
+    except TroubleError as trouble:
+        result = trouble
+    sys.stdout.buffer.write(b64encode(pickle.dumps(result)))
+
+
+if __name__ == "__main__":
+    _serve()
