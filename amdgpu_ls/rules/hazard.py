@@ -23,11 +23,11 @@ It holds once `post-RA-hazard-rec` has run, and for GFX12's SGPR waits once `amd
 | GFX11, GFX12 | WMMA results; parameter loads; `V_CMPX` before `V_PERMLANE` |
 | GFX11 | Transcendental results; in wave64, rewritten lane masks and sources from both sides of an exec write |
 | gfx1200, gfx1201 | SGPRs rewritten after a VALU has read them |
-| gfx1250, gfx1251 | VALUs beside a transcendental or a WMMA |
+| gfx1250, gfx1251 | VALUs beside a transcendental or a WMMA; asynchronous barrier arrives; reads of the wave's status |
 
 Not checked: the stale vcc flag after a scalar load on GFX6 and GFX7; gfx90a's 64-bit shift by the last register
-of a block; GFX11.5's export priority; the `S_NOP` before freeing VGPRs; gfx1250's rules for the scratch base,
-`S_GETREG`, `S_SETREG` and asynchronous barriers; pairs split between a caller and its callee; pairs whose
+of a block; GFX11.5's export priority; the `S_NOP` before freeing VGPRs; gfx1250's rules for the scratch base and
+for setting the mode; pairs split between a caller and its callee; pairs whose
 distance counts VALUs and that have more than 32 blocks without one around them; and what lies past an unknown
 opcode, or past a branch, macro or directive in inline assembly. With no processor known the rule is silent.
 

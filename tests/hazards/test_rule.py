@@ -116,6 +116,7 @@ def test_a_run_of_loads_is_safe_without_xnack():
 def test_a_register_offset_saves_one_state_after_a_wide_store():
     store = "BUFFER_STORE_DWORDX4_OFFSET $v[0:3], $s[0:3], $sgpr4, 0, 0, 0, !"
     check(store, WRITE, cpu="gfx90a")
+    check(store.replace("$sgpr4", "undef $sgpr4"), WRITE, cpu="gfx90a")
     check_fix([store, WRITE + HERE], [store, "S_NOP 0", WRITE], cpu="gfx950")
 
 
@@ -263,6 +264,21 @@ def test_the_wide_store_case_as_llc_compiles_it(name, count):
 
 
 LEFT_BY_LLC = {
+    "only the faster of two WMMAs that feed a third is measured": (
+        "gfx1250",
+        [
+            "$v[0:7] = V_WMMA_F32_16X16X32_F16_w32_twoaddr 8, $v[16:23], 8, $v[16:23], 8, $v[0:7], 0, 0, 0, 0, !",
+            "$v[8:15] = V_WMMA_I32_16X16X64_IU8_w32_twoaddr 8, $v[16:23], 8, $v[16:23], $v[8:15], 0, 0, 0, 0, !",
+            "$v[24:31] = V_WMMA_F32_16X16X32_F16_w32_twoaddr 8, $v[0:7], 8, $v[8:15], 8, $v[24:31], 0, 0, 0, 0, !",
+        ],
+    ),
+    "a run of loads is checked only five instructions back": (
+        "gfx900",
+        [
+            "GLOBAL_STORE_DWORD $v[0:1], $vgpr9, 0, 0, !",
+            *(f"$vgpr{n} = GLOBAL_LOAD_DWORD $v[0:1], {4 * n}, 0, !" for n in range(2, 10)),
+        ],
+    ),
     "an MFMA in inline assembly": (
         "gfx908",
         [

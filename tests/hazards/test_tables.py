@@ -19,8 +19,8 @@ each_example = pytest.mark.parametrize(
 )
 
 
-def without(sign, lines, cpu):
-    kept = [line.lstrip("+- ") for line in lines.splitlines() if not line.startswith(sign)]
+def without(signs, lines, cpu):
+    kept = [line.lstrip("+-> ") for line in lines.splitlines() if line[0] not in signs]
     return late("bb.0:\n" + "\n".join(line if line.endswith(":") else f"  {line}" for line in kept), cpu)
 
 
@@ -58,7 +58,7 @@ def test_the_fix_is_the_remedy(cpu, llc_pass, row, lines):
 @pytest.mark.llvm
 @each_example
 def test_llc_adds_the_same_remedy(cpu, llc_pass, row, lines):
-    mended = after_llc(without("+", lines, cpu), llc_pass or HAZARD_PASSES)
+    mended = after_llc(without("+>", lines, cpu), llc_pass or HAZARD_PASSES)
     assert outlines(mended) == outlines(without("-", lines, cpu))
 
 

@@ -82,7 +82,7 @@ def _add_registers(step: Step, written: list[Registers]) -> None:
     names, results = _operand_names(opcode, written)
     if step.kinds & kinds.LOAD_INTO_LDS:
         results = 0
-    step.operands = dict(zip(names, written, strict=False))
+    step.operands = {name: each for name, each in zip(names, written, strict=False) if each}
     for index, registers in enumerate(written):
         if index < results:
             step.results |= registers

@@ -96,8 +96,8 @@ def _step(instruction: MirInstruction, target: Target) -> Step:
         elif operand.is_def:
             operands[slot.name] = registers_of(operand.parts)
             step.results |= operands[slot.name]
-        elif not operand.is_undef:
-            operands[slot.name] = registers_of(operand.parts)
+        elif operand.parts:
+            operands[slot.name] = 0 if operand.is_undef else registers_of(operand.parts)
             step.sources |= operands[slot.name]
     step.operands, step.numbers = operands, numbers
     step.reads = step.sources | implied(opcode.implicit_uses, target.wave_size)

@@ -1,6 +1,5 @@
 """Finds every hazard of a function, from the rows for its processor."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache, reduce
@@ -19,9 +18,7 @@ from amdgpu_ls.analysis.hazards.windows import WindowSearch
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject
-
-_ENTRY_CONVENTION = re.compile(r"(amdgpu|spir)_kernel|amdgpu_[vgpcehl]s")
+from amdgpu_ls.model.subject import MirSubject, is_entry_point
 
 
 class _Cast(NamedTuple):
@@ -110,7 +107,7 @@ def _is_due(subject: MirSubject, row: Window | Latch) -> bool:
 def _is_called(subject: MirSubject) -> bool:
     """Whether it starts with a state that a caller left."""
     is_cleared = _option(subject, "amdgpu-sgpr-hazard-boundary-cull")
-    return not (is_cleared or _ENTRY_CONVENTION.fullmatch(subject.calling_convention))
+    return not (is_cleared or is_entry_point(subject))
 
 
 def _option(subject: MirSubject, name: str) -> bool | None:

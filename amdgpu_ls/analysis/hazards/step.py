@@ -32,6 +32,7 @@ class Step:
     """`sources`, and what the opcode reads without naming it, but no operand that only serves liveness."""
     writes: Registers = 0
     operands: Mapping[str, Registers] = field(default_factory=dict)
+    """Those that are registers, by name. An `undef` one is there, and empty."""
     numbers: Mapping[str, int] = field(default_factory=dict)
     wait: Wait = field(default_factory=dict)
     memo: dict[object, Any] = field(default_factory=dict)

@@ -61,7 +61,7 @@ def _wide_data(step: Step) -> Registers:
 def _after_wide_store(pair: Pair) -> int:
     """A register offset saves one wait state. llc 22 takes it to save both; later versions do not."""
     states = 2 if _GFX942_AND_950(pair.first.target) else 1
-    return states - bool(pair.first.kinds & k.BUFFER and pair.first.operand("soffset"))
+    return states - bool(pair.first.kinds & k.BUFFER and "soffset" in pair.first.operands)
 
 
 def _partial_result(step: Step) -> Registers:

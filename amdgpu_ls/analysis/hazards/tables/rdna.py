@@ -28,13 +28,14 @@ from amdgpu_ls.analysis.hazards.rows import (
 )
 from amdgpu_ls.analysis.hazards.step import Step
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.isa.waits import Counter
+from amdgpu_ls.isa.waits import Counter, wait_limits
 
 _GFX1250 = having("gfx1250-insts")
 _DRAINS_VALUS = one_of(k.VMEM | k.DS | k.EXPORT, or_wait=Counter.VA_VDST)
 _WAIT_FOR_VALUS = Remedy(counter=Counter.VA_VDST)
 _CLASH = "this may change {register} while {first} still uses it"
 _LONG_NSA_ADDRESSES = 6  # they make the instruction 16 bytes long
+_STATUS_REGISTERS = (2, 4, 17, 18)  # STATUS, STATE_PRIV and the two with exception flags
 _SLOW_WMMA = re.compile(r"_IU[48]|F8F6F4_(f8_|f\d_f8)")
 
 
@@ -138,6 +139,15 @@ def _beside_wmma(pair: Pair) -> int:
     return valus_beside * slowdown + bool(pair.second.kinds & k.WMMA)
 
 
+def _is_busy(step: Step) -> bool:
+    return not all(map(step.drains, wait_limits("S_WAITCNT_DEPCTR", step.target)))
+
+
+def _reads_status(step: Step) -> bool:
+    return step.number("simm16") % 64 in _STATUS_REGISTERS
+
+
+_NOT_A_SOURCE_WAIT = runs(k.ANY, when=lambda step: not step.drains(Counter.VM_VSRC))
 _NOT_BESIDE_WMMA = k.WMMA | k.TRANS | k.LOAD_INTO_LDS
 
 # fmt: off
@@ -200,5 +210,13 @@ ROWS: tuple[Window | Latch, ...] = (
     Window("WMMA's register is overwritten on gfx1250", _GFX1250,
            Role(k.XDL_WMMA, lambda step: step.writes | _matrix_inputs(step)),
            writes(k.VALU, unless=_NOT_BESIDE_WMMA), _CLASH, 8, _beside_wmma, valus, remedy=V_NOP),
+    Latch("into an asynchronous arrive on gfx1250", _GFX1250, _NOT_A_SOURCE_WAIT, runs(k.ASYNC_ARRIVE),
+          "this must be alone in the memory pipeline, but follows {first}", Remedy(counter=Counter.VM_VSRC)),
+    Latch("out of an asynchronous arrive on gfx1250", _GFX1250, runs(k.ASYNC_ARRIVE), _NOT_A_SOURCE_WAIT,
+          "this may start before {first} has read its address", Remedy(counter=Counter.VM_VSRC)),
+    Latch("status is read on gfx1250", _GFX1250,
+          runs(k.ANY, when=_is_busy), runs(k.GETREG, when=_reads_status),
+          "this may read the wave's status before {first} has finished",
+          Remedy("S_WAITCNT_DEPCTR 0"), ends=lambda step: not _is_busy(step)),
 )
 # fmt: on
