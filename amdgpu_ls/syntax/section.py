@@ -13,6 +13,7 @@ from amdgpu_ls.text.span import Position, Span
 class Language(StrEnum):
     IR = "llvm"
     MIR = "llvm-mir"
+    DUMP = "llvm-dump"
 
 
 class Kind(Enum):

@@ -6,11 +6,12 @@ from operator import attrgetter
 from pathlib import PurePath
 from typing import NamedTuple
 
+from amdgpu_ls.syntax.dump.banners import count_dumps
 from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.syntax.splitter import continues_in_ir, split
 from amdgpu_ls.text.buffer import Buffer, Splice
 
-SUFFIXES = {".ll": Language.IR, ".llir": Language.IR, ".mir": Language.MIR}
+SUFFIXES = {".ll": Language.IR, ".llir": Language.IR, ".mir": Language.MIR, ".dump": Language.DUMP}
 _LANGUAGE_IDS = {
     "llvm-ir": Language.IR,
     "mir": Language.MIR,
@@ -24,10 +25,18 @@ def language_of(name: str, text: str, language_id: str = "") -> Language:
     """By the editor's word, then the suffix. Standard input has neither, so its text decides."""
     suffix = SUFFIXES.get(PurePath(name).suffix.lower())
     language = _LANGUAGE_IDS.get(language_id)
+    if _is_dump(text, is_named=bool(language or suffix)):
+        return Language.DUMP
     if language is Language.IR and suffix:  # some editors give every LLVM file this one id
         return suffix
     is_yaml = _YAML_MARK.search(text)
     return language or suffix or (Language.MIR if is_yaml else Language.IR)
+
+
+def _is_dump(text: str, is_named: bool) -> bool:
+    """People save dumps as `.ll` and `.mir` too. But a test may quote one."""
+    count = count_dumps(text)
+    return count > 1 and "RUN:" not in text if is_named else count > 1 or (count == 1 and "RUN:" not in text)
 
 
 class Resplit(NamedTuple):

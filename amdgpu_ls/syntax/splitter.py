@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, strip_ir_line
+from amdgpu_ls.syntax.dump.sections import split_dump
 from amdgpu_ls.syntax.names import IR_NAME, unquoted
 from amdgpu_ls.syntax.section import Kind, Language, Section
 
@@ -23,6 +24,9 @@ _MIR_NAME = re.compile(r"""name\s*:\s*(?:'((?:[^']|'')*)'|"([^"]*)"|(.*?)(?:\s+#
 
 def split(lines: list[str], language: Language, start: int = 0, in_ir: bool = False) -> Iterator[Section]:
     """The sections from line `start`, which begins one. `in_ir` says that it is in a MIR file's IR."""
+    if language is Language.DUMP:
+        yield from split_dump(lines, start)
+        return
     embedded = language is Language.MIR
     while start < len(lines):
         if not embedded or (in_ir and not _leaves_block(lines[start])):

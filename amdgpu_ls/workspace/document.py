@@ -15,7 +15,7 @@ from amdgpu_ls.rules.runner import (
     internal_error,
     merge,
 )
-from amdgpu_ls.syntax.run_lines import lit_directives, read_script
+from amdgpu_ls.syntax.run_lines import Script, lit_directives, read_script
 from amdgpu_ls.syntax.section import Kind, Language, Section
 from amdgpu_ls.syntax.source import Resplit, Source
 from amdgpu_ls.text.buffer import Splice
@@ -51,6 +51,8 @@ class Document:
             COMMENTS: Ledger(self.source.sections, reads_comments=True),
         }
         self.background = Background(self.source)
+        self.test_failures: dict[int, list[Diagnostic]] = {}
+        """From running the test, by the line of the lens that ran it. Any edit clears them."""
         self.epoch = 0
         """Grows when something changes that any function may depend on."""
         self.configurations: tuple[Configuration, ...] = ()
@@ -59,7 +61,8 @@ class Document:
         self._chosen_label = ""
         self._subjects = RecentSubjects()
         self._reads: dict[Section, list[Reads]] = {}
-        self._script = read_script(self.source.sections)
+        self._script = Script()
+        self._read_script()
         self._configure()
 
     @property
@@ -88,20 +91,11 @@ class Document:
 
     def follow(self, splice: Splice) -> None:
         """Catch up with a change to the buffer. Sections that it does not touch keep their results."""
-        resplit = self.source.resplit(splice)
-        same_code = _same_code(resplit)
-        for ledger in self.ledgers.values():
-            ledger.follow(resplit, same_code)
-        self.background.follow(resplit, same_code)
-        self._subjects.follow(resplit.removed, same_code)
-        self._reads |= {new: self._reads[old] for new, old in same_code.items() if old in self._reads}
-        for section in resplit.removed:
-            self._reads.pop(section, None)
-        self.module = Module(self.source.sections)
+        resplit = self._resplit(splice)
         script_changed = _directives(resplit.removed) != _directives(resplit.added)
         module_changed = self._outside_view(resplit.removed) != self._outside_view(resplit.added)
         if script_changed:
-            self._script = read_script(self.source.sections)
+            self._read_script()
             self.ledgers[COMMENTS].forget(self.source.sections)
         if module_changed:
             self._revalidate()
@@ -131,6 +125,7 @@ class Document:
             if not self.background.excuses(section, verdict)
         ]
         found += [place(verdict, at, False) for at, verdict in self.background.verdicts(self.ledgers[CODE])]
+        found += [failure for failures in self.test_failures.values() for failure in failures]
         return sorted(found, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))
 
     def diagnostics_on(self, span: Span) -> list[Diagnostic]:
@@ -140,6 +135,23 @@ class Document:
         return [
             d for d in self.diagnostics() if d.span.line <= span.end_line and span.line <= d.span.end_line
         ]
+
+    def _resplit(self, splice: Splice) -> Resplit:
+        resplit = self.source.resplit(splice)
+        same_code = _same_code(resplit)
+        for ledger in self.ledgers.values():
+            ledger.follow(resplit, same_code)
+        self.background.follow(resplit, same_code)
+        self._subjects.follow(resplit.removed, same_code)
+        self._reads |= {new: self._reads[old] for new, old in same_code.items() if old in self._reads}
+        for section in resplit.removed:
+            self._reads.pop(section, None)
+        self.module = Module(self.source.sections)
+        self.test_failures.clear()
+        return resplit
+
+    def _read_script(self) -> None:
+        self._script = read_script(self.source.sections)
 
     def _check_section(self, section: Section) -> None:
         if section in self.ledgers[CODE].pending:

@@ -3,8 +3,10 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import SUFFIXES, language_of
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.dump_document import DumpDocument
 from amdgpu_ls.workspace.settings import Settings
 
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
@@ -15,7 +17,7 @@ class InputError(Exception):
 
 
 def expand(paths: Iterable[str]) -> Iterator[str]:
-    """A folder stands for the IR and MIR files below it."""
+    """A folder stands for the IR, MIR and dump files below it."""
     for path in paths:
         if Path(path).is_dir():
             found = (file for file in Path(path).rglob("*") if file.suffix in SUFFIXES and not file.is_dir())
@@ -45,4 +47,9 @@ def decode(data: bytes) -> str:
 
 def load(name: str, data: bytes, settings: Settings, *, every_configuration: bool = False) -> Document:
     text = decode(data)
-    return Document(name, text, language_of(name, text), settings, every_configuration=every_configuration)
+    language = language_of(name, text)
+    return document_class(language)(name, text, language, settings, every_configuration=every_configuration)
+
+
+def document_class(language: Language) -> type[Document]:
+    return DumpDocument if language is Language.DUMP else Document

@@ -16,6 +16,8 @@ _TRIES = 3
 
 def llvm_for(choice: str, language: Language) -> tuple[Llvm | None, str]:
     """The LLVM for a file, or else the status that says why there is none. It may run a process."""
+    if language is Language.DUMP:  # LLVM cannot read what it prints between passes
+        return None, ""
     try:
         llvm = choose_llvm(choice, language)
     except NoSuchLlvmError as error:

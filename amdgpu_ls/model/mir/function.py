@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.model.blocks import Block, Function
 from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.syntax.dump.machine_code import IS_DUMP
 from amdgpu_ls.syntax.mir.fields import Node
 from amdgpu_ls.text.span import Span
 
@@ -77,6 +78,11 @@ class MirFunction(Function[MirInstruction]):
     @property
     def tracks_liveness(self) -> bool:
         return self.setting("tracksRegLiveness") == "true"
+
+    @property
+    def is_dump(self) -> bool:
+        """LLVM printed it between passes, so it lists every edge and has few fields."""
+        return IS_DUMP in self.fields
 
     @property
     def is_entry_function(self) -> bool:

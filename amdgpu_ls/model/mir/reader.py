@@ -75,7 +75,8 @@ class _BodyReader:
                     )
                 else:
                     self._take(statement, line)
-            if lines[line][0] not in " \t" and problems == len(self.function.problems):
+            is_at_margin = lines[line][0] not in " \t" and not self.function.is_dump
+            if is_at_margin and problems == len(self.function.problems):
                 self._complain(_whole_line(self.function, line), "a line of the body must be indented")
         self._end_block()
 
@@ -153,6 +154,8 @@ class _BodyReader:
 def _link_blocks(function: MirFunction) -> None:
     for block in function.blocks:
         listed = function.headers[block].successors
+        if listed is None and function.is_dump:
+            continue
         names = branch_targets(block) if listed is None else [f"bb.{number_in(name)}" for name, _ in listed]
         for name in names:
             if successor := function.blocks_by_name.get(name):

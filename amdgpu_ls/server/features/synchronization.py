@@ -7,7 +7,7 @@ from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.span import Position
 from amdgpu_ls.workspace.collector import bulk_work
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.files import document_class
 
 
 def register(server: Server) -> None:
@@ -17,7 +17,8 @@ def register(server: Server) -> None:
         _close(server, item.uri)
         language = language_of(to_fs_path(item.uri) or item.uri, item.text, item.language_id)
         with bulk_work():
-            document = server.documents[item.uri] = Document(item.uri, item.text, language, server.settings)
+            document = document_class(language)(item.uri, item.text, language, server.settings)
+        server.documents[item.uri] = document
         document.version = item.version
         server.changed(document)
 

@@ -1,0 +1,1 @@
+"""What llc and opt print between passes, read as the IR and MIR that it stands for."""
