@@ -49,6 +49,8 @@ def listing_of(dump: str, fields: Sequence[str]) -> Listing:
         code, comment = _without_comment(line)
         if code.startswith("bb."):  # where MIR would infer a block's successors, a dump means none
             lines += [f"  {code}", "    successors:"]
+        elif code.startswith("successors:"):
+            lines[-1] = f"    {code}"
         elif code and not code.startswith(("#", *_NOT_CODE)):
             if comment:
                 locations[len(lines)] = comment
@@ -70,7 +72,7 @@ def _without_comment(line: str) -> tuple[str, str]:
 
 
 def _respelled(code: str) -> str:
-    code = without_location(code)
+    code = without_location(code).replace("target-flags(<unknown target flag>) ", "")
     if "INLINEASM" in code:
         code = _ASM_PROPERTIES.sub(lambda found: f"{found[1]},{re.sub(r'[][]', '', found[2])}", code)
         return _METADATA_ADDRESS.sub("", _ASM_OPERAND.sub(r"\1", code))

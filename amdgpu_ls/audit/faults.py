@@ -64,7 +64,7 @@ def faults_in(compiled: Compiled) -> list[Fault]:
     faults: list[Fault] = []
     for state, found in seen:
         faults += _beyond([fault_of(source, origins, each, state.point) for each in found], faults)
-    return _not_in_input(source, faults)
+    return not_in_input(source, faults)
 
 
 def fault_of(source: Input, origins: Origins, sighting: Sighting, point: str) -> Fault:
@@ -115,7 +115,7 @@ def input_faults(source: Input) -> list[Fault]:
     return found
 
 
-def _not_in_input(source: Input, faults: Sequence[Fault]) -> list[Fault]:
+def not_in_input(source: Input, faults: Sequence[Fault]) -> list[Fault]:
     own = input_faults(source)
     codes = {each.verdict.code for each in own}
     explained = {other for code in codes for other in _SHOWS_AS.get(code, ())}
@@ -135,4 +135,4 @@ def _failed(source: Input, failure: Failure) -> list[Fault]:
         return faults
     finding = Finding(span_of_line(source, failing_line(source, failure)), _REFUSED + failure.message)
     crash = Fault(Verdict(LLVM_RULE.code, LLVM_RULE.severity, finding), source, frozenset())
-    return faults + _not_in_input(source, [crash])
+    return faults + not_in_input(source, [crash])

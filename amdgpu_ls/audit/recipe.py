@@ -8,6 +8,7 @@ from amdgpu_ls.llvm.excerpt import Excerpt
 from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
 from amdgpu_ls.llvm.process import Outcome
 from amdgpu_ls.llvm.toolchain import Llvm
+from amdgpu_ls.llvm.transforms import resume_flags
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.stage import Stage, pipeline_passes, stage_after, stage_before
 from amdgpu_ls.syntax.section import Language
@@ -18,21 +19,6 @@ _ONLY_REPORTS = re.compile(
     r"|amdgpu-dump-hsa-metadata|amdgpu-verify-hsa-metadata|(?:function|data)-sections|no-warn"
 )
 _PASS_NAME = re.compile(r"(?:require|invalidate|print)<[^<>]*>|[\w-]+\(|([\w-]+(?:<[^<>]*>)?)")
-# Where llc can take up MIR that has come so far.
-_RESUMES_AFTER = {
-    Stage.GENERIC: "irtranslator",
-    Stage.SELECTED: "amdgpu-isel",
-    Stage.COPIES_FIXED: "finalize-isel",
-    Stage.CONTROL_FLOW_LOWERED: "phi-node-elimination",
-    Stage.LANE_MODES_LOWERED: "machine-scheduler",
-    Stage.ALLOCATED: "si-fix-vgpr-copies",
-    Stage.PSEUDOS_EXPANDED: "postrapseudos",
-    Stage.MEMORY_LEGALIZED: "si-memory-legalizer",
-    Stage.WAITS_INSERTED: "si-insert-waitcnts",
-    Stage.HAZARDS_RESOLVED: "post-RA-hazard-rec",
-    Stage.SGPR_WAITS_INSERTED: "amdgpu-insert-delay-alu",
-    Stage.FINAL: "branch-relaxation",
-}
 
 
 @dataclass(frozen=True)
@@ -114,6 +100,4 @@ def recipes_on_request(
     configurations = [each for each in configurations if not each.preprocessed]
     if own := [recipe for each in configurations if (recipe := recipe_for(llvm, each, language))]:
         return own
-    passes = [f"-start-after={_RESUMES_AFTER[stage]}"] if language is Language.MIR else []
-    passes += ["-global-isel"] * (stage is Stage.GENERIC)
-    return [Recipe(llvm, each, tuple(passes)) for each in configurations]
+    return [Recipe(llvm, each, tuple(resume_flags(each, stage))) for each in configurations]

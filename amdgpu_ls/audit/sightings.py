@@ -15,7 +15,7 @@ from amdgpu_ls.rules.runner import Verdict, check_change, check_function
 # These are about how a person spells things. LLVM may know spellings that we do not.
 _NOT_FOR_OUTPUT = ("syntax", "unknown-name")
 # Passes leave code ill-formed for a later one to mend.
-_ONLY_AT_THE_END = ("operand", "control-flow")
+ONLY_AT_THE_END = ("operand", "control-flow")
 # What a list of passes leaves out is missing on purpose.
 _ADDED_BY = {"missing-wait": "si-insert-waitcnts", "hazard": "post-RA-hazard-rec"}
 # Straight code that leaves exec alone, and keeps only carries in SCC, shows all its faults at the end.
@@ -61,7 +61,7 @@ def rules_for(source: Input) -> list[Rule]:
 def sightings(source: Input, states: Sequence[State]) -> Iterator[tuple[State, list[Sighting]]]:
     """For each state that is worth reading."""
     rules = rules_for(source)
-    early_rules = [rule for rule in rules if rule.code not in _ONLY_AT_THE_END]
+    early_rules = [rule for rule in rules if rule.code not in ONLY_AT_THE_END]
     previous = None
     for state in states:
         is_last = state is states[-1]

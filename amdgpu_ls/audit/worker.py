@@ -3,12 +3,13 @@
 import os
 import pickle
 import sys
+import threading
 from base64 import b64decode, b64encode
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from amdgpu_ls.llvm.excerpt import Excerpt
+from amdgpu_ls.llvm.excerpt import cut
 from amdgpu_ls.llvm.failures import TroubleError, one_line
 from amdgpu_ls.llvm.process import Cancellation, Limits, run
 from amdgpu_ls.llvm.snapshot import Snapshot
@@ -21,14 +22,18 @@ _LIMITS = Limits(seconds=900)
 _NICENESS = 5
 
 
-def in_worker(
+def off_thread(
     cancellation: Cancellation,
-    excerpt: Excerpt,
+    snapshot: Snapshot,
+    names: Iterable[str],
     work: Callable[Concatenate[Snapshot, P], T],
     *arguments: P.args,
     **keywords: P.kwargs,
 ) -> T:
-    """Calls `work` on a snapshot of the excerpt. Raises `Cancelled` and `TroubleError`."""
+    """Calls `work` on a snapshot that has these functions. Raises `Cancelled` and `TroubleError`."""
+    if threading.current_thread() is threading.main_thread():  # the command line, with nobody to hold up
+        return work(snapshot, *arguments, **keywords)
+    excerpt = cut(snapshot, names, with_callees=True)
     order = pickle.dumps((excerpt.text, excerpt.language, work, arguments, keywords))
     path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     outcome = run(

@@ -29,6 +29,14 @@ class Verdict(NamedTuple):
     configurations: tuple[str, ...] = ()
     """Those that it occurs in, where the file has several and the finding depends on them."""
 
+    @property
+    def message(self) -> str:
+        """With the configurations at the end of its first line."""
+        first, newline, rest = self.finding.message.partition("\n")
+        return (
+            first + (f" [{', '.join(self.configurations)}]" if self.configurations else "") + newline + rest
+        )
+
 
 def check_function(subject: AnySubject, rules: Iterable[Rule] | None = None) -> Iterator[Verdict]:
     for rule in all_rules().values() if rules is None else rules:

@@ -83,7 +83,7 @@ class Background:
         pending = list(books.ledger.pending)
         if not pending:
             return None
-        unverified = self._unverified() if job.needs_verified_code else frozenset()
+        unverified = self.unverified() if job.needs_verified_code else frozenset()
         request = Request(self.llvm, Snapshot(self._source), configurations, [], cancellation)
         return Round(job, request, pending, unverified, books.cache, books.watchers)
 
@@ -135,7 +135,7 @@ class Background:
         if self._trouble:
             yield self._trouble
 
-    def _unverified(self) -> frozenset[str]:
+    def unverified(self) -> frozenset[str]:
         books = self._books[VERIFICATION]
         refused = (section for section, answer in books.answers.items() if not answer.accepted)
         return frozenset(section.name for section in (*books.ledger.pending, *refused) if section.is_function)

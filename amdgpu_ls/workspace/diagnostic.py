@@ -26,12 +26,11 @@ def place(verdict: Verdict, section: Section, in_comments: bool) -> Diagnostic:
         return span.shifted(section.start) if in_comments else section.to_file(span)
 
     finding = verdict.finding
-    where = f" [{', '.join(verdict.configurations)}]" if verdict.configurations else ""
     return Diagnostic(
         in_file(finding.span),
         verdict.code,
         verdict.severity,
-        finding.message + where,
+        verdict.message,
         tuple(Related(in_file(span), message) for span, message in finding.related),
         section,
         finding.fix,

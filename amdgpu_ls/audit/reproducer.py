@@ -1,0 +1,97 @@
+"""A file that shows a fault by itself. Each form is audited before it is offered."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from amdgpu_ls.audit.compiling import compile_all
+from amdgpu_ls.audit.crashes import alone
+from amdgpu_ls.audit.faults import Fault, faults_in
+from amdgpu_ls.audit.recipe import Recipe, recipe_for
+from amdgpu_ls.llvm.excerpt import Excerpt, excerpt_of
+from amdgpu_ls.llvm.invoke import codegen_flags, readable, target_flags
+from amdgpu_ls.llvm.respelling import with_printing_undone
+from amdgpu_ls.llvm.snapshot import Snapshot
+from amdgpu_ls.model.configuration import Overrides, configurations
+from amdgpu_ls.model.stage import Stage, stage_before
+from amdgpu_ls.syntax.run_lines import read_script
+from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.syntax.source import Source
+
+# llc cannot start at every pass, nor in the middle of register allocation. It can at these.
+_STARTS = ("prologepilog", "amdgpu-pre-ra-long-branch-reg", "machine-scheduler", "finalize-isel")
+_BLANK_LINES = re.compile(r"\n{3,}")
+_VARIES = re.compile(r"[\d%$]|0x[0-9a-f]+")
+_TELLING_PART = 120
+
+
+class Reproducer(NamedTuple):
+    text: str
+    language: Language
+
+
+def reproducer_for(fault: Fault, pass_name: str) -> Reproducer | None:
+    """The function just before the pass if that shows the fault, and else from further up."""
+    for excerpt, recipe in _candidates(fault, pass_name):
+        candidate = Reproducer(_file(excerpt, recipe, fault, pass_name), excerpt.language)
+        if _shows(candidate, fault):
+            return candidate
+    return None
+
+
+def _candidates(fault: Fault, name: str) -> Iterator[tuple[Excerpt, Recipe]]:
+    recipe, excerpt = fault.source.context.recipe, alone(fault.source)
+    bare, _, instance = name.partition(",")
+    if recipe.listed and name:
+        place = [index for index, each in enumerate(recipe.listed) if each == bare][int(instance or 0)]
+        if place:
+            yield from _from_output(recipe.listing(recipe.listed[:place]), excerpt, recipe.listing([bare]))
+        yield excerpt, recipe.listing(recipe.listed[: place + 1])
+    elif (stage := stage_before(name)) and stage > Stage.IR and not recipe.llvm.is_embedded:
+        stop = f"-stop-after={name}"
+        alone_flags = recipe.listing([bare]), recipe.with_passes(f"-start-before={name}", stop)
+        yield from _from_output(recipe.stopping(f"-stop-before={name}"), excerpt, *alone_flags)
+        for start in _STARTS:
+            if start != name and (stage_before(start) or Stage.FINAL) <= stage:
+                resumed = recipe.with_passes(f"-start-before={start}", stop)
+                yield from _from_output(recipe.stopping(f"-stop-before={start}"), excerpt, resumed)
+    if fault.point and name and not recipe.listed:
+        yield excerpt, recipe.stopping(f"-stop-after={name}")
+    yield excerpt, recipe
+
+
+def _from_output(first: Recipe, excerpt: Excerpt, *rests: Recipe) -> Iterator[tuple[Excerpt, Recipe]]:
+    if (outcome := first.run(excerpt)).ok:
+        yield from ((excerpt_of(outcome.stdout, Language.MIR), rest) for rest in rests)
+
+
+def _file(excerpt: Excerpt, recipe: Recipe, fault: Fault, pass_name: str) -> str:
+    configuration, mark = recipe.configuration, "#" if excerpt.language is Language.MIR else ";"
+    flags = [*target_flags("llc", Language.IR, configuration), *codegen_flags(configuration), *recipe.passes]
+    what = f"`{fault.verdict.code}` appears after" if fault.point else "it fails in"
+    code = readable(recipe.llvm, with_printing_undone(excerpt), configuration).text
+    return (
+        f"{mark} RUN: {shlex.join(['llc', *flags, '%s', '-o', '-'])}\n"
+        f"{mark} With {recipe.llvm.name}, {what} {pass_name or 'some pass'}. `amdgpu-ls check` shows it.\n\n"
+        + _BLANK_LINES.sub("\n\n", code.strip("\n"))
+        + "\n"
+    )
+
+
+def _shows(candidate: Reproducer, fault: Fault) -> bool:
+    source, name = Source(*candidate), fault.source.name
+    snapshot = Snapshot(source)
+    (configuration,) = configurations(read_script(source.sections), "", Overrides())
+    recipe = recipe_for(fault.source.context.recipe.llvm, configuration, candidate.language)
+    if recipe is None or name not in snapshot.functions:
+        return False
+    found = (each for compiled in compile_all(recipe, snapshot, [name]) for each in faults_in(compiled))
+    return any(_gist(each) == _gist(fault) for each in found)
+
+
+def _gist(fault: Fault) -> str:
+    """MIR that LLVM cannot read back fails too, but in another way."""
+    return (
+        fault.verdict.code if fault.point else _VARIES.sub("", fault.verdict.finding.message)[:_TELLING_PART]
+    )

@@ -1,0 +1,117 @@
+"""`amdgpu-ls blame`."""
+
+import json
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import click
+
+from amdgpu_ls.cli.formats.json import as_object
+from amdgpu_ls.cli.formats.text import write
+from amdgpu_ls.cli.inputs import STANDARD_INPUT, UnreadableInput, open_document
+from amdgpu_ls.cli.options import format_option, settings_options
+from amdgpu_ls.cli.terminal import count, printable
+from amdgpu_ls.llvm.failures import TroubleError
+from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.workspace.batch import FileReport, Item, report_of
+from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, reproducer_name
+from amdgpu_ls.workspace.collector import bulk_work
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.settings import Settings
+from amdgpu_ls.workspace.with_llvm import check_with_llvm
+
+
+@click.command("blame")
+@click.argument("path", metavar="FILE")
+@click.option("--diff", is_flag=True, help="Also print what each guilty pass changed.")
+@click.option(
+    "--reproducers",
+    "folder",
+    metavar="DIR",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="Save a test in DIR for each fault: the function before the pass, with a RUN line.",
+)
+@format_option()
+@settings_options
+def command(path: str, diff: bool, folder: Path | None, output_format: str, settings: Settings) -> None:
+    """Compile a file, and name the pass that brings in each fault.
+
+    Exits with 0 if there is no error or warning, 1 if there is, and 2 if the file cannot be read or compiled.
+    """
+    document = open_document(path, replace(settings, audit=False), every_configuration=True)
+    with bulk_work():
+        names, obstacles = _verified(document)
+        try:
+            found, compiled, status = Inquiry.of(document, names).run(reproduce=folder is not None)
+        except (TransformError, TroubleError) as error:
+            raise UnreadableInput(printable(f"{path}: {error}")) from error
+    items = [*((item, None) for item in obstacles), *((_item(each), each) for each in found)]
+    if output_format == "json":
+        objects = [
+            as_object(path, item) | {"pass": (each and each.pass_name) or None} for item, each in items
+        ]
+        click.echo(json.dumps(objects, indent=2))
+    else:
+        for item, each in items:
+            _write(document, item, each, diff)
+    for each in found if folder else ():
+        _save(each, folder, "stdin" if path == STANDARD_INPUT else Path(path).stem)
+    if status := status or document.background.status or _why_none(names, compiled):
+        click.echo(printable(f"{path}: note: {status}"), err=True)
+    if output_format == "text":
+        click.echo(f"{count(len(found), 'fault')} in {count(compiled, 'compiled function')}.", err=True)
+    sys.exit(int(any(item.severity.is_alarm for item, _ in items)))
+
+
+def _verified(document: Document) -> tuple[list[str], list[Item]]:
+    """The functions that LLVM accepts, and the errors that keep it from compiling the others."""
+    document.check()
+    check_with_llvm(document)
+    refused = document.background.unverified() if document.background.llvm else frozenset()
+    names = [
+        name for name in dict.fromkeys(s.name for s in document.source.functions()) if name not in refused
+    ]
+
+    def is_obstacle(item: Item) -> bool:
+        section = document.source.section_at(item.span.line)
+        return item.severity is Severity.ERROR and (section.name in refused or not section.is_function)
+
+    return names, list(filter(is_obstacle, report_of(document).items)) if refused else []
+
+
+def _why_none(names: list[str], compiled: int) -> str:
+    return "no function is for an AMD GPU; --mcpu names one" if names and not compiled else ""
+
+
+def _item(found: Blame) -> Item:
+    code, severity, finding, _ = found.verdict
+    return Item(finding.span, code, severity, found.verdict.message, finding.related, "")
+
+
+def _write(document: Document, item: Item, found: Blame | None, with_diff: bool) -> None:
+    if found:
+        verb = "brought in by" if found.after else "fails in"
+        culprit = f"{verb} {found.pass_name}" if found.pass_name else "no single pass shows it"
+        item = item._replace(message=f"{item.message}\n= {culprit}")
+    write([FileReport(document.name, [item], dict(enumerate(document.buffer.lines)))])
+    if found and found.pass_name and with_diff:
+        click.echo("\n".join(map(printable, diff_of(found).split("\n"))))
+
+
+def _save(found: Blame, folder: Path, stem: str) -> None:
+    if not found.reproducer:
+        click.echo(printable(f"note: the fault in `{found.function}` does not show on its own"), err=True)
+        return
+    file = folder / reproducer_name(stem, found)
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with file.open("x", encoding="utf-8") as stream:
+            stream.write(found.reproducer.text)
+    except FileExistsError:
+        click.echo(printable(f"note: {file} is there already, and is left as it is"), err=True)
+    except OSError as error:
+        raise UnreadableInput(printable(f"{file}: {error.strerror}")) from error
+    else:
+        click.echo(printable(f"saved {file}"), err=True)

@@ -1,0 +1,152 @@
+"""Code actions and commands that name the pass at fault. docs/protocol.md describes them."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import quote, unquote, urlparse
+
+from lsprotocol import types
+from pygls.exceptions import JsonRpcInvalidParams
+
+from amdgpu_ls.llvm.discovery import NONE
+from amdgpu_ls.llvm.failures import TroubleError
+from amdgpu_ls.llvm.process import Cancelled
+from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.server.previews import function_at
+from amdgpu_ls.server.progress import with_progress
+from amdgpu_ls.server.publishing import lsp_diagnostic
+from amdgpu_ls.server.server import Server
+from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.text.span import Span
+from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, is_from_audit, reproducer_name
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.previews.view import SUFFIXES, View
+
+BLAME = "amdgpu-ls.blame"
+SAVE_REPRODUCER = "amdgpu-ls.saveReproducer"
+_ON_A_FAULT = {"Find the pass at fault": BLAME, "Save a reproducer": SAVE_REPRODUCER}
+_ON_REQUEST = "Audit this function, and find the pass at fault"
+
+
+def register(server: Server) -> None:
+    server.action_sources.append(partial(_actions, server))
+
+    @server.command(BLAME)
+    async def on_blame(*arguments: Any) -> list[dict[str, Any]]:
+        uri, found = await _blames(server, arguments, reproduce=False)
+        for each in found:
+            server.inform(_sentence(each))
+        if first := next((each for each in found if each.pass_name), None):
+            sides = first.after or first.before, first.before if first.after else None
+            view = View(first.pass_name, ".mir", *sides, alone=(".diff", diff_of(first)))
+            await server.viewer.show((BLAME, uri, first.function, first.pass_name), _file_name(uri), view)
+        return [_summary(each) for each in found]
+
+    @server.command(SAVE_REPRODUCER)
+    async def on_save(*arguments: Any) -> dict[str, str] | None:
+        uri, found = await _blames(server, arguments, reproduce=True)
+        if first := next((each for each in found if each.reproducer), None):
+            return {"uri": await _save(server, uri, first)}
+        if found:
+            server.warn("this fault does not show in a file of its own")
+        return None
+
+
+def _actions(server: Server, document: Document, span: Span) -> Iterator[types.CodeAction]:
+    section = document.source.section_at(span.line)
+    is_compiled = section.is_function and section.is_ir == (document.source.language is Language.IR)
+    if not is_compiled or document.settings.llvm == NONE:
+        return
+    for fault in document.diagnostics_on(span):
+        argument = {"uri": document.name, "line": fault.span.line, "code": fault.code}
+        for title, name in _ON_A_FAULT.items() if is_from_audit(fault.message) else ():
+            yield types.CodeAction(
+                title,
+                types.CodeActionKind.QuickFix,
+                diagnostics=[lsp_diagnostic(server, document, fault)],
+                command=types.Command(title, name, arguments=[argument]),
+            )
+    if document.background.llvm or not document.background.status:
+        command = types.Command(_ON_REQUEST, BLAME, arguments=[{"uri": document.name, "line": span.line}])
+        yield types.CodeAction(_ON_REQUEST, "source.audit", command=command)
+
+
+async def _blames(server: Server, arguments: tuple[Any, ...], *, reproduce: bool) -> tuple[str, list[Blame]]:
+    """Empty once the user has been told why."""
+    match arguments:
+        case [{"uri": str(uri), "line": int(line), **rest}]:
+            document = server.document(uri)
+        case _:
+            raise JsonRpcInvalidParams("the argument is an object with `uri`, `line` and perhaps `code`")
+    if not (function := function_at(document, line)):
+        server.warn("put the cursor in a function first")
+        return uri, []
+    inquiry = Inquiry.of(document, [function])
+    work = partial(inquiry.run, reproduce=reproduce)
+    try:
+        found, compiled, status = await with_progress(
+            server, f"Auditing {function}", work, inquiry.cancellation
+        )
+    except Cancelled:
+        return uri, []
+    except (TransformError, TroubleError) as error:
+        server.warn(str(error))
+        return uri, []
+    found = [each for each in found if (each.verdict.code, _line(each)) == (rest.get("code"), line)] or found
+    if not found:
+        clean = (
+            f"compiling `{function}` brings in no fault"
+            if compiled
+            else f"`{function}` is not for an AMD GPU"
+        )
+        server.inform(status or clean)
+    return uri, found
+
+
+async def _save(server: Server, source_uri: str, found: Blame) -> str:
+    """Beside the source, and never over another file. Where the editor cannot do that, it is only shown."""
+    assert found.reproducer
+    text, language = found.reproducer
+    name = reproducer_name(PurePosixPath(_file_name(source_uri)).stem, found)
+    uri = f"{source_uri.rpartition('/')[0]}/{quote(name)}"
+    operations = server.client_has("workspace.workspace_edit.resource_operations") or ()
+    if types.ResourceOperationKind.Create in operations and uri.startswith("file:"):
+        top = types.Range(types.Position(0, 0), types.Position(0, 0))
+        file = types.OptionalVersionedTextDocumentIdentifier(uri, None)
+        edit = types.WorkspaceEdit(
+            document_changes=[
+                types.CreateFile(uri),
+                types.TextDocumentEdit(file, [types.TextEdit(top, text)]),
+            ]
+        )
+        if (await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, name))).applied:
+            await server.window_show_document_async(types.ShowDocumentParams(uri, take_focus=True))
+            return uri
+    return (
+        await server.viewer.show((SAVE_REPRODUCER, uri), name, View("reproducer", SUFFIXES[language], text))
+    ).uri
+
+
+def _sentence(found: Blame) -> str:
+    fault = found.verdict.finding.message.partition("\n")[0]
+    culprit = f"`{found.pass_name}` is at fault" if found.pass_name else "no single pass is at fault"
+    return f"{culprit} on line {_line(found) + 1}: {fault}"
+
+
+def _summary(found: Blame) -> dict[str, Any]:
+    verdict = found.verdict
+    return {
+        "line": _line(found),
+        "code": verdict.code,
+        "message": verdict.finding.message,
+        "pass": found.pass_name or None,
+    }
+
+
+def _line(found: Blame) -> int:
+    return found.verdict.finding.span.line
+
+
+def _file_name(uri: str) -> str:
+    return PurePosixPath(unquote(urlparse(uri).path)).name

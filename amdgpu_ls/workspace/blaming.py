@@ -1,0 +1,62 @@
+"""Blame for a document, as both front ends ask for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from amdgpu_ls.audit.blame import Blame, Blames, blame
+from amdgpu_ls.audit.faults import is_from_audit
+from amdgpu_ls.audit.recipe import recipes_on_request
+from amdgpu_ls.audit.worker import off_thread
+from amdgpu_ls.llvm.process import Cancellation
+from amdgpu_ls.llvm.snapshot import Snapshot
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.text.diff import unified
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.previews.compilation import WrongUseError, functions_of, required_llvm
+from amdgpu_ls.workspace.previews.view import SUFFIXES
+
+__all__ = ["Blame", "Inquiry", "diff_of", "is_from_audit", "reproducer_name"]
+
+
+@dataclass(frozen=True)
+class Inquiry:
+    """Made on the document's thread, and run on any."""
+
+    snapshot: Snapshot
+    names: Sequence[str]
+    configurations: Sequence[Configuration]
+    stage: Stage
+    llvm_choice: str
+    cancellation: Cancellation = field(default_factory=Cancellation)
+
+    @classmethod
+    def of(cls, document: Document, names: Sequence[str]) -> "Inquiry":
+        sections = [each for each in functions_of(document) if each.name in names and not each.is_ir]
+        stage = min((document.subject(each).stage for each in sections), default=Stage.IR)
+        return cls(
+            Snapshot(document.source), names, document.checked_configurations, stage, document.settings.llvm
+        )
+
+    def run(self, *, reproduce: bool) -> Blames:
+        """Raises `WrongUseError`, `TroubleError` and `Cancelled`."""
+        llvm = required_llvm(self.llvm_choice, self.snapshot.language)
+        recipes = recipes_on_request(llvm, self.configurations, self.stage, self.snapshot.language)
+        if not recipes:
+            raise WrongUseError("each RUN line edits the file before LLVM reads it, and only LLVM is run")
+        return off_thread(self.cancellation, self.snapshot, self.names, blame, recipes, self.names, reproduce)
+
+
+def diff_of(found: Blame) -> str:
+    name = found.pass_name
+    if not found.after:
+        return f"The function as it reached {name}:\n{found.before}"
+    return (
+        unified(found.before, found.after, f"before {name}", f"after {name}") or f"{name} changes nothing\n"
+    )
+
+
+def reproducer_name(stem: str, found: Blame) -> str:
+    assert found.reproducer
+    name = found.pass_name.partition("<")[0].replace(",", "-") or found.verdict.code
+    return f"{stem}.{found.verdict.finding.span.line + 1}.{name}{SUFFIXES[found.reproducer.language]}"
