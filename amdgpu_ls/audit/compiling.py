@@ -90,7 +90,7 @@ def compile_all(recipe: Recipe, snapshot: Snapshot, names: Sequence[str]) -> Ite
 
 def _failures(recipe: Recipe, outcome: Outcome, candidates: frozenset[str]) -> dict[str, Failure]:
     """LLVM goes on after some errors, so one run can name several functions."""
-    failures = {}
+    failures: dict[str, Failure] = {}
     for line in _ERROR_LINE.findall(outcome.stderr):
         if (named := _FUNCTION_NAMED.search(line)) and (name := named[named.lastindex or 0]) in candidates:
             alone = outcome._replace(ending=Ending.EXITED, code=1, stderr=line)

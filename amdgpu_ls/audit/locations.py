@@ -71,7 +71,7 @@ class LocationTable:
     """MIR refers to its locations by number."""
 
     def __init__(self, mir: str) -> None:
-        self._nodes = dict(_NODE.findall(mir)) if "!DILocation" in mir else {}
+        self._nodes: dict[str, str] = dict(_NODE.findall(mir)) if "!DILocation" in mir else {}
 
     def comment_for(self, instruction: str) -> str:
         """As a dump would have it."""

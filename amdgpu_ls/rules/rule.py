@@ -26,11 +26,11 @@ class Rule:
     """
     check_ir: Callable[[IrSubject], Iterable[Finding]] | None = None
     check_mir: Callable[[MirSubject], Iterable[Finding]] | None = None
-    check_change: Callable[[Change], Iterable[Finding]] | None = None
-    """Reads a function before and after LLVM's passes. Its spans are in the function before."""
     check_globals: Callable[[IrGlobals, ModuleView], Iterable[Finding]] | None = None
     check_comments: Callable[[Section, Script], Iterable[Finding]] | None = None
     """Its spans count the section's own lines, as comments have no code line."""
+    check_change: Callable[[Change], Iterable[Finding]] | None = None
+    """Reads a function before and after LLVM's passes. Its spans are in the function before."""
     amdgpu_only: bool = True
     first_stage: Stage = Stage.IR
     last_stage: Stage = Stage.FINAL

@@ -56,8 +56,9 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
     else:
         for item, each in items:
             _write(document, item, each, diff)
-    for each in found if folder else ():
-        _save(each, folder, "stdin" if path == STANDARD_INPUT else Path(path).stem)
+    if folder:
+        for each in found:
+            _save(each, folder, "stdin" if path == STANDARD_INPUT else Path(path).stem)
     if status := status or document.background.status or _why_none(names, compiled):
         click.echo(printable(f"{path}: note: {status}"), err=True)
     if output_format == "text":
