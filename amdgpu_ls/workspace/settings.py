@@ -24,6 +24,8 @@ class Settings:
     audit: bool = True
     hints: dict[str, bool] = field(default_factory=dict)
     """Groups of inlay hints. One that is not listed is on."""
+    trusted: bool = False
+    """The user trusts the workspace, so programs in it may be offered, and run when chosen."""
 
     def __post_init__(self) -> None:
         if self.mcpu and not processor(self.mcpu):

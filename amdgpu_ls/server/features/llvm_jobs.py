@@ -61,6 +61,7 @@ class _Jobs:
             running[1].cancel()
         if document.background.llvm and not document.background.llvm.is_current:
             document.background.use(None)
+            self._statuses.pop(document.name, None)
 
     def close(self, document: Document) -> None:
         self.stop(document)
@@ -84,6 +85,9 @@ class _Jobs:
             await asyncio.sleep(_WATCH_SECONDS)
             while background.llvm and background.llvm.is_current:
                 await asyncio.sleep(_WATCH_SECONDS)
+            if background.llvm:  # previews and lenses are out of date as well
+                self._server.changed(document)
+                return
 
     async def _run(self, job: Job, document: Document, cancellation: Cancellation) -> None:
         background = document.background

@@ -1,0 +1,73 @@
+"""What a status bar shows, and the choices behind it. docs/protocol.md describes the requests."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.uris import to_fs_path
+
+from amdgpu_ls.llvm.checkout import builds_in, checkout_around
+from amdgpu_ls.llvm.discovery import EMBEDDED, embedded_llvm, installed_llvms, is_usable
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.subject import is_mir
+from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.threads import in_thread
+from amdgpu_ls.workspace.document import Document
+
+
+def register(server: Server) -> None:
+    @server.feature("amdgpu-ls/status")
+    def on_status(params: Any) -> dict[str, Any]:
+        return _status(server.document(params.textDocument.uri), params.position.line)
+
+    @server.feature("amdgpu-ls/chooseConfiguration")
+    def on_choose_configuration(params: Any) -> None:
+        document = server.document(params.textDocument.uri)
+        if all(each.label != params.label for each in document.configurations):
+            raise JsonRpcInvalidParams(f"no RUN line has the configuration `{params.label}`")
+        document.choose_configuration(params.label)
+        server.changed(document)
+        if server.client_has("workspace.inlay_hint.refresh_support"):
+            server.workspace_inlay_hint_refresh(None)
+
+    @server.feature("amdgpu-ls/llvms")
+    async def on_llvms(_params: Any) -> list[dict[str, str]]:
+        uris = server.workspace.folders if server.settings.trusted else {}
+        folders = [Path(path) for uri in uris if (path := to_fs_path(uri))]
+        return await in_thread(lambda: list(_llvms(folders)))
+
+
+def _status(document: Document, line: int) -> dict[str, Any]:
+    section, llvm = document.source.section_at(line), document.background.llvm
+    subject = document.subject(section) if section.is_function else None
+    target = (subject or document.configuration).target
+    return {
+        "function": section.name if subject else "",
+        "configuration": document.configuration.label,
+        "configurations": [{"label": each.label, "flags": _flags(each)} for each in document.configurations],
+        "processor": target.cpu or "",
+        "isAmdgcn": target.is_amdgcn,
+        "waveSize": target.wave_size,
+        "stage": subject.stage.label if subject and is_mir(subject) else "",
+        "llvm": llvm.name if llvm else "",
+        "llvmPath": str(llvm.path) if llvm and not llvm.is_embedded else "",
+        "llvmProblem": document.background.status,
+    }
+
+
+def _flags(configuration: Configuration) -> str:
+    target = configuration.target
+    named = {"mtriple": configuration.triple, "mcpu": target.cpu, "mattr": target.mattr}
+    return " ".join([*(f"-{name}={value}" for name, value in named.items() if value), *configuration.flags])
+
+
+def _llvms(trusted_folders: list[Path]) -> Iterator[dict[str, str]]:
+    """A build goes by its folder's name: it is not run, even for its version, until it is chosen."""
+    for checkout in dict.fromkeys(filter(None, map(checkout_around, trusted_folders))):
+        for folder in builds_in(checkout):
+            yield {"kind": "build", "name": folder.relative_to(checkout).as_posix(), "setting": str(folder)}
+    for llvm in filter(is_usable, installed_llvms()):
+        yield {"kind": "installed", "name": llvm.name, "setting": str(llvm.path)}
+    if embedded := embedded_llvm():
+        yield {"kind": "embedded", "name": embedded.name, "setting": EMBEDDED}

@@ -1,0 +1,11 @@
+"""Starts the bundled server: `python -I -S run.py FOLDER`, where FOLDER may hold llvmlite."""
+
+import sys
+from pathlib import Path
+
+if __name__ == "__main__":
+    sys.path[:0] = [str(Path(__file__).with_name("libs")), *sys.argv[1:]]
+    from amdgpu_ls.server.server import Server
+    from amdgpu_ls.workspace.settings import Settings
+
+    Server(Settings()).start_io()

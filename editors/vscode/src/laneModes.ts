@@ -1,0 +1,62 @@
+// A bar and a faint background on the lines of each lane mode.
+import * as vscode from "vscode";
+import { LANE_MODES, type LaneMode } from "../webview/messages";
+import { Latest } from "./latest";
+import * as protocol from "./protocol";
+import { identify, isServed, type Server } from "./server";
+import { changeSetting, settings } from "./settings";
+
+const SETTING = "colorLaneModes";
+const PAUSE_MILLISECONDS = 150;
+/** The bars differ in shape too, for those who cannot tell the colors apart. */
+const BARS: Record<LaneMode, [width: number, style: string]> = {
+  exact: [1, "solid"],
+  wqm: [3, "solid"],
+  "strict-wqm": [3, "dotted"],
+  "strict-wwm": [4, "double"],
+};
+
+export function registerLaneModes(context: vscode.ExtensionContext, server: Server): void {
+  const decorations = new Map((Object.keys(BARS) as LaneMode[]).map((mode) => [mode, decoration(mode)]));
+  const latest = new Latest();
+
+  const paint = async (editor: vscode.TextEditor, token: vscode.CancellationToken) => {
+    const isWanted = settings().get<boolean>(SETTING) && isServed(editor.document);
+    const params = { textDocument: identify(editor.document) };
+    const runs = (isWanted && (await server.ask(protocol.laneModes, params, token))) || [];
+    if (token.isCancellationRequested) return;
+    for (const [mode, type] of decorations) {
+      const ranges = runs
+        .filter((run) => run.mode === mode)
+        .map((run) => new vscode.Range(run.startLine, 0, run.endLine, 0));
+      editor.setDecorations(type, ranges);
+    }
+  };
+  const repaint = () =>
+    latest.run(PAUSE_MILLISECONDS, async (token) => {
+      await Promise.all(vscode.window.visibleTextEditors.map((editor) => paint(editor, token)));
+    });
+
+  context.subscriptions.push(
+    ...decorations.values(),
+    latest,
+    server.onChange(repaint),
+    vscode.window.onDidChangeVisibleTextEditors(repaint),
+    vscode.workspace.onDidOpenTextDocument(repaint),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => isServed(document) && repaint()),
+    vscode.commands.registerCommand("amdgpu-ls.toggleLaneModes", () =>
+      changeSetting(SETTING, !settings().get(SETTING)),
+    ),
+  );
+}
+
+function decoration(mode: LaneMode): vscode.TextEditorDecorationType {
+  const [[width, borderStyle], { color }] = [BARS[mode], LANE_MODES[mode]];
+  return vscode.window.createTextEditorDecorationType({
+    isWholeLine: true,
+    borderStyle,
+    borderWidth: `0 0 0 ${width}px`,
+    borderColor: new vscode.ThemeColor(`amdgpuLs.${color}`),
+    backgroundColor: new vscode.ThemeColor(`amdgpuLs.${color}Background`),
+  });
+}

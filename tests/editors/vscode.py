@@ -1,0 +1,213 @@
+"""Drives a real VS Code: code-server, in Chromium, with the built .vsix installed."""
+
+import asyncio
+import fcntl
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlencode
+
+from playwright.async_api import async_playwright, expect
+
+PROJECT = Path(__file__).resolve().parents[2]
+EXTENSION = PROJECT / "editors" / "vscode"
+PATIENCE_SECONDS = 90
+SETTINGS = {
+    "workbench.startupEditor": "none",
+    "workbench.tips.enabled": False,
+    "workbench.reduceMotion": "on",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "window.commandCenter": False,
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "files.autoSave": "off",
+    "git.enabled": False,
+    "telemetry.telemetryLevel": "off",
+    "remote.autoForwardPorts": False,
+    "extensions.ignoreRecommendations": True,
+    "security.workspace.trust.startupPrompt": "never",
+    "diffEditor.useInlineViewWhenSpaceIsLimited": False,
+}
+_BROWSER_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
+
+expect.set_options(timeout=PATIENCE_SECONDS * 1000)
+
+
+def program(name):
+    found = shutil.which(name)
+    assert found, f"{name} is not on PATH; .ci/editors installs it"
+    return found
+
+
+def built_vsix():
+    """Builds it if a source is newer. Test processes that run side by side take turns."""
+    vsix = EXTENSION / "amdgpu-ls.vsix"
+    listing = ["git", "ls-files", "-z", "-co", "--exclude-standard", "amdgpu_ls", "editors", "pyproject.toml"]
+    with (EXTENSION / "build").open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        sources = [
+            PROJECT / name for name in subprocess.check_output(listing, cwd=PROJECT, text=True).split("\0")
+        ]
+        newest = max(source.stat().st_mtime for source in sources if source.is_file())
+        if not vsix.exists() or vsix.stat().st_mtime < newest:
+            subprocess.run([EXTENSION / "build"], env=os.environ | {"PYTHON": sys.executable}, check=True)
+    return vsix
+
+
+async def until(condition):
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while not (result := condition()):
+            await asyncio.sleep(0.05)
+    return result
+
+
+def words(text):
+    """Matches text as the editor draws it, where a space may be a no-break one."""
+    return re.compile(r"\s+".join(map(re.escape, text.split())))
+
+
+class Window:
+    def __init__(self, page, folder, home):
+        self.page, self.folder, self.home = page, folder, home
+        self.editor = page.locator(".editor-group-container.active .editor-instance")
+        self.status_bar = page.locator(".statusbar")
+        self.toasts = page.locator(".notification-toast")
+        self.hover_box = page.locator(".monaco-hover:not(.hidden):visible")
+        self.rows = page.locator(".quick-input-list .monaco-list-row:visible")
+        self.squiggles = self.editor.locator(".squiggly-error, .squiggly-warning")
+        self.diff = page.locator(".monaco-diff-editor.side-by-side")
+        self.graph = page.frame_locator("iframe.webview").frame_locator("#active-frame")
+
+    def configure(self, settings):
+        """Replaces the user's settings."""
+        (self.home / "data" / "User" / "settings.json").write_text(json.dumps(SETTINGS | settings))
+
+    def log(self):
+        return "".join(file.read_text() for file in sorted(self.home.glob("data/logs/**/amdgpu-ls.log")))
+
+    def server_ids(self):
+        """Of the servers that this VS Code has started."""
+        script, found = str(self.home / "extensions").encode(), []
+        for file in Path("/proc").glob("[0-9]*/cmdline"):
+            with suppress(OSError):
+                if any(
+                    word.startswith(script) and word.endswith(b"run.py")
+                    for word in file.read_bytes().split(b"\0")
+                ):
+                    found.append(int(file.parent.name))
+        return found
+
+    async def open(self, name, text=None):
+        if text is not None:
+            (self.folder / name).write_text(text, encoding="utf-8")
+        await self._quick_input(str(self.folder / name), Path(name).name)
+        await expect(self.page.locator(".tab.active", has_text=Path(name).name)).to_be_visible()
+        await expect(self.editor.locator(".view-line").first).to_be_visible()
+
+    async def command(self, title):
+        await self._quick_input(f">{title}", title)
+
+    async def pick(self, text):
+        await self.rows.filter(has_text=text).first.click()
+
+    def line(self, text, within=None):
+        return (within or self.editor).locator(".view-line", has_text=words(text)).first
+
+    async def point_at(self, text):
+        """Moves the mouse to the first place where a token holds `text`."""
+        token = self.editor.locator(".view-line > span > span", has_text=words(text)).first
+        await token.hover(trial=True)
+        box = await token.bounding_box()
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        await self.page.mouse.move(x - 2, y)
+        await self.page.mouse.move(x, y, steps=3)
+        return x, y
+
+    async def click(self, text):
+        await self.page.mouse.click(*await self.point_at(text))
+        await self.page.mouse.move(0, 0)
+
+    async def go_to(self, line):
+        await self._quick_input(f":{line}", f"line {line}")
+        await expect(self.status_bar).to_contain_text(f"Ln {line},")
+
+    async def code_action(self, title):
+        """An overlay takes clicks on the light bulb's rows, so this goes by the keyboard."""
+        await self.page.keyboard.press("Control+.")
+        rows = self.page.locator(".action-widget .monaco-list-row.action")
+        row = rows.filter(has_text=title).first
+        await expect(row).to_be_visible()
+        for _ in range(await rows.count()):
+            if "focused" in await row.get_attribute("class"):
+                break
+            await self.page.keyboard.press("ArrowDown")
+        await self.page.keyboard.press("Enter")
+
+    async def reset(self):
+        self.configure({})
+        await self.page.keyboard.press("Escape")
+        tabs = self.page.locator(".tab")
+        while count := await tabs.count():
+            await self.command("View: Revert and Close Editor")
+            await expect(tabs).not_to_have_count(count)
+        if await self.toasts.count():
+            await self.command("Notifications: Clear All Notifications")
+
+    async def _quick_input(self, typed, row):
+        await self.page.keyboard.press("F1")
+        await self.page.locator(".quick-input-widget input").first.fill(typed)
+        await self.pick(row)
+
+
+@asynccontextmanager
+async def start_vscode(home, folder, *, settings=None, extensions=(), asks_for_trust=False, **view):
+    """A window on `folder`, in a VS Code that keeps all its state in `home`."""
+    (home / "data" / "User").mkdir(parents=True)
+    (home / "data" / "User" / "settings.json").write_text(json.dumps(SETTINGS | (settings or {})))
+    (home / "config.yaml").write_text("auth: none\n")
+    launcher = Path(program("code-server"))
+    command = [
+        launcher,
+        f"--config={home}/config.yaml",
+        f"--user-data-dir={home}/data",
+        f"--extensions-dir={home}/extensions",
+    ]
+    # The launcher runs the first `node` on PATH, and extensions start only under the one that came with it.
+    path = f"{launcher.parent}{os.pathsep}{os.environ['PATH']}"
+    environment = os.environ | {"PATH": path, "EXTENSIONS_GALLERY": "{}", "XDG_DATA_HOME": str(home / "xdg")}
+    installs = [f"--install-extension={vsix}" for vsix in (built_vsix(), *extensions)]
+    subprocess.run([*command, *installs], env=environment, check=True, capture_output=True)
+
+    command += ["--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check", "--disable-proxy"]
+    command += [] if asks_for_trust else ["--disable-workspace-trust"]
+    output = home / "output.txt"
+    with output.open("w") as sink:
+        process = subprocess.Popen(command, env=environment, stdout=sink, stderr=sink, start_new_session=True)
+    try:
+        address = await until(
+            lambda: re.search(r"listening on (http://127\.0\.0\.1:\d+)", output.read_text())
+        )
+        async with async_playwright() as playwright:
+            browser = await playwright.chromium.launch(
+                executable_path=program("chromium"), args=_BROWSER_FLAGS
+            )
+            page = await browser.new_page(**{"viewport": {"width": 1400, "height": 850}} | view)
+            page.set_default_timeout(PATIENCE_SECONDS * 1000)
+            await page.goto(f"{address[1]}/?{urlencode({'folder': folder})}")
+            await expect(page.locator(".explorer-folders-view .monaco-list-row").first).to_be_visible()
+            yield Window(page, folder, home)
+            await browser.close()
+    finally:
+        os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
