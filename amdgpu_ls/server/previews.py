@@ -26,6 +26,7 @@ PREVIEW = "amdgpu-ls.preview"
 APPLY_PREVIEW = "amdgpu-ls.applyPreview"
 
 _PAUSE_SECONDS = 0.15
+_WATCH_SECONDS = 1.0
 # An editor says nothing when it closes a page in a language that is not ours, so only the newest follow.
 _MOST_FOLLOWING = 12
 
@@ -84,8 +85,7 @@ class Previews:
         self._previews[page.number] = preview = _Preview(request, make, page)
         if len(self._previews) > _MOST_FOLLOWING:
             self._end(next(iter(self._previews.values())), "Newer previews have taken this one's place.")
-        if document.version != version:
-            self._schedule(preview)
+        self._schedule(preview, is_stale=document.version != version)
         return page.uri
 
     async def apply(self, uri: str) -> bool:
@@ -142,10 +142,19 @@ class Previews:
 
         return make
 
-    def _schedule(self, preview: _Preview) -> None:
+    def _schedule(self, preview: _Preview, is_stale: bool = True) -> None:
         preview.stop()
-        if preview.request.uri in self._server.documents:
-            preview.refresh = asyncio.ensure_future(self._refresh(preview))
+        if source := self._server.documents.get(preview.request.uri):
+            preview.refresh = asyncio.ensure_future(self._keep_fresh(preview, source, is_stale))
+
+    async def _keep_fresh(self, preview: _Preview, source: Document, is_stale: bool) -> None:
+        """Until the next edit. A rebuilt LLVM makes a preview stale too."""
+        while True:
+            llvm = source.background.llvm
+            if is_stale:
+                await self._refresh(preview)
+            await asyncio.sleep(_WATCH_SECONDS)
+            is_stale = source.background.llvm != llvm
 
     async def _refresh(self, preview: _Preview) -> None:
         await asyncio.sleep(_PAUSE_SECONDS)

@@ -11,7 +11,7 @@ from pygls.protocol import LanguageServerProtocol, lsp_method
 from amdgpu_ls import __version__
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.server.viewer import Viewer
+from amdgpu_ls.server.viewer import SCHEME, Viewer
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Edit, Position, Span
 from amdgpu_ls.workspace.document import Document
@@ -23,6 +23,15 @@ Listener = Callable[[Document], None]
 
 class _Protocol(LanguageServerProtocol):
     """Bypasses pygls's own copy of each document, which splits the whole text on every change."""
+
+    @lsp_method(types.INITIALIZE)
+    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
+        """pygls serves virtual documents, but leaves them out of the capabilities."""
+        result: types.InitializeResult = yield from super().lsp_initialize(params)
+        wanted = params.capabilities.workspace and params.capabilities.workspace.text_document_content
+        if wanted and not wanted.dynamic_registration and result.capabilities.workspace:
+            result.capabilities.workspace.text_document_content = types.TextDocumentContentOptions([SCHEME])
+        return result
 
     @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: Any) -> Generator[Any, Any, None]:

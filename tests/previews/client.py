@@ -71,7 +71,9 @@ async def previewer(kind, llvm="none"):
     if kind == "files":
         capabilities.text_document.code_action.resolve_support = None
     else:
-        capabilities.workspace.text_document_content = types.TextDocumentContentClientCapabilities(True)
+        capabilities.workspace.text_document_content = types.TextDocumentContentClientCapabilities(
+            kind == "virtual"
+        )
         capabilities.experimental = {"showDiff": kind == "diffs"}
     user = Previewer()
     async with start_editor({"llvm": str(llvm)}, capabilities, user.prepare) as user.editor:

@@ -54,6 +54,7 @@ async def test_a_built_in_pass_is_previewed_followed_and_applied(kind):
 
 async def test_a_fix_is_shown_as_a_diff_and_applied_from_there():
     async with previewer("diffs") as user:
+        assert list(user.editor.capabilities.workspace.text_document_content.schemes) == ["amdgpu-preview"]
         file = user.editor.open(NARROW_BALLOT)
         uri = await user.choose(file, "ballot.i32", "Preview: ")
         (diff,) = user.diffs
@@ -130,6 +131,16 @@ async def test_a_plain_client_gets_assembly_steps_and_comparisons():
         user.choice = "gfx1100"
         both = await user.read(await user.choose(file, "%same", "Compare"))
         assert any("s_wqm_b64" in row and "s_wqm_b32" in row for row in both.splitlines())
+
+
+@needs_shell
+async def test_a_preview_follows_a_rebuilt_llvm(tmp_path):
+    llc = MockLlc(tmp_path, "echo old")
+    async with previewer("virtual", llc.folder) as user:
+        uri = await user.choose(user.editor.open(SHADERS), "%sum", "Preview assembly")
+        assert await user.read(uri) == "old\n"
+        llc.rebuild("echo new")
+        await user.until_it_has(uri, "new")
 
 
 @needs_shell

@@ -14,8 +14,7 @@ _CONTENT = types.WORKSPACE_TEXT_DOCUMENT_CONTENT
 
 def register(server: Server) -> None:
     def announce() -> None:
-        """pygls serves the request, but leaves it out of the server's capabilities."""
-        if server.viewer.is_virtual:
+        if server.client_has("workspace.text_document_content.dynamic_registration"):
             registration = types.Registration(SCHEME, _CONTENT, {"schemes": [SCHEME]})
             server.client_register_capability(types.RegistrationParams([registration]))
 
