@@ -1,6 +1,7 @@
 """The server's state, which every feature shares."""
 
 from collections.abc import Callable, Generator, Iterable
+from inspect import isawaitable
 from typing import Any
 
 from lsprotocol import types
@@ -32,6 +33,13 @@ class _Protocol(LanguageServerProtocol):
         if wanted and not wanted.dynamic_registration and result.capabilities.workspace:
             result.capabilities.workspace.text_document_content = types.TextDocumentContentOptions([SCHEME])
         return result
+
+    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
+    async def lsp_workspace__execute_command(self, params: Any) -> Any:  # type: ignore[override]
+        """pygls runs a command as a task of its own, which cancelling the request never reaches."""
+        handler, arguments, keywords = next(super().lsp_workspace__execute_command(params))
+        result = handler(*arguments, **keywords)
+        return await result if isawaitable(result) else result
 
     @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
     def lsp_text_document__did_open(self, params: Any) -> Generator[Any, Any, None]:

@@ -1,5 +1,7 @@
 """Runs, pipelines and fixes on LLVM's own tests, against llc itself."""
 
+import re
+
 import pytest
 
 from amdgpu_ls.workspace.previews.compilation import functions_of
@@ -7,6 +9,7 @@ from tests.support.commands import cli
 from tools.corpus import opened, run, target_flags, text_of, validity
 
 pytestmark = [pytest.mark.corpus, pytest.mark.llvm]
+ADDRESS = re.compile(r"<0x[0-9a-f]+>")
 
 
 def files(corpus, suffix):
@@ -30,7 +33,9 @@ def llc_tests(corpus, sample, suffix, count):
 def test_the_run_line_gives_what_llc_gives(corpus, sample, suffix):
     tests = list(llc_tests(corpus, sample, suffix, 60))
     assert tests
-    assert not [path.name for path, _, output in tests if cli("run", "--run-line", path).stdout != output]
+    ours = (cli("run", "--run-line", path).stdout for path, _, _ in tests)
+    pairs = zip(tests, ours, strict=True)
+    assert not [path.name for (path, _, its), mine in pairs if ADDRESS.sub("", its) != ADDRESS.sub("", mine)]
 
 
 def test_a_function_alone_goes_through_the_whole_pipeline(corpus, sample):

@@ -134,30 +134,34 @@ async def test_a_plain_client_gets_assembly_steps_and_comparisons():
 
 
 @needs_shell
-async def test_a_preview_follows_a_rebuilt_llvm(tmp_path):
-    llc = MockLlc(tmp_path, "echo old")
+async def test_long_work_can_be_cancelled_and_a_rebuilt_llvm_is_followed(tmp_path):
+    llc = MockLlc(tmp_path, 'case "$*" in *run-pass=machine-*) exec sleep 600;; esac; echo old')
     async with previewer("virtual", llc.folder) as user:
-        uri = await user.choose(user.editor.open(SHADERS), "%sum", "Preview assembly")
+        client, file = user.editor.client, user.editor.open(SHADERS)
+
+        async def start(name):
+            user.progress.clear()
+            request = {"uri": file.uri, "kind": "passes", "passes": name, "function": "first"}
+            params = types.ExecuteCommandParams("amdgpu-ls.preview", [request])
+            sent = client.protocol.send_request(types.WORKSPACE_EXECUTE_COMMAND, params, msg_id=name)
+            (begun,) = await eventually(lambda: user.progress)
+            (pid,) = await eventually(lambda: [run[0] for run in llc.runs if name in run[2]])
+            return sent, begun.token, pid
+
+        async def ends(sent, pid):
+            await eventually(lambda: not is_running(pid) and len(user.progress) == 2)
+            await asyncio.gather(asyncio.wrap_future(sent), return_exceptions=True)
+
+        sent, token, pid = await start("machine-cp")
+        client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(token))
+        await ends(sent, pid)
+        sent, _, pid = await start("machine-cse")
+        client.protocol.notify(types.CANCEL_REQUEST, types.CancelParams("machine-cse"))
+        await ends(sent, pid)
+
+        uri = await user.choose(file, "%sum", "Preview assembly")
+        assert [each.uri for each in user.shown] == [uri]
+        assert not user.messages  # a run that went on to its time limit would have ended in one
         assert await user.read(uri) == "old\n"
         llc.rebuild("echo new")
         await user.until_it_has(uri, "new")
-
-
-@needs_shell
-@pytest.mark.parametrize("how", ["progress", "request"])
-async def test_long_work_shows_progress_and_can_be_cancelled(tmp_path, how):
-    llc = MockLlc(tmp_path, 'case "$*" in *run-pass=machine-cp*) exec sleep 600;; esac')
-    async with previewer("virtual", llc.folder) as user:
-        client, file = user.editor.client, user.editor.open(SHADERS)
-        request = {"uri": file.uri, "kind": "passes", "passes": "machine-cp", "function": "first"}
-        params = types.ExecuteCommandParams("amdgpu-ls.preview", [request])
-        sent = client.protocol.send_request(types.WORKSPACE_EXECUTE_COMMAND, params, msg_id="slow")
-        (begun,) = await eventually(lambda: user.progress)
-        (pid,) = await eventually(lambda: [run[0] for run in llc.runs if "machine-cp" in run[2]])
-        if how == "progress":
-            client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(begun.token))
-        else:
-            client.protocol.notify(types.CANCEL_REQUEST, types.CancelParams("slow"))
-        await eventually(lambda: not is_running(pid) and len(user.progress) == 2)
-        await asyncio.gather(asyncio.wrap_future(sent), return_exceptions=True)
-        assert not user.shown

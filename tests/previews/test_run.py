@@ -74,6 +74,17 @@ def test_wrong_use(options, message):
     assert message in result.stderr
 
 
+def test_a_dump_is_refused_and_never_fixed(tmp_path):
+    dump = tmp_path / "a.dump"
+    dump.write_text(text := "*** IR Dump After SROAPass on f ***\ndefine void @f() {\n  ret void\n}\n")
+    for command in (["run", "--pass", "merge-waits"], ["pipeline"]):
+        result = cli(*command, dump)
+        assert result.exit_code == 2
+        assert "cannot run on a dump" in result.stderr
+    assert cli("check", "--fix", dump).exit_code == 0
+    assert dump.read_text() == text
+
+
 @pytest.mark.llvm
 class TestWithLlvm:
     def test_a_machine_pass_and_the_run_line_give_what_llc_gives(self):

@@ -43,7 +43,8 @@ def register(server: Server) -> None:
 
 def _actions(server: Server, document: Document, span: Span) -> Iterator[types.CodeAction]:
     section = document.source.section_at(span.line)
-    if not section.is_function or section.is_ir != (document.source.language is Language.IR):
+    language = Language.IR if section.is_ir else Language.MIR
+    if not section.is_function or language is not document.source.language:
         return
     request = Request(document.name, Kind.PASSES, section.name)
     resolves = "edit" in (server.client_has("text_document.code_action.resolve_support.properties") or ())

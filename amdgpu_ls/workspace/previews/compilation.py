@@ -34,6 +34,8 @@ class WrongUseError(TransformError):
 
 def functions_of(document: Document, name: str | None = None) -> list[Section]:
     """Those that passes work on, or the one of that name. In a MIR file, not the embedded IR's."""
+    if document.source.language is Language.DUMP:
+        raise WrongUseError("passes cannot run on a dump; take the IR or MIR that it was made from")
     kind = Kind.MIR_FUNCTION if document.source.language is Language.MIR else Kind.IR_FUNCTION
     sections = [section for section in document.source.sections if section.kind is kind]
     if name is None:
