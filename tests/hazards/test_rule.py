@@ -134,6 +134,15 @@ def test_on_gfx12_a_caller_may_have_read_any_sgpr(convention, marker):
     check("$sgpr2 = S_MOV_B32 0", "$sgpr4 = S_MOV_B32 $sgpr2" + marker, cpu="gfx1200", ir=module)
 
 
+@pytest.mark.parametrize(("cull", "marker"), [(0, HERE), (1, "")])
+def test_on_gfx12_a_callee_may_have_read_any_sgpr_unless_it_clears_up(cull, marker):
+    check(
+        *("$s[30:31] = S_SWAPPC_B64 $s[0:1]", "$sgpr2 = S_LOAD_DWORD_IMM $s[0:1], 0, 0"),
+        *("$sgpr3 = S_MOV_B32 0", "$sgpr4 = S_MOV_B32 $sgpr3" + marker),
+        cpu=f"gfx1200 -amdgpu-sgpr-hazard-boundary-cull={cull}",
+    )
+
+
 def test_on_gfx12_the_wait_is_due_before_a_return():
     [found] = check("$sgpr2 = S_MOV_B32 0", "S_SETPC_B64_return $s[30:31]" + HERE, cpu="gfx1200")
     assert found.message.startswith("the code that runs next may read `$sgpr2`")

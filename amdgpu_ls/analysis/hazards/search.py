@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import cache, reduce
 from operator import or_
 from typing import NamedTuple
@@ -34,6 +35,8 @@ def hazards(subject: MirSubject) -> list[Hazard]:
     rows = [row for row in rows_for(subject.target) if _is_due(subject, row)]
     if not rows:
         return []
+    if _option(subject, "amdgpu-sgpr-hazard-boundary-cull"):
+        rows = [_with_clean_calls(row) if isinstance(row, Latch) else row for row in rows]
     code = machine_code(subject)
     by_kinds = defaultdict(list)
     for step in {step for steps in code.steps.values() for step in steps}:
@@ -42,7 +45,7 @@ def hazards(subject: MirSubject) -> list[Hazard]:
     found = _Found(code)
     for row in casts:
         if isinstance(row, Latch):
-            found.add(LatchFlow(subject, row, found.padding, _is_called(subject)).hazards())
+            found.add(LatchFlow(subject, row, found.padding, not is_entry_point(subject)).hazards())
     _search_windows(code, {row: cast for row, cast in casts.items() if isinstance(row, Window)}, found)
     return sorted(found.hazards.values(), key=lambda each: (each.second.block.index, each.second.position))
 
@@ -104,10 +107,10 @@ def _is_due(subject: MirSubject, row: Window | Latch) -> bool:
     return row.stage <= subject.stage
 
 
-def _is_called(subject: MirSubject) -> bool:
-    """Whether it starts with a state that a caller left."""
-    is_cleared = _option(subject, "amdgpu-sgpr-hazard-boundary-cull")
-    return not (is_cleared or is_entry_point(subject))
+@cache
+def _with_clean_calls(row: Latch) -> Latch:
+    """For code in which each function disarms its registers before it calls or returns."""
+    return replace(row, arming=row.arming._replace(at_calls=0)) if row.arming else row
 
 
 def _option(subject: MirSubject, name: str) -> bool | None:
