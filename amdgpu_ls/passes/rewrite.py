@@ -29,9 +29,10 @@ class Rewrite:
     _replacements: list[Edit] = field(default_factory=list)
     _removals: dict[Span, bool] = field(default_factory=dict)
     """Whether the statement's comment leaves with it."""
+    _comment_edits: list[Edit] = field(default_factory=list)
 
     def __bool__(self) -> bool:
-        return bool(self._insertions or self._replacements or self._removals)
+        return bool(self._insertions or self._replacements or self._removals or self._comment_edits)
 
     def because(self, at: Located, reason: str) -> None:
         """Say why the code changes there. Previews show it."""
@@ -45,6 +46,10 @@ class Rewrite:
 
     def replace(self, old: Located, text: str) -> None:
         self._replacements.append(Edit(old.span, text))
+
+    def replace_in_comment(self, old: Span, text: str) -> None:
+        """`old` counts the section's own lines, and lies on one that holds no code."""
+        self._comment_edits.append(Edit(old, text))
 
     def delete(self, statement: Located) -> None:
         """A comment on its line stays."""
@@ -60,6 +65,7 @@ class Rewrite:
         self._insertions += other._insertions
         self._replacements += other._replacements
         self._removals |= other._removals
+        self._comment_edits += other._comment_edits
 
     def edits(self, section: Section) -> list[Edit]:
         """In the file's own lines, in order and without overlap."""
@@ -69,7 +75,8 @@ class Rewrite:
         moved = {span: draft.remove(span, with_comment) for span, with_comment in self._removals.items()}
         for anchor, after, content in self._insertions:
             draft.insert(anchor, after, content if isinstance(content, str) else moved[content])
-        return draft.edits()
+        in_comments = [Edit(span.shifted(section.start), text) for span, text in self._comment_edits]
+        return sorted([*draft.edits(), *in_comments])
 
 
 class _Draft:

@@ -26,6 +26,8 @@ class Command(NamedTuple):
     """The file after `<`."""
     output: str = ""
     """The file after `>`."""
+    errors: str = ""
+    """The file after `2>`, or `&1`."""
 
     @property
     def program(self) -> str:
@@ -40,10 +42,13 @@ def commands_in(text: str) -> Iterator[Command]:
     for token in _TOKEN.finditer(text + " ;"):
         if token["redirection"]:
             redirection = "" if token[0][-1] in "0123456789-" else token[0]
+            if token[0] in ("2>&1", "&>", ">&"):
+                files["2>"], redirection = "&1", redirection and ">"
         elif token["separator"]:
             arguments, negated = _unwrapped(words)
             if arguments:
-                yield Command(arguments, negated, piped, files.get("<", ""), files.get(">", ""))
+                errors = "&1" if token[0] == "|&" else files.get("2>", "")
+                yield Command(arguments, negated, piped, files.get("<", ""), files.get(">", ""), errors)
             words, files, piped, redirection = [], {}, token[0] in ("|", "|&"), ""
         elif redirection:
             files[redirection], redirection = _unquoted(token[0]), ""

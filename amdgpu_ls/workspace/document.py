@@ -71,6 +71,11 @@ class Document:
         chosen = [each for each in self.configurations if each.label == self._chosen_label]
         return chosen[0] if chosen else preferred(self.configurations)
 
+    @property
+    def script(self) -> Script:
+        """With its RUN lines where they now stand."""
+        return read_script(self.source.sections) if self._script.runs else self._script
+
     def choose_configuration(self, label: str) -> None:
         self._chosen_label = label
         self._configure()
