@@ -1,13 +1,17 @@
-"""The file that a command is given."""
+"""The files that a command is given."""
 
 import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 import click
 
-from amdgpu_ls.cli.terminal import printable
+from amdgpu_ls.cli.terminal import printable, tell
 from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.files import InputError, load, read_bytes
+from amdgpu_ls.workspace.files import InputError, expand, load, read_bytes, read_stream
+from amdgpu_ls.workspace.project import ProjectError, project_of
 from amdgpu_ls.workspace.settings import Settings
+from amdgpu_ls.workspace.workers import Input
 
 STANDARD_INPUT = "-"
 
@@ -17,8 +21,37 @@ class UnreadableInput(click.ClickException):
 
 
 def open_document(path: str, settings: Settings, *, every_configuration: bool = False) -> Document:
-    try:
-        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else read_bytes(path)
+    with _reading(path):
+        data = standard_input() if path == STANDARD_INPUT else read_bytes(path)
         return load(path, data, settings, every_configuration=every_configuration)
+
+
+def standard_input() -> bytes:
+    with _reading(STANDARD_INPUT):
+        if sys.stdin is None:
+            raise InputError("standard input is closed")
+        return read_stream(sys.stdin.buffer)
+
+
+def inputs_in(paths: Sequence[str]) -> Iterator[Input]:
+    """The files, folders and standard input, less what their projects exclude."""
+    named = set(paths)
+    for path in dict.fromkeys(expand(paths)):
+        try:
+            project = project_of(path)
+        except ProjectError as error:
+            raise UnreadableInput(printable(str(error))) from error
+        if path == STANDARD_INPUT:
+            yield Input(path, standard_input())
+        elif not project or not project.excludes(path):
+            yield Input(path)
+        elif path in named:
+            tell(f"{path}: note: not checked, as {project.path} excludes it")
+
+
+@contextmanager
+def _reading(path: str) -> Iterator[None]:
+    try:
+        yield
     except InputError as error:
         raise UnreadableInput(printable(f"{path}: {error}")) from error

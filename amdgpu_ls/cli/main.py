@@ -1,15 +1,22 @@
 """The `amdgpu-ls` command."""
 
+import io
+import os
+import sys
 from importlib import import_module
+from typing import Any, NoReturn
 
 import click
 
 from amdgpu_ls import __version__
 from amdgpu_ls.cli.options import settings_options
+from amdgpu_ls.cli.terminal import tell
 from amdgpu_ls.discovery import module_names
 from amdgpu_ls.workspace.settings import Settings
 
 _COMMANDS = "amdgpu_ls.cli.commands"
+# As a shell reports a command that SIGINT or SIGPIPE has ended.
+_INTERRUPTED, _NO_READER = 130, 141
 
 
 class _Commands(click.Group):
@@ -23,6 +30,30 @@ class _Commands(click.Group):
             return None
         command: click.Command = import_module(f"{_COMMANDS}.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """What befalls the process costs one message, and a status that is neither 0 nor 1."""
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # the terminal may lack a file's characters
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:
+            _stop(_INTERRUPTED, "Interrupted.")
+        except BrokenPipeError:
+            _stop(_NO_READER, "")
+        except MemoryError:
+            _stop(2, "Error: there is not enough memory.")
+        except OSError as error:
+            _stop(2, f"Error: {error}")
+
+
+def _stop(status: int, message: str) -> NoReturn:
+    """At once: a normal exit would wait for the workers, and try again to write what is buffered."""
+    try:
+        if message:
+            tell(message)
+    finally:
+        os._exit(status)
 
 
 @click.group(

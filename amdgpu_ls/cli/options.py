@@ -17,6 +17,10 @@ _OPTIONS = {
     "mattr": ("FEATURES", "Target features, such as +wavefrontsize64."),
     "stage": ("STAGE", "How far MIR has come: a stage such as `final`, or the pass that it has just left."),
 }
+_CODE_OPTIONS = {
+    "select": "Report only these codes, separated by commas.",
+    "ignore": "Do not report these codes.",
+}
 
 
 def settings_options(handler: Handler) -> Handler:
@@ -26,7 +30,10 @@ def settings_options(handler: Handler) -> Handler:
     def with_settings(**arguments: Any) -> None:
         try:
             values = {name: arguments.pop(name) for name in _OPTIONS}
-            settings = Settings().updated(values | {"audit": arguments.pop("audit", None)})
+            values["audit"] = arguments.pop("audit", None)
+            for name in _CODE_OPTIONS:
+                values[name] = " ".join(arguments.pop(name, ())).replace(",", " ").split()
+            settings = Settings().updated(values)
             if settings.llvm not in (AUTO, EMBEDDED, NONE):
                 llc_in(settings.llvm)
         except (SettingsError, NoSuchLlvmError) as error:
@@ -44,6 +51,12 @@ audit_option = click.option(
     default=None,
     help="Whether to compile the code and check LLVM's output. On by default.",
 )
+
+
+def code_options(handler: Handler) -> Handler:
+    for name, text in reversed(_CODE_OPTIONS.items()):
+        handler = click.option(f"--{name}", metavar="CODES", multiple=True, help=text)(handler)
+    return handler
 
 
 def format_option(*more: str) -> Callable[[Handler], Handler]:

@@ -6,6 +6,7 @@ from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.server.server import NAME, Server
 from amdgpu_ls.workspace.diagnostic import Diagnostic
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.limits import within_limit
 
 _SEVERITIES = {
     Severity.ERROR: types.DiagnosticSeverity.Error,
@@ -16,7 +17,7 @@ _SEVERITIES = {
 
 
 def publish(server: Server, document: Document) -> None:
-    items = [lsp_diagnostic(server, document, diagnostic) for diagnostic in document.diagnostics()]
+    items = [lsp_diagnostic(server, document, each) for each in within_limit(document.diagnostics())]
     server.text_document_publish_diagnostics(
         types.PublishDiagnosticsParams(document.name, items, document.version)
     )

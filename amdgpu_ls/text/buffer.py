@@ -28,6 +28,8 @@ class Buffer:
         self._mark = ""
         self._endings = [""]
         self.lines = [""]
+        self.size = 0
+        """In characters, with the line endings."""
         self._splice(0, 1, text)
 
     @property
@@ -90,6 +92,7 @@ class Buffer:
         if stop < len(self.lines):
             del lines[-1], endings[-1]  # the empty start of the next line
         old = self.lines[start:stop]
+        self.size += len(text) - sum(map(len, chain(old, self._endings[start:stop])))
         self.lines[start:stop] = lines
         self._endings[start:stop] = endings
         return _narrowed(start, old, lines)

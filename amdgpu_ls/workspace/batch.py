@@ -1,28 +1,18 @@
 """Checking whole files, on all cores."""
 
-import os
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections.abc import Iterator, Sequence
 from functools import partial
-from multiprocessing import parent_process
-from threading import Thread
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from amdgpu_ls.rules.finding import Related, Severity
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.files import InputError, load, read_bytes
+from amdgpu_ls.workspace.limits import within_limit
 from amdgpu_ls.workspace.settings import Settings
 from amdgpu_ls.workspace.with_llvm import check_with_llvm
-
-Result = TypeVar("Result")
-
-
-class Input(NamedTuple):
-    name: str
-    data: bytes | None = None
-    """For standard input. A file is read where it is checked."""
+from amdgpu_ls.workspace.workers import Input, for_each
 
 
 class Item(NamedTuple):
@@ -42,35 +32,18 @@ class FileReport(NamedTuple):
     lines: dict[int, str]
     """The text of each line on which an item or its related place starts."""
     error: str = ""
-    """Why the file could not be read."""
+    """Why the file was not checked."""
     status: str = ""
     """Why LLVM did not check all of it."""
 
 
 def check_files(inputs: Sequence[Input], settings: Settings) -> Iterator[FileReport]:
     """The reports come in the order of the inputs."""
-    return for_each(partial(check_file, settings=settings), inputs)
+    return for_each(partial(check_file, settings=settings), inputs, _unchecked)
 
 
-def for_each(work: Callable[[Input], Result], inputs: Sequence[Input]) -> Iterator[Result]:
-    workers = min(len(inputs), os.cpu_count() or 1)
-    if workers <= 1:
-        yield from map(work, inputs)
-        return
-    with ProcessPoolExecutor(workers, initializer=_end_with_parent) as pool:
-        yield from pool.map(work, inputs, chunksize=min(8, 1 + len(inputs) // 64))
-
-
-def _end_with_parent() -> None:
-    """A worker would otherwise wait for work for ever once the command is killed."""
-
-    def watch() -> None:
-        parent = parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    Thread(target=watch, daemon=True).start()
+def _unchecked(given: Input, reason: str) -> FileReport:
+    return FileReport(given.name, [], {}, reason)
 
 
 def check_file(given: Input, settings: Settings) -> FileReport:
@@ -79,7 +52,7 @@ def check_file(given: Input, settings: Settings) -> FileReport:
             data = read_bytes(given.name) if given.data is None else given.data
             document = load(given.name, data, settings, every_configuration=True)
         except InputError as error:
-            return FileReport(given.name, [], {}, str(error))
+            return _unchecked(given, str(error))
         document.check()
         check_with_llvm(document)
         return report_of(document)
@@ -88,7 +61,7 @@ def check_file(given: Input, settings: Settings) -> FileReport:
 def report_of(document: Document) -> FileReport:
     items = [
         Item(d.span, d.code, d.severity, d.message, d.related, d.fix.title if d.fix else "")
-        for d in document.diagnostics()
+        for d in within_limit(document.diagnostics())
     ]
     shown = {span.line for item in items for span in (item.span, *(other.span for other in item.related))}
     lines = {line: document.buffer.lines[line] for line in shown}

@@ -24,6 +24,7 @@ from amdgpu_ls.workspace.background import Background
 from amdgpu_ls.workspace.diagnostic import Diagnostic, place
 from amdgpu_ls.workspace.ledger import Ledger
 from amdgpu_ls.workspace.settings import Settings
+from amdgpu_ls.workspace.silencing import Silencer
 from amdgpu_ls.workspace.subjects import RecentSubjects
 
 CODE, COMMENTS = "code", "comments"
@@ -59,6 +60,7 @@ class Document:
         self.checked_configurations: tuple[Configuration, ...] = ()
         self._every_configuration = every_configuration
         self._chosen_label = ""
+        self._silencer = Silencer(self.source)
         self._subjects = RecentSubjects()
         self._reads: dict[Section, list[Reads]] = {}
         self._script = Script()
@@ -131,7 +133,11 @@ class Document:
         ]
         found += [place(verdict, at, False) for at, verdict in self.background.verdicts(self.ledgers[CODE])]
         found += [failure for failures in self.test_failures.values() for failure in failures]
-        return sorted(found, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))
+        return self._shown(found)
+
+    def reports(self, code: str, line: int) -> bool:
+        """Whether the settings and the file's comments leave a code on, for a finding that starts there."""
+        return self._silencer.allows(code, line, self.settings)
 
     def diagnostics_on(self, span: Span) -> list[Diagnostic]:
         """Those on the span's lines. A request can come before the check that follows an edit."""
@@ -141,12 +147,17 @@ class Document:
             d for d in self.diagnostics() if d.span.line <= span.end_line and span.line <= d.span.end_line
         ]
 
+    def _shown(self, found: list[Diagnostic]) -> list[Diagnostic]:
+        shown = (each for each in found if self.reports(each.code, each.span.line))
+        return sorted(shown, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))
+
     def _resplit(self, splice: Splice) -> Resplit:
         resplit = self.source.resplit(splice)
         same_code = _same_code(resplit)
         for ledger in self.ledgers.values():
             ledger.follow(resplit, same_code)
         self.background.follow(resplit, same_code)
+        self._silencer.follow(resplit)
         self._subjects.follow(resplit.removed, same_code)
         self._reads |= {new: self._reads[old] for new, old in same_code.items() if old in self._reads}
         for section in resplit.removed:

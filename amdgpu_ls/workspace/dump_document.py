@@ -67,7 +67,7 @@ class DumpDocument(Document):
             if section not in pending and _is_worth_checking(printing):
                 history = histories.setdefault(section.name, _History())
                 found += (_placed(v, printing) for v in history.new_in(section, verdicts.get(section, [])))
-        return sorted(found, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))
+        return self._shown(found)
 
     def _check_section(self, section: Section) -> None:
         self.ledgers[COMMENTS].record(section, [])

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
@@ -12,7 +13,6 @@ from amdgpu_ls.rules.runner import check_function
 from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Edit
-from amdgpu_ls.workspace.batch import Input
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.diagnostic import Diagnostic
 from amdgpu_ls.workspace.document import Document
@@ -20,6 +20,7 @@ from amdgpu_ls.workspace.files import InputError, load, read_bytes
 from amdgpu_ls.workspace.saving import ChangedMeanwhileError, replace_contents
 from amdgpu_ls.workspace.settings import Settings
 from amdgpu_ls.workspace.with_llvm import check_with_llvm
+from amdgpu_ls.workspace.workers import Input, for_each
 
 # One fix often settles other findings too, so at first each function gets one at a time.
 _CAREFUL_ROUNDS = 16
@@ -40,6 +41,14 @@ class Fixed(NamedTuple):
     """Why fixes were held back."""
     error: str = ""
     """Why the file could not be written."""
+
+
+def fix_files(inputs: Sequence[Input], settings: Settings, force: bool) -> Iterator[Fixed]:
+    return for_each(partial(fix_file, settings=settings, force=force), inputs, _unfixed)
+
+
+def _unfixed(given: Input, reason: str) -> Fixed:
+    return Fixed(given.name, data=given.data, error=reason)
 
 
 def fix_file(given: Input, settings: Settings, force: bool) -> Fixed:

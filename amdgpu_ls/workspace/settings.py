@@ -8,10 +8,21 @@ from typing import Any
 from amdgpu_ls.isa.processors import processor, processor_names
 from amdgpu_ls.model.configuration import Overrides
 from amdgpu_ls.model.stage import parse_stage
+from amdgpu_ls.rules.rule import Rule, all_rules
+
+_KINDS = {str: "a string", bool: "true or false", tuple: "a list of codes", dict: "an object"}
 
 
 class SettingsError(ValueError):
     pass
+
+
+def rule_for(code: str) -> Rule:
+    if code not in all_rules():
+        nearest = get_close_matches(code, all_rules(), n=1)
+        advice = f"Did you mean `{nearest[0]}`?" if nearest else "`amdgpu-ls rule` lists them."
+        raise SettingsError(f"There is no rule `{code}`. {advice}")
+    return all_rules()[code]
 
 
 @dataclass(frozen=True)
@@ -21,6 +32,9 @@ class Settings:
     mcpu: str = ""
     mattr: str = ""
     stage: str = ""
+    select: tuple[str, ...] = ()
+    """The only codes to report. Empty for all."""
+    ignore: tuple[str, ...] = ()
     audit: bool = True
     hints: dict[str, bool] = field(default_factory=dict)
     """Groups of inlay hints. One that is not listed is on."""
@@ -32,6 +46,8 @@ class Settings:
             nearest = get_close_matches(self.mcpu, processor_names(), n=1)
             advice = f" Did you mean `{nearest[0]}`?" if nearest else ""
             raise SettingsError(f"`{self.mcpu}` is no AMDGPU processor.{advice}")
+        for code in (*self.select, *self.ignore):
+            rule_for(code)
         try:
             self.overrides()
         except ValueError as error:
@@ -49,7 +65,9 @@ class Settings:
             value, kind = values.get(setting.name), type(getattr(self, setting.name))
             if value is None or value == "":
                 continue
+            if isinstance(value, list) and all(isinstance(each, str) for each in value):
+                value = tuple(value) if kind is tuple else value
             if not isinstance(value, kind):
-                raise SettingsError(f"the setting `{setting.name}` must be a {kind.__name__}, not {value!r}")
+                raise SettingsError(f"the setting `{setting.name}` must be {_KINDS[kind]}, not {value!r}")
             changes[setting.name] = value
         return replace(self, **changes)

@@ -66,7 +66,7 @@ class SymbolIndex:
 def _stamped_files(folders: list[Path]) -> Iterator[tuple[Path, tuple[int, int]]]:
     for parent, children, names in (level for folder in folders for level in os.walk(folder)):
         children[:] = sorted(child for child in children if not child.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names) if name.endswith(tuple(SUFFIXES))):
+        for path in (Path(parent, name) for name in sorted(names) if name.lower().endswith(tuple(SUFFIXES))):
             try:
                 status = path.stat()
             except OSError:

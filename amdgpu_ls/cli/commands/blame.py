@@ -10,7 +10,7 @@ import click
 from amdgpu_ls.cli.formats.json import as_object
 from amdgpu_ls.cli.formats.text import write
 from amdgpu_ls.cli.inputs import STANDARD_INPUT, UnreadableInput, open_document
-from amdgpu_ls.cli.options import format_option, settings_options
+from amdgpu_ls.cli.options import code_options, format_option, settings_options
 from amdgpu_ls.cli.terminal import count, printable
 from amdgpu_ls.llvm.failures import TroubleError
 from amdgpu_ls.llvm.transforms import TransformError
@@ -34,6 +34,7 @@ from amdgpu_ls.workspace.with_llvm import check_with_llvm
     help="Save a test in DIR for each fault: the function before the pass, with a RUN line.",
 )
 @format_option()
+@code_options
 @settings_options
 def command(path: str, diff: bool, folder: Path | None, output_format: str, settings: Settings) -> None:
     """Compile a file, and name the pass that brings in each fault.
@@ -47,6 +48,7 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
             found, compiled, status = Inquiry.of(document, names).run(reproduce=folder is not None)
         except (TransformError, TroubleError) as error:
             raise UnreadableInput(printable(f"{path}: {error}")) from error
+    found = [each for each in found if document.reports(each.verdict.code, each.verdict.finding.span.line)]
     items = [*((item, None) for item in obstacles), *((_item(each), each) for each in found)]
     if output_format == "json":
         objects = [

@@ -4,26 +4,26 @@ import sys
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import redirect_stdout
-from functools import partial
 from importlib import import_module
 
 import click
 
-from amdgpu_ls.cli.inputs import STANDARD_INPUT
-from amdgpu_ls.cli.options import audit_option, format_option, settings_options
-from amdgpu_ls.cli.terminal import count, printable
+from amdgpu_ls.cli.inputs import STANDARD_INPUT, inputs_in
+from amdgpu_ls.cli.options import audit_option, code_options, format_option, settings_options
+from amdgpu_ls.cli.terminal import count, tell
 from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.workspace.batch import FileReport, Input, Result, check_files, for_each
-from amdgpu_ls.workspace.files import expand
-from amdgpu_ls.workspace.fixing import Fixed, fix_file
+from amdgpu_ls.workspace.batch import FileReport, check_files
+from amdgpu_ls.workspace.fixing import Fixed, fix_files
 from amdgpu_ls.workspace.settings import Settings
+from amdgpu_ls.workspace.workers import Input, Result
 
 
 @click.command("check")
 @click.argument("paths", nargs=-1, required=True, metavar="PATH...")
 @click.option("--fix", is_flag=True, help="Apply the safe fixes, and report what is left.")
 @click.option("--force", is_flag=True, help="With --fix, also change files that have FileCheck lines.")
-@format_option()
+@format_option("sarif", "github")
+@code_options
 @audit_option
 @settings_options
 def command(paths: tuple[str, ...], fix: bool, force: bool, output_format: str, settings: Settings) -> None:
@@ -34,10 +34,7 @@ def command(paths: tuple[str, ...], fix: bool, force: bool, output_format: str, 
     """
     if force and not fix:
         raise click.UsageError("--force goes with --fix.")
-    inputs = [
-        Input(path, sys.stdin.buffer.read() if path == STANDARD_INPUT else None)
-        for path in dict.fromkeys(expand(paths))
-    ]
+    inputs = list(inputs_in(paths))
     fixed = _fix(inputs, settings, force) if fix else []
     inputs = [Input(each.name, each.data) for each in fixed] or inputs
     reports = list(_with_progress("Checking", check_files(inputs, settings), len(inputs)))
@@ -45,7 +42,7 @@ def command(paths: tuple[str, ...], fix: bool, force: bool, output_format: str, 
         import_module(f"amdgpu_ls.cli.formats.{output_format}").write(reports)
     unreadable = [report for report in reports if report.error]
     for report in unreadable:
-        click.echo(printable(f"{report.name}: cannot be read: {report.error}"), err=True)
+        tell(f"{report.name}: cannot be checked: {report.error}")
     _note_statuses(reports)
     severities = Counter(item.severity for report in reports for item in report.items)
     if output_format == "text":
@@ -59,15 +56,14 @@ def command(paths: tuple[str, ...], fix: bool, force: bool, output_format: str, 
 
 
 def _fix(inputs: list[Input], settings: Settings, force: bool) -> list[Fixed]:
-    work = partial(fix_file, settings=settings, force=force)
-    results = list(_with_progress("Fixing", for_each(work, inputs), len(inputs)))
+    results = list(_with_progress("Fixing", fix_files(inputs, settings, force), len(inputs)))
     for name, number, data, note, error in results:
         if data is not None:
             click.echo(data, nl=False)
         applied = f"applied {number} {'fix' if number == 1 else 'fixes'}"
         for message in (number and applied, note and f"note: {note}", error and f"cannot be fixed: {error}"):
             if message:
-                click.echo(printable(f"{name}: {message}"), err=True)
+                tell(f"{name}: {message}")
     return results
 
 
@@ -78,7 +74,7 @@ def _note_statuses(reports: Iterable[FileReport]) -> None:
             names.setdefault(report.status, []).append(report.name)
     for status, (first, *others) in names.items():
         more = f" and {count(len(others), 'other file')}" if others else ""
-        click.echo(printable(f"{first}{more}: note: {status}"), err=True)
+        tell(f"{first}{more}: note: {status}")
 
 
 def _with_progress(title: str, reports: Iterable[Result], total: int) -> Iterable[Result]:

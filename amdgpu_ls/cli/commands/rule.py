@@ -2,13 +2,12 @@
 
 import json
 import sys
-from difflib import get_close_matches
 
 import click
 
 from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.rules.rule import Rule, all_rules
-from amdgpu_ls.workspace.settings import Settings
+from amdgpu_ls.workspace.settings import Settings, SettingsError, rule_for
 
 
 @click.command("rule")
@@ -30,11 +29,10 @@ def command(code: str | None, output_format: str, settings: Settings) -> None:
 
 
 def _find(code: str) -> Rule:
-    if code not in all_rules():
-        nearest = get_close_matches(code, all_rules(), n=1)
-        advice = f"Did you mean `{nearest[0]}`?" if nearest else "`amdgpu-ls rule` lists them."
-        raise click.UsageError(f"There is no rule `{code}`. {advice}")
-    return all_rules()[code]
+    try:
+        return rule_for(code)
+    except SettingsError as error:
+        raise click.UsageError(str(error)) from error
 
 
 def _show(markdown: str) -> None:

@@ -1,0 +1,53 @@
+"""Comments that turn codes off: `amdgpu-ls: ignore[a, b]` for a line, and `ignore-file[a, b]`."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from amdgpu_ls.syntax.comments import YAML_KEY
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.text.span import Edit, Span
+
+_MARK = "amdgpu-ls:"
+_DIRECTIVE = re.compile(rf"[;#]\s*+{_MARK}\s*+(ignore|ignore-file)\s*+\[([-\w,\s]*+)\]")
+_BEFORE_COMMENT = re.compile(r'(?:[^";#]++|#\d|"[^"]*+"?)*+')  # `#0` is an attribute group
+_CODE = re.compile(r"[-\w]+")
+_LEADERS = (";", "#")
+_MOST_STACKED = 32
+
+
+def ignored_in_file(section: Section) -> frozenset[str]:
+    if _MARK not in "\n".join(section.lines):
+        return frozenset()
+    return frozenset(code for line in section.lines for code in _codes(line, "ignore-file"))
+
+
+def ignored_on(lines: Sequence[str], line: int) -> Iterator[str]:
+    """By its own comment, and by those that stand alone directly above it."""
+    yield from _codes(lines[line], "ignore")
+    for above in reversed(lines[max(0, line - _MOST_STACKED) : line]):
+        if _MARK not in above or not above.lstrip().startswith(_LEADERS):
+            break
+        yield from _codes(above, "ignore")
+
+
+def ignoring(code: str, section: Section, line: int) -> Edit:
+    """Adds the comment above a line of the file."""
+    text = section.lines[line - section.start]
+    indentation = text[: len(text) - len(text.lstrip(" \t"))]
+    comment = f"{indentation}{_leader(section, line - section.start)} {_MARK} ignore[{code}]\n"
+    return Edit(Span(line, 0, line, 0), comment)
+
+
+def _codes(line: str, word: str) -> Iterator[str]:
+    if _MARK in line and (code := _BEFORE_COMMENT.match(line)):
+        for found in _DIRECTIVE.finditer(line, code.end()):
+            if found[1] == word:
+                yield from _CODE.findall(found[2])
+
+
+def _leader(section: Section, row: int) -> str:
+    """YAML's comments start with `#`, and those in IR and in a body with `;`."""
+    if section.is_ir:
+        return ";"
+    keys = [key[1] for text in section.lines[: row + 1] if (key := YAML_KEY.match(text))]
+    return ";" if keys[-1:] == ["body"] and section.lines[row].startswith((" ", "\t")) else "#"

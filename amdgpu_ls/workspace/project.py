@@ -1,0 +1,115 @@
+"""A project's settings, from the nearest `amdgpu-ls.toml` above a file. They never choose what runs."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
+from functools import lru_cache
+from pathlib import Path
+from stat import S_ISREG
+from typing import Any
+
+from amdgpu_ls.model.allowed_flags import is_allowed
+from amdgpu_ls.rules.rule import all_rules
+from amdgpu_ls.workspace.settings import Settings, SettingsError
+
+FILE_NAMES = ("amdgpu-ls.toml", ".amdgpu-ls.toml")
+_KEYS = ("select", "ignore", "exclude", "mcpu", "mattr", "stage")
+_LARGEST_FILE = 1 << 20
+
+
+class ProjectError(SettingsError):
+    """The message starts with the settings file's path."""
+
+
+@dataclass(frozen=True)
+class Project:
+    path: Path
+    settings: Settings
+    is_excluded: Callable[[Path], bool]
+    """For a path from the project's folder."""
+
+    def excludes(self, file: str) -> bool:
+        return self.is_excluded(_absolute(file).relative_to(self.path.parent))
+
+    def under(self, user: Settings) -> Settings:
+        """The user's own choices win, except that both sides' `ignore` count until the user selects."""
+        own = self.settings
+        return replace(
+            user,
+            mcpu=user.mcpu or own.mcpu,
+            mattr=user.mattr or own.mattr,
+            stage=user.stage or own.stage,
+            select=user.select or own.select,
+            ignore=user.ignore if user.select else own.ignore + user.ignore,
+        )
+
+
+def project_of(file: str) -> Project | None:
+    """Standard input, `-`, counts as a file in the current folder. Raises `ProjectError`."""
+    for path in (folder / name for folder in _absolute(file).parents for name in FILE_NAMES):
+        try:
+            status = path.stat()
+        except (OSError, ValueError):
+            continue
+        if not S_ISREG(status.st_mode) or status.st_size > _LARGEST_FILE:
+            raise ProjectError(f"{path}: settings must be a regular file of at most 1 MiB")
+        return _read(path, (status.st_ino, status.st_ctime_ns, status.st_mtime_ns, status.st_size))
+    return None
+
+
+def settings_for(file: str, user: Settings) -> Settings:
+    project = project_of(file)
+    return project.under(user) if project else user
+
+
+def editor_settings_for(file: str, user: Settings) -> Settings:
+    """An excluded file can still be opened. It then has every feature but findings."""
+    project = project_of(file)
+    if project and project.excludes(file):
+        return replace(project.under(user), ignore=tuple(all_rules()), audit=False)
+    return project.under(user) if project else user
+
+
+def _absolute(file: str) -> Path:
+    return Path(os.path.abspath(file))  # noqa: PTH100 - `resolve` would follow a link out of its project
+
+
+@lru_cache(maxsize=256)
+def _read(path: Path, _stamp: object) -> Project:
+    import tomllib  # most runs have no settings file
+
+    try:
+        values = tomllib.loads(path.read_text("utf-8-sig"))
+        _check(values)
+        return Project(path, Settings().updated(values), _matcher(values.get("exclude", [])))
+    except OSError as error:
+        raise ProjectError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise ProjectError(f"{path}: it is not UTF-8; save it as UTF-8") from error
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise ProjectError(f"{path}: this is not valid TOML: {error}") from error
+    except ValueError as error:
+        raise ProjectError(f"{path}: {error}") from error
+
+
+def _check(values: dict[str, Any]) -> None:
+    for key in values:
+        if key not in _KEYS and key in vars(Settings()):
+            raise SettingsError(f"`{key}` is each user's own choice: set it with an option or in the editor")
+        if key not in _KEYS:
+            nearest = get_close_matches(key, _KEYS, n=1)
+            advice = f"Did you mean `{nearest[0]}`?" if nearest else f"The keys are {', '.join(_KEYS)}."
+            raise SettingsError(f"There is no key `{key}`. {advice}")
+    # It reaches LLVM's command line, so it gets the same check as a RUN line's.
+    if isinstance(features := values.get("mattr"), str) and features and not is_allowed("mattr", features):
+        raise SettingsError(f"`{features}` is no list of target features, such as `+wavefrontsize64,-xnack`")
+
+
+def _matcher(patterns: object) -> Callable[[Path], bool]:
+    from pathspec import GitIgnoreSpec
+
+    if not isinstance(patterns, list) or not all(isinstance(each, str) for each in patterns):
+        raise SettingsError(f"the setting `exclude` must be a list of strings, not {patterns!r}")
+    anchored = [each.removeprefix(".") if each.startswith("./") else each for each in patterns]
+    return GitIgnoreSpec.from_lines(anchored).match_file

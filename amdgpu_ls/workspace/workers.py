@@ -1,0 +1,78 @@
+"""Does one job on many files, on all cores. Whatever becomes of one file, the others go on."""
+
+import logging
+import os
+import signal
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from functools import partial
+from multiprocessing import parent_process
+from threading import Thread
+from typing import NamedTuple, TypeVar
+
+Result = TypeVar("Result")
+
+OUT_OF_MEMORY = "there is not enough memory for it"
+_log = logging.getLogger(__name__)
+
+
+class Input(NamedTuple):
+    name: str
+    data: bytes | None = None
+    """For standard input. A file is read where it is checked."""
+
+
+def for_each(
+    work: Callable[[Input], Result], inputs: Sequence[Input], failed: Callable[[Input, str], Result]
+) -> Iterator[Result]:
+    """In the order of the inputs. `failed` makes the result for one whose work did not finish."""
+    guarded = partial(_guarded, work, failed)
+    if len(inputs) <= 1 or os.cpu_count() == 1:
+        yield from map(guarded, inputs)
+        return
+    done = 0
+    while done < len(inputs):
+        try:
+            for result in _in_processes(guarded, inputs[done:]):
+                done += 1
+                yield result
+        except BrokenExecutor:  # any file under way may be the cause, so the next one is tried alone
+            try:
+                yield from _in_processes(guarded, [inputs[done]])
+            except BrokenExecutor:
+                yield failed(inputs[done], "the process that worked on it died, perhaps for lack of memory")
+            done += 1
+
+
+def _guarded(work: Callable[[Input], Result], failed: Callable[[Input, str], Result], given: Input) -> Result:
+    try:
+        return work(given)
+    except MemoryError:
+        reason = OUT_OF_MEMORY
+    except Exception as error:
+        _log.exception("%r was not finished", given.name)
+        reason = f"amdgpu-ls has a bug ({type(error).__name__}: {error}); please report it"
+    return failed(given, reason)
+
+
+def _in_processes(work: Callable[[Input], Result], inputs: Sequence[Input]) -> Iterator[Result]:
+    pool = ProcessPoolExecutor(min(len(inputs), os.cpu_count() or 1), initializer=_end_with_parent)
+    try:
+        yield from pool.map(work, inputs, chunksize=min(8, 1 + len(inputs) // 64))
+    except BaseException:
+        pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    pool.shutdown()
+
+
+def _end_with_parent() -> None:
+    """A worker would otherwise wait for work for ever once the command is killed."""
+
+    def watch() -> None:
+        parent = parent_process()
+        assert parent
+        parent.join()
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C ends it without a traceback
+    Thread(target=watch, daemon=True).start()
