@@ -3,17 +3,19 @@
 import re
 from bisect import bisect_left
 
+from amdgpu_ls.analysis.uniformity import uniformity
 from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import own_line
 from amdgpu_ls.audit.states import Input
 from amdgpu_ls.llvm.excerpt import Excerpt, cut
 from amdgpu_ls.llvm.failures import Failure
 from amdgpu_ls.llvm.pass_plan import pass_plan
-from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import is_ir
+from amdgpu_ls.model.subject import IrSubject, is_ir
 
 PRINTER = "amdgpu-asm-printer"
+# A load from private memory is divergent. LLVM folds cross-lane operations on uniform values.
+_PRIVATE, _GLOBAL = "ptr addrspace(5)", "ptr addrspace(1)"
 _INTRINSIC = re.compile(r"llvm\.[\w.]*\w")
 _COMPLAINT = re.compile(r"^(?:(?:\S+: )?error: |LLVM ERROR: |- instruction: ).*", re.MULTILINE)
 _EVENT = re.compile(
@@ -42,12 +44,12 @@ def failing_line(source: Input, failure: Failure) -> int | None:
             return source.part.file_line(named[0].line)
     stderr = source.context.recipe.run(located(alone(source))).stderr
     line = own_line(source, "\n".join(_COMPLAINT.findall(stderr)))
-    return line if line is not None else _needed_to_fail(source, calls)
+    return line if line is not None else _needed_to_fail(source, subject)
 
 
-def _needed_to_fail(source: Input, calls: list[IrInstruction]) -> int | None:
-    """Takes out the target's intrinsics from the top down, until the function compiles."""
-    calls = [call for call in calls if call.callee_name.startswith("llvm.amdgcn.")]
+def _needed_to_fail(source: Input, subject: IrSubject) -> int | None:
+    """Replaces the target's intrinsics with loads, from the top down, until the function compiles."""
+    calls = [each for each in subject.function.instructions if each.callee_name.startswith("llvm.amdgcn.")]
     excerpt = alone(source)
 
     def compiles_without(count: int) -> bool:
@@ -57,9 +59,8 @@ def _needed_to_fail(source: Input, calls: list[IrInstruction]) -> int | None:
             lines |= {source.part.file_line(line): "" for line in range(first, last + 1)}
             if call.type != "void":
                 result = call.text.partition("=")[0] + "=" if call.text.startswith("%") else ""
-                lines[source.part.file_line(first)] = (
-                    f"{result} load volatile {call.type}, ptr addrspace(1) null"
-                )
+                space = _PRIVATE if call in uniformity(subject).divergent else _GLOBAL
+                lines[source.part.file_line(first)] = f"{result} load volatile {call.type}, {space} null"
         return source.context.recipe.run(excerpt.with_lines(lines)).ok
 
     if not calls or not compiles_without(len(calls)):

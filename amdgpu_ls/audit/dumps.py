@@ -2,21 +2,19 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import dropwhile
 from typing import NamedTuple
+
+from amdgpu_ls.syntax.dump.machine_code import IS_DUMP, machine_code
 
 _DUMP = re.compile(
     r"^# \*\*\* IR Dump (Before|After) .*\(([\w-]+)\) \*\*\*:\n(# Machine code for function (.*): .*\n)", re.M
 )
 _END = "\n# End machine code for function "
-_FIRST_BLOCK = re.compile(r"^(?:\d+B\t)?bb\.\d", re.MULTILINE)
 _SLOT_INDEX = re.compile(r"^(?:\d+B)?\t", re.MULTILINE)
-_CODE = re.compile(r'(?:[^;"`]++|"[^"]*"|`[^`]*`)*+')
-_NOT_CODE = ("DBG_", "CFI_INSTRUCTION", "frame-setup CFI_", "frame-destroy CFI_", "Irreducible loop")
-_LOCATION = re.compile(r",? debug-location (?:!\d+|<0x[0-9a-f]+>|!DILocation\((?:[^()]|\([^()]*\))*\))")
-_REGISTER_MASK = re.compile(r"<regmask[^>]*>")
-_ASM_PROPERTIES = re.compile(r'(INLINEASM(?:_BR)? &(?:"[^"]*"|[^ ,]*))((?: \[\w+\])+)')
-_ASM_OPERAND = re.compile(r"\$\d+:\[([^\]]*)\]")
-_METADATA_ADDRESS = re.compile(r", <0x[0-9a-f]+>")
+_MAKES_NO_CODE = re.compile(r"\s*(?:frame-\w+ )?(?:DBG_|CFI_INSTRUCTION)")
+_LOCATION = re.compile(r",? debug-location (?:!\d+|!\{\} *|!DILocation\((?:[^()]|\([^()]*\))*\))")
+_UNKNOWN_FLAG = "target-flags(<unknown target flag>) "
 
 
 class Dump(NamedTuple):
@@ -42,38 +40,16 @@ def dumps_in(stderr: str) -> Iterator[Dump]:
 
 def listing_of(dump: str, fields: Sequence[str]) -> Listing:
     """`fields` are the lines of YAML that go above the body."""
-    lines = [*fields, "body: |"]
-    locations = {}
-    first = _FIRST_BLOCK.search(dump)
-    for line in _SLOT_INDEX.sub("", dump[first.start() :] if first else "").split("\n"):
-        code, comment = _without_comment(line)
-        if code.startswith("bb."):  # where MIR would infer a block's successors, a dump means none
-            lines += [f"  {code}", "    successors:"]
-        elif code.startswith("successors:"):
-            lines[-1] = f"    {code}"
-        elif code and not code.startswith(("#", *_NOT_CODE)):
-            if comment:
-                locations[len(lines)] = comment
-            lines.append(f"    {_respelled(code)}")
+    printed = _SLOT_INDEX.sub("", dump).replace(_UNKNOWN_FLAG, "").split("\n")
+    code = machine_code(printed)
+    lines, locations = [*fields, f"{IS_DUMP}: true"], {}
+    for line, row in dropwhile(lambda each: each[0] != "body: |", zip(code.lines, code.rows, strict=True)):
+        if not _MAKES_NO_CODE.match(line):
+            if "debug-location" in line:
+                locations[len(lines)] = printed[row].rpartition("debug-location")[2]
+            lines.append(without_location(line))
     return Listing(tuple(lines), locations)
 
 
 def without_location(instruction: str) -> str:
     return _LOCATION.sub("", instruction) if "debug-location" in instruction else instruction
-
-
-def _without_comment(line: str) -> tuple[str, str]:
-    if ";" not in line:
-        return line.strip(), ""
-    code = _CODE.match(line)
-    assert code  # it can match nothing
-    comment = line[code.end() :]
-    return code[0].strip() + " {" * comment.endswith(" {"), comment
-
-
-def _respelled(code: str) -> str:
-    code = without_location(code).replace("target-flags(<unknown target flag>) ", "")
-    if "INLINEASM" in code:
-        code = _ASM_PROPERTIES.sub(lambda found: f"{found[1]},{re.sub(r'[][]', '', found[2])}", code)
-        return _METADATA_ADDRESS.sub("", _ASM_OPERAND.sub(r"\1", code))
-    return _REGISTER_MASK.sub("csr_amdgpu", code) if "<regmask" in code else code

@@ -89,7 +89,7 @@ def recipe_for(llvm: Llvm, configuration: Configuration, language: Language) -> 
         return None
     passes = tuple(flag for flag in configuration.flags if flag[1:].partition("=")[0] in _CHOOSES_PASSES)
     recipe = Recipe(llvm, configuration, passes)
-    names_no_pass = recipe.value("run-pass") and not recipe.listed
+    names_no_pass = (recipe.value("run-pass") or recipe.value("passes")) and not recipe.listed
     return None if names_no_pass else recipe
 
 

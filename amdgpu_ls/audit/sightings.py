@@ -18,6 +18,7 @@ _NOT_FOR_OUTPUT = ("syntax", "unknown-name")
 ONLY_AT_THE_END = ("operand", "control-flow")
 # What a list of passes leaves out is missing on purpose.
 _ADDED_BY = {"missing-wait": "si-insert-waitcnts", "hazard": "post-RA-hazard-rec"}
+_IS_WAIT = re.compile(r"S_WAIT(?!CNT_DEPCTR)").match
 # Straight code that leaves exec alone, and keeps only carries in SCC, shows all its faults at the end.
 _CAN_BLUR = re.compile(
     r"^\W*(?:\d+B\s+)?bb\.[1-9]|\$exec(?:_lo)? = |SI_(?:KILL|DEMOTE|INIT)|S_CSELECT|S_CMOV", re.M
@@ -53,9 +54,15 @@ def rules_for(source: Input) -> list[Rule]:
 
     def applies(rule: Rule) -> bool:
         adder = _ADDED_BY.get(rule.code)
-        return not (listed and adder) or adder in listed or source.stage >= rule.first_stage
+        return not (listed and adder) or adder in listed or _has_them(source, rule)
 
     return [rule for rule in all_rules().values() if rule.code not in _NOT_FOR_OUTPUT and applies(rule)]
+
+
+def _has_them(source: Input, rule: Rule) -> bool:
+    """Whether the input is past the pass that adds waits, and has some for a later pass to lose."""
+    opcodes = source.machine_code.function.opcodes if source.machine_code else frozenset()
+    return source.stage >= rule.first_stage and (rule.code != "missing-wait" or any(map(_IS_WAIT, opcodes)))
 
 
 def sightings(source: Input, states: Sequence[State]) -> Iterator[tuple[State, list[Sighting]]]:

@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import dropwhile
 
 from amdgpu_ls.analysis.matching import Names, names_in_llc
 from amdgpu_ls.audit.dumps import Listing, listing_of, without_location
@@ -23,6 +22,7 @@ from amdgpu_ls.syntax.source import Source
 
 _ENTRY_CONVENTION = re.compile(r"amdgpu_(?:kernel|[vlhegpc]s)|spir_kernel")
 _HAS_RELEASE = re.compile(r" (?:release|acq_rel|seq_cst|acquire)\b")
+_READ_BY_RULES = re.compile(r"^(?:registers|body):.*\n(?: .*\n)*", re.MULTILINE)
 _LAST_IR_PASS = "stack-protector"
 
 
@@ -93,12 +93,14 @@ class Input:
         return State(point, stage, dump, lambda: listing_of(dump, self.fields), self.context)
 
     def state_in_mir(self, point: str, stage: Stage, document: Sequence[str], table: LocationTable) -> State:
+        text = "\n".join(document)
+
         def read() -> Listing:
-            lines = [*self.fields, *dropwhile(lambda line: not line.startswith("body:"), document)]
+            lines = [*self.fields, *"".join(_READ_BY_RULES.findall(text + "\n")).split("\n")[:-1]]
             places = {n: table.comment_for(line) for n, line in enumerate(lines) if "debug-location" in line}
             return Listing(tuple(map(without_location, lines)), places)
 
-        return State(point, stage, "\n".join(document), read, self.context)
+        return State(point, stage, text, read, self.context)
 
 
 class Context:

@@ -305,3 +305,20 @@ def test_a_relaxed_atomic_takes_its_fence_from_the_ir(above, mark):
         }}"""
     signal = STORE + " :: (store monotonic (s32) into %ir.flag, addrspace 1)"
     check_waits(late("gfx1030", STORE, signal + mark, END, ir=module))
+
+
+@pytest.mark.parametrize(("later", "marker"), [(6, X), (7, "")])
+def test_expcnt_holds_only_seven_operations(later, marker):
+    store = "BUFFER_STORE_DWORD_OFFSET $vgpr{}, $sgpr0_sgpr1_sgpr2_sgpr3, 0, 0, 0, 0, implicit $exec"
+    body = [
+        store.format(1),
+        *[store.format(2)] * later,
+        f"$vgpr1 = V_MOV_B32_e32 0, implicit $exec{marker}",
+        END,
+    ]
+    check(mir("\n".join(body), "-mcpu=tahiti -start-after=si-insert-waitcnts"))
+
+
+def test_a_write_of_exec_reads_no_vgpr():
+    body = [load(2), "$exec = S_NOT_B64 $exec, implicit-def dead $scc, implicit $vgpr2", END]
+    check(mir("\n".join(body), "-mcpu=gfx900 -start-after=si-insert-waitcnts"))

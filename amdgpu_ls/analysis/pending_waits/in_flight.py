@@ -42,7 +42,11 @@ class InFlight:
 
     def issue(self, counter: Counter, operation: int) -> None:
         queue = (operation, *self._queues.get(counter, ()))
-        if len(queue) > self._catalog.limits[counter]:  # no wait can tell older ones apart
+        is_full = len(queue) > self._catalog.limits[counter]
+        if is_full and counter is Counter.EXP:  # the wave stalls until the oldest has finished
+            self.operations &= ~queue[-1] | reduce(or_, queue[:-1])
+            queue = queue[:-1]
+        elif is_full:  # no wait can tell older ones apart
             queue = (*queue[:-2], queue[-2] | queue[-1])
         self._queues[counter] = queue
         self.operations |= operation

@@ -246,11 +246,15 @@ def _accessed(instruction: MirInstruction) -> list[Operand]:
 
 
 def _is_for_liveness(instruction: MirInstruction, implicit: Operand) -> bool:
-    """Spills and split copies name the whole tuple, of which they touch one part."""
+    """Spills and split copies name the whole tuple, of which they touch one part.
+
+    Around a spill of an SGPR, the writes of exec name the VGPR that it passes through.
+    """
     opcode = instruction.opcode
     return (
         opcode.may_load
         or opcode.may_store
+        or (opcode.is_sop1 and not (opcode.is_call or opcode.is_terminator))
         or (
             "MOVREL" not in opcode.name
             and "indirect" not in opcode.name

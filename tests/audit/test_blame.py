@@ -1,0 +1,158 @@
+"""`amdgpu-ls blame`, and the same in an editor."""
+
+import re
+import shlex
+
+import pytest
+from lsprotocol import types
+
+from tests.audit.files import case, found_in
+from tests.llvm.mocks import MockLlc, needs_shell
+from tests.previews.client import previewer
+from tests.support.commands import cli, cli_json, llvm_tool
+from tests.support.editor import start_editor
+from tests.support.snippets import ir, markers, unmarked
+
+pytestmark = pytest.mark.llvm
+CULPRITS = {
+    "barrier-loop-wait.ll": "si-insert-waitcnts",
+    "intrinsic-wrong-cpu.ll": "amdgpu-isel",
+    "loop-exit-sgpr.mir": "si-fold-operands",
+    "permlane-sunk.ll": "machine-sink",
+    "scc-across-kill.ll": "si-wqm",
+    "spill-before-exec-restore.mir": "greedy",
+    "wide-store-hazard.ll": "post-RA-hazard-rec",
+    "wqm-live-mask.ll": "si-wqm",
+}
+
+
+def blamed(text, *options):
+    return [(each["line"], each["code"], each["pass"]) for each in found_in(text, *options, command="blame")]
+
+
+def marked(text, culprit):
+    return [(*marker, culprit) for marker in markers(text, "expect-compiled")]
+
+
+@pytest.mark.parametrize("name", CULPRITS)
+def test_the_pass_is_named_and_its_reproducer_shows_the_fault(name, tmp_path):
+    text, culprit = case(name), CULPRITS[name]
+    assert blamed(text, "--reproducers", tmp_path) == marked(text, culprit)
+    (saved,) = tmp_path.iterdir()
+    ((_, code, _),) = marked(text, culprit)
+    assert [(each["code"], each["pass"]) for each in cli_json("blame", saved)] == [(code, culprit)]
+    _, *flags = shlex.split(re.search("RUN: (.*)", saved.read_text())[1].replace("%s", str(saved)))
+    assert (llvm_tool("llc", *flags, text="").returncode == 0) == (code != "llvm")
+    assert code == "llvm" or f"-run-pass={culprit}" in flags
+
+
+@pytest.mark.parametrize("name", ["permlane-sunk.ll", "wqm-live-mask.ll", "intrinsic-wrong-cpu.ll"])
+def test_with_the_embedded_llvm(name, tmp_path):
+    assert blamed(case(name), "--llvm", "embedded", "--reproducers", tmp_path) == marked(
+        case(name), CULPRITS[name]
+    )
+    (saved,) = tmp_path.iterdir()
+    assert [each["pass"] for each in cli_json("blame", saved, "--llvm", "embedded")] == [CULPRITS[name]]
+
+
+def test_the_guilty_one_of_a_list():
+    text = case("loop-exit-sgpr.mir").replace("=si-fold-operands", "=opt-phis,si-fold-operands,machine-cse")
+    assert blamed(text) == marked(text, "si-fold-operands")
+
+
+def test_a_later_instance(tmp_path):
+    flags = "-start-after=si-peephole-sdwa -stop-after=si-shrink-instructions"
+    text = case("loop-exit-sgpr.mir").replace("-run-pass=si-fold-operands", flags)
+    assert blamed(text, "--reproducers", tmp_path) == marked(text, "si-fold-operands,1")
+    assert [file.name for file in tmp_path.iterdir()] == ["stdin.24.si-fold-operands-1.mir"]
+
+
+def test_a_crash_late_in_the_pipeline():
+    assert blamed(case("permlane-sunk.ll", "-mcpu=gfx900")) == [(5, "llvm", "branch-relaxation")]
+
+
+def test_a_limit_that_the_printer_finds():
+    text = """
+        @big = addrspace(3) global [70000 x i8] poison
+        define amdgpu_kernel void @k() {
+          store volatile i8 0, ptr addrspace(3) @big
+          ret void
+        }"""
+    assert blamed(ir(text)) == [(3, "llvm", "amdgpu-asm-printer")]
+
+
+@pytest.mark.parametrize("tool", ["llc -mtriple=amdgcn", "opt -mtriple=amdgcn -mcpu=gfx900 -passes=dce"])
+def test_it_compiles_what_check_leaves_alone(tool):
+    text = f"; RUN: {tool} %s\n" + case("scc-across-kill.ll").partition("\n")[2]
+    assert blamed(text) == marked(text, "si-wqm")
+
+
+def test_text_and_exit_codes():
+    result = cli("blame", "-", "--diff", stdin=case("permlane-sunk.ll"))
+    assert result.exit_code == 1
+    assert "= brought in by machine-sink" in result.stdout
+    assert re.search(r"^-.*V_PERMLANE64_B32(.*\n)+\+.*V_PERMLANE64_B32", result.stdout, re.MULTILINE)
+    assert cli("blame", "-", stdin=case("wqm-live-mask.ok.ll")).exit_code == 0
+    assert cli("blame", "no such file.ll").exit_code == 2
+    without = cli("blame", "-", "--llvm", "none", stdin=case("permlane-sunk.ll"))
+    assert (without.exit_code, "this needs LLVM" in without.stderr) == (2, True)
+
+
+def test_a_function_that_llvm_refuses_is_not_taken_for_clean():
+    text = case("permlane-sunk.ll") + "define void @broken() {\n  ret i32 %nothing\n}\n"
+    found = blamed(text)
+    assert (5, "cross-lane-op-moved", "machine-sink") in found
+    assert {(line, culprit) for line, _, culprit in found} == {(5, "machine-sink"), (16, None)}
+
+
+def test_a_reproducer_is_never_written_over_a_file(tmp_path):
+    (mine := tmp_path / "stdin.5.machine-sink.mir").write_text("mine")
+    assert (
+        "left as it is" in cli("blame", "-", "--reproducers", tmp_path, stdin=case("permlane-sunk.ll")).stderr
+    )
+    assert mine.read_text() == "mine"
+
+
+async def run_action(user, file, needle, title):
+    (action,) = [each for each in await file.actions(needle) if each.title.startswith(title)]
+    return await user.execute(action.command.command, *action.command.arguments)
+
+
+@pytest.mark.asyncio
+async def test_in_an_editor():
+    async with previewer("diffs", llvm="auto") as user:
+        file = user.editor.open(unmarked(case("permlane-sunk.ll")))
+        (found,) = await file.diagnostics(until=bool)
+        assert (found.code, found.range.start.line) == ("cross-lane-op-moved", 4)
+
+        (answer,) = await run_action(user, file, "%other", "Find the pass")
+        assert answer["pass"] == "machine-sink"
+        before, after = [await user.read(uri) for uri in (user.diffs[0].left, user.diffs[0].right)]
+        assert before.index("V_PERMLANE64") < before.index("SI_IF")
+        assert after.index("V_PERMLANE64") > after.index("SI_IF")
+
+        saved = await run_action(user, file, "%other", "Save a reproducer")
+        create, write = user.edits[0].edit.document_changes
+        assert (type(create), create.uri) == (types.CreateFile, saved["uri"])
+        assert "-run-pass=machine-sink" in write.edits[0].new_text
+
+        file.replace("-mcpu=gfx1100", "")
+        assert await file.diagnostics(until=lambda found: not found) == []
+        assert [each["code"] for each in await run_action(user, file, "%low", "Audit this function")] == [
+            "llvm"
+        ]
+
+
+@needs_shell
+@pytest.mark.asyncio
+async def test_an_edit_compiles_only_its_function(tmp_path):
+    mock = MockLlc.real(tmp_path)
+    async with start_editor({"llvm": str(mock.folder)}) as editor:
+        other = "define i32 @other(i32 %x) {\n  %y = add i32 %x, 1\n  ret i32 %y\n}\n"
+        file = editor.open(unmarked(case("scc-across-kill.ll")) + other)
+        await file.diagnostics(until=bool)
+        before = len(mock.runs)
+        file.replace("add i32 %x, 1", "call i32 @llvm.amdgcn.permlane64.i32(i32 %x)")
+        found = await file.diagnostics(until=lambda found: len(found) == 2)
+        assert [each.code for each in found] == ["scc-clobbered", "llvm"]
+        assert not any("@cutout" in text for *_, text in mock.runs[before:])

@@ -1,0 +1,183 @@
+"""What is compiled, and where its faults are reported."""
+
+import re
+
+import pytest
+
+from tests.audit.files import alarms_in, case, check_compiled, found_in
+from tests.llvm.mocks import MockLlc, needs_shell
+from tests.support.commands import cli, llc
+from tests.support.snippets import ir, mir, unmarked
+
+pytestmark = pytest.mark.llvm
+WAVE64 = "-mcpu=gfx1100 -mattr=+wavefrontsize64"
+PERMLANE = case("permlane-sunk.ll")
+
+
+def code_of(name):
+    return case(name).split("\n", 2)[2]
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("wqm-live-mask.ll", "-mcpu=gfx1200"),
+        ("wqm-live-mask.ll", "-mcpu=gfx1010 -O0"),
+        ("scc-across-kill.ll", WAVE64),
+        ("permlane-sunk.ll", f"{WAVE64} -global-isel"),
+        ("permlane-sunk.ll", f"{WAVE64} -stop-after=machine-sink"),
+        ("barrier-loop-wait.ll", "-mcpu=gfx1200"),
+        ("barrier-loop-wait.ll", "-mcpu=gfx90a -stop-after=si-insert-waitcnts"),
+        ("wide-store-hazard.ll", "-mcpu=gfx950 -global-isel"),
+        ("intrinsic-wrong-cpu.ll", "-mcpu=gfx1100 -global-isel"),
+    ],
+)
+def test_under_other_flags(name, flags):
+    check_compiled(case(name, flags))
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"),
+    [
+        ("permlane-sunk.ll", f"{WAVE64} -stop-before=machine-sink"),
+        ("permlane-sunk.ll", f"{WAVE64} -disable-machine-sink"),
+        ("barrier-loop-wait.ll", "-mcpu=gfx1030 -stop-before=si-insert-waitcnts"),
+        ("intrinsic-wrong-cpu.ll", "-mcpu=gfx1030 -stop-after=codegenprepare"),
+    ],
+)
+def test_a_pass_that_the_run_line_leaves_out_does_no_harm(name, flags):
+    assert alarms_in(case(name, flags)) == []
+
+
+@pytest.mark.parametrize("llvm", ["auto", "embedded"])
+def test_crashes_do_not_hide_other_functions(llvm):
+    lacking = code_of("intrinsic-wrong-cpu.ll")
+    again = lacking.partition("declare")[0].replace("@outer", "@again")
+    check_compiled(ir(lacking + code_of("scc-across-kill.ll") + again, "-mcpu=gfx1030"), "--llvm", llvm)
+
+
+def test_a_crash_that_names_nothing_is_placed_on_the_intrinsic_that_causes_it():
+    text = """
+        define amdgpu_kernel void @f(ptr addrspace(1) %p) {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %far = call i32 @llvm.amdgcn.permlane64.i32(i32 %id) ; expect-compiled: llvm
+          %first = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %far)
+          store i32 %first, ptr addrspace(1) %p
+          ret void
+        }"""
+    check_compiled(ir(text))
+
+
+def test_a_callee_that_crashes_is_not_its_callers_fault():
+    text = """
+        define i32 @callee(i32 %x) {
+          %far = call i32 @llvm.amdgcn.permlane64.i32(i32 %x) ; expect-compiled: llvm
+          ret i32 %far
+        }
+        define i32 @caller(i32 %x) {
+          %y = call i32 @callee(i32 %x)
+          ret i32 %y
+        }"""
+    check_compiled(ir(text))
+
+
+def test_errors_that_llvm_goes_on_after_are_each_in_their_function():
+    function = "define amdgpu_cs ptr addrspace(4) @{}() {{\n  %p = call ptr addrspace(4) @llvm.amdgcn.dispatch.ptr() ; expect-compiled: llvm\n  ret ptr addrspace(4) %p\n}}\n"
+    check_compiled(ir(function.format("a") + code_of("scc-across-kill.ll") + function.format("b")))
+
+
+@pytest.mark.parametrize("expecting", ["; XFAIL: *\n; RUN: llc", "; RUN: not --crash llc"])
+def test_an_expected_failure_is_info(expecting):
+    found = found_in(case("intrinsic-wrong-cpu.ll").replace("; RUN: llc", expecting))
+    assert [(each["code"], each["severity"]) for each in found] == [("llvm", "info")]
+
+
+def test_the_message_has_the_instructions_and_the_configurations_at_fault():
+    text = "; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\n" + case("wide-store-hazard.ll")
+    (found,) = found_in(text)
+    first, store, overwrite = found["message"].split("\n")
+    assert first.endswith("[gfx942]")
+    assert "BUFFER_STORE_DWORDX4" in store
+    assert re.match(r"> .*V_PK_MUL_F32", overwrite)
+
+
+def test_a_file_with_its_own_debug_info_is_reported_on_its_own_lines():
+    text = PERMLANE.replace("%out) {", "%out) !dbg !3 {").replace("(i32 %v) ;", "(i32 %v), !dbg !5 ;")
+    text = text.replace("  %low =", "    #dbg_value(i32 %other, !6, !DIExpression(), !5)\n  %low =")
+    text += """
+        !llvm.dbg.cu = !{!1}
+        !llvm.module.flags = !{!0}
+        !0 = !{i32 2, !"Debug Info Version", i32 3}
+        !1 = distinct !DICompileUnit(language: DW_LANG_C, file: !2, emissionKind: FullDebug)
+        !2 = !DIFile(filename: "swap.c", directory: "")
+        !3 = distinct !DISubprogram(name: "swap", file: !2, type: !4, unit: !1, spFlags: DISPFlagDefinition)
+        !4 = !DISubroutineType(types: !{})
+        !5 = !DILocation(line: 10, column: 3, scope: !3)
+        !6 = !DILocalVariable(name: "other", scope: !3, type: !7)
+        !7 = !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed)
+        """
+    check_compiled(text)
+
+
+def test_newer_spellings_and_a_processor_in_the_triple():
+    text = code_of("wide-store-hazard.ll").replace(
+        "  %next =", "  %low = fadd float f0x3FB8AA3B, -inf\n  %next ="
+    )
+    check_compiled('target triple = "amdgpu9.42-amd-amdpal"\n' + text, "--llvm", "embedded")
+
+
+def test_a_fault_of_the_input_is_not_reported_again():
+    text = case("wait-too-lax.mir")
+    assert [each["message"].startswith("once compiled") for each in found_in(text)] == [False]
+
+
+def test_the_output_of_one_pass_may_lack_waits():
+    body = """
+        $vgpr2 = GLOBAL_LOAD_DWORD $vgpr0_vgpr1, 0, 0, implicit $exec
+        $vgpr3 = V_MOV_B32_dpp $vgpr3, $vgpr2, 273, 15, 15, 0, implicit $exec
+        S_ENDPGM 0"""
+    assert alarms_in(mir(body, "-mcpu=gfx900 -run-pass=postrapseudos,post-RA-hazard-rec")) == []
+
+
+def test_the_new_pass_manager():
+    check_compiled(case("loop-exit-sgpr.mir").replace("-run-pass=", "-passes="))
+
+
+def test_numbered_registers_are_matched_as_llc_numbers_them():
+    text = case("loop-exit-sgpr.mir")
+    for number, name in enumerate(["sum", "gone", "over", "mine", "next", "pos", "left", "bias"]):
+        text = text.replace(f"%{name}", f"%{number * 3}")
+    check_compiled(text.replace("bb.1", "bb.7"))
+
+
+def test_mir_that_goes_through_the_pipeline():
+    printed = llc(unmarked(PERMLANE), "-stop-after=finalize-isel").stdout
+    marked = re.sub(r"(V_PERMLANE64_B32.*)", r"\1 ; expect-compiled: cross-lane-op-moved", printed)
+    check_compiled(f"# RUN: llc -mtriple=amdgcn-amd-amdpal {WAVE64} -start-after=finalize-isel %s\n{marked}")
+
+
+@pytest.mark.parametrize(
+    "run_line",
+    ["llc -mtriple=amdgcn %s", "opt -mtriple=amdgcn -mcpu=gfx900 -S %s", "sed s/a/b/ %s | llc -mcpu=gfx900"],
+)
+def test_some_files_are_not_compiled_unasked(run_line):
+    assert alarms_in(f"; RUN: {run_line}\n" + code_of("scc-across-kill.ll")) == []
+
+
+def test_a_crash_without_a_flag_that_is_kept_from_llvm_is_status():
+    result = cli("check", "-", stdin=case("intrinsic-wrong-cpu.ll", "-mcpu=gfx1030 -some-new-flag"))
+    assert (result.exit_code, result.stdout) == (0, "")
+    assert "does not compile without -some-new-flag" in result.stderr
+
+
+def test_it_can_be_turned_off():
+    assert alarms_in(PERMLANE, "--no-audit") == []
+
+
+@needs_shell
+def test_a_clean_file_costs_one_compile_of_the_code_as_written(tmp_path):
+    mock = MockLlc.real(tmp_path)
+    functions = "".join(f"define i32 @f{n}(i32 %x) {{\n  ret i32 %x\n}}\n" for n in range(20))
+    assert alarms_in(ir(functions), "--llvm", mock.folder) == []
+    (compiled,) = [text for _, _, flags, text in mock.runs if "-print-after" in flags]
+    assert "!dbg" not in compiled
