@@ -1,0 +1,1 @@
+"""Times the real server and command line beside LLVM's own tools. See docs/performance.md."""

@@ -1,0 +1,61 @@
+"""The command line, and starting up."""
+
+import os
+import subprocess
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from time import perf_counter
+
+from benchmarks.client import PRODUCT, server
+from benchmarks.inputs import generate
+from benchmarks.inputs.writer import Shape
+from benchmarks.plan import Plan, Row, baseline, milliseconds
+from tools.corpus import files_in, opened, target_flags, text_of
+
+_CHECK = [*PRODUCT, "check", "--llvm", "none"]
+
+
+def start_up(plan: Plan) -> Iterator[Row]:
+    runs = range(plan.count(5, least=1))
+    yield Row("start to the answer to `initialize`", "", median(_initialize() for _ in runs))
+    for dialect in plan.dialects:
+        given = generate(dialect, Shape(1, 50))
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "input" + dialect.suffix)
+            path.write_text(given.text)
+            taken = median(milliseconds(partial(_run, [*_CHECK, str(path)])) for _ in runs)
+        yield Row("`check --llvm none` on 50 lines", dialect.title, taken, "ms", baseline(given))
+
+
+def _initialize() -> float:
+    start = perf_counter()
+    with server():
+        return 1000 * (perf_counter() - start)
+
+
+def corpus(plan: Plan) -> Iterator[Row]:
+    """Each side has one process per core. LLVM takes one configuration per file, and `check` all."""
+    if plan.corpus is None:
+        return
+    files = files_in(plan.corpus)[:: max(round(1 / plan.scale), 1)]
+    commands = [_verifier(path) for path in files]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        llvm = milliseconds(lambda: list(pool.map(_run, commands))) / 1000
+    taken = milliseconds(lambda: _run([*_CHECK, *map(str, files)])) / 1000
+    yield Row("`check --llvm none` on the corpus", f"{len(files):,} files", taken, "s", llvm, llvm)
+
+
+def _verifier(path: Path) -> list[str]:
+    if path.suffix != ".mir":
+        return ["llvm-as-22", "-o", os.devnull, str(path)]
+    flags = target_flags(opened(text_of(path), path.name).configuration)
+    return ["llc-22", *flags, "-run-pass=none", "-o", os.devnull, str(path)]
+
+
+def _run(command: list[str]) -> None:
+    """Some files are invalid on purpose, so the exit status says nothing."""
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)

@@ -1,0 +1,142 @@
+"""What a user waits for in the editor. The server has its default settings, so LLVM's jobs run too."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from random import Random
+from statistics import median, quantiles
+from time import perf_counter, sleep
+
+from benchmarks.client import Client, server
+from benchmarks.inputs import Input
+from benchmarks.inputs.final_mir import FinalMir
+from benchmarks.plan import Plan, Row, baseline, milliseconds
+
+_PAUSE_SECONDS = 0.01
+
+
+def usual_size(plan: Plan) -> Iterator[Row]:
+    """Opening and typing, at the usual size and at ten times that."""
+    for dialect in plan.dialects:
+        given, title = plan.usual(dialect), dialect.title
+        llvm = baseline(given)
+        firsts, wholes = [], []
+        for _ in range(plan.count(3, least=1)):
+            with server() as client:
+                first, whole = open_checked(client, given)
+                firsts.append(first)
+                wholes.append(whole)
+                keystroke = median(change_literals(client, given, plan.count(40)))
+                typing = median(_type_a_line(client, given))
+        yield Row("open to outline and first diagnostics", title, median(firsts), "ms", llvm, max(llvm, 250))
+        yield Row("open to the whole file checked", title, median(wholes), "ms", llvm, 10 * llvm)
+        yield Row("keystroke in a literal", title, keystroke, "ms", llvm, max(llvm / 20, 10))
+        yield Row("keystroke in a new line", title, typing, "ms", llvm, max(llvm / 20, 10))
+
+
+def tenfold_size(plan: Plan) -> Iterator[Row]:
+    for dialect in plan.dialects:
+        title, (small, large) = dialect.title, (_session(plan, plan.usual(dialect, n)) for n in (1, 10))
+        llvm = baseline(plan.usual(dialect, 10))
+        yield Row("ten times the size: whole file checked", title, large[0], "ms", llvm, 11 * small[0])
+        yield Row("ten times the size: keystroke", title, large[1], "ms", llvm, max(2 * small[1], 10))
+        yield Row("peak memory", title, small[2], "MB", goal=300)
+        yield Row("ten times the size: peak memory", title, large[2], "MB", goal=10 * small[2])
+
+
+def _session(plan: Plan, given: Input) -> tuple[float, float, float]:
+    with server() as client:
+        _, whole = open_checked(client, given)
+        return whole, median(change_literals(client, given, plan.count(40))), client.megabytes("VmHWM")
+
+
+def long_function(plan: Plan) -> Iterator[Row]:
+    for dialect in plan.dialects:
+        given = plan.one_function(dialect)
+        llvm, (line, column) = baseline(given), _literals(given)[-1]
+        with server() as client:
+            open_checked(client, given)
+            keystrokes, hovers = [], []
+            for keystroke in change_literals(client, given, plan.count(20)):
+                keystrokes.append(keystroke)
+                hovers.append(milliseconds(partial(client.ask, "hover", line, column)))
+        yield Row("keystroke in one long function", dialect.title, median(keystrokes), "ms", llvm, 2 * llvm)
+        yield Row("first hover after that keystroke", dialect.title, median(hovers), "ms", llvm)
+
+
+def many_findings(plan: Plan) -> Iterator[Row]:
+    """Final MIR without its waits."""
+    clean = plan.usual(FinalMir)
+    given = clean._replace(text=re.sub(r".*S_WAITCNT.*\n", "", clean.text))
+    llvm = baseline(given)
+    with server() as client:
+        open_checked(client, given)
+        keystroke = median(change_literals(client, given, plan.count(20)))
+        title = f"final MIR, {len(client.diagnostics()):,} findings"
+    yield Row("keystroke in a literal", title, keystroke, "ms", llvm)
+
+
+def requests(plan: Plan) -> Iterator[Row]:
+    """From the first diagnostics on, while the rest of the file is checked and LLVM's jobs follow."""
+    for dialect in plan.dialects:
+        given = plan.usual(dialect)
+        llvm, lines, random = baseline(given), given.lines, Random(0)
+        words = [(n, at.end()) for n, line in enumerate(lines) for at in re.finditer(r"= \w\w|, [%$]", line)]
+        times: dict[str, list[float]] = {"hover": [], "completion": []}
+        with server() as client:
+            client.open(given.text, dialect.suffix)
+            client.diagnostics()
+            for _ in range(plan.count(150)):
+                for feature, taken in times.items():
+                    sleep(_PAUSE_SECONDS)
+                    taken.append(milliseconds(partial(client.ask, feature, *random.choice(words))))
+        for feature, taken in times.items():
+            slow = quantiles(taken, n=20, method="inclusive")[-1]
+            yield Row(f"{feature}, 95th percentile", dialect.title, slow, "ms", llvm, max(llvm / 10, 20))
+
+
+def open_checked(client: Client, given: Input) -> tuple[float, float]:
+    """Milliseconds to the outline with the first diagnostics, and to that of a fault at the file's end."""
+    text, end = given.text + given.dialect.broken, given.text.count("\n")
+    start = perf_counter()
+    client.open(text, given.dialect.suffix)
+    if len(client.ask("documentSymbol")) < given.shape.functions:
+        raise RuntimeError("the outline lacks functions")
+    client.diagnostics()
+    first = perf_counter()
+    client.diagnostics(lambda found: any(each["range"]["start"]["line"] >= end for each in found))
+    return 1000 * (first - start), 1000 * (perf_counter() - start)
+
+
+def change_literals(
+    client: Client, given: Input, count: int, pause: float = _PAUSE_SECONDS
+) -> Iterator[float]:
+    """Milliseconds from each keystroke to its diagnostics. Each is at a random place in the file."""
+    random, lines, places = Random(count), given.lines, _literals(given)
+    for line, column in random.choices(places, k=count):
+        digit = str((int(lines[line][column]) + random.randrange(1, 10)) % 10)
+        lines[line] = lines[line][:column] + digit + lines[line][column + 1 :]
+        sleep(pause)
+        yield _keystroke(client, line, column, digit, replaced=1)
+
+
+def _type_a_line(client: Client, given: Input) -> Iterator[float]:
+    places = _literals(given)
+    line, _ = places[len(places) // 2]
+    _keystroke(client, line, 0, "\n")
+    for column, character in enumerate(given.dialect.typed):
+        sleep(_PAUSE_SECONDS)
+        yield _keystroke(client, line, column, character)
+
+
+def _keystroke(client: Client, line: int, column: int, text: str, replaced: int = 0) -> float:
+    start = perf_counter()
+    client.edit(line, column, text, replaced)
+    client.diagnostics()
+    return 1000 * (perf_counter() - start)
+
+
+def _literals(given: Input) -> list[tuple[int, int]]:
+    """The last digit of each."""
+    found = map(re.compile(given.dialect.editable).search, given.lines)
+    return [(line, literal.end() - 1) for line, literal in enumerate(found) if literal]
