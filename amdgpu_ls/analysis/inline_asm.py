@@ -17,10 +17,10 @@ from amdgpu_ls.syntax.names import unquoted
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?:;|//|^[ \t]*#)[^\n]*", re.DOTALL | re.MULTILINE)
 _STATEMENT = re.compile(r"\s*(?P<labels>(?:(?:\$\{:\w+\}|[\w.$])++:\s*)*+)(?P<mnemonic>[\w.]*)(?P<rest>.*)")
-_WORD = re.compile(r"(?:\[[^\]]*\]|\([^)]*\)|\{[^}]*\}|[^\s,])+")
+_WORD = re.compile(r"(?:\[[^\]]{0,200}+\]|\([^)]{0,200}+\)|\{[^}]{0,200}+\}|[^\s,])+")
 _REFERENCE = re.compile(r"(?<!\$)\$\{?(\d{1,4})")
 _NUMBERED = re.compile(r"(v|s|a|acc|ttmp)(?:(\d{1,4})|\[\s*(\d{1,4})\s*(?::\s*(\d{1,4})\s*)?\])")
-_DECORATED = re.compile(r"(?:[-|]|neg\(|abs\(|sext\()*(.*?)(\.[lh])?[|)]*")
+_DECORATED = re.compile(r"(?:[-|]|neg\(|abs\(|sext\()*(.*?)(\.[lh])?[|)]{0,8}")
 _FILES = {"v": "vgpr", "s": "sgpr", "a": "agpr", "acc": "agpr", "ttmp": "ttmp"}
 _OPENS_UNCERTAIN = re.compile(r"\.(?:if\w*|macro)")
 

@@ -13,7 +13,7 @@ from amdgpu_ls.model.ir.function import read_ir_function
 # A column that tells our locations from those of the file's own debug info.
 _MARK = 32767
 _PRINTED = re.compile(rf":(\d+):{_MARK}\b")
-_NODE = re.compile(r"^\s*(?:- ')?(!\d+) = (?:distinct )?(!DILocation\(.*)", re.MULTILINE)
+_NODE = re.compile(r"^[ \t]*(?:- ')?(!\d+) = (?:distinct )?(!DILocation\(.*)", re.MULTILINE)
 _FIELDS = re.compile(rf"line: (\d+), column: {_MARK}\b|inlinedAt: (!\d+)")
 _NODE_NUMBER = re.compile(r"!(\d+)\s*=")
 _OWN = re.compile(r"!dbg\s+(!\d+|!DILocation\([^()]*\))")

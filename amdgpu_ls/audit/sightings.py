@@ -21,7 +21,7 @@ _ADDED_BY = {"missing-wait": "si-insert-waitcnts", "hazard": "post-RA-hazard-rec
 _IS_WAIT = re.compile(r"S_WAIT(?!CNT_DEPCTR)").match
 # Straight code that leaves exec alone, and keeps only carries in SCC, shows all its faults at the end.
 _CAN_BLUR = re.compile(
-    r"^\W*(?:\d+B\s+)?bb\.[1-9]|\$exec(?:_lo)? = |SI_(?:KILL|DEMOTE|INIT)|S_CSELECT|S_CMOV", re.M
+    r"^[^\w\n]*(?:\d+B\s+)?bb\.[1-9]|\$exec(?:_lo)? = |SI_(?:KILL|DEMOTE|INIT)|S_CSELECT|S_CMOV", re.M
 )
 
 

@@ -18,7 +18,7 @@ _OWN_SYMBOL = re.compile(r"pre-instr-symbol\s*<mcsymbol [^>]*>")
 # What may follow the tag's place. Strings and comments are matched only to be skipped.
 _AFTER_OPERANDS = re.compile(
     r""""[^"]*" | /\*.*?\*/ | !\{[^}]*\}
-        | (?P<after> ,?\s*(?: :: | [{}] | $ | (?<![-\w.%$@&])(?:post-instr-symbol
+        | (?P<after> (?:,|(?<!\s))\s*+(?: :: | [{}] | $ | (?<![-\w.%$@&])(?:post-instr-symbol
         | heap-alloc-marker | pcsections | mmra | cfi-type | debug-instr-number | debug-location)\s ) )""",
     re.VERBOSE,
 )

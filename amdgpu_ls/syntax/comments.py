@@ -35,24 +35,20 @@ def strip_ir_line(line: str, closer: str) -> tuple[str, str]:
 
     `closer` is that same answer for the line before. A block comment becomes spaces, to keep columns.
     """
-    position = 0
+    pieces: list[str] = []
+    start = position = 0
     while True:
         if closer:
             found = line.find(closer, position)
-            end = len(line) if found < 0 else found + len(closer)
-            if closer == "*/":
-                line = line[:position] + " " * (end - position) + line[end:]
+            position = len(line) if found < 0 else found + len(closer)
+            pieces.append(" " * (position - start) if closer == "*/" else line[start:position])
             if found < 0:
-                return line, closer
-            position = end
+                return "".join(pieces), closer
         mark = _IR_MARK.search(line, position)
-        if mark is None:
-            return line, ""
-        if mark[0] == ";":
-            return line[: mark.start()], ""
-        closer, position = '"' if mark[0] == '"' else "*/", mark.end()
-        if closer == "*/":
-            line = line[: mark.start()] + "  " + line[position:]
+        pieces.append(line[position : mark.start() if mark else None])
+        if mark is None or mark[0] == ";":
+            return "".join(pieces), ""
+        closer, (start, position) = '"' if mark[0] == '"' else "*/", mark.span()
 
 
 def string_end(lines: Sequence[str], row: int) -> int:

@@ -1,13 +1,14 @@
 """Finds the name that a misspelt one was meant to be."""
 
 from bisect import bisect_left
-from collections.abc import Collection, Container, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from difflib import get_close_matches
 from string import ascii_letters, digits
 
 _ALPHABET = ascii_letters + digits + "_.-"
 _LONGEST_NAME = 200
 _MOST_COMPARED = 200
+MOST_SEARCHES = 50
 
 
 def nearest(word: str, names: Collection[str]) -> str | None:
@@ -27,6 +28,19 @@ def nearest(word: str, names: Collection[str]) -> str | None:
         forwards = _neighbours(word, [name for name in names if name.startswith(word[:2])])
         names = {*forwards, *(name[::-1] for name in backwards)}
     return next(iter(get_close_matches(word, list(names), n=1, cutoff=0.7)), None)
+
+
+def sparing_nearest() -> Callable[[str, Collection[str]], str | None]:
+    """`nearest` for one function. It gives up when so many names are unknown that they are no typos."""
+    found: dict[tuple[str, int], str | None] = {}
+
+    def suggest(word: str, names: Collection[str]) -> str | None:
+        key = word, id(names)
+        if key not in found and len(found) < MOST_SEARCHES:
+            found[key] = nearest(word, names)
+        return found.get(key)
+
+    return suggest
 
 
 def one_edit_away(word: str, names: Container[str]) -> str | None:

@@ -1,11 +1,16 @@
 """What a parser returns in place of raising."""
 
+import re
 from typing import NamedTuple
 
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
 from amdgpu_ls.text.span import Span
 
+DEEPEST_NESTING = 1000
+TOO_DEEP = f"brackets nest deeper here than the limit of {DEEPEST_NESTING:,}"
+
+_BRACKET = re.compile(r'"[^"]*+"?|(?P<opening>[(\[{<])|(?P<closing>[)\]}>])')
 _MOST_ALTERNATIVES = 4
 
 
@@ -22,6 +27,15 @@ class Unreadable(NamedTuple):
     start: int
     end: int
     message: str
+
+
+def too_deep(text: str) -> Unreadable | None:
+    depth = 0
+    for mark in _BRACKET.finditer(text) if len(text) > DEEPEST_NESTING else ():
+        depth += (mark.lastgroup == "opening") - (mark.lastgroup == "closing")
+        if depth > DEEPEST_NESTING:
+            return Unreadable(*mark.span(), TOO_DEEP)
+    return None
 
 
 def explain_failure(error: UnexpectedInput, text: str, parser: Lark, words: dict[str, str]) -> Unreadable:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from amdgpu_ls.memo import remembered
@@ -18,6 +19,7 @@ _DEFINITION = re.compile(r"(%\{[-\w:]+\})\s*=(.*)")
 _CONDITION_MARK = re.compile(r"(?P<open>%if\s[^%]*%\{)|(?P<otherwise>%\}\s*%else\s*%\{)|%\}")
 _LONGEST_EXPANSION = 100_000
 _MOST_DEFINITIONS = 200
+_MOST_COMMANDS = 64
 
 
 class Directive(NamedTuple):
@@ -117,7 +119,9 @@ def _substituted(text: str, definitions: dict[str, str]) -> str:
 @lru_cache(maxsize=1024)
 def _commands(text: str) -> tuple[Command, ...]:
     """Which features lit will have is unknown, so a line counts both with all of them and with none."""
-    readings = dict.fromkeys(tuple(commands_in(_decided(text, holds))) for holds in (True, False))
+    readings = dict.fromkeys(
+        tuple(islice(commands_in(_decided(text, holds)), _MOST_COMMANDS)) for holds in (True, False)
+    )
     return tuple(command for reading in readings for command in reading)
 
 

@@ -19,7 +19,7 @@ _IR_FUNCTION_NAME = re.compile(rf"@({IR_NAME})")
 _IR_BODY = re.compile(rf"\s*(?:%(?:{IR_NAME})\s*=|(?:{IR_NAME}):|(?:tail|call|store|ret|br)\b)")
 _HEADER_LINES = 8
 _DOCUMENT = re.compile(r"---(?:\s+(?P<ir>\|)|\s|$)")
-_MIR_NAME = re.compile(r"""name\s*:\s*(?:'((?:[^']|'')*)'|"([^"]*)"|(.*?)(?:\s+#.*)?\s*$)""")
+_MIR_NAME = re.compile(r"""name\s*:\s*(?:'((?:[^']|'')*)'|"([^"]*)"|((?:\S++|\s++(?=[^#]))*+))""")
 
 
 def split(lines: list[str], language: Language, start: int = 0, in_ir: bool = False) -> Iterator[Section]:

@@ -27,7 +27,8 @@ _CAREFUL_ROUNDS = 16
 _MOST_ROUNDS = 200
 _TRIES = 3
 _FILECHECK = re.compile(
-    r"RUN:.*\bFileCheck\b|[;#][ \t]*(?:CHECK[-\w]*|\w[-\w]*-(?:NEXT|SAME|LABEL|DAG|NOT|EMPTY|COUNT-\d+)):"
+    r"(?m:^)(?>.*?RUN:).*\bFileCheck\b"
+    r"|[;#][ \t]*(?:CHECK[-\w]*|\w[-\w]*-(?:NEXT|SAME|LABEL|DAG|NOT|EMPTY|COUNT-\d+)):"
 )
 _NAME = re.compile(r"[%@$][-\w.]+")
 

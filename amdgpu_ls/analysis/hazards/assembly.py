@@ -14,7 +14,7 @@ from amdgpu_ls.isa.waits import Counter, Wait, decode_wait, is_wait
 _NAME = "inline assembly"
 _DPP_CONTROL = re.compile(r"quad_perm|row_(?!mask)|wave_|dpp8")
 _SETTING = re.compile(r"(\w+):(\w+)")
-_COUNT = re.compile(r"(?:depctr_)?([a-z_]+)\((\d{1,3})\)")
+_COUNT = re.compile(r"(?<![a-z_])(?:depctr_)?([a-z_]+)\((\d{1,3})\)")
 _HARDWARE_REGISTER = re.compile(r"hwreg\(\s*(?:HW_REG_)?(\w+)")
 _HARDWARE_REGISTERS = {"MODE": 1, "STATUS": 2, "TRAPSTS": 3}
 _SELECTIONS = {"BYTE_0": 0, "BYTE_1": 1, "BYTE_2": 2, "BYTE_3": 3, "WORD_0": 4, "WORD_1": 5, "DWORD": 6}

@@ -22,7 +22,7 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Part
 
 DRAIN_ALL: Wait = dict.fromkeys(Counter, 0)
-_NAMED_COUNT = re.compile(r"([a-z]+cnt)(?:_sat)?\s*\(([^()]*)\)")
+_NAMED_COUNT = re.compile(r"(?<![a-z])([a-z]+cnt)(?:_sat)?\s*\(([^()]*)\)")
 _NUMBER = re.compile(r"0x[0-9a-f]{1,8}|0|[1-9][0-9]{0,8}")
 _RETURNS_OLD_VALUE = re.compile(r"glc|sc0|th:TH_ATOMIC_\w*RETURN")
 _HARMLESS_DIRECTIVES = (".p2align", ".align", ".loc", ".if", ".else", ".endif", ".set", ".equ")

@@ -52,10 +52,10 @@ _CHOICES = {
     "stack-id": "default sgpr-spill noalloc",
 }
 _KEY_PLACE = re.compile(r"(?:^\s*(?:-\s+)?|[{,]\s*)(?P<word>[A-Za-z][-\w]*|)$")
-_VALUE_PLACE = re.compile(r"(?P<key>[-\w]+):\s+'?(?P<word>[-\w$.]*)$")
+_VALUE_PLACE = re.compile(r"(?<![-\w])(?P<key>[-\w]+):\s+'?(?P<word>[-\w$.]*)$")
 _REGISTER = re.compile(r"\$\w*$")
 _KEY = re.compile(r"(?P<margin>\s*(?:-\s+)?)(?P<key>[-\w]+)\s*:")
-_FLOW_KEY = re.compile(r"([-\w]+)\s*:\s*\{[^{}]*$")
+_FLOW_KEY = re.compile(r"(?<![-\w])([-\w]+)\s*:\s*\{[^{}]*$")
 
 
 def field_place(cursor: Cursor, before: str) -> Place | None:

@@ -16,7 +16,8 @@ _ENTITY = re.compile(
     rf"""(?P<assigned>[@$!]{_NAME}|!{METADATA_NAME})\s*=
         | (?P<type>%{_NAME})\s*=\s*(?:type\b|t?y?p?$)
         | \battributes\s+(?P<group>\#[0-9]+)
-        | \b(?:declare|define)\b(?:[^@"=\n]|{_STRING}(?:={_STRING})?|\n(?!\s*(?:declare|define)\b))*+
+        | \b(?:declare|define)\b
+            (?:[^@"=\nd]|(?!\b(?:declare|define)\b)d|{_STRING}(?:={_STRING})?|\n)*+
             (?P<function>@{_NAME})(?!\s*=)
         | \btarget\s+triple\s*=\s*(?P<triple>{_STRING})
         | {_STRING} | [@$!%]{_NAME}""",

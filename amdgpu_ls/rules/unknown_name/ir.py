@@ -15,27 +15,23 @@ from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.syntax.ir.keywords import OPCODES, TAILS
 from amdgpu_ls.syntax.ir.statement import Statement
 from amdgpu_ls.syntax.names import spelt
-from amdgpu_ls.syntax.nearest import nearest
+from amdgpu_ls.syntax.nearest import nearest, sparing_nearest
 from amdgpu_ls.text.span import Span
 
 # An attribute group that is never defined is an empty one to LLVM.
 _SIGILS = {kind: kind.sigil for kind in (NameKind.GLOBAL, NameKind.TYPE, NameKind.METADATA, NameKind.COMDAT)}
-_MOST_SUGGESTIONS = 50
 
 
 def check_ir(subject: IrSubject) -> Iterator[Finding]:
     function = subject.function
     if function.problems:
         yield from _unknown_opcodes(function)
-    suggestions: dict[tuple[NameKind, str], str | None] = {}
+    suggest = sparing_nearest()
     for cut, kind, name, start, end in _uses(function.cuts):
         if kind is NameKind.LOCAL or kind is NameKind.LABEL:
             known = function.values if kind is NameKind.LOCAL else function.labels
-            if name in known or _is_excused(function, name):
-                continue
-            if (kind, name) not in suggestions and len(suggestions) < _MOST_SUGGESTIONS:
-                suggestions[kind, name] = nearest(name, known)
-            yield _unknown_local(kind, name, cut.place(start, end), suggestions.get((kind, name)))
+            if name not in known and not _is_excused(function, name):
+                yield _unknown_local(kind, name, cut.place(start, end), suggest(name, known))
         elif kind in _SIGILS and not is_known(_SIGILS[kind] + name, subject.module):
             yield unknown_symbol(_SIGILS[kind] + name, cut.place(start, end), subject.module)
 

@@ -11,7 +11,7 @@ from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.respelling import no_such
 from amdgpu_ls.syntax.mir.fields import Node
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
-from amdgpu_ls.syntax.nearest import nearest
+from amdgpu_ls.syntax.nearest import MOST_SEARCHES, nearest
 from amdgpu_ls.text.span import Span
 
 _NAMES: dict[str, Callable[[], Sequence[str]]] = {
@@ -24,20 +24,25 @@ _NAMES: dict[str, Callable[[], Sequence[str]]] = {
 
 
 def unknown_machine_names(function: MirFunction) -> Iterator[Finding]:
+    for count, (what, name, span) in enumerate(_unknown_names(function)):
+        sigil = "$" if what == "register" else ""
+        bare = name.removeprefix(sigil)
+        yield no_such(what, bare, span, _nearest(what, bare) if count < MOST_SEARCHES else None, sigil)
+
+
+def _unknown_names(function: MirFunction) -> Iterator[tuple[str, str, Span]]:
     # Equal operands share one object, and most operands repeat.
     distinct = {operand for instruction in function.instructions for operand in instruction.operands}
     faults = {operand: found for operand in distinct if (found := list(_faults_of(operand)))}
     for instruction in function.instructions:
         if not instruction.is_known:
-            yield _unknown("opcode", instruction.name, instruction.name_span)
+            yield ("opcode", instruction.name, instruction.name_span)
         for index, operand in enumerate(instruction.operands) if faults else ():
             for what, name, offset in faults.get(operand, ()):
                 column = instruction.operand_span(index).column + offset
-                yield _unknown(what, name, Span.on_line(instruction.line, column, column + len(name)))
+                yield (what, name, Span.on_line(instruction.line, column, column + len(name)))
     for header in function.headers.values():
-        yield from (
-            _unknown("register", name, span) for name, span in header.liveins if not _is_register(name)
-        )
+        yield from (("register", name, span) for name, span in header.liveins if not _is_register(name))
     yield from _in_fields(function)
 
 
@@ -62,7 +67,7 @@ def _faults_of(operand: Operand) -> Iterator[tuple[str, str, int]]:
         yield "register mask", name, text.rfind(name)
 
 
-def _in_fields(function: MirFunction) -> Iterator[Finding]:
+def _in_fields(function: MirFunction) -> Iterator[tuple[str, str, Span]]:
     for key in function.fields.keys() & {
         "registers",
         "liveins",
@@ -73,10 +78,10 @@ def _in_fields(function: MirFunction) -> Iterator[Finding]:
         line, root = function.fields[key]
         for node in _scalars(root):
             if node.text.startswith("$") and not _is_register(node.text):
-                yield _unknown("register", node.text, node.span.shifted(line))
+                yield ("register", node.text, node.span.shifted(line))
     for item in function.items("registers"):
         if (name := item.get("class")) and not _is_class(name.text):
-            yield _unknown("register class", name.text, name.span.shifted(function.fields["registers"].line))
+            yield ("register class", name.text, name.span.shifted(function.fields["registers"].line))
 
 
 def _scalars(root: Node) -> list[Node]:
@@ -98,12 +103,6 @@ def _is_class(name: str) -> bool:
 
 def _is_mask(name: str) -> bool:
     return registers.preserved_by(name) is not None
-
-
-def _unknown(what: str, name: str, span: Span) -> Finding:
-    sigil = "$" if what == "register" else ""
-    bare = name.removeprefix(sigil)
-    return no_such(what, bare, span, _nearest(what, bare), sigil)
 
 
 @lru_cache(maxsize=1024)

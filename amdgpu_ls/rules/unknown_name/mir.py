@@ -16,7 +16,7 @@ from amdgpu_ls.rules.respelling import no_such, respelling
 from amdgpu_ls.rules.unknown_name.machine import unknown_machine_names
 from amdgpu_ls.rules.unknown_name.symbols import is_known, unknown_symbol
 from amdgpu_ls.syntax.names import spelt
-from amdgpu_ls.syntax.nearest import nearest
+from amdgpu_ls.syntax.nearest import nearest, sparing_nearest
 from amdgpu_ls.text.span import Span
 
 _NUMBERED = re.compile(r"(%(?:bb|stack|fixed-stack))\.0*(\d+)\.?(.*)")
@@ -118,12 +118,13 @@ def _undefined_registers(function: MirFunction) -> Iterator[Finding]:
         suspects = {
             each for each in suspects if each.name not in classed or (is_tracked and not each.is_undef)
         }
+    suggest = sparing_nearest()
     for instruction in function.instructions if suspects else ():
         for index, operand in enumerate(instruction.operands):
             if operand in suspects and not instruction.is_debug and not _is_misplaced(instruction, index):
                 span = instruction.register_span(index)
                 message = f"nothing defines `{operand.name}`"
-                meant = None if operand.name[1:].isdigit() else nearest(operand.name, defined)
+                meant = None if operand.name[1:].isdigit() else suggest(operand.name, defined)
                 yield no_such("register", operand.name, span, meant) if meant else Finding(span, message)
 
 

@@ -11,7 +11,7 @@ from amdgpu_ls.syntax.ir.forms import Form, MalformedError
 from amdgpu_ls.syntax.ir.keywords import ENTITIES, KEYWORDS, OPCODES, TAILS
 from amdgpu_ls.syntax.ir.lexer import misspelt, tokens
 from amdgpu_ls.syntax.ir.parts import extent
-from amdgpu_ls.syntax.problem import explain_failure
+from amdgpu_ls.syntax.problem import explain_failure, too_deep
 
 Start = Literal["body", "entity"]
 
@@ -66,6 +66,8 @@ def _parser() -> tuple[Lark, dict[str, str]]:
 
 
 def parse(text: str, start: Start) -> Parsed | Failure:
+    if refusal := too_deep(text):
+        return Failure(*refusal)
     parser, literals = _parser()
     state = parser.parse_interactive(start=start)
     seen: list[Token] = []

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import yaml
 
-from amdgpu_ls.syntax.problem import Problem
+from amdgpu_ls.syntax.problem import DEEPEST_NESTING, TOO_DEEP, Problem
 from amdgpu_ls.text.span import Span
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
@@ -40,6 +40,8 @@ def parse_field(text: str) -> Node | Problem:
             if isinstance(event, yaml.ScalarEvent):
                 open_nodes[-1].children.append(Node(_span_of(event), event.value))
             elif isinstance(event, yaml.CollectionStartEvent):
+                if len(open_nodes) >= DEEPEST_NESTING:
+                    return Problem(_span_of(event), TOO_DEEP)
                 open_nodes[-1].children.append(Node(_span_of(event)))
                 open_nodes.append(open_nodes[-1].children[-1])
             elif isinstance(event, yaml.CollectionEndEvent):

@@ -12,7 +12,7 @@ from lark import Lark, Token, Transformer, UnexpectedInput
 from amdgpu_ls.isa.registers import register, subregister
 from amdgpu_ls.syntax.mir.operand import WHOLE, MemoryAccess, Mention, Operand, OperandKind
 from amdgpu_ls.syntax.names import unquoted
-from amdgpu_ls.syntax.problem import Unreadable, explain_failure
+from amdgpu_ls.syntax.problem import Unreadable, explain_failure, too_deep
 
 NO_REGISTER = "$noreg"
 _NAMED = {"BLOCK", "IR_BLOCK", "IR_VALUE", "STACK", "GLOBAL", "METADATA", "SUBREGISTER_INDEX"}
@@ -209,7 +209,7 @@ def _parser() -> Lark:
 def parse(text: str, start: str) -> Any:
     """What the rule `start` builds, or `Unreadable`."""
     try:
-        return _parser().parse(text, start)
+        return too_deep(text) or _parser().parse(text, start)
     except UnexpectedInput as error:
         return explain_failure(error, text, _parser(), _WORDS)
 
