@@ -7,10 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Position
-from amdgpu_ls.workspace.document import CODE, Document
+from amdgpu_ls.workspace.document import CODE
+from amdgpu_ls.workspace.files import document_class
 from amdgpu_ls.workspace.settings import Settings
 from tests.support.snippets import unmarked
 
@@ -24,6 +26,34 @@ TEXTS = [
         "miscompiles/asm-divergent-sgpr.ok.ll",
         "miscompiles/wait-too-lax.mir",
     )
+]
+DUMP = (Path(__file__).parent / "lit" / "pasted.dump").read_text()
+DUMP_PIECES = [
+    *(
+        "",
+        "\n",
+        "}",
+        "\n}\n",
+        "-",
+        "> ",
+        "%0",
+        "\n```\n",
+        "\nnoise\n",
+        "\nbb.7:\n",
+        "\n  S_WAITCNT 0\n",
+        "\nx:\n",
+    ),
+    *(
+        "\n# Machine code for function f: IsSSA\n",
+        "\n# End machine code for function f.\n",
+        "\n  fi#-1: size=4\n",
+    ),
+    *(
+        "\n*** IR Dump After X (si-wqm) on f omitted because no change ***\n",
+        "\n*** IR Dump Before X (greedy) ***",
+    ),
+    *('\nattributes #0 = { "target-cpu"="gfx1200" }\n', "\ndefine amdgpu_ps void @f() #0 {\n", "\n@g = x\n"),
+    *('\ntarget triple = "x86_64"\n', "\n  $exec = S_WQM_B64 $exec, implicit-def $scc\n"),
 ]
 PIECES = [
     *(
@@ -61,7 +91,8 @@ EDITS = st.lists(
 
 
 def checked(text, language):
-    document = Document("file", text, language, Settings(llvm="none"))
+    settings = Settings(llvm="none", mcpu="gfx900" if language is Language.DUMP else "")
+    document = document_class(language)("file", text, language, settings)
     document.check()
     return document
 
@@ -87,7 +118,23 @@ def state(document):
 @settings(max_examples=150)
 @given(text=st.sampled_from(TEXTS), ending=st.sampled_from(["\n", "\r\n", "\r"]), edits=EDITS)
 def test_edits_equal_a_fresh_open(encoding, text, ending, edits):
-    language, text = language_of("", text), text.replace("\n", ending)
+    assert_edits_equal_a_fresh_open(text.replace("\n", ending), language_of("", text), edits, encoding)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, len(DUMP)), st.sampled_from([0, 0, 1, 60, 400]), st.sampled_from(DUMP_PIECES)
+        ),
+        max_size=5,
+    )
+)
+def test_edits_to_a_dump_equal_a_fresh_open(edits):
+    assert_edits_equal_a_fresh_open(DUMP, Language.DUMP, edits, Encoding.UTF16)
+
+
+def assert_edits_equal_a_fresh_open(text, language, edits, encoding):
     document = checked(text, language)
     for place, length, new in edits:
         start = outside_line_ending(text, place % (len(text) + 1))
@@ -114,3 +161,7 @@ def test_typing_in_one_function_leaves_the_others_checked():
 
 def test_typing_a_comment_checks_no_code():
     assert pending_after(TEXTS[0], "widen:", "widen: ; every lane\n; CHECK: exec") == []
+
+
+def test_typing_in_one_dump_leaves_the_others_checked():
+    assert pending_after(DUMP, "S_NOP 0", "S_NOP 1") == ["f"]

@@ -1,13 +1,10 @@
 """Which processor the text under the cursor is for."""
 
-import re
-
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.model.configuration import configurations, target_for
+from amdgpu_ls.syntax.filecheck import is_filecheck, prefixes_of
 from amdgpu_ls.syntax.run_lines import RunLine, Script, read_script
-
-_PREFIX_FLAG = re.compile(r"(?:^| )--?check-prefix(?:es)?[= ](\S+)")
 
 
 def target_at(cursor: Cursor) -> Target:
@@ -31,10 +28,4 @@ def targets_checked_by(cursor: Cursor, prefix: str) -> list[Target]:
 
 
 def _prefixes(run: RunLine) -> set[str]:
-    checks = [" ".join(command.arguments) for command in run.commands if command.program == "FileCheck"]
-    return {
-        name
-        for text in checks
-        for names in _PREFIX_FLAG.findall(text) or ["CHECK"]
-        for name in names.split(",")
-    }
+    return {name for command in run.commands if is_filecheck(command) for name in prefixes_of(command)}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
 from amdgpu_ls.memo import remembered
@@ -10,7 +10,6 @@ from amdgpu_ls.model.module import Declaration, Module
 from amdgpu_ls.model.stage import Stage, pipeline_passes
 from amdgpu_ls.syntax.dump.banners import Banner
 from amdgpu_ls.syntax.dump.sections import DumpSection
-from amdgpu_ls.syntax.ir.forms import Attributes
 from amdgpu_ls.syntax.section import Kind, Section
 
 # The new pass manager prints class names. Most are a pass's name without its dashes; these are the others
@@ -31,7 +30,7 @@ _CLASSES = {
 # Any run of these may be the last. The function's virtual registers show if it was not.
 _REWRITERS = ("virtregrewriter", "regallocfast")
 _WAVE_EVIDENCE = {
-    64: re.compile(r"SAVEEXEC_B64|\$exec = S_(?!MOV)|:sreg_64\w* = (?:\w+ )*(?:V_CMP|SI_IF|COPY \$exec\b)"),
+    64: re.compile(r"SAVEEXEC_B64|\$exec = S_(?!MOV)|:sreg_64\w* = (?:\w+ )*(?:V_CMP|SI_IF)"),
     32: re.compile(r"SAVEEXEC_B32|\$exec_lo = S_(?!MOV)|:sreg_32\w* = (?:\w+ )*(?:V_CMP|SI_IF)"),
 }
 
@@ -69,6 +68,12 @@ class Printing:
     whole: Dump | None
     """The last dump of the whole module."""
     stage: Stage | None = None
+    wave_size: int | None = None
+    """As its machine code shows it, where no dump of the module says."""
+
+    @property
+    def label(self) -> str:
+        return self.dump.banner.label if self.dump.banner else f"on line {self.section.start + 1}"
 
     @property
     def is_unchanged(self) -> bool:
@@ -100,18 +105,19 @@ class _PiecedModule(Module):
     def __init__(self, printing: Printing) -> None:
         super().__init__(printing.visible)
         self._whole = printing.whole.module if printing.whole else Module([])
-        self._section = printing.section
+        self._printing = printing
 
     def declaration(self, symbol: str) -> Declaration | None:
-        return self._whole.declaration(symbol) or super().declaration(symbol)
-
-    def function_attributes(self, name: str) -> Attributes:
         """Where no dump has a machine function's features, its lane masks show the wave size."""
-        attributes = super().function_attributes(name)
-        if self._whole.defines("@" + name) or self._section.is_ir or name != self._section.name:
-            return attributes
-        size = _wave_size(self._section)
-        return {**attributes, "target-features": f"+wavefrontsize{size}"} if size else attributes
+        if declared := self._whole.declaration(symbol):
+            return declared
+        declared, size = super().declaration(symbol), self._printing.wave_size
+        if not size or symbol != "@" + self._printing.section.name:
+            return declared
+        declared = declared or Declaration(symbol)
+        return replace(
+            declared, attributes={**declared.attributes, "target-features": f"+wavefrontsize{size}"}
+        )
 
 
 class Dumps:
@@ -121,7 +127,8 @@ class Dumps:
         self.all = list(_dumps(sections))
         self.printings: dict[Section, Printing] = {}
         self._dump_of = {section: dump for dump in self.all for section in dump.sections}
-        self._latest: dict[str, Printing] = {}
+        self.latest: dict[str, Printing] = {}
+        """The last whole printing of each function."""
         whole = None
         for dump in self.all:
             whole = dump if dump.is_whole_module else whole
@@ -132,6 +139,7 @@ class Dumps:
                 if section.is_function:
                     self._add(section, dump, whole, banner)
                     banner = banner if section.is_ir else None
+        self._settle_wave_sizes()
 
     def module_of(self, section: Section) -> Module:
         if printing := self.printings.get(section):
@@ -144,18 +152,29 @@ class Dumps:
         return self._dump_of[section].sections if section in self._dump_of else [section]
 
     def _add(self, section: DumpSection, dump: Dump, whole: Dump | None, banner: Banner | None) -> None:
-        previous = None if section.is_fragment else self._latest.get(section.name)
+        previous = None if section.is_fragment else self.latest.get(section.name)
         ir = section if section.is_ir else previous and previous.ir
         printing = self.printings[section] = Printing(section, dump, previous, ir, whole)
         if not section.is_ir:
             reached = previous.stage if previous else None
             printing.stage = _stage_at(banner, reached) if banner else reached
         if not section.is_fragment:
-            self._latest[section.name] = printing
+            self.latest[section.name] = printing
+
+    def _settle_wave_sizes(self) -> None:
+        """A function that shows none is like the others, if those agree."""
+        unknown = [each for each in self.printings.values() if not each.whole and not each.section.is_ir]
+        sizes: dict[str, int] = {}
+        for section in (printing.section for printing in unknown):
+            if section.name not in sizes and (size := _wave_size(section)):
+                sizes[section.name] = size
+        usual = set(sizes.values())
+        for printing in unknown:
+            printing.wave_size = sizes.get(printing.section.name, min(usual) if len(usual) == 1 else None)
 
     def _advance(self, banner: Banner) -> None:
         """`-print-changed` lets one printing stand for the passes after it that change nothing."""
-        printing = self._latest.get(banner.function)
+        printing = self.latest.get(banner.function)
         if printing and not printing.section.is_ir:
             printing.stage = _stage_at(banner, printing.stage)
 

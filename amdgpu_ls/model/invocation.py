@@ -75,6 +75,10 @@ def _first_tool(pipe: tuple[Command, ...]) -> Invocation | None:
 
 
 def _flags(command: Command) -> Iterator[Flag]:
+    return (flag for flag in flags_of(command) if flag.name not in _PLUMBING)
+
+
+def flags_of(command: Command) -> Iterator[Flag]:
     words = iter(command.arguments[1:])
     for word in words:
         if word.startswith("@"):
@@ -82,9 +86,8 @@ def _flags(command: Command) -> Iterator[Flag]:
         elif word.startswith("-"):
             name, equals, value = word.lstrip("-").partition("=")
             name = _ALIASES.get(name, name)
-            if not equals and (takes_value(name) or name in ("o", "O")):
+            if not equals and (takes_value(name) or name in ("o", "O", "x", "filetype")):
                 value = next(words, "")
             if name == "O":
                 name, value = f"O{value}", ""
-            if name not in _PLUMBING:
-                yield Flag(name, value)
+            yield Flag(name, value)

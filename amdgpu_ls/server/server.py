@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Generator, Iterable
 from inspect import isawaitable
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import LanguageServerProtocol, lsp_method
+from pygls.uris import to_fs_path
 
 from amdgpu_ls import __version__
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.viewer import SCHEME, Viewer
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Edit, Position, Span
@@ -63,6 +66,7 @@ class Server(LanguageServer):
         self.on_closed: list[Listener] = []
         self.action_sources: list[Callable[[Document, Span], Iterable[types.CodeAction]]] = []
         self.hint_sources: list[Callable[[Document, range], Iterable[types.InlayHint]]] = []
+        self.lens_sources: list[Callable[[Document, range], Iterable[Lens]]] = []
         self.viewer = Viewer(self)
         for register in collect("amdgpu_ls.server.features", "register"):
             register(self)
@@ -70,6 +74,12 @@ class Server(LanguageServer):
     @property
     def encoding(self) -> Encoding:
         return Encoding(self.workspace.position_encoding or Encoding.UTF16)
+
+    @property
+    def folders(self) -> list[Path]:
+        """The workspace's."""
+        uris = [folder.uri for folder in self.workspace.folders.values()] or [self.workspace.root_uri]
+        return [Path(path) for uri in uris if uri and (path := to_fs_path(uri))]
 
     def changed(self, document: Document) -> None:
         for listener in self.on_changed:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher, unified_diff
 from itertools import zip_longest
 
+from amdgpu_ls.text.span import Edit, Span
+
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
 _MARKS = {"equal": " ", "replace": "|", "delete": "<", "insert": ">"}
 _NARROWEST_COLUMN = 20
@@ -16,6 +18,19 @@ def unified(before: str, after: str, before_name: str, after_name: str) -> str:
     return "".join(
         line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
     )
+
+
+def line_edits(old: list[str], new: list[str]) -> list[Edit]:
+    """They turn one list of lines into the other, and leave equal lines alone."""
+    edits = []
+    for tag, start, stop, new_start, new_stop in SequenceMatcher(None, old[:-1], new[:-1]).get_opcodes():
+        if tag != "equal":
+            edits.append(
+                Edit(Span(start, 0, stop, 0), "".join(f"{line}\n" for line in new[new_start:new_stop]))
+            )
+    if old[-1] != new[-1]:  # the last has no line ending
+        edits.append(Edit(Span.on_line(len(old) - 1, 0, len(old[-1])), new[-1]))
+    return edits
 
 
 def added_and_removed(before: str, after: str) -> tuple[int, int]:

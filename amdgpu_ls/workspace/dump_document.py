@@ -78,7 +78,7 @@ class DumpDocument(Document):
             self.ledgers[CODE].record(section, [verdict for verdict in kept if verdict])
 
     def _is_stale(self, old: Printing, new: Printing, ir_changed: bool) -> bool:
-        if (old.stage, old.is_repeat) != (new.stage, new.is_repeat):
+        if (old.stage, old.wave_size, old.is_repeat) != (new.stage, new.wave_size, new.is_repeat):
             return True
         may_differ = ir_changed or _sources(old) != _sources(new)
         return may_differ and not all(map(new.module.still_answers, self._reads.get(new.section, ())))

@@ -40,6 +40,8 @@ def command(path: str, output_format: str, settings: Settings) -> None:
         document = open_document(path, settings)
         kind = Kind.MIR_FUNCTION if document.source.language is Language.MIR else Kind.IR_FUNCTION
         sections = [section for section in document.source.sections if section.kind is kind]
+        if document.source.language is Language.DUMP:
+            sections = document.source.functions()
         if output_format == "json":
             items = (json.dumps(item._asdict()) for section in sections for item in _items(document, section))
             click.echo("[" + ",".join(f"\n  {item}" for item in items) + "\n]")

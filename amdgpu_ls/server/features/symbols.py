@@ -1,11 +1,12 @@
 """The outline, and symbols across the workspace."""
 
 import asyncio
-from pathlib import Path
+from typing import Any
 
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from amdgpu_ls.ide.dump_outline import Heading, dump_outline
 from amdgpu_ls.ide.matching import matching
 from amdgpu_ls.ide.outline import Item, Shape, blocks_of, outline
 from amdgpu_ls.server.answers import verbatim
@@ -14,6 +15,7 @@ from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Position
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.dump_document import DumpDocument
 from amdgpu_ls.workspace.symbol_index import Entry, SymbolIndex
 
 _KINDS = {
@@ -22,6 +24,7 @@ _KINDS = {
     Shape.VARIABLE: types.SymbolKind.Variable,
     Shape.TYPE: types.SymbolKind.Struct,
 }
+_PASS_KIND = types.SymbolKind.Namespace
 _MOST_SYMBOLS = 500
 _PATIENCE_SECONDS = 2.0
 
@@ -35,8 +38,16 @@ def register(server: Server) -> None:
     ) -> list[types.DocumentSymbol] | list[types.SymbolInformation]:
         document = server.document(params.text_document.uri)
         with bulk_work():
+            nests = server.client_has("text_document.document_symbol.hierarchical_document_symbol_support")
+            if isinstance(document, DumpDocument):
+                shape = _nested_pass if nests else _flat_pass
+                return [
+                    each
+                    for heading in dump_outline(document.dumps)
+                    for each in shape(server, document, heading)
+                ]
             items = list(outline(document.source.sections))
-            if server.client_has("text_document.document_symbol.hierarchical_document_symbol_support"):
+            if nests:
                 return [verbatim(**_nested(server, document, section, item)) for section, item in items]
             return [
                 _flat(server, document, section, each)
@@ -47,7 +58,7 @@ def register(server: Server) -> None:
     @server.feature(types.WORKSPACE_SYMBOL)
     async def on_workspace_symbol(params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
         query = params.query.strip().lstrip("@%")
-        index.refresh(_folders(server), server.encoding)
+        index.refresh(server.folders, server.encoding)
         open_paths = {to_fs_path(uri) for uri in server.documents}
         saved = await asyncio.to_thread(index.search, query, open_paths, _MOST_SYMBOLS, _PATIENCE_SECONDS)
         opened = [
@@ -55,11 +66,6 @@ def register(server: Server) -> None:
         ]
         best = matching([item.name for *_, item in opened], query, _MOST_SYMBOLS)
         return [*(_flat(server, *opened[at]) for at in best), *map(_saved, saved)][:_MOST_SYMBOLS]
-
-
-def _folders(server: Server) -> list[Path]:
-    uris = [folder.uri for folder in server.workspace.folders.values()] or [server.workspace.root_uri]
-    return [Path(path) for uri in uris if uri and (path := to_fs_path(uri))]
 
 
 def _nested(server: Server, document: Document, section: Section, item: Item) -> dict[str, object]:
@@ -82,6 +88,23 @@ def _flat(server: Server, document: Document, section: Section, item: Item) -> t
     location = types.Location(document.name, server.lsp_range(document, section.to_file(item.name_span)))
     container = section.name if item.shape is Shape.BLOCK else None
     return types.SymbolInformation(location, item.name, _KINDS[item.shape], container_name=container)
+
+
+def _nested_pass(server: Server, document: Document, heading: Heading) -> list[Any]:
+    functions = [_nested(server, document, section, item) for section, item in heading.items]
+    if not heading.name:
+        return [verbatim(**function) for function in functions]
+    whole, name = (server.lsp_range(document, span) for span in (heading.span, heading.name_span))
+    fields = {"name": heading.name, "detail": heading.detail, "kind": _PASS_KIND.value, "children": functions}
+    return [verbatim(**fields, range=whole, selectionRange=name)]
+
+
+def _flat_pass(server: Server, document: Document, heading: Heading) -> list[Any]:
+    functions = [_flat(server, document, section, item) for section, item in heading.items]
+    for function in functions:
+        function.container_name = heading.name or None
+    location = types.Location(document.name, server.lsp_range(document, heading.name_span))
+    return [types.SymbolInformation(location, heading.name, _PASS_KIND)] * bool(heading.name) + functions
 
 
 def _saved(entry: Entry) -> types.SymbolInformation:

@@ -1,0 +1,138 @@
+"""Lenses with what a function costs: its compiled resources, and for MIR its peak register pressure."""
+
+import asyncio
+from collections.abc import Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+from lsprotocol import types
+
+from amdgpu_ls.analysis.pressure import Peak, pressure_peaks
+from amdgpu_ls.ide.targets import may_be_amdgcn
+from amdgpu_ls.llvm.discovery import NONE
+from amdgpu_ls.llvm.process import Cancelled
+from amdgpu_ls.model.subject import is_mir
+from amdgpu_ls.server.lenses import Lens, function_of, functions_in, refresh_lenses
+from amdgpu_ls.server.progress import with_progress
+from amdgpu_ls.server.server import Server
+from amdgpu_ls.syntax.section import Language, Section
+from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.previews.compilation import Compilation, WrongUseError
+from amdgpu_ls.workspace.previews.resources import resources_of
+
+RESOURCES = "amdgpu-ls.resources"
+PRESSURE = "amdgpu-ls.pressure"
+
+_ASK = "Compile for registers and occupancy"
+_STALE = "Registers and occupancy: compiling…"
+_PAUSE_SECONDS = 1.0
+_MOST_FOLLOWED = 12
+
+
+class _Figures(NamedTuple):
+    """A function that was clicked once is compiled again after edits."""
+
+    title: str
+    code: tuple[str, ...]
+    epoch: int
+
+
+def register(server: Server) -> None:
+    resources = _Resources(server)
+    server.on_changed.append(resources.follow)
+    server.on_closed.append(resources.close)
+    server.lens_sources.append(resources.lenses)
+
+    @server.command(RESOURCES)
+    async def on_resources(*arguments: Any) -> str | None:
+        document, section = function_of(server, arguments)
+        if document.source.language is Language.DUMP:
+            server.warn("LLVM cannot compile a dump")
+            return None
+        return await resources.compile(document, section)
+
+    @server.command(PRESSURE)
+    async def on_pressure(*arguments: Any) -> None:
+        document, section = function_of(server, arguments)
+        for peak in _peaks(document, section)[:1]:
+            start = types.Position(section.file_line(peak.line), 0)
+            where = types.ShowDocumentParams(
+                document.name, take_focus=True, selection=types.Range(start, start)
+            )
+            await server.window_show_document_async(where)
+
+
+class _Resources:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self._figures: dict[str, dict[str, _Figures]] = {}
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+
+    def lenses(self, document: Document, lines: range) -> Iterator[Lens]:
+        if not may_be_amdgcn(document.configuration.target):
+            return
+        compiles = document.settings.llvm != NONE and document.source.language is not Language.DUMP
+        for section, line in functions_in(document, lines):
+            if compiles:
+                yield Lens(line, RESOURCES, self._title(document, section), _ASK)
+            if not section.is_ir:
+                title = partial(_pressure_title, document, section)
+                yield Lens(line, PRESSURE, title, "Go to the peak of register pressure")
+
+    async def compile(self, document: Document, section: Section) -> str | None:
+        epoch = document.epoch
+        try:
+            compilation = Compilation.of(document, section.name)
+            work = partial(resources_of, compilation)
+            title = await with_progress(
+                self._server, f"Compiling {section.name}", work, compilation.cancellation
+            )
+        except WrongUseError as error:
+            self._server.warn(str(error))
+            title = None
+        except Cancelled:
+            title = None
+        figures = self._figures.setdefault(document.name, {})
+        figures.pop(section.name, None)
+        if title:
+            figures[section.name] = _Figures(title, section.code.lines, epoch)
+        for name in list(figures)[:-_MOST_FOLLOWED]:
+            del figures[name]
+        refresh_lenses(self._server)
+        return title
+
+    def follow(self, document: Document) -> None:
+        if task := self._tasks.pop(document.name, None):
+            task.cancel()
+        if self._figures.get(document.name) and document.settings.llvm != NONE:
+            self._tasks[document.name] = asyncio.ensure_future(self._recompile(document))
+
+    def close(self, document: Document) -> None:
+        self._figures.pop(document.name, None)
+        self.follow(document)
+
+    async def _recompile(self, document: Document) -> None:
+        """A callee may have changed too. What LLVM has seen before costs nothing."""
+        await asyncio.sleep(_PAUSE_SECONDS)
+        for section, _ in functions_in(document, range(len(document.buffer.lines))):
+            if section.name in self._figures.get(document.name, ()):
+                await self.compile(document, section)
+
+    def _title(self, document: Document, section: Section) -> str:
+        known = self._figures.get(document.name, {}).get(section.name)
+        if known is None:
+            return _ASK
+        return known.title if (known.code, known.epoch) == (section.code.lines, document.epoch) else _STALE
+
+
+def _peaks(document: Document, section: Section) -> list[Peak]:
+    subject = document.subject(section)
+    return pressure_peaks(subject.function) if is_mir(subject) else []
+
+
+def _pressure_title(document: Document, section: Section) -> str:
+    peaks = (
+        f"{registers} {bank.value}{'s' * (registers != 1)} at line {section.file_line(line) + 1}"
+        for bank, registers, line in _peaks(document, section)
+    )
+    return f"Peak pressure: {', '.join(peaks) or 'no register has a bank'}"
