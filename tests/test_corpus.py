@@ -5,7 +5,8 @@ from functools import partial
 import pytest
 
 from amdgpu_ls.rules.runner import INTERNAL_ERROR
-from tools.corpus import codegen_tests, files_in, in_parallel, opened, text_of, validity
+from tests.support.commands import llc
+from tools.corpus import codegen_tests, files_in, final_mir, in_parallel, opened, text_of, validity
 from tools.faults import all_kinds, trials
 from tools.rates import on_final_mir, on_test
 
@@ -42,7 +43,12 @@ def test_final_mir_seldom_draws_an_alarm(corpus, sample):
     results = [each for each in in_parallel(on_final_mir, sample(codegen_tests(corpus), 400)) if each]
     functions = sum(result.functions for result in results)
     assert functions > 1000
-    assert sum(len(result.alarms) for result in results) <= functions / 500, described(results)
+    alarms = [(result.path, alarm) for result in results for alarm in result.alarms]
+    for path, alarm in {path: alarm for path, alarm in reversed(alarms) if alarm.code == "syntax"}.items():
+        assert f":{alarm.span.line + 1}:" in llc(final_mir(path), "-run-pass=none").stderr, (
+            "llc reads this line"
+        )
+    assert sum(alarm.code != "syntax" for _, alarm in alarms) <= functions / 500, described(results)
 
 
 def test_injected_faults_are_caught(corpus, sample):
