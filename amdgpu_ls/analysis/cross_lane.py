@@ -76,18 +76,42 @@ def _stand_in(change: Change, gone: MirInstruction) -> MirInstruction | None:
     old_flow, new_flow = register_flow(change.before), register_flow(change.after)
     for result in gone.defs[:1]:
         for reader in old_flow.readers_from(gone.block, gone.index + 1, result.parts):
-            now = change.matching.sure_later(reader)
+            now = change.matching.later.get(reader)
             for old, new in zip(reader.uses, now.uses if now else (), strict=False):
                 writer = new_flow.sole_writer(now, new) if now and old.overlaps(result.parts) else None
-                if writer and family(writer) == family(gone) and change.matching.sure_earlier(writer):
+                if writer and family(writer) == family(gone) and _were_alike(change, gone, writer):
                     return writer
     return None
+
+
+def _were_alike(change: Change, gone: MirInstruction, survivor: MirInstruction) -> bool:
+    twin = change.matching.sure_earlier(survivor)
+    flow = register_flow(change.before)
+    return twin is not None and all(
+        flow.writers(gone, mine) == flow.writers(twin, its)
+        if mine.is_virtual
+        else mine.spelling == its.spelling
+        for mine, its in zip(gone.explicit[1:], twin.explicit[1:], strict=False)
+    )
 
 
 def _crossings(
     change: Change, old: MirInstruction, new: MirInstruction
 ) -> Iterator[tuple[Crossing, MirInstruction]]:
     """Only a boundary that is on both sides of the change is evidence."""
+    matching = change.matching
+    if not matching.is_same_block(old.block, new.block):
+        yield from _across_blocks(change, old, new)
+    for write in filter(writes_exec, old.block.instructions):
+        later = matching.sure_later(write)
+        is_beside = later and later.block is new.block and writes_exec(later)
+        if later and is_beside and (write.index < old.index) != (later.index < new.index):
+            yield Crossing.BELOW if later.index < new.index else Crossing.ABOVE, write
+
+
+def _across_blocks(
+    change: Change, old: MirInstruction, new: MirInstruction
+) -> Iterator[tuple[Crossing, MirInstruction]]:
     matching = change.matching
     was_under = controlling_branches(change.before, old.block)
     is_under = [matching.sure_earlier(each) for each in controlling_branches(change.after, new.block)]
@@ -101,10 +125,6 @@ def _crossings(
     for kill in was_after:
         if (later := matching.sure_later(kill)) and later not in is_after:
             yield Crossing.ABOVE, kill
-    for write in filter(writes_exec, old.block.instructions):
-        later = matching.sure_later(write)
-        if later and later.block is new.block and (write.index < old.index) != (later.index < new.index):
-            yield Crossing.BELOW if later.index < new.index else Crossing.ABOVE, write
 
 
 def _kills_before(subject: MirSubject, instruction: MirInstruction) -> list[MirInstruction]:

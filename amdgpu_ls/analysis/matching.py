@@ -2,16 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.analysis.words import is_exec
+from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
 Names = Mapping[str, str]
+Likeness = Callable[[MirInstruction, Names], Hashable]
+# What a block's number and its IR block count for, beside one vote from each instruction that it holds.
+_NUMBER_WEIGHT, _ORIGIN_WEIGHT = 1.5, 4
 _ENCODING = re.compile(r"_(?:e32|e64|sdwa|term|soft)(?![a-z0-9])")
 
 
@@ -23,13 +27,13 @@ class Matching:
         self.earlier: dict[MirInstruction, MirInstruction] = {}
         self.later: dict[MirInstruction, MirInstruction] = {}
         self._sure: set[MirInstruction] = set()
-        self._names = names or {}
+        self._names = {**(names or {}), **_block_names(before, after, names or {})}
         for likeness, can_be_sure in _LIKENESSES:
-            old = _grouped(_code(before), lambda each: likeness(each, self._names))  # noqa: B023
-            new = _grouped(_code(after), lambda each: likeness(each, {}))  # noqa: B023
-            for key, group in old.items():
-                if key is not None and key in new:
-                    self._pair(group, new[key], can_be_sure, is_exact=likeness is _text)
+            for old, new in _alike(_code(before), _code(after), likeness, self._names):
+                self._pair(old, new, can_be_sure, is_exact=likeness is _text)
+
+    def is_same_block(self, before: MirBlock, after: MirBlock) -> bool:
+        return self._names[before.name] == after.name
 
     def sure_later(self, before: MirInstruction | None) -> MirInstruction | None:
         return self.later[before] if before and before in self._sure else None
@@ -98,8 +102,48 @@ def family(instruction: MirInstruction) -> str:
     return _ENCODING.sub("", instruction.name)
 
 
-def _code(function: MirFunction) -> Iterable[MirInstruction]:
-    return (each for each in function.instructions if not each.is_debug and each.name != "BUNDLE")
+def _code(function: MirFunction) -> list[MirInstruction]:
+    return [each for each in function.instructions if not each.is_debug and each.name != "BUNDLE"]
+
+
+def _alike(
+    before: Iterable[MirInstruction], after: Iterable[MirInstruction], likeness: Likeness, names: Names
+) -> Iterator[tuple[list[MirInstruction], list[MirInstruction]]]:
+    new = _grouped(after, lambda each: likeness(each, {}))
+    for key, old in _grouped(before, lambda each: likeness(each, names)).items():
+        if key is not None and key in new:
+            yield old, new[key]
+
+
+def _block_names(before: MirFunction, after: MirFunction, names: Names) -> Names:
+    """Some passes number the blocks anew, so a block is known by what it holds. One that is gone has ""."""
+    votes: dict[tuple[str, str], float] = defaultdict(float)
+    origins = {_ir_block(after, block): block.name for block in reversed(after.blocks)}
+    for block in before.blocks:
+        votes[block.name, names.get(block.name, block.name)] += _NUMBER_WEIGHT
+        if (origin := _ir_block(before, block)) and origin in origins:
+            votes[block.name, origins[origin]] += _ORIGIN_WEIGHT
+    old, new = (
+        [each for each in _code(side) if not (each.is_phi or each.opcode.is_branch)]
+        if len(side.blocks) > 1
+        else []
+        for side in (before, after)
+    )
+    for olds, news in _alike(old, new, _text, names):
+        if len(olds) == len(news) == 1:
+            votes[olds[0].block.name, news[0].block.name] += 1
+    found: dict[str, str] = {}
+    taken: set[str] = set()
+    for name, later in sorted(votes, key=lambda pair: -votes[pair]):
+        if name not in found and later not in taken:
+            found[name] = later
+            taken.add(later)
+    return {block.name: found.get(block.name, "") for block in before.blocks}
+
+
+def _ir_block(function: MirFunction, block: MirBlock) -> str:
+    header = function.headers[block]
+    return header.ir_name or next((name for name, _ in header.mentions), "")
 
 
 def _grouped(
@@ -133,7 +177,10 @@ def _opcode_and_result(instruction: MirInstruction, names: Names) -> Hashable:
 
 
 def _all_but_registers(instruction: MirInstruction, names: Names) -> Hashable:
-    constants = (_spelling(each, names) for each in instruction.operands if not each.is_register)
+    """But for exec, which makes a move or an AND quite another thing."""
+    constants = (
+        is_exec(each) if each.is_register else _spelling(each, names) for each in instruction.explicit
+    )
     return family(instruction), *constants, *(access.pointer for access in instruction.memory)
 
 
@@ -141,7 +188,7 @@ def _opcode(instruction: MirInstruction, _: Names) -> Hashable:
     return family(instruction)
 
 
-_LIKENESSES: tuple[tuple[Callable[[MirInstruction, Names], Hashable], bool], ...] = (
+_LIKENESSES: tuple[tuple[Likeness, bool], ...] = (
     (_text, True),
     (_opcode_and_result, True),
     (_all_but_registers, True),

@@ -85,7 +85,7 @@ def compile_all(recipe: Recipe, snapshot: Snapshot, names: Sequence[str]) -> Ite
         elif len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
         else:
-            yield _unexplained(context, outcome, compiled[0])
+            yield _unexplained(context, outcome, batch[0])
 
 
 def _failures(recipe: Recipe, outcome: Outcome, candidates: frozenset[str]) -> dict[str, Failure]:
@@ -105,10 +105,15 @@ def _is_finished(recipe: Recipe, compiled: Compiled) -> bool:
     return not recipe.prints_mir and any(state.stage is Stage.FINAL for state in compiled.states)
 
 
-def _unexplained(context: Context, outcome: Outcome, compiled: Compiled) -> Compiled:
-    """A run that fails with no function in it is no fault of this one."""
-    recipe = context.recipe
+def _unexplained(context: Context, outcome: Outcome, name: str) -> Compiled:
+    """A run that fails with no function in it, or only with its callees, is no fault of this one."""
+    recipe, snapshot = context.recipe, context.excerpt.snapshot
     failure = failure_of(recipe.llvm, outcome)
-    if outcome.ending is Ending.FLOODED or not recipe.run(cut(context.excerpt.snapshot, [])).ok:
-        return Compiled(compiled.source, [], status=f"not audited: {failure.message}")
-    return Compiled(compiled.source, [], failure)
+    if outcome.ending is Ending.FLOODED or not recipe.run(cut(snapshot, [])).ok:
+        return Compiled(Input(name, context), [], status=f"not audited: {failure.message}")
+    if len(context.excerpt.functions) > 1:
+        context = Context(recipe, cut(snapshot, [name]))
+        outcome, (compiled,) = compile_once(context, context.excerpt, [name])
+        if outcome.ok:
+            return compiled
+    return Compiled(Input(name, context), [], failure_of(recipe.llvm, outcome))

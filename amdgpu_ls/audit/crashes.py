@@ -18,6 +18,9 @@ PRINTER = "amdgpu-asm-printer"
 _PRIVATE, _GLOBAL = "ptr addrspace(5)", "ptr addrspace(1)"
 _INTRINSIC = re.compile(r"llvm\.[\w.]*\w")
 _COMPLAINT = re.compile(r"^(?:(?:\S+: )?error: |LLVM ERROR: |- instruction: ).*", re.MULTILINE)
+_QUOTED = re.compile(
+    r"(?:instruction|select): (?:\d+B\s+)?(?:(?:[a-z-]+ )*([%$][\w-]+)[^=\n]* = )?(?:[a-z-]+ )*([A-Z]\w+)"
+)
 _EVENT = re.compile(
     r"^(?:# )?\*\*\* IR Dump (Before|After) .*\(([\w-]+)\) \*\*\*|^(?:\S+: )?error: |^(\*\*\* Bad machine)",
     re.MULTILINE,
@@ -36,7 +39,7 @@ def alone(source: Input) -> Excerpt:
 
 def failing_line(source: Input, failure: Failure) -> int | None:
     if not is_ir(subject := source.subject):
-        return None
+        return _line_in_mir(source)
     calls = [each for each in subject.function.instructions if each.callee_name.startswith("llvm.")]
     for name in _INTRINSIC.findall(failure.message):
         named = [call for call in calls if f"{call.callee_name}.".startswith(f"{name}.")]
@@ -45,6 +48,21 @@ def failing_line(source: Input, failure: Failure) -> int | None:
     stderr = source.context.recipe.run(located(alone(source))).stderr
     line = own_line(source, "\n".join(_COMPLAINT.findall(stderr)))
     return line if line is not None else _needed_to_fail(source, subject)
+
+
+def _line_in_mir(source: Input) -> int | None:
+    """LLVM quotes the instruction, which is known by its result or else by its opcode."""
+    quoted = _QUOTED.search("\n".join(_COMPLAINT.findall(source.context.recipe.run(alone(source)).stderr)))
+    if not quoted or not source.machine_code:
+        return None
+    result, opcode = quoted.groups()
+    code = source.machine_code.function.instructions
+    writers = [
+        each for each in code if any(source.names.get(one.name, one.name) == result for one in each.defs[:1])
+    ]
+    namesakes = [each for each in code if each.name == opcode]
+    groups = [each for each in writers if each.name == opcode], namesakes, writers
+    return next((source.part.file_line(group[0].line) for group in groups if len(group) == 1), None)
 
 
 def _needed_to_fail(source: Input, subject: IrSubject) -> int | None:

@@ -109,3 +109,25 @@ def test_scc_that_a_pass_saves_and_puts_back(tmp_path):
         S_CMP_LG_U32 %kept, 0, implicit-def $scc"""
     )
     assert alarms_in(selecting(), *llc_that_prints(tmp_path, after)) == []
+
+
+def test_blocks_that_are_only_numbered_anew(tmp_path):
+    def nested(inner_join, outer_join):
+        body = f"""
+            bb.0:
+              $sgpr0_sgpr1 = S_AND_SAVEEXEC_B64 $vcc, implicit-def $exec, implicit-def $scc, implicit $exec
+              S_CBRANCH_EXECZ %bb.{outer_join}, implicit $exec
+            bb.1:
+              $sgpr2_sgpr3 = S_AND_SAVEEXEC_B64 $vcc, implicit-def $exec, implicit-def $scc, implicit $exec
+              S_CBRANCH_EXECZ %bb.{inner_join}, implicit $exec
+            bb.2:
+              $vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec
+            bb.{inner_join}:
+              $exec = S_OR_B64 $exec, $sgpr2_sgpr3, implicit-def $scc
+              $vgpr2 = V_PERMLANE64_B32 $vgpr1, implicit $exec
+            bb.{outer_join}:
+              $exec = S_OR_B64 $exec, $sgpr0_sgpr1, implicit-def $scc
+              S_ENDPGM 0"""
+        return mir(body, FLAGS)
+
+    assert alarms_in(nested(3, 4), *llc_that_prints(tmp_path, nested(4, 3))) == []

@@ -68,7 +68,8 @@ def test_a_crash_that_names_nothing_is_placed_on_the_intrinsic_that_causes_it():
     check_compiled(ir(text))
 
 
-def test_a_callee_that_crashes_is_not_its_callers_fault():
+@pytest.mark.parametrize("llvm", ["auto", "embedded"])
+def test_a_callee_that_crashes_is_not_its_callers_fault(llvm):
     text = """
         define i32 @callee(i32 %x) {
           %far = call i32 @llvm.amdgcn.permlane64.i32(i32 %x) ; expect-compiled: llvm
@@ -78,7 +79,39 @@ def test_a_callee_that_crashes_is_not_its_callers_fault():
           %y = call i32 @callee(i32 %x)
           ret i32 %y
         }"""
-    check_compiled(ir(text))
+    check_compiled(ir(text), "--llvm", llvm)
+
+
+def test_mir_that_a_pass_refuses():
+    body = """
+        %7:_(s32) = COPY $vgpr0
+        %5:_(s32) = G_FADD %7, %7
+        %3:_(s32) = G_FTAN %5 ; expect-compiled: llvm
+        S_ENDPGM 0, implicit %3"""
+    check_compiled(mir(body, "-mcpu=gfx900 -run-pass=legalizer"))
+
+
+def test_the_verifiers_error_gives_way_to_a_rule_that_says_more():
+    body = """
+        bb.0:
+          $vgpr7 = V_CNDMASK_B32_e64 0, $vgpr4, 0, $vgpr6, $sgpr14_sgpr15, implicit $exec
+          $sgpr14 = S_MOV_B32_term $sgpr12
+          S_BRANCH %bb.1
+        bb.1:
+          S_ENDPGM 0"""
+    flags = "-mcpu=gfx1100 -mattr=+wavefrontsize64 -verify-machineinstrs -run-pass=post-RA-hazard-rec"
+    assert [code for _, code in alarms_in(mir(body, flags))] == ["wait-in-terminators"]
+
+
+def test_a_hazard_into_inline_assembly():
+    text = """
+        define amdgpu_cs float @f(float %a, float %b) {
+          %acc = call <4 x float> @llvm.amdgcn.mfma.f32.4x4x1f32(float %a, float %b, <4 x float> zeroinitializer, i32 0, i32 0, i32 0)
+          %first = extractelement <4 x float> %acc, i32 0
+          %twice = call float asm "v_accvgpr_read_b32 $0, $1 ; early", "=v,a"(float %first) ; expect-compiled: hazard
+          ret float %twice
+        }"""
+    check_compiled(ir(text, "-mcpu=gfx90a -amdgpu-mfma-vgpr-form=0"))
 
 
 def test_errors_that_llvm_goes_on_after_are_each_in_their_function():
@@ -181,3 +214,23 @@ def test_a_clean_file_costs_one_compile_of_the_code_as_written(tmp_path):
     assert alarms_in(ir(functions), "--llvm", mock.folder) == []
     (compiled,) = [text for _, _, flags, text in mock.runs if "-print-after" in flags]
     assert "!dbg" not in compiled
+
+
+def guarded_store(operation):
+    return PERMLANE.replace("call i32 @llvm.amdgcn.permlane64(i32 %v)", f"call i32 @llvm.amdgcn.{operation}")
+
+
+@pytest.mark.parametrize(
+    "operation",
+    ["mov.dpp8.i32(i32 %v, i32 1)", "permlane16.var(i32 %v, i32 %v, i32 %lane, i1 false, i1 false)"],
+)
+def test_other_operations_that_llvm_sinks(operation):
+    check_compiled(guarded_store(operation).replace("gfx1100", "gfx1200"))
+
+
+@pytest.mark.parametrize(
+    "operation",
+    ["update.dpp.i32(i32 0, i32 %v, i32 273, i32 15, i32 15, i1 false)", "readfirstlane.i32(i32 %v)"],
+)
+def test_operations_that_stay(operation):
+    assert alarms_in(guarded_store(operation).replace("gfx1100", "gfx1200")) == []
