@@ -84,7 +84,11 @@ def sketch_at(cursor: Cursor) -> Sketch | None:
 
 def is_in_body(cursor: Cursor) -> bool:
     section = cursor.section
-    if section.is_ir or not section.is_function or cursor.line_text.startswith(("body", "#", "...")):
+    if (
+        section.is_ir
+        or not section.is_function
+        or cursor.line_text.lstrip().startswith(("body:", "#", "..."))
+    ):
         return False
     above = section.code_lines_in(range(section.start, cursor.position.line + 1))
     return bool(above) and field_at(section, above[-1]) == BODY and section.code.lines[above[-1]] != "..."

@@ -21,7 +21,7 @@ _IMPLICIT_VCC_LO = re.compile(r"\b(implicit(?:-def)?)((?: ++[a-z-]++){0,8} ++)\$
 _NO_SAVE_POINT = re.compile(r"\s+(?:save|restore)Point:\s*(?:''|\[\s*\])")
 _METADATA_ADDRESS = re.compile(r", ![\w.]+ <0x[0-9a-f]+>")
 _SCAVENGING_SLOT = re.compile(r"\s+scavengeFI:\s*'%stack\.(\d+)'")
-_STACK = re.compile(r"^stack:.*(?:\n .*)*", re.MULTILINE)
+_STACK = re.compile(r"^( *)stack:.*(?:\n\1 .*)*", re.MULTILINE)
 _TARGET_CPU = re.compile(r'("target-cpu"\s*=\s*")[^"]*')
 _TARGET_FEATURES = re.compile(r'("target-features"\s*=\s*")([^"]*)')
 

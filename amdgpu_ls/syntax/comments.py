@@ -1,13 +1,14 @@
 """Separates code from comments, so that editing a comment invalidates nothing."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 _STRING_END = re.compile(r'[^"]*+"(?![-\w$.%])(?:[^";]++|"[^"]*+")*+(?:$|;[^"]*$)')
 _IR_MARK = re.compile(r'"|;|/\*')
 _MIR_CODE = re.compile(r'(?:[^";]+|"[^"]*"?)*+')
-YAML_KEY = re.compile(r"(\w+)\s*:")
+YAML_KEY = re.compile(r" *+(\w++)\s*:")
+_NO_CONTENT = re.compile(r"---|\s*+(?:#|$)")
 
 
 class Code(NamedTuple):
@@ -28,6 +29,22 @@ def ir_code(lines: Sequence[str]) -> Code:
 def mir_code(lines: Sequence[str]) -> Code:
     """YAML's comments start with `#`, and those in the body with `;`."""
     return _without_blanks(_mir_lines(lines))
+
+
+def yaml_margin(lines: Iterable[str]) -> int:
+    """The column of a document's own keys. LLVM writes them at 0, and also reads them further in."""
+    first = next((line for line in lines if not _NO_CONTENT.match(line)), "")
+    return key.start(1) if (key := YAML_KEY.match(first)) else 0
+
+
+def yaml_keys(lines: Sequence[str]) -> dict[int, str]:
+    """A document's own keys, by their index in `lines`."""
+    reach = yaml_margin(lines) + 1
+    return {
+        index: key[1]
+        for index, line in enumerate(lines)
+        if not line[:reach].isspace() and (key := YAML_KEY.match(line))
+    }
 
 
 def strip_ir_line(line: str, closer: str) -> tuple[str, str]:
@@ -76,12 +93,13 @@ def _ir_lines(lines: Sequence[str]) -> Iterator[str]:
 
 
 def _mir_lines(lines: Sequence[str]) -> Iterator[str]:
-    in_body = False
+    in_body, reach = False, yaml_margin(lines) + 1
     for line in lines:
-        if line[:1] not in " \t#" and (key := YAML_KEY.match(line)):
+        edge = line[:reach].strip()
+        if edge and (key := YAML_KEY.match(line)):
             in_body = key[1] == "body"
             yield line
-        elif not in_body or line.startswith("#"):
+        elif not in_body or edge.startswith("#"):
             yield "" if line.lstrip().startswith("#") else line
         else:
             yield strip_mir_line(line)

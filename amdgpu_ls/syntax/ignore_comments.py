@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from amdgpu_ls.syntax.comments import YAML_KEY
+from amdgpu_ls.syntax.comments import yaml_keys, yaml_margin
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Edit, Span
 
@@ -49,5 +49,6 @@ def _leader(section: Section, row: int) -> str:
     """YAML's comments start with `#`, and those in IR and in a body with `;`."""
     if section.is_ir:
         return ";"
-    keys = [key[1] for text in section.lines[: row + 1] if (key := YAML_KEY.match(text))]
-    return ";" if keys[-1:] == ["body"] and section.lines[row].startswith((" ", "\t")) else "#"
+    keys = yaml_keys(section.lines[: row + 1])
+    is_at_margin = not section.lines[row][: yaml_margin(section.lines) + 1].isspace()
+    return ";" if [*keys.values()][-1:] == ["body"] and not is_at_margin else "#"

@@ -18,7 +18,7 @@ _LANGUAGE_IDS = {
     "llvm-mir-yaml": Language.MIR,
     **{language.value: language for language in Language},
 }
-_YAML_MARK = re.compile(r"^(---|body:[ \t]*\|)", re.MULTILINE)  # a bare `body:` is a label in IR
+_YAML_MARK = re.compile(r"(?<![^\r\n\ufeff])(---| *+body:[ \t]*\|)")  # a bare `body:` is a label in IR
 
 
 def language_of(name: str, text: str, language_id: str = "") -> Language:
@@ -29,8 +29,7 @@ def language_of(name: str, text: str, language_id: str = "") -> Language:
         return Language.DUMP
     if language is Language.IR and suffix:  # some editors give every LLVM file this one id
         return suffix
-    is_yaml = _YAML_MARK.search(text)
-    return language or suffix or (Language.MIR if is_yaml else Language.IR)
+    return language or suffix or (Language.MIR if _YAML_MARK.search(text) else Language.IR)
 
 
 def _is_dump(text: str, is_named: bool) -> bool:

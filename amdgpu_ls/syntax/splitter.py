@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, strip_ir_line
+from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, strip_ir_line, yaml_margin
 from amdgpu_ls.syntax.dump.sections import split_dump
 from amdgpu_ls.syntax.names import IR_NAME, unquoted
 from amdgpu_ls.syntax.section import Kind, Language, Section
@@ -19,6 +19,7 @@ _IR_FUNCTION_NAME = re.compile(rf"@({IR_NAME})")
 _IR_BODY = re.compile(rf"\s*(?:%(?:{IR_NAME})\s*=|(?:{IR_NAME}):|(?:tail|call|store|ret|br)\b)")
 _HEADER_LINES = 8
 _DOCUMENT = re.compile(r"---(?:\s+(?P<ir>\|)|\s|$)")
+_FIRST_KEY = re.compile(r"(?:\w++| ++name)\s*:")
 _MIR_NAME = re.compile(r"""name\s*:\s*(?:'((?:[^']|'')*)'|"([^"]*)"|((?:\S++|\s++(?=[^#]))*+))""")
 
 
@@ -84,20 +85,29 @@ def _yaml_section(lines: list[str], start: int) -> Section:
     if _opens_ir(lines[start]):
         return Section(Kind.FRAME, start, lines[start : start + 1])
     # The first document, or one after `...`, needs no `---`.
-    is_open = is_document = bool(_DOCUMENT.match(lines[start]) or YAML_KEY.match(lines[start]))
+    is_open = is_document = bool(_DOCUMENT.match(lines[start]) or _FIRST_KEY.match(lines[start]))
+    reach = yaml_margin(_document_at(lines, start)) + 1 if is_open else 1
     stop, name, has_keys = start, "", False
     while stop < len(lines):
         line = lines[stop]
-        if line[:1] not in " \t#":
-            is_key = bool(YAML_KEY.match(line))
-            if stop > start and (_DOCUMENT.match(line) or (is_key and not is_open)):
+        if not is_open and stop > start and _FIRST_KEY.match(line):
+            break
+        if not line[:reach].isspace():
+            if stop > start and _DOCUMENT.match(line):
                 break
             is_open = is_open and not line.startswith("...")
-            has_keys |= is_key
-            name = name or _mir_name(line)
+            has_keys |= bool(YAML_KEY.match(line))
+            name = name or _mir_name(line.lstrip(" "))
         stop += 1
     return Section(
         Kind.MIR_FUNCTION if is_document and has_keys else Kind.FRAME, start, lines[start:stop], name
+    )
+
+
+def _document_at(lines: list[str], start: int) -> Iterator[str]:
+    yield lines[start]
+    yield from takewhile(
+        lambda line: not _DOCUMENT.match(line), (lines[i] for i in range(start + 1, len(lines)))
     )
 
 

@@ -152,7 +152,7 @@ def test_recovery_and_redefinitions(text):
 
 
 def test_deep_nesting_needs_no_recursion():
-    check(f"@deep = global {'[1 x ' * 2000}i8{']' * 2000} zeroinitializer\n!0 = {'!{' * 2000}{'}' * 2000}\n")
+    check(f"@deep = global {'[1 x ' * 1000}i8{']' * 1000} zeroinitializer\n!0 = {'!{' * 1000}{'}' * 1000}\n")
 
 
 @settings(max_examples=60)

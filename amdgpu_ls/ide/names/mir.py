@@ -9,7 +9,7 @@ from amdgpu_ls.ide.names.ir import block_owner
 from amdgpu_ls.ide.names.symbol import Occurrence, Role, Space, Spelling, Symbol
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
-from amdgpu_ls.syntax.comments import YAML_KEY
+from amdgpu_ls.syntax.comments import yaml_keys
 from amdgpu_ls.syntax.ir.lexer import NAME
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
@@ -60,11 +60,7 @@ def field_at(section: Section, line: int) -> str:
 
 @remembered
 def field_keys(section: Section) -> list[tuple[int, str]]:
-    return [
-        (line, key[1])
-        for line, text in enumerate(section.code.lines)
-        if text[0] != " " and (key := YAML_KEY.match(text))
-    ]
+    return list(yaml_keys(section.code.lines).items())
 
 
 def _names(section: Section, line: int, matches: Iterator[re.Match[str]]) -> Iterator[Occurrence]:

@@ -5,7 +5,7 @@ import re
 from amdgpu_ls.model.blocks import Block
 from amdgpu_ls.model.mir.function import BlockHeader, Field, MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction, placed
-from amdgpu_ls.syntax.comments import YAML_KEY
+from amdgpu_ls.syntax.comments import yaml_keys
 from amdgpu_ls.syntax.mir.fields import parse_field
 from amdgpu_ls.syntax.mir.operand import OperandKind
 from amdgpu_ls.syntax.mir.parser import Label, LiveIns, Successors, number_in
@@ -14,15 +14,13 @@ from amdgpu_ls.syntax.problem import Problem, Unreadable
 from amdgpu_ls.text.span import Span
 
 _LABEL_START = re.compile(r"\s*(bb\.\d+|bb?\.?$)")
-_BODY_START = re.compile(r"body\s*:\s*\|[-+\d]*\s*(#.*)?$")
+_BODY_START = re.compile(r" *body\s*:\s*\|[-+\d]*\s*(#.*)?$")
 
 
 def read_mir_function(lines: tuple[str, ...]) -> MirFunction:
     function = MirFunction("", Span(0, 0, 0, 0), lines, [], [], {}, {}, [])
     end = next((i for i, line in enumerate(lines) if line.startswith("...")), len(lines))
-    keys = [
-        (i, found[1]) for i in range(end) if lines[i][0] not in " \t" and (found := YAML_KEY.match(lines[i]))
-    ]
+    keys = list(yaml_keys(lines[:end]).items())
     for (start, key), (stop, _) in zip(keys, [*keys[1:], (end, "")], strict=False):
         if key == "body":
             _BodyReader(function).read(start, stop)
@@ -66,6 +64,7 @@ class _BodyReader:
         lines = self.function.lines
         if stop > start + 1 and not _BODY_START.match(lines[start]):
             self._complain(_whole_line(self.function, start), "expected `body: |`")
+        reach = lines[start].index("body") + 1
         for line in range(start + 1, stop):
             problems = len(self.function.problems)
             for statement in parse_line(lines[line]):
@@ -75,7 +74,7 @@ class _BodyReader:
                     )
                 else:
                     self._take(statement, line)
-            is_at_margin = lines[line][0] not in " \t" and not self.function.is_dump
+            is_at_margin = not lines[line][:reach].isspace() and not self.function.is_dump
             if is_at_margin and problems == len(self.function.problems):
                 self._complain(_whole_line(self.function, line), "a line of the body must be indented")
         self._end_block()

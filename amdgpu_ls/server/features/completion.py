@@ -8,6 +8,7 @@ from lsprotocol import types
 from amdgpu_ls.ide.completion import Item, complete
 from amdgpu_ls.ide.completion.offer import Blank, Category, Text
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.workspace.refused_document import RefusedDocument
 
 _KINDS = {
     Category.OPCODE: types.CompletionItemKind.Operator,
@@ -28,7 +29,8 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_COMPLETION, options)
     def on_completion(params: types.CompletionParams) -> types.CompletionList:
         document = server.document(params.text_document.uri)
-        if (found := complete(server.cursor(document.name, params.position))) is None:
+        cursor = server.cursor(document.name, params.position)
+        if isinstance(document, RefusedDocument) or (found := complete(cursor)) is None:
             return types.CompletionList(is_incomplete=False, items=[])
         typed = server.lsp_range(document, found.typed)
         has_snippets = server.client_has("text_document.completion.completion_item.snippet_support")
