@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import islice
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.control_flow import instructions_before
@@ -11,6 +12,8 @@ from amdgpu_ls.analysis.matching import Change, family
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import controlling_branches, register_divergence
 from amdgpu_ls.analysis.words import writes_exec
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 
@@ -75,7 +78,7 @@ def moves(change: Change) -> Iterator[Move]:
 def _stand_in(change: Change, gone: MirInstruction) -> MirInstruction | None:
     old_flow, new_flow = register_flow(change.before), register_flow(change.after)
     for result in gone.defs[:1]:
-        for reader in old_flow.readers_from(gone.block, gone.index + 1, result.parts):
+        for reader in islice(old_flow.readers_from(gone.block, gone.index + 1, result.parts), 1):
             now = change.matching.later.get(reader)
             for old, new in zip(reader.uses, now.uses if now else (), strict=False):
                 writer = new_flow.sole_writer(now, new) if now and old.overlaps(result.parts) else None
@@ -102,7 +105,7 @@ def _crossings(
     matching = change.matching
     if not matching.is_same_block(old.block, new.block):
         yield from _across_blocks(change, old, new)
-    for write in filter(writes_exec, old.block.instructions):
+    for write in _exec_writes(change.before).get(old.block, ()):
         later = matching.sure_later(write)
         is_beside = later and later.block is new.block and writes_exec(later)
         if later and is_beside and (write.index < old.index) != (later.index < new.index):
@@ -125,6 +128,11 @@ def _across_blocks(
     for kill in was_after:
         if (later := matching.sure_later(kill)) and later not in is_after:
             yield Crossing.ABOVE, kill
+
+
+@remembered
+def _exec_writes(subject: MirSubject) -> dict[MirBlock, list[MirInstruction]]:
+    return {block: list(filter(writes_exec, block.instructions)) for block in subject.function.blocks}
 
 
 def _kills_before(subject: MirSubject, instruction: MirInstruction) -> list[MirInstruction]:

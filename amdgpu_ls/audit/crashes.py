@@ -102,7 +102,7 @@ def failing_pass(source: Input) -> str:
             is_running |= bool(is_refused)
             break
         is_running = when == "Before"
-        begun += [name] * is_running
+        begun += [name] * (is_running and name != "machineverifier")
     if not begun:
         return ""
     has_ended = not is_running and plan.machine[-1:] == (begun[-1],) and recipe.last_stage is Stage.FINAL

@@ -88,7 +88,9 @@ def _quoted(sighting: Sighting) -> Iterator[str]:
         notes = {change.matching.later[each]: why for each, why in notes.items()}
     for instruction in sorted(notes, key=lambda each: each.line):
         _, start, _, end = instruction.span
-        text = one_line(_CLUTTER.sub("", " ".join(function.lines[instruction.line][start:end].split())))
+        text = one_line(
+            _CLUTTER.sub("", " ".join(function.lines[instruction.line][start:end].split()).replace(" ,", ","))
+        )
         yield f"  {text}  ; {why}" if (why := notes[instruction]) else f"> {text}"
 
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.inline_asm import read_assembly
 from amdgpu_ls.analysis.matching import Change
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -90,4 +91,11 @@ def sightings_in(
         shown = {each.verdict.code for each in found if each.verdict.severity.is_alarm}
         pair_rules = [rule for rule in rules if rule.code not in shown]
         found += [Sighting(verdict, previous, before, change) for verdict in check_change(change, pair_rules)]
-    return [each for each in found if each.verdict.severity.is_alarm]
+    return [each for each in found if each.verdict.severity.is_alarm and not _is_harmless(each)]
+
+
+def _is_harmless(sighting: Sighting) -> bool:
+    """Assembly that is only a comment does not mind which bank LLVM leaves its operand in."""
+    at = sighting.instruction if sighting.verdict.code == "divergent-sgpr-operand" else None
+    assembly = read_assembly(at) if at else None
+    return assembly is not None and not assembly.instructions

@@ -16,7 +16,7 @@ from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.previews.compilation import WrongUseError, functions_of, required_llvm
 from amdgpu_ls.workspace.previews.view import SUFFIXES
 
-__all__ = ["Blame", "Inquiry", "diff_of", "is_from_audit", "reproducer_name"]
+__all__ = ["Blame", "Inquiry", "diff_of", "is_from_audit", "reported", "reproducer_name"]
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,11 @@ class Inquiry:
         if not recipes:
             raise WrongUseError("each RUN line edits the file before LLVM reads it, and only LLVM is run")
         return off_thread(self.cancellation, self.snapshot, self.names, blame, recipes, self.names, reproduce)
+
+
+def reported(document: Document, found: Sequence[Blame]) -> list[Blame]:
+    """Without those that the settings or a comment turn off."""
+    return [each for each in found if document.reports(each.verdict.code, each.verdict.finding.span.line)]
 
 
 def diff_of(found: Blame) -> str:

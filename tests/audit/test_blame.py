@@ -156,3 +156,7 @@ async def test_an_edit_compiles_only_its_function(tmp_path):
         found = await file.diagnostics(until=lambda found: len(found) == 2)
         assert [each.code for each in found] == ["scc-clobbered", "llvm"]
         assert not any("@cutout" in text for *_, text in mock.runs[before:])
+
+
+def test_a_code_that_is_turned_off_is_not_blamed():
+    assert blamed(case("permlane-sunk.ll"), "--ignore", "cross-lane-op-moved") == []

@@ -234,3 +234,17 @@ def test_other_operations_that_llvm_sinks(operation):
 )
 def test_operations_that_stay(operation):
     assert alarms_in(guarded_store(operation).replace("gfx1100", "gfx1200")) == []
+
+
+@pytest.mark.parametrize(
+    ("assembly", "marker"),
+    [("s_mov_b32 m0, $0", " ; expect-compiled: divergent-sgpr-operand"), ("; use $0", "")],
+)
+def test_a_uniform_value_that_llvm_leaves_in_a_vgpr(assembly, marker):
+    text = f"""
+        define amdgpu_cs void @f(float inreg %a) {{
+          %root = call float @llvm.amdgcn.rcp.f32(float %a)
+          call void asm sideeffect "{assembly}", "s"(float %root){marker}
+          ret void
+        }}"""
+    check_compiled(ir(text))

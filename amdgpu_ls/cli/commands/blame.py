@@ -16,7 +16,7 @@ from amdgpu_ls.llvm.failures import TroubleError
 from amdgpu_ls.llvm.transforms import TransformError
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.workspace.batch import FileReport, Item, report_of
-from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, reproducer_name
+from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, reported, reproducer_name
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.settings import Settings
@@ -49,6 +49,7 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
         except (TransformError, TroubleError) as error:
             raise UnreadableInput(printable(f"{path}: {error}")) from error
     found = [each for each in found if document.reports(each.verdict.code, each.verdict.finding.span.line)]
+    found = reported(document, found)
     items = [*((item, None) for item in obstacles), *((_item(each), each) for each in found)]
     if output_format == "json":
         objects = [

@@ -19,7 +19,7 @@ from amdgpu_ls.server.publishing import lsp_diagnostic
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, is_from_audit, reproducer_name
+from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, is_from_audit, reported, reproducer_name
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 
@@ -56,7 +56,7 @@ def register(server: Server) -> None:
 def _actions(server: Server, document: Document, span: Span) -> Iterator[types.CodeAction]:
     section = document.source.section_at(span.line)
     is_compiled = section.is_function and section.is_ir == (document.source.language is Language.IR)
-    if not is_compiled or document.settings.llvm == NONE:
+    if not is_compiled or document.settings.llvm == NONE or document.source.language is Language.DUMP:
         return
     for fault in document.diagnostics_on(span):
         argument = {"uri": document.name, "line": fault.span.line, "code": fault.code}
@@ -82,9 +82,10 @@ async def _blames(server: Server, arguments: tuple[Any, ...], *, reproduce: bool
     if not (function := function_at(document, line)):
         server.warn("put the cursor in a function first")
         return uri, []
-    inquiry = Inquiry.of(document, [function])
-    work = partial(inquiry.run, reproduce=reproduce)
+    version = document.version
     try:
+        inquiry = Inquiry.of(document, [function])
+        work = partial(inquiry.run, reproduce=reproduce)
         found, compiled, status = await with_progress(
             server, f"Auditing {function}", work, inquiry.cancellation
         )
@@ -93,6 +94,10 @@ async def _blames(server: Server, arguments: tuple[Any, ...], *, reproduce: bool
     except (TransformError, TroubleError) as error:
         server.warn(str(error))
         return uri, []
+    if document.version != version:
+        server.inform("the file changed during the audit; ask again")
+        return uri, []
+    found = reported(document, found)
     found = [each for each in found if (each.verdict.code, _line(each)) == (rest.get("code"), line)] or found
     if not found:
         clean = (
