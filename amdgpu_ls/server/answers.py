@@ -17,7 +17,9 @@ class Refusal(JsonRpcException):
 
 
 def _is_fault(record: logging.LogRecord) -> bool:
-    return not (record.exc_info and isinstance(record.exc_info[1], Refusal))
+    """Editors often cancel a request that is already answered."""
+    is_refusal = record.exc_info and isinstance(record.exc_info[1], Refusal)
+    return not is_refusal and not str(record.msg).startswith("Cancel notification for unknown")
 
 
 logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_fault)

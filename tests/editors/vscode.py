@@ -1,22 +1,19 @@
 """Drives a real VS Code: code-server, in Chromium, with the built .vsix installed."""
 
 import asyncio
-import fcntl
 import json
 import os
 import re
-import shutil
 import signal
 import subprocess
-import sys
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
 from playwright.async_api import async_playwright, expect
 
-PROJECT = Path(__file__).resolve().parents[2]
-EXTENSION = PROJECT / "editors" / "vscode"
+from tests.editors.programs import built_vsix, program
+
 PATIENCE_SECONDS = 90
 SETTINGS = {
     "workbench.startupEditor": "none",
@@ -44,27 +41,6 @@ _BROWSER_FLAGS = [
 expect.set_options(timeout=PATIENCE_SECONDS * 1000)
 
 
-def program(name):
-    found = shutil.which(name)
-    assert found, f"{name} is not on PATH; .ci/editors installs it"
-    return found
-
-
-def built_vsix():
-    """Builds it if a source is newer. Test processes that run side by side take turns."""
-    vsix = EXTENSION / "amdgpu-ls.vsix"
-    listing = ["git", "ls-files", "-z", "-co", "--exclude-standard", "amdgpu_ls", "editors", "pyproject.toml"]
-    with (EXTENSION / "build").open() as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        sources = [
-            PROJECT / name for name in subprocess.check_output(listing, cwd=PROJECT, text=True).split("\0")
-        ]
-        newest = max(source.stat().st_mtime for source in sources if source.is_file())
-        if not vsix.exists() or vsix.stat().st_mtime < newest:
-            subprocess.run([EXTENSION / "build"], env=os.environ | {"PYTHON": sys.executable}, check=True)
-    return vsix
-
-
 async def until(condition):
     async with asyncio.timeout(PATIENCE_SECONDS):
         while not (result := condition()):
@@ -75,6 +51,11 @@ async def until(condition):
 def words(text):
     """Matches text as the editor draws it, where a space may be a no-break one."""
     return re.compile(r"\s+".join(map(re.escape, text.split())))
+
+
+def _write_settings(folder, settings):
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "settings.json").write_text(json.dumps(settings))
 
 
 class Window:
@@ -90,8 +71,8 @@ class Window:
         self.graph = page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def configure(self, settings):
-        """Replaces the user's settings."""
-        (self.home / "data" / "User" / "settings.json").write_text(json.dumps(SETTINGS | settings))
+        """Replaces the user's settings for this machine, the only ones whose file code-server watches."""
+        _write_settings(self.home / "data" / "Machine", settings)
 
     def log(self):
         return "".join(file.read_text() for file in sorted(self.home.glob("data/logs/**/amdgpu-ls.log")))
@@ -173,8 +154,8 @@ class Window:
 @asynccontextmanager
 async def start_vscode(home, folder, *, settings=None, extensions=(), asks_for_trust=False, **view):
     """A window on `folder`, in a VS Code that keeps all its state in `home`."""
-    (home / "data" / "User").mkdir(parents=True)
-    (home / "data" / "User" / "settings.json").write_text(json.dumps(SETTINGS | (settings or {})))
+    _write_settings(home / "data" / "User", SETTINGS)
+    _write_settings(home / "data" / "Machine", settings or {})
     (home / "config.yaml").write_text("auth: none\n")
     launcher = Path(program("code-server"))
     command = [

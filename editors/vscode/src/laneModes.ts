@@ -10,10 +10,10 @@ const SETTING = "colorLaneModes";
 const PAUSE_MILLISECONDS = 150;
 /** The bars differ in shape too, for those who cannot tell the colors apart. */
 const BARS: Record<LaneMode, [width: number, style: string]> = {
-  exact: [1, "solid"],
-  wqm: [3, "solid"],
-  "strict-wqm": [3, "dotted"],
-  "strict-wwm": [4, "double"],
+  exact: [2, "solid"],
+  wqm: [4, "solid"],
+  "strict-wqm": [4, "dotted"],
+  "strict-wwm": [5, "double"],
 };
 
 export function registerLaneModes(context: vscode.ExtensionContext, server: Server): void {

@@ -83,6 +83,7 @@ function leaf({ name, title, added, removed, command }: protocol.Step): Node {
   const node = new Node(name);
   node.description = [added && `+${added}`, removed && `−${removed}`].filter(Boolean).join(" ");
   node.tooltip = `${title}\nClick to see what it changes.`;
+  node.accessibilityInformation = { label: `${name}: ${title}` };
   node.command = command;
   return node;
 }

@@ -57,7 +57,7 @@ function describeTarget(shown: vscode.StatusBarItem, status: Status): void {
   const chip = status.processor || (first === "default" || status.isAmdgcn ? "no processor" : first);
   const name = [chip, ...traits.filter((trait) => !/^wave\d+$/.test(trait))].join(" ");
   const wave = status.waveSize ? `wave${status.waveSize}` : "";
-  shown.text = `$(chip) ${plain([name, wave, status.stage].filter(Boolean).join(" · "))}`;
+  shown.text = `$(chip) ${plain([name, wave, status.stage && `stage: ${status.stage}`].filter(Boolean).join(" · "))}`;
   const count = status.configurations.length;
   shown.tooltip = [
     `Checked as: ${name}${count > 1 ? ` (one of ${count} RUN configurations)` : ""}`,

@@ -1,0 +1,194 @@
+"""The extension in a real VS Code. One window serves all these tests."""
+
+import os
+import re
+import signal
+
+import pytest
+import pytest_asyncio
+from playwright.async_api import expect
+
+from tests.editors.programs import PROJECT
+from tests.editors.test_status import BALLOT
+from tests.editors.vscode import start_vscode, until, words
+
+pytestmark = pytest.mark.editors
+
+SHADER = (PROJECT / "examples" / "dependent-sample.ll").read_text()
+BRANCH = (PROJECT / "examples" / "negated-mask.mir").read_text()
+MARKUP = "<img src=x><b>bold"
+DIAMOND = f"""\
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s -o - | FileCheck %s
+; CHECK: s_wqm_b64
+define amdgpu_ps float @diamond(i1 inreg %c, float %a) {{
+entry:
+  br i1 %c, label %"{MARKUP}", label %exit
+"{MARKUP}":
+  %sum = fadd float %a, 1.0
+  %quad = call float @llvm.amdgcn.wqm.f32(float %sum)
+  br label %exit
+exit:
+  %result = phi float [0.0, %entry], [%quad, %"{MARKUP}"]
+  ret float %result
+}}
+"""
+# The lines whose left border has the default light theme's colour for whole quad mode.
+WQM_LINES = """() => [...document.querySelectorAll('.view-overlays .cdr')]
+    .filter(line => getComputedStyle(line).borderLeftColor == 'rgb(36, 119, 201)').length"""
+
+
+@pytest_asyncio.fixture(scope="module")
+async def shared_window(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workspace")
+    (folder / "notes.txt").touch()
+    async with start_vscode(tmp_path_factory.mktemp("vscode"), folder) as window:
+        yield window
+
+
+@pytest_asyncio.fixture
+async def window(shared_window):
+    yield shared_window
+    await shared_window.reset()
+    assert "Traceback" not in shared_window.log()
+
+
+async def test_a_fix_is_seen_as_a_diff_applied_and_undone_in_one_step(window):
+    await window.open("fix.mir", BRANCH)
+    await expect(window.squiggles).to_have_count(1)
+    await window.click("S_CBRANCH_VCCNZ")
+    await window.code_action("Preview: AND the condition with exec")
+    await expect(window.line("S_AND_B32 $exec_lo", window.diff.locator(".editor.modified"))).to_be_visible()
+    await expect(window.line("S_AND_B32", window.diff.locator(".editor.original"))).to_be_hidden()
+
+    await window.page.get_by_role("button", name="Apply This Change").click()
+    await expect(window.page.locator(".tab")).to_have_text([re.compile(r"^fix\.mir$")])
+    await expect(window.line("S_AND_B32 $exec_lo")).to_be_visible()
+    await expect(window.squiggles).to_have_count(0)
+
+    await window.click("S_NOT_B32")
+    await window.page.keyboard.press("Control+z")
+    await expect(window.squiggles).to_have_count(1)
+    await expect(window.page.locator(".tab.dirty")).to_have_count(0)
+
+
+async def test_a_fix_lands_after_characters_of_two_code_units(window):
+    await window.open("wide.ll", 'define i32 @f(i32 %count) {\n  %"𝑥é" = add i32 %cuont, 1\n  ret i32 0\n}\n')
+    await expect(window.squiggles).to_have_count(1)
+    await window.click("%cuont")
+    await window.code_action("%count")
+    await expect(window.line('%"𝑥é" = add i32 %count, 1')).to_be_visible()
+
+
+async def test_lane_modes_have_a_colour_a_reason_and_a_toggle(window):
+    await window.open("modes.ll", SHADER)
+    await window.page.wait_for_function(f"({WQM_LINES})() == 4")
+    await window.point_at("fmul")
+    await expect(window.hover_box).to_contain_text("Needs whole quad mode (WQM): its result feeds line 6")
+    await window.hover_box.get_by_text("line 6").first.click()
+    await expect(window.status_bar).to_contain_text("Ln 6,")
+    for count in (0, 4):
+        await window.command("AMDGPU: Toggle Lane Mode Colors")
+        await window.page.wait_for_function(f"({WQM_LINES})() == {count}")
+
+
+@pytest.mark.llvm
+async def test_a_pass_of_the_pipeline_opens_its_diff(window):
+    await window.open("pipeline.ll", SHADER)
+    await window.go_to(5)
+    await window.command("AMDGPU: Show Pipeline")
+    await window.page.get_by_role("treeitem", name="si-wqm").click()
+    await expect(window.line("S_WQM_B32", window.diff.locator(".editor.modified"))).to_be_visible()
+    await expect(window.line("S_WQM_B32", window.diff.locator(".editor.original"))).to_be_hidden()
+    await window.command("AMDGPU: Show Assembly")
+    await expect(window.line("s_wqm_b32 exec_lo")).to_be_visible()
+    await expect(window.status_bar).to_contain_text("AMDGPU Assembly")
+    await window.command("View: Show Explorer")
+
+
+async def test_the_status_bar_picks_a_run_line_and_the_choice_outlives_a_crash(window):
+    window.configure({"amdgpu-ls.llvm": "none"})
+    await window.open("runs.ll", BALLOT)
+    await expect(window.status_bar).to_contain_text("LLVM off")
+    await window.status_bar.get_by_text("gfx1100 global-isel · wave32").click()
+    await window.pick("-mcpu=gfx900")
+    await expect(window.status_bar).to_contain_text("gfx900 · wave64")
+    await expect(window.squiggles).to_have_count(1)
+
+    [crashed] = window.server_ids()
+    os.kill(crashed, signal.SIGKILL)
+    await until(lambda: set(window.server_ids()) - {crashed})
+    await window.go_to(7)
+    await window.page.keyboard.type("what ")
+    await expect(window.squiggles).to_have_count(2)
+    assert "will restart" in window.log()
+
+
+async def test_settings_take_effect_at_once(window):
+    await window.open("settings.mir", BRANCH)
+    await window.go_to(10)
+    await expect(window.status_bar).to_contain_text("gfx1030 · wave32 · stage: selected")
+    await expect(window.line("lgkmcnt(0)")).to_be_visible()
+    window.configure({"amdgpu-ls.hints.operandValues": False, "amdgpu-ls.mcpu": "gfx1010"})
+    await expect(window.line("lgkmcnt(0)")).to_be_hidden()
+    await expect(window.status_bar).to_contain_text("gfx1010")
+    window.configure({})
+    await expect(window.status_bar).to_contain_text("gfx1030")
+
+
+async def test_comments_toggle_with_the_sign_that_the_place_takes(window):
+    await window.open("comments.mir", BRANCH)
+    await expect(window.squiggles).to_have_count(1)
+    for line, commented in ((5, "# tracksRegLiveness"), (15, "; S_ENDPGM")):
+        await window.go_to(line)
+        await window.page.keyboard.press("Control+/")
+        await expect(window.line(commented)).to_be_visible()
+
+
+async def test_the_graph_shows_names_as_text_and_its_blocks_are_links(window):
+    await window.open("graph.ll", DIAMOND)
+    await window.editor.locator(".codelens-decoration a", has_text=re.compile("graph", re.IGNORECASE)).click()
+    blocks = window.graph.locator(".block")
+    await expect(blocks.locator(".name")).to_contain_text(["entry", MARKUP, "exit"])
+    await expect(window.graph.locator(".edge")).to_have_count(3)
+    await expect(window.graph.locator("img, b")).to_have_count(0)
+    await expect(blocks.nth(1).locator(".mode").first).to_have_css("fill", "rgb(36, 119, 201)")
+    await blocks.nth(2).click()
+    await expect(window.status_bar).to_contain_text("Ln 10,")
+    await expect(window.graph.locator(".current .name")).to_contain_text("exit")
+
+
+@pytest.mark.llvm
+async def test_lenses_give_the_registers_and_run_a_run_line(window):
+    await window.open("lenses.ll", DIAMOND.replace("s_wqm_b64", "s_never"))
+    lenses = window.editor.locator(".codelens-decoration")
+    await expect(lenses.filter(has_text=re.compile(r"\d+\sVGPRs?"))).to_be_visible()
+    await lenses.locator("a", has_text=re.compile("^Run")).click()
+    await expect(window.squiggles).to_have_count(1)
+    await window.point_at("s_never")
+    await expect(window.hover_box).to_contain_text("not found")
+
+
+async def test_an_old_python_is_named_with_what_to_do(window, tmp_path):
+    await window.open("python.mir", BRANCH)
+    await expect(window.squiggles).to_have_count(1)
+    old = tmp_path / "python3"
+    old.write_text(f"#!/bin/sh\necho '[\"{old}\", 3, 9]'\n")
+    old.chmod(0o755)
+    window.configure({"amdgpu-ls.python": str(old)})
+    await expect(window.toasts).to_contain_text(
+        [words(f"needs Python 3.11 or newer, but {old} is Python 3.9")]
+    )
+    await expect(window.status_bar).to_contain_text("amdgpu-ls is not running")
+    await expect(window.squiggles).to_have_count(0)
+    window.configure({})
+    await expect(window.squiggles).to_have_count(1)
+
+
+async def test_the_embedded_llvm_is_offered_and_installed_into_the_extensions_storage(window):
+    window.configure({"amdgpu-ls.llvm": "embedded"})
+    await window.open("embedded.ll", "define i32 @f() {\n  %a = add i32 %a, 1\n  ret i32 %a\n}\n")
+    await expect(window.status_bar).to_contain_text("No LLVM")
+    await window.toasts.get_by_role("button", name="Install", exact=True).click()
+    await expect(window.status_bar).to_contain_text("embedded LLVM 2")
+    await expect(window.squiggles).to_have_count(1)
+    assert list(window.home.glob("data/User/globalStorage/amdgpu-ls.amdgpu-ls/*/llvmlite"))
