@@ -111,4 +111,4 @@ def test_helix(tmp_path, helix):
     helix.type("Space", "a")
     helix.wait_for("Preview: AND")
     helix.type("Down", "Enter")
-    helix.wait_for(r"(?s)S_AND_B32 \$exec_lo.*readonly")
+    helix.wait_for(r"(?s)S_AND_B32 \$exec_lo.*amdgpu-ls-preview")

@@ -41,7 +41,7 @@ def yaml_block(header: str, scopes: list[str], contents: str) -> Rule:
     return {
         "begin": rf"^{header}[ \t]*(\|[-+\d]*)",
         "beginCaptures": groups("", *scopes, "keyword.operator")["captures"],
-        "end": r"^(?=\S)",
+        "while": r"^(?!\S)",
         "contentName": EMBEDDED,
         "patterns": use(contents),
     }
@@ -55,14 +55,16 @@ BLOCK_COMMENT = {"name": "comment.block", "begin": r"/\*", "end": r"\*/"}
 TYPES = [words("support.type", [*keywords.TYPES, "label", "metadata", r"i\d+"])]
 CONSTANTS = words("constant.language", keywords.CONSTANTS)
 
+LIT_WORDS = "RUN|REQUIRES|UNSUPPORTED|XFAIL|DEFINE|REDEFINE"
+NO_PREFIX = rf"(?!(?:{LIT_WORDS}|NOTE|TODO|FIXME|XXX|COM|XUN)\b)"
 RUN = {
-    "begin": r"\b(?:RUN|REQUIRES|UNSUPPORTED|XFAIL|DEFINE|REDEFINE):",
+    "begin": rf"\b(?:{LIT_WORDS}):",
     "beginCaptures": {"0": {"name": "keyword.control.lit"}},
     "end": "$",
     "patterns": [token("variable.other.lit", r"%(?:\{[^}]*\}|\w+)")],
 }
 CHECK = {
-    "begin": r"\G[;#]*\s*(?!(?:NOTE|TODO|FIXME|XXX|COM|XUN)\b)([A-Z][A-Z0-9]*(?:[-_]\w+)*(?:\{LITERAL\})?:)",
+    "begin": rf"\G[;#]*\s*{NO_PREFIX}([A-Z][A-Z0-9]*(?:[-_]\w+)*(?:\{{LITERAL\}})?:)",
     "beginCaptures": {"1": {"name": "keyword.other.filecheck"}},
     "end": "$",
     "patterns": [
