@@ -12,6 +12,7 @@ from amdgpu_ls import __version__
 from amdgpu_ls.cli.options import settings_options
 from amdgpu_ls.cli.terminal import tell
 from amdgpu_ls.discovery import module_names
+from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 _COMMANDS = "amdgpu_ls.cli.commands"
@@ -74,9 +75,11 @@ def main(stdio: bool, settings: Settings) -> None:
                 f"Options go after the command: amdgpu-ls {context.invoked_subcommand} ..."
             )
     elif stdio:
-        from amdgpu_ls.server.server import Server  # pygls is slow to import, and commands do without it
+        with bulk_work():
+            from amdgpu_ls.server.server import Server  # pygls is slow to import, and commands do without it
 
-        Server(settings).start_io()
+            server = Server(settings)
+        server.start_io()
     else:
         click.echo(context.get_help(), err=True)
         context.exit(2)

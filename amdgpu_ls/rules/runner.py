@@ -6,6 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.matching import Change
+from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
@@ -39,13 +40,31 @@ class Verdict(NamedTuple):
 
 
 def check_function(subject: AnySubject, rules: Iterable[Rule] | None = None) -> Iterator[Verdict]:
+    checked = _checked_ahead(subject)
     for rule in all_rules().values() if rules is None else rules:
-        if not rule.holds_for(subject):
-            continue
-        if rule.check_mir and is_mir(subject):
-            yield from _guarded(rule, partial(rule.check_mir, subject), subject.function.span)
-        elif rule.check_ir and is_ir(subject):
-            yield from _guarded(rule, partial(rule.check_ir, subject), subject.function.span)
+        yield from checked[rule.code] if rule.code in checked else _verdicts(rule, subject)
+
+
+def check_ahead(subject: AnySubject) -> bool:
+    """Runs one more rule, whose verdicts `check_function` will then have. False if none was left."""
+    checked = _checked_ahead(subject)
+    rule = next((rule for code, rule in all_rules().items() if code not in checked), None)
+    if rule:
+        checked[rule.code] = _verdicts(rule, subject)
+    return rule is not None
+
+
+@remembered
+def _checked_ahead(subject: AnySubject) -> dict[str, list[Verdict]]:
+    return {}
+
+
+def _verdicts(rule: Rule, subject: AnySubject) -> list[Verdict]:
+    if rule.check_mir and is_mir(subject) and rule.holds_for(subject):
+        return _guarded(rule, partial(rule.check_mir, subject), subject.function.span)
+    if rule.check_ir and is_ir(subject) and rule.holds_for(subject):
+        return _guarded(rule, partial(rule.check_ir, subject), subject.function.span)
+    return []
 
 
 def check_change(change: Change, rules: Iterable[Rule]) -> Iterator[Verdict]:

@@ -17,24 +17,26 @@ _SEVERITIES = {
 
 
 def publish(server: Server, document: Document) -> None:
-    items = [lsp_diagnostic(server, document, each) for each in within_limit(document.diagnostics())]
-    server.text_document_publish_diagnostics(
-        types.PublishDiagnosticsParams(document.name, items, document.version)
-    )
+    items = [_as_json(server, document, each) for each in within_limit(document.diagnostics())]
+    params = {"uri": document.name, "diagnostics": items, "version": document.version}
+    server.protocol.notify_verbatim(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 
 
 def lsp_diagnostic(server: Server, document: Document, diagnostic: Diagnostic) -> types.Diagnostic:
-    related = [
-        types.DiagnosticRelatedInformation(
-            types.Location(document.name, server.lsp_range(document, span)), why
-        )
-        for span, why in diagnostic.related
-    ]
-    return types.Diagnostic(
-        range=server.lsp_range(document, diagnostic.span),
-        message=diagnostic.message,
-        severity=_SEVERITIES[diagnostic.severity],
-        code=diagnostic.code,
-        source=NAME,
-        related_information=related or None,
-    )
+    return server.protocol.structured(_as_json(server, document, diagnostic), types.Diagnostic)
+
+
+def _as_json(server: Server, document: Document, diagnostic: Diagnostic) -> dict[str, object]:
+    item = {
+        "range": server.json_range(document, diagnostic.span),
+        "message": diagnostic.message,
+        "severity": _SEVERITIES[diagnostic.severity],
+        "code": diagnostic.code,
+        "source": NAME,
+    }
+    if diagnostic.related:
+        item["relatedInformation"] = [
+            {"location": {"uri": document.name, "range": server.json_range(document, span)}, "message": why}
+            for span, why in diagnostic.related
+        ]
+    return item

@@ -1,9 +1,10 @@
 """The server's state, which every feature shares."""
 
 from collections.abc import Callable, Generator, Iterable
+from functools import cached_property
 from inspect import isawaitable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
@@ -15,14 +16,18 @@ from amdgpu_ls import __version__
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.server.lenses import Lens
+from amdgpu_ls.server.stdio import serve
 from amdgpu_ls.server.viewer import SCHEME, Viewer
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Edit, Position, Span
+from amdgpu_ls.workspace.collector import starting_up
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.settings import Settings
+from amdgpu_ls.workspace.warm_up import warm_up
 
 NAME = "amdgpu-ls"
 Listener = Callable[[Document], None]
+Structure = TypeVar("Structure")
 
 
 class _Protocol(LanguageServerProtocol):
@@ -52,8 +57,17 @@ class _Protocol(LanguageServerProtocol):
     def lsp_text_document__did_change(self, params: Any) -> Generator[Any, Any, None]:
         yield self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE], (params,), None
 
+    def notify_verbatim(self, method: str, params: dict[str, object]) -> None:
+        """JSON under LSP's own keys. Thousands of lsprotocol's objects are slow to check and convert."""
+        self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
+
+    def structured(self, data: dict[str, object], kind: type[Structure]) -> Structure:
+        return self._converter.structure(data, kind)
+
 
 class Server(LanguageServer):
+    protocol: _Protocol
+
     def __init__(self, settings: Settings) -> None:
         super().__init__(NAME, __version__, protocol_cls=_Protocol)
         self.settings = settings
@@ -71,8 +85,14 @@ class Server(LanguageServer):
         for register in collect("amdgpu_ls.server.features", "register"):
             register(self)
 
-    @property
+    def start_io(self) -> None:  # type: ignore[override]
+        with starting_up():
+            warm_up()
+        serve(self)
+
+    @cached_property
     def encoding(self) -> Encoding:
+        """There is none before `initialize`."""
         return Encoding(self.workspace.position_encoding or Encoding.UTF16)
 
     @property
@@ -105,6 +125,16 @@ class Server(LanguageServer):
 
     def lsp_range(self, document: Document, span: Span) -> types.Range:
         return types.Range(self.lsp_position(document, span.start), self.lsp_position(document, span.end))
+
+    def json_range(self, document: Document, span: Span) -> dict[str, object]:
+        """For answers that are sent verbatim."""
+        buffer, encoding = document.buffer, self.encoding
+        line, column = buffer.encode(span.start, encoding)
+        end_line, end_column = buffer.encode(span.end, encoding)
+        return {
+            "start": {"line": line, "character": column},
+            "end": {"line": end_line, "character": end_column},
+        }
 
     def workspace_edit(self, document: Document, edits: list[Edit]) -> types.WorkspaceEdit:
         """With the document's version where the client takes one, so that a stale edit is refused."""

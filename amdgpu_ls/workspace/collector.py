@@ -1,8 +1,12 @@
-"""Keeps Python's cycle collector, a large cost on big files, out of bulk work."""
+"""Keeps Python's cycle collector, a large cost on big files, out of bulk work and away from what lasts."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+# Models are cyclic, and most are dropped within a few functions. With Python's default of 700 objects they
+# would all grow old first, and only full collections would free them.
+_THRESHOLDS = 20_000, 1, 2
 
 
 @contextmanager
@@ -14,3 +18,12 @@ def bulk_work() -> Iterator[None]:
     finally:
         if was_enabled:
             gc.enable()
+
+
+@contextmanager
+def starting_up() -> Iterator[None]:
+    """What the process holds at the end of this is never scanned again, so no file may be open yet."""
+    with bulk_work():
+        yield
+        gc.freeze()
+    gc.set_threshold(*_THRESHOLDS)

@@ -1,6 +1,7 @@
 """One file: its text, what it is compiled as, and what has been found in it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.model.configuration import Configuration, configurations, preferred
@@ -9,6 +10,7 @@ from amdgpu_ls.model.module import Module, ModuleView, Reads, header_of
 from amdgpu_ls.model.subject import AnySubject
 from amdgpu_ls.rules.runner import (
     Verdict,
+    check_ahead,
     check_comments,
     check_function,
     check_globals,
@@ -28,6 +30,7 @@ from amdgpu_ls.workspace.silencing import Silencer
 from amdgpu_ls.workspace.subjects import RecentSubjects
 
 CODE, COMMENTS = "code", "comments"
+_LINES_IN_ONE_STEP = 200
 
 
 class Document:
@@ -114,13 +117,19 @@ class Document:
         """By the product's own rules."""
         return not self.ledgers[CODE].pending and not self.ledgers[COMMENTS].pending
 
-    def check_next(self) -> None:
-        """Check one section, so that a caller can answer requests in between."""
-        self._check_section(next(iter(self.ledgers[CODE].pending or self.ledgers[COMMENTS].pending)))
+    def check_next(self) -> bool:
+        """One short step, so that a caller can answer requests in between. True if it finished a section."""
+        section = self._next_section()
+        if self._is_long_function(section):
+            with suppress(Exception):  # checking the section meets it again, and reports it
+                if check_ahead(self.subject(section)):
+                    return False
+        self._check_section(section)
+        return True
 
     def check(self) -> None:
         while not self.is_checked:
-            self.check_next()
+            self._check_section(self._next_section())
 
     def diagnostics(self) -> list[Diagnostic]:
         """What is known so far, in the order of the file."""
@@ -168,6 +177,13 @@ class Document:
 
     def _read_script(self) -> None:
         self._script = read_script(self.source.sections)
+
+    def _next_section(self) -> Section:
+        return next(iter(self.ledgers[CODE].pending or self.ledgers[COMMENTS].pending))
+
+    def _is_long_function(self, section: Section) -> bool:
+        is_owed = section.is_function and section in self.ledgers[CODE].pending
+        return is_owed and len(section.code.lines) > _LINES_IN_ONE_STEP
 
     def _check_section(self, section: Section) -> None:
         if section in self.ledgers[CODE].pending:

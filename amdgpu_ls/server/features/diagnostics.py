@@ -11,7 +11,7 @@ from amdgpu_ls.server.viewer import is_preview
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import CODE, Document
 
-_SLICE_SECONDS = 0.003
+_SLICE_SECONDS = 0.001
 _INTERIM_SECONDS = 1.0
 # With less than this left to check, the client gets one complete list and no partial one before it.
 _FEW_LINES = 3000
@@ -41,22 +41,26 @@ def register(server: Server) -> None:
 
 async def _check(server: Server, document: Document) -> None:
     interim_due = 0.0
-    while not _check_slice(document):
-        if monotonic() >= interim_due and _has_much_left(document):
-            publish(server, document)
-            interim_due = monotonic() + _INTERIM_SECONDS
+    while True:
+        with bulk_work():  # the collector waits until the diagnostics are out
+            has_news = _check_slice(document)
+            if document.is_checked:
+                publish(server, document)
+                break
+            if has_news and monotonic() >= interim_due and _has_much_left(document):
+                publish(server, document)
+                interim_due = monotonic() + _INTERIM_SECONDS
         await asyncio.sleep(0)
-    publish(server, document)
     for listener in server.on_checked:
         listener(document)
 
 
 def _check_slice(document: Document) -> bool:
-    stop = monotonic() + _SLICE_SECONDS
-    with bulk_work():
-        while not document.is_checked and monotonic() < stop:
-            document.check_next()
-    return document.is_checked
+    """Whether it finished any section."""
+    stop, has_news = monotonic() + _SLICE_SECONDS, False
+    while not document.is_checked and monotonic() < stop:
+        has_news |= document.check_next()
+    return has_news
 
 
 def _has_much_left(document: Document) -> bool:

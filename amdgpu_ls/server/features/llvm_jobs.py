@@ -1,7 +1,6 @@
 """Runs LLVM's jobs on other threads, after the product's own diagnostics. The newest edit wins."""
 
 import asyncio
-import sys
 from collections import defaultdict
 from functools import partial
 from time import monotonic
@@ -24,8 +23,6 @@ STATUS = "amdgpu-ls/llvmStatus"
 _FIRST_PAUSE_SECONDS = 0.1
 _WATCH_SECONDS = 1.0
 _ROUNDS_AT_ONCE = 2
-# How long a job's thread may keep the interpreter from a keystroke. Python's default is 5 ms.
-_SWITCH_SECONDS = 0.0005
 
 
 def register(server: Server) -> None:
@@ -48,7 +45,6 @@ class _Jobs:
         if document.settings.llvm == NONE:
             self._report_status(document)
             return
-        sys.setswitchinterval(_SWITCH_SECONDS)
         cancellation = Cancellation()
         self._running[document.name] = (
             asyncio.ensure_future(self._serve(document, cancellation)),
