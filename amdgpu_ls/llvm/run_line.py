@@ -64,8 +64,8 @@ def run_steps(
             texts |= {PIPE: "", step.output: outcome.stdout}
             if step.errors == WITH_OUTPUT:
                 texts[PIPE] = outcome.stderr + texts[PIPE]
-            elif step.errors not in ("", THE_FILE):
-                texts[step.errors] = outcome.stderr
+            elif step.errors:
+                texts[step.errors] = outcome.stderr + outcome.stdout * (step.errors == step.output)
             texts[THE_FILE] = text
     return TestResult((), left_out)
 
@@ -102,7 +102,7 @@ def _judged(llvm: Llvm, step: Step, outcome: Outcome, path: Path) -> list[Mismat
     if step.tool == "FileCheck" and (mismatches := mismatches_in(outcome.stderr, path.name)):
         return mismatches
     if step.tool == "FileCheck" and has_ended:
-        reason = outcome.stderr.strip().partition("\n")[0].rpartition("error: ")[2]
+        message = "FileCheck failed: " + outcome.stderr.strip().partition("\n")[0].rpartition("error: ")[2]
     else:
-        reason = failure_of(llvm, outcome).message
-    return [Mismatch(None, f"{step.tool} failed: {reason.replace(str(path), path.name)}")]
+        message = failure_of(llvm, outcome).message
+    return [Mismatch(None, message.replace(str(path), path.name))]

@@ -141,11 +141,6 @@ class Dumps:
                     banner = banner if section.is_ir else None
         self._settle_wave_sizes()
 
-    def module_of(self, section: Section) -> Module:
-        if printing := self.printings.get(section):
-            return printing.module
-        return self._dump_of[section].module if section in self._dump_of else Module([])
-
     def visible_from(self, section: Section) -> Sequence[Section]:
         if printing := self.printings.get(section):
             return printing.visible
@@ -153,7 +148,7 @@ class Dumps:
 
     def _add(self, section: DumpSection, dump: Dump, whole: Dump | None, banner: Banner | None) -> None:
         previous = None if section.is_fragment else self.latest.get(section.name)
-        ir = section if section.is_ir else previous and previous.ir
+        ir = section if section.is_ir else previous.ir if previous else None
         printing = self.printings[section] = Printing(section, dump, previous, ir, whole)
         if not section.is_ir:
             reached = previous.stage if previous else None

@@ -1,8 +1,8 @@
-"""What may be run of a RUN line: llc, opt and FileCheck, with checked flags, joined by pipes and `%t`."""
+"""What may be run of a RUN line: LLVM's own tools, with checked flags, joined by pipes and `%t`."""
 
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.model.invocation import Flag, flags_of
@@ -10,7 +10,8 @@ from amdgpu_ls.syntax.filecheck import is_filecheck, options_of
 from amdgpu_ls.syntax.run_lines import RunLine
 from amdgpu_ls.syntax.shell_words import Command
 
-THE_FILE, PIPE, NOWHERE, WITH_OUTPUT = "%s", "-", "/dev/null", "&1"
+TOOLS = ("llc", "opt", "llvm-as", "FileCheck")
+THE_FILE, PIPE, WITH_OUTPUT = "%s", "-", "&1"
 
 _TEMPORARY = re.compile(r"%t[-\w.]*")
 # These only change what is printed, so no other job has a use for them.
@@ -34,7 +35,8 @@ class NotRunnableError(Exception):
 
 
 class Step(NamedTuple):
-    tool: Literal["llc", "opt", "FileCheck"]
+    tool: str
+    """One of `TOOLS`."""
     flags: tuple[str, ...]
     """Each is one word that starts with a dash."""
     input: str
@@ -57,7 +59,9 @@ def plan(runs: Sequence[RunLine], index: int) -> list[Step]:
             if any({step.output, step.errors} & _unwritten(steps) for step in written):
                 steps = written + steps
     if missing := _unwritten(steps):
-        raise NotRunnableError(f"it reads `{min(missing)}`, which neither llc nor opt writes")
+        raise NotRunnableError(f"it reads `{min(missing)}`, which no line that can be run here writes")
+    if any(step.tool == "llvm-as" for step in steps) and any(step.tool in ("llc", "opt") for step in steps):
+        raise NotRunnableError("it passes bitcode from one tool to the next")
     return steps
 
 
@@ -82,8 +86,8 @@ def _steps(run: RunLine) -> list[Step]:
 
 
 def _compile(command: Command) -> Step:
-    if command.program not in ("llc", "opt"):
-        raise NotRunnableError(f"it uses `{command.program}`, and only llc, opt and FileCheck are run")
+    if command.program not in TOOLS:
+        raise NotRunnableError(f"it uses `{command.program}`, and only {', '.join(TOOLS)} are run")
     flags = list(flags_of(command))
     if Flag("filetype", "obj") in flags:
         raise NotRunnableError("it writes an object file")
@@ -91,12 +95,12 @@ def _compile(command: Command) -> Step:
     named = [word for word in command.arguments[1:] if word != target and _is_text(word)]
     flags = [flag for flag in flags if flag.name not in ("", "o")]
     return Step(
-        "llc" if command.program == "llc" else "opt",
+        command.program,
         tuple(str(flag) for flag in flags if _may_pass(flag)),
         _input(named[0] if named else command.input, command),
         THE_FILE in named,
         command.output or PIPE if target == PIPE else target,
-        command.errors,
+        command.output if command.errors == WITH_OUTPUT and _is_text(command.output) else command.errors,
         command.expects_failure,
         tuple(flag.name if flag.name[0] == "@" else f"-{flag.name}" for flag in flags if not _may_pass(flag)),
     )

@@ -9,6 +9,7 @@ from functools import cached_property
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.dump import Dumps, Printing
+from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.subject import AnySubject
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.rules.runner import Verdict
@@ -42,7 +43,7 @@ class DumpDocument(Document):
         cursor = super().cursor(position)
         cursor.source = copy(self.source)
         cursor.source.sections = list(self.dumps.visible_from(cursor.section))
-        cursor.module = self.dumps.module_of(cursor.section)
+        cursor.module = Module(cursor.source.sections)
         return cursor
 
     def follow(self, splice: Splice) -> None:

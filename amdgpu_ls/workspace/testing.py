@@ -5,7 +5,7 @@ from pathlib import Path
 
 from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.llvm.run_line import Mismatch, TestResult, run_steps
-from amdgpu_ls.model.run_plan import NotRunnableError, plan
+from amdgpu_ls.model.run_plan import TOOLS, NotRunnableError, plan
 from amdgpu_ls.rules.finding import Related, Severity
 from amdgpu_ls.syntax.run_lines import RunLine, Script
 from amdgpu_ls.syntax.section import Language
@@ -22,8 +22,7 @@ FILECHECK = "filecheck"
 
 
 def runnable_lines(script: Script) -> list[RunLine]:
-    tools = ("llc", "opt", "FileCheck")
-    return [run for run in script.runs if any(command.program in tools for command in run.commands)]
+    return [run for run in script.runs if any(command.program in TOOLS for command in run.commands)]
 
 
 def check_of_run_line(document: Document, name: str, line: int) -> Callable[[Cancellation], TestResult]:

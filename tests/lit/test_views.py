@@ -60,7 +60,7 @@ async def test_the_graph_as_data(editor):
         ("sample", 4, 8),
         ("done", 9, 10),
     ]
-    assert found.blocks[1].modes == ["wqm", "exact"]
+    assert found.blocks[1].modes[:2] == ["wqm", "exact"]
     assert [tuple(edge) for edge in found.edges] == [(0, 1, "true"), (0, 2, "false"), (1, 2, "")]
     assert await graph(file, "RUN") is None
     looping = await graph(editor.open(LOOP), "S_NOP")

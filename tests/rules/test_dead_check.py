@@ -1,9 +1,19 @@
+import random
+import re
+from collections import Counter
+
 import pytest
 
+from amdgpu_ls.rules.dead_check import check_comments
 from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.syntax.filecheck import live_prefixes
+from amdgpu_ls.syntax.run_lines import read_script
+from amdgpu_ls.syntax.section import Kind, Section
+from amdgpu_ls.syntax.source import Source, language_of
 from amdgpu_ls.text.buffer import edited
 from tests.support.commands import llvm_tool
 from tests.support.snippets import document
+from tools.corpus import files_in, text_of
 
 RUN = "; RUN: llc -mtriple=amdgcn < %s | FileCheck --check-prefixes=GCN,GFX9,VI,CHECK %s\n"
 CODE = "define void @f() {\n  ret void\n}\n"
@@ -102,3 +112,30 @@ async def test_the_editor_follows_the_run_line_and_fixes_a_comment_in_mir(editor
     file.replace("-check-prefix=GCN", "-check-prefixes=GCN,GFX9")
     assert await file.diagnostics() == []
     assert "; GCN-LABEL: name" in file.text
+
+
+def slips(prefix, suffix):
+    yield "no colon", f"{prefix}{suffix}"
+    yield "unused prefix", f"GFX77{suffix}:"
+    if suffix:
+        yield "misspelt suffix", f"{prefix}-{suffix[2]}{suffix[1]}{suffix[3:]}:"
+
+
+@pytest.mark.corpus
+def test_slips_in_the_corpus_are_found(corpus, sample):
+    tried, found = Counter(), Counter()
+    for path in sample(files_in(corpus), 400):
+        source = Source(text := text_of(path), language_of(path.name, text))
+        script = read_script(source.sections)
+        live = live_prefixes(script.runs) or ()
+        matches = (
+            re.match(r"(\s*[;#] *)([-\w]+?)(-NEXT|-LABEL|-DAG|-NOT|):( *\S.*)", x)
+            for x in source.buffer.lines
+        )
+        if checks := [match for match in matches if match and match[2] in live]:
+            start, prefix, suffix, rest = random.Random(path.name).choice(checks).groups()
+            for kind, directive in slips(prefix, suffix):
+                tried[kind] += 1
+                found[kind] += any(check_comments(Section(Kind.FRAME, 0, [start + directive + rest]), script))
+    print({kind: f"{found[kind]} of {count}" for kind, count in tried.items()})
+    assert all(found[kind] >= 0.85 * count for kind, count in tried.items())
