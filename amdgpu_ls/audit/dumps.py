@@ -1,7 +1,7 @@
 """Reads the dumps of machine functions that LLVM prints between passes, which are not quite MIR."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
 
@@ -42,14 +42,17 @@ def listing_of(dump: str, fields: Sequence[str]) -> Listing:
     """`fields` are the lines of YAML that go above the body."""
     printed = _SLOT_INDEX.sub("", dump).replace(_UNKNOWN_FLAG, "").split("\n")
     code = machine_code(printed)
-    lines, locations = [*fields, f"{IS_DUMP}: true"], {}
-    for line, row in dropwhile(lambda each: each[0] != "body: |", zip(code.lines, code.rows, strict=True)):
+    rows = dropwhile(lambda each: each[0] != "body: |", zip(code.lines, code.rows, strict=True))
+    body = ((line, printed[row].rpartition("debug-location")[2]) for line, row in rows)
+    return without_debug_info([*fields, f"{IS_DUMP}: true"], body)
+
+
+def without_debug_info(fields: Sequence[str], rest: Iterable[tuple[str, str]]) -> Listing:
+    """`rest` has each further line with its location."""
+    lines, locations = list(fields), {}
+    for line, location in rest:
         if not _MAKES_NO_CODE.match(line):
             if "debug-location" in line:
-                locations[len(lines)] = printed[row].rpartition("debug-location")[2]
-            lines.append(without_location(line))
+                locations[len(lines)], line = location, _LOCATION.sub("", line)
+            lines.append(line)
     return Listing(tuple(lines), locations)
-
-
-def without_location(instruction: str) -> str:
-    return _LOCATION.sub("", instruction) if "debug-location" in instruction else instruction

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from amdgpu_ls.analysis.matching import Names, names_in_llc
-from amdgpu_ls.audit.dumps import Listing, listing_of, without_location
+from amdgpu_ls.audit.dumps import Listing, listing_of, without_debug_info
 from amdgpu_ls.audit.locations import LocationTable
 from amdgpu_ls.audit.recipe import Recipe
 from amdgpu_ls.llvm.excerpt import Excerpt
@@ -96,9 +96,8 @@ class Input:
         text = "\n".join(document)
 
         def read() -> Listing:
-            lines = [*self.fields, *"".join(_READ_BY_RULES.findall(text + "\n")).split("\n")[:-1]]
-            places = {n: table.comment_for(line) for n, line in enumerate(lines) if "debug-location" in line}
-            return Listing(tuple(map(without_location, lines)), places)
+            lines = "".join(_READ_BY_RULES.findall(text + "\n")).split("\n")[:-1]
+            return without_debug_info(self.fields, ((line, table.comment_for(line)) for line in lines))
 
         return State(point, stage, text, read, self.context)
 
