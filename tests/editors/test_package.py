@@ -95,7 +95,7 @@ MIR = """\
 name: kernel # why
 liveins: [{ reg: '$vgpr0' }]
 body: |
-  bb.0.entry:
+bb.0.entry:
     ; CHECK: $vgpr1 = COPY
     %0:vgpr_32 = V_MOV_B32_e32 -1, implicit-def $exec /* unclosed
 ...
@@ -112,8 +112,8 @@ define void @f() {
   unreachable
 """
 SCOPES = {
-    "ir": (IR, {"RUN:": "keyword", "%s": "variable", "GFX9-NEXT:": "keyword", "[[REG:v[0-9]+]]": "variable", "{{.*}}": "string", " Note: prose": "comment", "amdgpu_ps": "storage", "i32": "support.type", '@"f;g"': "entity.name.function", "entry": "entity.name.label", "%exit": "entity.name.label", "fadd": "keyword", "0x3FB99999A0000000": "constant.numeric", "poison": "constant.language", "!dbg": "entity", "#0": "entity"}),
-    "mir": (MIR, {"RUN:": "keyword", "@f": "entity.name.function", "kernel": "entity.name.function", " why": "comment", "reg": "entity.name.tag", "'$vgpr0'": "string", "bb.0.entry": "entity.name.label", "CHECK:": "keyword", " $vgpr1 = COPY": "comment", "vgpr_32": "support.type", "V_MOV_B32_e32": "keyword", "-1": "constant.numeric", "implicit-def": "storage", "$exec": "variable", "tracksRegLiveness": "entity.name.tag"}),
+    "ir": (IR, {"RUN:": "keyword", "%s": "variable", "GFX9-NEXT:": "storage", "[[REG:v[0-9]+]]": "variable", "{{.*}}": "string", " Note: prose": "comment", "amdgpu_ps": "storage", "i32": "support.type", '@"f;g"': "entity.name.function", "entry": "entity.name.label", "%exit": "entity.name.label", "fadd": "keyword", "0x3FB99999A0000000": "constant.numeric", "poison": "constant.language", "!dbg": "entity", "#0": "entity"}),
+    "mir": (MIR, {"RUN:": "keyword", "@f": "entity.name.function", "kernel": "entity.name.function", " why": "comment", "reg": "entity.name.tag", "'$vgpr0'": "string", "bb.0.entry": "entity.name.label", "CHECK:": "storage", " $vgpr1 = COPY": "comment", "vgpr_32": "support.type", "V_MOV_B32_e32": "keyword", "-1": "constant.numeric", "implicit-def": "storage", "$exec": "variable", "tracksRegLiveness": "entity.name.tag"}),
     "dump": (DUMP, {"*** IR Dump After Sink (sink) ***": "markup.heading", "@f": "entity.name.function", "16B": "comment", "S_WQM_B64": "keyword", "unreachable": "keyword"}),
     "asm": (".LBB0_1:\n\ts_and_b64 exec, exec, s[0:1] ; why\n", {".LBB0_1": "entity.name.label", "s_and_b64": "keyword", "s[0:1]": "variable", " why": "comment"}),
 }  # fmt: skip

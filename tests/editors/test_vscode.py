@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 
 import pytest
 import pytest_asyncio
@@ -26,7 +27,7 @@ entry:
 "{MARKUP}":
   %sum = fadd float %a, 1.0
   %quad = call float @llvm.amdgcn.wqm.f32(float %sum)
-  br label %exit
+  br i1 %c, label %"{MARKUP}", label %exit
 exit:
   %result = phi float [0.0, %entry], [%quad, %"{MARKUP}"]
   ret float %result
@@ -48,7 +49,8 @@ async def shared_window(tmp_path_factory):
 @pytest_asyncio.fixture
 async def window(shared_window):
     yield shared_window
-    await shared_window.reset()
+    shared_window.configure({})
+    await shared_window.close_all()
     assert "Traceback" not in shared_window.log()
 
 
@@ -149,7 +151,7 @@ async def test_the_graph_shows_names_as_text_and_its_blocks_are_links(window):
     await window.editor.locator(".codelens-decoration a", has_text=re.compile("graph", re.IGNORECASE)).click()
     blocks = window.graph.locator(".block")
     await expect(blocks.locator(".name")).to_contain_text(["entry", MARKUP, "exit"])
-    await expect(window.graph.locator(".edge")).to_have_count(3)
+    await expect(window.graph.locator(".edge")).to_have_count(4)
     await expect(window.graph.locator("img, b")).to_have_count(0)
     await expect(blocks.nth(1).locator(".mode").first).to_have_css("fill", "rgb(36, 119, 201)")
     await blocks.nth(2).click()
@@ -161,11 +163,24 @@ async def test_the_graph_shows_names_as_text_and_its_blocks_are_links(window):
 async def test_lenses_give_the_registers_and_run_a_run_line(window):
     await window.open("lenses.ll", DIAMOND.replace("s_wqm_b64", "s_never"))
     lenses = window.editor.locator(".codelens-decoration")
+    await lenses.get_by_text(words("Compile for registers")).click()
     await expect(lenses.filter(has_text=re.compile(r"\d+\sVGPRs?"))).to_be_visible()
     await lenses.locator("a", has_text=re.compile("^Run")).click()
     await expect(window.squiggles).to_have_count(1)
     await window.point_at("s_never")
     await expect(window.hover_box).to_contain_text("not found")
+
+
+@pytest.mark.llvm
+async def test_a_pass_dump_is_known_by_its_banner_and_diffed(window):
+    command = ["llc-22", "-mtriple=amdgcn", "-mcpu=gfx1030", "-print-before=si-wqm", "-print-after=si-wqm"]
+    dump = subprocess.run(command, input=SHADER, capture_output=True, text=True, check=True).stderr
+    await window.open("stderr", dump)
+    await expect(window.status_bar).to_contain_text("LLVM Pass Dump")
+    await window.go_to(dump[: dump.index("IR Dump After")].count("\n") + 2)
+    await expect(window.status_bar).to_contain_text("stage: lane-modes-lowered")
+    await window.editor.get_by_text(words("Diff against the dump before")).click()
+    await expect(window.line("S_WQM_B32", window.diff.locator(".editor.modified"))).to_be_visible()
 
 
 async def test_an_old_python_is_named_with_what_to_do(window, tmp_path):

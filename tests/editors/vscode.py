@@ -135,8 +135,7 @@ class Window:
             await self.page.keyboard.press("ArrowDown")
         await self.page.keyboard.press("Enter")
 
-    async def reset(self):
-        self.configure({})
+    async def close_all(self):
         await self.page.keyboard.press("Escape")
         tabs = self.page.locator(".tab")
         while count := await tabs.count():

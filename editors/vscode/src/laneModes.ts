@@ -7,6 +7,8 @@ import { identify, isServed, type Server } from "./server";
 import { changeSetting, settings } from "./settings";
 
 const SETTING = "colorLaneModes";
+/** The bar would cover the first letter of a label. Of a dump's slot index, that does no harm. */
+const AT_MARGIN = /^(?!\d+B\s)\S/;
 const PAUSE_MILLISECONDS = 150;
 /** The bars differ in shape too, for those who cannot tell the colors apart. */
 const BARS: Record<LaneMode, [width: number, style: string]> = {
@@ -28,7 +30,7 @@ export function registerLaneModes(context: vscode.ExtensionContext, server: Serv
     for (const [mode, type] of decorations) {
       const ranges = runs
         .filter((run) => run.mode === mode)
-        .map((run) => new vscode.Range(run.startLine, 0, run.endLine, 0));
+        .flatMap((run) => indentedParts(editor.document, run));
       editor.setDecorations(type, ranges);
     }
   };
@@ -48,6 +50,17 @@ export function registerLaneModes(context: vscode.ExtensionContext, server: Serv
       changeSetting(SETTING, !settings().get(SETTING)),
     ),
   );
+}
+
+function indentedParts(document: vscode.TextDocument, run: protocol.LaneRun): vscode.Range[] {
+  const parts: vscode.Range[] = [];
+  const end = Math.min(run.endLine + 1, document.lineCount);
+  for (let line = run.startLine, start = line; line <= end; line++) {
+    if (line < end && !AT_MARGIN.test(document.lineAt(line).text)) continue;
+    if (start < line) parts.push(new vscode.Range(start, 0, line - 1, 0));
+    start = line + 1;
+  }
+  return parts;
 }
 
 function decoration(mode: LaneMode): vscode.TextEditorDecorationType {

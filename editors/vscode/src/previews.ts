@@ -10,15 +10,15 @@ const ASSEMBLY = "amdgpu-asm";
 const KINDS = { showAssembly: "assembly", previewRunLine: "runLine", compare: "compare" };
 
 export function registerPreviews(context: vscode.ExtensionContext, server: Server, focus: Focus): void {
-  const preview = async (request: object, cursor = focus.cursor) => {
+  const runAtCursor = async (command: string, request: object, cursor = focus.cursor) => {
     if (!cursor || !server.client) return;
     const place = { uri: cursor.textDocument.uri, line: cursor.position.line };
-    await vscode.commands.executeCommand(protocol.PREVIEW, { ...place, ...request });
+    await vscode.commands.executeCommand(command, { ...place, ...request });
   };
   const previewPass = async () => {
     const { cursor } = focus;
     const picked = cursor && (await pickPass(server, cursor.textDocument));
-    if (picked) await preview({ kind: "passes", passes: picked.label }, cursor);
+    if (picked) await runAtCursor(protocol.PREVIEW, { kind: "passes", passes: picked.label }, cursor);
   };
 
   context.subscriptions.push(
@@ -32,8 +32,9 @@ export function registerPreviews(context: vscode.ExtensionContext, server: Serve
     }),
     vscode.workspace.onDidOpenTextDocument(highlightAssembly),
     ...Object.entries(KINDS).map(([name, kind]) =>
-      vscode.commands.registerCommand(`amdgpu-ls.${name}`, () => preview({ kind })),
+      vscode.commands.registerCommand(`amdgpu-ls.${name}`, () => runAtCursor(protocol.PREVIEW, { kind })),
     ),
+    vscode.commands.registerCommand("amdgpu-ls.auditFunction", () => runAtCursor(protocol.BLAME, {})),
     vscode.commands.registerCommand("amdgpu-ls.previewPass", previewPass),
     vscode.commands.registerCommand("amdgpu-ls.applyShownPreview", apply),
   );

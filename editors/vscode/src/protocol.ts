@@ -62,6 +62,7 @@ export interface LaneRun {
 
 export const PREVIEW_SCHEME = "amdgpu-preview";
 export const PREVIEW = "amdgpu-ls.preview";
+export const BLAME = "amdgpu-ls.blame";
 export const APPLY_PREVIEW = "amdgpu-ls.applyPreview";
 
 const request = <Params, Result>(name: string) => new RequestType<Params, Result, void>(`amdgpu-ls/${name}`);

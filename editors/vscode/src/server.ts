@@ -11,7 +11,7 @@ import {
 } from "vscode-languageclient/node";
 import { experimental, PREVIEW_SCHEME } from "./protocol";
 import { findPython, NoPythonError, type Python } from "./python";
-import { pythonSetting, SECTION, serverSettings } from "./settings";
+import { firstSettings, pythonSetting, SECTION, serverSettings } from "./settings";
 
 /** Ours, and those under which other extensions claim the same suffixes. */
 const LANGUAGES = ["llvm", "llvm-mir", "llvm-dump", "llvm-ir", "mir", "llvm-mir-yaml"];
@@ -117,8 +117,7 @@ export class Server {
         documentSelector: SERVED,
         outputChannel: this.log,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
-        // The server falls back on these for a setting that is empty, so the ones that can be are left out.
-        initializationOptions: () => ({ ...serverSettings(), mcpu: null, mattr: null, stage: null }),
+        initializationOptions: firstSettings,
         middleware: { workspace: { configuration: (params) => params.items.map(serverSettings) } },
       },
     );

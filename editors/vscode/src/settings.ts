@@ -19,10 +19,15 @@ export function pythonSetting(): string | undefined {
   return given && /[\\/]/.test(given) ? absolute(given) : given;
 }
 
+/** Those that decide what runs. The server asks for the rest: given here, they could never be unset. */
+export function firstSettings() {
+  return { llvm: llvmSetting(), audit: settings().get("audit"), trusted: vscode.workspace.isTrusted };
+}
+
 /** `trusted` comes last, so that no settings file can claim it. */
 export function serverSettings(): Record<string, unknown> {
   const all = vscode.workspace.getConfiguration().get<object>(SECTION);
-  return { ...all, llvm: llvmSetting(), trusted: vscode.workspace.isTrusted };
+  return { ...all, ...firstSettings() };
 }
 
 /** Changes a setting where it is in force, or else for the user. */

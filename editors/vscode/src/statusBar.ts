@@ -25,7 +25,7 @@ export function registerStatusBar(context: vscode.ExtensionContext, server: Serv
     }
     fault.tooltip = `${server.fault}\nClick to start it again.`;
     setVisible(target, status);
-    setVisible(llvm, status);
+    setVisible(llvm, status && focus.place?.document.languageId !== "llvm-dump"); // no LLVM reads a dump
     setVisible(fault, isWanted && server.fault);
   };
   context.subscriptions.push(

@@ -37,11 +37,11 @@ def comment(opener: str) -> Rule:
 
 
 def yaml_block(header: str, scopes: list[str], contents: str) -> Rule:
-    """It ends with its indentation, so a half-typed line cannot spoil the rest of the file."""
+    """It ends at the next line of YAML, so a half-typed line cannot spoil the rest of the file."""
     return {
         "begin": rf"^{header}[ \t]*(\|[-+\d]*)",
         "beginCaptures": groups("", *scopes, "keyword.operator")["captures"],
-        "while": r"^(?!\S)",
+        "while": r"^(?!---|\.\.\.|#|[\w-]+:)",
         "contentName": EMBEDDED,
         "patterns": use(contents),
     }
@@ -65,7 +65,7 @@ RUN = {
 }
 CHECK = {
     "begin": rf"\G[;#]*\s*{NO_PREFIX}([A-Z][A-Z0-9]*(?:[-_]\w+)*(?:\{{LITERAL\}})?:)",
-    "beginCaptures": {"1": {"name": "keyword.other.filecheck"}},
+    "beginCaptures": {"1": {"name": "storage.type.filecheck"}},
     "end": "$",
     "patterns": [
         token("string.regexp.filecheck", r"\{\{.*?\}\}+"),
@@ -93,7 +93,7 @@ MACHINE_CODE = [
     comment(";"),
     BLOCK_COMMENT,
     token("entity.name.label", r"%?\bbb\.\d+[-\w.$]*"),
-    token("keyword.other", r"\b(?:liveins|successors|predecessors):"),
+    token("storage.type", r"\b(?:liveins|successors|predecessors):"),
     groups(rf"(%{NAME})(?:(:)(\w+))?", "variable.other", "punctuation.separator", "support.type"),
     token("variable.language", r"\$\w+"),
     token("entity.name.function", f"[@&]{NAME}"),

@@ -7,9 +7,14 @@ const CHARACTER_WIDTH = 7.3; // of graph.css's 12px monospace
 const NOTE_CHARACTER_WIDTH = 6.2;
 const BLOCK_HEIGHT = 48;
 const STRIP_HEIGHT = 5;
+const LOOP_WIDTH = 36;
 const PADDING = 12;
 
 type Point = { x: number; y: number };
+type Frame = Point & { width: number };
+type Edge = Graph["edges"][number];
+
+const noteWidth = (text: string) => text.length * NOTE_CHARACTER_WIDTH;
 
 export interface Drawing {
   picture: SVGSVGElement;
@@ -21,28 +26,67 @@ export interface Drawing {
 export const modeColor = (mode: LaneMode) => `var(--vscode-amdgpuLs-${LANE_MODES[mode].color})`;
 
 export function draw({ blocks, edges }: Graph): Drawing {
-  const placed = new graphlib.Graph({ multigraph: true });
+  const arrows = merged(edges);
+  // dagre misplaces an edge from a block to itself, so those only get room beside their block.
+  const loops = new Map(arrows.filter(({ from, to }) => from === to).map(({ from, label }) => [from, label]));
+  const others = arrows.filter(({ from, to }) => from !== to);
+
+  const placed = new graphlib.Graph();
   placed.setGraph({ nodesep: 28, ranksep: 44, marginx: 16, marginy: 16 });
   for (const [index, block] of blocks.entries()) {
-    placed.setNode(`${index}`, { width: widthOf(block), height: BLOCK_HEIGHT });
+    const label = loops.get(index);
+    const room = label === undefined ? 0 : LOOP_WIDTH + noteWidth(label);
+    placed.setNode(`${index}`, { width: widthOf(block) + 2 * room, height: BLOCK_HEIGHT });
   }
-  for (const [index, { from, to, label }] of edges.entries()) {
-    const size = { width: shortened(label).length * NOTE_CHARACTER_WIDTH, height: label ? 12 : 0 };
-    placed.setEdge(`${from}`, `${to}`, { ...size, labeloffset: 6 }, `${index}`);
+  for (const { from, to, label } of others) {
+    placed.setEdge(`${from}`, `${to}`, { width: noteWidth(label), height: label ? 12 : 0, labeloffset: 6 });
   }
   layout(placed);
 
   const { width = 0, height = 0 } = placed.graph();
   const picture = svg("svg", { viewBox: `0 0 ${width} ${height}` });
   picture.append(arrowhead());
-  for (const [index, { from, to, label }] of edges.entries()) {
-    const { points, x, y } = placed.edge(`${from}`, `${to}`, `${index}`);
-    picture.append(svg("path", { class: "edge", d: curve(points), "marker-end": "url(#arrow)" }));
-    if (label) picture.append(svg("text", { class: "note", x, y }, shortened(label)));
+  const frames = blocks.map((block, index) => ({ ...placed.node(`${index}`), width: widthOf(block) }));
+  for (const { from, to, label } of others) {
+    const { points, x, y } = placed.edge(`${from}`, `${to}`);
+    const ends = [
+      onFrame(frames[from], points[0]),
+      ...points.slice(1, -1),
+      onFrame(frames[to], points.at(-1)),
+    ];
+    picture.append(...arrow(curve(ends), label, { x, y }));
   }
-  const boxes = blocks.map((block, index) => box(block, placed.node(`${index}`)));
+  for (const [index, label] of loops) picture.append(...loop(frames[index], label));
+  const boxes = blocks.map((block, index) => box(block, frames[index]));
   picture.append(...boxes);
   return { picture, width, boxes };
+}
+
+/** A switch may have many edges to one block. */
+function merged(edges: Edge[]): Edge[] {
+  const byEnds = new Map<string, Edge>();
+  for (const edge of edges) {
+    const key = `${edge.from} ${edge.to}`;
+    const label = [byEnds.get(key)?.label, edge.label].filter(Boolean).join(", ");
+    byEnds.set(key, { ...edge, label: shortened(label) });
+  }
+  return [...byEnds.values()];
+}
+
+/** dagre ends an edge on the room that it was given, which may be wider than the block. */
+function onFrame(frame: Frame, { x, y }: Point): Point {
+  return { x: Math.min(Math.max(x, frame.x - frame.width / 2), frame.x + frame.width / 2), y };
+}
+
+function loop({ x, y, width }: Frame, label: string): SVGElement[] {
+  const side = x + width / 2;
+  const path = `M${side} ${y + 12}c${LOOP_WIDTH} 10 ${LOOP_WIDTH} -34 0 -24`;
+  return arrow(path, label, { x: side + LOOP_WIDTH + noteWidth(label) / 2, y });
+}
+
+function arrow(path: string, label: string, { x, y }: Point): SVGElement[] {
+  const line = svg("path", { class: "edge", d: path, "marker-end": "url(#arrow)" });
+  return label ? [line, svg("text", { class: "note", x, y }, label)] : [line];
 }
 
 function box(block: Block, { x, y }: Point): SVGGElement {
@@ -72,7 +116,7 @@ function note({ instructions, modes }: Block): string {
 
 function widthOf(block: Block): number {
   const name = shortened(block.name).length * CHARACTER_WIDTH;
-  return Math.max(name, note(block).length * NOTE_CHARACTER_WIDTH) + 2 * PADDING;
+  return Math.max(name, noteWidth(note(block))) + 2 * PADDING;
 }
 
 function shortened(text: string): string {

@@ -4,9 +4,9 @@ import { type FromPage, type Graph, LANE_MODES, type LaneMode, type ToPage } fro
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
 
-// The layout takes far more than linear time, and cannot be cancelled.
+// The layout cannot be cancelled, and its time grows with the number of rows that the edges cross.
 const MOST_BLOCKS = 500;
-const MOST_EDGES = 1000;
+const MOST_BLOCKS_SPANNED = 25_000;
 const ZOOM_STEP = 1.25;
 const SMALLEST_FIT = 0.5;
 
@@ -26,10 +26,8 @@ function show(next: Graph | null): void {
   part("legend").replaceChildren(...legend(graph));
   if (!graph?.blocks.length) {
     canvas.textContent = "Put the cursor in a function to see its control-flow graph.";
-  } else if (graph.blocks.length > MOST_BLOCKS || graph.edges.length > MOST_EDGES) {
-    canvas.textContent =
-      `This function has ${graph.blocks.length} blocks and ${graph.edges.length} edges. ` +
-      `The picture is limited to ${MOST_BLOCKS} blocks and ${MOST_EDGES} edges.`;
+  } else if (isTooLarge(graph)) {
+    canvas.textContent = `With ${graph.blocks.length} blocks and ${graph.edges.length} edges, this function is too large to draw.`;
   } else {
     drawing = draw(graph);
     for (const [index, box] of drawing.boxes.entries()) link(box, graph.blocks[index]?.line ?? 0);
@@ -37,6 +35,11 @@ function show(next: Graph | null): void {
     const fit = Math.min(1, Math.max(SMALLEST_FIT, canvas.clientWidth / drawing.width));
     setZoom(isSameFunction ? zoom : fit);
   }
+}
+
+function isTooLarge({ blocks, edges }: Graph): boolean {
+  const spanned = edges.reduce((sum, { from, to }) => sum + Math.abs(from - to), 0);
+  return blocks.length > MOST_BLOCKS || spanned > MOST_BLOCKS_SPANNED;
 }
 
 function link(box: SVGGElement, jumpToLine: number): void {
