@@ -1,6 +1,5 @@
 """What each pass of the code generator does to one function, from one compile."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,14 +11,9 @@ from amdgpu_ls.llvm.pass_plan import PIECEWISE_TITLES, PassPlan, pass_plan
 from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.llvm.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.dump import dumps_in
+from amdgpu_ls.syntax.dump.sections import split_dump
 from amdgpu_ls.syntax.section import Language
-
-_HEADER = re.compile(
-    r"^(?:# )?\*\*\* IR Dump (Before|After) (.+?) \(([\w-]+)\)(?: on .*?)? \*\*\*:?", re.MULTILINE
-)
-_MACHINE_CODE = re.compile(r"^# Machine code for function .*?^# End machine code[^\n]*\n", re.M | re.S)
-_IR_CODE = re.compile(r"^define .*?^}\n", re.MULTILINE | re.DOTALL)
-_SLOT_INDEX = re.compile(r"^(?:\d+B)?\t", re.MULTILINE)
 
 
 class Step(NamedTuple):
@@ -107,13 +101,10 @@ def _piecewise_before(plan: PassPlan) -> dict[tuple[str, int], str]:
 
 
 def _dumps(stderr: str) -> Iterator[_Dump]:
-    pieces = _HEADER.split(stderr)
-    for when, title, argument, body in zip(*(pieces[start::4] for start in range(1, 5)), strict=True):
-        if machine_code := _MACHINE_CODE.search(body):
-            text = machine_code[0] if when == "After" else _SLOT_INDEX.sub("", machine_code[0])
-        else:
-            text = ir_code[0] if (ir_code := _IR_CODE.search(body)) else ""
-        yield _Dump(when == "After", title, argument, text)
+    for dump in dumps_in(split_dump(stderr.split("\n"), 0)):
+        if (banner := dump.banner) and banner.argument:
+            whole = (each.plain_text for each in dump.sections if each.is_function and not each.is_fragment)
+            yield _Dump(banner.is_after, banner.title, banner.argument, next(whole, ""))
 
 
 def _steps(dumps: Iterator[_Dump], plan: PassPlan, seen: Counter[str]) -> tuple[list[Step], dict[str, str]]:

@@ -1,7 +1,7 @@
 """What the rest of a dump says about each function in it: its pass, its stage and its module."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
@@ -124,7 +124,7 @@ class Dumps:
     """Built again after each edit, from what the sections remember."""
 
     def __init__(self, sections: Sequence[Section]) -> None:
-        self.all = list(_dumps(sections))
+        self.all = list(dumps_in(sections))
         self.printings: dict[Section, Printing] = {}
         self._dump_of = {section: dump for dump in self.all for section in dump.sections}
         self.latest: dict[str, Printing] = {}
@@ -174,7 +174,7 @@ class Dumps:
             printing.stage = _stage_at(banner, printing.stage)
 
 
-def _dumps(sections: Sequence[Section]) -> Iterator[Dump]:
+def dumps_in(sections: Iterable[Section]) -> Iterator[Dump]:
     dump = None
     for section in sections:
         assert isinstance(section, DumpSection)

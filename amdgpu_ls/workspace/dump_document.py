@@ -78,6 +78,10 @@ class DumpDocument(Document):
             kept = (_in_a_dump(verdict, printing.section) for verdict in found if printing)
             self.ledgers[CODE].record(section, [verdict for verdict in kept if verdict])
 
+    def _is_long_function(self, section: Section) -> bool:
+        printing = self.dumps.printings.get(section)
+        return bool(printing and _is_worth_checking(printing)) and super()._is_long_function(section)
+
     def _is_stale(self, old: Printing, new: Printing, ir_changed: bool) -> bool:
         if (old.stage, old.wave_size, old.is_repeat) != (new.stage, new.wave_size, new.is_repeat):
             return True

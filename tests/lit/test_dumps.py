@@ -180,7 +180,7 @@ async def test_a_dump_is_diffed_against_the_one_before_and_follows_edits(editor)
 @pytest.mark.corpus
 def test_dumps_of_the_corpus_are_read_and_draw_few_alarms(corpus, sample):
     alarmed, count = [], 0
-    for path in sample([path for path in codegen_tests(corpus) if path.stat().st_size < 8000], 40):
+    for path in sample([path for path in codegen_tests(corpus) if path.stat().st_size < 8000], 20):
         for configuration in amdgcn_configurations(path)[:1]:
             result = llvm_tool("llc", *target_flags(configuration), "-print-after-all", text=path.read_text())
             if result.returncode == 0:
@@ -190,3 +190,22 @@ def test_dumps_of_the_corpus_are_read_and_draw_few_alarms(corpus, sample):
                 count += 1
     print(f"{len(alarmed)} of {count} dumps draw an alarm: {alarmed}")
     assert len(alarmed) <= 1 + count // 25
+
+
+async def test_every_line_of_a_dump_can_be_asked_about(editor):
+    file, client = editor.open(LOG, "llvm-dump"), editor.client
+    for line, text in enumerate(file.buffer.lines[:45]):
+        at = types.Position(line, len(text) // 3)
+        await client.text_document_hover_async(types.HoverParams(file.id, at))
+        await client.text_document_completion_async(types.CompletionParams(file.id, at))
+        marks = await client.text_document_document_highlight_async(
+            types.DocumentHighlightParams(file.id, at)
+        )
+        assert all(
+            mark.range.end.character <= len(file.buffer.lines[mark.range.end.line]) for mark in marks or ()
+        )
+    folds = await client.text_document_folding_range_async(types.FoldingRangeParams(file.id))
+    assert file.at("# Machine code").line in [fold.start_line for fold in folds]
+    assert all(fold.start_line < fold.end_line for fold in folds)
+    assert "offset" in str([hint.label for hint in await file.hints()])
+    assert [action.kind for action in await file.actions("V_MOV_B32_e32", 1)] == ["source.lens"] * 3

@@ -12,6 +12,7 @@ loop:
   %g = getelementptr i32, ptr addrspace(5) %a, i32 %i
   store volatile i32 %i, ptr addrspace(5) %g, !dbg !4
   %x = call i32 asm sideeffect "v_mov_b32 $0, $1 ; c\0A s_nop 0", "=v,s,~{vcc}"(i32 %n), !srcloc !5
+  call void asm "s_nop", ""()
   %j = add i32 %i, %x
   %c = icmp ult i32 %j, %id
   br i1 %c, label %loop, label %"way out"

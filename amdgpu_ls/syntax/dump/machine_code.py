@@ -15,7 +15,8 @@ _LIVE_INS = re.compile(r"\s*Function Live Ins:")
 _LABEL = re.compile(r"(\s*bb\.\d+)(\..*?)??( \([^()]*\))?:$")
 _PLAIN_SUFFIX = re.compile(r"\.[-\w$.]+")
 _REGISTER_MASK = re.compile(r"<regmask[^>]*>")
-_ASM_PROPERTIES = re.compile(r'(?<=")((?: \[\w+\])+)')
+_ASM_PROPERTIES = re.compile(r'(&(?:"[^"]*"|\S+)) (\[\w+\](?: \[\w+\])*)')
+_NO_BRACKETS = str.maketrans("[]", "  ")
 _ASM_OPERAND_FLAGS = re.compile(r"(\$\d+:\[)([^\]]*)\]")
 # A register that calls keep under this convention and under none of those below it.
 _MASK_MARKS = (("$sgpr4 ", "csr_amdgpu_si_gfx"), ("", "csr_amdgpu"))
@@ -83,7 +84,7 @@ def _body_line(line: str) -> str:
     if "<regmask" in code:
         code = _REGISTER_MASK.sub(_named_mask, code)
     if "INLINEASM" in code:
-        code = _ASM_PROPERTIES.sub(lambda found: "," + re.sub(r"[\[\]]", " ", found[1][1:]), code)
+        code = _ASM_PROPERTIES.sub(lambda found: f"{found[1]},{found[2].translate(_NO_BRACKETS)}", code)
         code = _ASM_OPERAND_FLAGS.sub(lambda found: f"{' ' * len(found[1])}{found[2]} ", code)
     if "<0x" in code or '!"' in code:
         code = _UNNAMED.sub(lambda found: f"{'!{}':{len(found[0])}}" if found[1] else found[0], code)
