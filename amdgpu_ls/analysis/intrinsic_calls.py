@@ -42,15 +42,14 @@ class Mismatch(NamedTuple):
 def intrinsic_mismatches(call: IrInstruction, callee: Intrinsic, module: ModuleView) -> Iterator[Mismatch]:
     if _TARGETS.match(callee.name) or call.callee is None:
         return
-    arguments = call.arguments
-    given = tuple([argument.type for argument in arguments])
+    given = tuple([argument.type for argument in call.form.operands[: call.form.argument_count]])
     if fault := _signature_fault(callee, call.type, given):
         place, reason = fault
         if not _CHANGED.match(callee.name) or not module.ask(_may_be_declared_as, call.callee_name, given):
-            yield Mismatch(arguments[place].span if place != _RESULT else call.callee.span, reason)
+            yield Mismatch(call.arguments[place].span if place != _RESULT else call.callee.span, reason)
         return
     for index in callee.immediate_args:
-        argument = arguments[index]
+        argument = call.operands[index]
         if argument.kind is not ValueKind.CONSTANT or argument.is_undefined:
             yield Mismatch(argument.span, f"argument {index + 1} of `{callee.name}` must be a constant")
 

@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 
 from amdgpu_ls.analysis.intrinsic_calls import Mismatch, intrinsic_mismatches
-from amdgpu_ls.model.ir.function import Argument
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.ir.function import Argument, IrFunction
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.subject import IrSubject
+from amdgpu_ls.syntax.ir.forms import Operation
 from amdgpu_ls.syntax.ir.keywords import BINARY, CASTS
+from amdgpu_ls.syntax.ir.statement import Statement, Template
 from amdgpu_ls.syntax.ir.types import integer_width, is_float, is_plain, is_pointer, scalar_of, width_of
 
 _INTEGER_LITERAL = re.compile(r"-?\d+|[us]0x\w+")
@@ -42,22 +45,51 @@ def type_mismatches(subject: IrSubject) -> Iterator[Mismatch]:
         if found := _mismatch(subject, instruction, unsure):
             unsure.add(instruction.name)
             yield found
-        elif instruction.opcode == "phi" and not instruction.operands:  # it is still being typed
+        elif instruction.opcode == "phi" and not instruction.form.operands:  # it is still being typed
             unsure.add(instruction.name)
 
 
 def _mismatch(subject: IrSubject, instruction: IrInstruction, unsure: set[str]) -> Mismatch | None:
     """`unsure` holds the values whose type is no evidence."""
-    for operand in instruction.operands:
-        if found := _against_definition(subject, operand, unsure):
-            return found
+    if not _plainly_fit(instruction.statement, subject.function):
+        for operand in instruction.operands:
+            if found := _against_definition(subject, operand, unsure):
+                return found
     if instruction.intrinsic:
         return next(intrinsic_mismatches(instruction, instruction.intrinsic, subject.module), None)
     if instruction.opcode in CASTS and (
-        reason := _bad_cast(instruction.opcode, instruction.operands[0].type, instruction.type)
+        reason := _bad_cast(instruction.opcode, instruction.form.operands[0].type, instruction.type)
     ):
         return Mismatch(instruction.operands[0].span, reason)
     return _against_opcode(subject, instruction)
+
+
+def _plainly_fit(statement: Statement, function: IrFunction) -> bool:
+    """Whether its operands are of their types. This settles most statements without placing an operand."""
+    if (typed := _typed_slots(statement.template)) is None:
+        return False
+    slots, values = statement.slots, function.values
+    for slot, type_, is_local in typed:
+        if is_local:
+            if (definition := values.get(slots[slot])) is None or definition.type != type_:
+                return False
+        elif _misfit("0" if slots[slot].isdigit() else slots[slot], type_):
+            return False
+    return True
+
+
+@remembered
+def _typed_slots(template: Template) -> list[tuple[int, str, bool]] | None:
+    """Each local's and number's slot and type, and which it is. None if another operand may not fit."""
+    assert isinstance(template.form, Operation)
+    typed = []
+    for kind, start, end, type_, *_ in template.form.operands:
+        slot = template.slot_at.get((start, end))
+        if kind in (ValueKind.LOCAL, ValueKind.CONSTANT) and slot is not None:
+            typed.append((slot, type_, kind is ValueKind.LOCAL))
+        elif kind in (ValueKind.LOCAL, ValueKind.GLOBAL) or _misfit(template.text[start:end], type_):
+            return None
+    return typed
 
 
 def _against_definition(subject: IrSubject, operand: Operand, unsure: set[str]) -> Mismatch | None:
@@ -106,21 +138,22 @@ def _misfit(literal: str, type_: str) -> str:
 
 
 def _against_opcode(subject: IrSubject, instruction: IrInstruction) -> Mismatch | None:
-    opcode, operands = instruction.opcode, instruction.operands
+    opcode, operands = instruction.opcode, instruction.form.operands
     if opcode == "ret":
         given, wanted = operands[0].type if operands else "void", subject.function.result_type
         if _differ(given, wanted):
-            place = operands[0].span if operands else instruction.span
+            place = instruction.operands[0].span if operands else instruction.span
             return Mismatch(place, f"the function returns `{wanted}`, not `{given}`")
     elif operands and opcode in _TAKES:
         index, kind = _TAKES[opcode]
         if not _fits(operands[index].type, kind):
             return Mismatch(
-                operands[index].span, f"`{opcode}` takes {kind} here, not `{operands[index].type}`"
+                instruction.operands[index].span,
+                f"`{opcode}` takes {kind} here, not `{operands[index].type}`",
             )
         if opcode == "select" and _differ(operands[1].type, operands[2].type):
             return Mismatch(
-                operands[2].span,
+                instruction.operands[2].span,
                 f"this is `{operands[2].type}`, and the other choice is `{operands[1].type}`",
             )
     return None

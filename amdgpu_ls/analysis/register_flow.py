@@ -6,8 +6,9 @@ It trusts neither `dead`, `killed` nor `liveins`, which can be stale. Answers ar
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from operator import attrgetter
 
 from amdgpu_ls.isa.registers import register_class
 from amdgpu_ls.memo import remembered
@@ -21,12 +22,14 @@ EXEC: tuple[Part, ...] = (("$exec_lo", 3), ("$exec_hi", 3))
 VCC: tuple[Part, ...] = (("$vcc_lo", 3), ("$vcc_hi", 3))
 _KEPT_BY_CALLS = {"$exec_lo", "$exec_hi", "$mode"}
 _LOST_IN_CALLS = {"$scc", "$vcc_lo", "$vcc_hi"}
+_PLACE = attrgetter("place")
 
 Writer = MirInstruction | None
 """None stands for what the register held on entry to the function."""
 
 
-class _Write(NamedTuple):
+@dataclass(slots=True)
+class _Write:
     place: int
     instruction: MirInstruction
     sets: int
@@ -83,11 +86,17 @@ class RegisterFlow:
     def readers_from(self, block: MirBlock, index: int, parts: tuple[Part, ...]) -> Iterator[MirInstruction]:
         """What may read the value that the register has just above `block.instructions[index]`."""
         for key, wanted in parts:
-            work, seen = [(block, index, wanted)], defaultdict[MirBlock, int](int)
+            naming = self._operands_naming.get(key, set())
+            work = [(block, index, wanted)]
+            seen: dict[MirBlock, int] = defaultdict(int)
             while work:
                 current, start, mask = work.pop()
-                for instruction in current.instructions[start:]:
-                    if instruction.is_debug or instruction.name == "BUNDLE":
+                code = current.instructions
+                for position in range(start, len(code)):
+                    instruction = code[position]
+                    if naming.isdisjoint(instruction.operands) or instruction.is_debug:
+                        continue
+                    if instruction.name == "BUNDLE":
                         continue
                     if self._touched(instruction.uses, key) & mask:
                         yield instruction
@@ -105,19 +114,28 @@ class RegisterFlow:
         mask = 0
         for operand in operands:
             if operand.is_def or not operand.is_undef:
-                mask |= sum(bits for other, bits in self.parts(operand) if other == key)
+                for other, bits in self.parts(operand):
+                    if other == key:
+                        mask |= bits
         return mask
+
+    @cached_property
+    def _operands_naming(self) -> dict[str, set[Operand]]:
+        naming = defaultdict(set)
+        for operand in self._function.operands:
+            for key, _ in operand.parts:
+                naming[key].add(operand)
+        return naming
 
     @cached_property
     def _writes(self) -> dict[str, list[_Write]]:
         writes = defaultdict(list)
         for instruction in self._function.instructions:
             if instruction.name != "BUNDLE":  # it only repeats its members' operands
-                for operand in instruction.operands:
-                    if operand.is_def:
-                        for key, mask in self.parts(operand):
-                            ends = WHOLE if operand.is_undef and operand.is_virtual else mask
-                            writes[key].append(_Write(instruction.index, instruction, mask, ends))
+                for operand in instruction.defs:
+                    for key, mask in self.parts(operand):
+                        ends = WHOLE if operand.is_undef and operand.is_virtual else mask
+                        writes[key].append(_Write(instruction.index, instruction, mask, ends))
         return dict(writes)
 
     @cached_property
@@ -131,7 +149,7 @@ class RegisterFlow:
                 ends = WHOLE if key in _LOST_IN_CALLS else 0
                 writes += [_Write(call.index, call, WHOLE, ends) for call in self._calls]
             blocks = self._by_block[key] = {}
-            for write in sorted(writes, key=lambda write: write.place):
+            for write in sorted(writes, key=_PLACE):
                 blocks.setdefault(write.instruction.block, []).append(write)
         return self._by_block[key]
 
@@ -140,7 +158,7 @@ class RegisterFlow:
     ) -> int:
         """Add the writers above `index`, and return the halves that come from further up."""
         writes = self._writes_by_block(key).get(block, ())
-        for position in range(bisect_left(writes, index, key=lambda write: write.place) - 1, -1, -1):
+        for position in range(bisect_left(writes, index, key=_PLACE) - 1, -1, -1):
             if writes[position].sets & mask:
                 found[writes[position].instruction] = None
             if not (mask := mask & ~writes[position].ends):
@@ -150,7 +168,8 @@ class RegisterFlow:
     def _from_predecessors(self, block: MirBlock, key: str, wanted: int) -> tuple[Writer, ...]:
         if (block, key, wanted) not in self._at_top:
             found: dict[Writer, None] = {}
-            work, seen = [(block, wanted)], defaultdict[MirBlock, int](int)
+            work, written_in = [(block, wanted)], self._writes_by_block(key)
+            seen: dict[MirBlock, int] = defaultdict(int)
             while work:
                 current, mask = work.pop()
                 if (known := self._at_top.get((current, key, mask))) is not None:
@@ -161,7 +180,9 @@ class RegisterFlow:
                 for above in current.predecessors:
                     if fresh := mask & ~seen[above]:
                         seen[above] |= fresh
-                        if rest := self._search_block(above, len(above.instructions), key, fresh, found):
+                        if above not in written_in:
+                            work.append((above, fresh))
+                        elif rest := self._search_block(above, len(above.instructions), key, fresh, found):
                             work.append((above, rest))
             self._at_top[block, key, wanted] = tuple(found)
         return self._at_top[block, key, wanted]

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, Assembly
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.analysis.words import writes_exec
+from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject
@@ -40,15 +41,15 @@ def undeclared_scc_write(assembly: Assembly) -> AsmInstruction | None:
     return None if is_restored else writers[0]
 
 
-def _reads_scc(instruction: MirInstruction) -> bool:
-    if instruction.is_debug or instruction.name == "BUNDLE":
-        return False
-    return any(each.name == "$scc" and not (each.is_def or each.is_undef) for each in instruction.operands)
+def _scc_readers(function: MirFunction) -> list[MirInstruction]:
+    reads = {each for each in function.operands if each.name == "$scc" and not each.is_undef}
+    readers = [each for each in function.instructions if not reads.isdisjoint(each.uses)]
+    return [each for each in readers if not each.is_debug and each.name != "BUNDLE"]
 
 
 def clobbers(subject: MirSubject) -> Iterator[Clobber]:
     flow = _SccFlow(subject)
-    for reader in filter(_reads_scc, subject.function.instructions):
+    for reader in _scc_readers(subject.function):
         yield from islice(flow.clobbers(reader), 1)
 
 
@@ -65,6 +66,8 @@ class _SccFlow:
         writers = self._writers(reader)
         for writer in writers:
             if not _ends_dead_wave(reader):
+                if _only_makes_scc(writer) and not self._is_incidental(writer):
+                    continue  # a compare, as nearly always
                 lost = (
                     each for each in self._producers(writer) if self._is_lost(each, writer, reader, writers)
                 )
@@ -92,7 +95,7 @@ class _SccFlow:
                 or producer in rivals
                 or (is_wasted and self._is_deliberate(producer, writer))
             )
-        if _only_makes_scc(writer) or (reader.name in _CARRY_READERS and writer.name in _CARRY_WRITERS):
+        if reader.name in _CARRY_READERS and writer.name in _CARRY_WRITERS:
             return False
         if reader.name in _CARRY_READERS and producer.name in _CARRY_WRITERS[:2]:
             return self._readers(producer) in ([], [reader])

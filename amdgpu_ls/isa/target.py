@@ -14,20 +14,20 @@ _AMDGPU_ARCH = re.compile(r"amdgpu(?:(\d+)(?:\.([0-9a-f]{1,2}))?)?")
 _FAMILY_ALIASES = {("9", "5"): "4", ("10", ""): "1"}
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Target:
-    """Build one with `make_target`."""
+    """Get one from `make_target`. Equal targets are one object, which makes them cheap as keys."""
 
     arch: str  # "" when unknown
     cpu: str | None
     mattr: str
-    processor: Processor | None = field(repr=False, compare=False)
-    generation: int | None = field(repr=False, compare=False)
-    wave_size: int | None = field(repr=False, compare=False)
-    is_amdgcn: bool = field(repr=False, compare=False)
-    features: frozenset[str] = field(repr=False, compare=False)
-    xnack: Xnack = field(repr=False, compare=False)
-    hardware_mode: int | None = field(repr=False, compare=False)  # selects operands' register classes
+    processor: Processor | None = field(repr=False)
+    generation: int | None = field(repr=False)
+    wave_size: int | None = field(repr=False)
+    is_amdgcn: bool = field(repr=False)
+    features: frozenset[str] = field(repr=False)
+    xnack: Xnack = field(repr=False)
+    hardware_mode: int | None = field(repr=False)  # selects operands' register classes
 
     def has(self, feature: str) -> bool:
         return feature in self.features
@@ -44,9 +44,11 @@ class Target:
 @cache
 def make_target(arch: str, cpu: str | None, mattr: str = "") -> Target:
     """`arch` is a triple's first part. The newer `amdgpu9.42` becomes amdgcn, and gfx942 if `cpu` is None."""
-    cpu = cpu or cpu_of_arch(arch)
-    if _AMDGPU_ARCH.fullmatch(arch):
-        arch = "amdgcn"
+    return _target("amdgcn" if _AMDGPU_ARCH.fullmatch(arch) else arch, cpu or cpu_of_arch(arch), mattr)
+
+
+@cache
+def _target(arch: str, cpu: str | None, mattr: str) -> Target:
     may_be_amdgcn = arch in ("amdgcn", "")
     chip = processor(cpu) if cpu and may_be_amdgcn else None
     switches = _switches(mattr) if may_be_amdgcn else []

@@ -18,6 +18,7 @@ from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
 EXEC_BRANCHES = frozenset({"S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ"})
+_VECTOR_BANKS = (Bank.VGPR, Bank.AGPR)
 _LANE_READS = {"V_READFIRSTLANE_B32", "V_READLANE_B32", "SI_RESTORE_S32_FROM_VGPR"}
 _GENERIC_LOADS = {"G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD"}
 _GENERIC_ATOMICS = ("G_ATOMIC", "G_AMDGPU_ATOMIC", "G_AMDGPU_BUFFER_ATOMIC")
@@ -38,15 +39,12 @@ class Banks:
 
     def __init__(self, function: MirFunction) -> None:
         self._classes = function.register_classes
-        self.types = {
-            operand.name: operand.type
-            for instruction in function.instructions
-            for operand in instruction.operands
-            if operand.type
-        }
+        self.types = {operand.name: operand.type for operand in function.operands if operand.type}
+        self.scalars = {operand for operand in function.operands if self._is_vector(operand) is False}
+        """Among the function's operands."""
 
     def is_scalar(self, operand: Operand) -> bool:
-        return self._is_vector(operand) is False
+        return operand in self.scalars
 
     def is_vector(self, operand: Operand) -> bool:
         """Also for GlobalISel's lane masks, whose value is one bit for each lane."""
@@ -59,14 +57,14 @@ class Banks:
 
     def _is_vector(self, operand: Operand) -> bool | None:
         if operand.physical:
-            return operand.physical.bank in (Bank.VGPR, Bank.AGPR)
+            return operand.physical.bank in _VECTOR_BANKS
         return _is_vector_class(self._classes.get(operand.name, ""), self.types.get(operand.name) == "s1")
 
 
 @cache
 def _is_vector_class(name: str, is_boolean: bool) -> bool | None:
     if found := register_class(name):
-        return is_boolean or not found.banks.isdisjoint((Bank.VGPR, Bank.AGPR))
+        return is_boolean or not found.banks.isdisjoint(_VECTOR_BANKS)
     return {"sgpr": False, "vgpr": True, "agpr": True, "vcc": True}.get(name)
 
 

@@ -207,8 +207,9 @@ class _Reader:
         return block
 
     def _define(self, value: IrInstruction | Argument) -> None:
-        if self._is_new(value.name, value):
-            self.function.values[value.name] = value
+        name, values = value.name, self.function.values
+        if (name not in values and name not in self.function.labels) or self._is_new(name, value):
+            values[name] = value
 
     def _is_new(self, name: str, place: IrInstruction | Argument | Span) -> bool:
         function = self.function

@@ -71,7 +71,18 @@ class Operand:
 
 
 class IrInstruction(Instruction):
-    __slots__ = ("_operands", "callee", "cut", "form", "intrinsic", "name", "opcode", "statement", "type")
+    __slots__ = (
+        "_labels",
+        "_operands",
+        "callee",
+        "cut",
+        "form",
+        "intrinsic",
+        "name",
+        "opcode",
+        "statement",
+        "type",
+    )
 
     def __init__(self, cut: Cut, statement: Statement, form: Operation) -> None:
         self.cut, self.statement, self.form = cut, statement, form
@@ -86,6 +97,7 @@ class IrInstruction(Instruction):
         if self.callee and self.callee.kind is ValueKind.GLOBAL:
             self.intrinsic = intrinsic(self.callee.name)
         self._operands: tuple[Operand, ...] | None = None
+        self._labels: tuple[Operand, ...] | None = None
 
     @property
     def span(self) -> Span:
@@ -133,16 +145,22 @@ class IrInstruction(Instruction):
         return self.opcode in TERMINATORS
 
     @property
+    def labels(self) -> tuple[Operand, ...]:
+        if self._labels is None:
+            self._labels = self._placed(self.form.labels)
+        return self._labels
+
+    @property
     def targets(self) -> tuple[Operand, ...]:
         """A terminator's labels as written: true before false, and a switch's default first."""
-        return () if self.opcode == "phi" else self._placed(self.form.labels)
+        return () if self.opcode == "phi" else self.labels
 
     @property
     def incoming(self) -> list[tuple[Operand, Operand]]:
         """A phi's values, each with its label."""
         if self.opcode != "phi":
             return []
-        return list(zip(self.operands, self._placed(self.form.labels), strict=True))
+        return list(zip(self.operands, self.labels, strict=True))
 
     @property
     def flags(self) -> tuple[str, ...]:

@@ -39,9 +39,8 @@ def local_name_from(spelling: str) -> str:
 
 
 def label_mention(cut: Cut) -> Mention:
-    span = cut.span
-    name = local_name_from(cut.text.lstrip()[:-1])
-    return Mention(NameKind.LABEL, name, span._replace(end_column=span.end_column - 1), is_definition=True)
+    label, colon = cut.text.lstrip()[:-1], len(cut.text) - 1
+    return Mention(NameKind.LABEL, local_name_from(label), cut.span_of(colon - len(label), colon), True)
 
 
 def mentions_in(cuts: Iterable[Cut]) -> Iterator[Mention]:

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 from amdgpu_ls.model.blocks import Block, Function
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.dump.machine_code import IS_DUMP
 from amdgpu_ls.syntax.mir.fields import Node
+from amdgpu_ls.syntax.mir.operand import Operand
 from amdgpu_ls.text.span import Span
 
 MirBlock = Block[MirInstruction]
@@ -51,29 +53,24 @@ class MirFunction(Function[MirInstruction]):
     @cached_property
     def opcodes(self) -> frozenset[str]:
         """The names that occur, so that an analysis with nothing to do can leave at once."""
-        return frozenset(instruction.name for instruction in self.instructions)
+        return frozenset([instruction.name for instruction in self.instructions])
+
+    @cached_property
+    def operands(self) -> list[Operand]:
+        """Each spelling once, in the order of their last occurrences. Most operands repeat."""
+        written = [*chain.from_iterable([instruction.operands for instruction in self.instructions])]
+        return [*dict.fromkeys(reversed(written))][::-1]
 
     @cached_property
     def register_classes(self) -> dict[str, str]:
         """The class or bank of each virtual register that has one. `_` is a generic one's."""
         listed = {f"%{item.text_of('id')}": item.text_of("class") for item in self.items("registers")}
-        written = {
-            operand.name: operand.class_name
-            for instruction in self.instructions
-            for operand in instruction.operands
-            if operand.class_name
-        }
-        return listed | written
+        return listed | {operand.name: operand.class_name for operand in self.operands if operand.class_name}
 
     @cached_property
     def virtual_registers(self) -> frozenset[str]:
         """Those that instructions name."""
-        return frozenset(
-            operand.name
-            for instruction in self.instructions
-            for operand in instruction.operands
-            if operand.is_virtual
-        )
+        return frozenset([operand.name for operand in self.operands if operand.is_virtual])
 
     @property
     def tracks_liveness(self) -> bool:

@@ -10,7 +10,7 @@ from amdgpu_ls.text.span import Span
 
 
 class MirInstruction(Instruction):
-    __slots__ = ("bundle", "name", "opcode", "operands", "syntax")
+    __slots__ = ("bundle", "defs", "explicit", "name", "opcode", "operands", "syntax", "uses")
 
     def __init__(self, syntax: Operation, line: int, bundle: "MirInstruction | None") -> None:
         self.syntax = syntax
@@ -19,6 +19,9 @@ class MirInstruction(Instruction):
         self.opcode: Opcode = syntax.opcode or UNKNOWN
         self.operands = syntax.operands
         """Results first, as LLVM numbers them, with the implicit ones that are written."""
+        self.explicit, self.defs = syntax.explicit, syntax.defs
+        self.uses = syntax.uses
+        """The registers that it reads, `undef` ones included. Equal instructions share these lists."""
         self.bundle = bundle
         """For an instruction inside braces, the one before the opening brace."""
 
@@ -36,20 +39,7 @@ class MirInstruction(Instruction):
 
     @property
     def is_debug(self) -> bool:
-        return self.name.startswith("DBG_")
-
-    @property
-    def explicit(self) -> list[Operand]:
-        return [operand for operand in self.operands if not operand.is_implicit]
-
-    @property
-    def defs(self) -> list[Operand]:
-        return [operand for operand in self.operands if operand.is_def and operand.parts]
-
-    @property
-    def uses(self) -> list[Operand]:
-        """The registers that it reads, `undef` ones included."""
-        return [operand for operand in self.operands if operand.parts and not operand.is_def]
+        return self.name[:4] == "DBG_"
 
     @property
     def memory(self) -> tuple[MemoryAccess, ...]:
@@ -104,4 +94,4 @@ class MirInstruction(Instruction):
 
 def placed(mention: Mention, line: int, column: int = 0) -> tuple[str, Span]:
     start = column + mention.offset
-    return mention.text, Span.on_line(line, start, start + len(mention.text))
+    return mention.text, Span(line, start, line, start + len(mention.text))

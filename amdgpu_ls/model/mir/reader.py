@@ -169,6 +169,7 @@ def branch_targets(block: MirBlock) -> list[str]:
     return [
         operand.name
         for instruction in block.instructions
+        if instruction.syntax.has_mentions
         for operand in instruction.operands
         if operand.kind is kind and not instruction.is_phi
     ]

@@ -1,10 +1,9 @@
 """Control-flow faults in IR."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 from amdgpu_ls.model.ir.function import IrBlock, IrFunction, has_label
-from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.subject import IrSubject
 from amdgpu_ls.rules.control_flow.phis import Entry, label_of, late_phi, mismatches
 from amdgpu_ls.rules.finding import Finding
@@ -51,11 +50,11 @@ class _Edges:
 
     def __init__(self, function: IrFunction) -> None:
         self.labels = function.labels
-        self._targets: dict[IrBlock, Counter[str]] = {}
+        self._targets: dict[IrBlock, dict[str, int]] = {}
         self._is_certain: dict[IrBlock, bool] = {}
 
     def count(self, source: IrBlock, target: IrBlock) -> int:
-        return self._targets_of(source)[target.name]
+        return self._targets_of(source).get(target.name, 0)
 
     def are_certain(self, source: IrBlock) -> bool:
         if source not in self._is_certain:
@@ -63,11 +62,19 @@ class _Edges:
             self._is_certain[source] = is_whole and self._targets_of(source).keys() <= self.labels.keys()
         return self._is_certain[source]
 
-    def _targets_of(self, source: IrBlock) -> Counter[str]:
+    def _targets_of(self, source: IrBlock) -> dict[str, int]:
         if source not in self._targets:
             targets = source.instructions[-1].targets if source.instructions else ()
-            self._targets[source] = Counter([target.name for target in targets])
+            self._targets[source] = _counted(targets)
         return self._targets[source]
+
+
+def _counted(labels: tuple[Operand, ...]) -> dict[str, int]:
+    """A `Counter` takes several times as long to build."""
+    counts: dict[str, int] = {}
+    for label in labels:
+        counts[label.name] = counts.get(label.name, 0) + 1
+    return counts
 
 
 def _phis(block: IrBlock, edges: _Edges) -> Iterator[Finding]:
@@ -82,12 +89,11 @@ def _phis(block: IrBlock, edges: _Edges) -> Iterator[Finding]:
 
 
 def _phi(phi: IrInstruction, edges: _Edges) -> Iterator[Finding]:
-    incoming, block = phi.incoming, phi.block
-    named = Counter([label.name for _, label in incoming])
+    named, block = _counted(phi.labels), phi.block
     if not named.keys() <= edges.labels.keys():
         return
     if named.keys() != {source.name for source in block.predecessors}:
-        entries = [Entry(edges.labels[label.name], value.span, label.span) for value, label in incoming]
+        entries = [Entry(edges.labels[label.name], value.span, label.span) for value, label in phi.incoming]
         yield from mismatches(phi, entries, edges.are_certain)
         return
     for source in block.predecessors:

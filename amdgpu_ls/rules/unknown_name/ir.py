@@ -1,7 +1,8 @@
 """Unknown names in IR."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
+from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
 from amdgpu_ls.model.ir.mentions import mentioned_name
@@ -13,7 +14,7 @@ from amdgpu_ls.rules.unknown_name.symbols import is_known, unknown_symbol
 from amdgpu_ls.syntax.ir.cutter import Cut
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.syntax.ir.keywords import OPCODES, TAILS
-from amdgpu_ls.syntax.ir.statement import Statement
+from amdgpu_ls.syntax.ir.statement import Statement, Template
 from amdgpu_ls.syntax.names import spelt
 from amdgpu_ls.syntax.nearest import nearest, sparing_nearest
 from amdgpu_ls.text.span import Span
@@ -27,7 +28,7 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
     if function.problems:
         yield from _unknown_opcodes(function)
     suggest = sparing_nearest()
-    for cut, kind, name, start, end in _uses(function.cuts):
+    for cut, kind, name, start, end in _doubtful_uses(function.cuts, function.values, function.labels):
         if kind is NameKind.LOCAL or kind is NameKind.LABEL:
             known = function.values if kind is NameKind.LOCAL else function.labels
             if name not in known and not _is_excused(function, name):
@@ -37,18 +38,29 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
 
 
 def check_globals(entities: IrGlobals, module: ModuleView) -> Iterator[Finding]:
-    for cut, kind, name, start, end in _uses(entities.cuts):
+    for cut, kind, name, start, end in _doubtful_uses(entities.cuts):
         if kind in _SIGILS and not is_known(_SIGILS[kind] + name, module):
             yield unknown_symbol(_SIGILS[kind] + name, cut.place(start, end), module)
 
 
-def _uses(cuts: list[Cut]) -> Iterator[tuple[Cut, NameKind, str, int, int]]:
-    """Like `mentions`, but a span is only worked out for a fault."""
+def _doubtful_uses(
+    cuts: list[Cut], values: Container[str] = (), labels: Container[str] = ()
+) -> Iterator[tuple[Cut, NameKind, str, int, int]]:
+    """Like `mentions`, but without spans, and without the plain uses of these values and labels."""
+    local, label = NameKind.LOCAL, NameKind.LABEL
     for cut in cuts:
         if isinstance(statement := cut.reading, Statement):
-            for kind, start, end, is_definition in statement.template.names:
-                if not is_definition:
+            for kind, start, end, slot in _uses(statement.template):
+                known = values if kind is local else labels if kind is label else ()
+                if slot is None or statement.slots[slot] not in known:
                     yield cut, kind, mentioned_name(statement, kind, start, end), start, end
+
+
+@remembered
+def _uses(template: Template) -> list[tuple[NameKind, int, int, int | None]]:
+    """Each with its slot."""
+    names = (name for name in template.names if not name.is_definition)
+    return [(kind, start, end, template.slot_at.get((start, end))) for kind, start, end, _ in names]
 
 
 def _is_excused(function: IrFunction, name: str) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 
 from amdgpu_ls.isa import registers
-from amdgpu_ls.isa.opcodes import mir_opcode_names
+from amdgpu_ls.isa.opcodes import mir_opcode_names, opcode
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.rules.finding import Finding
@@ -31,10 +31,9 @@ def unknown_machine_names(function: MirFunction) -> Iterator[Finding]:
 
 
 def _unknown_names(function: MirFunction) -> Iterator[tuple[str, str, Span]]:
-    # Equal operands share one object, and most operands repeat.
-    distinct = {operand for instruction in function.instructions for operand in instruction.operands}
-    faults = {operand: found for operand in distinct if (found := list(_faults_of(operand)))}
-    for instruction in function.instructions:
+    named = (operand for operand in function.operands if operand.name)
+    faults = {operand: found for operand in named if (found := _faults_of(operand))}
+    for instruction in function.instructions if faults or not all(map(opcode, function.opcodes)) else ():
         if not instruction.is_known:
             yield ("opcode", instruction.name, instruction.name_span)
         for index, operand in enumerate(instruction.operands) if faults else ():
@@ -47,10 +46,15 @@ def _unknown_names(function: MirFunction) -> Iterator[tuple[str, str, Span]]:
 
 
 def has_unknown_operand(instruction: MirInstruction) -> bool:
-    return any(fault for operand in instruction.operands for fault in _faults_of(operand))
+    return any(map(_faults_of, instruction.operands))
 
 
-def _faults_of(operand: Operand) -> Iterator[tuple[str, str, int]]:
+@lru_cache(maxsize=1 << 14)
+def _faults_of(operand: Operand) -> tuple[tuple[str, str, int], ...]:
+    return tuple(_each_fault_of(operand))
+
+
+def _each_fault_of(operand: Operand) -> Iterator[tuple[str, str, int]]:
     """What is unknown, its name, and where that is in the operand."""
     name, text = operand.name, operand.text
     if operand.kind is OperandKind.REGISTER:

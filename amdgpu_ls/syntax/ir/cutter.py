@@ -76,10 +76,16 @@ class Cutter:
         return self._statement("entity", "body") if self._line < len(self._lines) else None
 
     def body(self) -> Cut | None:
-        if self._line >= len(self._lines):
+        lines, line = self._lines, self._line
+        if line >= len(lines):
             return None
-        if mark := _MARK.match(self._lines[self._line], self._column):
+        if mark := _MARK.match(lines[line], self._column):
             return self._take(mark[0], Mark.LABEL if mark["label"] else Mark.CLOSING_BRACE)
+        if not self._column and self._next_opening(line, "body") == line + 1:  # nearly always so
+            reading = read_statement(lines[line], "body")
+            if isinstance(reading, Statement):
+                self._line += 1
+                return Cut(line, 0, lines[line], reading)
         return self._statement("body", "body")
 
     def is_at_body(self) -> bool:

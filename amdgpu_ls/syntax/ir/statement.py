@@ -6,9 +6,10 @@ those out as *slots*, and what is left, the *shape*, finds the earlier parse.
 
 import re
 from bisect import bisect_right
+from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any
 
 from amdgpu_ls.syntax.ir.forms import Form, Name, NameKind
 from amdgpu_ls.syntax.ir.lexer import NAME
@@ -43,15 +44,18 @@ _MOST_TEMPLATES = 4096
 _LONGEST_CACHED = 2000
 
 
-class Template(NamedTuple):
+@dataclass(slots=True, eq=False)
+class Template:
     """The parse of the first statement of a shape. All offsets are into that statement."""
 
+    text: str
     form: Form
     names: tuple[Name, ...]
     slots: list[str]
     slot_ends: list[int]
     slot_at: dict[tuple[int, int], int]
     """The slot of each token that is a name or a number, by the token's offsets."""
+    memo: dict[object, Any] = field(default_factory=dict)
 
 
 class Statement:
@@ -127,4 +131,4 @@ def _template(parsed: Parsed, pieces: list[str]) -> tuple[Template, list[int]]:
         if token.type in _FREE_TOKENS and end in slot_ending:
             slot_at[start, end] = slot_ending[end]
     pinned = sorted(set(range(len(slots))).difference(slot_at.values()))
-    return Template(parsed.form, tuple(names), slots, ends, slot_at), pinned
+    return Template("".join(pieces), parsed.form, tuple(names), slots, ends, slot_at), pinned

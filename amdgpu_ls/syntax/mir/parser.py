@@ -17,6 +17,7 @@ from amdgpu_ls.syntax.problem import Unreadable, explain_failure, too_deep
 NO_REGISTER = "$noreg"
 _NAMED = {"BLOCK", "IR_BLOCK", "IR_VALUE", "STACK", "GLOBAL", "METADATA", "SUBREGISTER_INDEX"}
 _NUMBER = re.compile(r"\d{1,18}")
+_PLAIN_INTEGER = re.compile(r"-?[0-9]{1,20}")
 _LONGEST_INTEGER = 4000  # Python refuses to convert more digits
 _KEYED_KINDS = {
     "intrinsic": OperandKind.INTRINSIC,
@@ -217,6 +218,8 @@ def parse(text: str, start: str) -> Any:
 @lru_cache(maxsize=1 << 15)
 def parse_operand(text: str, is_result: bool = False, start: str = "operand") -> Operand | Unreadable:
     """`is_result` says that it stands left of the `=`."""
+    if start == "operand" and not is_result and _PLAIN_INTEGER.fullmatch(text):  # these seldom repeat
+        return Operand(OperandKind.IMMEDIATE, text, value=int(text))
     operand: Operand | Unreadable = parse(text, start)
     if isinstance(operand, Unreadable):
         return operand

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from amdgpu_ls.isa.opcodes import Opcode, opcode
@@ -50,6 +50,21 @@ class Operation:
     memory_column: int
     """Just past the `::`."""
     end: int
+    explicit: list[Operand] = field(init=False)
+    defs: list[Operand] = field(init=False)
+    uses: list[Operand] = field(init=False)
+    has_mentions: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.explicit, self.defs, self.uses = [], [], []
+        self.has_mentions = any(each.mentions for each in (*self.memory, *self.attachments))
+        for operand in self.operands:
+            if not operand.is_implicit:
+                self.explicit.append(operand)
+            if operand.parts:
+                (self.defs if operand.is_def else self.uses).append(operand)
+            elif operand.mentions:
+                self.has_mentions = True
 
 
 @dataclass(slots=True, frozen=True)
@@ -147,8 +162,8 @@ def _read_operands(
     pieces = _cut_at_commas(text[column:stop])
     for index, piece in enumerate(pieces, 1):
         if bare := piece.strip():
-            at = column + piece.find(bare[0])
-            operands.append(_checked(at, parse_operand(bare, are_results)))
+            at, operand = column + piece.find(bare[0]), parse_operand(bare, are_results)
+            operands.append(operand if isinstance(operand, Operand) else _checked(at, operand))
             columns.append(at)
         elif are_results or index < len(pieces):  # LLVM allows one comma after the last operand
             raise _BadPiece(column + len(piece), Unreadable(0, 1, "an operand is missing before this"))
