@@ -244,3 +244,20 @@ def test_a_fault_is_seen_at_each_later_stage_and_sound_code_at_none(stop):
     broken = re.sub(phi, rf"\2    \1 = COPY {scalar}\n", sound)
     assert not stale(output_of(sound, f"-stop-after={stop}", "-start-after=finalize-isel"))
     assert stale(output_of(broken, f"-stop-after={stop}", "-start-after=finalize-isel"))
+
+
+def test_an_indexed_read_sets_m0_for_itself():
+    read = (
+        "V_INDIRECT_REG_READ_GPR_IDX_B32_V2 %pair, $sgpr0, 3, implicit-def $m0, implicit $m0, implicit $exec"
+    )
+    body = f"""
+        bb.0:
+          %pair:vreg_64 = IMPLICIT_DEF
+        bb.1:
+          %inside:vgpr_32 = {read}
+          SI_LOOP $sgpr4_sgpr5, %bb.1, implicit-def $exec, implicit-def $scc, implicit $exec
+        bb.2:
+          %after:vgpr_32 = {read}
+          S_ENDPGM 0
+    """
+    check(mir(body))

@@ -33,11 +33,12 @@ class ScalarLinks:
 
     def inputs(self, instruction: MirInstruction) -> list[Operand]:
         """Without the implicit operands that only keep a register alive."""
+        sets_own_index = "GPR_IDX" in instruction.name  # it names m0 only to reserve it
         return [
             use
             for use in instruction.uses
             if use.name not in _NOT_FOLLOWED and not use.is_undef and self.banks.is_scalar(use)
-            if not use.is_implicit or use.name.startswith(_READ_IMPLICITLY)
+            if not use.is_implicit or (use.name.startswith(_READ_IMPLICITLY) and not sets_own_index)
         ]
 
     def writers(self, reader: MirInstruction) -> list[MirInstruction]:
