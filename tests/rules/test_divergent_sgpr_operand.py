@@ -234,3 +234,13 @@ def test_intrinsics_in_generic_mir():
         %0:_(s32) = G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.readlane), %id, %near {BAD}
         %1:_(s32) = G_INTRINSIC_CONVERGENT intrinsic(@llvm.amdgcn.readlane), %id, %wave""")
     )
+
+
+@pytest.mark.parametrize(
+    ("stored", "flag", "is_faulty"),
+    [(["%id"], "", True), (["%n"], "", False), (["%id", "%n"], "", False), (["%n"], "volatile ", True)],
+)
+def test_a_local_variable_holds_what_was_stored_in_it(stored, flag, is_faulty):
+    stores = "".join(f"store i32 {value}, ptr addrspace(5) %slot\n" for value in stored)
+    read = f"%slot = alloca i32, addrspace(5)\n{stores}%x = load {flag}i32, ptr addrspace(5) %slot\n"
+    check(kernel(read + (marked(USE) if is_faulty else USE)))

@@ -120,9 +120,9 @@ def _divergence(
     if not divergence:
         return None
     source = divergence.source
-    if source.origin is PRIVATE_LOAD or (
-        source.origin is VECTOR_ARGUMENT and "alwaysinline" in subject.attributes
-    ):
+    if source.origin is VECTOR_ARGUMENT and "alwaysinline" in subject.attributes:
+        return None
+    if source.origin is PRIVATE_LOAD and not _stays_per_lane(subject, source.at):
         return None
     if isinstance(source.at, IrInstruction) and not source.at.intrinsic and source.at.callee_name:
         callee = source.at.callee_name
@@ -132,6 +132,38 @@ def _divergence(
             return None
     is_from_loop = divergence.at is reader and divergence.cause is Cause.LOOP_EXIT
     return None if is_from_loop and _is_invariant(subject, operand) else divergence
+
+
+def _stays_per_lane(subject: IrSubject, load: object) -> bool:
+    """llc may turn a local variable into a register, and then only what was stored in it counts."""
+    for _ in range(_LONGEST_SEARCH):
+        if not isinstance(load, IrInstruction) or not load.pointer:
+            return False
+        if load.is_volatile:
+            return True
+        store = _store_read_by(subject, load, load.pointer)
+        stored = value_divergence(subject, store, store.operands[0]) if store else None
+        if stored is None or stored.source.origin is not PRIVATE_LOAD:
+            return stored is not None and stored.source.origin is not VECTOR_ARGUMENT
+        load = stored.source.at
+    return False
+
+
+def _store_read_by(subject: IrSubject, load: IrInstruction, pointer: Operand) -> IrInstruction | None:
+    """The last one above it in its block, or the only one, if nothing else can write the variable."""
+    variable = subject.function.definition(pointer)
+    if not isinstance(variable, IrInstruction) or variable.opcode != "alloca":
+        return None
+    users = [
+        each for each in subject.function.users(variable.name) if "llvm.lifetime" not in each.callee_name
+    ]
+    if not all(
+        each.opcode in ("load", "store") and each.operands[-1].name == variable.name for each in users
+    ):
+        return None
+    stores = [each for each in users if each.opcode == "store"]
+    above = [each for each in stores if each.block is load.block and each.index < load.index]
+    return above[-1] if above else stores[0] if len(stores) == 1 else None
 
 
 def _unpacked(subject: IrSubject, operand: Operand) -> Operand:
