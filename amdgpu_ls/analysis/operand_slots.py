@@ -17,6 +17,9 @@ _WAVE32_SPELLING = {"$vcc_lo": "$vcc"}
 class Misfit(Enum):
     NOT_A_REGISTER = auto()
     NOT_AN_IMMEDIATE = auto()
+    NOT_A_BLOCK = auto()
+    CLASS = auto()
+    """It is physical, and has one."""
     BANK = auto()
     WIDTH = auto()
     ALIGNMENT = auto()
@@ -43,8 +46,12 @@ def misfit(operand: Operand, class_name: str, slot: Slot | None, target: Target)
     """Only what is wrong on every processor that the target may be. Finer points are left to LLVM."""
     if _leaves_its_register(operand, class_name):
         return Misfit.SUBREGISTER
+    if operand.physical and operand.class_name:
+        return Misfit.CLASS
     if slot is None:
         return None
+    if slot.accepts is Accepts.BLOCK and operand.kind is OperandKind.IMMEDIATE:
+        return Misfit.NOT_A_BLOCK
     if not operand.is_register:
         # A frame index stands in for a register until the frame is laid out.
         is_wrong = slot.accepts is Accepts.REGISTER and operand.kind is not OperandKind.STACK

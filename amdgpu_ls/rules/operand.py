@@ -37,7 +37,7 @@ body: |
 """
 
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from amdgpu_ls.analysis.ir_types import type_mismatches
 from amdgpu_ls.analysis.operand_slots import Misfit, Shape, misfit, missing_implicit_operands, shape_of
@@ -57,6 +57,11 @@ from amdgpu_ls.text.span import Span
 
 # LLVM lets these follow the operands of any opcode.
 _ALWAYS_ALLOWED = (OperandKind.REGISTER_MASK, OperandKind.METADATA)
+_PAIRED = {
+    "PHI": (OperandKind.BLOCK, "the block that it comes from"),
+    "G_PHI": (OperandKind.BLOCK, "the block that it comes from"),
+    "REG_SEQUENCE": (OperandKind.SUBREGISTER_INDEX, "its place, such as `%subreg.sub0`"),
+}
 
 
 def check_ir(subject: IrSubject) -> Iterator[Finding]:
@@ -75,6 +80,10 @@ def check_mir(subject: MirSubject) -> Iterator[Finding]:
             faults = [wrong_count]  # the others have moved out of their slots, so they would only echo it
         else:
             faults = list(_misfits(instruction, classes, subject.target))
+        if not faults and instruction.name in _PAIRED:
+            faults = list(islice(_broken_pairs(instruction), 1))
+        elif not faults and instruction.name == "COPY":
+            faults = list(_resizing_copy(instruction))
         if not faults and (missing := missing_implicit_operands(instruction.opcode, instruction.operands)):
             faults = [_missing_implicit(instruction, missing)]
         if faults and not has_unknown_operand(instruction):
@@ -118,12 +127,40 @@ def _misfits(instruction: MirInstruction, classes: dict[str, str], target: Targe
             yield from _unreadable_wait(instruction, operand, target)
 
 
+def _broken_pairs(instruction: MirInstruction) -> Iterator[Finding]:
+    kind, partner = _PAIRED[instruction.name]
+    operands = instruction.explicit
+    # Tests also write a sub-register index as its number.
+    kinds = (kind,) if instruction.is_phi else (kind, OperandKind.IMMEDIATE)
+    message = f"`{instruction.name}` takes pairs of a register and {partner}"
+    for index in range(1, len(operands)):
+        fits = operands[index].is_register if index % 2 else operands[index].kind in kinds
+        if not fits or (index % 2 and index == len(operands) - 1):
+            yield Finding(instruction.operand_span(index), message)
+
+
+def _resizing_copy(copy: MirInstruction) -> Iterator[Finding]:
+    """LLVM compares the sizes only where one side has a type. A 16-bit value lives in a 32-bit register."""
+    result, source = copy.operands[:2]
+    typed, other = (result, source) if result.type else (source, result)
+    size = typed.type.removeprefix("s")
+    if size.isdigit() and int(size) >= 32 and other.physical and not typed.subregister:
+        bits = other.physical.bits
+        if bits >= 32 and bits != int(size):
+            message = f"`{typed.name}` has {size} bits, but `{other.name}` has {bits}"
+            yield Finding(copy.operand_span(1), message)
+
+
 def _explain(how: Misfit, place: str, operand: Operand, class_name: str, slot: Slot, target: Target) -> str:
     given = f"`{operand.spelling}`"
     if how is Misfit.SUBREGISTER:
         return f"`{operand.name}` is a `{class_name}`, which has no `{operand.subregister}`"
     if how is Misfit.NOT_AN_IMMEDIATE:
         return f"{place} cannot be a register"
+    if how is Misfit.NOT_A_BLOCK:
+        return f"{place} must be a block, such as `%bb.{operand.text}`"
+    if how is Misfit.CLASS:
+        return f"`{operand.name}` is a physical register, which takes no class"
     if how is Misfit.NOT_A_REGISTER:
         return f"{place} must be a register; move {given} into one first"
     if how is Misfit.ALIGNMENT:

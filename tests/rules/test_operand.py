@@ -26,8 +26,15 @@ WRONG = [
     ("gfx900", "$vgpr0 = V_MOV_B32_e32 0", "lacks `implicit $exec`"),
     ("gfx900", "S_NOP 0, implicit undef %0:sreg_32, implicit undef %0:vgpr_32", "cannot be both"),
     ("gfx900", "S_WAITCNT .Vmcnt_64", "`Vmcnt_N` below 63"),
+    ("gfx900", "S_BRANCH 3", "must be a block, such as `%bb.3`"),
+    ("gfx900", "$sgpr0:sreg_32 = S_MOV_B32 0", "takes no class"),
+    ("gfx900", "%0:vreg_64 = REG_SEQUENCE $vgpr0, %subreg.sub0, $vgpr1", "takes pairs"),
+    ("gfx900", "%0:vreg_64 = REG_SEQUENCE $vgpr0, $vgpr1", "takes pairs"),
+    ("gfx900", "%0:vgpr_32 = PHI %bb.0, %0", "the block that it comes from"),
+    ("gfx900", "%0:_(s64) = COPY $vgpr0", "has 64 bits, but `$vgpr0` has 32"),
 ]
 RIGHT = [
+    ("gfx900", "%0:vreg_64 = REG_SEQUENCE $vgpr0, 3, $vgpr1, %subreg.sub1"),
     ("gfx900", "$vgpr1_vgpr2 = GLOBAL_LOAD_DWORDX2 $vgpr4_vgpr5, 0, 0, implicit $exec"),
     ("gfx900", "$sgpr0 = S_MOV_B32 undef %0.sub1:sreg_64"),
     ("gfx900", "$exec_hi = S_MOV_B32 $vcc_hi"),
