@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.lane_masks import is_vector_condition
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.words import (
@@ -41,6 +42,26 @@ def ir_ballots(subject: IrSubject) -> Iterator[tuple[IrInstruction, int]]:
     for call in subject.function.instructions:
         if call.intrinsic and call.intrinsic.name == BALLOT and (bits := integer_width(call.type)):
             yield call, bits
+
+
+def reads_low_half_of_exec(subject: IrSubject, ballot: IrInstruction) -> bool:
+    """Whether the lanes that a 32-bit ballot of `true` leaves out are seen to elsewhere."""
+    function = subject.function
+    if ballot.type != "i32" or not _is_of_all_lanes(ballot):
+        return False
+    users = function.users(ballot.name)
+    if users and all(user.callee_name == "llvm.amdgcn.mbcnt.lo" for user in users):
+        return True
+    return any(
+        user.opcode == "lshr" and user.operands[1].integer == 32
+        for wide, bits in ir_ballots(subject)
+        if bits == 64 and _is_of_all_lanes(wide)
+        for user in function.users(wide.name)
+    )
+
+
+def _is_of_all_lanes(ballot: IrInstruction) -> bool:
+    return any(vote.integer for vote in ballot.arguments[:1])
 
 
 def half_filled_pairs(subject: IrSubject) -> Iterator[tuple[IrInstruction, IrInstruction]]:
@@ -82,7 +103,7 @@ class HighHalf(NamedTuple):
 
 @remembered
 def stray_high_halves(subject: MirSubject) -> list[HighHalf]:
-    if subject.target.wave_size != 32 or any(block.is_damaged for block in subject.function.blocks):
+    if subject.target.wave_size != 32 or unsure_blocks(subject.function):
         return []
     search = _Search(subject)
     found = [half for each in subject.function.instructions for half in search.at(each)]

@@ -19,6 +19,7 @@ from amdgpu_ls.syntax.mir.operand import OperandKind
 _INTRINSICS = {"llvm.amdgcn.init.exec", "llvm.amdgcn.init.exec.from.input", "llvm.amdgcn.init.whole.wave"}
 _PSEUDOS = {"SI_INIT_EXEC", "SI_INIT_EXEC_FROM_INPUT", "SI_INIT_WHOLE_WAVE"}
 _LANE_INTRINSICS = {f"llvm.amdgcn.{name}" for name in ("ps.live", "live.mask", "kill", "wqm.demote")}
+_IGNORE_EXEC = ("llvm.amdgcn.readlane", "llvm.amdgcn.writelane", "llvm.amdgcn.mbcnt.")
 _LANE_PSEUDOS = ("SI_PS_LIVE", "SI_LIVE_MASK", "SI_KILL_", "SI_DEMOTE_", "V_READFIRSTLANE_")
 _SHADERS = {f"amdgpu_{kind}" for kind in ("ps", "vs", "gs", "hs", "es", "ls", "cs")}
 _PRIVATE = 5
@@ -34,13 +35,20 @@ class Initialisation(NamedTuple, Generic[Inst]):
     """The instructions that complete a lowered one."""
 
 
+def is_initialiser(instruction: object) -> bool:
+    """An intrinsic or a pseudo, which LLVM moves above all else in its block."""
+    if isinstance(instruction, IrInstruction):
+        return instruction.intrinsic is not None and instruction.intrinsic.name in _INTRINSICS
+    return isinstance(instruction, MirInstruction) and instruction.name in _PSEUDOS
+
+
 def ir_initialisations(subject: IrSubject) -> list[Initialisation[IrInstruction]]:
     return [
         Initialisation(
             call, [each for each in call.block.instructions[: call.index] if _sees_lanes(subject, each)]
         )
         for call in subject.function.instructions
-        if call.intrinsic and call.intrinsic.name in _INTRINSICS
+        if is_initialiser(call)
     ]
 
 
@@ -60,7 +68,11 @@ def _sees_lanes(subject: IrSubject, instruction: IrInstruction) -> bool:
 
 
 def _intrinsic_sees_lanes(called: Intrinsic) -> bool:
-    if called.name in _INTRINSICS or not called.name.startswith("llvm.amdgcn."):
+    if (
+        called.name in _INTRINSICS
+        or called.name.startswith(_IGNORE_EXEC)
+        or not called.name.startswith("llvm.amdgcn.")
+    ):
         return False
     if called.name in _LANE_INTRINSICS or called.name.startswith("llvm.amdgcn.exp."):
         return True

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.damage import unsure_blocks
+from amdgpu_ls.analysis.exec_setup import obeys_exec
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow
 from amdgpu_ls.analysis.words import MOVES, Read, is_exec, origins, writes_exec
 from amdgpu_ls.model.mir.function import MirBlock
@@ -16,19 +18,53 @@ _SKIPS = ("S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ", "SI_WATERFALL_LOOP")
 class Join(NamedTuple):
     restore: MirInstruction
     skip: MirInstruction
-    """A branch that arrives here with every lane off."""
+    """A branch that arrives here with every lane off or, with no such branch, what turns the lanes off."""
     above: list[MirInstruction]
     """What comes before the restore, but for whole-wave code."""
 
 
 def joins(subject: MirSubject) -> Iterator[Join]:
-    if not subject.function.opcodes.isdisjoint(_SKIPS):
-        for block in subject.function.blocks:
-            skips = [skip for source in block.predecessors if (skip := _skip_to(source, block))]
-            if skips and not block.is_damaged and (top := _top_of(block)):
-                skip = next((skip for skip in skips if _is_closed_by(subject, skip, top[0])), None)
-                if skip:
-                    yield Join(top[0], skip, top[1])
+    unsure = unsure_blocks(subject.function)
+    for block in subject.function.blocks:
+        skips = [skip for source in block.predecessors if (skip := _skip_through(source, block))]
+        opening = None if skips else _opening_without_skip(block)
+        if (skips or opening) and block not in unsure and (top := _top_of(block)):
+            skip = next((skip for skip in skips if _is_closed_by(subject, skip, top[0])), None)
+            if skip or (skip := opening if opening and _saves_for(subject, opening, top[0]) else None):
+                yield Join(top[0], skip, top[1])
+
+
+def _skip_through(source: MirBlock, block: MirBlock) -> MirInstruction | None:
+    """Also by way of a block that only passes it on, as a split edge or a far branch does."""
+    if len(source.successors) == len(source.predecessors) == 1 and not any(
+        writes_exec(each) or obeys_exec(each) or each.name == "COPY" or each.opcode.is_call
+        for each in source.instructions
+    ):
+        return _skip_to(source.predecessors[0], source) or _skip_to(source, block)
+    return _skip_to(source, block)
+
+
+def _opening_without_skip(block: MirBlock) -> MirInstruction | None:
+    """LLVM drops the branch around a short `if`, and keeps its three blocks: head, body and join."""
+    body = _only_way_into(block)
+    head = _only_way_into(body) if body else None
+    if not body or not head or any(map(writes_exec, body.instructions)):
+        return None
+    return next(filter(writes_exec, reversed(head.instructions)), None)
+
+
+def _only_way_into(block: MirBlock) -> MirBlock | None:
+    sources = block.predecessors
+    return sources[0] if len(sources) == 1 and len(sources[0].successors) == 1 else None
+
+
+def _saves_for(subject: MirSubject, opening: MirInstruction, restore: MirInstruction) -> bool:
+    saved = _saved_mask(restore)
+    assert saved
+    sources = origins(subject.function, register_flow(subject), Read.by(restore, saved))
+    return restore.name.startswith("S_OR_") and all(
+        (writer.block if writer else read.block) is opening.block for read, writer in sources
+    )
 
 
 def _skip_to(source: MirBlock, block: MirBlock) -> MirInstruction | None:

@@ -11,9 +11,11 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.register_flow import VCC, register_flow
+from amdgpu_ls.analysis.spills import Spills
 from amdgpu_ls.analysis.whole_wave import WholeWave
-from amdgpu_ls.analysis.words import Read, copied_from, is_exec, result_word, spilled_from
+from amdgpu_ls.analysis.words import Read, copied_from, is_exec, result_word
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
@@ -94,7 +96,7 @@ def is_vector_condition(writer: MirInstruction, result: Operand) -> bool:
 def unmasked_branches(subject: MirSubject) -> dict[MirInstruction, list[MirInstruction]]:
     """The vcc branches that lanes which are off can decide, each with what sets those lanes' bits."""
     function = subject.function
-    if function.opcodes.isdisjoint(VCC_BRANCHES) or any(block.is_damaged for block in function.blocks):
+    if function.opcodes.isdisjoint(VCC_BRANCHES) or unsure_blocks(function):
         return {}
     masks = _LaneMasks(subject)
     branches = (each for each in function.instructions if each.name in VCC_BRANCHES)
@@ -105,6 +107,7 @@ class _LaneMasks:
     def __init__(self, subject: MirSubject) -> None:
         self._function = subject.function
         self._flow = register_flow(subject)
+        self._spills = Spills(subject.function, self._flow)
         self._whole_wave = WholeWave(subject)
         self._vcc = VCC[: wave_size(subject) // 32]
         self._recipes: dict[_Word, _Recipe] = {}
@@ -160,7 +163,7 @@ class _LaneMasks:
         return source.fixed.union(*(self._cases[word] for word in source.words))
 
     def _recipe(self, writer: MirInstruction, part: Part) -> _Recipe:
-        if sources := copied_from(self._function, writer, part) or spilled_from(self._flow, writer):
+        if sources := copied_from(self._function, writer, part) or self._spills.sources(writer, part):
             return _Recipe("MOV", self._any_of(sources))
         result, word = result_word(writer, part) or (None, 0)
         if result is None or word >= len(self._vcc):

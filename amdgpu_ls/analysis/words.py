@@ -11,8 +11,6 @@ from amdgpu_ls.syntax.mir.operand import Operand, Part
 
 MOVES = frozenset({"COPY", "S_MOV_B32", "S_MOV_B64", "S_MOV_B32_term", "S_MOV_B64_term"})
 _COPIES = MOVES | {"S_MOV_B64_IMM_PSEUDO", "WQM", "SOFT_WQM", "EXIT_STRICT_WWM", "EXIT_STRICT_WQM"}
-_LANE_READS = ("V_READLANE_B32", "SI_RESTORE_S32_FROM_VGPR")
-_LANE_WRITES = ("V_WRITELANE_B32", "SI_SPILL_S32_TO_VGPR")
 
 
 class Read(NamedTuple):
@@ -88,26 +86,6 @@ def _placed(writer: MirInstruction, pairs: list[tuple[Operand, Operand]], word: 
         if index.offset <= word * 32 < index.offset + index.bits:
             return [Read.by(writer, value, word - index.offset // 32)]
     return []
-
-
-def spilled_from(flow: RegisterFlow, reload: MirInstruction) -> list[Read] | None:
-    """What was put into the VGPR lane that it reads. None unless that is known on every path."""
-    if reload.name not in _LANE_READS or len(reload.explicit) != 3 or reload.explicit[2].value is None:
-        return None
-    _, holder, lane = reload.explicit
-    work, seen, found = [reload], set(), []
-    while work:
-        below = work.pop()
-        for writer in flow.writers_at(below.block, below.index, holder.parts):
-            operands = writer.explicit if writer and writer.name in _LANE_WRITES else []
-            if writer is None or len(operands) < 3 or operands[2].value is None:
-                return None
-            if operands[2].value == lane.value:
-                found.append(Read.by(writer, operands[1]))
-            elif writer not in seen:
-                seen.add(writer)
-                work.append(writer)
-    return found
 
 
 def copied_to(function: MirFunction, reader: MirInstruction, part: Part) -> list[Part] | None:

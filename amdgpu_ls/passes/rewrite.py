@@ -30,6 +30,7 @@ class Rewrite:
     _removals: dict[Span, bool] = field(default_factory=dict)
     """Whether the statement's comment leaves with it."""
     _comment_edits: list[Edit] = field(default_factory=list)
+    _declarations: dict[str, None] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
         return bool(self._insertions or self._replacements or self._removals or self._comment_edits)
@@ -51,6 +52,10 @@ class Rewrite:
         """`old` counts the section's own lines, and lies on one that holds no code."""
         self._comment_edits.append(Edit(old, text))
 
+    def declare(self, signature: str) -> None:
+        """Add a `declare` below an IR function."""
+        self._declarations[f"declare {signature}"] = None
+
     def delete(self, statement: Located) -> None:
         """A comment on its line stays."""
         self._removals[statement.span] = False
@@ -66,15 +71,22 @@ class Rewrite:
         self._replacements += other._replacements
         self._removals |= other._removals
         self._comment_edits += other._comment_edits
+        self._declarations |= other._declarations
 
-    def edits(self, section: Section) -> list[Edit]:
-        """In the file's own lines, in order and without overlap."""
+    def edits(self, section: Section, declared: set[str] | None = None) -> list[Edit]:
+        """In the file's own lines, in order and without overlap.
+
+        Rewrites that are applied together share one `declared`, so that nothing is declared twice.
+        """
         draft = _Draft(section)
         for span, text in self._replacements:
             draft.cut(span, text)
         moved = {span: draft.remove(span, with_comment) for span, with_comment in self._removals.items()}
         for anchor, after, content in self._insertions:
             draft.insert(anchor, after, content if isinstance(content, str) else moved[content])
+        declared = set() if declared is None else declared
+        draft.append([each for each in self._declarations if each not in declared])
+        declared.update(self._declarations)
         in_comments = [Edit(span.shifted(section.start), text) for span, text in self._comment_edits]
         return sorted([*draft.edits(), *in_comments])
 
@@ -123,6 +135,10 @@ class _Draft:
             self.cuts[line].append((anchor.column, anchor.column, f"\n{indent}{statement}\n{indent}"))
         else:
             (self.below if after else self.above)[line].append(indent + statement if statement else "")
+
+    def append(self, statements: list[str]) -> None:
+        if statements:
+            self.below[len(self.code) - 1] += [self._indent(0) + each for each in statements]
 
     def edits(self) -> list[Edit]:
         return [self._edit(line) for line in sorted({*self.above, *self.below, *self.cuts})]

@@ -8,8 +8,12 @@ A 64-bit ballot in a wave of 32 lanes is legal, and code written for both sizes 
 zero. Built from `$exec_hi`, `$vcc_hi` or an undefined value, it reports lanes that do not exist.
 
 The fix uses the wave's width, and hands the whole mask to the users that can take it: a test for zero, a
-population count, an extension. Any other user keeps the low lanes only, and needs a look. In wave32, the fix
-makes the high half zero. It adds no `declare`, as LLVM 22 declares an intrinsic by itself.
+population count, a search for the first lane, an extension. Any other user keeps the low lanes only, and the
+fix says so in a comment. Where the file declares the old intrinsic, it declares the new one. In wave32, the
+fix makes the high half zero.
+
+A 32-bit ballot of `true` is how Clang reads `exec_lo`. It is no fault where it only goes to `mbcnt.lo`, or
+where the function takes `exec_hi` too. A RUN line of llc with no processor compiles for wave64.
 
 ## Wrong
 ```llvm
@@ -34,8 +38,14 @@ define i1 @any(i1 %vote) {
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.ballots import generic_ballots, half_filled_pairs, ir_ballots, stray_high_halves
-from amdgpu_ls.model.subject import IrSubject, MirSubject
+from amdgpu_ls.analysis.ballots import (
+    generic_ballots,
+    half_filled_pairs,
+    ir_ballots,
+    reads_low_half_of_exec,
+    stray_high_halves,
+)
+from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject
 from amdgpu_ls.passes.lower_ballot.ir import loses_lanes, resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
@@ -44,6 +54,13 @@ from amdgpu_ls.rules.rule import Rule
 _SMALLEST_WAVE = 32
 _NOT_ZERO = "the wave has 32 lanes, so the high half of this ballot must be zero, but it"
 _ZEROING = "Make the high half zero"
+
+
+def _lanes(subject: AnySubject) -> int:
+    """The fewest that the wave can have."""
+    run = subject.configuration
+    is_default = run.tool == "llc" and not subject.target.cpu and "mcpu" not in run.refused_flags
+    return subject.target.wave_size or (64 if is_default and not run.preprocessed else _SMALLEST_WAVE)
 
 
 def _too_narrow(bits: int, wave: int) -> str:
@@ -55,9 +72,9 @@ def _title(bits: int, wave: int, is_cut: bool) -> str:
 
 
 def check_ir(subject: IrSubject) -> Iterator[Finding]:
-    wave, taken = subject.target.wave_size or _SMALLEST_WAVE, set[str]()
+    wave, taken = _lanes(subject), set[str]()
     for call, bits in ir_ballots(subject):
-        if bits < wave:
+        if bits < wave and not reads_low_half_of_exec(subject, call):
             title = _title(bits, wave, loses_lanes(subject, call, wave))
             users = subject.function.users(call.name)
             yield Finding(
@@ -74,7 +91,7 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
 
 
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
-    wave, taken = subject.target.wave_size or _SMALLEST_WAVE, set[str]()
+    wave, taken = _lanes(subject), set[str]()
     for call, bits in generic_ballots(subject):
         if bits < wave:
             fix = Fix(_title(bits, wave, True), resize_generic_ballot(subject, call, bits, wave, taken))

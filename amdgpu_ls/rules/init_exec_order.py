@@ -38,6 +38,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from amdgpu_ls.analysis.control_flow import control_flow
+from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.exec_setup import Initialisation, ir_initialisations, mir_initialisations
 from amdgpu_ls.analysis.words import is_exec, writes_exec
 from amdgpu_ls.model.blocks import Function, Inst
@@ -130,7 +131,7 @@ def _first_in_ir(subject: IrSubject, init: Initialisation[IrInstruction]) -> Rew
 
 
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
-    if any(block.is_damaged for block in subject.function.blocks):
+    if unsure_blocks(subject.function):
         return iter(())
     return _check(subject.function, mir_initialisations(subject), partial(_first_in_mir, subject), _is_repeat)
 

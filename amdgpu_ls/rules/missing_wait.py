@@ -8,13 +8,14 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 | Instruction | Must wait for |
 |---|---|
 | reads or overwrites a register | its load, atomic or message; an overwrite also for the export or GDS operation (on gfx6, the store) that has yet to read it |
+| overwrites a source of a memory access, on gfx1250 | the translation of its address (`xcnt`) |
 | writes exec | exports and GDS operations |
 | accesses LDS | loads into LDS, unless alias information may tell them apart |
 | stores through an IR pointer | scalar loads through the same pointer |
 | the first of a callable function; a return | everything but gfx10's and later stores |
 | `S_BARRIER` up to gfx908 | everything |
 | a barrier or an atomic after a release fence; a releasing atomic | the LDS and global accesses that the scope and address spaces cover |
-| an atomic after a cache write-back | the write-back |
+| an atomic, or a store with no memory operand, after a cache write-back | the write-back |
 | a cache invalidate | atomics that acquire, by themselves or through a fence; for `BUFFER_WBINVL1*` and `BUFFER_GL*_INV`, all of vmcnt |
 | the `GS_DONE` message | all of vmcnt |
 | `DS_GWS_*`, `DS_ORDERED_COUNT`, and whatever follows one | GDS operations |
@@ -30,7 +31,7 @@ instruction the weakest wait that is enough, by tightening the wait above it if 
 The rule holds once `si-insert-waitcnts` has run; in a `-run-pass` test its findings are hints. It covers gfx6
 to gfx12 and the CDNA processors, and is silent when the processor is unknown. It does not check:
 
-- gfx1250's `xcnt`, `asynccnt` and `tensorcnt`, gfx12's expert scheduling mode, or `+precise-memory`;
+- gfx1250's `xcnt` from one block to the next, its `asynccnt` and `tensorcnt`, gfx12's expert scheduling mode, or `+precise-memory`;
 - a release fence with a memory access between it and the barrier or atomic, an acquire that needs no
   invalidate, or the wait of a volatile access;
 - global accesses at a workgroup release under `+cumode`, where the waves share one cache;
@@ -96,12 +97,13 @@ _MESSAGES = {
     Reason.FENCED_BARRIER: "other waves can pass this barrier before an earlier {noun} has finished, "
     "in spite of the release fence",
     Reason.RELEASE: "other waves can see this release before an earlier {noun} has finished",
-    Reason.WRITE_BACK: "other waves can see this atomic before the cache write-back has finished",
+    Reason.WRITE_BACK: "other waves can see this write before the cache write-back has finished",
     Reason.INVALIDATE: "the cache is invalidated before an earlier {noun} has finished, "
     "so later loads may read stale data",
     Reason.GS_DONE: "the shader reports that it is done while an earlier {noun} is in flight",
     Reason.GDS: "an ordered or wave-sync GDS operation must run alone, but an earlier {noun} is in flight",
     Reason.VCCZ: "on this processor a scalar load in flight can corrupt the flag that this branch tests",
+    Reason.UNTRANSLATED: "`{register}` is overwritten while an earlier {noun} may still be replayed with it",
 }
 
 

@@ -97,13 +97,13 @@ def _may_use_scc(instruction: IrInstruction) -> bool:
 
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
     function = subject.function
-    if any(block.is_damaged for block in function.blocks):
-        return
     if not function.opcodes.isdisjoint(("INLINEASM", "INLINEASM_BR")):
         for instruction in function.instructions:
             write = _hidden_write(instruction)
             if write and not any(result.name == "$scc" for result in instruction.defs):
                 yield _in_assembly(subject, instruction, write)
+    if any(block.is_damaged for block in function.blocks):  # the lost line may read or write SCC
+        return
     for producer, writer, reader in clobbers(subject):
         yield Finding(
             reader,

@@ -48,6 +48,7 @@ body: |
 
 from collections.abc import Iterator
 
+from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.isa.waits import is_wait
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.terminator_waits import guarded_terminators, relocate, stray_waits
@@ -60,7 +61,7 @@ def check(subject: MirSubject) -> Iterator[Finding]:
         return
     for block in subject.function.blocks:
         # A label that did not parse would make two blocks look like one.
-        if block.is_damaged or not (stray := stray_waits(block)):
+        if block in unsure_blocks(subject.function) or not (stray := stray_waits(block)):
             continue
         relocation = relocate(subject, stray)
         for wait in stray.waits:

@@ -30,6 +30,7 @@ _FILECHECK = re.compile(
     r"(?m:^)(?>.*?RUN:).*\bFileCheck\b"
     r"|[;#][ \t]*(?:CHECK[-\w]*|\w[-\w]*-(?:NEXT|SAME|LABEL|DAG|NOT|EMPTY|COUNT-\d+)):"
 )
+_LOCAL_FIXES = ("syntax", "unknown-name", "operand")
 _NAME = re.compile(r"[%@$][-\w.]+")
 
 
@@ -120,7 +121,10 @@ class _Fixer:
         document.check()
         if any(_has_safe_fix(found) and found.severity is Severity.ERROR for found in document.diagnostics()):
             check_with_llvm(document)  # a newer LLVM may accept what our tables do not
-        return [d for d in document.diagnostics() if _has_safe_fix(d) and _identity(d) not in self._failed]
+        found = [d for d in document.diagnostics() if _has_safe_fix(d) and _identity(d) not in self._failed]
+        # A line that does not parse may read a register that a fix would take for free.
+        broken = {d.section for d in document.diagnostics() if d.code == "syntax" and d.severity.is_alarm}
+        return [d for d in found if d.section not in broken or d.code in _LOCAL_FIXES]
 
     def _choose(self, is_careful: bool) -> list[tuple[Diagnostic, list[Edit]]]:
         by_section: dict[Section, list[Diagnostic]] = {}

@@ -205,3 +205,13 @@ def test_a_line_that_does_not_parse_is_named_and_the_rest_explained():
 @pytest.mark.parametrize("first", ["$exec = S_WQM_B64 $exec", "%0:vgpr_32 = WQM $vgpr0"])
 def test_half_typed_instructions_are_listed(first, name):
     assert len(explained(mir(f"{first}\n{name}\n{STORE}"))) == 3
+
+
+def test_an_initialisation_runs_above_the_switch_to_wqm():
+    shader = """
+        define float @f(float %u) {
+          call void @llvm.amdgcn.init.exec(i64 5)
+          %quad = call float @llvm.amdgcn.wqm.f32(float %u)
+          ret float %quad
+        }"""
+    assert modes(ir(shader)) == "exact wqm wqm"

@@ -3,13 +3,14 @@ import random
 import pytest
 
 from tests.support.batches import assert_llvm_accepts_all
-from tests.support.commands import llc
+from tests.support.commands import assert_llvm_accepts, cli, llc
 from tests.support.snippets import after_pass, alarms, check, check_fix, fixed, ir, mir
 
 CODE = "ballot-wave-size"
 HERE = f"; expect: {CODE}"
 NARROW = "%votes = call i32 @llvm.amdgcn.ballot.i32(i1 %c)"
 WIDE = "%votes = call i64 @llvm.amdgcn.ballot.i64(i1 %c)"
+EXEC_LO = "%votes = call i32 @llvm.amdgcn.ballot.i32(i1 true)"
 COMPARE = "%low:sreg_32 = V_CMP_LT_U32_e64 $vgpr0, 16, implicit $exec"
 USE = "S_ENDPGM 0, implicit %b"
 GENERIC = (
@@ -85,7 +86,11 @@ SOUND = {
     "wave32": function(NARROW, flags="-mcpu=gfx1100"),
     "wider than the wave": function(WIDE, flags="-mcpu=gfx1100"),
     "the function's own processor": function(NARROW, attributes='"target-cpu"="gfx1030" '),
-    "no processor": function(NARROW, flags=""),
+    "no processor": 'target triple = "amdgcn"\n' + function(NARROW).partition("\n")[2],
+    "exec_lo for mbcnt": function(EXEC_LO, "%n = call i32 @llvm.amdgcn.mbcnt.lo(i32 %votes, i32 0)"),
+    "both halves of exec": function(
+        EXEC_LO, "%all = call i64 @llvm.amdgcn.ballot.i64(i1 true)", "%high = lshr i64 %all, 32"
+    ),
     "exec in wave64": mir(f"%b:sreg_64 = COPY $exec\n{USE}"),
     "only the low half is used": wave32("%pair:sreg_64 = COPY $exec", "%b:sreg_32 = COPY %pair.sub0", USE),
     "saved and restored": wave32("%b:sreg_64 = COPY $exec", "$exec = COPY %b", USE),
@@ -191,3 +196,32 @@ def test_llc_takes_a_ballot_of_true_from_exec_hi(stop):
 
     assert codes() == [CODE]
     assert codes("-global-isel") == []
+
+
+def test_llc_with_no_processor_compiles_for_wave64():
+    check(function(f"{NARROW} {HERE}", flags=""))
+
+
+def test_half_of_exec_alone_is_too_narrow():
+    check(function(f"{EXEC_LO} {HERE}", "store i32 %votes, ptr addrspace(1) %p"))
+
+
+def test_the_fix_says_where_it_drops_lanes():
+    assert "drops lanes 32 to 63" in fixed(function(NARROW, "store i32 %votes, ptr addrspace(1) %p"), CODE)
+
+
+@pytest.mark.llvm
+def test_what_replaces_a_declared_intrinsic_is_declared_once():
+    first = "%first = call i32 @llvm.cttz.i32(i32 %votes, i1 true)"
+    declared = "declare i32 @llvm.amdgcn.ballot.i32(i1)\ndeclare i32 @llvm.cttz.i32(i32, i1)\n"
+    widened = fixed(function(NARROW, first) + declared, CODE)
+    assert "declare i64 @llvm.amdgcn.ballot.i64(i1)\ndeclare i64 @llvm.cttz.i64(i64, i1)\n" in widened
+    assert "drops" not in widened
+    assert "declare" not in fixed(function(NARROW, first), CODE)
+
+    one = function(WIDE, WIDE.replace("votes", "again"), flags="-mcpu=gfx1030")
+    two = one + one.replace("@f", "@g") + "declare i64 @llvm.amdgcn.ballot.i64(i1)\n"
+    lowered = cli("run", "--pass", "lower-ballot", "-", stdin=two).stdout
+    assert lowered.count("declare i32 @llvm.amdgcn.ballot.i32(i1)") == 1
+    for text in widened, lowered:
+        assert_llvm_accepts(text)

@@ -29,6 +29,10 @@ def machine(*lines, cpu="gfx900"):
 
 
 FAULTY = {
+    "the skip is optimised away": machine(IF[0], *IF[2:], f"{MOVE} {HERE}", RESTORE),
+    "the skip goes through a block": machine(
+        *IF[:3], "S_BRANCH %bb.3", "bb.2:", "S_BRANCH %bb.3", "bb.3:", f"{MOVE} {HERE}", RESTORE
+    ),
     "copy": machine(*IF, f"$vgpr1 = COPY $vgpr0 {HERE}", RESTORE),
     "two": machine(
         *IF,
@@ -68,6 +72,7 @@ FAULTY = {
 }
 
 SOUND = {
+    "body and join in one block": machine(IF[0], "bb.1:", MOVE, RESTORE),
     "scalar and lane code": machine(
         *IF, "$sgpr8 = COPY $sgpr9", "$vgpr9 = V_WRITELANE_B32 $sgpr8, 0, $vgpr9", RESTORE, MOVE
     ),

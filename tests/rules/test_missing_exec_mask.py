@@ -212,3 +212,30 @@ def test_no_fix_where_nothing_can_be_saved():
     text = faulty(body, target="S_ENDPGM 0, implicit $scc")
     assert check(text)[0].fix is None
     assert after_pass("mask-branches", text) == unmarked(text)
+
+
+SLOT = "%stack.0, implicit $exec, implicit $sgpr32"
+TO_LANES = """$vgpr9 = SI_SPILL_S32_TO_VGPR $vcc_lo, 0, $vgpr9
+    $vgpr9 = SI_SPILL_S32_TO_VGPR $vcc_hi, 1, $vgpr9"""
+FROM_LANES = "$vcc_lo = SI_RESTORE_S32_FROM_VGPR $vgpr8, {0}\n$vcc_hi = SI_RESTORE_S32_FROM_VGPR $vgpr8, {0}"
+HOLDER_SPILL = """SI_SPILL_WWM_V32_SAVE $vgpr9, %stack.0, $sgpr32, 0, implicit $exec
+    $vgpr8 = SI_SPILL_WWM_V32_RESTORE %stack.0, $sgpr32, 0, implicit $exec"""
+
+
+@pytest.mark.parametrize(
+    ("way", "is_faulty"),
+    [
+        (f"SI_SPILL_S64_SAVE $vcc, {SLOT}\n$vcc = SI_SPILL_S64_RESTORE {SLOT}", True),
+        (
+            f"SI_SPILL_S64_SAVE $vcc, {SLOT}\nSI_SPILL_S64_SAVE $sgpr4_sgpr5, {SLOT}\n"
+            f"$vcc = SI_SPILL_S64_RESTORE {SLOT}",
+            False,
+        ),
+        (f"{TO_LANES}\n{HOLDER_SPILL}\n{FROM_LANES.format(1)}", True),
+        (f"{TO_LANES}\n{HOLDER_SPILL}\n{FROM_LANES.format(2)}", False),
+    ],
+)
+def test_follows_a_mask_through_a_spill(way, is_faulty):
+    branch = "S_CBRANCH_VCCNZ %bb.0, implicit $vcc" + f" ; expect: {CODE}" * is_faulty
+    lines = "\n".join(map(str.strip, f"{PHYSICAL}\n{way}\n{branch}\nS_ENDPGM 0".split("\n")))
+    check(mir(lines, fields="stack: [{ id: 0, type: spill-slot, size: 8 }]"))

@@ -322,3 +322,42 @@ def test_expcnt_holds_only_seven_operations(later, marker):
 def test_a_write_of_exec_reads_no_vgpr():
     body = [load(2), "$exec = S_NOT_B64 $exec, implicit-def dead $scc, implicit $vgpr2", END]
     check(mir("\n".join(body), "-mcpu=gfx900 -start-after=si-insert-waitcnts"))
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        (load(2), write(0) + X),
+        (STORE, write(9) + X),
+        (STORE, "$exec_lo = S_MOV_B32 $sgpr9" + X),
+        (SCALAR_LOAD, "S_WAIT_XCNT 1", "$sgpr0 = S_MOV_B32 0" + X),
+        (load(2), STORE, "S_WAIT_XCNT 1", write(9) + X),
+        (STORE, load(2), "S_WAIT_XCNT 1", write(9)),
+        (load(2), "S_WAIT_LOADCNT 0", write(0)),
+        (SCALAR_LOAD, "S_WAIT_KMCNT 0", "$sgpr0 = S_MOV_B32 0"),
+        (STORE, SCALAR_LOAD, write(9)),
+        (STORE, load(9)),
+    ],
+)
+def test_gfx1250_may_replay_an_access_until_its_address_is_translated(lines):
+    check_waits(late("gfx1250", *lines, END))
+    check_waits(late("gfx1200", *(line.removesuffix(X) for line in lines if "XCNT" not in line), END))
+
+
+def test_waits_for_no_more_translations_than_it_must():
+    after = late("gfx1250", STORE, load(2), "S_WAIT_XCNT 1", write(9), END)
+    check_fix(late("gfx1250", STORE, load(2), write(9) + X, END), after)
+
+
+def test_a_store_that_does_not_describe_itself_may_be_the_release():
+    write_back = "BUFFER_WBL2 16, implicit $exec"
+    check_waits(late("gfx942", write_back, STORE + X, END))
+    check_waits(late("gfx942", write_back, VM0, STORE, END))
+    check_waits(late("gfx942", write_back, f"{STORE} :: (store (s32), addrspace 1)", END))
+
+
+def test_a_branch_on_undefined_vcc_minds_no_scalar_load():
+    for vcc, marker in ("$vcc", X), ("undef $vcc", ""):
+        check_waits(
+            late("tahiti", SCALAR_LOAD, f"S_CBRANCH_VCCZ %bb.1, implicit {vcc}{marker}", "bb.1:", END)
+        )

@@ -80,8 +80,8 @@ def check_fix(before, after, **settings):
 def after_pass(name, text, **settings):
     """The text after a built-in pass has run on each function to which it applies."""
     opened = document(text, **settings)
-    edits = []
+    edits, declared = [], set()
     for section in opened.source.functions():
         with suppress(NotApplicable):
-            edits += built_in_passes()[name].run(opened.subject(section)).edits(section)
+            edits += built_in_passes()[name].run(opened.subject(section)).edits(section, declared)
     return edited(unmarked(text), edits)

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, Generic, NamedTuple, cast
 
+from amdgpu_ls.analysis.exec_setup import is_initialiser
 from amdgpu_ls.analysis.lane_modes.code import Code
 from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents, return_to_exact
 from amdgpu_ls.analysis.lane_modes.ir_code import IrCode
@@ -78,7 +79,8 @@ class LaneModes(Generic[Inst]):
                     _, _, mode, cause = switches.pop()
                     causes[mode] = cause or causes.get(mode)
                     state = mode, causes[mode]
-                yield instruction, state
+                is_hoisted = block.index == 0 and is_initialiser(instruction)
+                yield instruction, (Mode.EXACT, None) if is_hoisted else state
 
 
 @remembered

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
+from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.dataflow import solve_forward
 from amdgpu_ls.analysis.lane_modes.exec_writes import (
     is_move,
@@ -79,6 +80,7 @@ class _Reader:
         self.function = subject.function
         self.convention = subject.calling_convention
         self.flow = register_flow(subject)
+        self.unsure = unsure_blocks(subject.function)
         self.steps = _steps_towards_exec(self.function)
         self.spill_registers = {
             each.operands[1].name for steps in self.steps.values() for each in steps if lane_read(each)
@@ -103,7 +105,7 @@ class _Reader:
         return state
 
     def enter(self, block: MirBlock, at_top: State) -> State:
-        if block.is_damaged:
+        if block in self.unsure:
             return {EXEC: at_top[EXEC].doubted()}
         state = dict(at_top)
         for instruction in self.steps[block]:
@@ -127,7 +129,7 @@ class _Reader:
             self.set_exec(instruction, result, state)
         if (saves_exec(instruction) or instruction.name in _STRICT_ENTRIES) and instruction.operands:
             store(state, keys_of(instruction.operands[0]), before)
-        if not instruction.is_known or instruction.block.is_damaged or _hides_exec_write(instruction):
+        if not instruction.is_known or instruction.block in self.unsure or _hides_exec_write(instruction):
             state[EXEC] = state[EXEC].doubted()
 
     def overwrite_lanes(self, instruction: MirInstruction, result: Operand, state: State) -> None:

@@ -4,16 +4,18 @@
 the state that flows through the function.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.control_flow import control_flow
+from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.dataflow import solve_forward
 from amdgpu_ls.analysis.pending_waits.in_flight import InFlight
 from amdgpu_ls.analysis.pending_waits.needs import Reason
 from amdgpu_ls.analysis.pending_waits.operations import Operation, Trait
 from amdgpu_ls.analysis.pending_waits.releases import is_idle_write_back
 from amdgpu_ls.analysis.pending_waits.steps import Step, program_of
+from amdgpu_ls.analysis.pending_waits.translations import early_overwrites
 from amdgpu_ls.isa.waits import Counter, Wait, merge_waits
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock
@@ -81,7 +83,15 @@ def missing_waits(subject: MirSubject) -> list[list[Shortfall]]:
         return state
 
     _solve(subject, through)
-    return _by_cause(subject, by_block)
+    return [*_by_cause(subject, by_block), *([shortfall] for shortfall in _untranslated(subject))]
+
+
+def _untranslated(subject: MirSubject) -> Iterator[Shortfall]:
+    program = program_of(subject)
+    for steps in program.steps.values() if subject.target.has("wait-xcnt") else ():
+        for writer, register, operation, count in early_overwrites(steps, program.catalog.operations):
+            wait = {Counter.X: count}
+            yield Shortfall(writer, Reason.UNTRANSLATED, register, [operation], wait, [], False, False)
 
 
 def effect_of(subject: MirSubject, instruction: MirInstruction) -> Effect | None:
@@ -113,14 +123,14 @@ def _as_written(subject: MirSubject) -> Mapping[MirBlock, InFlight]:
 def _solve(
     subject: MirSubject, through: Callable[[MirBlock, InFlight], InFlight]
 ) -> dict[MirBlock, InFlight]:
-    program = program_of(subject)
+    program, unsure = program_of(subject), unsure_blocks(subject.function)
     at_entry, nothing = InFlight(program.catalog), InFlight(program.catalog)
     for counter, operation in program.at_entry:
         at_entry.issue(counter, operation)
     return solve_forward(
         subject.function,
         at_entry,
-        lambda block, state: nothing if block.is_damaged else through(block, state),
+        lambda block, state: nothing if block in unsure else through(block, state),
         InFlight.join,
     )
 

@@ -15,6 +15,7 @@ from amdgpu_ls.analysis.pending_waits.operations import (
     is_always_gds,
     is_gds,
     is_generic_flat,
+    is_shared,
     is_vector,
     may_reach_lds,
     return_path,
@@ -55,6 +56,7 @@ class Reason(Enum):
     GS_DONE = auto()
     GDS = auto()
     VCCZ = auto()
+    UNTRANSLATED = auto()
 
 
 class Need(NamedTuple):
@@ -119,6 +121,9 @@ class Needs:
             yield Need(Reason.GDS, catalog.in_stream[Stream.GDS] & self._on(Counter.DS))
         if catalog.having(Trait.FILLS_LDS) and self._accesses_lds(instruction):
             yield Need(Reason.LDS_FILL, self._fills_seen_by(instruction))
+        if opcode.is_vmem and opcode.may_store and not instruction.memory and is_shared(instruction):
+            # Nothing says that it is not the release that the write-back belongs to.
+            yield Need(Reason.WRITE_BACK, catalog.having(Trait.WRITE_BACK))
         for access in instruction.memory:
             if access.stores and not opcode.is_smrd:
                 yield Need(Reason.OVERWRITTEN_MEMORY, self._scalar_loads.get(access.pointer, 0))
@@ -152,7 +157,8 @@ class Needs:
             if message and (message.value or 0) & _MESSAGE_ID_BITS == _GS_DONE:
                 yield Need(Reason.GS_DONE, self._on(Counter.LOAD))
         elif name.startswith("S_CBRANCH_VCC") and self._generation <= 7:
-            yield Need(Reason.VCCZ, catalog.having(Trait.SCALAR))
+            is_tested = not any(each.is_undef for each in instruction.uses)
+            yield Need(Reason.VCCZ, catalog.having(Trait.SCALAR) * is_tested)
 
     def _on(self, counter: Counter) -> int:
         return self._catalog.on_counter[counter_on(self._target, counter)] & self._visible

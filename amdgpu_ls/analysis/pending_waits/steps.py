@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, Assembly, read_assembly
 from amdgpu_ls.analysis.pending_waits.assembly import (
     DRAIN_ALL,
@@ -63,7 +64,8 @@ def program_of(subject: MirSubject) -> Program:
     """For a known processor."""
     catalog = Catalog(subject.target)
     at_entry = _issues(catalog, callers_operations(subject.target) if _is_called(subject) else [])
-    steps = {block: list(_steps(block, catalog)) for block in subject.function.blocks}
+    unsure = unsure_blocks(subject.function)
+    steps = {block: list(_steps(block, catalog, block in unsure)) for block in subject.function.blocks}
     if catalog.operations:
         needs = Needs(subject, catalog)
         for block in steps.values():
@@ -98,11 +100,11 @@ def _is_called(subject: MirSubject) -> bool:
     )
 
 
-def _steps(block: MirBlock, catalog: Catalog) -> Iterator[Step]:
+def _steps(block: MirBlock, catalog: Catalog, is_unsure: bool) -> Iterator[Step]:
     target = catalog.target
     for instruction in block.instructions:
         opcode = instruction.opcode
-        if block.is_damaged or not instruction.is_known:
+        if is_unsure or not instruction.is_known:
             yield Step(instruction, DRAIN_ALL)
         elif is_counted(opcode):
             yield Step(instruction, _NO_WAIT, issues=_issues(catalog, operations_of(instruction, target)))

@@ -5,6 +5,7 @@ from itertools import count
 
 from amdgpu_ls.analysis.ballots import BALLOT
 from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.subject import IrSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.text.span import Span
@@ -25,13 +26,34 @@ def resize_ballot(subject: IrSubject, call: IrInstruction, bits: int, wave: int,
     tail = "".join(f"{flag} " for flag in call.flags if flag in ("tail", "notail"))
     head = Span(*call.span.start, *call.callee.span.end)
     rewrite.replace(head, f"{new} = {tail}call i{wave} @{BALLOT}.i{wave}")
+    _declare_like(subject, call, f"i{wave}", f"@{BALLOT}.i{wave}", "i1", rewrite)
     if stale := _RANGE.search(call.cut.text):
         rewrite.replace(call.cut.span_of(*stale.span()), "")
     if keeps_cast:
-        rewrite.insert_after(call, f"{old} = {'zext' if bits > wave else 'trunc'} i{wave} {new} to i{bits}")
+        cast = f"{old} = {'zext' if bits > wave else 'trunc'} i{wave} {new} to i{bits}"
+        is_loss = bits < wave and _ends_its_line(subject, call)
+        rewrite.insert_after(call, cast + f" ; this drops lanes {bits} to {wave - 1}" * is_loss)
     for user in widened:
         _widen(subject, user, new, wave, rewrite, taken)
     return rewrite
+
+
+def _ends_its_line(subject: IrSubject, call: IrInstruction) -> bool:
+    return not subject.function.lines[call.span.end_line][call.span.end_column :].strip()
+
+
+def _declare_like(
+    subject: IrSubject, old: IrInstruction, result: str, symbol: str, parameters: str, rewrite: Rewrite
+) -> None:
+    """A file that declares its intrinsics may be for an LLVM that needs it, as those before 20 do."""
+    module = subject.module
+    is_whole = not subject.function.problems
+    if (
+        is_whole
+        and module.ask(Module.defines, f"@{old.callee_name}")
+        and not module.ask(Module.defines, symbol)
+    ):
+        rewrite.declare(f"{result} {symbol}({parameters})")
 
 
 def zero_other_element(pair: IrInstruction) -> Rewrite:
@@ -46,12 +68,14 @@ def loses_lanes(subject: IrSubject, call: IrInstruction, wave: int) -> bool:
 
 
 def _takes_any_width(user: IrInstruction, wave: int) -> bool:
-    """Any lane, no lane, how many lanes, and the mask at the wave's width."""
+    """Any lane, no lane, how many lanes, the first lane, and the mask at the wave's width."""
     if not user.form.is_named:
         return False
     if user.opcode == "icmp":
         return user.flags[-1] in ("eq", "ne") and any(operand.integer == 0 for operand in user.operands)
-    return user.callee_name.startswith("llvm.ctpop.") or (user.opcode == "zext" and user.type == f"i{wave}")
+    return user.callee_name.startswith(("llvm.ctpop.", "llvm.cttz.")) or (
+        user.opcode == "zext" and user.type == f"i{wave}"
+    )
 
 
 def _widen(
@@ -67,7 +91,11 @@ def _widen(
         rewrite.replace(Span(*user.span.start, *last.end), f"{name} = bitcast i{wave} {mask}")
     else:
         total = _fresh(subject, user, f"wave{wave}", taken)
-        rewrite.replace(user, f"{total} = call i{wave} @llvm.ctpop.i{wave}(i{wave} {mask})")
+        counter = f"@{user.callee_name.rpartition('.')[0]}.i{wave}"
+        flags = user.arguments[1:]
+        arguments = f"i{wave} {mask}" + "".join(f", i1 {flag.text}" for flag in flags)
+        rewrite.replace(user, f"{total} = call i{wave} {counter}({arguments})")
+        _declare_like(subject, user, f"i{wave}", counter, f"i{wave}" + ", i1" * len(flags), rewrite)
         rewrite.insert_after(user, f"{name} = trunc i{wave} {total} to {user.type}")
 
 

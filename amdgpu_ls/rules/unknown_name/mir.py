@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
+from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.operand_slots import missing_implicit_operands
 from amdgpu_ls.isa.opcodes import Accepts
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
@@ -21,6 +22,7 @@ from amdgpu_ls.text.span import Span
 
 _NUMBERED = re.compile(r"(%(?:bb|stack|fixed-stack))\.0*(\d+)\.?(.*)")
 _LISTS = {"%stack": "stack", "%fixed-stack": "fixedStack"}
+_PLAIN_RESULT = re.compile(r"\s*(?:\$\w+|%\w+:\w+) =")
 _METADATA_ID = re.compile(r"!\d+")
 
 
@@ -28,7 +30,7 @@ def check_mir(subject: MirSubject) -> Iterator[Finding]:
     if subject.target.is_amdgcn:
         yield from unknown_machine_names(subject.function)
     yield from _Scope(subject).unknown_names()
-    if not subject.function.problems:
+    if len(subject.function.problems) == len(subject.function.unread_lines):  # its fields can be read
         yield from _undefined_registers(subject.function)
 
 
@@ -73,9 +75,10 @@ class _Scope:
         """Such as `%bb.1` and `%stack.0`. The name after the number may be left out, but not be wrong."""
         is_block = number.startswith("%bb.")
         actual = self._numbered_names.get(number)
-        if actual is None and not self.function.problems:
+        is_all_known = not (unsure_blocks(self.function) if is_block else self.function.problems)
+        if actual is None and is_all_known and self.function.blocks:
             yield no_such("block" if is_block else "stack object", number, span)
-        elif actual is not None and name and name != actual and not self.function.problems:
+        elif actual is not None and name and name != actual and is_all_known:
             right = f"{number}.{actual}" if actual else number
             yield Finding(span, f"`{number}` is not named `{name}`", fix=respelling(span, right))
 
@@ -114,6 +117,8 @@ def _undefined_registers(function: MirFunction) -> Iterator[Finding]:
     suspects = {operand for operand in distinct if operand.is_virtual and operand.name not in defined}
     if suspects:
         classed = {operand.name for operand in suspects if operand.type}.union(function.register_classes)
+        lost = [function.lines[line] for line in function.unread_lines]
+        suspects = {each for each in suspects if not any(_may_define(text, each.name) for text in lost)}
         is_tracked = function.tracks_liveness
         suspects = {
             each for each in suspects if each.name not in classed or (is_tracked and not each.is_undef)
@@ -126,6 +131,11 @@ def _undefined_registers(function: MirFunction) -> Iterator[Finding]:
                 message = f"nothing defines `{operand.name}`"
                 meant = None if operand.name[1:].isdigit() else suggest(operand.name, defined)
                 yield no_such("register", operand.name, span, meant) if meant else Finding(span, message)
+
+
+def _may_define(unread_line: str, name: str) -> bool:
+    """Unless it plainly has other results, the name may be what is being typed."""
+    return name in unread_line or not _PLAIN_RESULT.match(unread_line)
 
 
 def _is_misplaced(instruction: MirInstruction, index: int) -> bool:

@@ -70,6 +70,7 @@ class Chain:
         document = self._document()
         sections = functions_of(document, self._start.function)
         edits: list[Edit] = []
+        declared: set[str] = set()
         passed_over: dict[str, list[str]] = {}
         for section in sections:
             self._start.cancellation.check()
@@ -78,7 +79,7 @@ class Chain:
             except NotApplicable as reason:
                 passed_over.setdefault(str(reason), []).append(section.name)
                 continue
-            edits += rewrite.edits(section)
+            edits += rewrite.edits(section, declared)
             self.reasons += [
                 Reason(name, section.file_line(at.line), why) for at, why in sorted(rewrite.reasons)
             ]
