@@ -147,6 +147,8 @@ class _LoweredForms:
             is_sure = bool(rest) or (self._is_shader and "SAVEEXEC" not in writer.name)
             above = writer.block.instructions[start : writer.index] if writer.block.index == 0 else []
             readers, start = [each for each in above if self._reads(each, is_sure)], writer.index
+            unfinished = writer.block.instructions[writer.index + 1 : rest[-1].index] if rest else []
+            readers += filter(_names_exec, unfinished)
             if is_sure or readers:
                 yield Initialisation(writer, readers, False, rest)
 

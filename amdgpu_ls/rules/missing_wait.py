@@ -31,7 +31,7 @@ instruction the weakest wait that is enough, by tightening the wait above it if 
 The rule holds once `si-insert-waitcnts` has run; in a `-run-pass` test its findings are hints. It covers gfx6
 to gfx12 and the CDNA processors, and is silent when the processor is unknown. It does not check:
 
-- gfx1250's `xcnt` from one block to the next, its `asynccnt` and `tensorcnt`, gfx12's expert scheduling mode, or `+precise-memory`;
+- gfx1250's `xcnt` across a branch, which drains it; its `asynccnt` and `tensorcnt`, gfx12's expert scheduling mode, or `+precise-memory`;
 - a release fence with a memory access between it and the barrier or atomic, an acquire that needs no
   invalidate, or the wait of a volatile access;
 - global accesses at a workgroup release under `+cumode`, where the waves share one cache;

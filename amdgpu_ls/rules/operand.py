@@ -119,7 +119,8 @@ def _count(number: int, noun: str, slots: tuple[Slot, ...]) -> str:
 def _misfits(instruction: MirInstruction, classes: dict[str, str], target: Target) -> Iterator[Finding]:
     for index, (operand, slot) in enumerate(zip_longest(instruction.operands, instruction.opcode.operands)):
         class_name = classes.get(operand.name, "")
-        if how := misfit(operand, class_name, None if operand.is_implicit else slot, target):
+        how = misfit(operand, class_name, None if operand.is_implicit else slot, target)
+        if how and (how is not Misfit.NOT_A_BLOCK or instruction.opcode.is_branch):  # a call takes an offset
             place = f"`{slot.name}`" if slot and slot.name else f"operand {index}"
             message = _explain(how, f"{place} of `{instruction.name}`", operand, class_name, slot, target)
             yield Finding(instruction.operand_span(index), message)

@@ -147,3 +147,24 @@ def test_has_no_safe_fix(text):
 @pytest.mark.parametrize("text", SOUND.values(), ids=SOUND)
 def test_is_left_alone(text):
     check(text)
+
+
+def test_exec_is_not_ready_until_the_conditional_move():
+    body = """
+        $exec = S_BFM_B64 $sgpr0, 0
+        %live:sreg_64 = COPY $exec ; expect: init-exec-order
+        S_CMP_EQ_U32 $sgpr0, 64, implicit-def $scc
+        $exec = S_CMOV_B64 -1, implicit $scc
+        S_ENDPGM 0, implicit %live
+    """
+    check(mir(body))
+
+
+def test_a_read_of_one_lane_does_not_depend_on_exec():
+    shader = """
+        define amdgpu_gs i32 @f(i32 %x) {
+          %second = call i32 @llvm.amdgcn.readlane.i32(i32 %x, i32 1)
+          call void @llvm.amdgcn.init.exec(i64 3)
+          ret i32 %second
+        }"""
+    check(ir(shader))

@@ -337,6 +337,8 @@ def test_a_write_of_exec_reads_no_vgpr():
         (SCALAR_LOAD, "S_WAIT_KMCNT 0", "$sgpr0 = S_MOV_B32 0"),
         (STORE, SCALAR_LOAD, write(9)),
         (STORE, load(9)),
+        (STORE, "bb.1:", write(9) + X),
+        (STORE, "S_BRANCH %bb.1", "bb.1:", write(9)),
     ],
 )
 def test_gfx1250_may_replay_an_access_until_its_address_is_translated(lines):

@@ -34,6 +34,7 @@ WRONG = [
     ("gfx900", "%0:_(s64) = COPY $vgpr0", "has 64 bits, but `$vgpr0` has 32"),
 ]
 RIGHT = [
+    ("gfx900", "$sgpr30_sgpr31 = S_CALL_B64 0"),
     ("gfx900", "%0:vreg_64 = REG_SEQUENCE $vgpr0, 3, $vgpr1, %subreg.sub1"),
     ("gfx900", "$vgpr1_vgpr2 = GLOBAL_LOAD_DWORDX2 $vgpr4_vgpr5, 0, 0, implicit $exec"),
     ("gfx900", "$sgpr0 = S_MOV_B32 undef %0.sub1:sreg_64"),

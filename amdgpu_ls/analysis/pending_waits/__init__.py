@@ -87,9 +87,8 @@ def missing_waits(subject: MirSubject) -> list[list[Shortfall]]:
 
 
 def _untranslated(subject: MirSubject) -> Iterator[Shortfall]:
-    program = program_of(subject)
-    for steps in program.steps.values() if subject.target.has("wait-xcnt") else ():
-        for writer, register, operation, count in early_overwrites(steps, program.catalog.operations):
+    if subject.target.has("wait-xcnt"):
+        for writer, register, operation, count in early_overwrites(program_of(subject)):
             wait = {Counter.X: count}
             yield Shortfall(writer, Reason.UNTRANSLATED, register, [operation], wait, [], False, False)
 

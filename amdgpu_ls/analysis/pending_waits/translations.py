@@ -1,13 +1,13 @@
 """gfx1250's xcnt: a memory instruction may be replayed, from its registers, until its address is translated.
 
-Every branch drains the counter, so each block is followed on its own.
+Every branch drains the counter, so what is pending came in a straight line of text.
 """
 
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.pending_waits.operations import Operation, Stream, Trait, is_vector
-from amdgpu_ls.analysis.pending_waits.steps import Step
+from amdgpu_ls.analysis.pending_waits.steps import Program, Step
 from amdgpu_ls.isa.waits import Counter, Wait
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Operand
@@ -24,8 +24,17 @@ class EarlyOverwrite(NamedTuple):
     """How many translations may still be pending."""
 
 
-def early_overwrites(steps: list[Step], operations: list[Operation]) -> Iterator[EarlyOverwrite]:
-    """`operations` are the catalog's. Each fault assumes that those before it have got their waits."""
+def early_overwrites(program: Program) -> Iterator[EarlyOverwrite]:
+    """Each fault assumes that those before it have got their waits."""
+    run: list[Step] = []
+    for block, steps in program.steps.items():
+        run += steps
+        if not any(each.index == block.index + 1 for each in block.successors):
+            yield from _in_run(run, program.catalog.operations)
+            run = []
+
+
+def _in_run(steps: list[Step], operations: list[Operation]) -> Iterator[EarlyOverwrite]:
     pending: list[Operation] = []
     for step in steps:
         instruction = step.instruction
