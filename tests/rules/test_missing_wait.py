@@ -363,3 +363,8 @@ def test_a_branch_on_undefined_vcc_minds_no_scalar_load():
         check_waits(
             late("tahiti", SCALAR_LOAD, f"S_CBRANCH_VCCZ %bb.1, implicit {vcc}{marker}", "bb.1:", END)
         )
+
+
+def test_a_return_need_not_wait_for_the_nops_that_cull_sgpr_hazards():
+    flags = "-mcpu=gfx1200 -start-after=amdgpu-wait-sgpr-hazards"
+    check(mir(f"DS_NOP implicit $m0, implicit $exec\n{RETURN}", flags))

@@ -139,7 +139,9 @@ class Needs:
         name, opcode, catalog, target = instruction.name, instruction.opcode, self._catalog, self._target
         if opcode.is_return and not opcode.is_call and not name.startswith("S_ENDPGM"):
             stores = catalog.on_counter[Counter.VS] | catalog.on_counter[Counter.STORE]
-            yield Need(Reason.RETURN, self._visible & ~stores & ~catalog.having(Trait.INVALIDATE))
+            yield Need(
+                Reason.RETURN, self._visible & ~stores & ~catalog.having(Trait.INVALIDATE | Trait.IDLE)
+            )
         elif is_barrier(name):
             if target.has("auto-waitcnt-before-barrier"):
                 return

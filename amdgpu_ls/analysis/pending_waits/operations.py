@@ -63,6 +63,8 @@ class Trait(IntFlag):
     RAY_TRACED = auto()
     """The three paths on which vector memory writes VGPRs."""
     IN_ASSEMBLY = auto()
+    IDLE = auto()
+    """Takes a count and does nothing else, so nothing waits for its sake."""
 
 
 @dataclass(slots=True, eq=False)
@@ -224,6 +226,7 @@ def _data_share(instruction: MirInstruction, target: Target, results: tuple[Part
     opcode, counter = instruction.opcode, counter_on(target, Counter.DS)
     if not is_gds(instruction):
         traits = Trait.LDS if opcode.may_load or opcode.may_store else Trait.NONE
+        traits = Trait.IDLE if opcode.name == "DS_NOP" else traits
         return [Operation(instruction, counter, Stream.LDS, f"LDS {noun_for(opcode)}", traits, results)]
     noun = f"GDS {noun_for(opcode)}"
     traits = Trait.EXCLUSIVE if is_always_gds(opcode) else Trait.NONE

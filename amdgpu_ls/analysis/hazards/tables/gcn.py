@@ -101,7 +101,7 @@ def _clause_rows(name: str, kind: k.Kinds, on: Processors) -> list[Latch]:
             lambda target: target.xnack != "off" and on(target),
             first,
             second,
-            "a page fault repeats this together with {first}, by when the run has changed what it reads",
+            "after a page fault this is replayed together with {first}, and one of them overwrites a source",
             S_NOP,
             ends=breaks.of,
             arming=arming,
