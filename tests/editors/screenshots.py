@@ -17,7 +17,6 @@ LOOK = {
     "breadcrumbs.enabled": False,
     "editor.renderLineHighlight": "none",
     "editor.occurrencesHighlight": "off",
-    "editor.hover.above": False,
     "editor.lightbulb.enabled": "off",
     "editor.matchBrackets": "never",
 }
@@ -28,7 +27,7 @@ async def lane_modes(window):
     await window.open("dependent-sample.ll")
     await expect(window.squiggles).to_have_count(1)
     await expect(window.line("needs wqm")).to_be_visible()
-    await window.point_at("fadd")
+    await window.point_at("fmul")
     await expect(window.hover_box).to_contain_text("whole quad mode")
 
 
@@ -45,7 +44,7 @@ async def main():
         folder = shutil.copytree(PROJECT / "examples", Path(temporary, "examples"))
         async with start_vscode(Path(temporary, "vscode"), folder, settings=LOOK) as window:
             await window.command("View: Toggle Primary Side Bar Visibility")
-            for scene, name, height in ((lane_modes, "lane-modes", 400), (fix_preview, "fix-preview", 500)):
+            for scene, name, height in ((lane_modes, "lane-modes", 380), (fix_preview, "fix-preview", 510)):
                 await window.page.set_viewport_size({"width": WIDTH, "height": height})
                 await scene(window)
                 await expect(window.status_bar).to_contain_text("LLVM 2")
