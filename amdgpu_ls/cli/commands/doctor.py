@@ -26,7 +26,7 @@ _ADVICE = "Install LLVM (Debian: apt install llvm-22), or name a build with --ll
 @settings_options
 def command(output_format: str, settings: Settings) -> None:
     """Show which LLVMs were found, which is used, and what is off without one."""
-    chosen = {language: llvm_for(settings.llvm, language) for language in Language}
+    chosen = {language: llvm_for(settings.llvm, language) for language in _NEEDS_LLVM}
     found = [*(llvm for llvm, _ in chosen.values()), *installed_llvms(), embedded_llvm()]
     by_binary = {llvm.path.resolve(): llvm for llvm in reversed(found) if llvm}
     report = [
