@@ -14,7 +14,14 @@ from amdgpu_ls.workspace import batch, workers
 from tests.adoption.samples import COMMAND, TWO_FAULTS, UNKNOWN, found, process, saved
 from tests.support.commands import cli
 
-FILE_COMMANDS = [["explain"], ["blame"], ["pipeline"], ["run", "--pass", "merge-waits"], ["check", "--fix"]]
+FILE_COMMANDS = [
+    ["explain"],
+    ["graph"],
+    ["blame"],
+    ["pipeline"],
+    ["run", "--pass", "merge-waits"],
+    ["check", "--fix"],
+]
 
 
 @pytest.mark.parametrize(

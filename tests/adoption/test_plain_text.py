@@ -46,6 +46,7 @@ class Terminal(StringIO):
         *(f"check --llvm none --format {name}" for name in ("text", "json", "sarif", "github")),
         "check --llvm none --fix",
         "explain",
+        "graph",
         "explain --format json",
         "run --llvm none --pass merge-waits",
         "run --llvm none --pass merge-waits --diff",
