@@ -77,6 +77,13 @@ def test_input_that_tempts_quadratic_work_finishes(tmp_path):
     assert result.stderr == f"0 errors and 0 warnings in {len(texts)} files.\n"
 
 
+def test_only_a_functions_first_unknown_names_get_a_suggestion():
+    calls = "".join(f"  call void @helper{n}()\n" for n in range(60))
+    text = f"declare void @helper()\ndefine void @f() {{\n{calls}  ret void\n}}"
+    items = cli_json("check", "--llvm", "none", "-", stdin=text)
+    assert ["did you mean" in each["message"] for each in items] == [True] * 50 + [False] * 10
+
+
 def test_past_the_limit_on_findings_the_rest_are_counted(monkeypatch):
     monkeypatch.setattr(limits, "MOST_DIAGNOSTICS", 2)
     items = cli_json("check", "--llvm", "none", "-", stdin="@g = global i8 0\n" * 6)

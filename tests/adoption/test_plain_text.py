@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 
 from amdgpu_ls.cli.main import main
 from tests.adoption.samples import saved
+from tests.support.commands import cli
 from tests.support.snippets import ir, mir
 
 ACTIVE = re.compile("\x1b[]c]|\x1b\\[2J|[\x07\x9b\u202e]")
@@ -83,3 +84,16 @@ async def test_a_name_in_a_hover_is_no_link_image_or_html(editor, make):
         tokens = [token for block in MarkdownIt().parse(text) for token in (block, *(block.children or ()))]
         assert not {"image", "html_inline", "html_block"} & {token.type for token in tokens}
         assert all(token.attrs["href"].startswith(file.uri) for token in tokens if token.type == "link_open")
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("command", ["blame", "pipeline --list", "run --run-line", "run --assembly"])
+def test_no_command_does_what_a_run_line_says(tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    flags = saved(tmp_path / "flags", f"-info-output-file={tmp_path}/a -time-passes")
+    writers = f"-o {tmp_path}/b @{flags} -time-trace -time-trace-file={tmp_path}/c -load={tmp_path}/d.so"
+    run = f"; RUN: llc -mtriple=amdgcn -mcpu=gfx900 {writers} %s > {tmp_path}/e; touch {tmp_path}/f\n"
+    result = cli(*command.split(), saved(tmp_path / "a.ll", run + "define void @f() {\n  ret void\n}\n"))
+    assert result.exit_code == 0, result.stderr
+    assert "d.so" not in result.stderr
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.ll", "flags"]

@@ -1,6 +1,7 @@
 """Unknown names in IR."""
 
 from collections.abc import Container, Iterator
+from itertools import count
 
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.ir.function import IrFunction
@@ -16,7 +17,7 @@ from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.syntax.ir.keywords import OPCODES, TAILS
 from amdgpu_ls.syntax.ir.statement import Statement, Template
 from amdgpu_ls.syntax.names import spelt
-from amdgpu_ls.syntax.nearest import nearest, sparing_nearest
+from amdgpu_ls.syntax.nearest import MOST_SEARCHES, nearest, sparing_nearest
 from amdgpu_ls.text.span import Span
 
 # An attribute group that is never defined is an empty one to LLVM.
@@ -27,20 +28,25 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
     function = subject.function
     if function.problems:
         yield from _unknown_opcodes(function)
-    suggest = sparing_nearest()
+    suggest, searches = sparing_nearest(), count()
     for cut, kind, name, start, end in _doubtful_uses(function.cuts, function.values, function.labels):
         if kind is NameKind.LOCAL or kind is NameKind.LABEL:
             known = function.values if kind is NameKind.LOCAL else function.labels
             if name not in known and not _is_excused(function, name):
                 yield _unknown_local(kind, name, cut.place(start, end), suggest(name, known))
         elif kind in _SIGILS and not is_known(_SIGILS[kind] + name, subject.module):
-            yield unknown_symbol(_SIGILS[kind] + name, cut.place(start, end), subject.module)
+            suggests = next(searches) < MOST_SEARCHES
+            yield unknown_symbol(
+                _SIGILS[kind] + name, cut.place(start, end), subject.module, suggests=suggests
+            )
 
 
 def check_globals(entities: IrGlobals, module: ModuleView) -> Iterator[Finding]:
+    searches = count()
     for cut, kind, name, start, end in _doubtful_uses(entities.cuts):
         if kind in _SIGILS and not is_known(_SIGILS[kind] + name, module):
-            yield unknown_symbol(_SIGILS[kind] + name, cut.place(start, end), module)
+            suggests = next(searches) < MOST_SEARCHES
+            yield unknown_symbol(_SIGILS[kind] + name, cut.place(start, end), module, suggests=suggests)
 
 
 def _doubtful_uses(

@@ -31,11 +31,11 @@ def is_known(symbol: str, module: ModuleView) -> bool:
     return module.ask(Module.defines, symbol) or _may_be_upgraded(name)
 
 
-def unknown_symbol(symbol: str, span: Span, module: ModuleView) -> Finding:
+def unknown_symbol(symbol: str, span: Span, module: ModuleView, *, suggests: bool = True) -> Finding:
     sigil, name = symbol[0], symbol[1:]
     if symbol.startswith("@llvm."):
         return no_such("intrinsic", name, span, misspelt_intrinsic(name) or _nearest_intrinsic(name), sigil)
-    meant = None if name.isdigit() else module.ask(Module.nearest, symbol)
+    meant = None if name.isdigit() or not suggests else module.ask(Module.nearest, symbol)
     return no_such(_KINDS[sigil], spelt(name), span, meant and spelt(meant[1:]), sigil)
 
 

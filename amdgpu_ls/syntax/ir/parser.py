@@ -11,7 +11,7 @@ from amdgpu_ls.syntax.ir.forms import Form, MalformedError
 from amdgpu_ls.syntax.ir.keywords import ENTITIES, KEYWORDS, OPCODES, TAILS
 from amdgpu_ls.syntax.ir.lexer import misspelt, tokens
 from amdgpu_ls.syntax.ir.parts import extent
-from amdgpu_ls.syntax.problem import explain_failure, too_deep
+from amdgpu_ls.syntax.problem import DEEPEST_NESTING, explain_failure, too_deep
 
 Start = Literal["body", "entity"]
 
@@ -66,14 +66,15 @@ def _parser() -> tuple[Lark, dict[str, str]]:
 
 
 def parse(text: str, start: Start) -> Parsed | Failure:
-    if refusal := too_deep(text):
-        return Failure(*refusal)
     parser, literals = _parser()
     state = parser.parse_interactive(start=start)
     seen: list[Token] = []
     try:
         for token in tokens(text, literals):
             seen.append(token)
+            # Not up front, or a line of many statements would be scanned once for each.
+            if len(seen) == DEEPEST_NESTING and (refusal := too_deep(text)):
+                return Failure(*refusal)
             state.feed_token(token)
         return Parsed(state.feed_token(Token("$END", "")), seen)
     except UnexpectedToken as error:
