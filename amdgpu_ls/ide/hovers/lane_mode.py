@@ -82,7 +82,7 @@ def _need(modes: LaneModes[Any], instruction: Instruction, link: Linker) -> list
 
 def _running(modes: LaneModes[Any], instruction: Instruction, link: Linker) -> list[Piece]:
     mode, need, cause = modes.runs_in(instruction), modes.need(instruction), modes.switched_by(instruction)
-    verb = "should run" if modes.is_predicted else "runs"
+    verb = "is expected to run" if modes.is_predicted else "runs"
     follows_exec = modes.code.follows_exec(instruction)
     if need and need.mode is mode:
         since: list[Piece] = [" since ", link(cause)] if cause and not modes.is_predicted else []
