@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from amdgpu_ls.isa.opcodes import Accepts, Opcode, Slot
@@ -70,9 +70,14 @@ def missing_implicit_operands(opcode: Opcode, operands: Sequence[Operand]) -> li
         return []
     present = {(each.name, each.is_def) for each in operands}
     present |= {(_WAVE32_SPELLING[name], is_def) for name, is_def in present if name in _WAVE32_SPELLING}
+    return [text for wanted, text in _implicit_operands(opcode) if wanted not in present]
+
+
+@cache
+def _implicit_operands(opcode: Opcode) -> list[tuple[tuple[str, bool], str]]:
     return [
-        *(f"implicit-def ${name}" for name in opcode.implicit_defs if (f"${name}", True) not in present),
-        *(f"implicit ${name}" for name in opcode.implicit_uses if (f"${name}", False) not in present),
+        *(((f"${name}", True), f"implicit-def ${name}") for name in opcode.implicit_defs),
+        *(((f"${name}", False), f"implicit ${name}") for name in opcode.implicit_uses),
     ]
 
 

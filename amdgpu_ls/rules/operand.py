@@ -37,6 +37,7 @@ body: |
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice, zip_longest
 
 from amdgpu_ls.analysis.ir_types import type_mismatches
@@ -53,6 +54,7 @@ from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.rules.unknown_name.machine import has_unknown_operand
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+from amdgpu_ls.syntax.mir.statement import Operation
 from amdgpu_ls.text.span import Span
 
 # LLVM lets these follow the operands of any opcode.
@@ -72,23 +74,32 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
     if not subject.target.is_amdgcn:
         return
-    classes = subject.function.register_classes
+    classes, target = subject.function.register_classes, subject.target
     for instruction in subject.function.instructions:
-        if not instruction.is_known:
-            continue
-        if wrong_count := _wrong_count(instruction):
-            faults = [wrong_count]  # the others have moved out of their slots, so they would only echo it
-        else:
-            faults = list(_misfits(instruction, classes, subject.target))
-        if not faults and instruction.name in _PAIRED:
-            faults = list(islice(_broken_pairs(instruction), 1))
-        elif not faults and instruction.name == "COPY":
-            faults = list(_resizing_copy(instruction))
-        if not faults and (missing := missing_implicit_operands(instruction.opcode, instruction.operands)):
-            faults = [_missing_implicit(instruction, missing)]
-        if faults and not has_unknown_operand(instruction):
-            yield from faults
+        own = tuple([classes.get(operand.name, "") for operand in instruction.operands]) if classes else ()
+        if not _is_sound(instruction.syntax, own, target) and not has_unknown_operand(instruction):
+            yield from _faults(instruction, classes, target)
     yield from _unclear_classes(subject.function)
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_sound(syntax: Operation, class_names: tuple[str, ...], target: Target) -> bool:
+    """A line that a keystroke leaves alone is not checked again."""
+    classes = {operand.name: name for operand, name in zip(syntax.operands, class_names, strict=False)}
+    return not syntax.opcode or not _faults(MirInstruction(syntax, 0, None), classes, target)
+
+
+def _faults(instruction: MirInstruction, classes: dict[str, str], target: Target) -> list[Finding]:
+    if wrong_count := _wrong_count(instruction):
+        return [wrong_count]  # the others have moved out of their slots, so they would only echo it
+    faults = list(_misfits(instruction, classes, target))
+    if not faults and instruction.name in _PAIRED:
+        faults = list(islice(_broken_pairs(instruction), 1))
+    elif not faults and instruction.name == "COPY":
+        faults = list(_resizing_copy(instruction))
+    if not faults and (missing := missing_implicit_operands(instruction.opcode, instruction.operands)):
+        faults = [_missing_implicit(instruction, missing)]
+    return faults
 
 
 def _wrong_count(instruction: MirInstruction) -> Finding | None:
@@ -208,6 +219,13 @@ def _missing_implicit(instruction: MirInstruction, missing: list[str]) -> Findin
 def _unclear_classes(function: MirFunction) -> Iterator[Finding]:
     """A virtual register has one class, written at least once."""
     if function.problems:  # the line that gives it may be the one that is being typed
+        return
+    classes = function.register_classes
+    if all(
+        classes.get(each.name) == each.class_name if each.class_name else each.name in classes
+        for each in function.operands
+        if each.is_virtual
+    ):
         return
     first: dict[str, tuple[MirInstruction, Operand]] = {}
     reported = set()

@@ -86,22 +86,27 @@ class _Reader:
             each.operands[1].name for steps in self.steps.values() for each in steps if lane_read(each)
         }
         self.brackets: dict[MirInstruction, bool] = {}
+        self.stretches: dict[MirBlock, list[tuple[int, Lanes]]] = {}
+        """Where each run of instructions with one exec stops, and that exec."""
 
     def read(self) -> dict[MirInstruction, Lanes]:
-        contents = {}
-        for block, at_top in solve_forward(self.function, {EXEC: LIVE}, self.through, _join, _along).items():
-            state, steps = self.enter(block, at_top), set(self.steps[block])
-            for instruction in block.instructions:
-                if state[EXEC].mode is not Mode.EXACT:
-                    contents[instruction] = state[EXEC]
-                if instruction in steps:
-                    self.step(instruction, state)
+        contents: dict[MirInstruction, Lanes] = {}
+        for block in solve_forward(self.function, {EXEC: LIVE}, self.through, _join, _along):
+            start = 0
+            for stop, lanes in self.stretches[block]:
+                if lanes.mode is not Mode.EXACT:
+                    contents |= dict.fromkeys(block.instructions[start:stop], lanes)
+                start = stop
         return contents
 
     def through(self, block: MirBlock, at_top: State) -> State:
+        """The solver's last visit to a block has the final state, so what that records stands."""
         state = self.enter(block, at_top)
+        stretches = self.stretches[block] = []
         for instruction in self.steps[block]:
+            stretches.append((instruction.index + 1, state[EXEC]))
             self.step(instruction, state)
+        stretches.append((len(block.instructions), state[EXEC]))
         return state
 
     def enter(self, block: MirBlock, at_top: State) -> State:
@@ -133,9 +138,9 @@ class _Reader:
             state[EXEC] = state[EXEC].doubted()
 
     def overwrite_lanes(self, instruction: MirInstruction, result: Operand, state: State) -> None:
-        is_copy = instruction.name in _VECTOR_COPIES and len(instruction.operands) > 1
-        source = instruction.operands[1].name if is_copy else slot_read(instruction)
         for key in self.spill_registers.intersection(keys_of(result)):
+            is_copy = instruction.name in _VECTOR_COPIES and len(instruction.operands) > 1
+            source = instruction.operands[1].name if is_copy else slot_read(instruction)
             copy_lanes(state, source, key)
 
     def result(self, instruction: MirInstruction, state: State) -> Lanes | None:
@@ -236,9 +241,8 @@ def _keys_written(instruction: MirInstruction) -> Iterator[str]:
         yield EXEC
     if slot := slot_written(instruction):
         yield slot
-    for operand in instruction.operands:
-        if operand.is_def:
-            yield from keys_of(operand)
+    for operand in instruction.defs:
+        yield from keys_of(operand)
 
 
 def _keys_read(instruction: MirInstruction) -> list[str]:

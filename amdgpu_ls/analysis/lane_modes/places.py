@@ -1,5 +1,8 @@
 """Where masks are kept: registers, stack slots, and single lanes of the VGPRs that scalars are spilled to."""
 
+from collections.abc import Iterable
+from functools import lru_cache
+
 from amdgpu_ls.analysis.lane_modes.exec_writes import is_exec
 from amdgpu_ls.analysis.lane_modes.lanes import ALL, EMPTY, Lanes, union
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -18,22 +21,23 @@ def is_all_ones(operand: Operand) -> bool:
     return operand.kind is OperandKind.IMMEDIATE and operand.value in _ALL_ONES
 
 
-def keys_of(operand: Operand) -> list[str]:
-    return [] if is_exec(operand) else [key for key, _ in operand.parts]
+@lru_cache(maxsize=1 << 12)
+def keys_of(operand: Operand) -> tuple[str, ...]:
+    return () if is_exec(operand) else tuple([key for key, _ in operand.parts])
 
 
 def value_of(operand: Operand, state: State) -> Lanes | None:
     if is_exec(operand):
         return state[EXEC]
+    if operand.parts and not operand.is_undef:
+        low, *others = map(state.get, keys_of(operand))
+        return low if others.count(low) == len(others) else union(low, others[0])
     if operand.kind is OperandKind.IMMEDIATE:
         return EMPTY if operand.value == 0 else ALL if is_all_ones(operand) else None
-    if operand.is_undef or not operand.parts:
-        return None
-    low, *others = (state.get(key) for key in keys_of(operand))
-    return low if all(other == low for other in others) else union(low, others[0])
+    return None
 
 
-def store(state: State, keys: list[str], lanes: Lanes | None) -> None:
+def store(state: State, keys: Iterable[str], lanes: Lanes | None) -> None:
     for key in keys:
         if lanes:
             state[key] = lanes

@@ -43,7 +43,7 @@ def stale_reads(subject: MirSubject) -> Iterator[StaleRead]:
     links, cycles = ScalarLinks(subject), cycles_of(subject.function)
     for cycle, branch in exits.items():
         loop = LoopScalars(links, cycles.blocks(cycle))
-        if loop.is_readable and any(_reads_after(links, loop, loop.writers)):
+        if loop.is_readable and any(_reads_after(links, loop, loop.maybe_read_after())):
             writers = [each for each in loop.changing() if _is_live_after(subject.function, cycle, each)]
             for reader, operand, writer in _reads_after(links, loop, writers):
                 yield StaleRead(reader, operand, writer, branch, writer in loop.masks)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.register_flow import Writer, register_flow
 from amdgpu_ls.analysis.uniformity.mir import banks_of
+from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand
@@ -23,22 +24,48 @@ def is_exec(operand: Operand) -> bool:
 class ScalarLinks:
     def __init__(self, subject: MirSubject) -> None:
         self.flow, self.banks = register_flow(subject), banks_of(subject.function)
+        self._followed = {
+            each
+            for each in self.banks.scalars
+            if each.name not in _NOT_FOLLOWED and not each.is_undef
+            if not each.is_implicit or each.name.startswith(_READ_IMPLICITLY)
+        }
+        self._writers: dict[MirBlock, list[MirInstruction]] = {}
+        self._blocks_reading: dict[MirBlock, set[MirBlock]] = {}
         self._unlinked = defaultdict[str, list[Read]](list)
         self._readers = defaultdict[MirInstruction, dict[Read, None]](dict)
         for instruction in subject.function.instructions:
+            if self._followed.isdisjoint(instruction.uses):
+                continue
             if instruction.is_known and not instruction.is_debug and instruction.name != "BUNDLE":
                 for use in self.inputs(instruction):
                     for key, _ in self.flow.parts(use):
                         self._unlinked[key].append((instruction, use))
 
+    def writers_in(self, block: MirBlock) -> list[MirInstruction]:
+        if block not in self._writers:
+            scalars = self.banks.scalars
+            writers = [each for each in block.instructions if not scalars.isdisjoint(each.defs)]
+            self._writers[block] = [
+                each
+                for each in writers
+                if each.is_known and each.name != "BUNDLE" and not each.opcode.is_call
+            ]
+        return self._writers[block]
+
+    def blocks_reading(self, block: MirBlock) -> set[MirBlock]:
+        """Where the scalars that it writes are read. Each loop around it asks."""
+        if block not in self._blocks_reading:
+            reads = (read for writer in self.writers_in(block) for read in self.readers(writer))
+            self._blocks_reading[block] = {reader.block for reader, _ in reads}
+        return self._blocks_reading[block]
+
     def inputs(self, instruction: MirInstruction) -> list[Operand]:
         """Without the implicit operands that only keep a register alive."""
         sets_own_index = "GPR_IDX" in instruction.name  # it names m0 only to reserve it
+        followed = self._followed
         return [
-            use
-            for use in instruction.uses
-            if use.name not in _NOT_FOLLOWED and not use.is_undef and self.banks.is_scalar(use)
-            if not use.is_implicit or (use.name.startswith(_READ_IMPLICITLY) and not sets_own_index)
+            use for use in instruction.uses if use in followed and not (use.is_implicit and sets_own_index)
         ]
 
     def writers(self, reader: MirInstruction) -> list[MirInstruction]:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 
 from amdgpu_ls.analysis.stale_scalars.links import ScalarLinks, is_exec
 from amdgpu_ls.model.mir.function import MirBlock
@@ -21,14 +22,15 @@ class LoopScalars:
     def __init__(self, links: ScalarLinks, blocks: list[MirBlock]) -> None:
         """The header comes first."""
         self._links, self._header, self.blocks = links, blocks[0], set(blocks)
+        self._in_order = blocks
         self.is_readable = not any(block.is_damaged for block in blocks)
-        self.writers = [
-            each
-            for block in blocks
-            for each in block.instructions
-            if each.is_known and each.name != "BUNDLE" and not each.opcode.is_call
-            if any(map(links.banks.is_scalar, each.defs))
-        ]
+        self.writers = list(chain.from_iterable(map(links.writers_in, blocks)))
+
+    def maybe_read_after(self) -> list[MirInstruction]:
+        """The writers, less those that are plainly read only in the loop."""
+        links = self._links
+        blocks = (block for block in self._in_order if not links.blocks_reading(block) <= self.blocks)
+        return list(chain.from_iterable(map(links.writers_in, blocks)))
 
     def __contains__(self, instruction: MirInstruction | None) -> bool:
         return instruction is not None and instruction.block in self.blocks

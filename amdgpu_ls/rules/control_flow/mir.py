@@ -19,16 +19,16 @@ def check_mir(subject: MirSubject) -> Iterator[Finding]:
     function = subject.function
     if not subject.target.is_amdgcn or len(function.blocks_by_name) < len(function.blocks):
         return
-    certain = set()
+    certain, has_phis = set(), not function.opcodes.isdisjoint(("PHI", "G_PHI"))
     for block in function.blocks:
         if block.is_damaged:
             continue
         misplaced = list(_after_terminator(block))
         faults = [] if misplaced or function.problems else list(successor_faults(function, block))
         yield from misplaced + faults
-        if not misplaced and not faults and _edges_are_known(function, block):
+        if has_phis and not misplaced and not faults and _edges_are_known(function, block):
             certain.add(block)
-    if not function.problems and not function.opcodes.isdisjoint(("PHI", "G_PHI")):
+    if has_phis and not function.problems:
         for block in function.blocks:
             yield from _phis(function, block, certain)
 
@@ -37,15 +37,15 @@ def _edges_are_known(function: MirFunction, block: MirBlock) -> bool:
     listed = function.headers[block].successors
     if listed is not None:
         return len(listed) == len(block.successors)
-    return all(
-        instruction.is_known and all(_is_resolved(function, instruction))
-        for instruction in block.instructions[-4:]
+    return all(each.is_known and _is_resolved(function, each) for each in block.instructions[-4:])
+
+
+def _is_resolved(function: MirFunction, instruction: MirInstruction) -> bool:
+    return not instruction.syntax.has_mentions or all(
+        each.name in function.blocks_by_name
+        for each in instruction.operands
+        if each.kind is OperandKind.BLOCK
     )
-
-
-def _is_resolved(function: MirFunction, instruction: MirInstruction) -> Iterator[bool]:
-    blocks = (operand for operand in instruction.operands if operand.kind is OperandKind.BLOCK)
-    return (operand.name in function.blocks_by_name for operand in blocks)
 
 
 def _after_terminator(block: MirBlock) -> Iterator[Finding]:

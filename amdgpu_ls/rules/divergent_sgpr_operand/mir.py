@@ -27,6 +27,8 @@ _CLASS_IN_COMMENT = re.compile(r"/\*\s*reguse:(\w+)\s*\*/\s*,\s*$")
 
 
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
+    if not any(name.startswith(("COPY", "INLINEASM", "G_INTRINSIC")) for name in subject.function.opcodes):
+        return
     for instruction in subject.function.instructions:
         if instruction.name == "COPY":
             if subject.stage >= Stage.COPIES_FIXED:

@@ -50,7 +50,7 @@ class _Scope:
                 start = block.span._replace(column=block.span.end_column - len(header.ir_name))
                 yield from self._ir_local("", header.ir_name, start)
             for instruction in block.instructions:
-                if instruction.memory or instruction.syntax.attachments or _has_mentions(instruction):
+                if instruction.syntax.has_mentions:
                     named = list(instruction.mentions())
                     # A `blockaddress` names a block of another function.
                     is_foreign = "blockaddress(" in function.lines[instruction.line]
@@ -58,7 +58,8 @@ class _Scope:
                         each for each in named if not (is_foreign and each[0].startswith("%ir-block"))
                     ]
             for text, span in mentions:
-                yield from self._mention(text, span)
+                if text not in self._numbered_names:
+                    yield from self._mention(text, span)
 
     def _mention(self, text: str, span: Span) -> Iterator[Finding]:
         if numbered := _NUMBERED.fullmatch(text):
@@ -106,13 +107,9 @@ class _Scope:
         return {found[0] for node in nodes if (found := _METADATA_ID.search(node.text))}
 
 
-def _has_mentions(instruction: MirInstruction) -> bool:
-    return any(operand.mentions for operand in instruction.operands)
-
-
 def _undefined_registers(function: MirFunction) -> Iterator[Finding]:
     """LLVM takes a virtual register that nothing writes if it has a class, and is `undef` or untracked."""
-    distinct = {operand for instruction in function.instructions for operand in instruction.operands}
+    distinct = function.operands
     defined = {operand.name for operand in distinct if operand.is_def and operand.is_virtual}
     suspects = {operand for operand in distinct if operand.is_virtual and operand.name not in defined}
     if suspects:
