@@ -120,6 +120,8 @@ def _guarded(rule: Rule, check: Callable[[], Iterable[Finding]], at: Span) -> li
 
 
 def internal_error(loss: str, error: Exception, at: Span) -> Verdict:
+    if isinstance(error, MemoryError):
+        return Verdict(INTERNAL_ERROR, Severity.ERROR, Finding(at, f"{loss}, for lack of memory"))
     _log.error(loss, exc_info=error)
     message = f"{loss}, because of a bug in amdgpu-ls ({type(error).__name__}: {error}); please report it"
     return Verdict(INTERNAL_ERROR, Severity.ERROR, Finding(at, message))

@@ -12,7 +12,6 @@ from typing import NamedTuple, TypeVar
 
 Result = TypeVar("Result")
 
-OUT_OF_MEMORY = "there is not enough memory for it"
 _log = logging.getLogger(__name__)
 
 
@@ -48,7 +47,7 @@ def _guarded(work: Callable[[Input], Result], failed: Callable[[Input, str], Res
     try:
         return work(given)
     except MemoryError:
-        reason = OUT_OF_MEMORY
+        reason = "there is not enough memory for it"
     except Exception as error:
         _log.exception("%r was not finished", given.name)
         reason = f"amdgpu-ls has a bug ({type(error).__name__}: {error}); please report it"
