@@ -113,6 +113,18 @@ def test_a_run_of_loads_is_safe_without_xnack():
     check(*loads, cpu="gfx1030")
 
 
+def test_a_run_that_is_too_long_for_llc_is_a_warning_only_with_xnack_on():
+    loads = [f"$sgpr{n} = S_LOAD_DWORD_IMM $s[2:3], 0, 0" for n in range(10, 15)]
+    first, last = "$sgpr4 = S_LOAD_DWORD_IMM $s[0:1], 0, 0", "$sgpr0 = S_LOAD_DWORD_IMM $s[2:3], 0, 0"
+    for between, cpu, severity in (
+        (4, "gfx942", "warning"),
+        (5, "gfx942", "info"),
+        (5, "gfx942 -mattr=+xnack", "warning"),
+    ):
+        (found,) = document(late(lines(first, *loads[:between], last), cpu)).diagnostics()
+        assert (found.severity, found.related[0].span.line) == (severity, found.span.line - between - 1)
+
+
 def test_a_register_offset_saves_one_state_after_a_wide_store():
     store = "BUFFER_STORE_DWORDX4_OFFSET $v[0:3], $s[0:3], $sgpr4, 0, 0, 0, !"
     check(store, WRITE, cpu="gfx90a")
@@ -282,7 +294,7 @@ LEFT_BY_LLC = {
         ],
     ),
     "a run of loads is checked only five instructions back": (
-        "gfx900",
+        "gfx900 -mattr=+xnack",
         [
             "GLOBAL_STORE_DWORD $v[0:1], $vgpr9, 0, 0, !",
             *(f"$vgpr{n} = GLOBAL_LOAD_DWORD $v[0:1], {4 * n}, 0, !" for n in range(2, 10)),

@@ -166,4 +166,6 @@ class Latch(Row):
     arming: Arming | None = None
     ended_by_armed: Role | None = None
     """It ends the hazard if its registers are armed."""
+    is_replay: bool = False
+    """It needs a page fault in a run of loads."""
     stage: Stage = Stage.HAZARDS_RESOLVED

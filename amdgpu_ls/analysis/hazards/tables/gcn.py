@@ -105,6 +105,7 @@ def _clause_rows(name: str, kind: k.Kinds, on: Processors) -> list[Latch]:
             S_NOP,
             ends=breaks.of,
             arming=arming,
+            is_replay=True,
         )
 
     has_result = runs(kind, ALL | joined, when=lambda step: step.writes)
