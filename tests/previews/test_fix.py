@@ -61,7 +61,8 @@ def test_a_filecheck_test_needs_force(file, line):
     result = fix(file)
     assert (result.exit_code, file.read_bytes()) == (1, text)
     assert "--force" in result.stderr
-    assert fix("--force", file).exit_code == 0
+    fix("--force", file)
+    assert b"ballot.i64" in file.read_bytes()
 
 
 def test_it_goes_on_until_none_is_left():
