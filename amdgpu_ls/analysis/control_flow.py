@@ -1,7 +1,6 @@
-"""Order, dominance and loops, for IR and MIR alike."""
+"""Order and dominance, for IR and MIR alike."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Generic
 
@@ -91,24 +90,6 @@ def _immediate_dominators(sources: list[list[int]]) -> list[int]:
     return parents
 
 
-@dataclass(eq=False, repr=False)
-class Loop(Generic[Inst]):
-    """A natural loop."""
-
-    header: Block[Inst]
-    parent: "Loop[Inst] | None" = None
-    own_blocks: list[Block[Inst]] = field(default_factory=list)
-    children: list["Loop[Inst]"] = field(default_factory=list)
-
-    @cached_property
-    def blocks(self) -> frozenset[Block[Inst]]:
-        """With those of the loops inside it."""
-        loops = [self]
-        for loop in loops:
-            loops += loop.children
-        return frozenset(block for loop in loops for block in loop.own_blocks)
-
-
 class ControlFlow(Generic[Inst]):
     def __init__(self, function: Function[Inst]) -> None:
         self._blocks = function.blocks
@@ -125,47 +106,6 @@ class ControlFlow(Generic[Inst]):
         """Blocks that reach no exit are post-dominated by nothing."""
         exits = [block for block in self.order if not block.successors]
         return Dominators(exits, lambda block: block.predecessors, lambda block: block.successors)
-
-    @cached_property
-    def innermost_loop(self) -> dict[Block[Inst], Loop[Inst]]:
-        loops: dict[Block[Inst], Loop[Inst]] = {}
-        outermost: dict[Block[Inst], Loop[Inst]] = {}
-        for header in reversed(self.order):
-            work = [
-                block
-                for block in header.predecessors
-                if self.rank.get(block, -1) >= self.rank[header] and self.dominators.dominates(header, block)
-            ]
-            if work:
-                loop = loops[header] = Loop(header, own_blocks=[header])
-                self._gather(loop, work, loops, outermost)
-        return loops
-
-    def _gather(
-        self,
-        loop: Loop[Inst],
-        work: list[Block[Inst]],
-        loops: dict[Block[Inst], Loop[Inst]],
-        outermost: dict[Block[Inst], Loop[Inst]],
-    ) -> None:
-        """Walk back from the latches, taking in each inner loop as a whole."""
-        while work:
-            block = work.pop()
-            if block not in self.rank:
-                continue
-            if block not in loops:
-                loops[block] = loop
-                loop.own_blocks.append(block)
-                work += block.predecessors
-                continue
-            inner = outermost.get(block, loops[block])
-            while inner.parent:
-                inner = inner.parent
-            outermost[block] = inner
-            if inner is not loop:
-                inner.parent = loop
-                loop.children.append(inner)
-                work += inner.header.predecessors
 
 
 def control_flow(function: Function[Inst]) -> ControlFlow[Inst]:

@@ -59,7 +59,7 @@ def is_cross_lane(instruction: MirInstruction) -> bool:
 
 
 def moves(change: Change) -> Iterator[Move]:
-    if any(block.is_damaged for side in (change.before, change.after) for block in side.function.blocks):
+    if change.is_damaged:
         return
     candidates = {
         name

@@ -74,6 +74,10 @@ class Change:
     after: MirSubject
     names: Names | None = None
 
+    @property
+    def is_damaged(self) -> bool:
+        return self.before.function.is_damaged or self.after.function.is_damaged
+
     @cached_property
     def matching(self) -> Matching:
         return Matching(self.before.function, self.after.function, self.names)
@@ -118,10 +122,10 @@ def _alike(
 def _block_names(before: MirFunction, after: MirFunction, names: Names) -> Names:
     """Some passes number the blocks anew, so a block is known by what it holds. One that is gone has ""."""
     votes: dict[tuple[str, str], float] = defaultdict(float)
-    origins = {_ir_block(after, block): block.name for block in reversed(after.blocks)}
+    origins = {after.headers[block].ir_block: block.name for block in reversed(after.blocks)}
     for block in before.blocks:
         votes[block.name, names.get(block.name, block.name)] += _NUMBER_WEIGHT
-        if (origin := _ir_block(before, block)) and origin in origins:
+        if (origin := before.headers[block].ir_block) and origin in origins:
             votes[block.name, origins[origin]] += _ORIGIN_WEIGHT
     old, new = (
         [each for each in _code(side) if not (each.is_phi or each.opcode.is_branch)]
@@ -139,11 +143,6 @@ def _block_names(before: MirFunction, after: MirFunction, names: Names) -> Names
             found[name] = later
             taken.add(later)
     return {block.name: found.get(block.name, "") for block in before.blocks}
-
-
-def _ir_block(function: MirFunction, block: MirBlock) -> str:
-    header = function.headers[block]
-    return header.ir_name or next((name for name, _ in header.mentions), "")
 
 
 def _grouped(

@@ -91,7 +91,7 @@ class _Halves:
         """By the name of the block that they come from."""
         inputs: dict[str, int] = {}
         for phi in (each for each in self._function.instructions if each.is_phi):
-            for value, block in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
+            for value, block in phi.incoming:
                 inputs[block.name] = inputs.get(block.name, 0) | (0 if value.is_undef else self._bits(value))
         return inputs
 

@@ -189,7 +189,7 @@ class RegisterFlow:
 
     def _through_phi(self, phi: MirInstruction, operand: Operand) -> list[Writer]:
         found: dict[Writer, None] = {}
-        for value, source in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
+        for value, source in phi.incoming:
             if value is operand and (block := self._function.blocks_by_name.get(source.name)):
                 found.update(dict.fromkeys(self.writers_at(block, len(block.instructions), operand.parts)))
         return list(found)

@@ -4,17 +4,16 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.matching import Change
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
-from amdgpu_ls.analysis.scc_flow import Clobber
+from amdgpu_ls.analysis.scc_flow import MOST_WRITERS_BETWEEN, Clobber
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 
 _PUTS_IT_BACK = ("COPY", "S_CMP", "S_BITCMP")
-_MOST_WRITERS_BETWEEN = 16
 
 
 def new_clobbers(change: Change) -> Iterator[Clobber]:
     """The producer and the reader are from before the pass, and the writer from after it."""
-    if any(block.is_damaged for side in (change.before, change.after) for block in side.function.blocks):
+    if change.is_damaged:
         return
     for reader in change.before.function.instructions:
         if any(each.name == "$scc" and not each.is_undef for each in reader.uses):
@@ -42,7 +41,7 @@ def _may_restore(change: Change, writer: MirInstruction) -> bool:
 def _overwritten_by(subject: MirSubject, writer: MirInstruction) -> list[MirInstruction]:
     chain = [writer]
     for later in chain:
-        if len(chain) <= _MOST_WRITERS_BETWEEN:
+        if len(chain) <= MOST_WRITERS_BETWEEN:
             chain += [each for each in _writers(subject, later) if each and each not in chain]
     return chain[1:]
 

@@ -8,17 +8,20 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.inline_asm import AsmInstruction, Assembly
+from amdgpu_ls.analysis.inline_asm import AsmInstruction, read_assembly
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.analysis.words import writes_exec
+from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject
 
 _CARRY_READERS = ("S_ADDC_U32", "S_SUBB_U32")
-_CARRY_WRITERS = ("S_ADD_U32", "S_SUB_U32", *_CARRY_READERS)
-_MOST_WRITERS_BETWEEN = 16
+_CARRY_STARTERS = ("S_ADD_U32", "S_SUB_U32")
+_CARRY_WRITERS = (*_CARRY_STARTERS, *_CARRY_READERS)
+MOST_WRITERS_BETWEEN = 16
+_SETS_SCC = ("icmp", "fcmp", "switch", "select")
 
 
 class Clobber(NamedTuple):
@@ -27,17 +30,18 @@ class Clobber(NamedTuple):
     reader: MirInstruction
 
 
-def undeclared_scc_write(assembly: Assembly) -> AsmInstruction | None:
-    """The first instruction that changes SCC, unless the constraints say so or the text puts SCC back."""
+def undeclared_scc_write(instruction: IrInstruction | MirInstruction) -> AsmInstruction | None:
+    """In inline assembly, the first write of SCC, unless the constraints say so or the text puts SCC back."""
+    if (assembly := read_assembly(instruction)) is None:
+        return None
     code = [each for each in assembly.instructions if each.is_certain]
     writers = [each for each in code if "scc" in each.opcode.implicit_defs]
     if not writers or assembly.declares_write("$scc"):
         return None
     saves = (each for each in code[: code.index(writers[0])] if each.opcode.name.startswith("S_CSELECT_"))
     saved = {word for each in saves for word in each.operands[:1]}
-    is_restored = writers[-1].opcode.name.startswith(("S_CMP", "S_BITCMP")) and saved & {
-        *writers[-1].operands
-    }
+    last = writers[-1]
+    is_restored = last.opcode.name.startswith(("S_CMP", "S_BITCMP")) and not saved.isdisjoint(last.operands)
     return None if is_restored else writers[0]
 
 
@@ -97,7 +101,7 @@ class _SccFlow:
             )
         if reader.name in _CARRY_READERS and writer.name in _CARRY_WRITERS:
             return False
-        if reader.name in _CARRY_READERS and producer.name in _CARRY_WRITERS[:2]:
+        if reader.name in _CARRY_READERS and producer.name in _CARRY_STARTERS:
             return self._readers(producer) in ([], [reader])
         return self._is_deliberate(producer, writer) and (is_wasted or producer in rivals)
 
@@ -127,7 +131,7 @@ class _SccFlow:
         chain = [writer]
         for later in chain:
             for earlier in self._writers(later):
-                if earlier in chain or len(chain) > _MOST_WRITERS_BETWEEN:
+                if earlier in chain or len(chain) > MOST_WRITERS_BETWEEN:
                     continue
                 is_incidental, readers = self._is_incidental(earlier), self._readers(earlier)
                 if not is_incidental and later not in readers:
@@ -182,4 +186,18 @@ def _ends_dead_wave(reader: MirInstruction) -> bool:
         for block in targets
         if not block.successors
         for each in block.instructions
+    )
+
+
+def may_use_scc(instruction: IrInstruction) -> bool:
+    """Whether llc may keep its condition or its carry in SCC."""
+    if instruction.opcode == "br":
+        return len(instruction.targets) > 1
+    is_wide_sum = instruction.opcode in ("add", "sub") and instruction.type.endswith(("i64", "i64>", "i128"))
+    is_offset = instruction.opcode == "getelementptr" and any(i.is_local for i in instruction.operands[1:])
+    return (
+        instruction.opcode in _SETS_SCC
+        or is_wide_sum
+        or is_offset
+        or ".with.overflow." in instruction.callee_name
     )

@@ -73,6 +73,10 @@ class Function(Generic[Inst]):
     def instructions(self) -> list[Inst]:
         return [instruction for block in self.blocks for instruction in block.instructions]
 
+    @property
+    def is_damaged(self) -> bool:
+        return any(block.is_damaged for block in self.blocks)
+
     def instructions_in(self, lines: range) -> list[Inst]:
         first, stop = (bisect_left(self.instructions, line, key=_LINE) for line in (lines.start, lines.stop))
         return self.instructions[first:stop]

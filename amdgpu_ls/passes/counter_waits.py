@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from amdgpu_ls.analysis.pending_waits import Shortfall
 from amdgpu_ls.analysis.pending_waits.operations import is_counted, operations_of
 from amdgpu_ls.isa.waits import Wait
+from amdgpu_ls.model.mir.function import first_terminator
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -29,8 +30,7 @@ def _place_for(instruction: MirInstruction) -> MirInstruction:
     """The nearest instruction, itself or an earlier one, above which a wait may stand."""
     code, place = instruction.block.instructions, instruction
     if instruction.opcode.is_terminator:
-        first = next(each for each in code if each.opcode.is_terminator)
-        place = first.bundle or first
+        place = first_terminator(instruction.block) or instruction
     # A wait would break a hard clause, or shift the offsets that count from `S_GETPC`.
     elif (head := instruction.bundle) and any(
         each.name.startswith(("S_CLAUSE", "S_GETPC")) for each in code[head.index : instruction.index]

@@ -15,6 +15,7 @@ from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
+from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.wait_site import WaitSite
 from amdgpu_ls.syntax.mir.operand import OperandKind
@@ -77,7 +78,7 @@ class Remedies:
             return terminators[-1].bundle or terminators[-1] if terminators else second
         # `_term` only keeps spills above an instruction, so with physical registers it can be dropped.
         plain = terminators[terminators.index(below) :]
-        if not all(each.name.endswith("_term") for each in plain):
+        if not all(each.is_term_variant for each in plain):
             return None
         self._demoted.update(plain)
         return second.block.instructions[plain[0].index + 1]
@@ -114,7 +115,7 @@ class Remedies:
         for anchor, states in self._states.items():
             self._write_nops(anchor, states)
         for terminator in self._demoted:
-            self._rewrite.replace(terminator.name_span, terminator.name.removesuffix("_term"))
+            drop_term(self._rewrite, terminator)
         for instruction, growth in self._growth.items():
             self._shift_addresses(instruction, growth)
         return self._rewrite

@@ -1,23 +1,22 @@
 """`hazard-waits`: the waits for GFX11's mask-write hazard, directly after each write as llc has them."""
 
-import re
 from operator import or_
 
 from amdgpu_ls.analysis.dataflow import solve_backward
 from amdgpu_ls.analysis.hazards.code import machine_code
+from amdgpu_ls.analysis.hazards.kinds import MASK_READER, kinds_of
 from amdgpu_ls.analysis.hazards.latches import LatchFlow, effect_of
 from amdgpu_ls.analysis.hazards.registers import ALL, Registers, first_name
 from amdgpu_ls.analysis.hazards.rows import Latch
 from amdgpu_ls.analysis.hazards.tables.rdna import is_gfx11_wave64
 from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES
+from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.hazard_remedies import Remedies, needs_physical_registers
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
-
-_MASK_READER = re.compile("V_(CNDMASK|ADDC|SUBB|DIV_FMAS)")
 
 
 def insert_waits(subject: MirSubject) -> Rewrite:
@@ -64,7 +63,9 @@ def _obstacle(subject: AnySubject) -> str | None:
 
 
 def _has_work(subject: AnySubject) -> bool:
-    return is_mir(subject) and any(map(_MASK_READER.match, subject.function.opcodes))
+    return is_mir(subject) and any(
+        kinds_of(opcode(name) or UNKNOWN) & MASK_READER for name in subject.function.opcodes
+    )
 
 
 PASS = Pass(

@@ -7,6 +7,7 @@ from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.analysis.words import MOVES, is_exec, is_vector
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import is_scc_live
 from amdgpu_ls.syntax.mir.operand import Operand
@@ -34,15 +35,18 @@ def hoist(subject: MirSubject, group: Sequence[MirInstruction], above: MirInstru
         for index, operand in enumerate(instruction.operands):
             if operand.is_killed and any(_shares(operand, each.uses) for each in crossed):
                 rewrite.replace(instruction.operand_span(index), re.sub(r"killed\s+", "", operand.text))
-        if instruction.name.endswith("_term"):
-            rewrite.replace(instruction.name_span, instruction.name.removesuffix("_term"))
+        if instruction.is_term_variant:
+            drop_term(rewrite, instruction)
         rewrite.move(instruction, crossed[-1])
     return rewrite
 
 
+def _holds_data(operand: Operand) -> bool:
+    return not is_exec(operand) and operand.name != "$scc"
+
+
 def _shares(operand: Operand, others: list[Operand]) -> bool:
-    is_data = not is_exec(operand) and operand.name != "$scc"
-    return is_data and any(operand.overlaps(other.parts) for other in others)
+    return _holds_data(operand) and any(operand.overlaps(other.parts) for other in others)
 
 
 def _feeds(subject: MirSubject, instruction: MirInstruction, moved: list[MirInstruction]) -> bool:
@@ -64,14 +68,14 @@ def _is_movable(subject: MirSubject, instruction: MirInstruction) -> bool:
 def _conflict(earlier: MirInstruction, later: MirInstruction) -> bool:
     """A wait may be what makes the later one's operands ready."""
     if earlier.name.startswith("S_WAIT"):
-        return any(_shares(use, [use]) for use in later.uses)
+        return any(use.parts and _holds_data(use) for use in later.uses)
     if earlier.opcode.is_call or not earlier.is_known:
         return True
     return any(_shares(result, earlier.uses + earlier.defs) for result in later.defs)
 
 
 def _keeps_scc(subject: MirSubject, moved: list[MirInstruction], above: MirInstruction) -> bool:
-    writers = [each for each in moved if any(result.name == "$scc" for result in each.defs)]
+    writers = [each for each in moved if each.writes_scc]
     flow = register_flow(subject)
     readers = (reader for each in writers for reader in flow.readers_from(each.block, each.index + 1, SCC))
     return not writers or (

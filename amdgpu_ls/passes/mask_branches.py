@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from amdgpu_ls.analysis.lane_masks import VCC_BRANCHES, unmasked_branches, wave_size
 from amdgpu_ls.analysis.register_flow import VCC, register_flow
 from amdgpu_ls.analysis.words import MOVES, bits_of, is_scalar, writes_exec
-from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.mir.function import MirBlock, first_terminator
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
@@ -37,10 +37,9 @@ class _Masking:
         self._bits = wave_size(subject)
         self._parts = VCC[: self._bits // 32]
         self._vcc, self._exec = ("$vcc", "$exec") if self._bits == 64 else ("$vcc_lo", "$exec_lo")
-        first = next(each for each in self._code if each.opcode.is_terminator)
-        self._first_terminator = (first.bundle or first).index
+        self._first_terminator = (first_terminator(self._block) or branch).index
         self._earliest = next(
-            (each.index + 1 for each in reversed(self._code[: branch.index]) if self._is_barrier(each)), 0
+            (each.index + 1 for each in reversed(self._code[: branch.index]) if self._must_precede(each)), 0
         )
 
     def in_place_of_copy(self) -> bool:
@@ -51,7 +50,7 @@ class _Masking:
         fits = is_scalar(function, source) and bits_of(function, source) == self._bits
         if not fits or result.name != self._vcc or not self._may_overwrite_both(self._earliest):
             return False
-        self.rewrite.replace(copy.name_span, self._and(copy.name.endswith("_term")))
+        self.rewrite.replace(copy.name_span, self._and(copy.is_term_variant))
         self.rewrite.replace(copy.operand_span(1), f"{self._exec}, {source.text}, implicit-def dead $scc")
         return True
 
@@ -86,9 +85,9 @@ class _Masking:
         if not (scc := self._spare(place, 32, "scc")):
             return False
         code = [
-            f"{scc.definition} = S_CSELECT_B32 1, 0, implicit $scc",
+            scc.saving_scc,
             self._masked(self._vcc, place, "dead $scc"),
-            f"S_CMP_LG_U32 {scc.name}, 0, implicit-def $scc",
+            scc.restoring_scc,
         ]
         if readers:
             if not self._subject.function.virtual_registers:
@@ -102,8 +101,8 @@ class _Masking:
         self.rewrite.insert_before(self._code[place], *code)
         return True
 
-    def _is_barrier(self, instruction: MirInstruction) -> bool:
-        """The AND must come after it."""
+    def _must_precede(self, instruction: MirInstruction) -> bool:
+        """Whether the AND has to come after it."""
         writes_vcc = any(operand.overlaps(self._parts) for operand in instruction.defs)
         return writes_vcc or writes_exec(instruction) or instruction.is_phi or instruction.opcode.is_call
 
@@ -112,8 +111,8 @@ class _Masking:
         ordinary = range(self._first_terminator, self._earliest - 1, -1)
         late = range(max(self._first_terminator + 1, self._earliest), self._branch.index + 1)
         for place in (*ordinary, *late):
-            writes_scc = any(operand.name == "$scc" for operand in self._code[place].defs)
-            if not self._code[place].bundle and (place >= self._first_terminator or writes_scc):
+            below = self._code[place]
+            if not below.bundle and (place >= self._first_terminator or below.writes_scc):
                 yield place
 
     def _may_overwrite_both(self, place: int) -> bool:

@@ -11,6 +11,7 @@ from amdgpu_ls.analysis.hazards import kinds
 from amdgpu_ls.analysis.hazards.code import machine_code, steps_of
 from amdgpu_ls.analysis.hazards.registers import Registers, first_name
 from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES, WRITERS
+from amdgpu_ls.analysis.stray_waits import guarded_terminators, stray_waits
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter, wait_text
 from amdgpu_ls.model.mir.function import MirBlock
@@ -20,7 +21,7 @@ from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.hazard_remedies import needs_physical_registers
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.terminator_waits import guarded_terminators, relocate, stray_waits
+from amdgpu_ls.passes.terminator_waits import relocate
 from amdgpu_ls.passes.wait_site import WaitSite
 
 _InFlight = tuple[Registers, ...]

@@ -33,8 +33,8 @@ def declare_in_mir(subject: MirSubject, asm: MirInstruction) -> Rewrite | None:
         spare = spare_sgpr(subject, asm.block, asm.index, 32, f"scc{asm.line}", avoided)
         if spare is None or asm.name == "INLINEASM_BR":
             return None
-        rewrite.insert_before(asm, f"{spare.definition} = S_CSELECT_B32 1, 0, implicit $scc")
-        rewrite.insert_after(asm, f"S_CMP_LG_U32 {spare.name}, 0, implicit-def $scc")
+        rewrite.insert_before(asm, spare.saving_scc)
+        rewrite.insert_after(asm, spare.restoring_scc)
     is_symbolic = asm.operands[1].kind is OperandKind.INLINE_ASM_FLAGS
     clobber = f"{'clobber' if is_symbolic else '12 /* clobber */'}, implicit-def dead early-clobber $scc"
     # Operand groups come first. Metadata and further implicit operands follow them.

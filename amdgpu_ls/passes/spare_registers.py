@@ -22,6 +22,14 @@ class Spare(NamedTuple):
     definition: str
     """With its class, if it is virtual."""
 
+    @property
+    def saving_scc(self) -> str:
+        return f"{self.definition} = S_CSELECT_B32 1, 0, implicit $scc"
+
+    @property
+    def restoring_scc(self) -> str:
+        return f"S_CMP_LG_U32 {self.name}, 0, implicit-def $scc"
+
 
 def spare_sgpr(
     subject: MirSubject, block: MirBlock, index: int, bits: int, stem: str, taken: set[str]
@@ -54,4 +62,4 @@ def is_scc_live(subject: MirSubject, block: MirBlock, index: int) -> bool:
         return True
     headers = (subject.function.headers[successor] for successor in block.successors)
     is_listed = any(name == "$scc" for header in headers for name, _ in header.liveins)
-    return is_listed and not any(d.name == "$scc" for each in block.instructions[index:] for d in each.defs)
+    return is_listed and not any(each.writes_scc for each in block.instructions[index:])

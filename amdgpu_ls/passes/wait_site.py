@@ -63,8 +63,13 @@ class WaitSite:
         phis = list(takewhile(lambda instruction: instruction.is_phi, block.instructions))
         if rest := block.instructions[len(phis) :]:
             return cls(function, target, rest[0], False, _leading_waits(rest))
-        line = phis[-1].line if phis else function.headers[block].last_line
-        return cls(function, target, Span.on_line(line, 0, len(function.lines[line])), True, ())
+        return cls(
+            function,
+            target,
+            function.line_span(phis[-1].line) if phis else function.header_end(block),
+            True,
+            (),
+        )
 
     def take(self, instruction: MirInstruction) -> None:
         """Move a wait here, with its comment, or fold it into one that is here."""

@@ -53,11 +53,8 @@ body: |
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
-from amdgpu_ls.analysis.lane_modes.exec_writes import copies_exec, masked_with
-from amdgpu_ls.analysis.lane_modes.mir_code import PSEUDOS, is_lowered
+from amdgpu_ls.analysis.lane_modes.helper_stores import exposed_stores, late_live_mask
 from amdgpu_ls.analysis.lane_modes.modes import Mode
-from amdgpu_ls.analysis.register_flow import EXEC, register_flow
-from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject
@@ -67,18 +64,7 @@ from amdgpu_ls.rules.rule import Rule
 
 
 def check(subject: MirSubject) -> Iterator[Finding]:
-    names = subject.function.opcodes
-    has_exact_code = any((opcode(name) or UNKNOWN).disables_wqm for name in names)
-    if not has_exact_code or not names.isdisjoint(PSEUDOS) or not is_lowered(subject):
-        return
-    exposed = [
-        each
-        for each, lanes in exec_contents(subject).items()
-        if lanes.is_evidence and each.opcode.disables_wqm
-    ]
-    stores = [each for each in exposed if each.opcode.may_store or each.opcode.is_exp]
-    # The return has the same fault as the stores above it, so it is named only where it is alone.
-    for store in stores or [each for each in exposed if each.opcode.is_return]:
+    for store in exposed_stores(subject):
         yield _finding(subject, store)
 
 
@@ -87,7 +73,7 @@ def _finding(subject: MirSubject, store: MirInstruction) -> Finding:
     extra = "lanes that are not live" if lanes.mode is Mode.STRICT_WWM else "helper lanes"
     fault = f"this {_noun(store)} also runs in {extra}"
     related = [(lanes.origin, f"{extra} are turned on here")] if lanes.origin else []
-    if late := _late_live_mask(subject, store):
+    if late := late_live_mask(subject, store):
         copy, switch = late
         related += [(copy, "so this copy of exec holds them"), (switch, "and this does not turn them off")]
         move = repairs(subject).save_live_mask_earlier(copy)
@@ -105,19 +91,6 @@ def _finding(subject: MirSubject, store: MirInstruction) -> Finding:
         related=related,
         fix=Fix("Switch to exact mode first", guard) if guard else None,
     )
-
-
-def _late_live_mask(
-    subject: MirSubject, store: MirInstruction
-) -> tuple[MirInstruction, MirInstruction] | None:
-    """A copy of exec made in WQM, and the AND with it that was meant to make the store exact."""
-    flow, contents = register_flow(subject), exec_contents(subject)
-    for switch in flow.writers_at(store.block, store.index, EXEC[:1]):
-        if switch and (mask := masked_with(switch)):
-            copy = flow.sole_writer(switch, mask)
-            if copy and copies_exec(copy) and copy in contents and contents[copy].mode is Mode.WQM:
-                return copy, switch
-    return None
 
 
 def _noun(store: MirInstruction) -> str:

@@ -42,15 +42,13 @@ from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.exec_setup import Initialisation, ir_initialisations, mir_initialisations
 from amdgpu_ls.analysis.words import is_exec, writes_exec
 from amdgpu_ls.model.blocks import Function, Inst
-from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import IrSubject, MirSubject
-from amdgpu_ls.passes.hoisting import hoist
+from amdgpu_ls.passes.exec_first import put_first_in_ir, put_first_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
-from amdgpu_ls.text.span import Span
 
 _HOISTED = "LLVM moves the initialisation of exec above this, so this sees the new lanes; put that first"
 _STALE = "this uses exec before it is initialised, so it gets the wrong lanes; put the initialisation first"
@@ -106,56 +104,24 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
         one, other = ([call.callee_name, *(each.text for each in call.arguments)] for call in (first, second))
         return one == other and not second.name
 
-    return _check(subject.function, ir_initialisations(subject), partial(_first_in_ir, subject), repeats)
-
-
-def _first_in_ir(subject: IrSubject, init: Initialisation[IrInstruction]) -> Rewrite | None:
-    """A numbered result cannot move, since numbers must rise."""
-    function, call = subject.function, init.at
-    inputs = (function.definition(operand) for operand in call.operands if operand.is_local)
-    top = function.blocks[0].instructions[:1]
-    if not top or not all(isinstance(each, Argument) for each in inputs):
-        return None
-    rewrite = Rewrite()
-    if call.name.isdigit():
-        if not call.form.is_named or "whole.wave" in function.values:
-            return None
-        mentions = (use for user in function.users(call.name) for use in user.operands)
-        for place in (
-            call.name_span,
-            *(use.span for use in mentions if use.is_local and use.name == call.name),
-        ):
-            rewrite.replace(place, "%whole.wave")
-    rewrite.move(call, top[0])
-    return rewrite
+    return _check(subject.function, ir_initialisations(subject), partial(put_first_in_ir, subject), repeats)
 
 
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
     if unsure_blocks(subject.function):
         return iter(())
-    return _check(subject.function, mir_initialisations(subject), partial(_first_in_mir, subject), _is_repeat)
+    return _check(
+        subject.function, mir_initialisations(subject), partial(put_first_in_mir, subject), _repeats_in_mir
+    )
 
 
-def _is_repeat(first: MirInstruction, second: MirInstruction) -> bool:
+def _repeats_in_mir(first: MirInstruction, second: MirInstruction) -> bool:
     one, other = ([each.name, *(operand.spelling for operand in each.explicit)] for each in (first, second))
     if one != other or any(operand.parts and not is_exec(operand) for operand in second.explicit):
         return False
     between = first.block.instructions[first.index + 1 : second.index]
     is_lowered = first.name.startswith("S_")
     return not is_lowered or (first.block is second.block and not any(map(writes_exec, between)))
-
-
-def _first_in_mir(subject: MirSubject, init: Initialisation[MirInstruction]) -> Rewrite | None:
-    entry = subject.function.blocks[0]
-    if init.at.block is entry:
-        group = [init.at, *init.rest]
-        return hoist(subject, group, entry.instructions[0]) or hoist(subject, group, init.early_readers[0])
-    if not init.is_hoisted or not all(map(is_exec, init.at.uses)):
-        return None
-    line = subject.function.headers[entry].last_line
-    rewrite = Rewrite()
-    rewrite.move(init.at, Span.on_line(line, 0, len(subject.function.lines[line])), after=True)
-    return rewrite
 
 
 RULE = Rule("init-exec-order", Severity.ERROR, __doc__, check_ir=check_ir, check_mir=check_mir)

@@ -36,12 +36,11 @@ define amdgpu_cs i32 @scale(i32 inreg %a, i32 inreg %n) {
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.inline_asm import AsmInstruction, read_assembly
+from amdgpu_ls.analysis.inline_asm import AsmInstruction
 from amdgpu_ls.analysis.matching import Change
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.analysis.scc_changes import new_clobbers
-from amdgpu_ls.analysis.scc_flow import clobbers, undeclared_scc_write
-from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.analysis.scc_flow import clobbers, may_use_scc, undeclared_scc_write
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import IrSubject, MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -49,7 +48,6 @@ from amdgpu_ls.passes.scc_clobbers import declare_in_ir, declare_in_mir
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
-_SETS_SCC = ("icmp", "fcmp", "switch", "select")
 _MOST_RELATED = 3
 
 
@@ -61,15 +59,10 @@ def _declaring(rewrite: Rewrite | None) -> Fix | None:
     return Fix("Declare that it clobbers SCC", rewrite) if rewrite else None
 
 
-def _hidden_write(instruction: IrInstruction | MirInstruction) -> AsmInstruction | None:
-    assembly = read_assembly(instruction)
-    return undeclared_scc_write(assembly) if assembly else None
-
-
 def check_ir(subject: IrSubject) -> Iterator[Finding]:
     code = subject.function.instructions
-    hidden = [(call, write) for call in code if call.asm and (write := _hidden_write(call))]
-    conditions = list(filter(_may_use_scc, code)) if hidden else []
+    hidden = [(call, write) for call in code if call.asm and (write := undeclared_scc_write(call))]
+    conditions = list(filter(may_use_scc, code)) if hidden else []
     for call, write in hidden:
         nearest = sorted(conditions, key=lambda each: abs(each.line - call.line))[:_MOST_RELATED]
         yield Finding(
@@ -81,28 +74,14 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
         )
 
 
-def _may_use_scc(instruction: IrInstruction) -> bool:
-    """64-bit sums pass their carry through it."""
-    if instruction.opcode == "br":
-        return len(instruction.targets) > 1
-    is_wide_sum = instruction.opcode in ("add", "sub") and instruction.type.endswith(("i64", "i64>", "i128"))
-    is_offset = instruction.opcode == "getelementptr" and any(i.is_local for i in instruction.operands[1:])
-    return (
-        instruction.opcode in _SETS_SCC
-        or is_wide_sum
-        or is_offset
-        or ".with.overflow." in instruction.callee_name
-    )
-
-
 def check_mir(subject: MirSubject) -> Iterator[Finding]:
     function = subject.function
     if not function.opcodes.isdisjoint(("INLINEASM", "INLINEASM_BR")):
         for instruction in function.instructions:
-            write = _hidden_write(instruction)
-            if write and not any(result.name == "$scc" for result in instruction.defs):
+            write = undeclared_scc_write(instruction)
+            if write and not instruction.writes_scc:
                 yield _in_assembly(subject, instruction, write)
-    if any(block.is_damaged for block in function.blocks):  # the lost line may read or write SCC
+    if function.is_damaged:  # the lost line may read or write SCC
         return
     for producer, writer, reader in clobbers(subject):
         yield Finding(

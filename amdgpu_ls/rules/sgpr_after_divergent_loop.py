@@ -69,16 +69,13 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.register_flow import EXEC, register_flow
-from amdgpu_ls.analysis.stale_scalars import StaleRead, stale_reads
-from amdgpu_ls.isa.registers import RegisterClass, register_class, subregister
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.analysis.stale_scalars import stale_reads
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.per_lane_copies import (
+    copy_in_loop,
+)
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
-
-_TAKE_ANY_CLASS = {"COPY", "PHI", "REG_SEQUENCE", "INSERT_SUBREG"}
 
 
 def check(subject: MirSubject) -> Iterator[Finding]:
@@ -90,6 +87,7 @@ def check(subject: MirSubject) -> Iterator[Finding]:
         else:
             what = "a scalar from a divergent loop, so lanes that left early read the last iteration's value"
             advice = "copy it to a VGPR inside the loop"
+        copied = copy_in_loop(subject, read, taken)
         is_direct = any(result.overlaps(read.operand.parts) for result in read.writer.defs)
         yield Finding(
             read.reader.span_of(read.operand),
@@ -98,58 +96,8 @@ def check(subject: MirSubject) -> Iterator[Finding]:
                 (read.writer, "each iteration overwrites it here, for all lanes"),
                 (read.exit, "lanes leave the loop one by one here"),
             ],
-            fix=_copy_in_loop(subject, read, taken),
+            fix=Fix(f"Copy `{read.operand.spelling}` to a VGPR inside the loop", copied) if copied else None,
         )
-
-
-def _copy_in_loop(subject: MirSubject, read: StaleRead, taken: set[str]) -> Fix | None:
-    """Only for a register with one write, which every lane that gets here has therefore run."""
-    reader, operand, writer = read.reader, read.operand, read.writer
-    if not operand.is_virtual or register_flow(subject).all_writers(operand.name) != [writer]:
-        return None
-    vector = _vector_class(subject, read)
-    places = [index for index, each in enumerate(reader.operands) if each is operand]
-    anchor = _all_lanes_on_after(writer)
-    if not vector or not anchor or writer.bundle or reader.bundle:
-        return None
-    if not all(_takes(subject, read, place, vector) for place in places):
-        return None
-    name, rewrite = subject.function.fresh_register("per_lane", taken), Rewrite()
-    rewrite.insert_after(anchor, f"{name}:{vector.name} = COPY {operand.spelling}, implicit $exec")
-    for place in places:
-        rewrite.replace(reader.operand_span(place), name)
-    return Fix(f"Copy `{operand.spelling}` to a VGPR inside the loop", rewrite)
-
-
-def _all_lanes_on_after(writer: MirInstruction) -> MirInstruction | None:
-    """A copy must follow the block's phis, and the instruction that lets lanes rejoin."""
-    anchor = writer
-    for each in writer.block.instructions[writer.index :]:
-        if each.name.startswith(("SI_ELSE", "S_OR_SAVEEXEC", "EXIT_STRICT")):
-            return None
-        restores_exec = each.name.startswith("S_OR_B") and any(result.overlaps(EXEC) for result in each.defs)
-        if each.is_phi or each.name == "SI_END_CF" or restores_exec:
-            anchor = each
-    return None if anchor.opcode.is_terminator else anchor
-
-
-def _vector_class(subject: MirSubject, read: StaleRead) -> RegisterClass | None:
-    whole = register_class(subject.function.register_classes.get(read.operand.name, ""))
-    piece = subregister(read.operand.subregister) or whole
-    if not piece or piece.bits < 32:
-        return None
-    suffix = "_align2" if subject.target.has("vgpr-align2") else ""
-    return register_class("vgpr_32" if piece.bits == 32 else f"vreg_{piece.bits}{suffix}")
-
-
-def _takes(subject: MirSubject, read: StaleRead, place: int, vector: RegisterClass) -> bool:
-    reader = read.reader
-    if reader.name in _TAKE_ANY_CLASS:
-        classes = subject.function.register_classes
-        return not any(classes.get(result.name) == "vreg_1" or result.type for result in reader.defs)
-    slots = reader.opcode.operands[place : place + 1]
-    allowed = [each for slot in slots for each in slot.possible_classes(subject.target)]
-    return bool(allowed) and all(map(vector.is_subclass_of, allowed))
 
 
 RULE = Rule("sgpr-after-divergent-loop", Severity.WARNING, __doc__, check_mir=check)

@@ -9,7 +9,6 @@ from amdgpu_ls.analysis.control_flow import instructions_before
 from amdgpu_ls.analysis.pending_waits.fences import RELEASING, Release, fences_in, has_release
 from amdgpu_ls.analysis.pending_waits.operations import FLAT_SPACE, GLOBAL_SPACE, LDS_SPACE, Trait, is_shared
 from amdgpu_ls.memo import remembered
-from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import MemoryAccess
@@ -50,7 +49,7 @@ def released_at_barriers(subject: MirSubject) -> Mapping[MirInstruction, Trait]:
     in_mir = defaultdict(list)
     for instruction in subject.function.instructions:
         if is_barrier(instruction.name):
-            in_mir[_ir_block_of(subject, instruction.block)].append(instruction)
+            in_mir[subject.function.headers[instruction.block].ir_block].append(instruction)
     found: dict[MirInstruction, Trait] = {}
     for block, barriers in in_mir.items():
         is_traced = len(in_ir.get(block, ())) == len(barriers)
@@ -97,9 +96,3 @@ def _may_leave_writes(instruction: MirInstruction) -> bool:
 def _fits_one_wave(subject: MirSubject) -> bool:
     largest = re.fullmatch(r"\d+,\s*(\d{1,5})", subject.attributes.get("amdgpu-flat-work-group-size", ""))
     return bool(largest and int(largest[1]) <= (subject.target.wave_size or 64))
-
-
-def _ir_block_of(subject: MirSubject, block: MirBlock) -> str:
-    header = subject.function.headers[block]
-    mentioned = (name.removeprefix("%ir-block.") for name, _ in header.mentions)
-    return header.ir_name or unquoted(next(mentioned, ""))

@@ -10,6 +10,7 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.dump.machine_code import IS_DUMP
 from amdgpu_ls.syntax.mir.fields import Node
 from amdgpu_ls.syntax.mir.operand import Operand
+from amdgpu_ls.syntax.names import unquoted
 from amdgpu_ls.text.span import Span
 
 MirBlock = Block[MirInstruction]
@@ -31,6 +32,12 @@ class BlockHeader:
     liveins: list[Named] = field(default_factory=list)
     liveins_span: Span | None = None
     last_line: int = 0
+
+    @property
+    def ir_block(self) -> str:
+        """The name or number of the IR block that it comes from, or ""."""
+        mentioned = (name.removeprefix("%ir-block.") for name, _ in self.mentions)
+        return self.ir_name or unquoted(next(mentioned, ""))
 
 
 class Field(NamedTuple):
@@ -96,6 +103,13 @@ class MirFunction(Function[MirInstruction]):
         """The entries of a list such as `stack` or `registers`."""
         return self.fields[key].value.children if key in self.fields else []
 
+    def header_end(self, block: MirBlock) -> Span:
+        """The last line above the block's instructions."""
+        return self.line_span(self.headers[block].last_line)
+
+    def line_span(self, line: int) -> Span:
+        return Span.on_line(line, 0, len(self.lines[line]))
+
     def fresh_register(self, stem: str, taken: set[str]) -> str:
         """A virtual register's name that is in no use yet. It is added to `taken`."""
         name, count = f"%{stem}", 1
@@ -104,3 +118,8 @@ class MirFunction(Function[MirInstruction]):
             name = f"%{stem}{count}"
         taken.add(name)
         return name
+
+
+def first_terminator(block: MirBlock) -> MirInstruction | None:
+    """Or the head of its bundle, which LLVM takes as one instruction."""
+    return next((each.bundle or each for each in block.instructions if each.opcode.is_terminator), None)

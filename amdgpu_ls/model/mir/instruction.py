@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.isa.opcodes import UNKNOWN, Opcode
 from amdgpu_ls.model.blocks import Instruction
-from amdgpu_ls.syntax.mir.operand import MemoryAccess, Mention, Operand
+from amdgpu_ls.syntax.mir.operand import MemoryAccess, Mention, Operand, OperandKind
 from amdgpu_ls.syntax.mir.statement import Operation
 from amdgpu_ls.text.span import Span
 
@@ -40,6 +40,25 @@ class MirInstruction(Instruction):
     @property
     def is_debug(self) -> bool:
         return self.name[:4] == "DBG_"
+
+    @property
+    def is_term_variant(self) -> bool:
+        """Such as `S_MOV_B64_term`: a plain instruction that is a terminator only to keep spills above it."""
+        return self.name.endswith("_term")
+
+    @property
+    def writes_scc(self) -> bool:
+        return any(result.name == "$scc" for result in self.defs)
+
+    @property
+    def intrinsic_name(self) -> str:
+        """Of a generic call, or ""."""
+        return next((each.name for each in self.operands if each.kind is OperandKind.INTRINSIC), "")
+
+    @property
+    def incoming(self) -> Iterator[tuple[Operand, Operand]]:
+        """For a phi, each value with its block."""
+        return zip(self.operands[1::2], self.operands[2::2], strict=False)
 
     @property
     def memory(self) -> tuple[MemoryAccess, ...]:

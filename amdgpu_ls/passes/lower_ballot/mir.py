@@ -1,10 +1,11 @@
 """Gives a ballot in MIR the width of the wave, and zeros where there are no lanes."""
 
-from amdgpu_ls.analysis.ballots import HighHalf
+from amdgpu_ls.analysis.high_halves import HighHalf
 from amdgpu_ls.analysis.words import MOVES, bits_of, is_vector
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.instruction_edits import become
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import spare_sgpr
 from amdgpu_ls.syntax.mir.operand import Operand
@@ -62,11 +63,11 @@ class _Zeroing:
             operands = at.explicit
             index = next((i for i, each in enumerate(operands) if each.name == "sub0"), None)
             low = operands[index - 1].text if index else self._words(operands[1])[0]
-            self._rewrite_as(f"REG_SEQUENCE {low}, %subreg.sub0, {self._zero()}, %subreg.sub1")
+            become(self.rewrite, at, f"REG_SEQUENCE {low}, %subreg.sub0, {self._zero()}, %subreg.sub1")
         elif at.name != "IMPLICIT_DEF":
             self.rewrite.insert_after(at, f"{result.name}.sub1 = {self._clearing(result)}")
         elif bits_of(self._function, result) == 32:
-            self._rewrite_as(self._clearing(result))
+            become(self.rewrite, at, self._clearing(result))
         else:
             self.rewrite.insert_after(at, f"{self._words(result)[1]} = {self._clearing(result)}")
         return not at.opcode.is_terminator
@@ -76,7 +77,7 @@ class _Zeroing:
         place = at.operand_span(max(i for i, each in enumerate(at.operands) if each is source))
         if at.name == "COPY":
             is_generic = bool(result.type)
-            self._rewrite_as("G_CONSTANT i32 0" if is_generic else self._clearing(result))
+            become(self.rewrite, at, "G_CONSTANT i32 0" if is_generic else self._clearing(result))
         elif at.name == "G_MERGE_VALUES":
             zero = self._function.fresh_register("zero", self._taken)
             self.rewrite.insert_before(at, f"{zero}:{_bank(self._subject, result)}(s32) = G_CONSTANT i32 0")
@@ -109,7 +110,7 @@ class _Zeroing:
 
     def _pair(self, result: Operand, definition: str, low: str) -> list[str]:
         if result.type:
-            narrow, zero = (self._function.fresh_register(stem, self._taken) for stem in ("wave32", "zero"))
+            narrow, zero = self._fresh_halves()
             bank = _bank(self._subject, result)
             return [
                 f"{narrow}:{bank}(s32) = COPY {low}",
@@ -136,12 +137,15 @@ class _Zeroing:
                 f"undef {definition.replace(':', '.sub0:')} = S_MOV_B32 {low}",
                 f"{name}.sub1 = S_MOV_B32 0",
             ]
-        narrow, zero = (self._function.fresh_register(stem, self._taken) for stem in ("wave32", "zero"))
+        narrow, zero = self._fresh_halves()
         return [
             f"{narrow}:sreg_32 = COPY {low}",
             f"{zero}:sreg_32 = S_MOV_B32 0",
             f"{definition} = REG_SEQUENCE {narrow}, %subreg.sub0, {zero}, %subreg.sub1",
         ]
+
+    def _fresh_halves(self) -> list[str]:
+        return [self._function.fresh_register(stem, self._taken) for stem in ("wave32", "zero")]
 
     def _words(self, pair: Operand) -> list[str]:
         if pair.physical:
@@ -156,9 +160,3 @@ class _Zeroing:
         if spare := spare_sgpr(self._subject, at.block, at.index, 32, "zero", self._taken):
             self.rewrite.insert_before(at, f"{spare.definition} = S_MOV_B32 0")
         return spare.name if spare else None
-
-    def _rewrite_as(self, operation: str) -> None:
-        """Its result and attachments stay."""
-        at = self._at
-        last = at.operand_span(len(at.operands) - 1)
-        self.rewrite.replace(Span(*at.name_span.start, *max(last.end, at.name_span.end)), operation)

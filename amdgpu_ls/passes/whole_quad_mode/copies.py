@@ -4,9 +4,9 @@ from amdgpu_ls.analysis.lane_modes.mir_code import is_scalar
 from amdgpu_ls.isa.registers import Bank, register_class, subregister
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.passes.instruction_edits import become
 from amdgpu_ls.passes.registry import NotApplicable
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.text.span import Span
 
 _VECTOR_MOVES = {32: "V_MOV_B32_e32", 64: "V_MOV_B64_PSEUDO"}
 
@@ -36,14 +36,6 @@ def drop_inactive_value(rewrite: Rewrite, set_inactive: MirInstruction) -> None:
         f"{'COPY' if active.is_register else 'V_MOV_B32_e32'} {active.text}, implicit $exec",
     )
     rewrite.because(set_inactive, "no strict code depends on its inactive lanes, so it is a copy")
-
-
-def become(rewrite: Rewrite, instruction: MirInstruction, operation: str) -> None:
-    """New opcode and sources. The result, the debug location and the comment stay."""
-    last = len(instruction.operands) - 1
-    end = max(instruction.operand_span(last).end, instruction.name_span.end)
-    needs_comma = end == instruction.name_span.end and instruction.syntax.attachments
-    rewrite.replace(Span(*instruction.name_span.start, *end), operation + ("," if needs_comma else ""))
 
 
 def _vgpr_bits(function: MirFunction, marker: MirInstruction) -> int:

@@ -9,9 +9,10 @@ from amdgpu_ls.analysis.lane_modes.schedule import Switch, opens_function
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.instruction_edits import become, drop_term
 from amdgpu_ls.passes.registry import NotApplicable
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.whole_quad_mode.copies import become, drop_inactive_value, lower_marker
+from amdgpu_ls.passes.whole_quad_mode.copies import drop_inactive_value, lower_marker
 from amdgpu_ls.passes.whole_quad_mode.initialisers import lowered_initialiser
 from amdgpu_ls.passes.whole_quad_mode.kills import kills_nothing, lowered_kill
 from amdgpu_ls.passes.whole_quad_mode.live_mask import LiveMask
@@ -166,9 +167,9 @@ class _BlockLowering:
         elif name == "V_SET_INACTIVE_B32":
             drop_inactive_value(self.rewrite, instruction)
         elif instruction.opcode.is_terminator and instruction.index < self.last_kill:
-            if not name.endswith("_term"):
+            if not instruction.is_term_variant:
                 raise NotApplicable(f"a kill follows `{name}` in one block")
-            self.rewrite.replace(instruction.name_span, name.removesuffix("_term"))
+            drop_term(self.rewrite, instruction)
         elif instruction.opcode.is_terminator:
             self.is_among_terminators = True
 

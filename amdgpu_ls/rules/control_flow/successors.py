@@ -51,7 +51,7 @@ def _plain_branches(block: MirBlock) -> list[MirInstruction] | None:
     for instruction in block.instructions:
         if not instruction.is_known or instruction.name == "INLINEASM_BR":
             return None
-        if not instruction.opcode.is_terminator or (instruction.name.endswith("_term") and not branches):
+        if not instruction.opcode.is_terminator or (instruction.is_term_variant and not branches):
             continue
         is_plain = instruction.name == "S_BRANCH" or (
             instruction.name.startswith(_CONDITIONAL) and not branches

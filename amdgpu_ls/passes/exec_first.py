@@ -1,0 +1,43 @@
+"""Moves the initialisation of exec to the top of the entry block. Each gives None where it cannot."""
+
+from amdgpu_ls.analysis.exec_setup import Initialisation
+from amdgpu_ls.analysis.words import is_exec
+from amdgpu_ls.model.ir.function import Argument
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.subject import IrSubject, MirSubject
+from amdgpu_ls.passes.hoisting import hoist
+from amdgpu_ls.passes.rewrite import Rewrite
+
+
+def put_first_in_ir(subject: IrSubject, init: Initialisation[IrInstruction]) -> Rewrite | None:
+    """A numbered result cannot move, since numbers must rise."""
+    function, call = subject.function, init.at
+    inputs = (function.definition(operand) for operand in call.operands if operand.is_local)
+    top = function.blocks[0].instructions[:1]
+    if not top or not all(isinstance(each, Argument) for each in inputs):
+        return None
+    rewrite = Rewrite()
+    if call.name.isdigit():
+        if not call.form.is_named or "whole.wave" in function.values:
+            return None
+        mentions = (use for user in function.users(call.name) for use in user.operands)
+        for place in (
+            call.name_span,
+            *(use.span for use in mentions if use.is_local and use.name == call.name),
+        ):
+            rewrite.replace(place, "%whole.wave")
+    rewrite.move(call, top[0])
+    return rewrite
+
+
+def put_first_in_mir(subject: MirSubject, init: Initialisation[MirInstruction]) -> Rewrite | None:
+    entry = subject.function.blocks[0]
+    if init.at.block is entry:
+        group = [init.at, *init.rest]
+        return hoist(subject, group, entry.instructions[0]) or hoist(subject, group, init.early_readers[0])
+    if not init.is_hoisted or not all(map(is_exec, init.at.uses)):
+        return None
+    rewrite = Rewrite()
+    rewrite.move(init.at, subject.function.header_end(entry), after=True)
+    return rewrite
