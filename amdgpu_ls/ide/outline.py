@@ -92,7 +92,7 @@ def _ir_labels(section: Section) -> Iterator[Span]:
     lines = scannable_lines(section)
     for line, text in enumerate(lines):
         if ":" in text and (label := _IR_LABEL.match(text)) and not lines[line - 1].endswith((",", "(")):
-            yield Span.on_line(line, label.start(1), label.end(1) - 1)
+            yield Span(line, label.start(1), line, label.end(1) - 1)
 
 
 def _mir_labels(section: Section) -> Iterator[Span]:

@@ -71,6 +71,15 @@ class Module:
     def __init__(self, sections: Sequence[Section]) -> None:
         self._sections = sections
 
+    def after(self, removed: Sequence[Section], added: Sequence[Section]) -> "Module":
+        """The module once its list of sections has taken an edit. One within a body keeps the indexes."""
+        if len(removed) != len(added) or not all(map(_differs_only_in_body, removed, added)):
+            return Module(self._sections)
+        for old, new in zip(removed, added, strict=True):
+            if self._functions.get(old.name) is old:
+                self._functions[old.name] = new
+        return self
+
     @cached_property
     def has_ir(self) -> bool:
         return any(section.is_ir and section.code.lines for section in self._sections)
@@ -219,6 +228,14 @@ class ModuleView:
 def header_of(section: Section) -> object:
     """Changes when anything that other IR functions can see of this one does."""
     return _header(section).text
+
+
+def _differs_only_in_body(old: Section, new: Section) -> bool:
+    if not old.is_function or (old.kind, old.name) != (new.kind, new.name):
+        return False
+    return not old.is_ir or (
+        header_of(old) == header_of(new) and not outline_of(old).symbols and not outline_of(new).symbols
+    )
 
 
 @remembered

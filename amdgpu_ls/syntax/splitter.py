@@ -10,9 +10,9 @@ from amdgpu_ls.syntax.names import IR_NAME, unquoted
 from amdgpu_ls.syntax.section import Kind, Language, Section
 
 _IR_ENTITY = re.compile(
-    rf"""\s*(?:(?P<function>define)(?![-\w$.:])
+    rf"""\s*+(?:(?P<function>define)(?![-\w$.:])
         | (?:declare|attributes|target\s+(?:triple|datalayout)|source_filename|module\s+asm)(?![-\w$.:])
-        | uselistorder_bb\b | [@!$^](?:{IR_NAME})\s*= | %(?:{IR_NAME})\s*=\s*type\b)""",
+        | uselistorder_bb\b | [@!$^](?>{IR_NAME})\s*= | %(?>{IR_NAME})\s*+=\s*+type\b)""",
     re.VERBOSE,
 )
 _IR_FUNCTION_NAME = re.compile(rf"@({IR_NAME})")

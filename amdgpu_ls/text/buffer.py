@@ -62,6 +62,14 @@ class Buffer:
         line = min(position.line, len(self.lines) - 1)
         return Position(line, encoding.units(self._mark_on(line) + self.lines[line][: position.column]))
 
+    def encode_span(self, span: Span, encoding: Encoding) -> Span:
+        line, column, end_line, end_column = span
+        if 0 < line <= end_line < len(self.lines):
+            first, last = self.lines[line], self.lines[end_line]
+            if first.isascii() and last.isascii() and column <= len(first) and end_column <= len(last):
+                return span
+        return Span(*self.encode(span.start, encoding), *self.encode(span.end, encoding))
+
     def span_of_line(self, line: int) -> Span:
         """The line without its indentation."""
         text = self.lines[line].rstrip()
@@ -87,8 +95,7 @@ class Buffer:
         if start == 0:
             self._mark = BYTE_ORDER_MARK if text.startswith(BYTE_ORDER_MARK) else ""
             text = text.removeprefix(self._mark)
-        pieces = _ENDING.split(text)
-        lines, endings = pieces[::2], [*pieces[1::2], ""]
+        lines, endings = _lines_and_endings(text)
         if stop < len(self.lines):
             del lines[-1], endings[-1]  # the empty start of the next line
         old = self.lines[start:stop]
@@ -96,6 +103,14 @@ class Buffer:
         self.lines[start:stop] = lines
         self._endings[start:stop] = endings
         return _narrowed(start, old, lines)
+
+
+def _lines_and_endings(text: str) -> tuple[list[str], list[str]]:
+    if "\r" not in text:  # several times as fast
+        lines = text.split("\n")
+        return lines, [*["\n"] * (len(lines) - 1), ""]
+    pieces = _ENDING.split(text)
+    return pieces[::2], [*pieces[1::2], ""]
 
 
 def _narrowed(start: int, old: list[str], new: list[str]) -> Splice:

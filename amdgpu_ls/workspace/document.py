@@ -171,7 +171,7 @@ class Document:
         self._reads |= {new: self._reads[old] for new, old in same_code.items() if old in self._reads}
         for section in resplit.removed:
             self._reads.pop(section, None)
-        self.module = Module(self.source.sections)
+        self.module = self.module.after(*resplit)
         self.test_failures.clear()
         return resplit
 

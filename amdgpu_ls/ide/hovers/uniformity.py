@@ -31,7 +31,7 @@ def describe(cursor: Cursor) -> list[Paragraph]:
 
 def _value(cursor: Cursor, subject: IrSubject, position: Position) -> list[Paragraph]:
     function = subject.function
-    mention = next((each for each in function.mentions if each.span.touches(position)), None)
+    mention = function.mention_at(position)
     value = function.definition(mention.name) if mention and mention.kind is NameKind.LOCAL else None
     if not value:
         return []

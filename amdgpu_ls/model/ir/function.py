@@ -1,8 +1,10 @@
 """An IR function, read from its section's code."""
 
 import re
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import attrgetter
 
 from amdgpu_ls.model.blocks import Block, Function
 from amdgpu_ls.model.ir.globals import problem_of, read_entities
@@ -15,7 +17,7 @@ from amdgpu_ls.syntax.ir.lexer import NAME
 from amdgpu_ls.syntax.ir.parser import Failure
 from amdgpu_ls.syntax.ir.statement import Statement
 from amdgpu_ls.syntax.problem import Problem
-from amdgpu_ls.text.span import Span
+from amdgpu_ls.text.span import Position, Span
 
 IrBlock = Block[IrInstruction]
 
@@ -83,6 +85,14 @@ class IrFunction(Function[IrInstruction]):
     def mentions(self) -> list[Mention]:
         """Every name that is written in the statements that parse, in order."""
         return list(mentions_in(self.cuts))
+
+    def mention_at(self, position: Position) -> Mention | None:
+        cuts = self.cuts
+        first, stop = (
+            find(cuts, position.line, key=attrgetter("line")) for find in (bisect_left, bisect_right)
+        )
+        near = mentions_in(cuts[max(first - 1, 0) : stop])  # the one before may reach into the line
+        return next((mention for mention in near if mention.span.touches(position)), None)
 
     @cached_property
     def _users(self) -> dict[str, list[IrInstruction]]:

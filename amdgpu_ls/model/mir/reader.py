@@ -13,7 +13,7 @@ from amdgpu_ls.syntax.mir.statement import Brace, Operation, Statement, parse_li
 from amdgpu_ls.syntax.problem import Problem, Unreadable
 from amdgpu_ls.text.span import Span
 
-_LABEL_START = re.compile(r"\s*(bb\.\d+|bb?\.?$)")
+_LABEL_START = re.compile(r"\s*(bb\.\d+|bb\.\w*|bb?\.?(?=:?$))")
 _BODY_START = re.compile(r" *body\s*:\s*\|[-+\d]*\s*(#.*)?$")
 
 

@@ -12,7 +12,6 @@ from amdgpu_ls.ide.outline import Item, Shape, blocks_of, outline
 from amdgpu_ls.server.answers import verbatim
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.section import Section
-from amdgpu_ls.text.span import Position
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.dump_document import DumpDocument
@@ -69,16 +68,9 @@ def register(server: Server) -> None:
 
 
 def _nested(server: Server, document: Document, section: Section, item: Item) -> dict[str, object]:
-    encoding = server.encoding
-
-    def place(line: int, column: int) -> dict[str, int]:
-        line, column = document.buffer.encode(Position(section.file_line(line), column), encoding)
-        return {"line": line, "character": column}
-
     def symbol(each: Item) -> dict[str, object]:
-        whole, name = (
-            {"start": place(*span[:2]), "end": place(*span[2:])} for span in (each.span, each.name_span)
-        )
+        whole = server.json_range(document, section.to_file(each.span))
+        name = server.json_range(document, section.to_file(each.name_span))
         return {"name": each.name, "kind": _KINDS[each.shape].value, "range": whole, "selectionRange": name}
 
     return symbol(item) | {"detail": item.detail, "children": [symbol(block) for block in blocks_of(section)]}
