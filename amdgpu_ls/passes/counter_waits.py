@@ -8,6 +8,7 @@ from amdgpu_ls.isa.waits import Wait
 from amdgpu_ls.model.mir.function import first_terminator
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.passes.pc_offsets import offsets_across, sequence_start
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.wait_site import WaitSite
 
@@ -36,6 +37,8 @@ def _place_for(instruction: MirInstruction) -> MirInstruction:
         each.name.startswith(("S_CLAUSE", "S_GETPC")) for each in code[head.index : instruction.index]
     ):
         place = head
+    elif offsets_across(instruction):
+        place = sequence_start(instruction)
     while place.index and code[place.index - 1].name == "S_DELAY_ALU":
         place = code[place.index - 1]
     return place

@@ -1,6 +1,5 @@
 """Putting a hazard's remedy where it is legal: not among terminators, and not at the cost of an address."""
 
-import re
 from collections import Counter as Tally
 from collections import defaultdict
 from collections.abc import Sequence
@@ -16,13 +15,12 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.instruction_edits import drop_term
+from amdgpu_ls.passes.pc_offsets import offsets_across, shift_offsets
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.wait_site import WaitSite
 from amdgpu_ls.syntax.mir.operand import OperandKind
 
-_PC_RELATIVE = re.compile(r"(target-flags\(amdgpu-\w*rel\w*[-\w]*\).*?)(?:\s*([-+])\s*(\d+))?")
 _REMEDY_BYTES = 4
-_LONGEST_PC_SEQUENCE = 8
 
 
 def needs_physical_registers(subject: AnySubject) -> str | None:
@@ -117,7 +115,7 @@ class Remedies:
         for terminator in self._demoted:
             drop_term(self._rewrite, terminator)
         for instruction, growth in self._growth.items():
-            self._shift_addresses(instruction, growth)
+            shift_offsets(self._rewrite, instruction, growth)
         return self._rewrite
 
     def _write_wait(self, anchor: MirInstruction | MirBlock, wait: dict[Counter, int]) -> None:
@@ -147,15 +145,8 @@ class Remedies:
 
     def _insert(self, anchor: MirInstruction, statements: Sequence[str]) -> None:
         self._rewrite.insert_before(anchor, *statements)
-        for instruction in _still_to_use_the_pc(anchor) if statements else ():
+        for instruction in offsets_across(anchor) if statements else ():
             self._growth[instruction] += _REMEDY_BYTES * len(statements)
-
-    def _shift_addresses(self, instruction: MirInstruction, growth: int) -> None:
-        for index, operand in enumerate(instruction.operands):
-            if found := _PC_RELATIVE.fullmatch(operand.text):
-                offset = int(f"{found[2]}{found[3]}" if found[2] else 0) + growth
-                text = f"{found[1]} {'-' if offset < 0 else '+'} {abs(offset)}"
-                self._rewrite.replace(instruction.operand_span(index), text)
 
     def _lower_operand(self, instruction: MirInstruction, name: str, amount: int) -> bool:
         index, operand = instruction.opcode.index_of(name), instruction.operand(name)
@@ -178,13 +169,3 @@ def _copy_onto_itself(second: MirInstruction, sources: Registers) -> Remedy:
             "undef ",
         )
     return Remedy(f"{name} = V_MOV_B32_e32 {flag}{name}, implicit $exec")
-
-
-def _still_to_use_the_pc(anchor: MirInstruction) -> list[MirInstruction]:
-    """Their offsets count from an `S_GETPC_B64` above the anchor, so code put between adds to them."""
-    instructions = anchor.block.instructions
-    above = instructions[max(anchor.index - _LONGEST_PC_SEQUENCE, 0) : anchor.index]
-    if not any(each.name.startswith("S_GETPC") for each in above):
-        return []
-    below = instructions[anchor.index : anchor.index + _LONGEST_PC_SEQUENCE]
-    return list(takewhile(lambda each: not each.name.startswith("S_GETPC"), below))

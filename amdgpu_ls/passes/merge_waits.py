@@ -19,6 +19,7 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.hazard_remedies import needs_physical_registers
+from amdgpu_ls.passes.pc_offsets import sequence_start
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.terminator_waits import relocate
@@ -88,8 +89,8 @@ def _sink(block: MirBlock, entering: _InFlight, target: Target) -> list[_Group]:
         if may_move and len(unit) == 1 and (fields := _movable_fields(unit[0], target)):
             group.waits.append(unit[0])
             group.fields |= fields
-            for counter in group.fields:
-                group.guarded |= in_flight[counter] if counter in fields else 0
+            for counter in fields:
+                group.guarded |= in_flight[counter]
                 in_flight[counter] = 0
             continue
         may_move &= not any(each.opcode.is_terminator for each in unit)
@@ -105,8 +106,8 @@ def _sink(block: MirBlock, entering: _InFlight, target: Target) -> list[_Group]:
 
 
 def _units(block: MirBlock) -> Iterator[list[MirInstruction]]:
-    """A wait passes a bundle whole or not at all."""
-    return (list(unit) for _, unit in groupby(block.instructions, lambda each: each.bundle or each))
+    """A wait passes a bundle, or the making of an address from the PC, whole or not at all."""
+    return (list(unit) for _, unit in groupby(block.instructions, sequence_start))
 
 
 def _movable_fields(instruction: MirInstruction, target: Target) -> set[Counter]:

@@ -86,6 +86,22 @@ def test_a_wait_does_not_enter_a_bundle_or_pass_what_may_read(stop):
     check("merge-waits", [WRITE, SALU, OTHER, *stop, OTHER], [WRITE, OTHER, SALU, *stop, OTHER])
 
 
+def test_a_wait_still_guards_its_write_after_it_has_met_one_for_another_field():
+    start = [MASK_READ, "$sgpr3 = S_MOV_B32 0"]
+    check("merge-waits", [*start, SALU, WRITE, VCC, SALU, READ, OTHER], [*start, WRITE, BOTH, READ, OTHER])
+
+
+def test_a_wait_neither_enters_nor_leaves_the_span_of_an_offset_from_the_pc():
+    get = "$s[2:3] = S_GETPC_B64"
+    low = "$sgpr2 = S_ADD_U32 $sgpr2, target-flags(amdgpu-rel32-lo) @f + 4, implicit-def $scc"
+    high = (
+        "$sgpr3 = S_ADDC_U32 $sgpr3, target-flags(amdgpu-rel32-hi) @f + 16, implicit-def $scc, implicit $scc"
+    )
+    check("merge-waits", [WRITE, SALU, OTHER, get, low], [WRITE, OTHER, SALU, get, low])
+    inside = [get, low, VCC, high, OTHER]
+    check("merge-waits", inside, inside)
+
+
 def test_waits_with_other_fields_stay():
     code = [WRITE, "S_WAITCNT_DEPCTR 3998", OTHER, READ]
     check("merge-waits", code, code)

@@ -74,6 +74,11 @@ STRAY = {
         f"$sgpr1 = IMPLICIT_DEF {HERE}",
         "$sgpr2 = S_BCNT1_I32_B64 $sgpr0_sgpr1, implicit-def dead $scc",
     ),
+    "undefined, with an attachment": wave32(
+        "$sgpr0 = V_CMP_LT_U32_e64 $vgpr0, 16, implicit $exec",
+        f"$sgpr1 = IMPLICIT_DEF debug-instr-number 1 {HERE}",
+        "$sgpr2 = S_BCNT1_I32_B64 $sgpr0_sgpr1, implicit-def dead $scc",
+    ),
     "merged": wave32(
         GENERIC.format("low", 32),
         "%u:_(s32) = G_IMPLICIT_DEF",

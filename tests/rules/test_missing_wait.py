@@ -368,3 +368,13 @@ def test_a_branch_on_undefined_vcc_minds_no_scalar_load():
 def test_a_return_need_not_wait_for_the_nops_that_cull_sgpr_hazards():
     flags = "-mcpu=gfx1200 -start-after=amdgpu-wait-sgpr-hazards"
     check(mir(f"DS_NOP implicit $m0, implicit $exec\n{RETURN}", flags))
+
+
+def test_the_fix_puts_no_wait_between_the_pc_and_an_offset_from_it():
+    load, get = "$sgpr4 = S_LOAD_DWORD_IMM $sgpr0_sgpr1, 0, 0", "$sgpr2_sgpr3 = S_GETPC_B64"
+    add = "$sgpr4 = S_ADD_U32 $sgpr2, target-flags(amdgpu-rel32-lo) @f + 4, implicit-def $scc"
+    flags = "-mcpu=gfx900 -start-after=si-insert-waitcnts"
+    check_fix(
+        mir(f"{load}\n{get}\n{add} ; expect: missing-wait", flags),
+        mir(f"{load}\nS_WAITCNT 49279\n{get}\n{add}", flags),
+    )

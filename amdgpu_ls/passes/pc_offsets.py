@@ -1,0 +1,40 @@
+"""Offsets that count from an `S_GETPC_B64`. Code that is put between the two must be added to them."""
+
+import re
+from itertools import takewhile
+
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.passes.rewrite import Rewrite
+
+_PC_RELATIVE = re.compile(r"(target-flags\(amdgpu-\w*rel\w*[-\w]*\).*?)(?:\s*([-+])\s*(\d+))?")
+_LONGEST_SEQUENCE = 8
+
+
+def offsets_across(anchor: MirInstruction) -> list[MirInstruction]:
+    """The instructions, from the anchor on, with an offset that counts from above the anchor."""
+    code = anchor.block.instructions
+    if not any(map(_gets_pc, code[max(anchor.index - _LONGEST_SEQUENCE, 0) : anchor.index])):
+        return []
+    below = takewhile(lambda each: not _gets_pc(each), code[anchor.index : anchor.index + _LONGEST_SEQUENCE])
+    return [each for each in below if any(_PC_RELATIVE.fullmatch(operand.text) for operand in each.operands)]
+
+
+def sequence_start(instruction: MirInstruction) -> MirInstruction:
+    """The head of its bundle, or the `S_GETPC_B64` whose offsets reach across it, or else itself."""
+    start = instruction.bundle or instruction
+    if offsets_across(start):
+        start = next(filter(_gets_pc, reversed(start.block.instructions[: start.index])))
+    return start.bundle or start
+
+
+def shift_offsets(rewrite: Rewrite, instruction: MirInstruction, growth: int) -> None:
+    for index, operand in enumerate(instruction.operands):
+        if found := _PC_RELATIVE.fullmatch(operand.text):
+            offset = int(f"{found[2]}{found[3]}" if found[2] else 0) + growth
+            rewrite.replace(
+                instruction.operand_span(index), f"{found[1]} {'-' if offset < 0 else '+'} {abs(offset)}"
+            )
+
+
+def _gets_pc(instruction: MirInstruction) -> bool:
+    return instruction.name.startswith("S_GETPC")
