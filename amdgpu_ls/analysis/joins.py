@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.exec_setup import obeys_exec
+from amdgpu_ls.analysis.lane_modes.places import slot_read, slot_written
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow
 from amdgpu_ls.analysis.words import MOVES, Read, is_exec, origins, writes_exec
 from amdgpu_ls.model.mir.function import MirBlock
@@ -29,9 +30,13 @@ def joins(subject: MirSubject) -> Iterator[Join]:
         skips = [skip for source in block.predecessors if (skip := _skip_through(source, block))]
         opening = None if skips else _opening_without_skip(block)
         if (skips or opening) and block not in unsure and (top := _top_of(block)):
-            skip = next((skip for skip in skips if _is_closed_by(subject, skip, top[0])), None)
-            if skip or (skip := opening if opening and _saves_for(subject, opening, top[0]) else None):
-                yield Join(top[0], skip, top[1])
+            restore, above = top
+            if skip := next((skip for skip in skips if _is_closed_by(subject, skip, restore)), None):
+                yield Join(restore, skip, above)
+            elif opening and _saves_for(subject, opening, restore):
+                # With no branch to show where the body ends, other code here may be a part of it.
+                spills = [each for each in above if slot_read(each) or slot_written(each)]
+                yield Join(restore, opening, spills)
 
 
 def _skip_through(source: MirBlock, block: MirBlock) -> MirInstruction | None:

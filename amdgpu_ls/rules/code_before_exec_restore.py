@@ -7,6 +7,7 @@ placed above the restore misses the other lanes, which later read garbage. LLVM 
 put a spill there when a scalar instruction precedes the restore.
 
 Scalar code, `V_READLANE`, `V_WRITELANE` and whole-wave code do not depend on exec, and may stand there.
+Where LLVM has dropped the branch around a short `if`, only spills and reloads are reported.
 
 The fix moves the restore above the vector code.
 

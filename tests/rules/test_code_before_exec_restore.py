@@ -18,6 +18,7 @@ IF = (
     "bb.2:",
 )
 RESTORE = f"$exec = S_OR_B64 $exec, killed $sgpr6_sgpr7, {SCC}"
+SPILL = "SI_SPILL_V32_SAVE $vgpr0, %stack.0, $sgpr32, 0, implicit $exec :: (store (s32) into %stack.0)"
 MOVE = "$vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec"
 
 
@@ -25,11 +26,11 @@ def machine(*lines, cpu="gfx900"):
     body = "\n".join(
         line if line.startswith("bb.") else f"  {line}" for line in ("bb.0:", *lines, "S_ENDPGM 0")
     )
-    return mir(body, f"-mcpu={cpu} -run-pass=none")
+    return mir(body, f"-mcpu={cpu} -run-pass=none", fields="stack: [{ id: 0, size: 4 }]")
 
 
 FAULTY = {
-    "the skip is optimised away": machine(IF[0], *IF[2:], f"{MOVE} {HERE}", RESTORE),
+    "the skip is optimised away": machine(IF[0], *IF[2:], f"{SPILL} {HERE}", RESTORE),
     "the skip goes through a block": machine(
         *IF[:3], "S_BRANCH %bb.3", "bb.2:", "S_BRANCH %bb.3", "bb.3:", f"{MOVE} {HERE}", RESTORE
     ),
@@ -72,6 +73,7 @@ FAULTY = {
 }
 
 SOUND = {
+    "a body of two blocks": machine(IF[0], *IF[2:], MOVE, RESTORE),
     "body and join in one block": machine(IF[0], "bb.1:", MOVE, RESTORE),
     "scalar and lane code": machine(
         *IF, "$sgpr8 = COPY $sgpr9", "$vgpr9 = V_WRITELANE_B32 $sgpr8, 0, $vgpr9", RESTORE, MOVE
