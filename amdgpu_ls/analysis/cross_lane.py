@@ -47,9 +47,7 @@ class Move(NamedTuple):
 def is_cross_lane(instruction: MirInstruction) -> bool:
     if instruction.is_inline_asm:
         assembly = read_assembly(instruction)
-        lines = (
-            [" ".join((each.mnemonic, *each.operands)) for each in assembly.instructions] if assembly else []
-        )
+        lines = [each.text for each in assembly.instructions] if assembly else []
         return any(_CROSS_LANE.search(line) or _DPP_CONTROL.search(line) for line in lines)
     if instruction.name.startswith("G_INTRINSIC"):
         return any(

@@ -1,25 +1,19 @@
 """Where a call does not fit its intrinsic's signature."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
+from amdgpu_ls.analysis.type_mismatch import TYPE_KINDS, Mismatch
 from amdgpu_ls.isa.intrinsics import Intrinsic
 from amdgpu_ls.model.ir.instruction import IrInstruction, ValueKind
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.syntax.ir import types
-from amdgpu_ls.text.span import Span
+from amdgpu_ls.text.wording import counted
 
 _RESULT = -1
 _PER_ELEMENT = re.compile(r"(\w+) per element of (T\d+)")
 _CONCRETE = re.compile(r"i\d+|half|bfloat|float|double|metadata|token|ptr.*|<.*>")
-_KINDS: dict[str, tuple[str, Callable[[str], bool]]] = {
-    "anyint": ("an integer", lambda type_: types.integer_width(types.scalar_of(type_)) is not None),
-    "anyfloat": ("a float", lambda type_: types.is_float(types.scalar_of(type_))),
-    "anyptr": ("a pointer", lambda type_: types.is_pointer(types.scalar_of(type_))),
-    "anyvector": ("a vector", types.is_vector),
-}
 # These have had other signatures, which older files still have and LLVM mostly mends as it reads.
 _CHANGED = re.compile(
     r"""llvm\.(?: ct[lt]z | dbg | lifetime | mem(?:cpy|move|set) | objectsize | masked | prefetch | coro
@@ -30,13 +24,7 @@ _CHANGED = re.compile(
 _TARGETS = re.compile(
     r"llvm\.(?:x86|aarch64|arm|nvvm|riscv|ppc|wasm|hexagon|mips|s390|loongarch|ve|spv|dx)\."
 )
-
-
-class Mismatch(NamedTuple):
-    span: Span
-    reason: str
-    definition: Span | None = None
-    """Where the value gets the type that it has."""
+_OVERLOADS = {"anyint": "an integer", "anyfloat": "a float", "anyptr": "a pointer", "anyvector": "a vector"}
 
 
 def intrinsic_mismatches(call: IrInstruction, callee: Intrinsic, module: ModuleView) -> Iterator[Mismatch]:
@@ -64,7 +52,7 @@ def _signature_fault(callee: Intrinsic, result: str, arguments: tuple[str, ...])
     """The index of the argument at fault, or `_RESULT` for the call as a whole, and the reason."""
     count = len(callee.parameters)
     if len(arguments) < count or (len(arguments) > count and not callee.is_variadic):
-        reason = f"`{callee.name}` takes {count} argument{'s' * (count != 1)}, not {len(arguments)}"
+        reason = f"`{callee.name}` takes {counted(count, 'argument')}, not {len(arguments)}"
         return count if len(arguments) > count else _RESULT, reason
     results = [] if result == "void" else types.members_of(result) if len(callee.results) > 1 else [result]
     if types.is_plain(result) and len(results) != len(callee.results):
@@ -87,9 +75,8 @@ def _result_in_words(callee: Intrinsic) -> str:
 def _wanted(pattern: str, type_: str, bound: dict[str, str]) -> str:
     """What the type should have been, or "" if it fits."""
     kind = pattern.rpartition(": ")[2]
-    if kind in _KINDS:
-        words, fits = _KINDS[kind]
-        return "" if fits(type_) else words
+    if words := _OVERLOADS.get(kind):
+        return "" if TYPE_KINDS[words](type_) else words
     if each := _PER_ELEMENT.fullmatch(kind):
         exact = types.shaped_like(bound[each[2]], each[1]) if types.is_plain(bound.get(each[2], "")) else ""
     else:

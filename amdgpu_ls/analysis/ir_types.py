@@ -1,10 +1,11 @@
 """Where an IR instruction's operands are not of the type, number or kind that it takes."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
-from amdgpu_ls.analysis.intrinsic_calls import Mismatch, intrinsic_mismatches
+from amdgpu_ls.analysis.intrinsic_calls import intrinsic_mismatches
+from amdgpu_ls.analysis.type_mismatch import TYPE_KINDS, Mismatch
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.ir.function import Argument, IrFunction
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
@@ -13,17 +14,10 @@ from amdgpu_ls.model.subject import IrSubject
 from amdgpu_ls.syntax.ir.forms import Operation
 from amdgpu_ls.syntax.ir.keywords import BINARY, CASTS
 from amdgpu_ls.syntax.ir.statement import Statement, Template
-from amdgpu_ls.syntax.ir.types import integer_width, is_float, is_plain, is_pointer, scalar_of, width_of
+from amdgpu_ls.syntax.ir.types import integer_width, is_float, is_plain, is_pointer, width_of
 
 _INTEGER_LITERAL = re.compile(r"-?\d+|[us]0x\w+")
 _FLOAT_LITERAL = re.compile(r"[-+]?\d+\..*|f?0x\w+")
-_KINDS: dict[str, Callable[[str], bool]] = {
-    "an integer": lambda type_: integer_width(scalar_of(type_)) is not None,
-    "a float": lambda type_: is_float(scalar_of(type_)),
-    "a pointer": lambda type_: is_pointer(scalar_of(type_)),
-    "an integer or a pointer": lambda type_: not is_float(scalar_of(type_)),
-    "an `i1`": lambda type_: scalar_of(type_) == "i1",
-}
 # The operand that decides, and what it must be.
 _TAKES = {
     **{opcode: (0, "a float" if opcode[0] == "f" else "an integer") for opcode in BINARY},
@@ -161,7 +155,7 @@ def _against_opcode(subject: IrSubject, instruction: IrInstruction) -> Mismatch 
 
 @lru_cache(maxsize=1024)
 def _fits(type_: str, kind: str) -> bool:
-    return not is_plain(type_) or _KINDS[kind](type_)
+    return not is_plain(type_) or TYPE_KINDS[kind](type_)
 
 
 @lru_cache(maxsize=1024)

@@ -151,7 +151,8 @@ class _LaneMasks:
         cases, culprits = _apply(logic, *values), list(self._culprits[word])
         if any(case.is_stray for case in cases):
             sound = (frozenset(case for case in value if not case.is_stray) for value in values)
-            culprits += [word[0]] * any(case.is_stray for case in _apply(logic, *sound))
+            if any(case.is_stray for case in _apply(logic, *sound)):
+                culprits.append(word[0])
             culprits += (
                 each for source in inputs for other in source.words for each in self._culprits[other]
             )

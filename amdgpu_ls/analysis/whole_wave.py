@@ -62,4 +62,5 @@ class WholeWave:
         reads = [operand for operand in instruction.explicit if operand.parts and not operand.is_def]
         saved = [self._flow.writers(instruction, operand) for operand in reads if not is_exec(operand)]
         found = [(writer, False) for writers in saved for writer in writers if writer]
-        return found + before * (any(map(is_exec, reads)) or instruction.name == "SI_IF_BREAK")
+        reads_exec = any(map(is_exec, reads)) or instruction.name == "SI_IF_BREAK"
+        return found + before if reads_exec else found

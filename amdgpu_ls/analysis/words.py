@@ -97,7 +97,8 @@ def copied_to(function: MirFunction, reader: MirInstruction, part: Part) -> list
         target = word_of(result, word)
         if target is None or (sources := copied_from(function, reader, target)) is None:
             return None
-        found += [target] * any(source.part == part for source in sources)
+        if any(source.part == part for source in sources):
+            found.append(target)
     return found
 
 

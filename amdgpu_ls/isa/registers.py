@@ -120,6 +120,10 @@ def register_bank_names() -> Sequence[str]:
     return _mir_names("banks")
 
 
+def is_class_or_bank(name: str) -> bool:
+    return register_class(name) is not None or name in register_bank_names()
+
+
 def target_flag_names() -> Sequence[str]:
     """What `target-flags(...)` takes."""
     return _mir_names("target-flags")

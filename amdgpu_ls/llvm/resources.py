@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from amdgpu_ls.llvm.transforms import Output
+from amdgpu_ls.text.wording import counted
 
 REMARKS_FLAG = "-pass-remarks-analysis=kernel-resource-usage"
 
@@ -65,4 +66,4 @@ def _spills(said: dict[str, str], assembly: str) -> str:
         spilt = " + ".join(f"{count} {bank}" for count, bank in counts if count != "0")
         return f"{spilt} spills" if spilt else "no spills"
     stores = len(_SPILL_STORE.findall(assembly))
-    return f"{stores} spill store{'s' * (stores != 1)}" if stores else "no spill stores"
+    return counted(stores, "spill store") if stores else "no spill stores"

@@ -12,6 +12,7 @@ from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import Spare, is_scc_live, spare_sgpr
+from amdgpu_ls.passes.wave import Wave
 
 _NO_ROOM = "SCC or vcc is read after this branch, and there is no place to keep it"
 
@@ -34,9 +35,8 @@ class _Masking:
         self._subject, self._branch, self._taken = subject, branch, taken
         self._block, self._code = branch.block, branch.block.instructions
         self._flow = register_flow(subject)
-        self._bits = wave_size(subject)
-        self._parts = VCC[: self._bits // 32]
-        self._vcc, self._exec = ("$vcc", "$exec") if self._bits == 64 else ("$vcc_lo", "$exec_lo")
+        self._wave = Wave(subject, wave_size(subject))
+        self._parts = VCC[: self._wave.size // 32]
         self._first_terminator = (first_terminator(self._block) or branch).index
         self._earliest = next(
             (each.index + 1 for each in reversed(self._code[: branch.index]) if self._must_precede(each)), 0
@@ -47,17 +47,19 @@ class _Masking:
         if not (self._earliest and copy.name in MOVES and len(copy.operands) == 2 and not copy.bundle):
             return False
         function, (result, source) = self._subject.function, copy.operands
-        fits = is_scalar(function, source) and bits_of(function, source) == self._bits
-        if not fits or result.name != self._vcc or not self._may_overwrite_both(self._earliest):
+        fits = is_scalar(function, source) and bits_of(function, source) == self._wave.size
+        if not fits or result.name != self._wave.vcc or not self._may_overwrite_both(self._earliest):
             return False
-        self.rewrite.replace(copy.name_span, self._and(copy.is_term_variant))
-        self.rewrite.replace(copy.operand_span(1), f"{self._exec}, {source.text}, implicit-def dead $scc")
+        self.rewrite.replace(copy.name_span, self._wave.opcode("AND", copy.is_term_variant))
+        self.rewrite.replace(
+            copy.operand_span(1), f"{self._wave.exec}, {source.text}, implicit-def dead $scc"
+        )
         return True
 
     def in_vcc(self) -> bool:
         place = next((place for place in self._places() if self._may_overwrite_both(place)), None)
         if place is not None:
-            self.rewrite.insert_before(self._code[place], self._masked(self._vcc, place, "dead $scc"))
+            self.rewrite.insert_before(self._code[place], self._masked(self._wave.vcc, place))
         return place is not None
 
     def through_scc(self) -> bool:
@@ -67,9 +69,11 @@ class _Masking:
             place = self._first_terminator
         if self._code[place].bundle or branch.bundle or is_scc_live(self._subject, self._block, place):
             return False
-        if not (waste := self._spare(place, self._bits, "masked")):
+        if not (waste := self._spare(place, self._wave.size, "masked")):
             return False
-        self.rewrite.insert_before(self._code[place], self._masked(f"dead {waste.definition}", place, "$scc"))
+        self.rewrite.insert_before(
+            self._code[place], self._masked(f"dead {waste.definition}", place, keeps_scc=True)
+        )
         self.rewrite.replace(branch.name_span, branch.name.replace("VCCNZ", "SCC1").replace("VCCZ", "SCC0"))
         for operand in branch.uses:
             if operand.overlaps(VCC):
@@ -86,18 +90,18 @@ class _Masking:
             return False
         code = [
             scc.saving_scc,
-            self._masked(self._vcc, place, "dead $scc"),
+            self._masked(self._wave.vcc, place),
             scc.restoring_scc,
         ]
         if readers:
             if not self._subject.function.virtual_registers:
                 return False
-            vcc = self._spare(place, self._bits, "unmasked")
+            vcc = self._spare(place, self._wave.size, "unmasked")
             assert vcc  # virtual registers never run out
-            code.insert(0, f"{vcc.definition} = COPY {self._vcc}")
+            code.insert(0, f"{vcc.definition} = COPY {self._wave.vcc}")
             for successor in readers:
                 first = next(each for each in successor.instructions if not each.is_phi)
-                self.rewrite.insert_before(first, f"{self._vcc} = COPY {vcc.name}")
+                self.rewrite.insert_before(first, f"{self._wave.vcc} = COPY {vcc.name}")
         self.rewrite.insert_before(self._code[place], *code)
         return True
 
@@ -133,15 +137,12 @@ class _Masking:
     def _is_own(self, successor: MirBlock) -> bool:
         return successor.predecessors == [self._block] and any(not i.is_phi for i in successor.instructions)
 
+    def _masked(self, result: str, place: int, *, keeps_scc: bool = False) -> str:
+        wave, term = self._wave, place > self._first_terminator
+        return wave.logic(result, "AND", wave.exec, wave.vcc, term=term, keeps_scc=keeps_scc)
+
     def _spare(self, place: int, bits: int, stem: str) -> Spare | None:
         return spare_sgpr(self._subject, self._block, place, bits, stem, self._taken)
-
-    def _and(self, is_terminator: bool) -> str:
-        return f"S_AND_B{self._bits}{'_term' * is_terminator}"
-
-    def _masked(self, result: str, place: int, scc: str) -> str:
-        opcode = self._and(place > self._first_terminator)
-        return f"{result} = {opcode} {self._exec}, {self._vcc}, implicit-def {scc}"
 
 
 def _run(subject: MirSubject) -> Rewrite:

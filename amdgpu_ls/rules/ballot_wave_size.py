@@ -63,7 +63,7 @@ def _too_narrow(bits: int, wave: int) -> str:
 
 
 def _title(bits: int, wave: int, is_cut: bool) -> str:
-    return f"Use a {wave}-bit ballot" + f", and keep its low {bits} lanes" * is_cut
+    return f"Use a {wave}-bit ballot" + (f", and keep its low {bits} lanes" if is_cut else "")
 
 
 def check_ir(subject: IrSubject) -> Iterator[Finding]:

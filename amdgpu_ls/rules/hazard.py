@@ -77,6 +77,7 @@ from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.hazard_remedies import Remedies
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.text.wording import counted
 
 _HANDED_OVER = "the code that runs next may read {register} before {first} has written it"
 
@@ -121,8 +122,8 @@ def _name(code: Code, place: Place) -> str:
 def _advice(code: Code, hazard: Hazard) -> str:
     remedy, second = hazard.row.remedy, code.step(hazard.second)
     if remedy in (S_NOP, V_NOP):
-        unit = ("wait state" if remedy == S_NOP else "other VALU") + "s" * (hazard.needed > 1)
-        return f"it needs {hazard.needed} {unit} between them and has {hazard.distance or 'none'}"
+        needed = counted(hazard.needed, "wait state" if remedy == S_NOP else "other VALU")
+        return f"it needs {needed} between them and has {hazard.distance or 'none'}"
     if remedy.counter:
         return f"wait for {remedy.counter.value}(0) between them"
     if remedy.operand:
@@ -156,7 +157,7 @@ def _title(together: list[Hazard]) -> str:
     remedies = [hazard.row.remedy for hazard in together]
     if set(remedies) == {S_NOP}:
         states = sum(hazard.missing for hazard in together)
-        return f"Add {states} wait state{'s' * (states > 1)}"
+        return f"Add {counted(states, 'wait state')}"
     if all(remedy.counter for remedy in remedies):
         return "Wait for " + " ".join(dict.fromkeys(f"{r.counter.value}(0)" for r in remedies if r.counter))
     if all(remedy.operand for remedy in remedies):

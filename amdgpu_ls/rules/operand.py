@@ -43,7 +43,7 @@ from itertools import islice, zip_longest
 from amdgpu_ls.analysis.ir_types import type_mismatches
 from amdgpu_ls.analysis.operand_slots import Misfit, Shape, misfit, missing_implicit_operands, shape_of
 from amdgpu_ls.isa.opcodes import Slot
-from amdgpu_ls.isa.registers import Bank, register_bank_names, register_class
+from amdgpu_ls.isa.registers import Bank, is_class_or_bank
 from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.waits import decode_wait, is_wait, wait_limits
 from amdgpu_ls.model.mir.function import MirFunction
@@ -56,6 +56,7 @@ from amdgpu_ls.rules.unknown_name.machine import has_unknown_operand
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 from amdgpu_ls.syntax.mir.statement import Operation
 from amdgpu_ls.text.span import Span
+from amdgpu_ls.text.wording import counted
 
 # LLVM lets these follow the operands of any opcode.
 _ALWAYS_ALLOWED = (OperandKind.REGISTER_MASK, OperandKind.METADATA)
@@ -124,7 +125,7 @@ def _wrong_count(instruction: MirInstruction) -> Finding | None:
 
 def _count(number: int, noun: str, slots: tuple[Slot, ...]) -> str:
     names = f" ({', '.join(slot.name for slot in slots)})" if slots and all(s.name for s in slots) else ""
-    return f"{number} {noun}{'' if number == 1 else 's'}{names}"
+    return counted(number, noun) + names
 
 
 def _misfits(instruction: MirInstruction, classes: dict[str, str], target: Target) -> Iterator[Finding]:
@@ -237,7 +238,7 @@ def _unclear_classes(function: MirFunction) -> Iterator[Finding]:
                 reported.add(operand.name)
                 message = f"`{operand.name}` has no register class; write one, as in `{operand.name}:vgpr_32`"
                 yield Finding(instruction.span_of(operand), message)
-            elif _is_known_class(operand.class_name):
+            elif operand.class_name and is_class_or_bank(operand.class_name):
                 earlier, other = first.setdefault(operand.name, (instruction, operand))
                 if other.class_name != operand.class_name:
                     reported.add(operand.name)
@@ -246,10 +247,6 @@ def _unclear_classes(function: MirFunction) -> Iterator[Finding]:
                     )
                     related = [(earlier.span_of(other), "its class is given here")]
                     yield Finding(instruction.span_of(operand), message, related=related)
-
-
-def _is_known_class(name: str) -> bool:
-    return bool(name) and (register_class(name) is not None or name in register_bank_names())
 
 
 RULE = Rule("operand", Severity.ERROR, __doc__, check_ir, check_mir, amdgpu_only=False)

@@ -2,8 +2,8 @@ import re
 
 import pytest
 
+from amdgpu_ls.analysis.scalar_operands import INTRINSIC_PLACES
 from amdgpu_ls.isa.intrinsics import intrinsic
-from amdgpu_ls.rules.divergent_sgpr_operand.places import INTRINSIC_PLACES
 from tests.support.commands import llc
 from tests.support.snippets import alarms, check, check_fix, ir, mir, unmarked
 

@@ -72,7 +72,7 @@ class LatchFlow:
         """The registers that each first instruction puts at risk."""
         self._clashes: dict[MirBlock, dict[int, Registers]] = {}
         self._causes: defaultdict[tuple[Registers, bool], dict[MirBlock, Place]] = defaultdict(dict)
-        armed = row.arming.at_calls * is_called if row.arming else 0
+        armed = row.arming.at_calls if row.arming and is_called else 0
         solve_forward(subject.function, (armed, 0), self._through, _join)
 
     def hazards(self) -> Iterator[Hazard]:

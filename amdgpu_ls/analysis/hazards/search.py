@@ -22,8 +22,8 @@ from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject, is_entry_point
 
 
-class _Cast(NamedTuple):
-    """The steps of one function that can play each part of a row."""
+class _Candidates(NamedTuple):
+    """The steps of one function that can be the first, and the second, instruction of a row."""
 
     firsts: dict[Step, Registers]
     seconds: dict[Step, Registers]
@@ -41,12 +41,12 @@ def hazards(subject: MirSubject) -> list[Hazard]:
     by_kinds = defaultdict(list)
     for step in {step for steps in code.steps.values() for step in steps}:
         by_kinds[step.kinds].append(step)
-    casts = {row: cast for row in rows if (cast := _cast(row, by_kinds))}
+    candidates = {row: parts for row in rows if (parts := _candidates(row, by_kinds))}
     found = _Found(code)
-    for row in casts:
+    for row in candidates:
         if isinstance(row, Latch):
             found.add(LatchFlow(subject, row, found.padding, not is_entry_point(subject)).hazards())
-    _search_windows(code, {row: cast for row, cast in casts.items() if isinstance(row, Window)}, found)
+    _search_windows(code, {row: parts for row, parts in candidates.items() if isinstance(row, Window)}, found)
     return sorted(found.hazards.values(), key=lambda each: (each.second.block.index, each.second.position))
 
 
@@ -71,11 +71,11 @@ class _Found:
                 padding += steps_of_text(statement, target)
 
 
-def _search_windows(code: Code, casts: dict[Window, _Cast], found: _Found) -> None:
+def _search_windows(code: Code, candidates: dict[Window, _Candidates], found: _Found) -> None:
     searches: defaultdict[Step, list[tuple[WindowSearch, Registers]]] = defaultdict(list)
-    for row, cast in casts.items():
-        search = WindowSearch(code, row, cast.firsts, found.padding)
-        for step, registers in cast.seconds.items():
+    for row, parts in candidates.items():
+        search = WindowSearch(code, row, parts.firsts, found.padding)
+        for step, registers in parts.seconds.items():
             searches[step].append((search, registers))
     for block, steps in code.steps.items():
         for position, step in enumerate(steps):
@@ -86,19 +86,19 @@ def _search_windows(code: Code, casts: dict[Window, _Cast], found: _Found) -> No
                 )
 
 
-def _cast(row: Window | Latch, by_kinds: dict[Kinds, list[Step]]) -> _Cast | None:
+def _candidates(row: Window | Latch, by_kinds: dict[Kinds, list[Step]]) -> _Candidates | None:
     """None if no two steps could ever meet in this hazard, which settles most rows."""
 
-    def players(role: Role, among: Registers) -> dict[Step, Registers]:
+    def matching(role: Role, among: Registers) -> dict[Step, Registers]:
         suited = (step for kinds, steps in by_kinds.items() if role.suits(kinds) for step in steps)
         return {step: registers for step in suited if (registers := role.registers(step) & among)}
 
-    if not any(map(row.second.suits, by_kinds)) or not (firsts := players(row.first, -1)):
+    if not any(map(row.second.suits, by_kinds)) or not (firsts := matching(row.first, -1)):
         return None
-    if isinstance(row, Window) and row.between and not players(row.between, -1):
+    if isinstance(row, Window) and row.between and not matching(row.between, -1):
         return None
-    seconds = players(row.second, reduce(or_, firsts.values()))
-    return _Cast(firsts, seconds) if seconds else None
+    seconds = matching(row.second, reduce(or_, firsts.values()))
+    return _Candidates(firsts, seconds) if seconds else None
 
 
 def _is_due(subject: MirSubject, row: Window | Latch) -> bool:

@@ -160,7 +160,7 @@ class Needs:
                 yield Need(Reason.GS_DONE, self._on(Counter.LOAD))
         elif name.startswith("S_CBRANCH_VCC") and self._generation <= 7:
             is_tested = not any(each.is_undef for each in instruction.uses)
-            yield Need(Reason.VCCZ, catalog.having(Trait.SCALAR) * is_tested)
+            yield Need(Reason.VCCZ, catalog.having(Trait.SCALAR) if is_tested else 0)
 
     def _on(self, counter: Counter) -> int:
         return self._catalog.on_counter[counter_on(self._target, counter)] & self._visible

@@ -60,7 +60,8 @@ class LoopScalars:
 
     def _keeps_idle_bits(self, instruction: MirInstruction) -> bool:
         """Whether the bits of lanes that are off get through it."""
-        gates = 2 if instruction.name.startswith("S_AND_") else instruction.name.startswith("S_ANDN2_")
+        name = instruction.name
+        gates = 2 if name.startswith("S_AND_") else 1 if name.startswith("S_ANDN2_") else 0
         is_gated = any(self._is_clean(instruction, gate) for gate in instruction.operands[1 : 1 + gates])
         return _is_bitwise(instruction) and not is_gated
 

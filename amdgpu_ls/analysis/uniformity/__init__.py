@@ -5,7 +5,7 @@ the exceptions. Where divergence is only assumed, the fact says so. After SSA a 
 that reach it, and a branch on exec is divergent.
 """
 
-from typing import Any, overload
+from typing import Any, cast, overload
 
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity.control import deciding_blocks
@@ -54,9 +54,12 @@ def controlling_branches(subject: AnySubject, block: Block[Inst]) -> list[Inst]:
 
     A block in a loop that lanes leave apart depends on the loop's exit branch.
     """
-    function: Any = subject.function
     branches = _uniformity(subject).branches
-    return [branches[each] for each in deciding_blocks(function, block) if each in branches]
+    return [
+        branches[each]
+        for each in deciding_blocks(cast("Function[Inst]", subject.function), block)
+        if each in branches
+    ]
 
 
 def register_divergence(
@@ -75,11 +78,9 @@ def register_divergence(
         return Divergence(
             instruction, Cause.SOURCE, ON_ENTRY if None in writers else SEVERAL_WRITES, is_assumed=True
         )
-    return (
-        _left_behind(uniformity(subject), subject.function, writers[0], instruction)
-        if writers and writers[0]
-        else None
-    )
+    if writers and writers[0]:
+        return _left_behind(uniformity(subject), subject.function, writers[0], instruction)
+    return None
 
 
 def value_divergence(
@@ -89,11 +90,9 @@ def value_divergence(
     facts, definition = uniformity(subject), subject.function.definition(operand)
     if definition in facts.divergent:
         return facts.divergent[definition]
-    return (
-        _left_behind(facts, subject.function, definition, reader)
-        if isinstance(definition, IrInstruction)
-        else None
-    )
+    if isinstance(definition, IrInstruction):
+        return _left_behind(facts, subject.function, definition, reader)
+    return None
 
 
 def _left_behind(

@@ -17,30 +17,9 @@ _LANE_BITS = 0b11111
 _LONGEST_PROOF = 64
 _ID, _COUNT_LOW, _COUNT_HIGH = (f"llvm.amdgcn.{name}" for name in ("workitem.id.x", "mbcnt.lo", "mbcnt.hi"))
 _ONE_TO_ONE = {
-    *(
-        "add",
-        "sub",
-        "xor",
-        "zext",
-        "sext",
-        "anyext",
-        "trunc",
-        "bitcast",
-        "inttoptr",
-        "ptrtoint",
-        "addrspacecast",
-    ),
-    *(
-        "getelementptr",
-        "ptr_add",
-        "freeze",
-        "copy",
-        "assert_zext",
-        "insertelement",
-        "insertvalue",
-        "uitofp",
-        "sitofp",
-    ),
+    *("add", "sub", "xor", "getelementptr", "ptr_add", "insertelement", "insertvalue"),
+    *("zext", "sext", "anyext", "trunc", "bitcast", "inttoptr", "ptrtoint", "addrspacecast"),
+    *("freeze", "copy", "assert_zext", "uitofp", "sitofp"),
 }
 _BOUNDS = {"ult", "ule", "ugt", "uge", "slt", "sle", "sgt", "sge"}
 
@@ -88,11 +67,9 @@ def mir_lane_id(subject: MirSubject, reader: MirInstruction, value: MirInstructi
             inputs.append(writer.operands[-1].value if writer.name == "G_CONSTANT" else writer)
         return _Operation(intrinsic_name(instruction) or instruction.name.removeprefix("G_").lower(), inputs)
 
-    return (
-        None
-        if controlling_branches(subject, reader.block)
-        else _lane_id(subject, uniformity(subject), value, read)
-    )
+    if controlling_branches(subject, reader.block):
+        return None
+    return _lane_id(subject, uniformity(subject), value, read)
 
 
 def _lane_id(

@@ -3,6 +3,7 @@
 from amdgpu_ls.analysis.uniformity import Cause, Divergence, value_divergence
 from amdgpu_ls.analysis.uniformity.ir import VECTOR_ARGUMENT, member_indices
 from amdgpu_ls.analysis.uniformity.sources import PRIVATE_LOAD
+from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.subject import IrSubject
@@ -34,7 +35,7 @@ def lasting_divergence(
     return None if is_from_loop and _is_invariant(subject, operand) else divergence
 
 
-def _stays_per_lane(subject: IrSubject, load: object) -> bool:
+def _stays_per_lane(subject: IrSubject, load: IrInstruction | Argument) -> bool:
     """llc may turn a local variable into a register, and then only what was stored in it counts."""
     for _ in range(_LONGEST_SEARCH):
         if not isinstance(load, IrInstruction) or not load.pointer:

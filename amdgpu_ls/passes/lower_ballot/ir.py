@@ -31,8 +31,9 @@ def resize_ballot(subject: IrSubject, call: IrInstruction, bits: int, wave: int,
         rewrite.replace(call.cut.span_of(*stale.span()), "")
     if keeps_cast:
         cast = f"{old} = {'zext' if bits > wave else 'trunc'} i{wave} {new} to i{bits}"
-        is_loss = bits < wave and _ends_its_line(subject, call)
-        rewrite.insert_after(call, cast + f" ; this drops lanes {bits} to {wave - 1}" * is_loss)
+        if bits < wave and _ends_its_line(subject, call):
+            cast += f" ; this drops lanes {bits} to {wave - 1}"
+        rewrite.insert_after(call, cast)
     for user in widened:
         _widen(subject, user, new, wave, rewrite, taken)
     return rewrite

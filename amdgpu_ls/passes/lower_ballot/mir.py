@@ -123,7 +123,7 @@ class _Zeroing:
             kind = f":{result.class_name}" if result.class_name else ""
             move = "COPY" if is_vector(self._function, result) else "S_MOV_B32"
             return [
-                f"{'undef ' * is_whole}{first}{kind} = {move} {low}",
+                f"{'undef ' if is_whole else ''}{first}{kind} = {move} {low}",
                 f"{second} = {self._clearing(result)}",
             ]
         return self._scalar_pair(result.name, definition, low)

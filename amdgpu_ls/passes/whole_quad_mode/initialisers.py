@@ -5,7 +5,7 @@ from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.registry import NotApplicable
-from amdgpu_ls.passes.whole_quad_mode.wave import Wave, read
+from amdgpu_ls.passes.wave import Wave, as_source
 
 _SEVEN_BITS_WIDE = 7 << 16
 
@@ -34,7 +34,7 @@ def _input_at_top(subject: MirSubject, init: MirInstruction) -> str:
         writers = flow.writers(reader, value)
         above = [each for each in writers if each and each.block is init.block and each.index < reader.index]
         if not above or above[0].is_phi:
-            return read(value)
+            return as_source(value)
         reader = above[0]
         is_copy = is_move(reader) and reader.operands[1].is_register
         if not is_copy or reader.operands[0].spelling != value.spelling:

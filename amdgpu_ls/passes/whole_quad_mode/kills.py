@@ -5,8 +5,8 @@ from amdgpu_ls.analysis.lane_modes.modes import Mode
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.registry import NotApplicable
+from amdgpu_ls.passes.wave import Wave, as_source
 from amdgpu_ls.passes.whole_quad_mode.live_mask import LiveMask
-from amdgpu_ls.passes.whole_quad_mode.wave import Wave, read
 
 # A float comparison is the set of outcomes for which it holds. LLVM's condition codes use the same bits.
 _EQUAL, _GREATER, _LESS, _UNORDERED = 1, 2, 4, 8
@@ -48,12 +48,12 @@ def _doomed_lanes(function: MirFunction, kill: MirInstruction, wave: Wave) -> tu
         if not first.is_register:
             return [], wave.exec
         gone = wave.fresh("gone")
-        return [wave.logic(gone, "AND" if second.value else "ANDN2", wave.exec, read(first))], gone
+        return [wave.logic(gone, "AND" if second.value else "ANDN2", wave.exec, as_source(first))], gone
     compare = f"V_CMP_{_failing_compare(rest[0].value)}_F32"
     if first.is_register and not is_scalar(function, first):
-        operands = f"{second.text}, {read(first)}, implicit-def $vcc"
+        operands = f"{second.text}, {as_source(first)}, implicit-def $vcc"
         return [f"{compare}_e32 {operands}, implicit $mode, implicit $exec"], wave.vcc
-    operands = f"0, {second.text}, 0, {read(first)}, 0"
+    operands = f"0, {second.text}, 0, {as_source(first)}, 0"
     return [f"{wave.vcc} = {compare}_e64 {operands}, implicit $mode, implicit $exec"], wave.vcc
 
 

@@ -9,7 +9,7 @@ from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.passes.whole_quad_mode.wave import Wave
+from amdgpu_ls.passes.wave import Wave
 
 
 class LiveMask:

@@ -12,11 +12,11 @@ from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.instruction_edits import become, drop_term
 from amdgpu_ls.passes.registry import NotApplicable
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.wave import Wave
 from amdgpu_ls.passes.whole_quad_mode.copies import drop_inactive_value, lower_marker
 from amdgpu_ls.passes.whole_quad_mode.initialisers import lowered_initialiser
 from amdgpu_ls.passes.whole_quad_mode.kills import kills_nothing, lowered_kill
 from amdgpu_ls.passes.whole_quad_mode.live_mask import LiveMask
-from amdgpu_ls.passes.whole_quad_mode.wave import Wave
 from amdgpu_ls.text.span import Span
 
 

@@ -10,7 +10,7 @@ from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.whole_quad_mode.wave import Wave
+from amdgpu_ls.passes.wave import Wave
 from amdgpu_ls.syntax.mir.operand import Operand
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.inline_asm import AsmOperand, Assembly, Role, read_assembly
+from amdgpu_ls.analysis.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
 from amdgpu_ls.analysis.uniformity.ir import asks_for_scalar
 from amdgpu_ls.analysis.uniformity.lane_ids import ir_lane_id
 from amdgpu_ls.analysis.uniformity.lasting import (
@@ -12,13 +13,7 @@ from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.subject import IrSubject
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.rules.divergent_sgpr_operand.places import (
-    INTRINSIC_PLACES,
-    Outcome,
-    asm_uses,
-    message,
-    reasons,
-)
+from amdgpu_ls.rules.divergent_sgpr_operand.wording import message, reasons
 from amdgpu_ls.rules.finding import Finding, Fix
 
 _GLOBAL_ISEL = {"-global-isel", "-global-isel=1", "-global-isel=true"}

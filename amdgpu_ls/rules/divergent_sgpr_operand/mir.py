@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.inline_asm import AsmOperand, Assembly, Role, read_assembly
 from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
 from amdgpu_ls.analysis.uniformity import Divergence, register_divergence
 from amdgpu_ls.analysis.uniformity.lane_ids import mir_lane_id
 from amdgpu_ls.analysis.uniformity.mir import READS_VECTOR, banks_of, intrinsic_name
@@ -13,13 +14,7 @@ from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.rules.divergent_sgpr_operand.places import (
-    INTRINSIC_PLACES,
-    Outcome,
-    asm_uses,
-    message,
-    reasons,
-)
+from amdgpu_ls.rules.divergent_sgpr_operand.wording import message, reasons
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 

@@ -21,6 +21,7 @@ _NAMES: dict[str, Callable[[], Sequence[str]]] = {
     "sub-register": registers.subregister_names,
     "register mask": registers.register_mask_names,
 }
+_FIELDS_WITH_REGISTERS = {"registers", "liveins", "machineFunctionInfo", "stack", "fixedStack"}
 
 
 def unknown_machine_names(function: MirFunction) -> Iterator[Finding]:
@@ -72,13 +73,7 @@ def _each_fault_of(operand: Operand) -> Iterator[tuple[str, str, int]]:
 
 
 def _in_fields(function: MirFunction) -> Iterator[tuple[str, str, Span]]:
-    for key in function.fields.keys() & {
-        "registers",
-        "liveins",
-        "machineFunctionInfo",
-        "stack",
-        "fixedStack",
-    }:
+    for key in function.fields.keys() & _FIELDS_WITH_REGISTERS:
         line, root = function.fields[key]
         for node in _scalars(root):
             if node.text.startswith("$") and not _is_register(node.text):
@@ -100,9 +95,7 @@ def _is_register(name: str) -> bool:
 
 
 def _is_class(name: str) -> bool:
-    return (
-        name == "_" or registers.register_class(name) is not None or name in registers.register_bank_names()
-    )
+    return name == "_" or registers.is_class_or_bank(name)
 
 
 def _is_mask(name: str) -> bool:

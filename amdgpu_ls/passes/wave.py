@@ -25,12 +25,12 @@ class Wave:
     def logic(
         self, result: str, operation: str, *sources: str, term: bool = False, keeps_scc: bool = False
     ) -> str:
-        """`keeps_scc` says that the SCC which it sets is read."""
+        """`keeps_scc` says that the SCC which it sets is as_source."""
         scc = "" if operation == "MOV" else f", implicit-def {'' if keeps_scc else 'dead '}$scc"
-        return f"{self.define(result)} = {self._opcode(operation, term)} {', '.join(sources)}{scc}"
+        return f"{self.define(result)} = {self.opcode(operation, term)} {', '.join(sources)}{scc}"
 
     def save_exec(self, result: str, operation: str, source: str, *, term: bool = False) -> str:
-        name = self._opcode(f"{operation}_SAVEEXEC", term)
+        name = self.opcode(f"{operation}_SAVEEXEC", term)
         return f"{self.define(result)} = {name} {source}, {_SETS_EXEC_AND_SCC}"
 
     def enter_strict(self, result: str, mode: str) -> str:
@@ -40,10 +40,10 @@ class Wave:
         saved = self.fresh("saved_scc")
         return [f"{saved}:sreg_32_xm0 = COPY $scc", *statements, f"$scc = COPY {saved}"]
 
-    def _opcode(self, operation: str, term: bool) -> str:
+    def opcode(self, operation: str, term: bool) -> str:
         return f"S_{operation}_B{self.size}{'_term' if term else ''}"
 
 
-def read(operand: Operand) -> str:
+def as_source(operand: Operand) -> str:
     """As a new instruction reads it."""
     return f"undef {operand.spelling}" if operand.is_undef else operand.spelling

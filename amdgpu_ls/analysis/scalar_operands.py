@@ -5,13 +5,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, AsmOperand, Assembly
-from amdgpu_ls.analysis.uniformity import Divergence
 from amdgpu_ls.isa.registers import Bank
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.model.blocks import Inst
-from amdgpu_ls.text.span import Located
-
-_MOST_REASONS = 5
 
 
 class Outcome(Enum):
@@ -69,19 +64,6 @@ INTRINSIC_PLACES = {
         "cs.chain", Place(0, "callee"), Place(1, "mask", Outcome.STAYS_VECTOR), Place(2, "SGPR arguments")
     ),
 }
-
-
-def message(value: str, place: str, outcome: Outcome, *, is_proven: bool = False) -> str:
-    if is_proven:
-        return f"`{value}` differs between lanes, but {place} must be one scalar: {outcome.value}"
-    return (
-        f"`{value}` may differ between lanes, but {place} must be one scalar: {outcome.value}; "
-        "if the lanes agree, pass it through `readfirstlane`"
-    )
-
-
-def reasons(divergence: Divergence[Inst]) -> list[tuple[Located, str]]:
-    return [(link.at, f"this {link.explanation}") for link in divergence.summary(_MOST_REASONS)]
 
 
 class AsmUses(NamedTuple):
