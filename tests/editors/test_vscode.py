@@ -83,12 +83,12 @@ async def test_a_fix_lands_after_characters_of_two_code_units(window):
 
 async def test_lane_modes_have_a_colour_a_reason_and_a_toggle(window):
     await window.open("modes.ll", SHADER)
-    await window.page.wait_for_function(f"({WQM_LINES})() == 4")
+    await window.page.wait_for_function(f"({WQM_LINES})() == 3")
     await window.point_at("fmul")
     await expect(window.hover_box).to_contain_text("Needs whole quad mode (WQM): its result feeds line 6")
     await window.hover_box.get_by_text("line 6").first.click()
     await expect(window.status_bar).to_contain_text("Ln 6,")
-    for count in (0, 4):
+    for count in (0, 3):
         await window.command("AMDGPU: Toggle Lane Mode Colors")
         await window.page.wait_for_function(f"({WQM_LINES})() == {count}")
 
