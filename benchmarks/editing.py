@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from functools import cache, partial
 from random import Random
 from statistics import median, quantiles
 from time import perf_counter, sleep
+from typing import NamedTuple
 
 from benchmarks.client import Client, server
 from benchmarks.inputs import Input
@@ -13,41 +14,61 @@ from benchmarks.inputs.final_mir import FinalMir
 from benchmarks.plan import Plan, Row, baseline, milliseconds
 
 _PAUSE_SECONDS = 0.01
+_LONGEST_TYPING_PAUSE = 0.3
+"""LLVM's verifiers start in the longer pauses, so that some keystrokes find them at work."""
+_LINEAR = 11
+
+
+class _Session(NamedTuple):
+    whole: float
+    keystroke: float
+    megabytes: float
 
 
 def usual_size(plan: Plan) -> Iterator[Row]:
-    """Opening and typing, at the usual size and at ten times that."""
     for dialect in plan.dialects:
         given, title = plan.usual(dialect), dialect.title
-        llvm = baseline(given)
-        firsts, wholes = [], []
+        llvm, openings = baseline(given), []
         for _ in range(plan.count(3, least=1)):
             with server() as client:
-                first, whole = open_checked(client, given)
-                firsts.append(first)
-                wholes.append(whole)
-                keystroke = median(change_literals(client, given, plan.count(40)))
-                typing = median(_type_a_line(client, given))
-        yield Row("open to outline and first diagnostics", title, median(firsts), "ms", llvm, max(llvm, 250))
-        yield Row("open to the whole file checked", title, median(wholes), "ms", llvm, 10 * llvm)
-        yield Row("keystroke in a literal", title, keystroke, "ms", llvm, max(llvm / 20, 10))
+                openings.append(open_checked(client, given))
+        first, whole = map(median, zip(*openings, strict=True))
+        session, typing = _session(plan, given), _typing(given)
+        yield Row("open to outline and first diagnostics", title, first, "ms", llvm, max(llvm, 250))
+        yield Row("open to the whole file checked", title, whole, "ms", llvm, 10 * llvm)
+        yield Row("keystroke in a literal", title, session.keystroke, "ms", llvm, max(llvm / 20, 10))
         yield Row("keystroke in a new line", title, typing, "ms", llvm, max(llvm / 20, 10))
+        yield Row("peak memory", title, session.megabytes, "MB", goal=300)
 
 
 def tenfold_size(plan: Plan) -> Iterator[Row]:
     for dialect in plan.dialects:
-        title, (small, large) = dialect.title, (_session(plan, plan.usual(dialect, n)) for n in (1, 10))
-        llvm = baseline(plan.usual(dialect, 10))
-        yield Row("ten times the size: whole file checked", title, large[0], "ms", llvm, 11 * small[0])
-        yield Row("ten times the size: keystroke", title, large[1], "ms", llvm, max(2 * small[1], 10))
-        yield Row("peak memory", title, small[2], "MB", goal=300)
-        yield Row("ten times the size: peak memory", title, large[2], "MB", goal=10 * small[2])
+        given, title = plan.usual(dialect, 10), dialect.title
+        llvm, usual, large = baseline(given), _session(plan, plan.usual(dialect)), _session(plan, given)
+        for measure, result, goal in (
+            ("whole file checked", large.whole, _LINEAR * usual.whole),
+            ("keystroke", large.keystroke, max(2 * usual.keystroke, 10)),
+        ):
+            yield Row(f"ten times the size: {measure}", title, result, "ms", llvm, goal)
+        yield Row("ten times the size: peak memory", title, large.megabytes, "MB", goal=10 * usual.megabytes)
 
 
-def _session(plan: Plan, given: Input) -> tuple[float, float, float]:
+@cache
+def _session(plan: Plan, given: Input) -> _Session:
     with server() as client:
         _, whole = open_checked(client, given)
-        return whole, median(change_literals(client, given, plan.count(40))), client.megabytes("VmHWM")
+        keystroke = median(change_literals(client, given, plan.count(31)))
+        return _Session(whole, keystroke, client.megabytes("VmHWM"))
+
+
+def _typing(given: Input) -> float:
+    """One character after another, so that most keystrokes leave the line half typed."""
+    places = _literals(given)
+    line, _ = places[len(places) // 2]
+    with server() as client:
+        open_checked(client, given)
+        _keystroke(client, line, 0, "\n")
+        return median(_keystroke(client, line, *typed) for typed in enumerate(given.dialect.typed))
 
 
 def long_function(plan: Plan) -> Iterator[Row]:
@@ -57,7 +78,7 @@ def long_function(plan: Plan) -> Iterator[Row]:
         with server() as client:
             open_checked(client, given)
             keystrokes, hovers = [], []
-            for keystroke in change_literals(client, given, plan.count(20)):
+            for keystroke in change_literals(client, given, plan.count(15)):
                 keystrokes.append(keystroke)
                 hovers.append(milliseconds(partial(client.ask, "hover", line, column)))
         yield Row("keystroke in one long function", dialect.title, median(keystrokes), "ms", llvm, 2 * llvm)
@@ -71,7 +92,7 @@ def many_findings(plan: Plan) -> Iterator[Row]:
     llvm = baseline(given)
     with server() as client:
         open_checked(client, given)
-        keystroke = median(change_literals(client, given, plan.count(20)))
+        keystroke = median(change_literals(client, given, plan.count(15)))
         title = f"final MIR, {len(client.diagnostics()):,} findings"
     yield Row("keystroke in a literal", title, keystroke, "ms", llvm)
 
@@ -109,24 +130,15 @@ def open_checked(client: Client, given: Input) -> tuple[float, float]:
 
 
 def change_literals(
-    client: Client, given: Input, count: int, pause: float = _PAUSE_SECONDS
+    client: Client, given: Input, count: int, pause: float = _LONGEST_TYPING_PAUSE
 ) -> Iterator[float]:
     """Milliseconds from each keystroke to its diagnostics. Each is at a random place in the file."""
     random, lines, places = Random(count), given.lines, _literals(given)
     for line, column in random.choices(places, k=count):
         digit = str((int(lines[line][column]) + random.randrange(1, 10)) % 10)
         lines[line] = lines[line][:column] + digit + lines[line][column + 1 :]
-        sleep(pause)
+        sleep(random.uniform(0, pause))
         yield _keystroke(client, line, column, digit, replaced=1)
-
-
-def _type_a_line(client: Client, given: Input) -> Iterator[float]:
-    places = _literals(given)
-    line, _ = places[len(places) // 2]
-    _keystroke(client, line, 0, "\n")
-    for column, character in enumerate(given.dialect.typed):
-        sleep(_PAUSE_SECONDS)
-        yield _keystroke(client, line, column, character)
 
 
 def _keystroke(client: Client, line: int, column: int, text: str, replaced: int = 0) -> float:

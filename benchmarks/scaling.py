@@ -1,15 +1,16 @@
 """How each rule, and each analysis behind a hover, grows with one function. It runs in this process."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from time import process_time
 
 from amdgpu_ls.discovery import module_names
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.ide.hovers import Topic
-from amdgpu_ls.model.subject import is_ir, is_mir, read_function
+from amdgpu_ls.model.subject import is_ir, is_mir, read_function, subject_of
 from amdgpu_ls.rules.rule import Rule, all_rules
+from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Position
 from amdgpu_ls.workspace.collector import bulk_work
 from benchmarks.inputs import Input, generate
@@ -19,49 +20,68 @@ from tools.corpus import opened
 
 _HOVERS = "amdgpu_ls.ide.hovers"
 _LINEAR = 15
-"""Ten times the work may take this many times as long: larger tables miss the processor's caches more."""
-_NOISE_MILLISECONDS = 2
+"""Growth with the square would give 100."""
+_NOISE_MILLISECONDS = 3
+_Work = Callable[[Cursor], object]
 
 
 def growth(plan: Plan) -> Iterator[Row]:
-    """The total, and whatever grows fastest."""
+    """One large function against ten of a tenth the size, which load the processor's caches as much."""
     for dialect in plan.dialects:
         for axis, shapes in _axes(plan, dialect).items():
             small, large = (_costs(generate(dialect, shape)) for shape in shapes)
             ratios = {name: large[name] / small[name] for name in large if large[name] > _NOISE_MILLISECONDS}
-            measure = f"ten times {axis}"
-            yield Row(measure, dialect.title, sum(large.values()) / sum(small.values()), "x", goal=_LINEAR)
-            for name in sorted(ratios, key=ratios.__getitem__)[-1:]:
-                yield Row(f"{measure}: {name}", dialect.title, ratios[name], "x", goal=_LINEAR)
+            worst = max(ratios or large, key=lambda name: ratios.get(name, 0))
+            total, measure = sum(large.values()) / sum(small.values()), f"ten times {axis}"
+            yield Row(f"{measure}: everything", dialect.title, total, "x", goal=_LINEAR)
+            yield Row(
+                f"{measure}: worst, {worst}", dialect.title, ratios.get(worst, total), "x", goal=_LINEAR
+            )
 
 
-def _axes(plan: Plan, dialect: type[Writer]) -> dict[str, list[Shape]]:
-    lines, nests = plan.count(1000, least=50), plan.count(5, least=1)
-    level = dialect.loop_lines + 30
+def _axes(plan: Plan, dialect: type[Writer]) -> dict[str, tuple[Shape, Shape]]:
+    lines, run = plan.count(600, least=40), plan.count(100)
+    nest = 3 * (dialect.loop_lines + run)
     return {
-        "the blocks": [Shape(1, lines * n) for n in (1, 10)],
-        "the loop depth": [Shape(1, 3 * n * (level + 10) * nests, 3 * n, run=30) for n in (1, 10)],
-        "the length of one block": [Shape(1, lines * n, run=lines * n) for n in (1, 10)],
+        "the blocks": (Shape(10, lines, only_shaders=True), Shape(1, 10 * lines)),
+        "the loop depth": (Shape(10, nest + 20, 3, run, True), Shape(1, 10 * nest + 20, 30, run)),
+        "the length of one block": (Shape(10, lines, 1, lines, True), Shape(1, 10 * lines, 1, 10 * lines)),
     }
 
 
 def _costs(given: Input) -> dict[str, float]:
-    """Each on a function that is newly read, so that it pays for every analysis that it uses."""
-    works: dict[str, Callable[[Cursor], object]] = {"reading": lambda at: read_function(at.section)}
+    """Milliseconds for one function."""
+    works: dict[str, _Work] = {"reading": lambda cursor: read_function(cursor.section)}
     works |= {f"`{code}`": partial(_check, rule) for code, rule in all_rules().items()}
     for name in module_names(_HOVERS):
-        topic: Topic = import_module(f"{_HOVERS}.{name}").TOPIC
-        works[f"hover on {name.replace('_', ' ')}"] = topic.describe
-    return {name: min(_cost(given, work) for _ in range(2)) for name, work in works.items()}
+        works[f"hover on {name.replace('_', ' ')}"] = import_module(f"{_HOVERS}.{name}").TOPIC.describe
+    document = opened(given.text, "input" + given.dialect.suffix)
+    sections = document.source.functions()[-given.shape.functions :]
+    cursors = [document.cursor(_last_result(section)) for section in sections]
+    return {name: _cost(cursors, work) for name, work in works.items()}
 
 
-def _cost(given: Input, work: Callable[[Cursor], object]) -> float:
-    line, result = [(n, at) for n, text in enumerate(given.lines) if (at := text.find(" = ")) > 0][-2]
-    with bulk_work():
-        cursor = opened(given.text, "input" + given.dialect.suffix).cursor(Position(line, result - 1))
-        start = process_time()
-        work(cursor)
-        return 1000 * (process_time() - start)
+def _last_result(section: Section) -> Position:
+    line = max(number for number, text in enumerate(section.lines) if " = " in text)
+    return Position(section.start + line, section.lines[line].index(" = ") - 1)
+
+
+def _cost(cursors: list[Cursor], work: _Work) -> float:
+    """The functions are newly read, so the work pays for every analysis that it uses."""
+    times: list[float] = []
+    while len(times) < (3 if times and times[0] > _NOISE_MILLISECONDS / 10 else 1):
+        with bulk_work():
+            fresh = [
+                replace(
+                    each, subject=subject_of(read_function(each.section), each.configuration, each.module)
+                )
+                for each in cursors
+            ]
+            start = process_time()
+            for cursor in fresh:
+                work(cursor)
+            times.append(1000 * (process_time() - start) / len(fresh))
+    return min(times)
 
 
 def _check(rule: Rule, cursor: Cursor) -> None:

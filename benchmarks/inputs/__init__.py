@@ -24,9 +24,11 @@ class Input(NamedTuple):
 
 @cache
 def generate(dialect: type[Writer], shape: Shape) -> Input:
-    """The first function, and every third after it, is a pixel shader. The others are kernels."""
     random = Random(0)
-    writers = [dialect(f"f{number}", number % 3 == 0, random) for number in range(shape.functions)]
+    writers = [
+        dialect(f"f{number}", shape.only_shaders or number % 3 == 0, random)
+        for number in range(shape.functions)
+    ]
     lines = dialect.preamble(writers)
     for writer in writers:
         lines += writer.function(shape)

@@ -17,6 +17,8 @@ class Shape(NamedTuple):
     """Of each nest of loops."""
     run: int = 6
     """Lines of straight code in each block. A function with no room for a branch is one block."""
+    only_shaders: bool = False
+    """Otherwise the first function and every third after it is a pixel shader, and the rest are kernels."""
 
 
 class Writer(ABC):
