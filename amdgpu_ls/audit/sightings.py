@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.high_halves import stray_high_halves
 from amdgpu_ls.analysis.inline_asm import read_assembly
 from amdgpu_ls.analysis.matching import Change
 from amdgpu_ls.audit.states import Input, State
@@ -95,7 +96,11 @@ def sightings_in(
 
 
 def _is_harmless(sighting: Sighting) -> bool:
-    """Assembly that is only a comment does not mind which bank LLVM leaves its operand in."""
-    at = sighting.instruction if sighting.verdict.code == "divergent-sgpr-operand" else None
-    assembly = read_assembly(at) if at else None
+    """What would be a slip in a person's code, but is no evidence against LLVM's."""
+    code, at = sighting.verdict.code, sighting.instruction
+    if code == "ballot-wave-size":  # LLVM relies on `exec_hi` being zero in wave32
+        halves = [half for half in stray_high_halves(sighting.subject) if half.at is at]
+        return bool(halves) and all(half.source and half.source.name.startswith("$exec") for half in halves)
+    # Assembly that is only a comment does not mind which bank its operand is in.
+    assembly = read_assembly(at) if at and code == "divergent-sgpr-operand" else None
     return assembly is not None and not assembly.instructions

@@ -131,3 +131,18 @@ def test_blocks_that_are_only_numbered_anew(tmp_path):
         return mir(body, FLAGS)
 
     assert alarms_in(nested(3, 4), *llc_that_prints(tmp_path, nested(4, 3))) == []
+
+
+def test_a_ballots_high_half_that_a_pass_leaves_undefined(tmp_path):
+    def ballot(high):
+        body = f"""
+            %x:vgpr_32 = COPY $vgpr0
+            %low:sreg_32 = V_CMP_EQ_U32_e64 0, %x, implicit $exec
+            %high:sreg_32 = {high}
+            %both:sreg_64 = REG_SEQUENCE %low, %subreg.sub0, %high, %subreg.sub1
+            %count:sreg_32 = S_BCNT1_I32_B64 %both, implicit-def dead $scc
+            S_ENDPGM 0, implicit %count"""
+        return mir(body, "-mcpu=gfx1010 -run-pass=machine-sink")
+
+    options = llc_that_prints(tmp_path, ballot("IMPLICIT_DEF"))
+    assert [code for _, code in alarms_in(ballot("S_MOV_B32 0"), *options)] == ["ballot-wave-size"]

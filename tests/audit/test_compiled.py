@@ -248,3 +248,16 @@ def test_a_uniform_value_that_llvm_leaves_in_a_vgpr(assembly, marker):
           ret void
         }}"""
     check_compiled(ir(text))
+
+
+def test_llvm_may_read_the_high_half_of_exec_in_wave32():
+    text = ir(
+        """
+        define amdgpu_cs i64 @f() {
+          %all = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+          ret i64 %all
+        }""",
+        "-mcpu=gfx1010",
+    )
+    assert "exec_hi" in llc(text).stdout
+    assert alarms_in(text) == []
