@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES
 from amdgpu_ls.analysis.uniformity import register_divergence, uniformity
-from amdgpu_ls.analysis.uniformity.mir import EXEC_BRANCHES
 from amdgpu_ls.model.blocks import Block
 from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
 from amdgpu_ls.syntax.names import unquoted

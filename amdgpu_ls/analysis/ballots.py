@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.words import (
-    bits_of,
-)
+from amdgpu_ls.analysis.banks import bits_of
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import IrSubject, MirSubject

@@ -7,11 +7,11 @@ from itertools import islice
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.control_flow import instructions_before
+from amdgpu_ls.analysis.exec_writes import writes_exec
 from amdgpu_ls.analysis.inline_asm import read_assembly
 from amdgpu_ls.analysis.matching import Change, family
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import controlling_branches, register_divergence
-from amdgpu_ls.analysis.words import writes_exec
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction

@@ -5,24 +5,22 @@ from functools import cached_property
 from typing import Generic, NamedTuple
 
 from amdgpu_ls.analysis.control_flow import control_flow
+from amdgpu_ls.analysis.exec_writes import INITIALISERS, MOVES, is_exec, obeys_exec, writes_exec
 from amdgpu_ls.analysis.register_flow import EXEC, SCC, register_flow
-from amdgpu_ls.analysis.words import MOVES, Read, consumers, is_exec, origins, word_of, writes_exec
+from amdgpu_ls.analysis.words import Read, consumers, origins, word_of
+from amdgpu_ls.isa.address_spaces import PRIVATE
 from amdgpu_ls.isa.intrinsics import Intrinsic, intrinsic
 from amdgpu_ls.model.blocks import Inst
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.model.subject import IrSubject, MirSubject
-from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.model.subject import SHADERS, IrSubject, MirSubject
 
 _INTRINSICS = {"llvm.amdgcn.init.exec", "llvm.amdgcn.init.exec.from.input", "llvm.amdgcn.init.whole.wave"}
-_PSEUDOS = {"SI_INIT_EXEC", "SI_INIT_EXEC_FROM_INPUT", "SI_INIT_WHOLE_WAVE"}
 _LANE_INTRINSICS = {f"llvm.amdgcn.{name}" for name in ("ps.live", "live.mask", "kill", "wqm.demote")}
 _IGNORE_EXEC = ("llvm.amdgcn.readlane", "llvm.amdgcn.writelane", "llvm.amdgcn.mbcnt.")
 _LANE_PSEUDOS = ("SI_PS_LIVE", "SI_LIVE_MASK", "SI_KILL_", "SI_DEMOTE_", "V_READFIRSTLANE_")
-_SHADERS = {f"amdgpu_{kind}" for kind in ("ps", "vs", "gs", "hs", "es", "ls", "cs")}
-_PRIVATE = 5
 
 
 class Initialisation(NamedTuple, Generic[Inst]):
@@ -39,7 +37,7 @@ def is_initialiser(instruction: object) -> bool:
     """An intrinsic or a pseudo, which LLVM moves above all else in its block."""
     if isinstance(instruction, IrInstruction):
         return instruction.intrinsic is not None and instruction.intrinsic.name in _INTRINSICS
-    return isinstance(instruction, MirInstruction) and instruction.name in _PSEUDOS
+    return isinstance(instruction, MirInstruction) and instruction.name in INITIALISERS
 
 
 def ir_initialisations(subject: IrSubject) -> list[Initialisation[IrInstruction]]:
@@ -55,7 +53,7 @@ def ir_initialisations(subject: IrSubject) -> list[Initialisation[IrInstruction]
 def _sees_lanes(subject: IrSubject, instruction: IrInstruction) -> bool:
     """Plain arithmetic is no reader: its result is right in whichever lanes run it."""
     if instruction.opcode in ("store", "atomicrmw", "cmpxchg"):
-        return instruction.address_space != _PRIVATE
+        return instruction.address_space != PRIVATE
     if instruction.callee_name.startswith(("llvm.read_register.", "llvm.read_volatile_register.")):
         named = [operand.text for operand in instruction.arguments]
         nodes = [subject.module.ask(Module.declaration, text) for text in named]
@@ -83,18 +81,17 @@ def _intrinsic_sees_lanes(called: Intrinsic) -> bool:
 def mir_initialisations(subject: MirSubject) -> list[Initialisation[MirInstruction]]:
     function = subject.function
     found = list(_LoweredForms(subject).initialisations())
-    if any(name in _PSEUDOS or name.startswith("G_INTRINSIC") for name in function.opcodes):
+    if any(name in INITIALISERS or name.startswith("G_INTRINSIC") for name in function.opcodes):
         found += [
             Initialisation(pseudo, list(filter(_needs_lanes, pseudo.block.instructions[: pseudo.index])))
             for pseudo in function.instructions
-            if pseudo.name in _PSEUDOS or ((called := _called(pseudo)) and called.name in _INTRINSICS)
+            if pseudo.name in INITIALISERS or ((called := _called(pseudo)) and called.name in _INTRINSICS)
         ]
     return sorted(found, key=lambda each: each.at.line)
 
 
 def _called(instruction: MirInstruction) -> Intrinsic | None:
-    named = (operand.name for operand in instruction.operands if operand.kind is OperandKind.INTRINSIC)
-    return intrinsic(next(named, "")) if instruction.name.startswith("G_") else None
+    return intrinsic(instruction.intrinsic_name) if instruction.name.startswith("G_") else None
 
 
 def _names_exec(instruction: MirInstruction) -> bool:
@@ -108,27 +105,10 @@ def _needs_lanes(instruction: MirInstruction) -> bool:
     if called := _called(instruction):
         return _intrinsic_sees_lanes(called)
     opcode = instruction.opcode
-    is_private = any(access.address_space == _PRIVATE for access in instruction.memory)
+    is_private = any(access.address_space == PRIVATE for access in instruction.memory)
     is_per_lane = opcode.is_vmem or opcode.is_ds or opcode.is_generic
     stores = opcode.is_exp or (opcode.may_store and is_per_lane and not is_private)
     return stores or _names_exec(instruction) or instruction.name.startswith(_LANE_PSEUDOS)
-
-
-def obeys_exec(instruction: MirInstruction) -> bool:
-    """Whether it is vector code, which does nothing in lanes that are off."""
-    opcode = instruction.opcode
-    if instruction.name.startswith(
-        ("V_READLANE", "V_WRITELANE", "V_NOP", "SI_SPILL_S", "SI_RESTORE_S", "SI_SPILL_WWM")
-    ):
-        return False
-    return "exec" in opcode.implicit_uses and (
-        opcode.is_valu
-        or opcode.is_vmem
-        or opcode.is_ds
-        or opcode.is_exp
-        or opcode.is_spill
-        or opcode.is_ldsdir
-    )
 
 
 class _LoweredForms:
@@ -154,7 +134,7 @@ class _LoweredForms:
 
     @property
     def _is_shader(self) -> bool:
-        return self._subject.calling_convention in _SHADERS or bool(self._function.virtual_registers)
+        return self._subject.calling_convention in SHADERS or bool(self._function.virtual_registers)
 
     def _reads(self, instruction: MirInstruction, is_sure: bool) -> bool:
         if writes_exec(instruction):

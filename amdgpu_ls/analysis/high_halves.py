@@ -7,22 +7,20 @@ from functools import cached_property
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.ballots import is_generic_ballot
+from amdgpu_ls.analysis.banks import bits_of
 from amdgpu_ls.analysis.damage import unsure_blocks
+from amdgpu_ls.analysis.exec_writes import MOVES, is_exec, writes_exec
 from amdgpu_ls.analysis.lane_masks import is_vector_condition
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.words import (
-    MOVES,
     Read,
-    bits_of,
     consumers,
     copied_from,
     copied_to,
-    is_exec,
     origins,
     result_word,
     word_in,
     word_of,
-    writes_exec,
 )
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.instruction import MirInstruction

@@ -4,16 +4,16 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.damage import unsure_blocks
-from amdgpu_ls.analysis.exec_setup import obeys_exec
-from amdgpu_ls.analysis.lane_modes.places import slot_read, slot_written
+from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES, MOVES, is_exec, obeys_exec, writes_exec
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow
-from amdgpu_ls.analysis.words import MOVES, Read, is_exec, origins, writes_exec
+from amdgpu_ls.analysis.spill_places import slot_read, slot_written
+from amdgpu_ls.analysis.words import Read, origins
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand
 
-_SKIPS = ("S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ", "SI_WATERFALL_LOOP")
+_SKIPS = EXEC_BRANCHES | {"SI_WATERFALL_LOOP"}
 
 
 class Join(NamedTuple):

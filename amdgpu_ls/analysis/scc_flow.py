@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.exec_writes import writes_exec
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, read_assembly
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
-from amdgpu_ls.analysis.words import writes_exec
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction

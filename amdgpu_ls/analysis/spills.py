@@ -4,15 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-from amdgpu_ls.analysis.lane_modes.places import slot_read, slot_written
 from amdgpu_ls.analysis.register_flow import RegisterFlow
+from amdgpu_ls.analysis.spill_places import LANE_READS, LANE_WRITES, slot_read, slot_written
 from amdgpu_ls.analysis.words import Read, word_in
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Operand, Part
 
-_LANE_READS = ("V_READLANE_B32", "SI_RESTORE_S32_FROM_VGPR")
-_LANE_WRITES = ("V_WRITELANE_B32", "SI_SPILL_S32_TO_VGPR")
 _HOLDER_COPIES = ("COPY", "WWM_COPY", "V_MOV_B32_e32", "V_ACCVGPR_READ_B32_e64", "V_ACCVGPR_WRITE_B32_e64")
 
 
@@ -27,7 +25,7 @@ class Spills:
             return []
         if reload.name.startswith("SI_SPILL_S") and slot_read(reload):
             return [Read.by(spill, spill.operands[0], word) for spill in self._stores_read_by(reload)]
-        if reload.name in _LANE_READS and len(operands) == 3 and operands[2].value is not None:
+        if reload.name in LANE_READS and len(operands) == 3 and operands[2].value is not None:
             return list(self._in_lane(reload, operands[1], operands[2].value))
         return []
 
@@ -40,7 +38,7 @@ class Spills:
                     continue
                 seen.add(writer)
                 operands = writer.explicit
-                if writer.name in _LANE_WRITES and len(operands) > 2:
+                if writer.name in LANE_WRITES and len(operands) > 2:
                     if operands[2].value == lane:
                         yield Read.by(writer, operands[1])
                     elif operands[2].value is not None:

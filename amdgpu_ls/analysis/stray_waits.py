@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.banks import is_physical_sgpr
 from amdgpu_ls.analysis.control_flow import instructions_before
-from amdgpu_ls.isa.registers import Bank
+from amdgpu_ls.analysis.exec_writes import is_exec
 from amdgpu_ls.isa.waits import Counter, hard_wait_name, is_wait
 from amdgpu_ls.model.mir.function import MirBlock, first_terminator
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -63,15 +64,15 @@ def is_needed_before_leaving(wait: MirInstruction, writers: Sequence[MirInstruct
 def scalar_reads_after(wait: MirInstruction) -> Iterator[Operand]:
     for later in wait.block.instructions[wait.index + 1 :]:
         if later.opcode.is_terminator and not later.name.startswith("S_ENDPGM"):
-            yield from (use for use in later.uses if _is_scalar(use) and not use.name.startswith("$exec"))
+            yield from (use for use in later.uses if is_physical_sgpr(use) and not is_exec(use))
 
 
 def _starts_scalar_hazard(subject: MirSubject, terminator: MirInstruction) -> bool:
     """Whether it writes an SGPR that a VALU may still be reading, or reads exec ahead of a `V_CMPX`."""
     target = subject.target
     if target.has("vcmpx-exec-war-hazard"):
-        return any(operand.name.startswith("$exec") for operand in terminator.uses)
-    written = [operand for operand in terminator.defs if operand.is_virtual or _is_scalar(operand)]
+        return any(map(is_exec, terminator.uses))
+    written = [operand for operand in terminator.defs if operand.is_virtual or is_physical_sgpr(operand)]
     if not written:
         return False
     by_pairs = target.generation != 11
@@ -81,7 +82,7 @@ def _starts_scalar_hazard(subject: MirSubject, terminator: MirInstruction) -> bo
         for reader in instructions_before(terminator)
         if reader.opcode.is_valu and (by_pairs or reader.name.startswith(_MASK_READERS))
         for operand in reader.uses
-        if not (operand.is_implicit and operand.name.startswith("$exec"))
+        if not (operand.is_implicit and is_exec(operand))
         for key, _ in operand.parts
     ) or (target.generation == 12 and _may_inherit_reads(subject, written))
 
@@ -90,13 +91,9 @@ def _may_inherit_reads(subject: MirSubject, written: Sequence[Operand]) -> bool:
     """On gfx12 a caller or callee may have had a VALU read any SGPR."""
     makes_calls = any(instruction.opcode.is_call for instruction in subject.function.instructions)
     shares_reads = makes_calls or not is_entry_point(subject)
-    return shares_reads and any(not each.name.startswith("$exec") for each in written)
+    return shares_reads and not all(map(is_exec, written))
 
 
 def _pair_of(key: str) -> str:
     number = key.removeprefix("$sgpr")
     return f"$sgpr{int(number) & ~1}" if number.isdigit() else key.removesuffix("_lo").removesuffix("_hi")
-
-
-def _is_scalar(operand: Operand) -> bool:
-    return operand.physical is not None and operand.physical.bank is Bank.SGPR

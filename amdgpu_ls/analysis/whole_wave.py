@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
+from amdgpu_ls.analysis.exec_writes import MOVES, is_exec, writes_exec
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow
-from amdgpu_ls.analysis.words import MOVES, is_exec, writes_exec
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject

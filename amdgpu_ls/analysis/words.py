@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.banks import bits_of
+from amdgpu_ls.analysis.exec_writes import MOVES, is_exec, writes_exec
 from amdgpu_ls.analysis.register_flow import RegisterFlow, Writer
-from amdgpu_ls.isa.registers import Bank, register_class, subregister
+from amdgpu_ls.isa.registers import subregister
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Operand, Part
 
-MOVES = frozenset({"COPY", "S_MOV_B32", "S_MOV_B64", "S_MOV_B32_term", "S_MOV_B64_term"})
 _COPIES = MOVES | {"S_MOV_B64_IMM_PSEUDO", "WQM", "SOFT_WQM", "EXIT_STRICT_WWM", "EXIT_STRICT_WQM"}
 
 
@@ -131,41 +132,3 @@ def consumers(
             fresh = [(reader, target) for target in targets or () if (reader, target) not in seen]
             seen.update(fresh)
             work += fresh
-
-
-def is_exec(operand: Operand) -> bool:
-    return operand.name in ("$exec", "$exec_lo", "$exec_hi")
-
-
-def writes_exec(instruction: MirInstruction) -> bool:
-    """The copy that saves exec has an `implicit-def $exec` only to keep it in place."""
-    if instruction.name == "BUNDLE":
-        return False
-    operands = instruction.operands[:1] if instruction.name in MOVES else instruction.operands
-    return any(operand.is_def and is_exec(operand) for operand in operands)
-
-
-def bits_of(function: MirFunction, operand: Operand) -> int:
-    """A register's width, or 0 if it is not known."""
-    if operand.physical:
-        return operand.physical.bits
-    if operand.subregister and (index := subregister(operand.subregister)):
-        return index.bits
-    if operand.type[1:].isdigit() and operand.type[0] == "s":
-        return int(operand.type[1:])
-    found = register_class(function.register_classes.get(operand.name, ""))
-    return found.bits if found else 0
-
-
-def is_scalar(function: MirFunction, operand: Operand) -> bool:
-    if operand.physical:
-        return operand.physical.bank is Bank.SGPR
-    found = register_class(function.register_classes.get(operand.name, ""))
-    return found is not None and found.banks == {Bank.SGPR}
-
-
-def is_vector(function: MirFunction, operand: Operand) -> bool:
-    if operand.physical:
-        return operand.physical.bank in (Bank.VGPR, Bank.AGPR)
-    found = register_class(function.register_classes.get(operand.name, ""))
-    return found is not None and bool(found.banks) and found.banks <= {Bank.VGPR, Bank.AGPR}

@@ -18,10 +18,10 @@ from amdgpu_ls.syntax.section import Kind, Section
 _AMDGPU_SPELLING = re.compile(
     r"\bamdgpu_[a-z]|@llvm\.amdgcn\.|\$(exec|[sv]gpr\d)|\b[sv](gpr|reg)_\d|\bS_ENDPGM"
 )
-_ENTRY_CONVENTIONS = (
-    *("amdgpu_kernel", "spir_kernel", "amdgpu_cs", "amdgpu_ps", "amdgpu_vs"),
-    *("amdgpu_gs", "amdgpu_hs", "amdgpu_es", "amdgpu_ls"),
-)
+
+KERNELS = frozenset({"amdgpu_kernel", "spir_kernel"})
+SHADERS = frozenset(f"amdgpu_{stage}" for stage in ("vs", "ls", "hs", "es", "gs", "ps", "cs"))
+"""The calling conventions of what the hardware starts."""
 
 F = TypeVar("F", IrFunction, MirFunction)
 
@@ -56,7 +56,7 @@ def is_ir(subject: AnySubject) -> TypeGuard[IrSubject]:
 
 def is_entry_point(subject: MirSubject) -> bool:
     """A kernel or a shader, which the hardware starts and nothing calls."""
-    return subject.function.is_entry_function or subject.calling_convention in _ENTRY_CONVENTIONS
+    return subject.function.is_entry_function or subject.calling_convention in KERNELS | SHADERS
 
 
 def read_function(section: Section) -> IrFunction | MirFunction:

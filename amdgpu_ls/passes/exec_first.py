@@ -1,7 +1,7 @@
 """Moves the initialisation of exec to the top of the entry block. Each gives None where it cannot."""
 
 from amdgpu_ls.analysis.exec_setup import Initialisation
-from amdgpu_ls.analysis.words import is_exec
+from amdgpu_ls.analysis.exec_writes import is_exec
 from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction

@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from amdgpu_ls.analysis.banks import is_vector
+from amdgpu_ls.analysis.exec_writes import MOVES, is_exec
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
-from amdgpu_ls.analysis.words import MOVES, is_exec, is_vector
+from amdgpu_ls.analysis.spill_places import LANE_READS
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.instruction_edits import drop_term
@@ -12,7 +14,7 @@ from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import is_scc_live
 from amdgpu_ls.syntax.mir.operand import Operand
 
-_PLAIN = MOVES | {"G_CONSTANT", "SI_RESTORE_S32_FROM_VGPR", "V_READLANE_B32"}
+_PLAIN = MOVES | {"G_CONSTANT", *LANE_READS}
 
 
 def hoist(subject: MirSubject, group: Sequence[MirInstruction], above: MirInstruction) -> Rewrite | None:

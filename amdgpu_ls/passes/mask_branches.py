@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 
+from amdgpu_ls.analysis.banks import bits_of, is_sgpr
+from amdgpu_ls.analysis.exec_writes import MOVES, writes_exec
 from amdgpu_ls.analysis.lane_masks import VCC_BRANCHES, unmasked_branches, wave_size
 from amdgpu_ls.analysis.register_flow import VCC, register_flow
-from amdgpu_ls.analysis.words import MOVES, bits_of, is_scalar, writes_exec
 from amdgpu_ls.model.mir.function import MirBlock, first_terminator
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
@@ -47,7 +48,7 @@ class _Masking:
         if not (self._earliest and copy.name in MOVES and len(copy.operands) == 2 and not copy.bundle):
             return False
         function, (result, source) = self._subject.function, copy.operands
-        fits = is_scalar(function, source) and bits_of(function, source) == self._wave.size
+        fits = is_sgpr(function, source) and bits_of(function, source) == self._wave.size
         if not fits or result.name != self._wave.vcc or not self._may_overwrite_both(self._earliest):
             return False
         self.rewrite.replace(copy.name_span, self._wave.opcode("AND", copy.is_term_variant))

@@ -50,9 +50,9 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.exec_setup import obeys_exec
+from amdgpu_ls.analysis.banks import is_vector
+from amdgpu_ls.analysis.exec_writes import obeys_exec
 from amdgpu_ls.analysis.joins import joins
-from amdgpu_ls.analysis.words import is_vector
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.hoisting import hoist

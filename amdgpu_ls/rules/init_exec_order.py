@@ -40,7 +40,7 @@ from functools import partial
 from amdgpu_ls.analysis.control_flow import control_flow
 from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.exec_setup import Initialisation, ir_initialisations, mir_initialisations
-from amdgpu_ls.analysis.words import is_exec, writes_exec
+from amdgpu_ls.analysis.exec_writes import is_exec, writes_exec
 from amdgpu_ls.model.blocks import Function, Inst
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction

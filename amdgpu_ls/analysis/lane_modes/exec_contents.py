@@ -10,7 +10,8 @@ from itertools import islice
 
 from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.dataflow import solve_forward
-from amdgpu_ls.analysis.lane_modes.exec_writes import (
+from amdgpu_ls.analysis.exec_writes import (
+    EXEC_BRANCHES,
     is_move,
     operation_of,
     restores_exec,
@@ -25,14 +26,11 @@ from amdgpu_ls.analysis.lane_modes.places import (
     copy_lanes,
     is_all_ones,
     keys_of,
-    lane_read,
-    lane_written,
-    slot_read,
-    slot_written,
     store,
     value_of,
 )
 from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.spill_places import lane_read, lane_written, slot_read, slot_written
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -297,7 +295,7 @@ def _along(source: MirBlock, target: MirBlock, leaving: State) -> State:
     for phi in target.instructions:
         if not phi.is_phi:
             break
-        for value, block in zip(phi.operands[1::2], phi.operands[2::2], strict=False):
+        for value, block in phi.incoming:
             if block.name == source.name:
                 store(state, keys_of(phi.operands[0]), value_of(value, leaving))
     return state
@@ -308,6 +306,6 @@ def _has_no_lane_on(source: MirBlock, target: MirBlock) -> bool:
     if len(source.successors) != 2:
         return False
     for branch in source.instructions[-2:]:
-        if branch.name in ("S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ") and branch.operands:
+        if branch.name in EXEC_BRANCHES and branch.operands:
             return (branch.operands[0].name == target.name) == (branch.name == "S_CBRANCH_EXECZ")
     return False

@@ -1,7 +1,7 @@
 """What must be exact, in code whose lane modes are lowered, but may run in other lanes too."""
 
+from amdgpu_ls.analysis.exec_writes import copies_exec, masked_with
 from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
-from amdgpu_ls.analysis.lane_modes.exec_writes import copies_exec, masked_with
 from amdgpu_ls.analysis.lane_modes.mir_code import PSEUDOS, is_lowered
 from amdgpu_ls.analysis.lane_modes.modes import Mode
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow

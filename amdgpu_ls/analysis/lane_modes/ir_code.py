@@ -15,10 +15,9 @@ from amdgpu_ls.analysis.lane_modes.modes import (
 )
 from amdgpu_ls.model.ir.function import IrBlock
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
-from amdgpu_ls.model.subject import IrSubject
+from amdgpu_ls.model.subject import SHADERS, IrSubject
 from amdgpu_ls.syntax.ir.types import address_space_of, is_float
 
-_SHADERS = frozenset(f"amdgpu_{stage}" for stage in ("vs", "ls", "hs", "es", "gs", "ps", "cs"))
 _STORES = ("store", "atomicrmw", "cmpxchg")
 _STORING_INTRINSICS = ("llvm.memcpy", "llvm.memmove", "llvm.memset")
 _ACTS_WITH_NO_LANE = re.compile(
@@ -39,7 +38,7 @@ class IrCode(Code[IrInstruction]):
         if instruction.opcode in _STORES:
             return _store_role(instruction.address_space)
         if instruction.opcode == "ret" and instruction.operands:
-            return Role.RETURN if self._subject.calling_convention in _SHADERS else None
+            return Role.RETURN if self._subject.calling_convention in SHADERS else None
         return None
 
     def _call_role(self, call: IrInstruction, name: str) -> Role | None:

@@ -4,9 +4,18 @@ import re
 from collections.abc import Iterable
 from functools import cache, cached_property
 
+from amdgpu_ls.analysis.banks import is_scalar
+from amdgpu_ls.analysis.exec_writes import (
+    EXEC_NAMES,
+    INITIALISERS,
+    copies_exec,
+    is_exec,
+    is_move,
+    operation_of,
+    sets_exec,
+)
 from amdgpu_ls.analysis.lane_modes.code import WQM_OUTPUTS, Code, takes_derivatives
 from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
-from amdgpu_ls.analysis.lane_modes.exec_writes import copies_exec, is_exec, is_move, operation_of, sets_exec
 from amdgpu_ls.analysis.lane_modes.modes import (
     BLEND_TARGETS,
     BUFFER_ADDRESS_SPACES,
@@ -16,7 +25,6 @@ from amdgpu_ls.analysis.lane_modes.modes import (
 )
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
-from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -27,7 +35,6 @@ from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 MARKERS = frozenset({"WQM", "SOFT_WQM", "STRICT_WQM", "STRICT_WWM"})
 KILLS = frozenset({"SI_KILL_I1_TERMINATOR", "SI_KILL_F32_COND_IMM_TERMINATOR", "SI_DEMOTE_I1"})
 QUERIES = frozenset({"SI_PS_LIVE", "SI_LIVE_MASK"})
-INITIALISERS = frozenset({"SI_INIT_EXEC", "SI_INIT_EXEC_FROM_INPUT", "SI_INIT_WHOLE_WAVE"})
 PSEUDOS = MARKERS | KILLS | QUERIES | INITIALISERS
 """None of these is left once lane modes are lowered."""
 
@@ -40,7 +47,7 @@ _ROLES = {
     Role.EXACT: r"G_AMDGPU_T?BUFFER_(STORE|ATOMIC)\w*",
 }
 # llc keeps no live ranges for these, so no need passes through them.
-_UNTRACKED = frozenset({"$exec", "$exec_lo", "$exec_hi", "$m0", "$mode"})
+_UNTRACKED = EXEC_NAMES | {"$m0", "$mode"}
 _LOWERED_FORMS = frozenset({"ENTER_STRICT_WQM", "ENTER_STRICT_WWM", "SI_EARLY_TERMINATE_SCC0"})
 _ACTS_WITH_NO_LANE = re.compile(
     r"S_SENDMSG|S_TRAP|S_BARRIER|S_SETREG|S_(DENORM|ROUND)_MODE|DS_ORDERED|INLINEASM|V_(READ|WRITE)\w*LANE"
@@ -78,14 +85,6 @@ def may_seed_modes(subject: MirSubject) -> bool:
             if each.opcode.is_exp
         )
     )
-
-
-def is_scalar(function: MirFunction, register: Operand) -> bool:
-    if register.physical:
-        return register.physical.bank in (Bank.SGPR, Bank.SPECIAL)
-    name = function.register_classes.get(register.name, "")
-    found = register_class(name)
-    return name == "sgpr" or bool(found and found.banks.isdisjoint((Bank.VGPR, Bank.AGPR)))
 
 
 class MirCode(Code[MirInstruction]):
@@ -226,7 +225,7 @@ def _opcode_role(name: str) -> Role | None:
 
 
 def _generic_role(instruction: MirInstruction) -> Role | None:
-    if name := _intrinsic_of(instruction):
+    if name := instruction.intrinsic_name:
         return intrinsic_role(name)
     spaces = {access.address_space for access in instruction.memory if access.stores}
     if not spaces.isdisjoint(BUFFER_ADDRESS_SPACES):
@@ -234,11 +233,7 @@ def _generic_role(instruction: MirInstruction) -> Role | None:
     return None if spaces.isdisjoint(VECTOR_ADDRESS_SPACES) else Role.STORE
 
 
-def _intrinsic_of(instruction: MirInstruction) -> str:
-    return next((each.name for each in instruction.operands if each.kind is OperandKind.INTRINSIC), "")
-
-
 def _export_target(instruction: MirInstruction) -> int | None:
-    if instruction.opcode.is_exp or _intrinsic_of(instruction).startswith("llvm.amdgcn.exp"):
+    if instruction.opcode.is_exp or instruction.intrinsic_name.startswith("llvm.amdgcn.exp"):
         return next((each.value for each in instruction.operands if each.kind is OperandKind.IMMEDIATE), None)
     return None

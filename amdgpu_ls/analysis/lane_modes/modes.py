@@ -4,6 +4,14 @@ import re
 from enum import Enum, IntEnum, auto
 from functools import cache
 
+from amdgpu_ls.isa.address_spaces import (
+    BUFFER_FAT_POINTER,
+    BUFFER_STRIDED_POINTER,
+    FLAT,
+    GLOBAL,
+    PRIVATE,
+)
+
 
 class Mode(IntEnum):
     """Ordered by how many lanes run. Where needs meet, the greater wins."""
@@ -61,9 +69,8 @@ class Role(Enum):
 
 EXACT_ROLES = frozenset({Role.EXACT, Role.BLEND_EXPORT, Role.RETURN})
 BLEND_TARGETS = (21, 22)
-VECTOR_ADDRESS_SPACES = (0, 1, 5)
-"""Flat, global and private."""
-BUFFER_ADDRESS_SPACES = (7, 9)
+VECTOR_ADDRESS_SPACES = (FLAT, GLOBAL, PRIVATE)
+BUFFER_ADDRESS_SPACES = (BUFFER_FAT_POINTER, BUFFER_STRIDED_POINTER)
 
 _INTRINSICS = {
     Role.DERIVATIVES: r"image\.(getlod|(sample|gather4)(\.(c|b|cl|o))*)\.([123]d|cube).*",

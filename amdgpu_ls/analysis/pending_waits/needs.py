@@ -6,6 +6,7 @@ from enum import Enum, auto
 from functools import cache, cached_property, partial
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.banks import is_physical_vector
 from amdgpu_ls.analysis.pending_waits.catalog import Catalog
 from amdgpu_ls.analysis.pending_waits.operations import (
     Operation,
@@ -16,7 +17,6 @@ from amdgpu_ls.analysis.pending_waits.operations import (
     is_gds,
     is_generic_flat,
     is_shared,
-    is_vector,
     may_reach_lds,
     return_path,
 )
@@ -249,7 +249,9 @@ def _accessed(instruction: MirInstruction) -> list[Operand]:
         for operand in operands
         if operand.parts
         and (operand.is_def or not operand.is_undef)
-        and not (operand.is_implicit and is_vector(operand) and _is_for_liveness(instruction, operand))
+        and not (
+            operand.is_implicit and is_physical_vector(operand) and _is_for_liveness(instruction, operand)
+        )
     ]
 
 

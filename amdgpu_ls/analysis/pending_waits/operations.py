@@ -4,15 +4,21 @@ from dataclasses import dataclass
 from enum import Enum, IntFlag, auto
 from functools import cache
 
+from amdgpu_ls.analysis.banks import is_physical_vector
+from amdgpu_ls.isa.address_spaces import (
+    CONSTANT,
+    CONSTANT_32_BIT,
+    FLAT,
+    LDS,
+    PRIVATE,
+)
 from amdgpu_ls.isa.opcodes import Opcode
-from amdgpu_ls.isa.registers import Bank
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Operand, Part
 
-FLAT_SPACE, GLOBAL_SPACE, LDS_SPACE = 0, 1, 3
-_UNSHARED_SPACES = (4, 5, 6)  # constant, private and 32-bit constant
+_UNSHARED_SPACES = (CONSTANT, PRIVATE, CONSTANT_32_BIT)
 _POSITION_TARGETS, _PARAMETER_TARGETS = range(12, 17), range(32, 64)
 _ALWAYS_GDS = ("DS_GWS_", "DS_ORDERED_COUNT", "DS_ADD_GS_REG_RTN", "DS_SUB_GS_REG_RTN")
 _WRITE_BACKS = ("BUFFER_WBL2", "GLOBAL_WB", "GLOBAL_WBINV")
@@ -153,8 +159,8 @@ def is_generic_flat(opcode: Opcode) -> bool:
 
 def may_reach_lds(instruction: MirInstruction, target: Target) -> bool:
     """For a flat access."""
-    spaces = {access.address_space for access in instruction.memory} or {FLAT_SPACE}
-    return not spaces.isdisjoint((FLAT_SPACE, LDS_SPACE)) and not target.has("tgsplit")
+    spaces = {access.address_space for access in instruction.memory} or {FLAT}
+    return not spaces.isdisjoint((FLAT, LDS)) and not target.has("tgsplit")
 
 
 def is_gds(instruction: MirInstruction) -> bool:
@@ -164,10 +170,6 @@ def is_gds(instruction: MirInstruction) -> bool:
 
 def is_always_gds(opcode: Opcode) -> bool:
     return opcode.name.startswith(_ALWAYS_GDS)
-
-
-def is_vector(operand: Operand) -> bool:
-    return operand.physical is not None and operand.physical.bank in (Bank.VGPR, Bank.AGPR)
 
 
 def _vector_memory(instruction: MirInstruction, target: Target, results: tuple[Part, ...]) -> list[Operation]:
@@ -193,7 +195,7 @@ def _vector_memory(instruction: MirInstruction, target: Target, results: tuple[P
 
     if is_generic_flat(opcode) and may_reach_lds(instruction, target):
         in_lds = Operation(instruction, counter_on(target, Counter.DS), Stream.LDS, noun, Trait.LDS, results)
-        if instruction.memory and all(access.address_space == LDS_SPACE for access in instruction.memory):
+        if instruction.memory and all(access.address_space == LDS for access in instruction.memory):
             return [in_lds]
         if generation < 10:  # the counter of the memory that it does not go to drops early
             operations[0].stream = in_lds.stream = Stream.UNORDERED
@@ -253,6 +255,6 @@ def _vector_parts(operands: list[Operand]) -> tuple[Part, ...]:
     return tuple(
         part
         for operand in operands
-        if is_vector(operand) and not (operand.is_undef or operand.is_implicit)
+        if is_physical_vector(operand) and not (operand.is_undef or operand.is_implicit)
         for part in operand.parts
     )

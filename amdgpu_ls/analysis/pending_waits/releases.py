@@ -7,7 +7,8 @@ from functools import reduce
 
 from amdgpu_ls.analysis.control_flow import instructions_before
 from amdgpu_ls.analysis.pending_waits.fences import RELEASING, Release, fences_in, has_release
-from amdgpu_ls.analysis.pending_waits.operations import FLAT_SPACE, GLOBAL_SPACE, LDS_SPACE, Trait, is_shared
+from amdgpu_ls.analysis.pending_waits.operations import Trait, is_shared
+from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
@@ -30,10 +31,10 @@ def released_at_atomic(subject: MirSubject, access: MemoryAccess) -> Trait:
         fenced = _shared([_released_by(subject, releases) for releases in atomics])
     if access.ordering not in RELEASING:
         return fenced
-    if access.address_space in (FLAT_SPACE, GLOBAL_SPACE):
+    if access.address_space in (FLAT, GLOBAL):
         return fenced | _released_by(subject, [Release(access.scope)])
     # Nothing outside the workgroup can see LDS, and `one-as` orders it with nothing else.
-    if access.address_space == LDS_SPACE and access.scope in (*_WIDE_SCOPES, "workgroup"):
+    if access.address_space == LDS and access.scope in (*_WIDE_SCOPES, "workgroup"):
         return fenced | _released_by(subject, [Release("workgroup")])
     return fenced
 

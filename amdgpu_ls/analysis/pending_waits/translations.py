@@ -6,7 +6,8 @@ Every branch drains the counter, so what is pending came in a straight line of t
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.pending_waits.operations import Operation, Stream, Trait, is_vector
+from amdgpu_ls.analysis.banks import is_physical_vector
+from amdgpu_ls.analysis.pending_waits.operations import Operation, Stream, Trait
 from amdgpu_ls.analysis.pending_waits.steps import Program, Step
 from amdgpu_ls.isa.waits import Counter, Wait
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -94,5 +95,5 @@ def _real(operands: list[Operand]) -> list[Operand]:
     return [
         each
         for each in operands
-        if not each.is_implicit or not (is_vector(each) or each.name.startswith("$sgpr"))
+        if not each.is_implicit or not (is_physical_vector(each) or each.name.startswith("$sgpr"))
     ]

@@ -8,12 +8,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.banks import Banks
+from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES, is_exec
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow
-from amdgpu_ls.analysis.stale_scalars.links import ScalarLinks, is_exec
+from amdgpu_ls.analysis.stale_scalars.links import ScalarLinks
 from amdgpu_ls.analysis.stale_scalars.loop import LoopScalars
 from amdgpu_ls.analysis.uniformity import uniformity
 from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
-from amdgpu_ls.analysis.uniformity.mir import EXEC_BRANCHES, Banks
 from amdgpu_ls.isa.registers import register
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -101,7 +102,7 @@ def _reads_after(
 
 def _is_read_on_exit(reader: MirInstruction, operand: Operand, loop: LoopScalars) -> bool:
     """A vector phi becomes a copy at the end of the block that the value comes from."""
-    pairs = zip(reader.operands[1::2], reader.operands[2::2], strict=False) if reader.is_phi else ()
+    pairs = reader.incoming if reader.is_phi else ()
     sources = {source.name for value, source in pairs if value is operand}
     return bool(sources) and sources <= {block.name for block in loop.blocks}
 

@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from amdgpu_ls.analysis.banks import banks_of
+from amdgpu_ls.analysis.exec_writes import EXEC_NAMES
 from amdgpu_ls.analysis.register_flow import Writer, register_flow
-from amdgpu_ls.analysis.uniformity.mir import banks_of
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
@@ -12,13 +13,9 @@ from amdgpu_ls.syntax.mir.operand import Operand
 
 _READ_IMPLICITLY = ("$vcc", "$scc", "$m0")
 # Calls move the stack and frame pointers up and down again.
-_NOT_FOLLOWED = {"$exec", "$exec_lo", "$exec_hi", "$mode", "$sgpr32", "$sgpr33"}
+_NOT_FOLLOWED = {*EXEC_NAMES, "$mode", "$sgpr32", "$sgpr33"}
 
 Read = tuple[MirInstruction, Operand]
-
-
-def is_exec(operand: Operand) -> bool:
-    return operand.name.startswith("$exec")
 
 
 class ScalarLinks:

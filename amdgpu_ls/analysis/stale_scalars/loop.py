@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from itertools import chain
 
-from amdgpu_ls.analysis.stale_scalars.links import ScalarLinks, is_exec
+from amdgpu_ls.analysis.exec_writes import is_exec
+from amdgpu_ls.analysis.stale_scalars.links import ScalarLinks
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Operand

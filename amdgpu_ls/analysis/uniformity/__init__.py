@@ -7,12 +7,13 @@ that reach it, and a branch on exec is divergent.
 
 from typing import Any, cast, overload
 
+from amdgpu_ls.analysis.banks import banks_of
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity.control import deciding_blocks
 from amdgpu_ls.analysis.uniformity.cycles import cycles_of
 from amdgpu_ls.analysis.uniformity.facts import Cause, Divergence, Uniformity
 from amdgpu_ls.analysis.uniformity.ir import IrValues
-from amdgpu_ls.analysis.uniformity.mir import ON_ENTRY, SEVERAL_WRITES, MirValues, banks_of
+from amdgpu_ls.analysis.uniformity.mir import ON_ENTRY, SEVERAL_WRITES, MirValues
 from amdgpu_ls.analysis.uniformity.spread import spread
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.blocks import Block, Function, Inst

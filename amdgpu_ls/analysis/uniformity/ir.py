@@ -12,10 +12,9 @@ from amdgpu_ls.isa.registers import Bank, register
 from amdgpu_ls.model.ir.function import Argument, IrBlock
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.model.subject import IrSubject
+from amdgpu_ls.model.subject import KERNELS, IrSubject
 from amdgpu_ls.syntax.ir.types import address_space_of
 
-_KERNELS = {"amdgpu_kernel", "spir_kernel"}
 _WORKITEM_ID = "llvm.amdgcn.workitem.id."
 _SAVE_EXEC = {"llvm.amdgcn.if", "llvm.amdgcn.else"}
 _VECTOR_REGISTER = re.compile(r'!"(?:a|v(?!cc))')
@@ -65,7 +64,7 @@ class IrValues:
     def _is_scalar(self, argument: Argument) -> bool:
         convention = self._function.calling_convention
         is_by_value = convention.startswith("amdgpu_") and "byval" in argument.attributes
-        return convention in _KERNELS or "inreg" in argument.attributes or is_by_value
+        return convention in KERNELS or "inreg" in argument.attributes or is_by_value
 
     def _verdict(self, instruction: IrInstruction) -> Source | str | None:
         """A source, the reason why it is always uniform, or None if its operands decide."""

@@ -6,7 +6,6 @@ from typing import Generic, NamedTuple
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import controlling_branches, uniformity
 from amdgpu_ls.analysis.uniformity.facts import Uniformity
-from amdgpu_ls.analysis.uniformity.mir import intrinsic_name
 from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
 from amdgpu_ls.model.blocks import Inst
 from amdgpu_ls.model.ir.instruction import IrInstruction
@@ -65,7 +64,7 @@ def mir_lane_id(subject: MirSubject, reader: MirInstruction, value: MirInstructi
             if not (writer := flow.sole_writer(instruction, use)):
                 return _Operation("", ())
             inputs.append(writer.operands[-1].value if writer.name == "G_CONSTANT" else writer)
-        return _Operation(intrinsic_name(instruction) or instruction.name.removeprefix("G_").lower(), inputs)
+        return _Operation(instruction.intrinsic_name or instruction.name.removeprefix("G_").lower(), inputs)
 
     if controlling_branches(subject, reader.block):
         return None

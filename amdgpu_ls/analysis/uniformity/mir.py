@@ -3,23 +3,21 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cache
 
+from amdgpu_ls.analysis.banks import banks_of
+from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES
 from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.spill_places import LANE_READS
 from amdgpu_ls.analysis.uniformity import sources
 from amdgpu_ls.analysis.uniformity.facts import Source
 from amdgpu_ls.isa.intrinsics import intrinsic
-from amdgpu_ls.isa.registers import Bank, register_class
-from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.ir.function import Argument
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
-EXEC_BRANCHES = frozenset({"S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ"})
-_VECTOR_BANKS = (Bank.VGPR, Bank.AGPR)
-_LANE_READS = {"V_READFIRSTLANE_B32", "V_READLANE_B32", "SI_RESTORE_S32_FROM_VGPR"}
+_READ_ONE_LANE = {"V_READFIRSTLANE_B32", *LANE_READS}
 _GENERIC_LOADS = {"G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD"}
 _GENERIC_ATOMICS = ("G_ATOMIC", "G_AMDGPU_ATOMIC", "G_AMDGPU_BUFFER_ATOMIC")
 _POINTER = re.compile(r"p(\d{1,9})")
@@ -32,45 +30,6 @@ READS_VECTOR = Source("reads a vector register, which LLVM never counts as unifo
 _COPIES_VECTOR = Source("copies a vector register, in which each lane has its own value", is_assumed=True)
 ON_ENTRY = Source("reads a vector register as it came in, with a value for each lane", is_assumed=True)
 SEVERAL_WRITES = Source("reads a register whose lanes may come from different writes", is_assumed=True)
-
-
-class Banks:
-    """Where registers live. A generic register with no bank is neither scalar nor vector."""
-
-    def __init__(self, function: MirFunction) -> None:
-        self._classes = function.register_classes
-        self.types = {operand.name: operand.type for operand in function.operands if operand.type}
-        self.scalars = {operand for operand in function.operands if self._is_vector(operand) is False}
-        """Among the function's operands."""
-
-    def is_scalar(self, operand: Operand) -> bool:
-        return operand in self.scalars
-
-    def is_vector(self, operand: Operand) -> bool:
-        """Also for GlobalISel's lane masks, whose value is one bit for each lane."""
-        return self._is_vector(operand) is True
-
-    def holds_lanes(self, operand: Operand) -> bool:
-        """Whether it is a VGPR or an AGPR."""
-        is_boolean = self.types.get(operand.name) == "s1" or self._classes.get(operand.name) == "vreg_1"
-        return self.is_vector(operand) and not is_boolean
-
-    def _is_vector(self, operand: Operand) -> bool | None:
-        if operand.physical:
-            return operand.physical.bank in _VECTOR_BANKS
-        return _is_vector_class(self._classes.get(operand.name, ""), self.types.get(operand.name) == "s1")
-
-
-@cache
-def _is_vector_class(name: str, is_boolean: bool) -> bool | None:
-    if found := register_class(name):
-        return is_boolean or not found.banks.isdisjoint(_VECTOR_BANKS)
-    return {"sgpr": False, "vgpr": True, "agpr": True, "vcc": True}.get(name)
-
-
-@remembered
-def banks_of(function: MirFunction) -> Banks:
-    return Banks(function)
 
 
 class MirValues:
@@ -128,7 +87,7 @@ class MirValues:
         opcode, name = instruction.opcode, instruction.name
         if opcode.is_never_uniform or name in EXEC_BRANCHES or name == "SI_WATERFALL_LOOP":
             return _PARTS_LANES if opcode.is_terminator else _PER_LANE
-        if name in _LANE_READS:
+        if name in _READ_ONE_LANE:
             return "reads one lane"
         if name == "COPY":
             copied = [use for use in instruction.operands[1:2] if use.physical]
@@ -160,7 +119,7 @@ class MirValues:
 
     def _generic_verdict(self, instruction: MirInstruction) -> Source | str | None:
         name = instruction.name
-        called = intrinsic_name(instruction)
+        called = instruction.intrinsic_name
         if name == "G_ADDRSPACE_CAST" or called == "llvm.amdgcn.addrspacecast.nonnull":
             spaces = [self._address_space(operand) for operand in instruction.operands if operand.parts]
             return sources.cast_source(self._target, spaces[-1], spaces[0]) if spaces else None
@@ -173,10 +132,6 @@ class MirValues:
     def _address_space(self, operand: Operand) -> int | None:
         found = _POINTER.fullmatch(self._banks.types.get(operand.name, ""))
         return int(found[1]) if found else None
-
-
-def intrinsic_name(instruction: MirInstruction) -> str:
-    return next((each.name for each in instruction.operands if each.kind is OperandKind.INTRINSIC), "")
 
 
 def _load_source(load: MirInstruction) -> Source | None:

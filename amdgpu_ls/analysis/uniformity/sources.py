@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 
 from amdgpu_ls.analysis.uniformity.facts import Source
+from amdgpu_ls.isa.address_spaces import FLAT, PRIVATE
 from amdgpu_ls.isa.intrinsics import Intrinsic
 from amdgpu_ls.isa.target import Target
 
-FLAT, PRIVATE = 0, 5
 ATOMIC = Source("is an atomic, which lanes perform one after another")
 SCRATCH_ADDRESS = Source("makes a flat address of private memory, which holds the lane's number")
 ONE_RESULT = "gives one result for the whole wave"

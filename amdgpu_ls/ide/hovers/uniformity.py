@@ -1,8 +1,8 @@
 """Whether the value or virtual register under the cursor is the same in all lanes, and why not."""
 
+from amdgpu_ls.analysis.banks import banks_of
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import Divergence, register_divergence, uniformity, value_divergence
-from amdgpu_ls.analysis.uniformity.mir import banks_of
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Quoted, Strong

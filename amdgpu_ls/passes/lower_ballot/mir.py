@@ -1,7 +1,8 @@
 """Gives a ballot in MIR the width of the wave, and zeros where there are no lanes."""
 
+from amdgpu_ls.analysis.banks import bits_of, is_vector
+from amdgpu_ls.analysis.exec_writes import MOVES
 from amdgpu_ls.analysis.high_halves import HighHalf
-from amdgpu_ls.analysis.words import MOVES, bits_of, is_vector
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject

@@ -1,6 +1,6 @@
 """The pseudos that only mark a value, and become plain copies once the modes are in place."""
 
-from amdgpu_ls.analysis.lane_modes.mir_code import is_scalar
+from amdgpu_ls.analysis.banks import is_scalar
 from amdgpu_ls.isa.registers import Bank, register_class, subregister
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction

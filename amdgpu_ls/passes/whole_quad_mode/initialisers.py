@@ -1,6 +1,6 @@
 """The `SI_INIT_*` pseudos. Their code goes to the top of its block."""
 
-from amdgpu_ls.analysis.lane_modes.exec_writes import is_move
+from amdgpu_ls.analysis.exec_writes import is_move
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject

@@ -2,8 +2,9 @@
 
 from collections import deque
 
+from amdgpu_ls.analysis.exec_writes import INITIALISERS
 from amdgpu_ls.analysis.lane_modes import LaneModes, lane_modes
-from amdgpu_ls.analysis.lane_modes.mir_code import INITIALISERS, KILLS, MARKERS, QUERIES
+from amdgpu_ls.analysis.lane_modes.mir_code import KILLS, MARKERS, QUERIES
 from amdgpu_ls.analysis.lane_modes.modes import Mode
 from amdgpu_ls.analysis.lane_modes.schedule import Switch, opens_function
 from amdgpu_ls.model.mir.function import MirBlock

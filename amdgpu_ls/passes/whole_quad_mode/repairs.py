@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
+from amdgpu_ls.analysis.exec_writes import copies_exec, masked_with, operation_of, sets_exec
 from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
-from amdgpu_ls.analysis.lane_modes.exec_writes import copies_exec, masked_with, operation_of, sets_exec
 from amdgpu_ls.analysis.lane_modes.mir_code import mir_code
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.memo import remembered

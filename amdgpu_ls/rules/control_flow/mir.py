@@ -74,7 +74,7 @@ def _hoisting(late: MirInstruction, passed: Sequence[MirInstruction]) -> Fix | N
     if late.name == "BUNDLE" or late.opcode.has_side_effects or late.opcode.is_call:
         return None
     for other in passed:
-        is_on_every_path = other.name in ("S_BRANCH", "G_BR") or other.name.endswith("_term")
+        is_on_every_path = other.name in ("S_BRANCH", "G_BR") or other.is_term_variant
         if not is_on_every_path or _conflict(late, other) or _conflict(other, late):
             return None
     rewrite = Rewrite()

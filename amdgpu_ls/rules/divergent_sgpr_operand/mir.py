@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 
+from amdgpu_ls.analysis.banks import banks_of
 from amdgpu_ls.analysis.inline_asm import AsmOperand, Assembly, Role, read_assembly
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
 from amdgpu_ls.analysis.uniformity import Divergence, register_divergence
 from amdgpu_ls.analysis.uniformity.lane_ids import mir_lane_id
-from amdgpu_ls.analysis.uniformity.mir import READS_VECTOR, banks_of, intrinsic_name
+from amdgpu_ls.analysis.uniformity.mir import READS_VECTOR
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -87,7 +88,7 @@ def _vector_behind(
 
 
 def _intrinsic(subject: MirSubject, call: MirInstruction) -> Iterator[Finding]:
-    callee = intrinsic(intrinsic_name(call))
+    callee = intrinsic(call.intrinsic_name)
     if not callee or callee.name not in INTRINSIC_PLACES:
         return
     arguments = [each for each in call.explicit if not each.is_def and each.kind is not OperandKind.INTRINSIC]

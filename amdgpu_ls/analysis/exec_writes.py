@@ -1,4 +1,4 @@
-"""Recognises the instructions that save, change and restore exec."""
+"""Recognises the instructions that save, change, restore and obey exec."""
 
 import re
 from functools import cache
@@ -6,22 +6,22 @@ from functools import cache
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Operand
 
-_EXEC_NAMES = frozenset({"$exec", "$exec_lo", "$exec_hi"})
+EXEC_NAMES = frozenset({"$exec", "$exec_lo", "$exec_hi"})
 _LOGIC = re.compile(
     r"S_(N?AND|N?OR|XN?OR|(?:AND|OR)N[12]|NOT|WQM|CSELECT)(?:_SAVEEXEC|_WREXEC)?_B(?:32|64)(?:_term)?"
 )
-_MOVES = frozenset(
-    {"COPY", "EXIT_STRICT_WWM", "EXIT_STRICT_WQM"}
-    | {f"S_MOV_B{bits}{suffix}" for bits in (32, 64) for suffix in ("", "_term")}
-)
+MOVES = frozenset({"COPY", "S_MOV_B32", "S_MOV_B64", "S_MOV_B32_term", "S_MOV_B64_term"})
+_PASS_MASK_ON = MOVES | {"EXIT_STRICT_WWM", "EXIT_STRICT_WQM"}
+EXEC_BRANCHES = frozenset({"S_CBRANCH_EXECZ", "S_CBRANCH_EXECNZ"})
+INITIALISERS = frozenset({"SI_INIT_EXEC", "SI_INIT_EXEC_FROM_INPUT", "SI_INIT_WHOLE_WAVE"})
 
 
 def is_exec(operand: Operand) -> bool:
-    return operand.name in _EXEC_NAMES
+    return operand.name in EXEC_NAMES
 
 
 def is_move(instruction: MirInstruction) -> bool:
-    return instruction.name in _MOVES and len(instruction.operands) > 1
+    return instruction.name in _PASS_MASK_ON and len(instruction.operands) > 1
 
 
 @cache
@@ -32,11 +32,19 @@ def operation_of(name: str) -> str:
 
 
 def sets_exec(instruction: MirInstruction) -> bool:
-    """An `implicit-def $exec` that the opcode does not have only keeps the scheduler away."""
+    """By what its opcode does. An `implicit-def $exec` that the opcode lacks only holds code in place."""
     operands = instruction.operands
     if operands and operands[0].is_def and not operands[0].is_implicit and is_exec(operands[0]):
         return True
     return "exec" in instruction.opcode.implicit_defs
+
+
+def writes_exec(instruction: MirInstruction) -> bool:
+    """By its operands as written, so also for inline assembly. A move's `implicit-def $exec` is no write."""
+    if instruction.name == "BUNDLE":
+        return False
+    operands = instruction.operands[:1] if instruction.name in MOVES else instruction.operands
+    return any(operand.is_def and is_exec(operand) for operand in operands)
 
 
 def copies_exec(instruction: MirInstruction) -> bool:
@@ -58,3 +66,20 @@ def masked_with(instruction: MirInstruction) -> Operand | None:
         return None
     others = [each for each in instruction.explicit[1:] if not is_exec(each)]
     return others[0] if len(others) == 1 and others[0].parts else None
+
+
+def obeys_exec(instruction: MirInstruction) -> bool:
+    """Whether it is vector code, which does nothing in lanes that are off."""
+    opcode = instruction.opcode
+    if instruction.name.startswith(
+        ("V_READLANE", "V_WRITELANE", "V_NOP", "SI_SPILL_S", "SI_RESTORE_S", "SI_SPILL_WWM")
+    ):
+        return False
+    return "exec" in opcode.implicit_uses and (
+        opcode.is_valu
+        or opcode.is_vmem
+        or opcode.is_ds
+        or opcode.is_exp
+        or opcode.is_spill
+        or opcode.is_ldsdir
+    )

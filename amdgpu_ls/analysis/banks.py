@@ -1,0 +1,95 @@
+"""Where a register lives, and how wide it is."""
+
+from functools import cache
+
+from amdgpu_ls.isa.registers import Bank, register_class, subregister
+from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.syntax.mir.operand import Operand
+
+_VECTOR_BANKS = (Bank.VGPR, Bank.AGPR)
+
+
+def bits_of(function: MirFunction, operand: Operand) -> int:
+    """A register's width, or 0 if it is not known."""
+    if operand.physical:
+        return operand.physical.bits
+    if operand.subregister and (index := subregister(operand.subregister)):
+        return index.bits
+    if operand.type[1:].isdigit() and operand.type[0] == "s":
+        return int(operand.type[1:])
+    found = register_class(function.register_classes.get(operand.name, ""))
+    return found.bits if found else 0
+
+
+def is_sgpr(function: MirFunction, operand: Operand) -> bool:
+    if operand.physical:
+        return operand.physical.bank is Bank.SGPR
+    found = register_class(function.register_classes.get(operand.name, ""))
+    return found is not None and found.banks == {Bank.SGPR}
+
+
+def is_scalar(function: MirFunction, operand: Operand) -> bool:
+    """Also special registers such as SCC, and generic ones in the scalar bank."""
+    if operand.physical:
+        return operand.physical.bank in (Bank.SGPR, Bank.SPECIAL)
+    name = function.register_classes.get(operand.name, "")
+    found = register_class(name)
+    return name == "sgpr" or bool(found and found.banks.isdisjoint(_VECTOR_BANKS))
+
+
+def is_vector(function: MirFunction, operand: Operand) -> bool:
+    """A VGPR or an AGPR. A generic register is neither."""
+    if operand.physical:
+        return operand.physical.bank in _VECTOR_BANKS
+    found = register_class(function.register_classes.get(operand.name, ""))
+    return found is not None and bool(found.banks) and found.banks.issubset(_VECTOR_BANKS)
+
+
+def is_physical_vector(operand: Operand) -> bool:
+    return operand.physical is not None and operand.physical.bank in _VECTOR_BANKS
+
+
+def is_physical_sgpr(operand: Operand) -> bool:
+    return operand.physical is not None and operand.physical.bank is Bank.SGPR
+
+
+class Banks:
+    """The banks as uniformity sees them, in which a lane mask of GlobalISel is a vector.
+
+    A generic register with no bank is neither scalar nor vector.
+    """
+
+    def __init__(self, function: MirFunction) -> None:
+        self._classes = function.register_classes
+        self.types = {operand.name: operand.type for operand in function.operands if operand.type}
+        self.scalars = {operand for operand in function.operands if self._is_vector(operand) is False}
+        """Among the function's operands."""
+
+    def is_scalar(self, operand: Operand) -> bool:
+        return operand in self.scalars
+
+    def is_vector(self, operand: Operand) -> bool:
+        return self._is_vector(operand) is True
+
+    def holds_lanes(self, operand: Operand) -> bool:
+        """Whether it is a VGPR or an AGPR."""
+        is_boolean = self.types.get(operand.name) == "s1" or self._classes.get(operand.name) == "vreg_1"
+        return self.is_vector(operand) and not is_boolean
+
+    def _is_vector(self, operand: Operand) -> bool | None:
+        if operand.physical:
+            return operand.physical.bank in _VECTOR_BANKS
+        return _is_vector_class(self._classes.get(operand.name, ""), self.types.get(operand.name) == "s1")
+
+
+@cache
+def _is_vector_class(name: str, is_boolean: bool) -> bool | None:
+    if found := register_class(name):
+        return is_boolean or not found.banks.isdisjoint(_VECTOR_BANKS)
+    return {"sgpr": False, "vgpr": True, "agpr": True, "vcc": True}.get(name)
+
+
+@remembered
+def banks_of(function: MirFunction) -> Banks:
+    return Banks(function)

@@ -1,0 +1,10 @@
+"""The numbers of AMDGPU's address spaces."""
+
+FLAT = 0
+GLOBAL = 1
+LDS = 3
+CONSTANT = 4
+PRIVATE = 5
+CONSTANT_32_BIT = 6
+BUFFER_FAT_POINTER = 7
+BUFFER_STRIDED_POINTER = 9
