@@ -6,6 +6,8 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcException
 
+_LATE = ("Cancel notification for unknown", "Received response to unknown")
+
 
 def verbatim(**fields: object) -> Any:
     """JSON under LSP's own keys. Thousands of lsprotocol's objects are slow to check and convert."""
@@ -13,13 +15,13 @@ def verbatim(**fields: object) -> Any:
 
 
 class Refusal(JsonRpcException):
-    """An error that is an ordinary answer, so it leaves no traceback in the editor's log."""
+    """An error that is an ordinary answer, with one of LSP's own codes."""
 
 
 def _is_fault(record: logging.LogRecord) -> bool:
-    """Editors often cancel a request that is already answered."""
-    is_refusal = record.exc_info and isinstance(record.exc_info[1], Refusal)
-    return not is_refusal and not str(record.msg).startswith("Cancel notification for unknown")
+    """The log is for our own bugs. Editors often cancel a request that is already answered."""
+    is_answer = record.exc_info and isinstance(record.exc_info[1], JsonRpcException)
+    return not is_answer and not str(record.msg).startswith(_LATE)
 
 
 logging.getLogger("pygls.protocol.json_rpc").addFilter(_is_fault)

@@ -64,7 +64,7 @@ async def _confirmed(server: Server, document: Document, old: str, new: str, tit
     view = View(
         title, SUFFIXES[document.source.language], new, old, (".diff", unified(old, new, "old", "new"))
     )
-    await server.viewer.show((title, document.name), document.name.rpartition("/")[2], view)
+    server.viewer.show((title, document.name), document.name.rpartition("/")[2], view)
     question = types.ShowMessageRequestParams(
         types.MessageType.Info,
         f"{title}?",

@@ -80,7 +80,7 @@ class Previews:
             self._server.inform(view.notes[0][1])
             return None
         name = PurePosixPath(unquote(urlparse(request.uri).path)).name
-        page = await self._server.viewer.show(request, name, view, request.uri)
+        page = self._server.viewer.show(request, name, view, request.uri)
         self._forget(page.number)
         self._previews[page.number] = preview = _Preview(request, make, page)
         if len(self._previews) > _MOST_FOLLOWING:

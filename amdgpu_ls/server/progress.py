@@ -6,6 +6,7 @@ from typing import TypeVar
 from uuid import uuid4
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 
 from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.server.server import Server
@@ -35,7 +36,10 @@ async def _show(server: Server, title: str, cancellation: Cancellation) -> None:
     if not server.client_has("window.work_done_progress"):
         return
     progress, token = server.work_done_progress, str(uuid4())
-    await progress.create_async(token)
+    try:
+        await progress.create_async(token)
+    except JsonRpcException:
+        return
     progress.begin(token, types.WorkDoneProgressBegin(title, cancellable=True))
     progress.tokens[token].add_done_callback(lambda _: cancellation.cancel())
     try:

@@ -1,23 +1,25 @@
 """The server's state, which every feature shares."""
 
-from collections.abc import Callable, Generator, Iterable
+import asyncio
+import sys
+from collections.abc import Callable, Iterable
+from concurrent.futures import Future
 from functools import cached_property
-from inspect import isawaitable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
-from pygls.protocol import LanguageServerProtocol, lsp_method
 from pygls.uris import to_fs_path
 
 from amdgpu_ls import __version__
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.server.lenses import Lens
+from amdgpu_ls.server.protocol import Protocol
 from amdgpu_ls.server.stdio import serve
-from amdgpu_ls.server.viewer import SCHEME, Viewer
+from amdgpu_ls.server.viewer import Viewer
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Edit, Position, Span
 from amdgpu_ls.workspace.collector import starting_up
@@ -27,50 +29,17 @@ from amdgpu_ls.workspace.warm_up import warm_up
 
 NAME = "amdgpu-ls"
 Listener = Callable[[Document], None]
-Structure = TypeVar("Structure")
-
-
-class _Protocol(LanguageServerProtocol):
-    """Bypasses pygls's own copy of each document, which splits the whole text on every change."""
-
-    @lsp_method(types.INITIALIZE)
-    def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
-        """pygls serves virtual documents, but leaves them out of the capabilities."""
-        result: types.InitializeResult = yield from super().lsp_initialize(params)
-        wanted = params.capabilities.workspace and params.capabilities.workspace.text_document_content
-        if wanted and not wanted.dynamic_registration and result.capabilities.workspace:
-            result.capabilities.workspace.text_document_content = types.TextDocumentContentOptions([SCHEME])
-        return result
-
-    @lsp_method(types.WORKSPACE_EXECUTE_COMMAND)
-    async def lsp_workspace__execute_command(self, params: Any) -> Any:  # type: ignore[override]
-        """pygls runs a command as a task of its own, which cancelling the request never reaches."""
-        handler, arguments, keywords = next(super().lsp_workspace__execute_command(params))
-        result = handler(*arguments, **keywords)
-        return await result if isawaitable(result) else result
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
-    def lsp_text_document__did_open(self, params: Any) -> Generator[Any, Any, None]:
-        yield self.fm.features[types.TEXT_DOCUMENT_DID_OPEN], (params,), None
-
-    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
-    def lsp_text_document__did_change(self, params: Any) -> Generator[Any, Any, None]:
-        yield self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE], (params,), None
-
-    def notify_verbatim(self, method: str, params: dict[str, object]) -> None:
-        """JSON under LSP's own keys. Thousands of lsprotocol's objects are slow to check and convert."""
-        self._send_data({"jsonrpc": self.VERSION, "method": method, "params": params})
-
-    def structured(self, data: dict[str, object], kind: type[Structure]) -> Structure:
-        return self._converter.structure(data, kind)
 
 
 class Server(LanguageServer):
-    protocol: _Protocol
+    protocol: Protocol
 
     def __init__(self, settings: Settings) -> None:
-        super().__init__(NAME, __version__, protocol_cls=_Protocol)
+        super().__init__(NAME, __version__, protocol_cls=Protocol)
         self.settings = settings
+        self.settings_known = asyncio.Event()
+        """Clear while the first `workspace/configuration` is awaited, as it may turn LLVM off."""
+        self.settings_known.set()
         self.documents: dict[str, Document] = {}
         self.on_initialized: list[Callable[[], None]] = []
         self.on_changed: list[Listener] = []
@@ -88,7 +57,8 @@ class Server(LanguageServer):
     def start_io(self) -> None:  # type: ignore[override]
         with starting_up():
             warm_up()
-        serve(self)
+        serve(self.protocol)
+        sys.exit(self.protocol.exit_status)
 
     @cached_property
     def encoding(self) -> Encoding:
@@ -153,6 +123,18 @@ class Server(LanguageServer):
         for name in capability.split("."):
             value = getattr(value, name, None)
         return value
+
+    def show_document(self, uri: str, at: types.Position | None = None) -> None:
+        """It does not wait, and says where to look if the editor does not open it."""
+
+        def answered(answer: Future[types.ShowDocumentResult | None]) -> None:
+            if answer.cancelled():
+                return
+            if answer.exception() or not ((result := answer.result()) and result.success):
+                self.warn(f"the editor did not open {uri}")
+
+        params = types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(at, at) if at else None)
+        self.protocol.send_request(types.WINDOW_SHOW_DOCUMENT, params).add_done_callback(answered)
 
     def inform(self, message: str) -> None:
         self.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"{NAME}: {message}"))

@@ -5,49 +5,74 @@ pygls's own reader takes three trips to a thread for each message, and each wait
 
 import asyncio
 import os
+import re
 import sys
 import threading
 from contextlib import suppress
 
-from pygls.io_ import StdoutWriter, run_async
-from pygls.lsp.server import LanguageServer
+from amdgpu_ls.server.protocol import Protocol
 
 _CHUNK_BYTES = 1 << 20
+_WATCH_SECONDS = 0.25
 # How long one thread may keep the interpreter from another that has a keystroke. Python's default is 5 ms.
 _SWITCH_SECONDS = 0.0005
+# It is looked for anywhere in a line, to find the next message after one of the wrong length.
+_LENGTH = re.compile(rb"content-length: *(\d{1,12})\s*$", re.IGNORECASE)
 
 
-class _Reader(asyncio.StreamReader):
-    """Lets the task that a message has started begin before the next message is handled."""
+class _Writer:
+    """Once the editor is gone there is nobody to tell, and the end of the input ends the server."""
 
-    _is_between_messages = False
+    def write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        with suppress(OSError):
+            while rest:
+                rest = rest[os.write(sys.stdout.fileno(), rest) :]
 
-    async def readline(self) -> bytes:
-        if self._is_between_messages:
-            self._is_between_messages = False
-            await asyncio.sleep(0)
-        return await super().readline()
-
-    async def readexactly(self, n: int) -> bytes:
-        self._is_between_messages = True
-        return await super().readexactly(n)
+    def close(self) -> None:
+        pass
 
 
-def serve(server: LanguageServer) -> None:
+def serve(protocol: Protocol) -> None:
     sys.setswitchinterval(_SWITCH_SECONDS)
-    server.protocol.set_writer(StdoutWriter(sys.stdout.buffer))
-    try:
-        with suppress(BrokenPipeError, KeyboardInterrupt, SystemExit):
-            asyncio.run(_handle_messages(server))
-    finally:
-        server.shutdown()  # type: ignore[no-untyped-call]
+    protocol.set_writer(_Writer())
+    with suppress(KeyboardInterrupt, asyncio.IncompleteReadError):  # the editor went away in mid-message
+        asyncio.run(_handle_messages(protocol))
 
 
-async def _handle_messages(server: LanguageServer) -> None:
-    reader = _Reader(limit=sys.maxsize)
+async def _handle_messages(protocol: Protocol) -> None:
+    reader = asyncio.StreamReader(limit=sys.maxsize)
     threading.Thread(target=_feed, args=(asyncio.get_running_loop(), reader), daemon=True).start()
-    with suppress(asyncio.IncompleteReadError):  # the editor went away in mid-message
-        await run_async(threading.Event(), reader, server.protocol, error_handler=server.report_server_error)
+    watch = asyncio.ensure_future(_end_with_editor(protocol, reader))
+    length = None
+    while not protocol.has_ended and (header := await reader.readline()):
+        if stated := _LENGTH.search(header):
+            length = int(stated[1])
+        elif length is not None and not header.strip():
+            protocol.receive(await reader.readexactly(length))
+            length = None
+            await asyncio.sleep(0)  # the task that a message has started begins before the next is handled
+    watch.cancel()
+
+
+async def _end_with_editor(protocol: Protocol, reader: asyncio.StreamReader) -> None:
+    """Its other children may hold our input open. An editor that was never seen is in another container."""
+    was_seen = False
+    while sys.platform != "win32":  # there, signal 0 is Ctrl+C
+        await asyncio.sleep(_WATCH_SECONDS)
+        if protocol.editor_id and _is_running(protocol.editor_id):
+            was_seen = True
+        elif was_seen:
+            reader.feed_eof()
+            return
+
+
+def _is_running(process_id: int) -> bool:
+    try:
+        os.kill(process_id, 0)
+    except OSError:
+        return False
+    return True
 
 
 def _feed(loop: asyncio.AbstractEventLoop, reader: asyncio.StreamReader) -> None:

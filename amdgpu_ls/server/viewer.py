@@ -47,7 +47,7 @@ def is_preview(uri: str) -> bool:
 
 
 class Viewer:
-    """`await server.viewer.show(key, "kernel.ll", View("title", ".s", text, left=other_text))`."""
+    """`server.viewer.show(key, "kernel.ll", View("title", ".s", text, left=other_text))`."""
 
     def __init__(self, server: "Server") -> None:
         self._server = server
@@ -66,7 +66,7 @@ class Viewer:
         experimental = self._server.client_has("experimental")
         return isinstance(experimental, dict) and bool(experimental.get("showDiff"))
 
-    async def show(self, key: Hashable, name: str, view: View, source_uri: str = "") -> Page:
+    def show(self, key: Hashable, name: str, view: View, source_uri: str = "") -> Page:
         """One key is one page. A view with `edits` needs the URI of the document that they change."""
         page = self._pages.get(key) or Page(next(self._numbers), _stem(name, view.title), view)
         self._pages[key] = page
@@ -81,10 +81,7 @@ class Viewer:
             details = {"title": f"{name}: {view.title}", "line": line, "canApply": view.edits is not None}
             self._server.protocol.notify(SHOW_DIFF, sides | details)
         else:
-            start = types.Position(line, 0)
-            params = types.ShowDocumentParams(page.uri, take_focus=True, selection=types.Range(start, start))
-            if not (await self._server.window_show_document_async(params)).success:
-                self._server.warn(f"the editor did not open {page.uri}")
+            self._server.show_document(page.uri, types.Position(line, 0))
         return page
 
     def update(self, page: Page, view: View) -> None:

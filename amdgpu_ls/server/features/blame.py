@@ -26,6 +26,8 @@ from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 BLAME = "amdgpu-ls.blame"
 SAVE_REPRODUCER = "amdgpu-ls.saveReproducer"
 _ON_A_FAULT = {"Find the pass at fault": BLAME, "Save a reproducer": SAVE_REPRODUCER}
+# They mend nothing, so they are no quick fixes. This kind still shows in the light bulb.
+_FAULT_KIND = "refactor.blame"
 _ON_REQUEST = "Audit this function, and find the pass at fault"
 
 
@@ -40,7 +42,7 @@ def register(server: Server) -> None:
         if first := next((each for each in found if each.pass_name), None):
             sides = first.after or first.before, first.before if first.after else None
             view = View(first.pass_name, ".mir", *sides, alone=(".diff", diff_of(first)))
-            await server.viewer.show((BLAME, uri, first.function, first.pass_name), _file_name(uri), view)
+            server.viewer.show((BLAME, uri, first.function, first.pass_name), _file_name(uri), view)
         return [_summary(each) for each in found]
 
     @server.command(SAVE_REPRODUCER)
@@ -63,7 +65,7 @@ def _actions(server: Server, document: Document, span: Span) -> Iterator[types.C
         for title, name in _ON_A_FAULT.items() if is_from_audit(fault.message) else ():
             yield types.CodeAction(
                 title,
-                types.CodeActionKind.QuickFix,
+                _FAULT_KIND,
                 diagnostics=[lsp_diagnostic(server, document, fault)],
                 command=types.Command(title, name, arguments=[argument]),
             )
@@ -126,10 +128,10 @@ async def _save(server: Server, source_uri: str, found: Blame) -> str:
             ]
         )
         if (await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, name))).applied:
-            await server.window_show_document_async(types.ShowDocumentParams(uri, take_focus=True))
+            server.show_document(uri)
             return uri
     return (
-        await server.viewer.show((SAVE_REPRODUCER, uri), name, View("reproducer", SUFFIXES[language], text))
+        server.viewer.show((SAVE_REPRODUCER, uri), name, View("reproducer", SUFFIXES[language], text))
     ).uri
 
 

@@ -9,10 +9,11 @@ from amdgpu_ls.server.publishing import lsp_diagnostic
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.viewer import is_preview
 from amdgpu_ls.text.span import Span
+from amdgpu_ls.workspace.diagnostic import Diagnostic
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.previews.request import Kind, Request
 
-_KINDS = [types.CodeActionKind.QuickFix, types.CodeActionKind.Refactor, types.CodeActionKind.Source]
+_KINDS = ("quickfix", "refactor", "source")
 
 
 def register(server: Server) -> None:
@@ -26,11 +27,17 @@ def register(server: Server) -> None:
         span = server.span(document, params.range)
         actions = [*_quick_fixes(server, document, span)]
         actions += [action for source in server.action_sources for action in source(document, span)]
-        return [action for action in actions if _is_wanted(action, params.context)]
+        wanted = (action for action in actions if _is_wanted(action, params.context))
+        return sorted(wanted, key=lambda action: _KINDS.index(_text(action.kind).partition(".")[0]))
 
 
 def _quick_fixes(server: Server, document: Document, span: Span) -> Iterator[types.CodeAction]:
-    for diagnostic in document.diagnostics_on(span):
+    """Of the line's findings, those under the cursor come first."""
+
+    def is_elsewhere(each: Diagnostic) -> bool:
+        return each.span.end < span.start or span.end < each.span.start
+
+    for diagnostic in sorted(document.diagnostics_on(span), key=is_elsewhere):
         if diagnostic.fix:
             yield types.CodeAction(
                 diagnostic.fix.title,

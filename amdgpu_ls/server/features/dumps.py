@@ -16,7 +16,7 @@ DIFF_DUMP = "amdgpu-ls.diffDump"
 
 def register(server: Server) -> None:
     @server.command(DIFF_DUMP)
-    async def on_diff(*arguments: Any) -> dict[str, str] | None:
+    def on_diff(*arguments: Any) -> dict[str, str] | None:
         document, section = function_of(server, arguments)
         printing = document.dumps.printings[section] if isinstance(document, DumpDocument) else None
         if not printing or not printing.previous:
@@ -25,7 +25,7 @@ def register(server: Server) -> None:
             server.inform(f"`{section.name}` is the same {printing.label} as {printing.previous.label}")
         else:
             key = DIFF_DUMP, document.name, section.start
-            page = await server.viewer.show(key, f"{section.name}.dump", _view(printing.previous, printing))
+            page = server.viewer.show(key, f"{section.name}.dump", _view(printing.previous, printing))
             return {"uri": page.uri}
         return None
 

@@ -22,14 +22,14 @@ def register(server: Server) -> None:
             return _as_json(graph_of(section, document.subject(section))) if section.is_function else None
 
     @server.command(GRAPH)
-    async def on_show(*arguments: Any) -> dict[str, str] | None:
+    def on_show(*arguments: Any) -> dict[str, str] | None:
         document, section = function_of(server, arguments)
         experimental = server.client_has("experimental")
         if isinstance(experimental, dict) and experimental.get("showGraph"):
             server.protocol.notify("amdgpu-ls/showGraph", {"uri": document.name, "line": section.start})
             return None
         view = View("graph", ".dot", as_dot(graph_of(section, document.subject(section))))
-        page = await server.viewer.show((GRAPH, document.name, section.name), f"{section.name}.dot", view)
+        page = server.viewer.show((GRAPH, document.name, section.name), f"{section.name}.dot", view)
         return {"uri": page.uri}
 
     def lenses(document: Document, lines: range) -> Iterator[Lens]:

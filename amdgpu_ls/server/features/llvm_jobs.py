@@ -67,6 +67,7 @@ class _Jobs:
         """Until the next edit. It starts over whenever the binary is rebuilt, or first appears."""
         background, started = document.background, monotonic()
         await asyncio.sleep(_FIRST_PAUSE_SECONDS)
+        await self._server.settings_known.wait()
         while True:
             chosen = await in_thread(partial(llvm_for, document.settings.llvm, document.source.language))
             shown = document.diagnostics()

@@ -42,8 +42,10 @@ def register(server: Server) -> None:
         return {"uri": uri} if uri else None
 
     @server.command(APPLY_PREVIEW)
-    async def on_apply(uri: str) -> bool:
-        return await previews.apply(uri)
+    async def on_apply(*arguments: Any) -> bool:
+        if not arguments or not isinstance(arguments[0], str):
+            raise JsonRpcInvalidParams("the argument is a preview's URI")
+        return await previews.apply(arguments[0])
 
     @server.feature("amdgpu-ls/pipeline")
     async def on_pipeline(params: Any) -> dict[str, Any] | None:

@@ -52,14 +52,10 @@ def register(server: Server) -> None:
         return await resources.compile(document, section)
 
     @server.command(PRESSURE)
-    async def on_pressure(*arguments: Any) -> None:
+    def on_pressure(*arguments: Any) -> None:
         document, section = function_of(server, arguments)
         for peak in _peaks(document, section)[:1]:
-            start = types.Position(section.file_line(peak.line), 0)
-            where = types.ShowDocumentParams(
-                document.name, take_focus=True, selection=types.Range(start, start)
-            )
-            await server.window_show_document_async(where)
+            server.show_document(document.name, types.Position(section.file_line(peak.line), 0))
 
 
 class _Resources:

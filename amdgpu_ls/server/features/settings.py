@@ -4,9 +4,12 @@ A document's project fills in what they leave open.
 """
 
 import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
 from amdgpu_ls.server.server import NAME, Server
@@ -14,59 +17,82 @@ from amdgpu_ls.workspace.project import ProjectError, editor_settings_for
 from amdgpu_ls.workspace.settings import Settings, SettingsError
 
 _WATCH_SECONDS = 1.0
+_PATIENCE_SECONDS = 2.0
 
 
 def register(server: Server) -> None:
-    initial = server.settings
-    warned: set[str] = set()
-    tasks: list[asyncio.Task[None]] = []  # the loop keeps no hold on a task
+    follower = _Follower(server)
 
-    def use(values: Any) -> None:
-        server.settings = _with(server, initial, values)
-        refresh()
+    @server.feature(types.INITIALIZE)
+    def initialize(params: types.InitializeParams) -> None:
+        follower.initial = server.settings = _with(server, server.settings, params.initialization_options)
 
-    def refresh() -> None:
+    @server.feature(types.INITIALIZED)
+    def initialized(_params: types.InitializedParams) -> None:
+        follower.start(follower.watch_projects())
+        for listener in server.on_initialized:
+            listener()
+        if server.client_has("workspace.configuration"):
+            server.settings_known.clear()
+            asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, server.settings_known.set)
+            follower.start(follower.pull())
+
+    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+    def did_change(params: types.DidChangeConfigurationParams) -> None:
+        if _ours(params.settings) or not server.client_has("workspace.configuration"):
+            follower.use(params.settings)
+        else:
+            follower.start(follower.pull())
+
+
+class _Follower:
+    def __init__(self, server: Server) -> None:
+        self._server = server
+        self.initial = server.settings
+        self._tasks: set[asyncio.Task[None]] = set()  # the loop keeps no hold on a task
+        self._warned: set[str] = set()
+        self._changes = 0
+
+    def start(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.ensure_future(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    def use(self, values: Any) -> None:
+        self._changes += 1
+        self._server.settings = _with(self._server, self.initial, values)
+        self._refresh()
+
+    async def pull(self) -> None:
+        """An answer that a later change has overtaken is dropped."""
+        self._changes = asked_at = self._changes + 1
+        request = types.ConfigurationParams([types.ConfigurationItem(section=NAME)])
+        with suppress(JsonRpcException):
+            answer = await self._server.workspace_configuration_async(request)
+            if self._changes == asked_at:
+                self.use(answer[0] if answer else None)
+        self._server.settings_known.set()
+
+    async def watch_projects(self) -> None:
+        """Not every client can watch files, and few can watch those above its workspace."""
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            self._refresh()
+
+    def _refresh(self) -> None:
         """Gives each document its settings. A project's file that is wrong costs one warning."""
-        nonlocal warned
+        server = self._server
         wanted = {document: document_settings(server, uri) for uri, document in server.documents.items()}
         errors = {error for _, error in wanted.values() if error}
-        for error in sorted(errors - warned):
+        for error in sorted(errors - self._warned):
             server.warn(error)
-        warned = errors
+        self._warned = errors
         stale = [document for document, (settings, _) in wanted.items() if settings != document.settings]
         for document in stale:
             document.use_settings(wanted[document][0])
             server.changed(document)
         if stale and server.client_has("workspace.inlay_hint.refresh_support"):
             server.workspace_inlay_hint_refresh(None)
-
-    async def watch_projects() -> None:
-        """Not every client can watch files, and few can watch those above its workspace."""
-        while True:
-            await asyncio.sleep(_WATCH_SECONDS)
-            refresh()
-
-    async def ask() -> Any:
-        request = types.ConfigurationParams([types.ConfigurationItem(section=NAME)])
-        return next(iter(await server.workspace_configuration_async(request)), None)
-
-    @server.feature(types.INITIALIZE)
-    def initialize(params: types.InitializeParams) -> None:
-        nonlocal initial
-        initial = server.settings = _with(server, initial, params.initialization_options)
-
-    @server.feature(types.INITIALIZED)
-    async def initialized(_params: types.InitializedParams) -> None:
-        tasks.append(asyncio.ensure_future(watch_projects()))
-        for listener in server.on_initialized:
-            listener()
-        if server.client_has("workspace.configuration"):
-            use(await ask())
-
-    @server.feature(types.WORKSPACE_DID_CHANGE_CONFIGURATION)
-    async def did_change(params: types.DidChangeConfigurationParams) -> None:
-        pulled = await ask() if server.client_has("workspace.configuration") else None
-        use(pulled or params.settings)
 
 
 def document_settings(server: Server, uri: str) -> tuple[Settings, str]:
@@ -80,10 +106,25 @@ def document_settings(server: Server, uri: str) -> tuple[Settings, str]:
 
 def _with(server: Server, settings: Settings, values: Any) -> Settings:
     """One wrong value costs a warning, and the others still count."""
-    values = values.get(NAME, values) if isinstance(values, dict) else None
-    for key, value in values.items() if isinstance(values, dict) else ():
+    for key, value in _ours(values).items():
         try:
             settings = settings.updated({key: value})
         except SettingsError as error:
             server.warn(str(error))
     return settings
+
+
+def _ours(values: Any) -> dict[str, Any]:
+    """Clients send the keys bare, under the server's name, or flat as in `amdgpu-ls.hints.laneModes`."""
+    if not isinstance(values, dict):
+        return {}
+    if NAME in values:
+        return _ours(values[NAME])
+    found: dict[str, Any] = {}
+    for key, value in values.items():
+        name, _, inner = key.removeprefix(f"{NAME}.").partition(".")
+        if name == "hints" and inner and isinstance(found.setdefault(name, {}), dict):
+            found[name][inner] = value
+        elif name in vars(Settings()) and not inner:
+            found[name] = value
+    return found
