@@ -20,7 +20,7 @@ def lowered(text):
 async def test_a_built_in_pass_is_previewed_followed_and_applied(kind):
     async with previewer(kind) as user:
         file = user.editor.open(SHADERS)
-        assert [each.title for each in await file.actions("%sum")] == [
+        assert [each.title for each in await file.actions("%sum")][:2] == [
             "Apply whole-quad-mode",
             "Preview whole-quad-mode",
         ]

@@ -56,6 +56,8 @@ def describe(cursor: Cursor) -> list[Paragraph]:
         return LineLink(cursor.section.file_line(other.line))
 
     modes = lane_modes(subject)
+    if not modes.changes_mode and not modes.need(instruction) and instruction not in modes.code.roles:
+        return [["Needs no lane mode; runs in ", Strong(modes.runs_in(instruction).phrase), "."]]
     return [[*_need(modes, instruction, link), " ", *_running(modes, instruction, link)]]
 
 
