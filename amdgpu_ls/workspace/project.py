@@ -1,6 +1,7 @@
 """A project's settings, from the nearest `amdgpu-ls.toml` above a file. They never choose what runs."""
 
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -112,4 +113,7 @@ def _matcher(patterns: object) -> Callable[[Path], bool]:
     if not isinstance(patterns, list) or not all(isinstance(each, str) for each in patterns):
         raise SettingsError(f"the setting `exclude` must be a list of strings, not {patterns!r}")
     anchored = [each.removeprefix(".") if each.startswith("./") else each for each in patterns]
-    return GitIgnoreSpec.from_lines(anchored).match_file
+    try:
+        return GitIgnoreSpec.from_lines(anchored).match_file
+    except (ValueError, re.error) as error:
+        raise SettingsError(f"`exclude` has a wrong pattern: {error}") from error

@@ -61,6 +61,7 @@ def test_the_target_holds_for_every_command_and_an_option_beats_it(tmp_path):
         ('ignore = "hazard"', "must be a list of codes"),
         ("select = [1]", "must be a list of codes"),
         ('exclude = "build"', "must be a list of strings"),
+        ('exclude = ["[z-a]"]', "`exclude` has a wrong pattern"),
         ('mcpu = "gfx9000"', "no AMDGPU processor"),
         ('mattr = "+a -load=x"', "no list of target features"),
         ("ignore = [", "not valid TOML"),
