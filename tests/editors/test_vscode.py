@@ -93,6 +93,14 @@ async def test_lane_modes_have_a_colour_a_reason_and_a_toggle(window):
         await window.page.wait_for_function(f"({WQM_LINES})() == {count}")
 
 
+async def test_lane_colours_follow_the_view_through_a_long_file(window):
+    await window.open("long.ll", SHADER + "\n" * 1000 + SHADER.replace("@refract", "@far"))
+    await window.page.wait_for_function(f"({WQM_LINES})() == 3")
+    await window.go_to(1020)
+    await expect(window.line("@far")).to_be_visible()
+    await window.page.wait_for_function(f"({WQM_LINES})() == 3")
+
+
 @pytest.mark.llvm
 async def test_a_pass_of_the_pipeline_opens_its_diff(window):
     await window.open("pipeline.ll", SHADER)

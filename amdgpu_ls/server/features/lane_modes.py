@@ -15,6 +15,8 @@ def register(server: Server) -> None:
     @server.feature("amdgpu-ls/laneModes")
     def on_lane_modes(params: Any) -> list[dict[str, int | str]]:
         document = server.document(params.textDocument.uri)
+        shown = getattr(params, "range", None)
+        lines = range(shown.start.line, shown.end.line + 1) if shown else range(len(document.buffer.lines))
         with bulk_work():
             return [
                 {
@@ -22,7 +24,7 @@ def register(server: Server) -> None:
                     "endLine": section.file_line(last),
                     "mode": mode.label,
                 }
-                for section in document.source.sections
+                for section in document.source.sections_in(lines)
                 if section.is_function
                 for first, last, mode in _runs(document, section)
             ]

@@ -9,6 +9,7 @@ import { changeSetting, settings } from "./settings";
 const SETTING = "colorLaneModes";
 /** The bar would cover the first letter of a label. Of a dump's slot index, that does no harm. */
 const AT_MARGIN = /^(?!\d+B\s)\S/;
+const MARGIN_LINES = 300;
 const PAUSE_MILLISECONDS = 150;
 /** The bars differ in shape too, for those who cannot tell the colors apart. */
 const BARS: Record<LaneMode, [width: number, style: string]> = {
@@ -24,7 +25,7 @@ export function registerLaneModes(context: vscode.ExtensionContext, server: Serv
 
   const paint = async (editor: vscode.TextEditor, token: vscode.CancellationToken) => {
     const isWanted = settings().get<boolean>(SETTING) && isServed(editor.document);
-    const params = { textDocument: identify(editor.document) };
+    const params = { textDocument: identify(editor.document), range: aroundView(editor) };
     const runs = (isWanted && (await server.ask(protocol.laneModes, params, token))) || [];
     if (token.isCancellationRequested) return;
     for (const [mode, type] of decorations) {
@@ -44,12 +45,22 @@ export function registerLaneModes(context: vscode.ExtensionContext, server: Serv
     latest,
     server.onChange(repaint),
     vscode.window.onDidChangeVisibleTextEditors(repaint),
+    vscode.window.onDidChangeTextEditorVisibleRanges(
+      ({ textEditor }) => isServed(textEditor.document) && repaint(),
+    ),
     vscode.workspace.onDidOpenTextDocument(repaint),
     vscode.workspace.onDidChangeTextDocument(({ document }) => isServed(document) && repaint()),
     vscode.commands.registerCommand("amdgpu-ls.toggleLaneModes", () =>
       changeSetting(SETTING, !settings().get(SETTING)),
     ),
   );
+}
+
+/** Asking for all of a long file would keep the server from answering anything else. */
+function aroundView({ visibleRanges }: vscode.TextEditor) {
+  const first = Math.max(0, (visibleRanges[0]?.start.line ?? 0) - MARGIN_LINES);
+  const last = (visibleRanges.at(-1)?.end.line ?? 0) + MARGIN_LINES;
+  return { start: { line: first, character: 0 }, end: { line: last, character: 0 } };
 }
 
 function indentedParts(document: vscode.TextDocument, run: protocol.LaneRun): vscode.Range[] {

@@ -2,6 +2,7 @@
 import {
   type Command,
   NotificationType,
+  type Range,
   RequestType,
   type TextDocumentIdentifier,
   type TextDocumentPositionParams,
@@ -70,7 +71,7 @@ const request = <Params, Result>(name: string) => new RequestType<Params, Result
 export const status = request<TextDocumentPositionParams, Status>("status");
 export const chooseConfiguration = request<InDocument & { label: string }, null>("chooseConfiguration");
 export const llvms = request<object, LlvmChoice[]>("llvms");
-export const laneModes = request<InDocument, LaneRun[]>("laneModes");
+export const laneModes = request<InDocument & { range: Range }, LaneRun[]>("laneModes");
 export const pipeline = request<TextDocumentPositionParams, Pipeline | null>("pipeline");
 export const passes = request<InDocument, { name: string; detail: string; isBuiltIn: boolean }[]>("passes");
 export const graph = request<TextDocumentPositionParams, Graph | null>("graph");
