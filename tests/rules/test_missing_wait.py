@@ -378,3 +378,16 @@ def test_the_fix_puts_no_wait_between_the_pc_and_an_offset_from_it():
         mir(f"{load}\n{get}\n{add} ; expect: missing-wait", flags),
         mir(f"{load}\nS_WAITCNT 49279\n{get}\n{add}", flags),
     )
+
+
+@pytest.mark.parametrize(("count", "marker"), [(1, ""), (2, X)])
+def test_an_ordered_count_may_leave_later_lds_operations_in_flight(count, marker):
+    body = f"""
+        DS_ADD_U32 $vgpr4, $vgpr5, 0, -1, implicit $m0, implicit $exec
+        {LDS_STORE}
+        S_WAITCNT .Lgkmcnt_{count}
+        $vgpr6 = DS_ORDERED_COUNT $vgpr7, 4, implicit $m0, implicit $exec{marker}
+        {LGKM0}
+        {END}
+    """
+    check(mir(body, "-mcpu=gfx1100 -start-after=si-insert-waitcnts"))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from functools import cache, cached_property, partial
+from itertools import islice
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.banks import is_physical_vector
@@ -25,6 +26,7 @@ from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.isa.waits import Counter
 from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand, Part
 
@@ -117,7 +119,7 @@ class Needs:
 
     def _of_access(self, instruction: MirInstruction) -> Iterator[Need]:
         opcode, catalog = instruction.opcode, self._catalog
-        if opcode.is_ds and is_always_gds(opcode):
+        if opcode.is_ds and is_always_gds(opcode) and not self._waits_past_gds(instruction):
             yield Need(Reason.GDS, catalog.in_stream[Stream.GDS] & self._on(Counter.DS))
         if catalog.having(Trait.FILLS_LDS) and self._accesses_lds(instruction):
             yield Need(Reason.LDS_FILL, self._fills_seen_by(instruction))
@@ -164,6 +166,14 @@ class Needs:
 
     def _on(self, counter: Counter) -> int:
         return self._catalog.on_counter[counter_on(self._target, counter)] & self._visible
+
+    def _waits_past_gds(self, instruction: MirInstruction) -> bool:
+        """Here alone, llc takes GDS and LDS to finish in order, and lets the later LDS operations run on."""
+        earlier = instruction.block.instructions[: instruction.index]
+        wait = wait_of(earlier[-1], self._target) if earlier else None
+        count = wait.get(counter_on(self._target, Counter.DS)) if wait else None
+        latest = islice((each for each in reversed(earlier) if each.opcode.is_ds), count)
+        return bool(count) and not any(map(is_gds, latest))
 
     def _accesses_lds(self, instruction: MirInstruction) -> bool:
         if instruction.opcode.is_ds:
