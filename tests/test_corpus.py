@@ -30,13 +30,20 @@ def test_nothing_crashes_and_what_llvm_reads_has_no_syntax_error(corpus):
     assert [each for found in in_parallel(wrongly_refused, files_in(corpus)) for each in found] == []
 
 
-@pytest.mark.parametrize(("llvm", "count"), [("none", 1000), ("auto", 300)])
-def test_valid_tests_seldom_draw_an_alarm(corpus, sample, llvm, count):
-    results = [
-        each for each in in_parallel(partial(on_test, llvm=llvm), sample(files_in(corpus), count)) if each
-    ]
+def test_valid_tests_seldom_draw_an_alarm(corpus):
+    results = [each for each in in_parallel(on_test, files_in(corpus)) if each]
     assert sum(result.has_error for result in results) <= len(results) / 200, described(results)
     assert sum(bool(result.alarms) for result in results) <= len(results) / 50, described(results)
+
+
+def test_llvm_and_the_audit_add_few_alarms(corpus, sample):
+    """Dead CHECK lines are left out: they are no fault of the code, and the test above counts them."""
+    results = [
+        each for each in in_parallel(partial(on_test, llvm="auto"), sample(files_in(corpus), 300)) if each
+    ]
+    alarmed = [result for result in results if any(alarm.code != "dead-check" for alarm in result.alarms)]
+    assert sum(result.has_error for result in results) <= len(results) / 200, described(alarmed)
+    assert len(alarmed) <= len(results) / 50, described(alarmed)
 
 
 def test_final_mir_seldom_draws_an_alarm(corpus, sample):

@@ -65,6 +65,8 @@ def main(corpus: Path, final: bool, llvm: str, files: int | None) -> None:
     else:
         errors, either = sum(r.has_error for r in results), sum(bool(r.alarms) for r in results)
         click.echo(f"of {len(results)} files, {errors} draw an error and {either} an error or a warning")
+        in_code = sum(any(item.code != "dead-check" for item in r.alarms) for r in results)
+        click.echo(f"without dead-check, {in_code} draw an error or a warning")
 
 
 if __name__ == "__main__":
