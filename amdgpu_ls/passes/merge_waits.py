@@ -9,7 +9,8 @@ from operator import or_
 from amdgpu_ls.analysis.dataflow import solve_forward
 from amdgpu_ls.analysis.hazards import kinds
 from amdgpu_ls.analysis.hazards.code import machine_code, steps_of
-from amdgpu_ls.analysis.hazards.registers import Registers, first_name
+from amdgpu_ls.analysis.hazards.registers import SGPRS, VCC, Registers, first_name
+from amdgpu_ls.analysis.hazards.step import Step
 from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES, WRITERS
 from amdgpu_ls.analysis.stray_waits import guarded_terminators, stray_waits
 from amdgpu_ls.isa.target import Target
@@ -62,11 +63,24 @@ def _in_flight_at_top(subject: MirSubject) -> dict[MirBlock, _InFlight]:
     def through(block: MirBlock, entering: _InFlight) -> _InFlight:
         steps = code.steps[block]
         return tuple(
-            reduce(or_, map(writer.of, steps), 0 if any(step.drains(counter) for step in steps) else earlier)
-            for (counter, writer), earlier in zip(WRITERS.items(), entering, strict=True)
+            reduce(
+                or_,
+                (_written(step, counter) for step in steps),
+                0 if any(step.drains(counter) for step in steps) else earlier,
+            )
+            for counter, earlier in zip(WRITERS, entering, strict=True)
         )
 
     return solve_forward(subject.function, _NOTHING, through, lambda one, other: tuple(map(or_, one, other)))
+
+
+def _written(step: Step, counter: Counter) -> Registers:
+    """What cannot be read may be either a SALU or a VALU, so its writes count for every field."""
+    if step.kinds & kinds.UNREADABLE:
+        return SGPRS | VCC
+    if step.kinds & kinds.ASM_END or step.name == "COPY":
+        return step.writes & (SGPRS | VCC)
+    return WRITERS[counter].of(step)
 
 
 def _relocate_waits_for_terminators(subject: MirSubject, rewrite: Rewrite) -> set[MirBlock]:
@@ -100,8 +114,10 @@ def _sink(block: MirBlock, entering: _InFlight, target: Target) -> list[_Group]:
             groups.append(group)
             group = _Group()
         for step in (step for each in unit for step in steps_of(each.syntax, target)):
-            for counter, writer in WRITERS.items():
-                in_flight[counter] = 0 if step.drains(counter) else in_flight[counter] | writer.of(step)
+            for counter in WRITERS:
+                in_flight[counter] = (
+                    0 if step.drains(counter) else in_flight[counter] | _written(step, counter)
+                )
     return [*groups, group] if group.waits else groups
 
 

@@ -102,6 +102,14 @@ def test_a_wait_neither_enters_nor_leaves_the_span_of_an_offset_from_the_pc():
     check("merge-waits", inside, inside)
 
 
+@pytest.mark.parametrize(
+    "write", ["$sgpr2 = S_FUTURE_OPCODE 0", "$sgpr2 = COPY $sgpr5", 'INLINEASM &"", 1, 10, def $sgpr2']
+)
+def test_a_wait_guards_a_write_whose_unit_is_not_known(write):
+    check("merge-waits", [write, SALU, OTHER, READ], [write, OTHER, SALU, READ])
+    check("merge-waits", [write, "bb.1:", SALU, OTHER, READ], [write, "bb.1:", OTHER, SALU, READ])
+
+
 def test_waits_with_other_fields_stay():
     code = [WRITE, "S_WAITCNT_DEPCTR 3998", OTHER, READ]
     check("merge-waits", code, code)
