@@ -7,7 +7,7 @@ from typing import Generic
 from amdgpu_ls.model.blocks import Block, Function, Inst
 
 
-def depth_first_order(
+def _depth_first_order(
     roots: Iterable[Block[Inst]], edges: Callable[[Block[Inst]], Sequence[Block[Inst]]]
 ) -> list[Block[Inst]]:
     """Reverse post-order of what the roots reach: but for back edges, a block precedes its targets."""
@@ -30,7 +30,7 @@ def depth_first_order(
 def instructions_before(instruction: Inst) -> Iterator[Inst]:
     """All that may have run before it, those of its own block first."""
     yield from instruction.block.instructions[: instruction.index]
-    for block in depth_first_order(instruction.block.predecessors, lambda block: block.predecessors):
+    for block in _depth_first_order(instruction.block.predecessors, lambda block: block.predecessors):
         yield from block.instructions
 
 
@@ -47,7 +47,7 @@ class Dominators(Generic[Inst]):
         outward: Callable[[Block[Inst]], Sequence[Block[Inst]]],
         inward: Callable[[Block[Inst]], Sequence[Block[Inst]]],
     ) -> None:
-        self._order = depth_first_order(roots, outward)
+        self._order = _depth_first_order(roots, outward)
         self._rank = {block: rank for rank, block in enumerate(self._order, 1)}
         sources = [[self._rank[b] for b in inward(block) if b in self._rank] for block in self._order]
         for root in roots:
@@ -93,7 +93,7 @@ def _immediate_dominators(sources: list[list[int]]) -> list[int]:
 class ControlFlow(Generic[Inst]):
     def __init__(self, function: Function[Inst]) -> None:
         self._blocks = function.blocks
-        self.order = depth_first_order(function.blocks[:1], lambda block: block.successors)
+        self.order = _depth_first_order(function.blocks[:1], lambda block: block.successors)
         """The blocks that the entry reaches, in reverse post-order."""
         self.rank = {block: rank for rank, block in enumerate(self.order)}
 

@@ -44,7 +44,7 @@ class Move(NamedTuple):
     """It is gone, and its readers take the result of a like operation elsewhere."""
 
 
-def is_cross_lane(instruction: MirInstruction) -> bool:
+def _is_cross_lane(instruction: MirInstruction) -> bool:
     if instruction.is_inline_asm:
         assembly = read_assembly(instruction)
         lines = [each.text for each in assembly.instructions] if assembly else []
@@ -65,7 +65,7 @@ def moves(change: Change) -> Iterator[Move]:
         if _CROSS_LANE.search(name) or name.startswith(("INLINEASM", "G_INTRINSIC"))
     }
     for operation in change.before.function.instructions if candidates else ():
-        if operation.name in candidates and is_cross_lane(operation):
+        if operation.name in candidates and _is_cross_lane(operation):
             is_merged = operation not in change.matching.later
             now = _stand_in(change, operation) if is_merged else change.matching.sure_later(operation)
             crossed = next(_crossings(change, operation, now), None) if now else None

@@ -87,7 +87,8 @@ def _top_of(block: MirBlock) -> tuple[MirInstruction, list[MirInstruction]] | No
     above, is_whole_wave = [], False
     for instruction in block.instructions:
         if not writes_exec(instruction):
-            above += [instruction] * (not is_whole_wave)
+            if not is_whole_wave:
+                above.append(instruction)
         elif any(operand.value for operand in instruction.explicit):
             is_whole_wave = True
         elif is_whole_wave:

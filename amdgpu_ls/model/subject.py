@@ -76,12 +76,12 @@ def subject_of(
     if isinstance(function, IrFunction):
         return Subject(function, target, Stage.IR, configuration, view, convention, attributes)
     is_virtual = bool(function.virtual_registers)
-    stage = infer_stage(function.opcodes, is_virtual, _enters_wqm(function), configuration.stage)
+    stage = infer_stage(function.opcodes, is_virtual, enters_wqm(function), configuration.stage)
     return Subject(function, target, stage, configuration, view, convention, attributes)
 
 
 @remembered
-def _enters_wqm(function: MirFunction) -> bool:
+def enters_wqm(function: MirFunction) -> bool:
     return not function.opcodes.isdisjoint(("S_WQM_B32", "S_WQM_B64")) and any(
         instruction.name.startswith("S_WQM_") and any(d.name.startswith("$exec") for d in instruction.defs)
         for instruction in function.instructions

@@ -47,7 +47,7 @@ def test_unnamed_values_and_blocks_are_numbered():
 
 def test_instructions():
     main = function(PLAIN, "main")
-    assert (main.calling_convention, main.attribute_groups) == ("amdgpu_ps", ["#0"])
+    assert (main.calling_convention, list(main.attributes)) == ("amdgpu_ps", ["#0"])
     assert "inreg" in main.definition("x").attributes
     assert [operand.integer for operand in main.definition("sum").operands] == [None, 1]
     assert [user.name for user in main.users("sum")] == ["text", "0"]

@@ -29,7 +29,7 @@ from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.model.subject import MirSubject, enters_wqm
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
 MARKERS = frozenset({"WQM", "SOFT_WQM", "STRICT_WQM", "STRICT_WWM"})
@@ -54,14 +54,9 @@ _ACTS_WITH_NO_LANE = re.compile(
 )
 
 
-@remembered
 def has_lowered_forms(function: MirFunction) -> bool:
     """Whether exec is already switched between modes."""
-    if not function.opcodes.isdisjoint(_LOWERED_FORMS):
-        return True
-    return not function.opcodes.isdisjoint(("S_WQM_B32", "S_WQM_B64")) and any(
-        each.name.startswith("S_WQM_") and sets_exec(each) for each in function.instructions
-    )
+    return not function.opcodes.isdisjoint(_LOWERED_FORMS) or enters_wqm(function)
 
 
 def is_lowered(subject: MirSubject) -> bool:

@@ -76,7 +76,7 @@ def program_of(subject: MirSubject) -> Program:
     return Program(catalog, at_entry, steps)
 
 
-def wait_by(instruction: MirInstruction, target: Target) -> Wait:
+def _wait_by(instruction: MirInstruction, target: Target) -> Wait:
     """What a wait instruction or a `V_INTERP` waits for. Counts that cannot be read are taken for zero."""
     if instruction.opcode.is_vinterp:
         count = ((operand := instruction.operand("waitexp")) and operand.value) or 0
@@ -111,7 +111,7 @@ def _steps(block: MirBlock, catalog: Catalog, is_unsure: bool) -> Iterator[Step]
         elif instruction.is_inline_asm:
             yield from _assembly_steps(instruction, catalog)
         elif not opcode.is_meta and instruction.name != "BUNDLE":
-            yield Step(instruction, wait_by(instruction, target), clears=opcode.is_call)
+            yield Step(instruction, _wait_by(instruction, target), clears=opcode.is_call)
 
 
 def _assembly_steps(instruction: MirInstruction, catalog: Catalog) -> Iterator[Step]:

@@ -8,7 +8,7 @@ from amdgpu_ls.isa.intrinsics import Intrinsic
 from amdgpu_ls.isa.target import Target
 
 ATOMIC = Source("is an atomic, which lanes perform one after another")
-SCRATCH_ADDRESS = Source("makes a flat address of private memory, which holds the lane's number")
+_SCRATCH_ADDRESS = Source("makes a flat address of private memory, which holds the lane's number")
 ONE_RESULT = "gives one result for the whole wave"
 PRIVATE_LOAD = Source("loads private memory, of which each lane has its own", is_assumed=True)
 _LOADS = {
@@ -31,4 +31,4 @@ def intrinsic_source(intrinsic: Intrinsic) -> Source | None:
 
 def cast_source(target: Target, from_space: int | None, to_space: int | None) -> Source | None:
     is_per_lane = (from_space, to_space) == (PRIVATE, FLAT) and target.has("globally-addressable-scratch")
-    return SCRATCH_ADDRESS if is_per_lane else None
+    return _SCRATCH_ADDRESS if is_per_lane else None

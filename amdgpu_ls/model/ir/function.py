@@ -57,10 +57,6 @@ class IrFunction(Function[IrInstruction]):
     cuts: list[Cut] = field(default_factory=list)
     """All its statements, with labels, debug records and those that did not parse."""
 
-    @property
-    def attribute_groups(self) -> list[str]:
-        return [key for key in self.attributes if key.startswith("#")]
-
     def definition(self, value: str | Operand) -> IrInstruction | Argument | None:
         """Of a local, given as an operand or by its name without `%`."""
         if isinstance(value, str):

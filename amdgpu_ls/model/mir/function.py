@@ -30,7 +30,6 @@ class BlockHeader:
     """None with no `successors:` line; the edges are then inferred as LLVM does."""
     successors_span: Span | None = None
     liveins: list[Named] = field(default_factory=list)
-    liveins_span: Span | None = None
     last_line: int = 0
 
     @property

@@ -91,9 +91,7 @@ class _BodyReader:
                 header.successors = [*(header.successors or []), *(placed(block, line) for block in blocks)]
                 header.successors_span = _whole_line(self.function, line)
             case LiveIns(registers):
-                header = self._header(line)
-                header.liveins += [placed(register, line) for register in registers]
-                header.liveins_span = _whole_line(self.function, line)
+                self._header(line).liveins += [placed(register, line) for register in registers]
             case Brace(column, opens):
                 self._brace(Span.on_line(line, column, column + 1), opens)
             case Unreadable(start, end, message):
@@ -155,7 +153,7 @@ def _link_blocks(function: MirFunction) -> None:
         listed = function.headers[block].successors
         if listed is None and function.is_dump:
             continue
-        names = branch_targets(block) if listed is None else [f"bb.{number_in(name)}" for name, _ in listed]
+        names = _branch_targets(block) if listed is None else [f"bb.{number_in(name)}" for name, _ in listed]
         for name in names:
             if successor := function.blocks_by_name.get(name):
                 block.link_to(successor)
@@ -163,7 +161,7 @@ def _link_blocks(function: MirFunction) -> None:
             block.link_to(function.blocks[block.index + 1])
 
 
-def branch_targets(block: MirBlock) -> list[str]:
+def _branch_targets(block: MirBlock) -> list[str]:
     """The blocks that its instructions name, phis aside."""
     kind = OperandKind.BLOCK
     return [

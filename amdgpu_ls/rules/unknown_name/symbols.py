@@ -26,7 +26,7 @@ def is_known(symbol: str, module: ModuleView) -> bool:
     name = symbol[1:]
     if intrinsic(name):
         return True
-    if misspelt_intrinsic(name):
+    if _misspelt_intrinsic(name):
         return False
     return module.ask(Module.defines, symbol) or _may_be_upgraded(name)
 
@@ -34,13 +34,13 @@ def is_known(symbol: str, module: ModuleView) -> bool:
 def unknown_symbol(symbol: str, span: Span, module: ModuleView, *, suggests: bool = True) -> Finding:
     sigil, name = symbol[0], symbol[1:]
     if symbol.startswith("@llvm."):
-        return no_such("intrinsic", name, span, misspelt_intrinsic(name) or _nearest_intrinsic(name), sigil)
+        return no_such("intrinsic", name, span, _misspelt_intrinsic(name) or _nearest_intrinsic(name), sigil)
     meant = None if name.isdigit() or not suggests else module.ask(Module.nearest, symbol)
     return no_such(_KINDS[sigil], spelt(name), span, meant and spelt(meant[1:]), sigil)
 
 
 @lru_cache(maxsize=1024)
-def misspelt_intrinsic(name: str) -> str | None:
+def _misspelt_intrinsic(name: str) -> str | None:
     """The intrinsic that differs by one slip, in a part that is no word of any intrinsic's name.
 
     A new intrinsic may be one letter from an old one, as `wave.reduce.fmin` is, but it is made of words.
