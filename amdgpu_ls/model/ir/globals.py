@@ -7,7 +7,7 @@ from typing import Any
 
 from amdgpu_ls.model.ir.mentions import Mention, mentions_in
 from amdgpu_ls.syntax.ir.cutter import Cut, Cutter, Mark
-from amdgpu_ls.syntax.ir.forms import Header, NameKind
+from amdgpu_ls.syntax.ir.forms import Header
 from amdgpu_ls.syntax.ir.parser import Failure
 from amdgpu_ls.syntax.ir.statement import Statement
 from amdgpu_ls.syntax.problem import Problem
@@ -24,11 +24,6 @@ class IrGlobals:
     def mentions(self) -> list[Mention]:
         """Every name that is written in the statements that parse, in order."""
         return list(mentions_in(self.cuts))
-
-    @property
-    def definitions(self) -> list[Mention]:
-        local = (NameKind.LOCAL, NameKind.LABEL)
-        return [mention for mention in self.mentions if mention.is_definition and mention.kind not in local]
 
 
 def read_ir_globals(lines: tuple[str, ...]) -> IrGlobals:

@@ -57,7 +57,7 @@ class Operation:
 
     def __post_init__(self) -> None:
         self.explicit, self.defs, self.uses = [], [], []
-        self.has_mentions = any(each.mentions for each in (*self.memory, *self.attachments))
+        self.has_mentions = any(each.mentions for part in (self.memory, self.attachments) for each in part)
         for operand in self.operands:
             if not operand.is_implicit:
                 self.explicit.append(operand)
