@@ -20,6 +20,7 @@ _LINEAR = 11
 
 
 class _Session(NamedTuple):
+    first: float
     whole: float
     keystroke: float
     megabytes: float
@@ -28,12 +29,12 @@ class _Session(NamedTuple):
 def usual_size(plan: Plan) -> Iterator[Row]:
     for dialect in plan.dialects:
         given, title = plan.usual(dialect), dialect.title
-        llvm, openings = baseline(given), []
-        for _ in range(plan.count(3, least=1)):
-            with server() as client:
-                openings.append(open_checked(client, given))
-        first, whole = map(median, zip(*openings, strict=True))
-        session, typing = _session(plan, given), _typing(given)
+        llvm, session = baseline(given), _session(plan, given)
+        with server() as client:
+            openings = [session[:2], open_checked(client, given)]
+            typing = _typing(client, given)
+        with server() as client:
+            first, whole = map(median, zip(*openings, open_checked(client, given), strict=True))
         yield Row("open to outline and first diagnostics", title, first, "ms", llvm, max(llvm, 250))
         yield Row("open to the whole file checked", title, whole, "ms", llvm, 10 * llvm)
         yield Row("keystroke in a literal", title, session.keystroke, "ms", llvm, max(llvm / 20, 10))
@@ -56,19 +57,20 @@ def tenfold_size(plan: Plan) -> Iterator[Row]:
 @cache
 def _session(plan: Plan, given: Input) -> _Session:
     with server() as client:
-        _, whole = open_checked(client, given)
-        keystroke = median(change_literals(client, given, plan.count(31)))
-        return _Session(whole, keystroke, client.megabytes("VmHWM"))
+        first, whole = open_checked(client, given)
+        keystroke = median(change_literals(client, given, plan.count(21)))
+        return _Session(first, whole, keystroke, client.megabytes("VmHWM"))
 
 
-def _typing(given: Input) -> float:
+def _typing(client: Client, given: Input) -> float:
     """One character after another, so that most keystrokes leave the line half typed."""
-    places = _literals(given)
+    places, times = _literals(given), []
     line, _ = places[len(places) // 2]
-    with server() as client:
-        open_checked(client, given)
-        _keystroke(client, line, 0, "\n")
-        return median(_keystroke(client, line, *typed) for typed in enumerate(given.dialect.typed))
+    _keystroke(client, line, 0, "\n")
+    for column, character in enumerate(given.dialect.typed):
+        sleep(_PAUSE_SECONDS)
+        times.append(_keystroke(client, line, column, character))
+    return median(times)
 
 
 def long_function(plan: Plan) -> Iterator[Row]:

@@ -1,6 +1,7 @@
 """Whether memory stays level. The bounded caches fill during the first half; the second must add nothing."""
 
 from collections.abc import Iterator
+from itertools import cycle, islice
 
 from benchmarks.client import server
 from benchmarks.editing import change_literals, open_checked
@@ -18,11 +19,11 @@ def long_session(plan: Plan) -> Iterator[Row]:
     yield _row(f"memory after {edits:,} edits", dialect.title, sizes)
     sizes = []
     with server() as client:
-        for _ in range(opens):
-            open_checked(client, plan.usual(dialect, 0.1))
+        for each in islice(cycle(plan.dialects), opens):
+            open_checked(client, plan.usual(each, 0.1))
             sizes.append(client.megabytes())
             client.close()
-    yield _row(f"memory after {opens} opens and closes", f"{dialect.title}, a tenth of the size", sizes)
+    yield _row(f"memory after {opens} opens and closes", "each in turn, a tenth of the size", sizes)
 
 
 def _row(measure: str, given: str, sizes: list[float]) -> Row:
