@@ -72,7 +72,7 @@ def steps_of_text(statement: str, target: Target) -> tuple[Step, ...]:
     return tuple(step for operation in operations for step in steps_of(operation, target))
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 14)
 def steps_of(operation: Operation, target: Target) -> tuple[Step, ...]:
     """There are none for what emits no code."""
     instruction = MirInstruction(operation, 0, None)

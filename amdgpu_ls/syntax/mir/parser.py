@@ -215,7 +215,7 @@ def parse(text: str, start: str) -> Any:
         return explain_failure(error, text, _parser(), _WORDS)
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 14)
 def parse_operand(text: str, is_result: bool = False, start: str = "operand") -> Operand | Unreadable:
     """`is_result` says that it stands left of the `=`."""
     if start == "operand" and not is_result and _PLAIN_INTEGER.fullmatch(text):  # these seldom repeat
