@@ -10,8 +10,9 @@ PLAIN = ir("define amdgpu_ps float @f(float %u) {\n  %x = fmul float %u, 2.0\n  
 
 
 async def runs(editor, file):
+    whole = {"start": {"line": 0, "character": 0}, "end": {"line": len(file.buffer.lines), "character": 0}}
     answer = await editor.client.protocol.send_request_async(
-        "amdgpu-ls/laneModes", {"textDocument": {"uri": file.uri}}
+        "amdgpu-ls/laneModes", {"textDocument": {"uri": file.uri}, "range": whole}
     )
     return [(run["startLine"], run["endLine"], run["mode"]) for run in answer]
 

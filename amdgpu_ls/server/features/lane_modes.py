@@ -15,8 +15,7 @@ def register(server: Server) -> None:
     @server.feature("amdgpu-ls/laneModes")
     def on_lane_modes(params: Any) -> list[dict[str, int | str]]:
         document = server.document(params.textDocument.uri)
-        shown = getattr(params, "range", None)
-        lines = range(shown.start.line, shown.end.line + 1) if shown else range(len(document.buffer.lines))
+        lines = range(params.range.start.line, params.range.end.line + 1)
         with bulk_work():
             return [
                 {
