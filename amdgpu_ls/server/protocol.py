@@ -95,6 +95,13 @@ class Protocol(LanguageServerProtocol):
         else:
             if not self._is_for_a_closed_document(method, params):
                 self._handle_notification(method, params)
+                self._drop_finished_futures()
+
+    def _drop_finished_futures(self) -> None:
+        """pygls drops one when it sends the answer, so it would keep every keystroke's for good."""
+        for key, future in self._request_futures.copy().items():
+            if future.done():
+                self._request_futures.pop(key, None)
 
     def _take_response(self, number: int | str, message: Message) -> None:
         kind = self._result_types.get(number)

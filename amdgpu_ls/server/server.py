@@ -98,9 +98,7 @@ class Server(LanguageServer):
 
     def json_range(self, document: Document, span: Span) -> dict[str, object]:
         """For answers that are sent verbatim."""
-        buffer, encoding = document.buffer, self.encoding
-        line, column = buffer.encode(span.start, encoding)
-        end_line, end_column = buffer.encode(span.end, encoding)
+        line, column, end_line, end_column = document.buffer.encode_span(span, self.encoding)
         return {
             "start": {"line": line, "character": column},
             "end": {"line": end_line, "character": end_column},

@@ -43,11 +43,12 @@ async def _check(server: Server, document: Document) -> None:
     interim_due = 0.0
     while True:
         with bulk_work():  # the collector waits until the diagnostics are out
-            has_news = _check_slice(document)
+            while not _check_slice(document):
+                await asyncio.sleep(0)
             if document.is_checked:
                 publish(server, document)
                 break
-            if has_news and monotonic() >= interim_due and _has_much_left(document):
+            if monotonic() >= interim_due and _has_much_left(document):
                 publish(server, document)
                 interim_due = monotonic() + _INTERIM_SECONDS
         await asyncio.sleep(0)
@@ -56,11 +57,11 @@ async def _check(server: Server, document: Document) -> None:
 
 
 def _check_slice(document: Document) -> bool:
-    """Whether it finished any section."""
+    """Whether it finished any section, or none was left."""
     stop, has_news = monotonic() + _SLICE_SECONDS, False
     while not document.is_checked and monotonic() < stop:
         has_news |= document.check_next()
-    return has_news
+    return has_news or document.is_checked
 
 
 def _has_much_left(document: Document) -> bool:
