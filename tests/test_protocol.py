@@ -164,3 +164,15 @@ def test_of_two_fixes_on_a_line_the_one_at_the_cursor_comes_first(wire):
         actions = wire.ask("textDocument/codeAction", at("untitled:two", each["range"]["start"]))["result"]
         assert [action["kind"] for action in actions[:2]] == ["quickfix", "quickfix"]
         assert actions[0]["diagnostics"][0]["range"] == each["range"]
+
+
+@pytest.mark.parametrize("language", ["", "llvm"])
+def test_what_is_pasted_into_a_new_file_is_read_as_if_it_were_opened(wire, language):
+    uri, dump = f"untitled:new-{language}", (Path(__file__).parent / "lit/pasted.dump").read_text()
+    wire.open(uri, "", language)
+    for version, text in enumerate((FAULTY, dump, CLEAN), 2):
+        wire.change(uri, version, {"text": text})
+        wire.open(f"{uri}-{version}", text)
+        pasted, opened = wire.diagnostics(uri, version), wire.diagnostics(f"{uri}-{version}")
+        assert [each["code"] for each in pasted] == [each["code"] for each in opened]
+    assert all("version" in each for each in wire.sent("textDocument/publishDiagnostics"))

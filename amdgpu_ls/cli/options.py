@@ -61,5 +61,9 @@ def code_options(handler: Handler) -> Handler:
 
 def format_option(*more: str) -> Callable[[Handler], Handler]:
     return click.option(
-        "--format", "output_format", type=click.Choice(["text", "json", *more]), default="text"
+        "--format",
+        "output_format",
+        type=click.Choice(["text", "json", *more]),
+        default="text",
+        help="The form of the output. By default, text.",
     )

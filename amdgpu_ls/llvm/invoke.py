@@ -33,6 +33,8 @@ def run_llvm(
     text = readable(llvm, with_printing_undone(excerpt), configuration).text
     limits = limits or Limits(_COMPILE_SECONDS + len(text) // _COMPILED_BYTES_A_SECOND)
     words = [*target_flags(tool, excerpt.language, configuration), *flags]
+    if tool == "llc":  # the assembler would read any file that inline asm names in an `.include`
+        words.append("-no-integrated-as")
     return run_text(llvm, tool, text, words, configuration, cancellation=cancellation, limits=limits)
 
 

@@ -27,8 +27,8 @@ def language_of(name: str, text: str, language_id: str = "") -> Language:
     language = _LANGUAGE_IDS.get(language_id)
     if _is_dump(text, is_named=bool(language or suffix)):
         return Language.DUMP
-    if language is Language.IR and suffix:  # some editors give every LLVM file this one id
-        return suffix
+    if language is Language.IR:  # some editors give every LLVM file this one id
+        language = None
     return language or suffix or (Language.MIR if _YAML_MARK.search(text) else Language.IR)
 
 

@@ -21,7 +21,7 @@ _NEEDS_LLVM = {
 _ADVICE = "Install LLVM (Debian: apt install llvm-22), or name a build with --llvm DIR."
 
 
-@click.command("doctor")
+@click.command("doctor", short_help="Show which LLVMs were found, and which is used.")
 @format_option()
 @settings_options
 def command(output_format: str, settings: Settings) -> None:
@@ -46,7 +46,7 @@ def command(output_format: str, settings: Settings) -> None:
             lines.append(f"{language.name} uses no LLVM" + (f": {absence}." if absence else ", as asked."))
             lines.append(f"  Off: {_NEEDS_LLVM[language]}.")
     if not all(llvm for llvm, _ in chosen.values()):
-        lines += ["", "The product's own rules, hovers and built-in passes work without LLVM.", _ADVICE]
+        lines += ["", "The rules, hovers and built-in passes work without LLVM.", _ADVICE]
     click.echo("\n".join(map(printable, lines)))
 
 

@@ -30,7 +30,7 @@ class Item(NamedTuple):
     because: list[int]
 
 
-@click.command("explain")
+@click.command("explain", short_help="List a file with each instruction's lane mode.")
 @click.argument("path", metavar="FILE")
 @format_option()
 @settings_options

@@ -12,7 +12,7 @@ from amdgpu_ls.workspace.previews.compilation import WrongUseError, functions_of
 from amdgpu_ls.workspace.settings import Settings
 
 
-@click.command("graph")
+@click.command("graph", short_help="Print each function's control-flow graph as DOT.")
 @click.argument("path", metavar="FILE")
 @function_option
 @configuration_option

@@ -19,7 +19,7 @@ from amdgpu_ls.workspace.settings import Settings
 _PIPED_SIZE = (200, 24)
 
 
-@click.command("pipeline")
+@click.command("pipeline", short_help="Show each pass of llc that changes a function.")
 @click.argument("path", metavar="FILE")
 @function_option
 @click.option("--step", default="", metavar="PASS[,N]", help="Only this pass; N counts its runs from 0.")

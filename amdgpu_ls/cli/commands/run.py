@@ -63,6 +63,8 @@ def command(
             before = _comparable(document, start, output) if is_llvms else source
             text = unified(before, text, path, path)
     notes = [*chain.notes, *filter(None, [refused_flags_note(start) if is_llvms else ""])]
+    if diff and not text and not notes:
+        notes.append("nothing changes")
     if output_format == "json":
         reasons = [{"pass": r.pass_name, "line": r.line + 1, "reason": r.text} for r in chain.reasons]
         click.echo(json.dumps([{"file": path, "text": text, "notes": notes, "reasons": reasons}], indent=2))

@@ -7,6 +7,7 @@ from pygls.uris import to_fs_path
 
 from amdgpu_ls.server.features.settings import document_settings
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.buffer import Buffer, Splice
 from amdgpu_ls.text.encoding import Encoding
@@ -17,29 +18,41 @@ from amdgpu_ls.workspace.files import document_class
 from amdgpu_ls.workspace.limits import excess_of, excess_of_text
 from amdgpu_ls.workspace.refused_document import RefusedDocument
 
+_LARGE_EDIT_SHARE = 4  # one line in so many
+
 
 def register(server: Server) -> None:
     language_ids: dict[str, str] = {}
 
+    def language_in(uri: str, text: str) -> Language:
+        return language_of(to_fs_path(uri) or uri, text, language_ids[uri])
+
     def read(uri: str, text: str) -> Document:
-        _close(server, uri)
+        old = server.documents.get(uri)
         settings, _ = document_settings(server, uri)
         with bulk_work():
             if excess := excess_of_text(text):
                 server.documents[uri] = RefusedDocument(uri, Buffer(text), excess, settings)
             else:
-                language = language_of(to_fs_path(uri) or uri, text, language_ids[uri])
+                language = language_in(uri, text)
                 server.documents[uri] = document_class(language)(uri, text, language, settings)
+        _closed(server, old)
         return server.documents[uri]
 
+    def changes_language(document: Document, splice: Splice) -> bool:
+        """As when a dump is pasted into a new file. Asking reads all the text, so a small edit does not."""
+        is_large = splice.added * _LARGE_EDIT_SHARE >= len(document.buffer.lines)
+        return is_large and language_in(document.name, document.buffer.text()) is not document.source.language
+
     def changed(document: Document, change: types.TextDocumentContentChangeEvent) -> Document:
-        """Another one takes its place when the change takes it past a limit, or back."""
+        """Another takes its place when the change takes it past a limit or back, or to another language."""
         if isinstance(document, RefusedDocument):
             held = document.held
             _apply(change, held, server.encoding)
             return document if excess_of(held, range(len(held.lines))) else read(document.name, held.text())
         splice = _apply(change, document.buffer, server.encoding)
-        if excess_of(document.buffer, range(splice.start, splice.start + splice.added)):
+        added = range(splice.start, splice.start + splice.added)
+        if excess_of(document.buffer, added) or changes_language(document, splice):
             return read(document.name, document.buffer.text())
         document.follow(splice)
         return document
@@ -60,7 +73,7 @@ def register(server: Server) -> None:
 
     @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
     def did_close(params: types.DidCloseTextDocumentParams) -> None:
-        _close(server, params.text_document.uri)
+        _closed(server, server.documents.pop(params.text_document.uri))
         language_ids.pop(params.text_document.uri, None)
 
 
@@ -71,7 +84,7 @@ def _apply(change: types.TextDocumentContentChangeEvent, buffer: Buffer, encodin
     return buffer.apply_change(start, end, change.text, encoding)
 
 
-def _close(server: Server, uri: str) -> None:
-    if document := server.documents.pop(uri, None):
+def _closed(server: Server, document: Document | None) -> None:
+    if document:
         for listener in server.on_closed:
             listener(document)
