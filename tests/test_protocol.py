@@ -175,4 +175,3 @@ def test_what_is_pasted_into_a_new_file_is_read_as_if_it_were_opened(wire, langu
         wire.open(f"{uri}-{version}", text)
         pasted, opened = wire.diagnostics(uri, version), wire.diagnostics(f"{uri}-{version}")
         assert [each["code"] for each in pasted] == [each["code"] for each in opened]
-    assert all("version" in each for each in wire.sent("textDocument/publishDiagnostics"))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from amdgpu_ls.llvm.aliases import under_aliases
 from amdgpu_ls.llvm.excerpt import Excerpt
 from amdgpu_ls.llvm.process import Cancellation, Limits, Outcome
 from amdgpu_ls.llvm.respelling import with_old_spellings, with_overrides, with_printing_undone
@@ -30,12 +31,16 @@ def run_llvm(
 
     The RUN line's other flags are not added: pass `configuration.flags` or `tuning_flags(configuration)`.
     """
-    text = readable(llvm, with_printing_undone(excerpt), configuration).text
-    limits = limits or Limits(_COMPILE_SECONDS + len(text) // _COMPILED_BYTES_A_SECOND)
-    words = [*target_flags(tool, excerpt.language, configuration), *flags]
-    if tool == "llc":  # the assembler would read any file that inline asm names in an `.include`
-        words.append("-no-integrated-as")
-    return run_text(llvm, tool, text, words, configuration, cancellation=cancellation, limits=limits)
+    target = target_flags(tool, excerpt.language, configuration)
+    # The assembler would read any file that inline asm names in an `.include`.
+    unassembled = ["-no-integrated-as"] if tool == "llc" else []
+
+    def run(text: str, flags: Sequence[str]) -> Outcome:
+        bounds = limits or Limits(_COMPILE_SECONDS + len(text) // _COMPILED_BYTES_A_SECOND)
+        words = [*target, *flags, *unassembled]
+        return run_text(llvm, tool, text, words, configuration, cancellation=cancellation, limits=bounds)
+
+    return under_aliases(llvm, readable(llvm, with_printing_undone(excerpt), configuration), flags, run)
 
 
 def run_text(

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.commands import cli
+from tests.support.commands import cli, cli_json
 from tests.support.wire import Wire
 
 pytestmark = pytest.mark.llvm
@@ -34,3 +34,12 @@ def test_the_programs_and_modules_in_the_working_folder_are_not_run(tmp_path):
         wire.open(uri := (tmp_path / "a.ll").as_uri(), MISCOMPILED)
         assert [each["code"] for each in wire.diagnostics(uri, until=bool)] == ["helper-lane-store"]
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("name", ["0", '"../f<a, -o b>"'])
+def test_any_name_is_audited_and_stays_out_of_paths(tmp_path, name):
+    text = MISCOMPILED.replace("@refract", f"@{name}")
+    found = cli_json("blame", "--reproducers", tmp_path / "saved", "-", stdin=text)
+    assert [(each["code"], each["pass"]) for each in found] == [("helper-lane-store", "si-wqm")]
+    (saved,) = tmp_path.glob("*/*")
+    assert [each["code"] for each in cli_json("check", saved)] == ["helper-lane-store"]
