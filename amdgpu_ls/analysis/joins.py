@@ -25,12 +25,15 @@ class Join(NamedTuple):
 
 
 def joins(subject: MirSubject) -> Iterator[Join]:
+    """Those with any code above the restore."""
     unsure = unsure_blocks(subject.function)
     for block in subject.function.blocks:
         skips = [skip for source in block.predecessors if (skip := _skip_through(source, block))]
         opening = None if skips else _opening_without_skip(block)
         if (skips or opening) and block not in unsure and (top := _top_of(block)):
             restore, above = top
+            if not above:
+                continue
             if skip := next((skip for skip in skips if _is_closed_by(subject, skip, restore)), None):
                 yield Join(restore, skip, above)
             elif opening and _saves_for(subject, opening, restore):

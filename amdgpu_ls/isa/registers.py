@@ -151,7 +151,12 @@ def _kind(number: int) -> tuple[Bank, int, frozenset[str]]:
 
 
 @cache
+def _classes_by_register() -> list[tuple[str, frozenset[str]]]:
+    return [(name, _kind(row[0])[2]) for name, row in _REGISTERS.items()]
+
+
+@cache
 def _members(class_name: str) -> Sequence[Register]:
-    names = [name for name, row in _REGISTERS.items() if class_name in _kind(row[0])[2]]
+    names = [name for name, classes in _classes_by_register() if class_name in classes]
     names.sort(key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(4), name, count=1))
     return tuple(filter(None, map(register, names)))

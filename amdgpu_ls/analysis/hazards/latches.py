@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
-from operator import itemgetter, or_
+from operator import itemgetter
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.dataflow import solve_forward
@@ -146,18 +146,25 @@ class LatchFlow:
 def _effects(
     steps: list[Step], padding: Mapping[int, Sequence[Step]], row: Latch
 ) -> list[tuple[int, Effect]]:
-    effects = [(at, effect) for at, step in enumerate(steps) if (effect := effect_of(step, row))]
+    effects, last = [], None
+    for at, step in enumerate(steps):
+        effect = step.memo[row] if row in step.memo else effect_of(step, row)
+        # Most steps only end the hazard, and a run of them does no more than its first.
+        if effect and (effect != last or effect.needs or effect.starts or effect.arms):
+            effects.append((at, effect))
+            last = effect
+    if not padding:
+        return effects
     remedies = [
         (at, effect._replace(needs=0, starts=0, arms=0))
         for at, added in padding.items()
         for step in added
         if (effect := effect_of(step, row))
     ]
-    return sorted(remedies + effects, key=itemgetter(0)) if remedies else effects
+    return sorted(remedies + effects, key=itemgetter(0))
 
 
 def _join(
     one: tuple[Registers, Registers], other: tuple[Registers, Registers]
 ) -> tuple[Registers, Registers]:
-    armed, at_risk = map(or_, one, other)
-    return armed, at_risk
+    return one[0] | other[0], one[1] | other[1]

@@ -150,7 +150,7 @@ class _Reader:
         if name == "IMPLICIT_DEF":
             return EMPTY
         if _compares(instruction) or name in ("SI_IF", "SI_ELSE", "SI_LOOP"):
-            return current._replace(inverse=None)
+            return current.without_inverse()
         first, second = _sources(instruction, state)
         if is_move(instruction):
             return first

@@ -18,7 +18,7 @@ def exposed_stores(subject: MirSubject) -> list[MirInstruction]:
     exposed = [
         each
         for each, lanes in exec_contents(subject).items()
-        if lanes.is_evidence and each.opcode.disables_wqm
+        if each.opcode.disables_wqm and lanes.is_evidence
     ]
     stores = [each for each in exposed if each.opcode.may_store or each.opcode.is_exp]
     # The return has the same fault as the stores above it, so it is named only where it is alone.

@@ -23,7 +23,10 @@ class Lanes(NamedTuple):
         return not self.is_empty, self.mode, self.is_evidence
 
     def doubted(self) -> "Lanes":
-        return self if self.mode is Mode.EXACT else self._replace(is_evidence=False)
+        return self._replace(is_evidence=False) if self.is_evidence and self.mode is not Mode.EXACT else self
+
+    def without_inverse(self) -> "Lanes":
+        return self._replace(inverse=None) if self.inverse else self
 
 
 LIVE = Lanes(Mode.EXACT)
@@ -34,18 +37,18 @@ ALL = Lanes(Mode.STRICT_WWM)
 def either(first: Lanes, second: Lanes) -> Lanes:
     """Keeps `first` unless `second` holds more, so that a fixed point is reached."""
     wider = second if second.extent > first.extent else first
-    return wider if first.inverse == second.inverse else wider._replace(inverse=None)
+    return wider if first.inverse == second.inverse else wider.without_inverse()
 
 
 def union(first: Lanes | None, second: Lanes | None) -> Lanes | None:
-    return either(first, second)._replace(inverse=None) if first and second else None
+    return either(first, second).without_inverse() if first and second else None
 
 
 def intersection(first: Lanes | None, second: Lanes | None) -> Lanes | None:
     if not (first and second):
         known = first or second
-        return known and known.doubted()._replace(inverse=None)
-    narrower = (second if second.extent < first.extent else first)._replace(inverse=None)
+        return known and known.doubted().without_inverse()
+    narrower = (second if second.extent < first.extent else first).without_inverse()
     return narrower if first.is_evidence and second.is_evidence else narrower.doubted()
 
 

@@ -29,6 +29,7 @@ class ScalarLinks:
         }
         self._writers: dict[MirBlock, list[MirInstruction]] = {}
         self._blocks_reading: dict[MirBlock, set[MirBlock]] = {}
+        self._linked: set[Read] = set()
         self._unlinked = defaultdict[str, list[Read]](list)
         self._readers = defaultdict[MirInstruction, dict[Read, None]](dict)
         for instruction in subject.function.instructions:
@@ -80,6 +81,8 @@ class ScalarLinks:
         for result in writer.defs:
             for key, _ in result.parts:
                 for read in self._unlinked.pop(key, ()):
-                    for each in filter(None, self.flow.writers(*read)):
-                        self._readers[each][read] = None
+                    if read not in self._linked:  # it is listed under each of its parts
+                        self._linked.add(read)
+                        for each in filter(None, self.flow.writers(*read)):
+                            self._readers[each][read] = None
         return list(self._readers.get(writer, ()))

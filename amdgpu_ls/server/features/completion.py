@@ -2,11 +2,13 @@
 
 import re
 from itertools import count
+from typing import Any
 
 from lsprotocol import types
 
 from amdgpu_ls.ide.completion import Item, complete
 from amdgpu_ls.ide.completion.offer import Blank, Category, Text
+from amdgpu_ls.server.answers import verbatim
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.refused_document import RefusedDocument
 
@@ -27,27 +29,28 @@ def register(server: Server) -> None:
     options = types.CompletionOptions(trigger_characters=list("%$@!#.:=("))
 
     @server.feature(types.TEXT_DOCUMENT_COMPLETION, options)
-    def on_completion(params: types.CompletionParams) -> types.CompletionList:
+    def on_completion(params: types.CompletionParams) -> Any:
         document = server.document(params.text_document.uri)
         cursor = server.cursor(document.name, params.position)
         if isinstance(document, RefusedDocument) or (found := complete(cursor)) is None:
             return types.CompletionList(is_incomplete=False, items=[])
-        typed = server.lsp_range(document, found.typed)
+        typed = server.json_range(document, found.typed)
         has_snippets = server.client_has("text_document.completion.completion_item.snippet_support")
         items = [_item(item, rank, typed, has_snippets) for rank, item in enumerate(found.items)]
-        return types.CompletionList(is_incomplete=found.is_partial, items=items)
+        return verbatim(isIncomplete=found.is_partial, items=items)
 
 
-def _item(item: Item, rank: int, typed: types.Range, has_snippets: bool) -> types.CompletionItem:
+def _item(item: Item, rank: int, typed: object, has_snippets: bool) -> dict[str, object]:
     is_snippet = has_snippets and any(isinstance(part, Blank) for part in item.text)
-    return types.CompletionItem(
-        item.name,
-        kind=_KINDS[item.category],
-        detail=item.detail or None,
-        sort_text=f"{rank:03}",
-        text_edit=types.TextEdit(typed, _snippet(item.text) if is_snippet else _plain(item.text)),
-        insert_text_format=types.InsertTextFormat.Snippet if is_snippet else None,
-    )
+    fields = {
+        "label": item.name,
+        "kind": _KINDS[item.category],
+        "detail": item.detail,
+        "sortText": f"{rank:03}",
+        "textEdit": {"range": typed, "newText": _snippet(item.text) if is_snippet else _plain(item.text)},
+        "insertTextFormat": is_snippet and types.InsertTextFormat.Snippet,
+    }
+    return {key: value for key, value in fields.items() if value}
 
 
 def _plain(text: Text) -> str:
