@@ -34,7 +34,7 @@ async def lane_modes(window):
 async def fix_preview(window):
     await window.open("negated-mask.mir")
     await expect(window.squiggles).to_have_count(1)
-    await window.click("S_CBRANCH_VCCNZ")
+    await window.go_to(12)
     await window.code_action("Preview: ")
     await expect(window.line("fixes:", window.diff)).to_be_visible()
 

@@ -57,7 +57,7 @@ async def window(shared_window):
 async def test_a_fix_is_seen_as_a_diff_applied_and_undone_in_one_step(window):
     await window.open("fix.mir", BRANCH)
     await expect(window.squiggles).to_have_count(1)
-    await window.click("S_CBRANCH_VCCNZ")
+    await window.go_to(12)
     await window.code_action("Preview: AND the condition with exec")
     await expect(window.line("S_AND_B32 $exec_lo", window.diff.locator(".editor.modified"))).to_be_visible()
     await expect(window.line("S_AND_B32", window.diff.locator(".editor.original"))).to_be_hidden()
@@ -67,7 +67,7 @@ async def test_a_fix_is_seen_as_a_diff_applied_and_undone_in_one_step(window):
     await expect(window.line("S_AND_B32 $exec_lo")).to_be_visible()
     await expect(window.squiggles).to_have_count(0)
 
-    await window.click("S_NOT_B32")
+    await window.go_to(1)
     await window.page.keyboard.press("Control+z")
     await expect(window.squiggles).to_have_count(1)
     await expect(window.page.locator(".tab.dirty")).to_have_count(0)
@@ -76,7 +76,7 @@ async def test_a_fix_is_seen_as_a_diff_applied_and_undone_in_one_step(window):
 async def test_a_fix_lands_after_characters_of_two_code_units(window):
     await window.open("wide.ll", 'define i32 @f(i32 %count) {\n  %"𝑥é" = add i32 %cuont, 1\n  ret i32 0\n}\n')
     await expect(window.squiggles).to_have_count(1)
-    await window.click("%cuont")
+    await window.go_to(2)
     await window.code_action("%count")
     await expect(window.line('%"𝑥é" = add i32 %count, 1')).to_be_visible()
 

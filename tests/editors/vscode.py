@@ -106,18 +106,14 @@ class Window:
         return (within or self.editor).locator(".view-line", has_text=words(text)).first
 
     async def point_at(self, text):
-        """Moves the mouse to the first place where a token holds `text`."""
+        """Moves the mouse to the first place where a token holds `text`, once lenses have moved the lines."""
+        await expect(self.editor.locator(".codelens-decoration a", has_text="Graph").first).to_be_visible()
         token = self.editor.locator(".view-line > span > span", has_text=words(text)).first
         await token.hover(trial=True)
         box = await token.bounding_box()
         x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
         await self.page.mouse.move(x - 2, y)
         await self.page.mouse.move(x, y, steps=3)
-        return x, y
-
-    async def click(self, text):
-        await self.page.mouse.click(*await self.point_at(text))
-        await self.page.mouse.move(0, 0)
 
     async def go_to(self, line):
         await self._quick_input(f":{line}", f"line {line}")
