@@ -24,19 +24,23 @@ def register(server: Server) -> None:
         if task := tasks.pop(document.name, None):
             task.cancel()
 
-    def restart(document: Document) -> None:
-        if is_preview(document.name):
-            clear(document)
-            return
-        cancel(document)
-        tasks[document.name] = asyncio.ensure_future(_check(server, document))
+    def clear(document: Document, version: int | None) -> None:
+        server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.name, [], version))
 
-    def clear(document: Document) -> None:
+    def restart(document: Document) -> None:
         cancel(document)
-        server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.name, []))
+        if is_preview(document.name):
+            clear(document, document.version)
+        else:
+            tasks[document.name] = asyncio.ensure_future(_check(server, document))
+
+    def close(document: Document) -> None:
+        cancel(document)
+        if document.name not in server.documents:  # or else the one in its place is about to be checked
+            clear(document, None)
 
     server.on_changed.append(restart)
-    server.on_closed.append(clear)
+    server.on_closed.append(close)
 
 
 async def _check(server: Server, document: Document) -> None:
