@@ -171,7 +171,18 @@ def test_what_is_pasted_into_a_new_file_is_read_as_if_it_were_opened(wire, langu
     uri, dump = f"untitled:new-{language}", (Path(__file__).parent / "lit/pasted.dump").read_text()
     wire.open(uri, "", language)
     for version, text in enumerate((FAULTY, dump, CLEAN), 2):
-        wire.change(uri, version, {"text": text})
+        wire.change(uri, version, {"text": text, "range": None})
         wire.open(f"{uri}-{version}", text)
         pasted, opened = wire.diagnostics(uri, version), wire.diagnostics(f"{uri}-{version}")
         assert [each["code"] for each in pasted] == [each["code"] for each in opened]
+    assert all("version" in each for each in wire.sent("textDocument/publishDiagnostics"))
+
+
+def test_a_name_in_a_message_is_no_link():
+    with Wire() as wire:
+        wire.start(options=NO_LLVM)
+        wire.open("untitled:a", CLEAN.replace("@f", '@"[press](command:quit)"'))
+        diff = {"command": "amdgpu-ls.diffDump", "arguments": [{"uri": "untitled:a", "line": 0}]}
+        wire.ask("workspace/executeCommand", diff)
+        (shown,) = wire.sent("window/showMessage")
+        assert "[press] (command:quit)" in shown["message"]

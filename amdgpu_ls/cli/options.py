@@ -1,11 +1,14 @@
 """The options that commands share."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import wraps
 from typing import Any
 
 import click
 
+from amdgpu_ls.cli.terminal import tell
+from amdgpu_ls.isa.processors import feature_names
 from amdgpu_ls.llvm.discovery import AUTO, EMBEDDED, NONE, NoSuchLlvmError, llc_in
 from amdgpu_ls.workspace.settings import Settings, SettingsError
 
@@ -38,12 +41,22 @@ def settings_options(handler: Handler) -> Handler:
                 llc_in(settings.llvm)
         except (SettingsError, NoSuchLlvmError) as error:
             raise click.UsageError(str(error)) from error
+        _note_unknown_features(settings.mattr)
         handler(settings=settings, **arguments)
 
     decorated: Handler = with_settings
     for name, (metavar, text) in reversed(_OPTIONS.items()):
         decorated = click.option(f"--{name}", metavar=metavar, help=text)(decorated)
     return decorated
+
+
+def _note_unknown_features(features: str) -> None:
+    """No error, as it may be a newer LLVM's or another target's."""
+    for name in filter(None, (each.lstrip("+-") for each in features.split(","))):
+        if name not in feature_names():
+            nearest = get_close_matches(name, feature_names(), n=1)
+            advice = f"; did you mean `{nearest[0]}`?" if nearest else ""
+            tell(f"note: `{name}` is no AMDGPU feature that the rules know{advice}")
 
 
 audit_option = click.option(

@@ -21,6 +21,11 @@ def markup(
     return types.MarkupContent(types.MarkupKind.Markdown, text)
 
 
+def unlinked(message: str) -> str:
+    """VS Code makes `[words](command:…)` a link even in a plain message, which may quote a file's names."""
+    return message.replace("](", "] (")
+
+
 def _plain(paragraph: Paragraph) -> str:
     if isinstance(paragraph, Listing):
         return paragraph.text

@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from amdgpu_ls.llvm.process import Cancellation
+from amdgpu_ls.server.markup import unlinked
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
 
@@ -40,7 +41,7 @@ async def _show(server: Server, title: str, cancellation: Cancellation) -> None:
         await progress.create_async(token)
     except JsonRpcException:
         return
-    progress.begin(token, types.WorkDoneProgressBegin(title, cancellable=True))
+    progress.begin(token, types.WorkDoneProgressBegin(unlinked(title), cancellable=True))
     progress.tokens[token].add_done_callback(lambda _: cancellation.cancel())
     try:
         await asyncio.Event().wait()

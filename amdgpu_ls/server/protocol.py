@@ -137,6 +137,10 @@ class Protocol(LanguageServerProtocol):
                 **given,
                 "capabilities": _readable(given.get("capabilities"), self._are_capabilities) or {},
             }
+        if method == types.TEXT_DOCUMENT_DID_CHANGE and isinstance(given.get("contentChanges"), list):
+            for change in given["contentChanges"]:
+                if isinstance(change, dict) and change.get("range") is None:
+                    change.pop("range", None)  # some clients send null with the whole text
         kind: Any = types.METHOD_TO_TYPES[method][2]
         return None if kind is None else self.structured(given, kind)
 

@@ -17,6 +17,7 @@ from amdgpu_ls import __version__
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.server.lenses import Lens
+from amdgpu_ls.server.markup import unlinked
 from amdgpu_ls.server.protocol import Protocol
 from amdgpu_ls.server.stdio import serve
 from amdgpu_ls.server.viewer import Viewer
@@ -135,7 +136,10 @@ class Server(LanguageServer):
         self.protocol.send_request(types.WINDOW_SHOW_DOCUMENT, params).add_done_callback(answered)
 
     def inform(self, message: str) -> None:
-        self.window_show_message(types.ShowMessageParams(types.MessageType.Info, f"{NAME}: {message}"))
+        self._show_message(types.MessageType.Info, message)
 
     def warn(self, message: str) -> None:
-        self.window_show_message(types.ShowMessageParams(types.MessageType.Warning, f"{NAME}: {message}"))
+        self._show_message(types.MessageType.Warning, message)
+
+    def _show_message(self, kind: types.MessageType, message: str) -> None:
+        self.window_show_message(types.ShowMessageParams(kind, f"{NAME}: {unlinked(message)}"))

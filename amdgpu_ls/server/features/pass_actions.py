@@ -70,7 +70,7 @@ def _with_llvm(server: Server, document: Document) -> Iterator[tuple[str, Kind]]
     configuration = document.configuration
     flags = [flag.partition("=") for flag in configuration.flags]
     named = ",".join(value for flag, _, value in flags if flag in ("-run-pass", "-passes"))
-    if named and len(named) <= _LONGEST_NAMES:
+    if named and named != "none" and len(named) <= _LONGEST_NAMES:
         yield f"Preview {named} (the RUN line)", Kind.RUN_LINE
     elif named or configuration.tool == "opt" or any(flag.startswith("-stop-") for flag, _, _ in flags):
         yield "Preview the RUN line", Kind.RUN_LINE
