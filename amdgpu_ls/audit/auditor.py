@@ -8,7 +8,6 @@ from amdgpu_ls.audit.faults import Fault, faults_in
 from amdgpu_ls.audit.recipe import Recipe
 from amdgpu_ls.llvm.snapshot import Snapshot
 from amdgpu_ls.model.configuration import Configuration, target_for
-from amdgpu_ls.model.module import Module
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.runner import Verdict, merge
 from amdgpu_ls.syntax.section import Language
@@ -67,10 +66,9 @@ def compilable(
     snapshot: Snapshot, names: Sequence[str], configuration: Configuration, *, needs_processor: bool
 ) -> list[str]:
     """The functions that are for an AMD GPU. In MIR, one with no document is not compiled."""
-    module = Module([part.section for part in snapshot.parts])
     chosen = []
     for name in names:
-        target = target_for(configuration, module.function_attributes(name))
+        target = target_for(configuration, snapshot.module.function_attributes(name))
         has_code = snapshot.language is Language.IR or not snapshot.functions[name][-1].section.is_ir
         if (
             has_code

@@ -36,17 +36,12 @@ def blame(snapshot: Snapshot, recipes: Sequence[Recipe], names: Sequence[str], r
     reports: dict[str, Report] = {}
     for batch in batches(snapshot, names):
         for recipe in recipes:
-            audit(
-                recipe,
-                snapshot,
-                compilable(snapshot, batch, recipe.configuration, needs_processor=False),
-                reports,
-            )
+            chosen = compilable(snapshot, batch, recipe.configuration, needs_processor=False)
+            audit(recipe, snapshot, chosen, reports)
     found = [each for report in reports.values() for each in _blames(report, reproduce)]
     found.sort(key=lambda each: (each.verdict.finding.span, each.verdict.code))
-    return Blames(
-        found, len(reports), next((report.status for report in reports.values() if report.status), "")
-    )
+    status = next((report.status for report in reports.values() if report.status), "")
+    return Blames(found, len(reports), status)
 
 
 def _blames(report: Report, reproduce: bool) -> Iterator[Blame]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from amdgpu_ls.audit.dumps import dumps_in
+from amdgpu_ls.audit.dumps import machine_dumps_in
 from amdgpu_ls.audit.locations import LocationTable
 from amdgpu_ls.audit.recipe import Recipe
 from amdgpu_ls.audit.states import Context, Input, State
@@ -45,7 +45,7 @@ def compile_once(context: Context, excerpt: Excerpt, names: Sequence[str]) -> tu
     flags = [f"-print-{'after' if is_after else 'before'}={name}" for is_after, name in _POINTS]
     outcome = recipe.run(excerpt, *([] if recipe.listed else flags))
     found = {name: Compiled(Input(name, context), []) for name in names}
-    for dump in dumps_in(outcome.stderr):
+    for dump in machine_dumps_in(outcome.stderr):
         if (stage := _POINTS.get((dump.is_after, dump.pass_name))) and (each := found.get(dump.function)):
             each.states.append(each.source.state_in_dump(dump.pass_name, stage, dump.text))
     if recipe.prints_mir and recipe.last_stage is not Stage.IR:

@@ -12,8 +12,9 @@ from amdgpu_ls.llvm.failures import Failure
 from amdgpu_ls.llvm.pass_plan import pass_plan
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import IrSubject, is_ir
+from amdgpu_ls.syntax.dump.banners import read_banner
 
-PRINTER = "amdgpu-asm-printer"
+_PRINTER = "amdgpu-asm-printer"
 # A load from private memory is divergent. LLVM folds cross-lane operations on uniform values.
 _PRIVATE, _GLOBAL = "ptr addrspace(5)", "ptr addrspace(1)"
 _INTRINSIC = re.compile(r"llvm\.[\w.]*\w")
@@ -21,10 +22,7 @@ _COMPLAINT = re.compile(r"^(?:(?:\S+: )?error: |LLVM ERROR: |- instruction: ).*"
 _QUOTED = re.compile(
     r"(?:instruction|select): (?:\d+B\s+)?(?:(?:[a-z-]+ )*([%$][\w-]+)[^=\n]* = )?(?:[a-z-]+ )*([A-Z]\w+)"
 )
-_EVENT = re.compile(
-    r"^(?:# )?\*\*\* IR Dump (Before|After) .*\(([\w-]+)\) \*\*\*|^(?:\S+: )?error: |^(\*\*\* Bad machine)",
-    re.MULTILINE,
-)
+_ERROR = re.compile(r"(?:\S+: )?error: ")
 
 
 def is_from_verifier(failure: Failure) -> bool:
@@ -97,16 +95,21 @@ def failing_pass(source: Input) -> str:
     plan = pass_plan(recipe.llvm, recipe.configuration)
     begun = [name for flag in recipe.passes if flag.startswith("-start-") for name in plan.skipped_by(flag)]
     is_running = False
-    for when, name, is_refused in _EVENT.findall(recipe.run(excerpt, *flags).stderr):
-        if not when:
-            is_running |= bool(is_refused)
+    for line in recipe.run(excerpt, *flags).stderr.split("\n"):
+        if (banner := read_banner(line)) and banner.argument:
+            is_running = not banner.is_after
+            if is_running and banner.argument != "machineverifier":
+                begun.append(banner.argument)
+        elif line.startswith("*** Bad machine"):
+            is_running = True
             break
-        is_running = when == "Before"
-        begun += [name] * (is_running and name != "machineverifier")
+        elif _ERROR.match(line):
+            break
     if not begun:
         return ""
-    has_ended = not is_running and plan.machine[-1:] == (begun[-1],) and recipe.last_stage is Stage.FINAL
-    return PRINTER if has_ended else numbered(begun) if begun[-1] in plan.machine else begun[-1]
+    if not is_running and plan.machine[-1:] == (begun[-1],) and recipe.last_stage is Stage.FINAL:
+        return _PRINTER
+    return numbered(begun) if begun[-1] in plan.machine else begun[-1]
 
 
 def numbered(passes: list[str]) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
 
+from amdgpu_ls.syntax.dump.banners import MACHINE_END
 from amdgpu_ls.syntax.dump.machine_code import IS_DUMP, machine_code
 
 _DUMP = re.compile(
     r"^# \*\*\* IR Dump (Before|After) .*\(([\w-]+)\) \*\*\*:\n(# Machine code for function (.*): .*\n)", re.M
 )
-_END = "\n# End machine code for function "
 _SLOT_INDEX = re.compile(r"^(?:\d+B)?\t", re.MULTILINE)
 _MAKES_NO_CODE = re.compile(r"\s*(?:frame-\w+ )?(?:DBG_|CFI_INSTRUCTION)")
 _LOCATION = re.compile(r",? debug-location (?:!\d+|!\{\} *|!DILocation\((?:[^()]|\([^()]*\))*\))")
@@ -32,9 +32,10 @@ class Listing(NamedTuple):
     """What LLVM says of a line's place in the source."""
 
 
-def dumps_in(stderr: str) -> Iterator[Dump]:
+def machine_dumps_in(stderr: str) -> Iterator[Dump]:
+    """Unlike `model.dump`, it reads no code: most of these dumps are never looked at."""
     for found in _DUMP.finditer(stderr):
-        if (end := stderr.find(_END, found.end())) >= 0:
+        if (end := stderr.find(f"\n{MACHINE_END}", found.end())) >= 0:
             yield Dump(found[4], found[1] == "After", found[2], stderr[found.start(3) : end])
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from amdgpu_ls.llvm.excerpt import Excerpt
-from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
+from amdgpu_ls.llvm.invoke import PASS_FLAGS, chooses_passes, codegen_flags, prints_mir, run_llvm
 from amdgpu_ls.llvm.process import Outcome
 from amdgpu_ls.llvm.toolchain import Llvm
 from amdgpu_ls.llvm.transforms import resume_flags
@@ -13,7 +13,6 @@ from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.stage import Stage, pipeline_passes, stage_after, stage_before
 from amdgpu_ls.syntax.section import Language
 
-_CHOOSES_PASSES = ("run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after")
 _ONLY_REPORTS = re.compile(
     r"debug(?:-only|-pass)?|stats|time-.*|print-.*|filter-print.*|pass-remarks.*|asm-.*|show-.*|verify-.*"
     r"|amdgpu-dump-hsa-metadata|amdgpu-verify-hsa-metadata|(?:function|data)-sections|no-warn"
@@ -58,7 +57,7 @@ class Recipe:
 
     @property
     def prints_mir(self) -> bool:
-        return any(word.startswith(("-stop-", "-run-pass", "-passes")) for word in self.passes)
+        return prints_mir(self.passes)
 
     @property
     def last_stage(self) -> Stage | None:
@@ -85,9 +84,9 @@ def stage_reached_by(name: str) -> Stage | None:
 def recipe_for(llvm: Llvm, configuration: Configuration, language: Language) -> Recipe | None:
     """What the RUN line itself compiles, or IR with no RUN line. None if that is nothing, or is not known."""
     is_compiled = configuration.tool == "llc" or (not configuration.tool and language is Language.IR)
-    if not is_compiled or configuration.preprocessed or {*configuration.refused_flags} & {*_CHOOSES_PASSES}:
+    if not is_compiled or configuration.preprocessed or PASS_FLAGS & {*configuration.refused_flags}:
         return None
-    passes = tuple(flag for flag in configuration.flags if flag[1:].partition("=")[0] in _CHOOSES_PASSES)
+    passes = tuple(filter(chooses_passes, configuration.flags))
     recipe = Recipe(llvm, configuration, passes)
     names_no_pass = (recipe.value("run-pass") or recipe.value("passes")) and not recipe.listed
     return None if names_no_pass else recipe

@@ -110,7 +110,7 @@ class Context:
         self.excerpt = excerpt
         # Whether absent waits are a fault is decided by the passes that ran, and not by the rules.
         self.configuration: Configuration = replace(recipe.configuration, runs_single_passes=False)
-        self.source_module = Module([part.section for part in excerpt.snapshot.parts])
+        self.source_module = excerpt.snapshot.module
 
     @cached_property
     def module(self) -> Module:

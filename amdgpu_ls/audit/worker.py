@@ -1,4 +1,4 @@
-"""Does the audit's work in another process, where it cannot keep the interpreter from a keystroke."""
+"""Does the audit's work in another process, so that it never holds the GIL while the user types."""
 
 import os
 import pickle
@@ -22,7 +22,7 @@ _LIMITS = Limits(seconds=900)
 _NICENESS = 5
 
 
-def off_thread(
+def in_worker(
     cancellation: Cancellation,
     snapshot: Snapshot,
     names: Iterable[str],
@@ -31,7 +31,7 @@ def off_thread(
     **keywords: P.kwargs,
 ) -> T:
     """Calls `work` on a snapshot that has these functions. Raises `Cancelled` and `TroubleError`."""
-    if threading.current_thread() is threading.main_thread():  # the command line, with nobody to hold up
+    if threading.current_thread() is threading.main_thread():  # the command line can wait
         return work(snapshot, *arguments, **keywords)
     excerpt = cut(snapshot, names, with_callees=True)
     order = pickle.dumps((excerpt.text, excerpt.language, work, arguments, keywords))

@@ -41,8 +41,7 @@ def cut(snapshot: Snapshot, names: Iterable[str] | None = None, *, with_callees:
     whole, stubs = _needed(snapshot, snapshot.reachable(whole) if with_callees else whole)
     lines: dict[int, str] = {}
     for part in (*snapshot.module_parts, *(part for name in whole for part in snapshot.functions[name])):
-        code = part.section.code
-        lines.update(zip((part.start + row for row in code.rows), code.lines, strict=True))
+        lines |= part.code_by_line()
     for name in stubs:
         for part in snapshot.functions[name]:
             lines.update(_stub(part))

@@ -35,8 +35,6 @@ class Failure(NamedTuple):
     message: str
     function: str = ""
     """Where LLVM names one."""
-    pass_title: str = ""
-    """The display name of the pass that was running, such as `SI Whole Quad Mode`."""
 
 
 def failure_of(llvm: Llvm, outcome: Outcome) -> Failure:
@@ -54,7 +52,14 @@ def failure_of(llvm: Llvm, outcome: Outcome) -> Failure:
         what = "failed" if cause else f"failed with exit code {outcome.code}"
         cause = cause or stderr.strip().partition("\n")[0]
     message = f"{llvm.name} {what}" + (f" in '{title}'" if title else "") + (f": {cause}" if cause else "")
-    return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function), title)
+    return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function))
+
+
+def failure_in(llvm: Llvm, outcome: Outcome) -> Failure | None:
+    """For any outcome. llc only warns of a processor that it does not know, and compiles for another."""
+    if status := lacks_target(llvm, outcome):
+        return Failure(status)
+    return None if outcome.ok else failure_of(llvm, outcome)
 
 
 def trouble_of(llvm: Llvm, outcome: Outcome) -> str:

@@ -11,7 +11,9 @@ from amdgpu_ls.llvm.toolchain import TABLES_VERSION, Llvm, Tool
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.section import Language
 
-_CHOOSES_PASSES = re.compile(r"-(?:run-pass|passes|st(?:art|op)-(?:before|after))=")
+PASS_FLAGS = frozenset({"run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"})
+"""The names of the flags that say which passes run."""
+
 _UNKNOWN_FLAG = re.compile(r"Unknown command line argument '([^']*)'")
 _COMPILE_SECONDS = 30
 _COMPILED_BYTES_A_SECOND = 10_000
@@ -63,9 +65,18 @@ def run_text(
         flags = [flag for flag in flags if flag not in droppable]
 
 
+def chooses_passes(flag: str) -> bool:
+    return flag[1:].partition("=")[0] in PASS_FLAGS
+
+
+def prints_mir(flags: Sequence[str]) -> bool:
+    """Whether llc stops short of assembly."""
+    return any(flag.startswith(("-run-pass=", "-passes=", "-stop-")) for flag in flags)
+
+
 def tuning_flags(configuration: Configuration) -> list[str]:
     """The RUN line's flags, without those that say which passes run."""
-    return [flag for flag in configuration.flags if not _CHOOSES_PASSES.match(flag)]
+    return [flag for flag in configuration.flags if not chooses_passes(flag)]
 
 
 def codegen_flags(configuration: Configuration) -> list[str]:

@@ -8,10 +8,10 @@ from amdgpu_ls.llvm.invoke import codegen_flags, run_text, target_flags
 from amdgpu_ls.llvm.process import Limits
 from amdgpu_ls.llvm.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.syntax.dump.banners import read_banner
 from amdgpu_ls.syntax.section import Language
 
 _ARGUMENTS = re.compile(r"^Pass Arguments: (.*)", re.MULTILINE)
-_DUMP = re.compile(r"^(# )?\*\*\* IR Dump After (.+?) \(([\w-]+)\) \*\*\*", re.MULTILINE)
 _SMALLEST_MODULE = "define amdgpu_kernel void @f() { ret void }"
 PIECEWISE_TITLES = {
     "licm": "Loop Invariant Code Motion",
@@ -52,9 +52,12 @@ def pass_plan(llvm: Llvm, configuration: Configuration) -> PassPlan:
     )
     found = _ARGUMENTS.search(outcome.stderr)
     names = [word[1:] for word in found[1].split()] if found else []
-    dumps = _DUMP.findall(outcome.stderr)
-    titles = PIECEWISE_TITLES | {name: title for _, title, name in dumps}
-    machine = {name for is_machine, _, name in dumps if is_machine}
+    titles, machine = dict(PIECEWISE_TITLES), set()
+    for line in outcome.stderr.split("\n"):
+        if (banner := read_banner(line)) and banner.argument:
+            titles[banner.argument] = banner.title
+            if line.startswith("#"):
+                machine.add(banner.argument)
     return PassPlan(
         tuple(name for name in names if name in titles and name not in machine),
         tuple(name for name in names if name in machine),

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from amdgpu_ls.llvm.excerpt import Excerpt
-from amdgpu_ls.llvm.failures import Failure, failure_of, lacks_target
+from amdgpu_ls.llvm.failures import Failure, failure_in
 from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
 from amdgpu_ls.llvm.pass_plan import PIECEWISE_TITLES, PassPlan, pass_plan
 from amdgpu_ls.llvm.process import Cancellation
@@ -42,8 +42,6 @@ class Pipeline(NamedTuple):
     steps: list[Step]
     ran: dict[str, str]
     """The function after each pass, changed or not, by the pass's name with `,N` for a later instance."""
-    output: str
-    """What llc printed: assembly, or MIR if it was told to stop early."""
     failure: Failure | None
     """The steps up to it are still there."""
 
@@ -73,7 +71,9 @@ def pipeline_of(
     """
     plan = pass_plan(llvm, configuration)
     skipped = next((plan.skipped_by(flag) for flag in passes if flag.startswith("-start-")), ())
-    listed = [name for flag in passes if flag.startswith("-run-pass=") for name in flag[10:].split(",")]
+    listed = [
+        name for flag in passes if flag.startswith("-run-pass=") for name in flag.partition("=")[2].split(",")
+    ]
     first = (listed or plan.passes[len(skipped) :])[:1]
     printed = [name for name in plan.ir if name not in PIECEWISE_TITLES and excerpt.language is Language.IR]
     flags = [
@@ -86,9 +86,7 @@ def pipeline_of(
     ]
     outcome = run_llvm(llvm, "llc", excerpt, configuration, flags, cancellation=cancellation)
     steps, ran = _steps(_dumps(outcome.stderr), plan, Counter(skipped))
-    status = lacks_target(llvm, outcome)
-    failure = Failure(status) if status else None if outcome.ok else failure_of(llvm, outcome)
-    return Pipeline(steps, ran, outcome.stdout, failure)
+    return Pipeline(steps, ran, failure_in(llvm, outcome))
 
 
 def _piecewise_before(plan: PassPlan) -> dict[tuple[str, int], str]:

@@ -21,7 +21,7 @@ def owner_of(complaint: Complaint, snapshot: Snapshot) -> str | None:
     if complaint.line is None:
         return complaint.function if complaint.function in snapshot.functions else None
     part = snapshot.part_at(complaint.line)
-    lines = code_lines([part])
+    lines = part.code_by_line()
     if not part.section.is_function or complaint.line not in lines:
         return None
     # An error at a function's very first token belongs to the unfinished text before it.
@@ -46,11 +46,7 @@ def span_in(complaint: Complaint, parts: Sequence[Part], sent: Excerpt) -> Span:
 
 
 def code_lines(parts: Sequence[Part]) -> Lines:
-    return {
-        part.start + row: line
-        for part in parts
-        for row, line in zip(part.section.code.rows, part.section.code.lines, strict=True)
-    }
+    return {number: line for part in parts for number, line in part.code_by_line().items()}
 
 
 def line_span(number: int, line: str) -> Span:

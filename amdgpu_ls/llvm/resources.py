@@ -22,7 +22,7 @@ _FIGURES = {
 
 
 def resource_summary(output: Output, function: str) -> str:
-    """Such as `5 VGPRs · 14 SGPRs · no spills · no scratch · 10 waves/SIMD`. Empty if llc gave no figures."""
+    """Such as `5 VGPRs · 14 SGPRs · no spills · no scratch · occupancy 10`. Empty if llc gave none."""
     assembly = _assembly_of(output.text, function)
     said = dict(_COMMENT.findall(assembly)) | dict(_remarks_on(output.printed, function))
     figures = {name: _figure(said, assembly, *sources) for name, sources in _FIGURES.items()}

@@ -9,7 +9,6 @@ from amdgpu_ls.isa.waits import decode_wait, encode_wait
 from amdgpu_ls.llvm.excerpt import Excerpt
 from amdgpu_ls.llvm.float_literals import MAY_BE_NEW_FLOAT, NEW_FLOAT, with_old_floats
 from amdgpu_ls.model.configuration import Configuration, Overrides, target_for, without_overruled
-from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.section import Language
 
 _NEW_TRIPLE = re.compile(r'(target\s+triple\s*=\s*")amdgpu[\d.a-f]*(?=[-"])')
@@ -42,7 +41,7 @@ def with_old_spellings(excerpt: Excerpt, configuration: Configuration) -> Excerp
     excerpt = excerpt.with_lines(_old_floats(excerpt, is_newer))
     if not is_newer:
         return excerpt
-    module = Module([part.section for part in excerpt.snapshot.parts])
+    module = excerpt.snapshot.module
 
     @cache
     def target_of(name: str) -> Target:

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from amdgpu_ls.memo import remembered
+from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.names import IR_NAME, unquoted
 from amdgpu_ls.syntax.section import Kind, Language, Section
 from amdgpu_ls.syntax.source import Source
@@ -26,6 +27,11 @@ class Part(NamedTuple):
     def file_line(self, code_line: int) -> int:
         rows = self.section.code.rows
         return self.start + (rows[code_line] if rows else 0)
+
+    def code_by_line(self) -> dict[int, str]:
+        """By the line of the file."""
+        code = self.section.code
+        return {self.start + row: line for row, line in zip(code.rows, code.lines, strict=True)}
 
 
 class Mentions(NamedTuple):
@@ -60,6 +66,10 @@ class Snapshot:
     def module_parts(self) -> list[Part]:
         """The code outside functions."""
         return [part for part in self.parts if not part.section.is_function and part.section.code.lines]
+
+    @cached_property
+    def module(self) -> Module:
+        return Module(self._sections)
 
     @property
     def line_count(self) -> int:

@@ -29,7 +29,7 @@ def tagged(excerpt: Excerpt, names: Iterable[str]) -> Excerpt:
     changed: dict[int, str] = {}
     for name in names:
         for part in excerpt.snapshot.functions[name]:
-            numbers = [part.start + row for row in part.section.code.rows]
+            numbers = list(part.code_by_line())
             lines = [excerpt.lines.get(number, "") for number in numbers]
             tag = _tag_ir if part.section.kind is Kind.IR_FUNCTION else _tag_mir
             changed.update(tag(lines, numbers))

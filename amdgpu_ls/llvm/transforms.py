@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from amdgpu_ls.llvm.excerpt import Excerpt, excerpt_of
-from amdgpu_ls.llvm.failures import failure_of, lacks_target
-from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
+from amdgpu_ls.llvm.failures import failure_in
+from amdgpu_ls.llvm.invoke import codegen_flags, prints_mir, run_llvm
 from amdgpu_ls.llvm.pass_names import known_passes, split_passes
 from amdgpu_ls.llvm.pass_plan import pass_plan
 from amdgpu_ls.llvm.process import Cancellation, Outcome
@@ -20,7 +20,6 @@ _UNKNOWN_PASS = re.compile(
     r"unknown (?:\w+ )*(?:pass|pipeline)|is not registered|invalid use of|argument '-passes"
 )
 _IN_BOTH_LANGUAGES = {"print", "verify", "invalidate"}
-_GIVES_MIR = ("-run-pass=", "-passes=", "-stop-")
 # Passes that are attached to a neighbour, such as `si-wqm`, cannot be starting points.
 _RESUME_AT = {
     Stage.GENERIC: ["-global-isel", "-start-before=legalizer"],
@@ -112,8 +111,7 @@ class Transformer:
         outcome = run_llvm(
             self.llvm, tool, excerpt, configuration, configuration.flags, cancellation=self.cancellation
         )
-        gives_mir = any(flag.startswith(_GIVES_MIR) for flag in configuration.flags)
-        language = Language.IR if tool == "opt" else Language.MIR if gives_mir else None
+        language = Language.IR if tool == "opt" else Language.MIR if prints_mir(configuration.flags) else None
         return Output(self._text(outcome), language, printed=outcome.stderr)
 
     def _together(self, excerpt: Excerpt, names: str) -> Output | None:
@@ -159,8 +157,6 @@ class Transformer:
         )
 
     def _text(self, outcome: Outcome) -> str:
-        if status := lacks_target(self.llvm, outcome):
-            raise TransformError(status)
-        if not outcome.ok:
-            raise TransformError(failure_of(self.llvm, outcome).message)
+        if failure := failure_in(self.llvm, outcome):
+            raise TransformError(failure.message)
         return outcome.stdout

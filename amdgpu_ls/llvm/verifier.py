@@ -25,7 +25,7 @@ _SAMPLE_PROCESSORS = ("gfx900", "gfx1030", "gfx950", "gfx1200")
 _SMALL_BATCH = 32
 
 
-class Fault(NamedTuple):
+class Objection(NamedTuple):
     span: Span
     """In the file."""
     message: str
@@ -33,19 +33,19 @@ class Fault(NamedTuple):
     related: tuple[Span, ...] = ()
 
 
-class Verdict(NamedTuple):
-    """With no faults and not `accepted`, LLVM never got to it."""
+class Ruling(NamedTuple):
+    """With no objections and not `accepted`, LLVM never got to it."""
 
-    faults: tuple[Fault, ...] = ()
+    objections: tuple[Objection, ...] = ()
     accepted: bool = False
     status: str = ""
 
 
 @dataclass
 class Verification:
-    module: Verdict = field(default_factory=Verdict)
+    module: Ruling = field(default_factory=Ruling)
     """On all that lies outside functions."""
-    functions: dict[str, Verdict] = field(default_factory=dict)
+    functions: dict[str, Ruling] = field(default_factory=dict)
 
 
 def for_verifying(configuration: Configuration, language: Language) -> Configuration:
@@ -71,7 +71,7 @@ def verify(
     names: Collection[str],
     cancellation: Cancellation,
 ) -> Verification:
-    """A verdict on each named function and on the module. Raises `TroubleError` and `Cancelled`."""
+    """A ruling on each named function and on the module. Raises `TroubleError` and `Cancelled`."""
     configuration = for_verifying(configuration, snapshot.language)
     names = list(names)
     try:
@@ -80,7 +80,7 @@ def verify(
             return _verify_on_any_processor(attempter, names)
         return _Search(attempter).run(names)
     except UnsuitableError as unsuitable:
-        unchecked = Verdict(status=str(unsuitable))
+        unchecked = Ruling(status=str(unsuitable))
         return Verification(unchecked, dict.fromkeys(names, unchecked))
 
 
@@ -92,7 +92,7 @@ def _leaves_processor_open(snapshot: Snapshot, configuration: Configuration) -> 
 
 
 def _verify_on_any_processor(attempter: Attempter, names: list[str]) -> Verification:
-    """Only faults that are there on every processor count."""
+    """Only objections that are there on every processor count."""
     given = attempter.configuration
     result: Verification | None = None
     for cpu in _SAMPLE_PROCESSORS:
@@ -109,20 +109,20 @@ def _verify_on_any_processor(attempter: Attempter, names: list[str]) -> Verifica
         if result is not None:
             found.module = _in_common(result.module, found.module)
             found.functions = result.functions | {
-                name: _in_common(result.functions[name], verdict) for name, verdict in found.functions.items()
+                name: _in_common(result.functions[name], ruling) for name, ruling in found.functions.items()
             }
         result = found
-        names = [name for name in names if result.functions[name].faults]
+        names = [name for name in names if result.functions[name].objections]
         if not names:
             break
     assert result
     return result
 
 
-def _in_common(first: Verdict, second: Verdict) -> Verdict:
-    lines = {fault.span.line for fault in second.faults}
-    faults = tuple(fault for fault in first.faults if fault.span.line in lines)
-    return Verdict(faults, first.accepted or second.accepted, first.status and second.status)
+def _in_common(first: Ruling, second: Ruling) -> Ruling:
+    lines = {objection.span.line for objection in second.objections}
+    objections = tuple(objection for objection in first.objections if objection.span.line in lines)
+    return Ruling(objections, first.accepted or second.accepted, first.status and second.status)
 
 
 def _halves(batch: list[str]) -> Sequence[list[str]]:
@@ -136,7 +136,7 @@ class _Search:
         self._attempt = attempt
         self._snapshot = attempt.snapshot
         self._may_be_foreign = may_be_foreign
-        self._verdicts: dict[str, Verdict] = {}
+        self._rulings: dict[str, Ruling] = {}
         self._bare: Attempt | None = None
         """The run with no functions, made only when the module is in doubt."""
         self._failed_runs = 0
@@ -146,18 +146,18 @@ class _Search:
         batches = [names] if names else []
         while batches and (self._bare is None or self._bare.saw_everything):
             batches += [batch for batch in self._settle(batches.pop()) if batch]
-        module = Verdict(accepted=True)
-        if self._bare or not any(verdict.accepted for verdict in self._verdicts.values()):
+        module = Ruling(accepted=True)
+        if self._bare or not any(ruling.accepted for ruling in self._rulings.values()):
             bare = self._module_alone()
             own = [complaint for complaint in bare.complaints if not owner_of(complaint, self._snapshot)]
-            module = self._verdict(bare, own, self._snapshot.module_parts) if own else Verdict()
+            module = self._ruling(bare, own, self._snapshot.module_parts) if own else Ruling()
             module = module._replace(accepted=not bare.complaints)
         if self._met_unknown_intrinsics:
             module = module._replace(accepted=False)
-        return Verification(module, {name: self._verdicts.get(name, Verdict()) for name in names})
+        return Verification(module, {name: self._rulings.get(name, Ruling()) for name in names})
 
     def _settle(self, batch: list[str]) -> Sequence[list[str]]:
-        """Record the verdicts that one run gives, and return the batches that need another."""
+        """Record the rulings that one run gives, and return the batches that need another."""
         attempt = self._attempt(batch)
         self._met_unknown_intrinsics |= bool(attempt.unknown_intrinsics)
         members = set(batch)
@@ -180,12 +180,12 @@ class _Search:
             owned.setdefault(batch[0], []).extend(strays)
         broken = [name for name in batch if name in owned]
         for name in broken:
-            self._verdicts[name] = self._verdict(attempt, owned[name], self._snapshot.functions[name])
+            self._rulings[name] = self._ruling(attempt, owned[name], self._snapshot.functions[name])
         rest = [name for name in batch if name not in owned]
         passed = rest if attempt.saw_everything else self._read_before(attempt, broken[0], rest)
         for name in passed:
-            self._verdicts[name] = Verdict(accepted=not self._calls(name, attempt.unknown_intrinsics))
-        rest = [name for name in rest if name not in self._verdicts]
+            self._rulings[name] = Ruling(accepted=not self._calls(name, attempt.unknown_intrinsics))
+        rest = [name for name in rest if name not in self._rulings]
         self._failed_runs += 1
         # Rereading all the rest after each of many errors would take quadratic time.
         return _halves(rest) if self._failed_runs > 1 and len(rest) > _SMALL_BATCH else [rest]
@@ -206,25 +206,25 @@ class _Search:
     def _module_alone(self) -> Attempt:
         if self._bare is None:
             bare = self._attempt([])
-            if bare.complaints and (bare.complaints[0].origin is Origin.CRASH):
+            if bare.complaints and bare.complaints[0].origin is Origin.CRASH:
                 raise TroubleError(bare.complaints[0].message)
             self._bare = bare
             self._met_unknown_intrinsics |= bool(bare.unknown_intrinsics)
         return self._bare
 
-    def _verdict(self, attempt: Attempt, complaints: list[Complaint], parts: Sequence[Part]) -> Verdict:
+    def _ruling(self, attempt: Attempt, complaints: list[Complaint], parts: Sequence[Part]) -> Ruling:
         llvm = self._attempt.llvm
         if self._may_be_foreign and is_about_a_word(complaints[0]):
-            return Verdict(status="the file names no target, and LLVM cannot read it as AMDGPU code")
+            return Ruling(status="the file names no target, and LLVM cannot read it as AMDGPU code")
         names = {part.section.name for part in parts if part.section.is_function}
         is_newer = self._attempt.configuration.has_newer_triple or has_newer_spellings(
             cut(self._snapshot, names)
         )
         if aged := next((c for c in complaints if shows_age(c, llvm, is_newer)), None):
-            return Verdict(status=f"{llvm.name} is too old for this file: {aged.message}")
+            return Ruling(status=f"{llvm.name} is too old for this file: {aged.message}")
         lines = code_lines(parts)
-        faults = (
-            Fault(
+        objections = (
+            Objection(
                 span_in(complaint, parts, attempt.sent),
                 complaint.message,
                 complaint.origin,
@@ -232,4 +232,4 @@ class _Search:
             )
             for complaint in complaints
         )
-        return Verdict(tuple(dict.fromkeys(faults)))
+        return Ruling(tuple(dict.fromkeys(objections)))

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from amdgpu_ls.audit.blame import Blame, Blames, blame
 from amdgpu_ls.audit.faults import is_from_audit
 from amdgpu_ls.audit.recipe import recipes_on_request
-from amdgpu_ls.audit.worker import off_thread
+from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.llvm.snapshot import Snapshot
 from amdgpu_ls.model.configuration import Configuration
@@ -44,7 +44,7 @@ class Inquiry:
         recipes = recipes_on_request(llvm, self.configurations, self.stage, self.snapshot.language)
         if not recipes:
             raise WrongUseError("each RUN line edits the file before LLVM reads it, and only LLVM is run")
-        return off_thread(self.cancellation, self.snapshot, self.names, blame, recipes, self.names, reproduce)
+        return in_worker(self.cancellation, self.snapshot, self.names, blame, recipes, self.names, reproduce)
 
 
 def reported(document: Document, found: Sequence[Blame]) -> list[Blame]:

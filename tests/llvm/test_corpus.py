@@ -24,14 +24,14 @@ def valid_files(corpus, sample):
 
 
 def test_a_valid_file_draws_no_fault_whole_or_cut_down(corpus, sample):
-    faults = []
+    objections = []
     for path, llvm, snapshot, configuration in valid_files(corpus, sample):
         names = list(snapshot.functions)
         for chosen in [names, names[-1:]] if len(names) > 1 else [names]:
             result = verify(llvm, snapshot, configuration, chosen, Cancellation())
             verdicts = (result.module, *result.functions.values())
-            faults += [(path, fault.message) for verdict in verdicts for fault in verdict.faults]
-    assert faults == []
+            objections += [(path, fault.message) for verdict in verdicts for fault in verdict.objections]
+    assert objections == []
 
 
 def test_tags_keep_a_valid_file_valid(corpus, sample):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from amdgpu_ls.audit.auditor import audit_verdicts, batches, compilable
 from amdgpu_ls.audit.recipe import recipe_for
-from amdgpu_ls.audit.worker import off_thread
+from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.workspace.job import Answer, Job, Request, Unit
 
 
@@ -17,7 +17,7 @@ def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
             for recipe in recipes
             if (chosen := compilable(snapshot, batch, recipe.configuration, needs_processor=True))
         ]
-        found = off_thread(cancellation, snapshot, batch, audit_verdicts, work) if work else {}
+        found = in_worker(cancellation, snapshot, batch, audit_verdicts, work) if work else {}
         yield {name: Answer(tuple(verdicts), status) for name, (verdicts, status) in found.items()}
 
 

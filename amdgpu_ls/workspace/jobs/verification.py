@@ -22,25 +22,27 @@ def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
         each: verifier.verify(llvm, snapshot, each, names, cancellation) for each in dict.fromkeys(shared)
     }
     results = [runs[each] for each in shared]
-    module_is_sound = not any(result.module.faults for result in results)
+    module_is_sound = not any(result.module.objections for result in results)
     answers: dict[Unit, Answer] = {None: _answer(request, [result.module for result in results])}
-    known: dict[tuple[verifier.Verdict, ...], Answer] = {}
+    known: dict[tuple[verifier.Ruling, ...], Answer] = {}
     for name in names:
-        verdicts = tuple(result.functions[name] for result in results)
-        if verdicts not in known:
-            answer = _answer(request, verdicts)
-            known[verdicts] = answer._replace(accepted=answer.accepted and module_is_sound)
-        answers[name] = known[verdicts]
+        rulings = tuple(result.functions[name] for result in results)
+        if rulings not in known:
+            answer = _answer(request, rulings)
+            known[rulings] = answer._replace(accepted=answer.accepted and module_is_sound)
+        answers[name] = known[rulings]
     yield answers
 
 
-def _answer(request: Request, verdicts: Sequence[verifier.Verdict]) -> Answer:
-    """`verdicts` has one for each configuration."""
-    pairs = list(zip(request.configurations, verdicts, strict=True))
-    found = merge([(each, [_verdict(fault, each) for fault in verdict.faults]) for each, verdict in pairs])
-    meant_to_pass = [verdict for each, verdict in pairs if not each.expects_failure] or verdicts
-    accepted = all(verdict.accepted for verdict in meant_to_pass)
-    was_read = all(verdict.accepted or _only_verifiers_object(verdict) for verdict in meant_to_pass)
+def _answer(request: Request, rulings: Sequence[verifier.Ruling]) -> Answer:
+    """`rulings` has one for each configuration."""
+    pairs = list(zip(request.configurations, rulings, strict=True))
+    found = merge(
+        [(each, [_verdict(objection, each) for objection in ruling.objections]) for each, ruling in pairs]
+    )
+    meant_to_pass = [ruling for each, ruling in pairs if not each.expects_failure] or rulings
+    accepted = all(ruling.accepted for ruling in meant_to_pass)
+    was_read = all(ruling.accepted or _only_verifiers_object(ruling) for ruling in meant_to_pass)
     is_newer = request.llvm.major > TABLES_VERSION
     excused = (_SPELLING_CODES if was_read else frozenset()) | (
         {"operand"} if accepted and is_newer else set()
@@ -49,21 +51,23 @@ def _answer(request: Request, verdicts: Sequence[verifier.Verdict]) -> Answer:
     knows_intrinsics = accepted and is_newer and request.snapshot.language is Language.IR
     return Answer(
         tuple(found),
-        next((verdict.status for verdict in verdicts if verdict.status), ""),
+        next((ruling.status for ruling in rulings if ruling.status), ""),
         accepted,
         excused_in_ir=excused if knows_intrinsics else excused - {"unknown-name"},
         excused_in_mir=excused,
     )
 
 
-def _only_verifiers_object(verdict: verifier.Verdict) -> bool:
-    return bool(verdict.faults) and all(fault.origin is Origin.MACHINE_VERIFIER for fault in verdict.faults)
+def _only_verifiers_object(ruling: verifier.Ruling) -> bool:
+    return bool(ruling.objections) and all(
+        objection.origin is Origin.MACHINE_VERIFIER for objection in ruling.objections
+    )
 
 
-def _verdict(fault: verifier.Fault, configuration: Configuration) -> Verdict:
-    is_tolerated = fault.origin is Origin.IR_VERIFIER and "-disable-verify" in configuration.flags
-    related = [(span, "LLVM also names this instruction") for span in fault.related]
-    finding = Finding(fault.span, fault.message, related=related)
+def _verdict(objection: verifier.Objection, configuration: Configuration) -> Verdict:
+    is_tolerated = objection.origin is Origin.IR_VERIFIER and "-disable-verify" in configuration.flags
+    related = [(span, "LLVM also names this instruction") for span in objection.related]
+    finding = Finding(objection.span, objection.message, related=related)
     return Verdict(RULE.code, Severity.INFO if is_tolerated else RULE.severity, finding)
 
 
