@@ -1,6 +1,7 @@
 """The command line, and starting up."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -16,8 +17,6 @@ from benchmarks.inputs.writer import Shape
 from benchmarks.plan import Plan, Row, baseline, milliseconds
 from tools.corpus import files_in, opened, target_flags, text_of
 
-_CHECK = [*PRODUCT, "check", "--llvm", "none"]
-
 
 def start_up(plan: Plan) -> Iterator[Row]:
     runs = range(plan.count(5, least=1))
@@ -27,7 +26,7 @@ def start_up(plan: Plan) -> Iterator[Row]:
         with TemporaryDirectory() as folder:
             path = Path(folder, "input" + dialect.suffix)
             path.write_text(given.text)
-            taken = median(milliseconds(partial(_run, [*_CHECK, str(path)])) for _ in runs)
+            taken = median(milliseconds(partial(_check, [path])) for _ in runs)
         yield Row("`check --llvm none` on 50 lines", dialect.title, taken, "ms", baseline(given))
 
 
@@ -44,8 +43,8 @@ def corpus(plan: Plan) -> Iterator[Row]:
     files = files_in(plan.corpus)[:: max(round(1 / plan.scale), 1)]
     commands = [_verifier(path) for path in files]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        llvm = milliseconds(lambda: list(pool.map(_run, commands))) / 1000
-    taken = milliseconds(lambda: _run([*_CHECK, *map(str, files)])) / 1000
+        llvm = milliseconds(lambda: list(pool.map(_verify, commands))) / 1000
+    taken = milliseconds(partial(_check, files)) / 1000
     yield Row("`check --llvm none` on the corpus", f"{len(files):,} files", taken, "s", llvm, llvm)
 
 
@@ -56,6 +55,15 @@ def _verifier(path: Path) -> list[str]:
     return ["llc-22", *flags, "-run-pass=none", "-o", os.devnull, str(path)]
 
 
-def _run(command: list[str]) -> None:
-    """Some files are invalid on purpose, so the exit status says nothing."""
-    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=False)
+def _verify(command: list[str]) -> None:
+    """Some files are invalid on purpose. LLVM aborts on those, and is spared the time of a stack trace."""
+    environment = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
+    subprocess.run(command, capture_output=True, env=environment)
+
+
+def _check(paths: list[Path]) -> None:
+    done = subprocess.run(
+        [*PRODUCT, "check", "--llvm", "none", *paths], capture_output=True, errors="replace"
+    )
+    if not re.search(r"warnings? in [\d,]+ files?\.", done.stderr):
+        raise RuntimeError(f"`check` did not finish: {done.stderr}")
