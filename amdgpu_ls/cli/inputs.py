@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import click
 
-from amdgpu_ls.cli.terminal import printable, tell
+from amdgpu_ls.cli.terminal import note, printable
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.files import InputError, expand, load, read_bytes, read_stream
 from amdgpu_ls.workspace.project import ProjectError, project_of
@@ -18,6 +18,9 @@ STANDARD_INPUT = "-"
 
 class UnreadableInput(click.ClickException):
     exit_code = 2
+
+    def __init__(self, message: str) -> None:
+        super().__init__(printable(message))
 
 
 def open_document(path: str, settings: Settings, *, every_configuration: bool = False) -> Document:
@@ -40,13 +43,13 @@ def inputs_in(paths: Sequence[str]) -> Iterator[Input]:
         try:
             project = project_of(path)
         except ProjectError as error:
-            raise UnreadableInput(printable(str(error))) from error
+            raise UnreadableInput(str(error)) from error
         if path == STANDARD_INPUT:
             yield Input(path, standard_input())
         elif not project or not project.excludes(path):
             yield Input(path)
         elif path in named:
-            tell(f"{path}: note: not checked, as {project.path} excludes it")
+            note(path, f"not checked, as {project.path} excludes it")
 
 
 @contextmanager
@@ -54,4 +57,4 @@ def _reading(path: str) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise UnreadableInput(printable(f"{path}: {error}")) from error
+        raise UnreadableInput(f"{path}: {error}") from error

@@ -1,6 +1,7 @@
-"""Keeps a file's text from acting on the terminal."""
+"""Writes to the terminal, and keeps a file's text from acting on it."""
 
 import re
+import sys
 
 import click
 
@@ -8,6 +9,7 @@ import click
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # What GitHub Actions takes for a command when it stands in a job's output.
 _WORKFLOW_COMMAND = re.compile(r"^(\s*:):|(##)\[")
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 
 def printable(line: str) -> str:
@@ -20,5 +22,14 @@ def tell(line: str) -> None:
     click.echo(_WORKFLOW_COMMAND.sub("\\1\\2\ufffd", printable(line)), err=True)
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+def note(place: str, message: str) -> None:
+    tell(f"{place}: note: {message}")
+
+
+def write(text: str, *, is_diff: bool = False) -> None:
+    """Byte for byte, except to a terminal."""
+    if not sys.stdout.isatty():
+        click.echo(text.encode(), nl=False)
+        return
+    for line in text.removesuffix("\n").split("\n") if text else ():
+        click.secho(printable(line.removesuffix("\r")), fg=_DIFF_COLOURS.get(line[:1]) if is_diff else None)

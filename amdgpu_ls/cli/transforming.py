@@ -1,4 +1,4 @@
-"""What `run` and `pipeline` share."""
+"""What `run`, `pipeline` and `graph` share: choosing a function and a configuration."""
 
 import sys
 from collections.abc import Iterator
@@ -7,14 +7,11 @@ from contextlib import contextmanager
 import click
 
 from amdgpu_ls.cli.inputs import open_document
-from amdgpu_ls.cli.terminal import printable
-from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.cli.terminal import tell
+from amdgpu_ls.llvm.transforms import TransformError, WrongUseError
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.previews.compilation import WrongUseError
 from amdgpu_ls.workspace.settings import Settings
-
-_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 function_option = click.option("--function", metavar="NAME", help="Only this function.")
 configuration_option = click.option(
@@ -35,21 +32,8 @@ def transforming(path: str, settings: Settings, label: str | None) -> Iterator[D
                 _choose(document, label)
             yield document
         except TransformError as error:
-            click.echo(printable(f"{path}: error: {error}"), err=True)
+            tell(f"{path}: error: {error}")
             sys.exit(2 if isinstance(error, WrongUseError) else 1)
-
-
-def write(text: str, *, is_diff: bool = False) -> None:
-    """Byte for byte, except to a terminal."""
-    if not sys.stdout.isatty():
-        click.echo(text.encode(), nl=False)
-        return
-    for line in text.removesuffix("\n").split("\n") if text else ():
-        click.secho(printable(line.removesuffix("\r")), fg=_DIFF_COLOURS.get(line[:1]) if is_diff else None)
-
-
-def note(place: str, message: str) -> None:
-    click.echo(printable(f"{place}: note: {message}"), err=True)
 
 
 def _choose(document: Document, label: str) -> None:

@@ -11,6 +11,7 @@ from amdgpu_ls.llvm.toolchain import Llvm
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.text.wording import did_you_mean
 
 _WELL_FORMED = re.compile(r"\w[-\w<>();,=]*", re.ASCII)
 # Graphs and coverage notes go to paths that the module's own names decide. The rest read files.
@@ -60,7 +61,7 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     """Ends a sentence about a name that is not known."""
     names = sorted(known)
     nearest = get_close_matches(name, names, n=3) or [each for each in names if name in each][:3]
-    return f"; did you mean {' or '.join(f'`{each}`' for each in nearest)}?" if nearest else ""
+    return did_you_mean(*nearest)
 
 
 @lru_cache(maxsize=8)

@@ -41,6 +41,10 @@ class TransformError(Exception):
     """The message says why there is no result."""
 
 
+class WrongUseError(TransformError):
+    """What was asked for does not exist, or is refused."""
+
+
 class UnknownPassError(TransformError):
     def __init__(self, name: str) -> None:
         super().__init__(name)

@@ -10,13 +10,13 @@ from urllib.parse import unquote, urlparse
 from lsprotocol import types
 
 from amdgpu_ls.llvm.process import Cancelled
-from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.llvm.transforms import TransformError, WrongUseError
 from amdgpu_ls.passes.registry import built_in_passes
 from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.viewer import Page, is_left
 from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.previews.compilation import Compilation, WrongUseError
+from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.compiled import compiled_view
 from amdgpu_ls.workspace.previews.edits import FollowedFix, pass_view
 from amdgpu_ls.workspace.previews.request import Kind, Request

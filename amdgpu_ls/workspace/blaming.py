@@ -9,14 +9,18 @@ from amdgpu_ls.audit.recipe import recipes_on_request
 from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.llvm.snapshot import Snapshot
+from amdgpu_ls.llvm.transforms import WrongUseError
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.text.diff import unified
+from amdgpu_ls.workspace.batch import Item, report_of
 from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.previews.compilation import WrongUseError, functions_of, required_llvm
+from amdgpu_ls.workspace.functions import earliest_stage, functions_of
 from amdgpu_ls.workspace.previews.view import SUFFIXES
+from amdgpu_ls.workspace.with_llvm import check_with_llvm, required_llvm
 
-__all__ = ["Blame", "Inquiry", "diff_of", "is_from_audit", "reported", "reproducer_name"]
+__all__ = ["Blame", "Inquiry", "diff_of", "is_from_audit", "reported", "reproducer_name", "verified"]
 
 
 @dataclass(frozen=True)
@@ -32,8 +36,8 @@ class Inquiry:
 
     @classmethod
     def of(cls, document: Document, names: Sequence[str]) -> "Inquiry":
-        sections = [each for each in functions_of(document) if each.name in names and not each.is_ir]
-        stage = min((document.subject(each).stage for each in sections), default=Stage.IR)
+        wanted = set(names)
+        stage = earliest_stage(document, (each for each in functions_of(document) if each.name in wanted))
         return cls(
             Snapshot(document.source), names, document.checked_configurations, stage, document.settings.llvm
         )
@@ -45,6 +49,21 @@ class Inquiry:
         if not recipes:
             raise WrongUseError("each RUN line edits the file before LLVM reads it, and only LLVM is run")
         return in_worker(self.cancellation, self.snapshot, self.names, blame, recipes, self.names, reproduce)
+
+
+def verified(document: Document) -> tuple[list[str], list[Item]]:
+    """The functions that LLVM accepts, and the errors that keep it from compiling the others. It waits."""
+    document.check()
+    check_with_llvm(document)
+    refused = document.background.unverified() if document.background.llvm else frozenset()
+    names = dict.fromkeys(section.name for section in document.source.functions())
+
+    def is_obstacle(item: Item) -> bool:
+        section = document.source.section_at(item.span.line)
+        return item.severity is Severity.ERROR and (section.name in refused or not section.is_function)
+
+    obstacles = list(filter(is_obstacle, report_of(document).items)) if refused else []
+    return [name for name in names if name not in refused], obstacles
 
 
 def reported(document: Document, found: Sequence[Blame]) -> list[Blame]:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.model.configuration import Configuration, configurations, preferred
 from amdgpu_ls.model.ir.globals import read_ir_globals
-from amdgpu_ls.model.module import Module, ModuleView, Reads, header_of
+from amdgpu_ls.model.module import Module, ModuleView, Reads
 from amdgpu_ls.model.subject import AnySubject
 from amdgpu_ls.rules.runner import (
     Verdict,
@@ -17,12 +17,13 @@ from amdgpu_ls.rules.runner import (
     internal_error,
     merge,
 )
-from amdgpu_ls.syntax.run_lines import Script, lit_directives, read_script
+from amdgpu_ls.syntax.run_lines import Script, read_script
 from amdgpu_ls.syntax.section import Kind, Language, Section
 from amdgpu_ls.syntax.source import Resplit, Source
 from amdgpu_ls.text.buffer import Splice
 from amdgpu_ls.text.span import Position, Span
 from amdgpu_ls.workspace.background import Background
+from amdgpu_ls.workspace.changes import changes_module, changes_script, with_same_code
 from amdgpu_ls.workspace.diagnostic import Diagnostic, place
 from amdgpu_ls.workspace.ledger import Ledger
 from amdgpu_ls.workspace.settings import Settings
@@ -102,8 +103,8 @@ class Document:
     def follow(self, splice: Splice) -> None:
         """Catch up with a change to the buffer. Sections that it does not touch keep their results."""
         resplit = self._resplit(splice)
-        script_changed = _directives(resplit.removed) != _directives(resplit.added)
-        module_changed = self._outside_view(resplit.removed) != self._outside_view(resplit.added)
+        script_changed = changes_script(resplit)
+        module_changed = changes_module(resplit, self.source.language)
         if script_changed:
             self._read_script()
             self.ledgers[COMMENTS].forget(self.source.sections)
@@ -162,7 +163,7 @@ class Document:
 
     def _resplit(self, splice: Splice) -> Resplit:
         resplit = self.source.resplit(splice)
-        same_code = _same_code(resplit)
+        same_code = with_same_code(resplit)
         for ledger in self.ledgers.values():
             ledger.follow(resplit, same_code)
         self.background.follow(resplit, same_code)
@@ -225,15 +226,6 @@ class Document:
         )
         self.background.forget()
 
-    def _outside_view(self, sections: list[Section]) -> list[object]:
-        """What other sections can see of these. A machine function also sees into its IR function."""
-        shows_body = self.source.language is Language.MIR
-        return [
-            header_of(section) if section.is_function and not shows_body else section.code.lines
-            for section in sections
-            if section.is_ir
-        ] + [section.name for section in sections if section.kind is Kind.MIR_FUNCTION]
-
 
 def _check_subjects(subjects: Sequence[AnySubject]) -> list[Verdict]:
     """RUN lines often differ only in flags that no rule reads."""
@@ -245,12 +237,3 @@ def _check_subjects(subjects: Sequence[AnySubject]) -> list[Verdict]:
             verdicts[key] = list(check_function(subject))
         results.append((subject.configuration, verdicts[key]))
     return merge(results)
-
-
-def _same_code(resplit: Resplit) -> dict[Section, Section]:
-    old = {(section.kind, section.code.lines): section for section in resplit.removed}
-    return {new: twin for new in resplit.added if (twin := old.get((new.kind, new.code.lines)))}
-
-
-def _directives(sections: list[Section]) -> list[tuple[str, str]]:
-    return [(found.keyword, found.text) for section in sections for found in lit_directives(section)]

@@ -28,15 +28,16 @@ class InputError(Exception):
 def expand(paths: Iterable[str]) -> Iterator[str]:
     """A folder stands for the IR, MIR and dump files below it."""
     for path in paths:
-        yield from sorted(_files_below(path)) if path not in ("", "-") and os.path.isdir(path) else [path]  # noqa: PTH112
+        yield from sorted(files_below(path)) if path not in ("", "-") and os.path.isdir(path) else [path]  # noqa: PTH112
 
 
-def _files_below(folder: str) -> Iterator[str]:
+def files_below(folder: str) -> Iterator[str]:
     """A folder that cannot be listed stands for itself, so that reading it reports why."""
     failures: list[OSError] = []
     for parent, children, names in os.walk(folder, onerror=failures.append):
-        children[:] = [child for child in children if not child.startswith(".")]
-        yield from (str(Path(parent, name)) for name in names if name.lower().endswith(tuple(SUFFIXES)))
+        children[:] = sorted(child for child in children if not child.startswith("."))
+        wanted = sorted(name for name in names if name.lower().endswith(tuple(SUFFIXES)))
+        yield from (str(Path(parent, name)) for name in wanted)
     yield from (failure.filename for failure in failures)
 
 

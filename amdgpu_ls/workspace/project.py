@@ -4,7 +4,6 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from stat import S_ISREG
@@ -12,6 +11,7 @@ from typing import Any
 
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.rules.rule import all_rules
+from amdgpu_ls.text.wording import advice_on
 from amdgpu_ls.workspace.settings import Settings, SettingsError
 
 FILE_NAMES = ("amdgpu-ls.toml", ".amdgpu-ls.toml")
@@ -99,8 +99,7 @@ def _check(values: dict[str, Any]) -> None:
         if key not in _KEYS and key in vars(Settings()):
             raise SettingsError(f"`{key}` is each user's own choice: set it with an option or in the editor")
         if key not in _KEYS:
-            nearest = get_close_matches(key, _KEYS, n=1)
-            advice = f"Did you mean `{nearest[0]}`?" if nearest else f"The keys are {', '.join(_KEYS)}."
+            advice = advice_on(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
             raise SettingsError(f"There is no key `{key}`. {advice}")
     # It reaches LLVM's command line, so it gets the same check as a RUN line's.
     if isinstance(features := values.get("mattr"), str) and features and not is_allowed("mattr", features):

@@ -52,18 +52,17 @@ class Round:
     def results(self) -> Iterator[list[Result]]:
         """Raises `Cancelled`, `TroubleError` and `LlvmChangedError`."""
         snapshot = self.request.snapshot
-        for name in [
-            name for name in self.cache.copy() if name is not None and name not in snapshot.functions
-        ]:
+        cached = self.cache.copy()  # the thread of a cancelled round may still write to it
+        for name in cached.keys() - {None, *snapshot.functions}:
             self.cache.pop(name, None)
         keys = self._keys()
-        owed = {unit for unit, key in keys.items() if unit not in self.cache or self.cache[unit].key != key}
+        owed = {unit for unit, key in keys.items() if unit not in cached or cached[unit].key != key}
         idle = [
             s for s in self.pending if (s.name if s.is_function else None) not in keys or not s.code.lines
         ]
         yield [
             *(Result(section, [], Answer()) for section in idle),
-            *(result for unit in keys.keys() - owed for result in self._results(unit, self.cache[unit])),
+            *(result for unit in keys.keys() - owed for result in self._results(unit, cached[unit])),
         ]
         if owed:
             for answers in self._answers([name for name in snapshot.functions if name in owed]):

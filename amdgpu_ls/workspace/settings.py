@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from difflib import get_close_matches
 from typing import Any
 
 from amdgpu_ls.isa.processors import processor, processor_names
 from amdgpu_ls.model.configuration import Overrides
 from amdgpu_ls.model.stage import parse_stage
 from amdgpu_ls.rules.rule import Rule, all_rules
+from amdgpu_ls.text.wording import advice_on
 
 _KINDS = {str: "a string", bool: "true or false", tuple: "a list of codes", dict: "an object"}
 
@@ -19,8 +19,7 @@ class SettingsError(ValueError):
 
 def rule_for(code: str) -> Rule:
     if code not in all_rules():
-        nearest = get_close_matches(code, all_rules(), n=1)
-        advice = f"Did you mean `{nearest[0]}`?" if nearest else "`amdgpu-ls rule` lists them."
+        advice = advice_on(code, all_rules(), "`amdgpu-ls rule` lists them.")
         raise SettingsError(f"There is no rule `{code}`. {advice}")
     return all_rules()[code]
 
@@ -43,9 +42,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         if self.mcpu and not processor(self.mcpu):
-            nearest = get_close_matches(self.mcpu, processor_names(), n=1)
-            advice = f" Did you mean `{nearest[0]}`?" if nearest else ""
-            raise SettingsError(f"`{self.mcpu}` is no AMDGPU processor.{advice}")
+            advice = advice_on(self.mcpu, processor_names())
+            raise SettingsError(f"`{self.mcpu}` is no AMDGPU processor. {advice}".rstrip())
         for code in (*self.select, *self.ignore):
             rule_for(code)
         try:

@@ -1,6 +1,5 @@
 """What the files in the workspace's folders define. A thread reads them, from the first search on."""
 
-import os
 from collections.abc import Container, Iterator
 from pathlib import Path
 from stat import S_ISREG
@@ -9,9 +8,9 @@ from typing import NamedTuple
 
 from amdgpu_ls.ide.matching import matching
 from amdgpu_ls.ide.outline import Shape, outline
-from amdgpu_ls.syntax.source import SUFFIXES, Source, language_of
+from amdgpu_ls.syntax.source import Source, language_of
 from amdgpu_ls.text.encoding import Encoding
-from amdgpu_ls.workspace.files import InputError, decode, read_bytes
+from amdgpu_ls.workspace.files import InputError, decode, files_below, read_bytes
 
 _LARGEST_FILE = 16 << 20
 
@@ -64,15 +63,13 @@ class SymbolIndex:
 
 
 def _stamped_files(folders: list[Path]) -> Iterator[tuple[Path, tuple[int, int]]]:
-    for parent, children, names in (level for folder in folders for level in os.walk(folder)):
-        children[:] = sorted(child for child in children if not child.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names) if name.lower().endswith(tuple(SUFFIXES))):
-            try:
-                status = path.stat()
-            except OSError:
-                continue
-            if S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE:
-                yield path, (status.st_mtime_ns, status.st_size)
+    for path in (Path(name) for folder in folders for name in files_below(str(folder))):
+        try:
+            status = path.stat()
+        except OSError:
+            continue
+        if S_ISREG(status.st_mode) and status.st_size <= _LARGEST_FILE:
+            yield path, (status.st_mtime_ns, status.st_size)
 
 
 def _entries(path: Path, encoding: Encoding) -> Iterator[Entry]:

@@ -6,12 +6,14 @@ from amdgpu_ls.llvm.discovery import EMBEDDED, NONE, OLDEST_VERSION, NoSuchLlvmE
 from amdgpu_ls.llvm.failures import TroubleError
 from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.llvm.toolchain import Llvm
+from amdgpu_ls.llvm.transforms import WrongUseError
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.job import all_jobs
 from amdgpu_ls.workspace.round import LlvmChangedError
 
 _TRIES = 3
+_CHECKS_ARE_OFF = ", so LLVM's checks are off"
 
 
 def llvm_for(choice: str, language: Language) -> tuple[Llvm | None, str]:
@@ -27,10 +29,25 @@ def llvm_for(choice: str, language: Language) -> tuple[Llvm | None, str]:
     if llvm or choice == NONE:
         return llvm, ""
     if choice != EMBEDDED:
-        return None, "no llc with the AMDGPU target was found, so LLVM's checks are off"
+        return None, "no llc with the AMDGPU target was found" + _CHECKS_ARE_OFF
     if language is Language.MIR:
-        return None, "the embedded LLVM cannot read MIR, so LLVM's checks are off"
-    return None, "the embedded LLVM (llvmlite) does not load, so LLVM's checks are off"
+        return None, "the embedded LLVM cannot read MIR" + _CHECKS_ARE_OFF
+    return None, "the embedded LLVM (llvmlite) does not load" + _CHECKS_ARE_OFF
+
+
+def required_llvm(choice: str, language: Language) -> Llvm:
+    """Raises `WrongUseError` if there is none."""
+    llvm, absence = llvm_for(choice, language)
+    if llvm is None:
+        cause = absence.removesuffix(_CHECKS_ARE_OFF) or "the `llvm` option is `none`"
+        raise WrongUseError(f"this needs LLVM, but {cause}")
+    return llvm
+
+
+def may_have_llvm(document: Document) -> bool:
+    """Also while it is still being looked for. It runs nothing."""
+    background = document.background
+    return document.settings.llvm != NONE and bool(background.llvm or not background.status)
 
 
 def check_with_llvm(document: Document) -> None:

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from amdgpu_ls.workspace.previews.compilation import functions_of
+from amdgpu_ls.workspace.functions import functions_of
 from tests.support.commands import cli
 from tools.corpus import opened, run, target_flags, text_of, validity
 

@@ -11,16 +11,15 @@ from amdgpu_ls.cli.formats.json import as_object
 from amdgpu_ls.cli.formats.text import write
 from amdgpu_ls.cli.inputs import STANDARD_INPUT, UnreadableInput, open_document
 from amdgpu_ls.cli.options import code_options, format_option, settings_options
-from amdgpu_ls.cli.terminal import count, printable
+from amdgpu_ls.cli.terminal import note, printable, tell
 from amdgpu_ls.llvm.failures import TroubleError
 from amdgpu_ls.llvm.transforms import TransformError
-from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.workspace.batch import FileReport, Item, report_of
-from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, reported, reproducer_name
+from amdgpu_ls.text.wording import counted
+from amdgpu_ls.workspace.batch import FileReport, Item
+from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, reported, reproducer_name, verified
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.settings import Settings
-from amdgpu_ls.workspace.with_llvm import check_with_llvm
 
 
 @click.command("blame")
@@ -43,12 +42,11 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
     """
     document = open_document(path, replace(settings, audit=False), every_configuration=True)
     with bulk_work():
-        names, obstacles = _verified(document)
+        names, obstacles = verified(document)
         try:
             found, compiled, status = Inquiry.of(document, names).run(reproduce=folder is not None)
         except (TransformError, TroubleError) as error:
-            raise UnreadableInput(printable(f"{path}: {error}")) from error
-    found = [each for each in found if document.reports(each.verdict.code, each.verdict.finding.span.line)]
+            raise UnreadableInput(f"{path}: {error}") from error
     found = reported(document, found)
     items = [*((item, None) for item in obstacles), *((_item(each), each) for each in found)]
     if output_format == "json":
@@ -63,26 +61,10 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
         for each in found:
             _save(each, folder, "stdin" if path == STANDARD_INPUT else Path(path).stem)
     if status := status or document.background.status or _why_none(names, compiled):
-        click.echo(printable(f"{path}: note: {status}"), err=True)
+        note(path, status)
     if output_format == "text":
-        click.echo(f"{count(len(found), 'fault')} in {count(compiled, 'compiled function')}.", err=True)
+        click.echo(f"{counted(len(found), 'fault')} in {counted(compiled, 'compiled function')}.", err=True)
     sys.exit(int(any(item.severity.is_alarm for item, _ in items)))
-
-
-def _verified(document: Document) -> tuple[list[str], list[Item]]:
-    """The functions that LLVM accepts, and the errors that keep it from compiling the others."""
-    document.check()
-    check_with_llvm(document)
-    refused = document.background.unverified() if document.background.llvm else frozenset()
-    names = [
-        name for name in dict.fromkeys(s.name for s in document.source.functions()) if name not in refused
-    ]
-
-    def is_obstacle(item: Item) -> bool:
-        section = document.source.section_at(item.span.line)
-        return item.severity is Severity.ERROR and (section.name in refused or not section.is_function)
-
-    return names, list(filter(is_obstacle, report_of(document).items)) if refused else []
 
 
 def _why_none(names: list[str], compiled: int) -> str:
@@ -106,7 +88,7 @@ def _write(document: Document, item: Item, found: Blame | None, with_diff: bool)
 
 def _save(found: Blame, folder: Path, stem: str) -> None:
     if not found.reproducer:
-        click.echo(printable(f"note: the fault in `{found.function}` does not show on its own"), err=True)
+        tell(f"note: the fault in `{found.function}` does not show on its own")
         return
     file = folder / reproducer_name(stem, found)
     try:
@@ -114,8 +96,8 @@ def _save(found: Blame, folder: Path, stem: str) -> None:
         with file.open("x", encoding="utf-8") as stream:
             stream.write(found.reproducer.text)
     except FileExistsError:
-        click.echo(printable(f"note: {file} is there already, and is left as it is"), err=True)
+        tell(f"note: {file} is there already, and is left as it is")
     except OSError as error:
-        raise UnreadableInput(printable(f"{file}: {error.strerror}")) from error
+        raise UnreadableInput(f"{file}: {error.strerror}") from error
     else:
-        click.echo(printable(f"saved {file}"), err=True)
+        tell(f"saved {file}")

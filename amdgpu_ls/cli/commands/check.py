@@ -10,8 +10,9 @@ import click
 
 from amdgpu_ls.cli.inputs import STANDARD_INPUT, inputs_in
 from amdgpu_ls.cli.options import audit_option, code_options, format_option, settings_options
-from amdgpu_ls.cli.terminal import count, tell
+from amdgpu_ls.cli.terminal import note, tell
 from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.batch import FileReport, check_files
 from amdgpu_ls.workspace.fixing import Fixed, fix_files
 from amdgpu_ls.workspace.settings import Settings
@@ -47,21 +48,25 @@ def command(paths: tuple[str, ...], fix: bool, force: bool, output_format: str, 
     severities = Counter(item.severity for report in reports for item in report.items)
     if output_format == "text":
         errors, warnings = (
-            count(severities[Severity.ERROR], "error"),
-            count(severities[Severity.WARNING], "warning"),
+            counted(severities[Severity.ERROR], "error"),
+            counted(severities[Severity.WARNING], "warning"),
         )
-        click.echo(f"{errors} and {warnings} in {count(len(reports) - len(unreadable), 'file')}.", err=True)
+        click.echo(f"{errors} and {warnings} in {counted(len(reports) - len(unreadable), 'file')}.", err=True)
     is_incomplete = unreadable or any(each.error for each in fixed)
     sys.exit(2 if is_incomplete else int(any(severity.is_alarm for severity in severities)))
 
 
 def _fix(inputs: list[Input], settings: Settings, force: bool) -> list[Fixed]:
     results = list(_with_progress("Fixing", fix_files(inputs, settings, force), len(inputs)))
-    for name, number, data, note, error in results:
+    for name, number, data, remark, error in results:
         if data is not None:
             click.echo(data, nl=False)
         applied = f"applied {number} {'fix' if number == 1 else 'fixes'}"
-        for message in (number and applied, note and f"note: {note}", error and f"cannot be fixed: {error}"):
+        for message in (
+            number and applied,
+            remark and f"note: {remark}",
+            error and f"cannot be fixed: {error}",
+        ):
             if message:
                 tell(f"{name}: {message}")
     return results
@@ -73,8 +78,8 @@ def _note_statuses(reports: Iterable[FileReport]) -> None:
         if report.status:
             names.setdefault(report.status, []).append(report.name)
     for status, (first, *others) in names.items():
-        more = f" and {count(len(others), 'other file')}" if others else ""
-        tell(f"{first}{more}: note: {status}")
+        more = f" and {counted(len(others), 'other file')}" if others else ""
+        note(first + more, status)
 
 
 def _with_progress(title: str, reports: Iterable[Result], total: int) -> Iterable[Result]:

@@ -1,7 +1,7 @@
 """`amdgpu-ls doctor`."""
 
 import json
-from typing import Any
+from typing import TypedDict
 
 import click
 
@@ -19,6 +19,14 @@ _NEEDS_LLVM = {
     Language.MIR: "the machine verifier, the audit of compiled MIR, and previews of LLVM's passes on MIR",
 }
 _ADVICE = "Install LLVM (Debian: apt install llvm-22), or name a build with --llvm DIR."
+
+
+class _Entry(TypedDict):
+    name: str
+    version: str
+    path: str
+    used_for: list[str]
+    note: str
 
 
 @click.command("doctor", short_help="Show which LLVMs were found, and which is used.")
@@ -50,7 +58,7 @@ def command(output_format: str, settings: Settings) -> None:
     click.echo("\n".join(map(printable, lines)))
 
 
-def _entry(llvm: Llvm, used_for: list[str]) -> dict[str, Any]:
+def _entry(llvm: Llvm, used_for: list[str]) -> _Entry:
     return {
         "name": llvm.name,
         "version": ".".join(map(str, llvm.version)),
@@ -60,7 +68,7 @@ def _entry(llvm: Llvm, used_for: list[str]) -> dict[str, Any]:
     }
 
 
-def _line(entry: dict[str, Any]) -> str:
+def _line(entry: _Entry) -> str:
     note = f"  ({entry['note']})" if entry["note"] else ""
     return f"{'*' if entry['used_for'] else ' '} {entry['name']:<22} {entry['path']}{note}"
 

@@ -2,32 +2,22 @@
 
 import json
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import click
 
-from amdgpu_ls.analysis.lane_modes import lane_modes
 from amdgpu_ls.cli.inputs import open_document
 from amdgpu_ls.cli.options import format_option, settings_options
-from amdgpu_ls.cli.terminal import printable
-from amdgpu_ls.syntax.section import Kind, Language, Section
+from amdgpu_ls.cli.terminal import printable, tell
+from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.explaining import Explanation, are_modes_predicted, explanations
+from amdgpu_ls.workspace.functions import own_functions
 from amdgpu_ls.workspace.settings import Settings
 
 _COLOURS = {"exact": "green", "wqm": "yellow", "strict-wqm": "magenta", "strict-wwm": "cyan"}
 _MODE_WIDTH = len("strict-wwm")
 _LONGEST_CHAIN = 5
-
-
-class Item(NamedTuple):
-    """Lines count from 1."""
-
-    function: str
-    line: int
-    needs: str
-    runs_in: str
-    because: list[int]
 
 
 @click.command("explain", short_help="List a file with each instruction's lane mode.")
@@ -38,10 +28,7 @@ def command(path: str, output_format: str, settings: Settings) -> None:
     """List a file, or standard input (-), with each instruction's lane mode beside it."""
     with bulk_work():
         document = open_document(path, settings)
-        kind = Kind.MIR_FUNCTION if document.source.language is Language.MIR else Kind.IR_FUNCTION
-        sections = [section for section in document.source.sections if section.kind is kind]
-        if document.source.language is Language.DUMP:
-            sections = document.source.functions()
+        sections = own_functions(document)
         if output_format == "json":
             items = (json.dumps(item._asdict()) for section in sections for item in _items(document, section))
             click.echo("[" + ",".join(f"\n  {item}" for item in items) + "\n]")
@@ -50,22 +37,13 @@ def command(path: str, output_format: str, settings: Settings) -> None:
                 click.echo("\n".join(_listing(document, section)) + "\n")
 
 
-def _items(document: Document, section: Section) -> Iterator[Item]:
+def _items(document: Document, section: Section) -> Iterator[Explanation]:
     subject = document.subject(section)
     if problems := subject.function.problems:
         line = section.file_line(problems[0].span.line) + 1
         warning = f"{document.name}:{line}: {problems[0].message}; lines that do not parse are left out"
-        click.echo(printable(warning), err=True)
-    modes = lane_modes(subject)
-    for instruction in subject.function.instructions:
-        need = modes.need(instruction)
-        yield Item(
-            subject.function.name,
-            section.file_line(instruction.line) + 1,
-            need.mode.label if need else "none",
-            modes.runs_in(instruction).label,
-            [section.file_line(cause.line) + 1 for _, cause in modes.needs.chain(instruction)],
-        )
+        tell(warning)
+    return explanations(document, section)
 
 
 def _listing(document: Document, section: Section) -> Iterator[str]:
@@ -74,7 +52,7 @@ def _listing(document: Document, section: Section) -> Iterator[str]:
         yield printable(f"{subject.function.name}: no lane modes, as the target is not amdgcn")
         return
     items = {item.line: item for item in _items(document, section)}
-    notes = [subject.target.cpu, "predicted" if lane_modes(subject).is_predicted else None]
+    notes = [subject.target.cpu, "predicted" if are_modes_predicted(document, section) else None]
     yield click.style(printable(", ".join([subject.function.name, *filter(None, notes)])), bold=True)
     yield click.style(f"{'line':>6}  {'needs':{_MODE_WIDTH}}  runs in", dim=True)
     blocks = subject.function.blocks
@@ -90,7 +68,7 @@ def _cell(mode: str) -> str:
     return click.style(f"{'-' if mode == 'none' else mode:{_MODE_WIDTH}}", fg=_COLOURS.get(mode))
 
 
-def _because(item: Item | None) -> str:
+def _because(item: Explanation | None) -> str:
     if not item or not item.because:
         return ""
     lines = list(map(str, item.because))

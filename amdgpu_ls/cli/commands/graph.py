@@ -3,12 +3,11 @@
 import click
 
 from amdgpu_ls.cli.options import settings_options
-from amdgpu_ls.cli.transforming import configuration_option, function_option, transforming, write
+from amdgpu_ls.cli.terminal import write
+from amdgpu_ls.cli.transforming import configuration_option, function_option, transforming
 from amdgpu_ls.ide.graph import as_dot, graph_of
-from amdgpu_ls.syntax.section import Language, Section
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.dump_document import DumpDocument
-from amdgpu_ls.workspace.previews.compilation import WrongUseError, functions_of
+from amdgpu_ls.llvm.transforms import WrongUseError
+from amdgpu_ls.workspace.functions import latest_functions
 from amdgpu_ls.workspace.settings import Settings
 
 
@@ -20,14 +19,8 @@ from amdgpu_ls.workspace.settings import Settings
 def command(path: str, function: str | None, label: str | None, settings: Settings) -> None:
     """Print each function's control-flow graph as DOT, coloured by lane mode. For a dump, its last one."""
     with transforming(path, settings, label) as document:
-        is_dump = document.source.language is Language.DUMP
-        sections = _last_printed(document, function) if is_dump else functions_of(document, function)
+        sections = latest_functions(document, function)
         if not sections:
             raise WrongUseError(f"there is no function `{function}`" if function else "there is no function")
         for section in sections:
             write(as_dot(graph_of(section, document.subject(section))))
-
-
-def _last_printed(document: Document, name: str | None) -> list[Section]:
-    assert isinstance(document, DumpDocument)
-    return [each.section for each in document.dumps.latest.values() if name in (None, each.section.name)]

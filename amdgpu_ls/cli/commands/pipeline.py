@@ -7,12 +7,14 @@ from collections.abc import Iterator
 import click
 
 from amdgpu_ls.cli.options import format_option, settings_options
-from amdgpu_ls.cli.terminal import count
-from amdgpu_ls.cli.transforming import configuration_option, function_option, note, transforming, write
+from amdgpu_ls.cli.terminal import note, write
+from amdgpu_ls.cli.transforming import configuration_option, function_option, transforming
 from amdgpu_ls.llvm.pipeline import Step
-from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.llvm.transforms import TransformError, WrongUseError
 from amdgpu_ls.text.diff import added_and_removed
-from amdgpu_ls.workspace.previews.compilation import Compilation, WrongUseError, functions_of
+from amdgpu_ls.text.wording import counted
+from amdgpu_ls.workspace.functions import functions_of
+from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.compiled import comparison, refused_flags_note, step_diff
 from amdgpu_ls.workspace.settings import Settings
 
@@ -82,7 +84,7 @@ def _steps(compilation: Compilation, only: str, names_only: bool) -> Iterator[tu
     if only:
         compilation.after(only)  # raises for a pass that does not run
     steps = [step for step in pipeline.steps if only.removesuffix(",0") in ("", step.name)]
-    changes = f"{only} changes nothing" if only and not steps else count(len(steps), "change")
+    changes = f"{only} changes nothing" if only and not steps else counted(len(steps), "change")
     yield f"{compilation.function} ({compilation.label}): {changes}\n", {}
     for step in steps:
         diff = step_diff(step)

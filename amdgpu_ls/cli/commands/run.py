@@ -5,8 +5,8 @@ import json
 import click
 
 from amdgpu_ls.cli.options import format_option, settings_options
-from amdgpu_ls.cli.terminal import printable
-from amdgpu_ls.cli.transforming import configuration_option, function_option, note, transforming, write
+from amdgpu_ls.cli.terminal import note, tell, write
+from amdgpu_ls.cli.transforming import configuration_option, function_option, transforming
 from amdgpu_ls.llvm.pass_names import split_passes
 from amdgpu_ls.llvm.transforms import Output
 from amdgpu_ls.passes.registry import built_in_passes
@@ -71,11 +71,11 @@ def command(
         return
     write(text, is_diff=diff)
     for line in output.printed.splitlines():
-        click.echo(printable(line), err=True)
+        tell(line)
     for message in notes:
         note(path, message)
     for reason in chain.reasons if why else ():
-        click.echo(printable(f"{path}:{reason.line + 1}: {reason.pass_name}: {reason.text}"), err=True)
+        tell(f"{path}:{reason.line + 1}: {reason.pass_name}: {reason.text}")
 
 
 def _comparable(document: Document, start: Compilation, output: Output) -> str:

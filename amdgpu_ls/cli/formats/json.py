@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable
-from typing import Any
 
 import click
 
@@ -14,7 +13,7 @@ def write(reports: Iterable[FileReport]) -> None:
     click.echo(json.dumps([as_object(r.name, item) for r in reports for item in r.items], indent=2))
 
 
-def as_object(file: str, item: Item) -> dict[str, Any]:
+def as_object(file: str, item: Item) -> dict[str, object]:
     return {
         **_place(file, item.span),
         "severity": item.severity.value,
@@ -24,5 +23,5 @@ def as_object(file: str, item: Item) -> dict[str, Any]:
     }
 
 
-def _place(file: str, span: Span) -> dict[str, Any]:
+def _place(file: str, span: Span) -> dict[str, object]:
     return {"file": file, **{name: value + 1 for name, value in span._asdict().items()}}

@@ -19,7 +19,7 @@ from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.testing import (
+from amdgpu_ls.workspace.running_tests import (
     WHOLE_TEST,
     check_of_run_line,
     is_saved,

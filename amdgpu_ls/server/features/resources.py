@@ -11,13 +11,14 @@ from amdgpu_ls.analysis.pressure import Peak, pressure_peaks
 from amdgpu_ls.ide.targets import may_be_amdgcn
 from amdgpu_ls.llvm.discovery import NONE
 from amdgpu_ls.llvm.process import Cancelled
+from amdgpu_ls.llvm.transforms import WrongUseError
 from amdgpu_ls.model.subject import is_mir
 from amdgpu_ls.server.lenses import Lens, function_of, functions_in, refresh_lenses
 from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.previews.compilation import Compilation, WrongUseError
+from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.resources import resources_of
 
 RESOURCES = "amdgpu-ls.resources"

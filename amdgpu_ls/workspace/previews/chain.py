@@ -9,7 +9,7 @@ from amdgpu_ls.llvm.excerpt import cut
 from amdgpu_ls.llvm.invoke import tuning_flags
 from amdgpu_ls.llvm.pass_names import known_passes, refusal, suggestion
 from amdgpu_ls.llvm.snapshot import Snapshot
-from amdgpu_ls.llvm.transforms import Output, Transformer, UnknownPassError, for_codegen
+from amdgpu_ls.llvm.transforms import Output, Transformer, UnknownPassError, WrongUseError, for_codegen
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.model.stage import Stage, pipeline_passes, stage_after
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
@@ -17,8 +17,10 @@ from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Edit
 from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.previews.compilation import Compilation, WrongUseError, functions_of, required_llvm
+from amdgpu_ls.workspace.functions import earliest_stage, functions_of
+from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.settings import Settings
+from amdgpu_ls.workspace.with_llvm import required_llvm
 
 
 class Reason(NamedTuple):
@@ -55,8 +57,7 @@ class Chain:
     def assembly(self) -> Output:
         """Of what the passes have left."""
         start, document = self._start, self._document()
-        sections = [section for section in functions_of(document, start.function) if not section.is_ir]
-        stage = min((document.subject(s, self._configuration).stage for s in sections), default=Stage.IR)
+        stage = earliest_stage(document, functions_of(document, start.function), self._configuration)
         rest = replace(
             start, snapshot=Snapshot(document.source), configuration=self._configuration, stage=stage
         )

@@ -12,46 +12,28 @@ from amdgpu_ls.llvm.pipeline import Pipeline, pipeline_of
 from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.llvm.snapshot import Snapshot
 from amdgpu_ls.llvm.toolchain import Llvm
-from amdgpu_ls.llvm.transforms import Output, Transformer, TransformError, for_codegen, resume_flags
+from amdgpu_ls.llvm.transforms import (
+    Output,
+    Transformer,
+    TransformError,
+    WrongUseError,
+    for_codegen,
+    resume_flags,
+)
 from amdgpu_ls.model.configuration import Configuration, without_overruled
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.nearest import nearest
-from amdgpu_ls.syntax.section import Kind, Language, Section
+from amdgpu_ls.text.wording import did_you_mean
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.functions import earliest_stage, functions_of
 from amdgpu_ls.workspace.settings import Settings, SettingsError
-from amdgpu_ls.workspace.with_llvm import llvm_for
+from amdgpu_ls.workspace.with_llvm import required_llvm
 
 Result = TypeVar("Result")
 
 _MOST_KEPT = 24
 _kept: OrderedDict[Hashable, Any] = OrderedDict()
 _lock = Lock()
-
-
-class WrongUseError(TransformError):
-    """What was asked for does not exist, or is refused."""
-
-
-def functions_of(document: Document, name: str | None = None) -> list[Section]:
-    """Those that passes work on, or the one of that name. In a MIR file, not the embedded IR's."""
-    if document.source.language is Language.DUMP:
-        raise WrongUseError("passes cannot run on a dump; take the IR or MIR that it was made from")
-    kind = Kind.MIR_FUNCTION if document.source.language is Language.MIR else Kind.IR_FUNCTION
-    sections = [section for section in document.source.sections if section.kind is kind]
-    if name is None:
-        return sections
-    if named := [section for section in sections if section.name == name]:
-        return named[:1]
-    meant = nearest(name, {section.name for section in sections})
-    raise WrongUseError(f"there is no function `{name}`" + (f"; did you mean `{meant}`?" if meant else ""))
-
-
-def required_llvm(choice: str, language: Language) -> Llvm:
-    llvm, absence = llvm_for(choice, language)
-    if llvm is None:
-        cause = absence.partition(", so ")[0] or "the `llvm` option is `none`"
-        raise WrongUseError(f"this needs LLVM, but {cause}")
-    return llvm
 
 
 @dataclass(frozen=True)
@@ -69,8 +51,7 @@ class Compilation:
     def of(cls, document: Document, function: str | None, label: str = "") -> "Compilation":
         """`label` names one of the document's configurations, in place of the chosen one."""
         configuration = next((c for c in document.configurations if c.label == label), document.configuration)
-        sections = [section for section in functions_of(document, function) if not section.is_ir]
-        stage = min((document.subject(each, configuration).stage for each in sections), default=Stage.IR)
+        stage = earliest_stage(document, functions_of(document, function), configuration)
         return cls(Snapshot(document.source), function, configuration, stage, document.settings.llvm)
 
     @property
@@ -136,8 +117,7 @@ class Compilation:
             return text
         if pipeline.failure:
             raise TransformError(pipeline.failure.message)
-        meant = nearest(step, pipeline.ran)
-        advice = f"; did you mean `{meant}`?" if meant else ""
+        advice = did_you_mean(nearest(step, pipeline.ran))
         raise WrongUseError(f"`{step}` does not run on `{self.function}` with {self.label}{advice}")
 
     def kept(self, what: Hashable, work: Callable[[], Result]) -> Result:

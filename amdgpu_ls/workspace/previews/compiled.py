@@ -2,10 +2,10 @@
 
 from amdgpu_ls.llvm.pass_names import split_passes
 from amdgpu_ls.llvm.pipeline import Step, is_dump
-from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.llvm.transforms import TransformError, WrongUseError
 from amdgpu_ls.text.diff import side_by_side, unified
 from amdgpu_ls.workspace.previews.chain import Chain
-from amdgpu_ls.workspace.previews.compilation import Compilation, WrongUseError
+from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.request import Kind, Request
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 

@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
+from amdgpu_ls.llvm.transforms import WrongUseError
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.subject import AnySubject
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
@@ -14,7 +15,7 @@ from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Edit, Span
 from amdgpu_ls.workspace.diagnostic import Diagnostic
 from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.previews.compilation import WrongUseError, functions_of
+from amdgpu_ls.workspace.functions import functions_of
 from amdgpu_ls.workspace.previews.request import Request
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, fields
 from enum import StrEnum
-from typing import Any
 
 
 class Kind(StrEnum):
@@ -33,7 +32,7 @@ class Request:
     configuration: str = ""
 
     @classmethod
-    def from_json(cls, given: Any) -> "Request":
+    def from_json(cls, given: object) -> "Request":
         """Raises ValueError."""
         if not isinstance(given, dict) or not isinstance(given.get("uri"), str):
             raise ValueError("a preview request is an object with `uri` and `kind`")
@@ -43,5 +42,5 @@ class Request:
                 raise ValueError(f"`{name}` must be of type {wanted.__name__}, not {value!r}")
         return cls(given["uri"], Kind(given.get("kind", "")), **values)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, object]:
         return {f.name: value for f in fields(self) if (value := getattr(self, f.name)) != f.default}

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.llvm.run_line import Mismatch, TestResult, run_steps
+from amdgpu_ls.llvm.transforms import WrongUseError
 from amdgpu_ls.model.run_plan import TOOLS, NotRunnableError, plan
 from amdgpu_ls.rules.finding import Related, Severity
 from amdgpu_ls.syntax.run_lines import RunLine, Script
@@ -14,7 +15,7 @@ from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.diagnostic import Diagnostic
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.files import InputError, decode, read_bytes
-from amdgpu_ls.workspace.previews.compilation import WrongUseError, required_llvm
+from amdgpu_ls.workspace.with_llvm import required_llvm
 
 WHOLE_TEST = -1
 """In place of a RUN line's number."""

@@ -1,0 +1,34 @@
+"""What an edit has changed, beyond the text of the sections that it replaced."""
+
+from amdgpu_ls.model.module import header_of
+from amdgpu_ls.syntax.run_lines import lit_directives
+from amdgpu_ls.syntax.section import Kind, Language, Section
+from amdgpu_ls.syntax.source import Resplit
+
+
+def with_same_code(resplit: Resplit) -> dict[Section, Section]:
+    """Each added section that differs from a removed one in comments alone, with that one."""
+    old = {(section.kind, section.code.lines): section for section in resplit.removed}
+    return {new: twin for new in resplit.added if (twin := old.get((new.kind, new.code.lines)))}
+
+
+def changes_script(resplit: Resplit) -> bool:
+    return _directives(resplit.removed) != _directives(resplit.added)
+
+
+def changes_module(resplit: Resplit, language: Language) -> bool:
+    return _outside_view(resplit.removed, language) != _outside_view(resplit.added, language)
+
+
+def _directives(sections: list[Section]) -> list[tuple[str, str]]:
+    return [(found.keyword, found.text) for section in sections for found in lit_directives(section)]
+
+
+def _outside_view(sections: list[Section], language: Language) -> list[object]:
+    """What other sections can see of these. A machine function also sees into its IR function."""
+    shows_body = language is Language.MIR
+    return [
+        header_of(section) if section.is_function and not shows_body else section.code.lines
+        for section in sections
+        if section.is_ir
+    ] + [section.name for section in sections if section.kind is Kind.MIR_FUNCTION]

@@ -1,0 +1,55 @@
+"""What the analyses say of a function, in lines of the file."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from amdgpu_ls.analysis.lane_modes import Run, lane_modes
+from amdgpu_ls.analysis.pressure import Peak, pressure_peaks
+from amdgpu_ls.model.subject import is_mir
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.workspace.document import Document
+
+
+class Explanation(NamedTuple):
+    """Of one instruction. Lines count from 1."""
+
+    function: str
+    line: int
+    needs: str
+    runs_in: str
+    because: list[int]
+
+
+def explanations(document: Document, section: Section) -> Iterator[Explanation]:
+    subject = document.subject(section)
+    modes = lane_modes(subject)
+    for instruction in subject.function.instructions:
+        need = modes.need(instruction)
+        yield Explanation(
+            subject.function.name,
+            section.file_line(instruction.line) + 1,
+            need.mode.label if need else "none",
+            modes.runs_in(instruction).label,
+            [section.file_line(cause.line) + 1 for _, cause in modes.needs.chain(instruction)],
+        )
+
+
+def are_modes_predicted(document: Document, section: Section) -> bool:
+    return lane_modes(document.subject(section)).is_predicted
+
+
+def mode_runs(document: Document, section: Section) -> list[Run]:
+    """None where the mode never changes. They are kept on the section, as only a few models are kept."""
+    epoch, runs = section.memo.get(mode_runs, (None, []))
+    if epoch != document.epoch:
+        subject = document.subject(section)
+        is_shown = subject.target.is_amdgcn and lane_modes(subject).changes_mode
+        runs = list(lane_modes(subject).runs()) if is_shown else []
+        section.memo[mode_runs] = document.epoch, runs
+    return [Run(section.file_line(first), section.file_line(last), mode) for first, last, mode in runs]
+
+
+def register_peaks(document: Document, section: Section) -> list[Peak]:
+    subject = document.subject(section)
+    peaks = pressure_peaks(subject.function) if is_mir(subject) else []
+    return [peak._replace(line=section.file_line(peak.line)) for peak in peaks]
