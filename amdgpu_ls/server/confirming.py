@@ -3,6 +3,7 @@
 from lsprotocol import types
 
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.uris import file_name
 from amdgpu_ls.text.buffer import Buffer
 from amdgpu_ls.text.diff import line_edits, unified
 from amdgpu_ls.text.span import Edit
@@ -17,7 +18,7 @@ async def offer_text(server: Server, document: Document, version: int, text: str
     """Whether it was applied. `text` was made from the document at `version`."""
 
     def is_current() -> bool:
-        if not (current := document.version == version and server.documents.get(document.name) is document):
+        if not (current := server.is_current(document, version)):
             server.warn("the file changed in the meantime, so nothing was applied; try again")
         return current
 
@@ -33,7 +34,7 @@ async def offer_text(server: Server, document: Document, version: int, text: str
         edit = server.workspace_edit(document, edits)
     else:
         return False
-    return (await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, title))).applied
+    return await server.apply_edit(edit, title)
 
 
 def _previews_edits(server: Server) -> bool:
@@ -44,14 +45,9 @@ def _previews_edits(server: Server) -> bool:
 
 
 def _annotated(server: Server, document: Document, edits: list[Edit], title: str) -> types.WorkspaceEdit:
-    newline = document.buffer.newline
     changes = [
-        types.AnnotatedTextEdit(
-            annotation_id=_ANNOTATION,
-            range=server.lsp_range(document, span),
-            new_text=text.replace("\n", newline),
-        )
-        for span, text in edits
+        types.AnnotatedTextEdit(annotation_id=_ANNOTATION, range=each.range, new_text=each.new_text)
+        for each in server.text_edits(document, edits)
     ]
     identifier = types.OptionalVersionedTextDocumentIdentifier(document.name, document.version)
     return types.WorkspaceEdit(
@@ -64,11 +60,5 @@ async def _confirmed(server: Server, document: Document, old: str, new: str, tit
     view = View(
         title, SUFFIXES[document.source.language], new, old, (".diff", unified(old, new, "old", "new"))
     )
-    server.viewer.show((title, document.name), document.name.rpartition("/")[2], view)
-    question = types.ShowMessageRequestParams(
-        types.MessageType.Info,
-        f"{title}?",
-        [types.MessageActionItem(_APPLY), types.MessageActionItem("Discard")],
-    )
-    answer = await server.window_show_message_request_async(question)
-    return bool(answer and answer.title == _APPLY)
+    server.viewer.show((title, document.name), file_name(document.name), view)
+    return await server.ask(f"{title}?", [_APPLY, "Discard"]) == _APPLY

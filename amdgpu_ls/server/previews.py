@@ -4,18 +4,18 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import PurePosixPath
-from urllib.parse import unquote, urlparse
 
 from lsprotocol import types
 
 from amdgpu_ls.llvm.process import Cancelled
 from amdgpu_ls.llvm.transforms import TransformError, WrongUseError
 from amdgpu_ls.passes.registry import built_in_passes
-from amdgpu_ls.server.progress import with_progress
+from amdgpu_ls.server.progress import compiling
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.uris import file_name
 from amdgpu_ls.server.viewer import Page, is_left
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.functions import function_name_at
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.compiled import compiled_view
 from amdgpu_ls.workspace.previews.edits import FollowedFix, pass_view
@@ -33,11 +33,6 @@ _MOST_FOLLOWING = 12
 
 def preview_command(title: str, request: Request) -> types.Command:
     return types.Command(title, PREVIEW, arguments=[request.to_json()])
-
-
-def function_at(document: Document, line: int) -> str:
-    section = document.source.section_at(line)
-    return section.name if section.is_function else ""
 
 
 @dataclass
@@ -65,7 +60,7 @@ class Previews:
         try:
             if request.kind is not Kind.FIX:
                 request = replace(
-                    request, function=request.function or function_at(document, request.line), line=0
+                    request, function=request.function or function_name_at(document, request.line), line=0
                 )
                 if not request.function:
                     raise WrongUseError("put the cursor in a function first")
@@ -79,8 +74,7 @@ class Previews:
         if view.edits is not None and not view.edits:
             self._server.inform(view.notes[0][1])
             return None
-        name = PurePosixPath(unquote(urlparse(request.uri).path)).name
-        page = self._server.viewer.show(request, name, view, request.uri)
+        page = self._server.viewer.show(request, file_name(request.uri), view, request.uri)
         self._forget(page.number)
         self._previews[page.number] = preview = _Preview(request, make, page)
         if len(self._previews) > _MOST_FOLLOWING:
@@ -101,10 +95,7 @@ class Previews:
             )
             return False
         edit = self._server.workspace_edit(self._server.document(preview.request.uri), list(view.edits))
-        answer = await self._server.workspace_apply_edit_async(
-            types.ApplyWorkspaceEditParams(edit, view.title)
-        )
-        return answer.applied
+        return await self._server.apply_edit(edit, view.title)
 
     def follow(self, document: Document) -> None:
         """`document` is a source that changed, or a preview that the editor opened again."""
@@ -135,10 +126,7 @@ class Previews:
             if request.kind is Kind.PASSES and request.passes in built_in_passes():
                 return pass_view(source, request)
             compilation = Compilation.of(source, request.function, request.configuration)
-            work = partial(compiled_view, compilation, request)
-            return await with_progress(
-                server, f"Compiling {request.function}", work, compilation.cancellation
-            )
+            return await compiling(server, compilation, partial(compiled_view, request=request))
 
         return make
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 from uuid import uuid4
 
@@ -12,6 +13,7 @@ from amdgpu_ls.llvm.process import Cancellation
 from amdgpu_ls.server.markup import unlinked
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
+from amdgpu_ls.workspace.previews.compilation import Compilation
 
 Result = TypeVar("Result")
 
@@ -30,6 +32,13 @@ async def with_progress(
         raise
     finally:
         shown.cancel()
+
+
+async def compiling(
+    server: Server, compilation: Compilation, work: Callable[[Compilation], Result]
+) -> Result:
+    title = f"Compiling {compilation.function}"
+    return await with_progress(server, title, partial(work, compilation), compilation.cancellation)
 
 
 async def _show(server: Server, title: str, cancellation: Cancellation) -> None:

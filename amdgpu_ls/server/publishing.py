@@ -3,7 +3,8 @@
 from lsprotocol import types
 
 from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.server.server import NAME, Server
+from amdgpu_ls.server.connection import NAME
+from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.diagnostic import Diagnostic
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.limits import within_limit

@@ -1,23 +1,18 @@
-"""The server's state, which every feature shares."""
+"""What every feature shares: the open documents, the hooks, and positions in LSP's terms."""
 
 import asyncio
 import sys
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
-from pygls.lsp.server import LanguageServer
-from pygls.uris import to_fs_path
 
 from amdgpu_ls import __version__
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.server.connection import NAME, Connection
 from amdgpu_ls.server.lenses import Lens
-from amdgpu_ls.server.markup import unlinked
 from amdgpu_ls.server.protocol import Protocol
 from amdgpu_ls.server.stdio import serve
 from amdgpu_ls.server.viewer import Viewer
@@ -28,11 +23,10 @@ from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.settings import Settings
 from amdgpu_ls.workspace.warm_up import warm_up
 
-NAME = "amdgpu-ls"
 Listener = Callable[[Document], None]
 
 
-class Server(LanguageServer):
+class Server(Connection):
     protocol: Protocol
 
     def __init__(self, settings: Settings) -> None:
@@ -66,12 +60,6 @@ class Server(LanguageServer):
         """There is none before `initialize`."""
         return Encoding(self.workspace.position_encoding or Encoding.UTF16)
 
-    @property
-    def folders(self) -> list[Path]:
-        """The workspace's."""
-        uris = [folder.uri for folder in self.workspace.folders.values()] or [self.workspace.root_uri]
-        return [Path(path) for uri in uris if uri and (path := to_fs_path(uri))]
-
     def changed(self, document: Document) -> None:
         for listener in self.on_changed:
             listener(document)
@@ -80,6 +68,10 @@ class Server(LanguageServer):
         if uri not in self.documents:
             raise JsonRpcInvalidParams(f"{uri} is not open")
         return self.documents[uri]
+
+    def is_current(self, document: Document, version: int) -> bool:
+        """After a wait. A file that is closed and opened again may have the same version."""
+        return document.version == version and self.documents.get(document.name) is document
 
     def cursor(self, uri: str, position: types.Position) -> Cursor:
         document = self.document(uri)
@@ -105,41 +97,16 @@ class Server(LanguageServer):
             "end": {"line": end_line, "character": end_column},
         }
 
+    def text_edits(self, document: Document, edits: list[Edit]) -> list[types.TextEdit]:
+        newline = document.buffer.newline
+        return [
+            types.TextEdit(self.lsp_range(document, at), text.replace("\n", newline)) for at, text in edits
+        ]
+
     def workspace_edit(self, document: Document, edits: list[Edit]) -> types.WorkspaceEdit:
         """With the document's version where the client takes one, so that a stale edit is refused."""
-        newline = document.buffer.newline
-        changes = [
-            types.TextEdit(self.lsp_range(document, e.span), e.text.replace("\n", newline)) for e in edits
-        ]
+        changes = self.text_edits(document, edits)
         if not self.client_has("workspace.workspace_edit.document_changes"):
             return types.WorkspaceEdit(changes={document.name: changes})
         identifier = types.OptionalVersionedTextDocumentIdentifier(document.name, document.version)
         return types.WorkspaceEdit(document_changes=[types.TextDocumentEdit(identifier, [*changes])])
-
-    def client_has(self, capability: str) -> Any:
-        """A dotted path into the client's capabilities. None where it has none."""
-        value: Any = self.client_capabilities
-        for name in capability.split("."):
-            value = getattr(value, name, None)
-        return value
-
-    def show_document(self, uri: str, at: types.Position | None = None) -> None:
-        """It does not wait, and says where to look if the editor does not open it."""
-
-        def answered(answer: Future[types.ShowDocumentResult | None]) -> None:
-            if answer.cancelled():
-                return
-            if answer.exception() or not ((result := answer.result()) and result.success):
-                self.warn(f"the editor did not open {uri}")
-
-        params = types.ShowDocumentParams(uri, take_focus=True, selection=types.Range(at, at) if at else None)
-        self.protocol.send_request(types.WINDOW_SHOW_DOCUMENT, params).add_done_callback(answered)
-
-    def inform(self, message: str) -> None:
-        self._show_message(types.MessageType.Info, message)
-
-    def warn(self, message: str) -> None:
-        self._show_message(types.MessageType.Warning, message)
-
-    def _show_message(self, kind: types.MessageType, message: str) -> None:
-        self.window_show_message(types.ShowMessageParams(kind, f"{NAME}: {unlinked(message)}"))

@@ -9,17 +9,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 from urllib.parse import unquote
 
 from lsprotocol import types
 
 from amdgpu_ls.llvm.guardian import guarded
+from amdgpu_ls.server.connection import Connection
 from amdgpu_ls.text.diff import first_difference
 from amdgpu_ls.workspace.previews.view import View
-
-if TYPE_CHECKING:
-    from amdgpu_ls.server.server import Server
 
 SCHEME = "amdgpu-preview"
 SHOW_DIFF = "amdgpu-ls/showDiff"
@@ -47,9 +44,7 @@ def is_preview(uri: str) -> bool:
 
 
 class Viewer:
-    """`server.viewer.show(key, "kernel.ll", View("title", ".s", text, left=other_text))`."""
-
-    def __init__(self, server: "Server") -> None:
+    def __init__(self, server: Connection) -> None:
         self._server = server
         self._pages: OrderedDict[Hashable, Page] = OrderedDict()
         self._numbers = count(1)
@@ -63,8 +58,7 @@ class Viewer:
 
     @property
     def shows_diffs(self) -> bool:
-        experimental = self._server.client_has("experimental")
-        return isinstance(experimental, dict) and bool(experimental.get("showDiff"))
+        return self._server.client_understands("showDiff")
 
     def show(self, key: Hashable, name: str, view: View, source_uri: str = "") -> Page:
         """One key is one page. A view with `edits` needs the URI of the document that they change."""

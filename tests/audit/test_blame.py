@@ -1,5 +1,6 @@
 """`amdgpu-ls blame`, and the same in an editor."""
 
+import asyncio
 import re
 import shlex
 
@@ -10,7 +11,7 @@ from tests.audit.files import case, found_in
 from tests.llvm.mocks import MockLlc, needs_shell
 from tests.previews.client import previewer
 from tests.support.commands import cli, cli_json, llvm_tool
-from tests.support.editor import start_editor
+from tests.support.editor import eventually, start_editor
 from tests.support.snippets import ir, markers, unmarked
 
 pytestmark = pytest.mark.llvm
@@ -160,3 +161,19 @@ async def test_an_edit_compiles_only_its_function(tmp_path):
 
 def test_a_code_that_is_turned_off_is_not_blamed():
     assert blamed(case("permlane-sunk.ll"), "--ignore", "cross-lane-op-moved") == []
+
+
+@needs_shell
+@pytest.mark.asyncio
+async def test_the_blame_of_a_closed_file_is_not_shown_on_the_one_in_its_place(tmp_path):
+    mock = MockLlc(tmp_path, 'while [ ! -e "$here/go" ]; do sleep 0.01; done; exec llc-22 "$@" < "$input"')
+    async with previewer("diffs", llvm=mock.folder) as user:
+        text = unmarked(case("permlane-sunk.ll"))
+        file = user.editor.open(text)
+        blaming = asyncio.ensure_future(user.execute("amdgpu-ls.blame", {"uri": file.uri, "line": 4}))
+        await eventually(lambda: any("-print-after" in flags for _, _, flags, _ in mock.runs))
+        file.close()
+        await user.editor.open("\n\n" + text, uri=file.uri).hover("define")
+        (mock.folder / "go").touch()
+        assert await blaming == []
+        assert "the file changed" in user.messages[-1].message

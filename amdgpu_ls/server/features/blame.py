@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import quote, unquote, urlparse
+from urllib.parse import quote
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
@@ -13,15 +13,16 @@ from amdgpu_ls.llvm.discovery import NONE
 from amdgpu_ls.llvm.failures import TroubleError
 from amdgpu_ls.llvm.process import Cancelled
 from amdgpu_ls.llvm.transforms import TransformError
-from amdgpu_ls.server.previews import function_at
 from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.publishing import lsp_diagnostic
 from amdgpu_ls.server.server import Server
-from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.server.uris import file_name
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, is_from_audit, reported, reproducer_name
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.functions import function_name_at, name_for_passes_at
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
+from amdgpu_ls.workspace.with_llvm import may_have_llvm
 
 BLAME = "amdgpu-ls.blame"
 SAVE_REPRODUCER = "amdgpu-ls.saveReproducer"
@@ -35,14 +36,14 @@ def register(server: Server) -> None:
     server.action_sources.append(partial(_actions, server))
 
     @server.command(BLAME)
-    async def on_blame(*arguments: Any) -> list[dict[str, Any]]:
+    async def on_blame(*arguments: Any) -> list[dict[str, object]]:
         uri, found = await _blames(server, arguments, reproduce=False)
         for each in found:
             server.inform(_sentence(each))
         if first := next((each for each in found if each.pass_name), None):
             sides = first.after or first.before, first.before if first.after else None
             view = View(first.pass_name, ".mir", *sides, alone=(".diff", diff_of(first)))
-            server.viewer.show((BLAME, uri, first.function, first.pass_name), _file_name(uri), view)
+            server.viewer.show((BLAME, uri, first.function, first.pass_name), file_name(uri), view)
         return [_summary(each) for each in found]
 
     @server.command(SAVE_REPRODUCER)
@@ -56,9 +57,7 @@ def register(server: Server) -> None:
 
 
 def _actions(server: Server, document: Document, span: Span) -> Iterator[types.CodeAction]:
-    section = document.source.section_at(span.line)
-    is_compiled = section.is_function and section.is_ir == (document.source.language is Language.IR)
-    if not is_compiled or document.settings.llvm == NONE or document.source.language is Language.DUMP:
+    if not name_for_passes_at(document, span.line) or document.settings.llvm == NONE:
         return
     for fault in document.diagnostics_on(span):
         argument = {"uri": document.name, "line": fault.span.line, "code": fault.code}
@@ -69,19 +68,21 @@ def _actions(server: Server, document: Document, span: Span) -> Iterator[types.C
                 diagnostics=[lsp_diagnostic(server, document, fault)],
                 command=types.Command(title, name, arguments=[argument]),
             )
-    if document.background.llvm or not document.background.status:
+    if may_have_llvm(document):
         command = types.Command(_ON_REQUEST, BLAME, arguments=[{"uri": document.name, "line": span.line}])
         yield types.CodeAction(_ON_REQUEST, "source.audit", command=command)
 
 
-async def _blames(server: Server, arguments: tuple[Any, ...], *, reproduce: bool) -> tuple[str, list[Blame]]:
+async def _blames(
+    server: Server, arguments: tuple[object, ...], *, reproduce: bool
+) -> tuple[str, list[Blame]]:
     """Empty once the user has been told why."""
     match arguments:
         case [{"uri": str(uri), "line": int(line), **rest}]:
             document = server.document(uri)
         case _:
             raise JsonRpcInvalidParams("the argument is an object with `uri`, `line` and perhaps `code`")
-    if not (function := function_at(document, line)):
+    if not (function := function_name_at(document, line)):
         server.warn("put the cursor in a function first")
         return uri, []
     version = document.version
@@ -96,7 +97,7 @@ async def _blames(server: Server, arguments: tuple[Any, ...], *, reproduce: bool
     except (TransformError, TroubleError) as error:
         server.warn(str(error))
         return uri, []
-    if document.version != version:
+    if not server.is_current(document, version):
         server.inform("the file changed during the audit; ask again")
         return uri, []
     found = reported(document, found)
@@ -115,7 +116,7 @@ async def _save(server: Server, source_uri: str, found: Blame) -> str:
     """Beside the source, and never over another file. Where the editor cannot do that, it is only shown."""
     assert found.reproducer
     text, language = found.reproducer
-    name = reproducer_name(PurePosixPath(_file_name(source_uri)).stem, found)
+    name = reproducer_name(PurePosixPath(file_name(source_uri)).stem, found)
     uri = f"{source_uri.rpartition('/')[0]}/{quote(name)}"
     operations = server.client_has("workspace.workspace_edit.resource_operations") or ()
     if types.ResourceOperationKind.Create in operations and uri.startswith("file:"):
@@ -127,12 +128,11 @@ async def _save(server: Server, source_uri: str, found: Blame) -> str:
                 types.TextDocumentEdit(file, [types.TextEdit(top, text)]),
             ]
         )
-        if (await server.workspace_apply_edit_async(types.ApplyWorkspaceEditParams(edit, name))).applied:
+        if await server.apply_edit(edit, name):
             server.show_document(uri)
             return uri
-    return (
-        server.viewer.show((SAVE_REPRODUCER, uri), name, View("reproducer", SUFFIXES[language], text))
-    ).uri
+    page = server.viewer.show((SAVE_REPRODUCER, uri), name, View("reproducer", SUFFIXES[language], text))
+    return page.uri
 
 
 def _sentence(found: Blame) -> str:
@@ -141,7 +141,7 @@ def _sentence(found: Blame) -> str:
     return f"{culprit} on line {_line(found) + 1}: {fault}"
 
 
-def _summary(found: Blame) -> dict[str, Any]:
+def _summary(found: Blame) -> dict[str, object]:
     verdict = found.verdict
     return {
         "line": _line(found),
@@ -153,7 +153,3 @@ def _summary(found: Blame) -> dict[str, Any]:
 
 def _line(found: Blame) -> int:
     return found.verdict.finding.span.line
-
-
-def _file_name(uri: str) -> str:
-    return PurePosixPath(unquote(urlparse(uri).path)).name

@@ -7,6 +7,7 @@ from lsprotocol import types
 
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.tasks import DocumentTasks
 from amdgpu_ls.server.viewer import is_preview
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import CODE, Document
@@ -18,24 +19,19 @@ _FEW_LINES = 3000
 
 
 def register(server: Server) -> None:
-    tasks: dict[str, asyncio.Task[None]] = {}
-
-    def cancel(document: Document) -> None:
-        if task := tasks.pop(document.name, None):
-            task.cancel()
+    tasks = DocumentTasks()
 
     def clear(document: Document, version: int | None) -> None:
         server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(document.name, [], version))
 
     def restart(document: Document) -> None:
-        cancel(document)
         if is_preview(document.name):
             clear(document, document.version)
         else:
-            tasks[document.name] = asyncio.ensure_future(_check(server, document))
+            tasks.start(document, _check(server, document))
 
     def close(document: Document) -> None:
-        cancel(document)
+        tasks.cancel(document)
         if document.name not in server.documents:  # or else the one in its place is about to be checked
             clear(document, None)
 

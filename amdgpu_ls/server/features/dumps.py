@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from amdgpu_ls.model.dump import Printing
-from amdgpu_ls.server.lenses import Lens, function_of, functions_in
+from amdgpu_ls.server.arguments import function_of
+from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.text.diff import unified
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.dump_document import DumpDocument
+from amdgpu_ls.workspace.functions import own_functions
 from amdgpu_ls.workspace.previews.view import View
 
 DIFF_DUMP = "amdgpu-ls.diffDump"
@@ -34,10 +36,10 @@ def register(server: Server) -> None:
 
 def _lenses(document: Document, lines: range) -> Iterator[Lens]:
     if isinstance(document, DumpDocument):
-        for section, line in functions_in(document, lines):
+        for section in own_functions(document, lines):
             if (printing := document.dumps.printings[section]).previous:
                 title = "Unchanged" if printing.is_unchanged else "Diff against the dump before"
-                yield Lens(line, DIFF_DUMP, title, "Diff against the dump before")
+                yield Lens(section.start, DIFF_DUMP, title, "Diff against the dump before")
 
 
 def _view(before: Printing, after: Printing) -> View:

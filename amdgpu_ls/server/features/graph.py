@@ -4,10 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from amdgpu_ls.ide.graph import Graph, as_dot, graph_of
-from amdgpu_ls.server.lenses import Lens, function_of, functions_in
+from amdgpu_ls.server.arguments import function_of
+from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.functions import own_functions
 from amdgpu_ls.workspace.previews.view import View
 
 GRAPH = "amdgpu-ls.graph"
@@ -15,7 +17,7 @@ GRAPH = "amdgpu-ls.graph"
 
 def register(server: Server) -> None:
     @server.feature("amdgpu-ls/graph")
-    def on_graph(params: Any) -> dict[str, Any] | None:
+    def on_graph(params: Any) -> dict[str, object] | None:
         document = server.document(params.textDocument.uri)
         section = document.source.section_at(params.position.line)
         with bulk_work():
@@ -24,8 +26,7 @@ def register(server: Server) -> None:
     @server.command(GRAPH)
     def on_show(*arguments: Any) -> dict[str, str] | None:
         document, section = function_of(server, arguments)
-        experimental = server.client_has("experimental")
-        if isinstance(experimental, dict) and experimental.get("showGraph"):
+        if server.client_understands("showGraph"):
             server.protocol.notify("amdgpu-ls/showGraph", {"uri": document.name, "line": section.start})
             return None
         view = View("graph", ".dot", as_dot(graph_of(section, document.subject(section))))
@@ -33,13 +34,13 @@ def register(server: Server) -> None:
         return {"uri": page.uri}
 
     def lenses(document: Document, lines: range) -> Iterator[Lens]:
-        for _, line in functions_in(document, lines):
-            yield Lens(line, GRAPH, "Graph", "Show the control-flow graph")
+        for section in own_functions(document, lines):
+            yield Lens(section.start, GRAPH, "Graph", "Show the control-flow graph")
 
     server.lens_sources.append(lenses)
 
 
-def _as_json(graph: Graph) -> dict[str, Any]:
+def _as_json(graph: Graph) -> dict[str, object]:
     blocks = [
         {
             "name": node.name,

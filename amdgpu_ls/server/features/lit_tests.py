@@ -2,9 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlparse
 
 from pygls.uris import to_fs_path
 
@@ -13,11 +12,13 @@ from amdgpu_ls.llvm.lit import Checkout, checkout_of
 from amdgpu_ls.llvm.process import Cancellation, Cancelled
 from amdgpu_ls.llvm.run_line import TestResult
 from amdgpu_ls.model.run_plan import NotRunnableError
+from amdgpu_ls.server.arguments import place_of
 from amdgpu_ls.server.confirming import offer_text
-from amdgpu_ls.server.lenses import Lens, place_of, refresh_lenses
+from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.uris import file_name
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.running_tests import (
     WHOLE_TEST,
@@ -42,7 +43,7 @@ def register(server: Server) -> None:
         document, line = place_of(server, arguments)
         line = next((run.line for run in document.script.runs if run.line <= line <= run.end_line), line)
         return await _test(
-            server, document, line, partial(check_of_run_line, document, _name(document), line)
+            server, document, line, partial(check_of_run_line, document, file_name(document.name), line)
         )
 
     @server.command(RUN_LIT)
@@ -92,7 +93,7 @@ async def _test(server: Server, document: Document, line: int, prepare: Callable
         result = await with_progress(
             server, "Running the test", partial(prepare(), cancellation), cancellation
         )
-        if document.version != version or server.documents.get(document.name) is not document:
+        if not server.is_current(document, version):
             raise NotRunnableError("the file changed while it ran")
     except NotRunnableError as error:
         server.warn(message := f"no result, as {error}")
@@ -101,7 +102,7 @@ async def _test(server: Server, document: Document, line: int, prepare: Callable
         return {"passed": False, "message": "cancelled"}
     record(document, line, result)
     publish(server, document)
-    refresh_lenses(server)
+    server.refresh_lenses()
     message = summary(document, line, result)
     (server.warn if result.mismatches else server.inform)(message)
     return {"passed": not result.mismatches, "message": message}
@@ -128,7 +129,3 @@ def _required_checkout(server: Server, document: Document) -> tuple[Checkout, Pa
     if not document.settings.trusted:
         raise NotRunnableError("this runs what the file says, which needs the setting `trusted`")
     raise NotRunnableError("the file is in no llvm-project checkout of this workspace")
-
-
-def _name(document: Document) -> str:
-    return PurePosixPath(unquote(urlparse(document.name).path)).name

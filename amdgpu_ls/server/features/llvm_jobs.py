@@ -9,8 +9,10 @@ from lsprotocol import types
 
 from amdgpu_ls.llvm.discovery import AUTO, NONE
 from amdgpu_ls.llvm.process import Cancellation
+from amdgpu_ls.llvm.toolchain import Llvm
+from amdgpu_ls.server.connection import NAME
 from amdgpu_ls.server.publishing import publish
-from amdgpu_ls.server.server import NAME, Server
+from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
 from amdgpu_ls.workspace.document import Document
 from amdgpu_ls.workspace.job import Job, all_jobs
@@ -70,9 +72,7 @@ class _Jobs:
         await self._server.settings_known.wait()
         while True:
             chosen = await in_thread(partial(llvm_for, document.settings.llvm, document.source.language))
-            shown = document.diagnostics()
-            if background.use(*chosen) and document.diagnostics() != shown:
-                publish(self._server, document)
+            self._use(document, *chosen)
             for job in await in_thread(all_jobs):
                 if job.is_wanted(document.settings):
                     await asyncio.sleep(started + job.pause - monotonic())
@@ -85,6 +85,12 @@ class _Jobs:
             if background.llvm:  # previews and lenses are out of date as well
                 self._server.changed(document)
                 return
+
+    def _use(self, document: Document, llvm: Llvm | None, absence: str) -> None:
+        """With no LLVM this comes every second, so it reads the diagnostics only for a change."""
+        shown = document.diagnostics() if llvm != document.background.llvm else []
+        if document.background.use(llvm, absence) and document.diagnostics() != shown:
+            publish(self._server, document)
 
     async def _run(self, job: Job, document: Document, cancellation: Cancellation) -> None:
         background = document.background
@@ -110,8 +116,7 @@ class _Jobs:
         if self._statuses.get(document.name) == state:
             return
         self._statuses[document.name] = state
-        experimental = server.client_has("experimental")
-        if isinstance(experimental, dict) and experimental.get("llvmStatus"):
+        if server.client_understands("llvmStatus"):
             server.protocol.notify(STATUS, {"uri": document.name, "llvm": state[0], "status": status})
         if status:
             message = f"{NAME}: {document.name}: {status}"

@@ -7,15 +7,15 @@ from functools import partial
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from amdgpu_ls.llvm.discovery import NONE
 from amdgpu_ls.llvm.transforms import TransformError
 from amdgpu_ls.server.previews import preview_command
 from amdgpu_ls.server.server import Server
-from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.functions import name_for_passes_at
 from amdgpu_ls.workspace.previews.edits import offered_passes, pass_edits
 from amdgpu_ls.workspace.previews.request import Kind, Request
+from amdgpu_ls.workspace.with_llvm import may_have_llvm
 
 _REWRITE = types.CodeActionKind.RefactorRewrite
 _RUNS_LLVM = "source.preview"
@@ -42,23 +42,20 @@ def register(server: Server) -> None:
 
 
 def _actions(server: Server, document: Document, span: Span) -> Iterator[types.CodeAction]:
-    section = document.source.section_at(span.line)
-    language = Language.IR if section.is_ir else Language.MIR
-    if not section.is_function or language is not document.source.language:
+    if not (function := name_for_passes_at(document, span.line)):
         return
-    request = Request(document.name, Kind.PASSES, section.name)
+    request = Request(document.name, Kind.PASSES, function)
     resolves = "edit" in (server.client_has("text_document.code_action.resolve_support.properties") or ())
-    for name in offered_passes(document, section):
+    for name in offered_passes(document, document.source.section_at(span.line)):
         named = replace(request, passes=name)
         if resolves:
             yield types.CodeAction(f"Apply {name}", _REWRITE, data=named.to_json())
-        elif edits := pass_edits(document, section.name, name)[0]:
+        elif edits := pass_edits(document, function, name)[0]:
             yield types.CodeAction(f"Apply {name}", _REWRITE, edit=server.workspace_edit(document, edits))
         else:
             continue
         yield types.CodeAction(f"Preview {name}", _REWRITE, command=preview_command(f"Preview {name}", named))
-    background = document.background
-    if document.settings.llvm != NONE and (background.llvm or not background.status):
+    if may_have_llvm(document):
         for title, kind in _with_llvm(server, document):
             yield types.CodeAction(
                 title, _RUNS_LLVM, command=preview_command(title, replace(request, kind=kind))

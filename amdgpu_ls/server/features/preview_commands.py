@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from amdgpu_ls.llvm.discovery import installed_llvms, is_usable
@@ -13,11 +12,12 @@ from amdgpu_ls.llvm.pass_names import known_passes
 from amdgpu_ls.llvm.process import Cancelled
 from amdgpu_ls.llvm.transforms import TransformError, for_codegen
 from amdgpu_ls.passes.registry import built_in_passes
-from amdgpu_ls.server.previews import APPLY_PREVIEW, PREVIEW, Previews, function_at, preview_command
-from amdgpu_ls.server.progress import with_progress
+from amdgpu_ls.server.previews import APPLY_PREVIEW, PREVIEW, Previews, preview_command
+from amdgpu_ls.server.progress import compiling
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
 from amdgpu_ls.text.diff import added_and_removed
+from amdgpu_ls.workspace.functions import function_name_at
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.request import Kind, Request
 from amdgpu_ls.workspace.with_llvm import llvm_for
@@ -48,11 +48,11 @@ def register(server: Server) -> None:
         return await previews.apply(arguments[0])
 
     @server.feature("amdgpu-ls/pipeline")
-    async def on_pipeline(params: Any) -> dict[str, Any] | None:
+    async def on_pipeline(params: Any) -> dict[str, object] | None:
         document = server.document(params.textDocument.uri)
-        if not (function := function_at(document, params.position.line)):
+        if not (function := function_name_at(document, params.position.line)):
             return None
-        answer = {
+        answer: dict[str, object] = {
             "function": function,
             "configuration": document.configuration.label,
             "llvm": "",
@@ -61,14 +61,12 @@ def register(server: Server) -> None:
         try:
             compilation = Compilation.of(document, function)
             request = Request(document.name, Kind.STEP, function)
-            return answer | await with_progress(
-                server, f"Compiling {function}", lambda: _tree(compilation, request), compilation.cancellation
-            )
+            return answer | await compiling(server, compilation, partial(_tree, request=request))
         except (TransformError, Cancelled) as error:
             return answer | {"failure": str(error) or "cancelled"}
 
     @server.feature("amdgpu-ls/passes")
-    async def on_passes(params: Any) -> list[dict[str, Any]]:
+    async def on_passes(params: Any) -> list[dict[str, object]]:
         document = server.document(params.textDocument.uri)
         language, configuration = document.source.language, for_codegen(document.configuration)
 
@@ -76,12 +74,14 @@ def register(server: Server) -> None:
             llvm, _ = llvm_for(document.settings.llvm, language)
             return known_passes(llvm, configuration, language) if llvm else {}
 
-        own = [{"name": p.name, "detail": p.summary, "isBuiltIn": True} for p in built_in_passes().values()]
+        own: list[dict[str, object]] = [
+            {"name": p.name, "detail": p.summary, "isBuiltIn": True} for p in built_in_passes().values()
+        ]
         others = sorted((await in_thread(llvms)).items())
         return own + [{"name": name, "detail": detail, "isBuiltIn": False} for name, detail in others]
 
 
-def _tree(compilation: Compilation, request: Request) -> dict[str, Any]:
+def _tree(compilation: Compilation, request: Request) -> dict[str, object]:
     pipeline = compilation.pipeline()
     steps = [
         {
@@ -111,27 +111,19 @@ async def _completed(server: Server, request: Request) -> Request | None:
         question, choices = "Compare with which?", partial(_rivals, processors=processors)
     else:
         return request
-    function = request.function or function_at(document, request.line)
+    function = request.function or function_name_at(document, request.line)
     if not function:
         return request
     try:
         compilation = Compilation.of(document, function, request.configuration)
-        offered = await with_progress(
-            server,
-            f"Compiling {function}",
-            lambda: choices(compilation, replace(request, function=function)),
-            compilation.cancellation,
-        )
+        request = replace(request, function=function)
+        offered = await compiling(server, compilation, lambda each: choices(each, request))
     except Cancelled:
         return None
     except TransformError as error:
         server.warn(str(error))
         return None
-    items = [types.MessageActionItem(title) for title in offered]
-    answer = await server.window_show_message_request_async(
-        types.ShowMessageRequestParams(types.MessageType.Info, question, items)
-    )
-    return offered.get(answer.title) if answer else None
+    return offered.get(await server.ask(question, offered) or "")
 
 
 def _steps(compilation: Compilation, request: Request) -> dict[str, Request]:

@@ -7,17 +7,20 @@ from typing import Any, NamedTuple
 
 from lsprotocol import types
 
-from amdgpu_ls.analysis.pressure import Peak, pressure_peaks
 from amdgpu_ls.ide.targets import may_be_amdgcn
 from amdgpu_ls.llvm.discovery import NONE
 from amdgpu_ls.llvm.process import Cancelled
 from amdgpu_ls.llvm.transforms import WrongUseError
-from amdgpu_ls.model.subject import is_mir
-from amdgpu_ls.server.lenses import Lens, function_of, functions_in, refresh_lenses
-from amdgpu_ls.server.progress import with_progress
+from amdgpu_ls.server.arguments import function_of
+from amdgpu_ls.server.lenses import Lens
+from amdgpu_ls.server.progress import compiling
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.tasks import DocumentTasks
 from amdgpu_ls.syntax.section import Language, Section
+from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.explaining import register_peaks
+from amdgpu_ls.workspace.functions import own_functions
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.resources import resources_of
 
@@ -55,54 +58,51 @@ def register(server: Server) -> None:
     @server.command(PRESSURE)
     def on_pressure(*arguments: Any) -> None:
         document, section = function_of(server, arguments)
-        for peak in _peaks(document, section)[:1]:
-            server.show_document(document.name, types.Position(section.file_line(peak.line), 0))
+        for peak in register_peaks(document, section)[:1]:
+            server.show_document(document.name, types.Position(peak.line, 0))
 
 
 class _Resources:
     def __init__(self, server: Server) -> None:
         self._server = server
         self._figures: dict[str, dict[str, _Figures]] = {}
-        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._tasks = DocumentTasks()
 
     def lenses(self, document: Document, lines: range) -> Iterator[Lens]:
         if not may_be_amdgcn(document.configuration.target):
             return
         compiles = document.settings.llvm != NONE and document.source.language is not Language.DUMP
-        for section, line in functions_in(document, lines):
+        for section in own_functions(document, lines):
             if compiles:
-                yield Lens(line, RESOURCES, self._title(document, section), _ASK)
+                yield Lens(section.start, RESOURCES, self._title(document, section), _ASK)
             if not section.is_ir:
                 title = partial(_pressure_title, document, section)
-                yield Lens(line, PRESSURE, title, "Go to the peak of register pressure")
+                yield Lens(section.start, PRESSURE, title, "Go to the peak of register pressure")
 
     async def compile(self, document: Document, section: Section) -> str | None:
         epoch = document.epoch
         try:
-            compilation = Compilation.of(document, section.name)
-            work = partial(resources_of, compilation)
-            title = await with_progress(
-                self._server, f"Compiling {section.name}", work, compilation.cancellation
-            )
+            title = await compiling(self._server, Compilation.of(document, section.name), resources_of)
         except WrongUseError as error:
             self._server.warn(str(error))
             title = None
         except Cancelled:
             title = None
+        if self._server.documents.get(document.name) is not document:  # closed in the meantime
+            return title
         figures = self._figures.setdefault(document.name, {})
         figures.pop(section.name, None)
         if title:
             figures[section.name] = _Figures(title, section.code.lines, epoch)
         for name in list(figures)[:-_MOST_FOLLOWED]:
             del figures[name]
-        refresh_lenses(self._server)
+        self._server.refresh_lenses()
         return title
 
     def follow(self, document: Document) -> None:
-        if task := self._tasks.pop(document.name, None):
-            task.cancel()
+        self._tasks.cancel(document)
         if self._figures.get(document.name) and document.settings.llvm != NONE:
-            self._tasks[document.name] = asyncio.ensure_future(self._recompile(document))
+            self._tasks.start(document, self._recompile(document))
 
     def close(self, document: Document) -> None:
         self._figures.pop(document.name, None)
@@ -111,7 +111,7 @@ class _Resources:
     async def _recompile(self, document: Document) -> None:
         """A callee may have changed too. What LLVM has seen before costs nothing."""
         await asyncio.sleep(_PAUSE_SECONDS)
-        for section, _ in functions_in(document, range(len(document.buffer.lines))):
+        for section in own_functions(document):
             if section.name in self._figures.get(document.name, ()):
                 await self.compile(document, section)
 
@@ -122,14 +122,9 @@ class _Resources:
         return known.title if (known.code, known.epoch) == (section.code.lines, document.epoch) else _STALE
 
 
-def _peaks(document: Document, section: Section) -> list[Peak]:
-    subject = document.subject(section)
-    return pressure_peaks(subject.function) if is_mir(subject) else []
-
-
 def _pressure_title(document: Document, section: Section) -> str:
     peaks = (
-        f"{registers} {bank.value}{'s' * (registers != 1)} at line {section.file_line(line) + 1}"
-        for bank, registers, line in _peaks(document, section)
+        f"{counted(registers, bank.value)} at line {line + 1}"
+        for bank, registers, line in register_peaks(document, section)
     )
     return f"Peak pressure: {', '.join(peaks) or 'no register has a bank'}"

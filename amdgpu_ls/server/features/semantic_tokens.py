@@ -90,7 +90,7 @@ async def _whole(server: Server, document: Document) -> list[_Piece]:
                 made.append(run)
                 if monotonic() > pause_at:
                     await asyncio.sleep(0)
-                    if document.version != version or server.documents.get(document.name) is not document:
+                    if not server.is_current(document, version):
                         raise Refusal("the file changed", types.LSPErrorCodes.ContentModified.value)
                     pause_at = monotonic() + _SLICE_SECONDS
             section.memo[_whole] = type_names, made

@@ -12,7 +12,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pygls.uris import to_fs_path
 
-from amdgpu_ls.server.server import NAME, Server
+from amdgpu_ls.server.connection import NAME
+from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.project import ProjectError, editor_settings_for
 from amdgpu_ls.workspace.settings import Settings, SettingsError
 
@@ -53,12 +54,12 @@ class _Follower:
         self._warned: set[str] = set()
         self._changes = 0
 
-    def start(self, work: Coroutine[Any, Any, None]) -> None:
+    def start(self, work: Coroutine[object, object, None]) -> None:
         task = asyncio.ensure_future(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
 
-    def use(self, values: Any) -> None:
+    def use(self, values: object) -> None:
         self._changes += 1
         self._server.settings = _with(self._server, self.initial, values)
         self._refresh()
@@ -91,8 +92,8 @@ class _Follower:
         for document in stale:
             document.use_settings(wanted[document][0])
             server.changed(document)
-        if stale and server.client_has("workspace.inlay_hint.refresh_support"):
-            server.workspace_inlay_hint_refresh(None)
+        if stale:
+            server.refresh_hints()
 
 
 def document_settings(server: Server, uri: str) -> tuple[Settings, str]:
@@ -104,7 +105,7 @@ def document_settings(server: Server, uri: str) -> tuple[Settings, str]:
         return server.settings, str(error)
 
 
-def _with(server: Server, settings: Settings, values: Any) -> Settings:
+def _with(server: Server, settings: Settings, values: object) -> Settings:
     """One wrong value costs a warning, and the others still count."""
     for key, value in _ours(values).items():
         try:
@@ -114,7 +115,7 @@ def _with(server: Server, settings: Settings, values: Any) -> Settings:
     return settings
 
 
-def _ours(values: Any) -> dict[str, Any]:
+def _ours(values: object) -> dict[str, Any]:
     """Clients send the keys bare, under the server's name, or flat as in `amdgpu-ls.hints.laneModes`."""
     if not isinstance(values, dict):
         return {}

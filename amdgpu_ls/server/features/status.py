@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
-from pygls.uris import to_fs_path
 
 from amdgpu_ls.llvm.checkout import builds_in, checkout_around
 from amdgpu_ls.llvm.discovery import EMBEDDED, embedded_llvm, installed_llvms, is_usable
@@ -18,7 +17,7 @@ from amdgpu_ls.workspace.document import Document
 
 def register(server: Server) -> None:
     @server.feature("amdgpu-ls/status")
-    def on_status(params: Any) -> dict[str, Any]:
+    def on_status(params: Any) -> dict[str, object]:
         return _status(server.document(params.textDocument.uri), params.position.line)
 
     @server.feature("amdgpu-ls/chooseConfiguration")
@@ -28,17 +27,15 @@ def register(server: Server) -> None:
             raise JsonRpcInvalidParams(f"no RUN line has the configuration `{params.label}`")
         document.choose_configuration(params.label)
         server.changed(document)
-        if server.client_has("workspace.inlay_hint.refresh_support"):
-            server.workspace_inlay_hint_refresh(None)
+        server.refresh_hints()
 
     @server.feature("amdgpu-ls/llvms")
     async def on_llvms(_params: Any) -> list[dict[str, str]]:
-        uris = server.workspace.folders if server.settings.trusted else {}
-        folders = [Path(path) for uri in uris if (path := to_fs_path(uri))]
+        folders = server.folders if server.settings.trusted else []
         return await in_thread(lambda: list(_llvms(folders)))
 
 
-def _status(document: Document, line: int) -> dict[str, Any]:
+def _status(document: Document, line: int) -> dict[str, object]:
     section, llvm = document.source.section_at(line), document.background.llvm
     subject = document.subject(section) if section.is_function else None
     target = (subject or document.configuration).target

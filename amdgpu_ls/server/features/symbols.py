@@ -1,6 +1,5 @@
 """The outline, and symbols across the workspace."""
 
-import asyncio
 from typing import Any
 
 from lsprotocol import types
@@ -11,6 +10,7 @@ from amdgpu_ls.ide.matching import matching
 from amdgpu_ls.ide.outline import Item, Shape, blocks_of, outline
 from amdgpu_ls.server.answers import verbatim
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.threads import in_thread
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.collector import bulk_work
 from amdgpu_ls.workspace.document import Document
@@ -59,7 +59,7 @@ def register(server: Server) -> None:
         query = params.query.strip().lstrip("@%")
         index.refresh(server.folders, server.encoding)
         open_paths = {to_fs_path(uri) for uri in server.documents}
-        saved = await asyncio.to_thread(index.search, query, open_paths, _MOST_SYMBOLS, _PATIENCE_SECONDS)
+        saved = await in_thread(lambda: index.search(query, open_paths, _MOST_SYMBOLS, _PATIENCE_SECONDS))
         opened = [
             (each, *item) for each in server.documents.values() for item in outline(each.source.sections)
         ]

@@ -1,0 +1,9 @@
+"""The files behind URIs."""
+
+from pathlib import PurePosixPath
+from urllib.parse import unquote, urlparse
+
+
+def file_name(uri: str) -> str:
+    """For any scheme."""
+    return PurePosixPath(unquote(urlparse(uri).path)).name
