@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.subject import AnySubject
 from amdgpu_ls.syntax.section import Section
@@ -25,6 +27,15 @@ class Cursor:
     @property
     def line_text(self) -> str:
         return self.source.buffer.lines[self.position.line]
+
+    @property
+    def function(self) -> IrFunction | MirFunction | None:
+        return self.subject.function if self.subject else None
+
+    @property
+    def code_above(self) -> range:
+        """The section's code lines above the cursor's line."""
+        return self.section.code_lines_in(range(self.section.start, self.position.line))
 
     @cached_property
     def in_code(self) -> Position | None:

@@ -58,10 +58,10 @@ def definitions_of(cursor: Cursor, name: Occurrence) -> list[Found]:
     return found[:1] if symbol.space is Space.VIRTUAL else []  # one that is only ever `undef`
 
 
-def parsed(cursor: Cursor, section: Section) -> IrFunction:
+def ir_model(cursor: Cursor, section: Section) -> IrFunction:
     """The model of an IR function's section."""
-    if section is cursor.section and cursor.subject and isinstance(cursor.subject.function, IrFunction):
-        return cursor.subject.function
+    if section is cursor.section and isinstance(cursor.function, IrFunction):
+        return cursor.function
     return read_ir_function(section.code.lines)
 
 
@@ -72,7 +72,7 @@ def _local_definition(cursor: Cursor, symbol: Symbol) -> list[Found]:
         if occurrence.role is Role.DEFINITION:
             return [Found(home, occurrence)]
     if symbol.is_numbered:  # its number need not be written
-        function = parsed(cursor, home)
+        function = ir_model(cursor, home)
         if unnamed := function.values.get(symbol.name) or function.labels.get(symbol.name):
             return [_at(home, symbol, unnamed.span)]
     return []

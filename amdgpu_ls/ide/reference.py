@@ -5,6 +5,7 @@ from amdgpu_ls.isa.intrinsics import Intrinsic
 from amdgpu_ls.isa.opcodes import Accepts, Opcode, Slot
 from amdgpu_ls.isa.registers import Bank, Register, RegisterClass, SubRegister
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.text.wording import counted
 
 _ENCODINGS = """salu valu sop1 sop2 sopc sopk sopp vop1 vop2 vopc vop3 vop3p vopd vintrp vinterp sdwa dpp
     trans mai wmma smrd mubuf mtbuf mimg vimage vsample flat ds gws ldsdir exp"""
@@ -108,7 +109,7 @@ def describe_intrinsic(intrinsic: Intrinsic) -> list[Paragraph]:
 
 def describe_register(register: Register) -> list[Paragraph]:
     bank = "special" if register.bank is Bank.SPECIAL else register.bank.value
-    line: list[Piece] = [Strong(f"${register.name}"), f": {bank} register, {_bits(register.bits)}"]
+    line: list[Piece] = [Strong(f"${register.name}"), f": {bank} register, {counted(register.bits, 'bit')}"]
     if len(register.parts) > 1:
         line += [", from ", Quoted(register.parts[0][0]), " to ", Quoted(register.parts[-1][0])]
     purpose = _SPECIAL_REGISTERS.get(register.name.removesuffix("_lo").removesuffix("_hi"))
@@ -124,12 +125,8 @@ def describe_class(register_class: RegisterClass) -> list[Paragraph]:
 
 def class_summary(register_class: RegisterClass) -> str:
     banks = " or ".join(bank.value for bank in Bank if bank in register_class.banks)
-    return ", ".join(filter(None, (_bits(register_class.bits), banks)))
+    return ", ".join(filter(None, (counted(register_class.bits, "bit"), banks)))
 
 
 def subregister_summary(index: SubRegister) -> str:
     return f"bits {index.offset} to {index.offset + index.bits - 1}"
-
-
-def _bits(count: int) -> str:
-    return "1 bit" if count == 1 else f"{count} bits"

@@ -66,7 +66,7 @@ def _statement_before(cursor: Cursor) -> str:
     if strip_ir_line(typed, "")[0] != typed and ";" in typed:
         return ""
     section, pieces = cursor.section, [typed]
-    for line in reversed(section.code_lines_in(range(section.start, cursor.position.line))[-_MOST_LINES:]):
+    for line in reversed(cursor.code_above[-_MOST_LINES:]):
         if not section.code.lines[line].endswith((",", "(")) or re.search(r"\bcall\b|=", pieces[-1]):
             break
         pieces.append(section.code.lines[line])

@@ -1,4 +1,7 @@
-"""Reads the `{uri, line}` that most commands take."""
+"""Reads the `{uri, line}` that most commands take.
+
+A command's `*arguments` must be `Any`: pygls takes `object` for a wish to be passed the server.
+"""
 
 from pygls.exceptions import JsonRpcInvalidParams
 

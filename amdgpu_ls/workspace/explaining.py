@@ -39,7 +39,7 @@ def are_modes_predicted(document: Document, section: Section) -> bool:
 
 
 def mode_runs(document: Document, section: Section) -> list[Run]:
-    """None where the mode never changes. They are kept on the section, as only a few models are kept."""
+    """Empty where the mode never changes. Kept on the section, which outlives its model."""
     epoch, runs = section.memo.get(mode_runs, (None, []))
     if epoch != document.epoch:
         subject = document.subject(section)

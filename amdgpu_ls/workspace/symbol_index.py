@@ -6,7 +6,7 @@ from stat import S_ISREG
 from threading import Thread
 from typing import NamedTuple
 
-from amdgpu_ls.ide.matching import matching
+from amdgpu_ls.ide.filtering import best_matches
 from amdgpu_ls.ide.outline import Shape, outline
 from amdgpu_ls.syntax.source import Source, language_of
 from amdgpu_ls.text.encoding import Encoding
@@ -50,7 +50,7 @@ class SymbolIndex:
         entries = [
             entry for path, file in files.items() if str(path) not in skipped for entry in file.entries
         ]
-        return [entries[index] for index in matching([entry.name for entry in entries], query, most)]
+        return [entries[index] for index in best_matches([entry.name for entry in entries], query, most)]
 
     def _read(self, folders: list[Path], encoding: Encoding) -> None:
         gone = set(self._files)

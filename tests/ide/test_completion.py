@@ -75,6 +75,7 @@ def in_function(line):
         (in_function('fence syncscope("wo‸'), "workgroup", [], []),
         (in_function("call void @sum() #‸"), "#0", [], []),
         (IR + "@more = global %‸", "%pair", [], ["%count"]),
+        (IR + '@"\\01raw" = global i8 0\n@more = global ptr @raw‸', '@"\\01raw"', [], []),
         (IR + "define amdgpu_k‸", "amdgpu_kernel", [], []),
     ],
     ids=lambda value: (

@@ -11,7 +11,7 @@ from amdgpu_ls.ide.completion.mir import mir_place
 from amdgpu_ls.ide.completion.offer import Category, Offer, Place, Text
 from amdgpu_ls.ide.completion.run_lines import run_line_place
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.ide.matching import matching
+from amdgpu_ls.ide.filtering import best_matches
 from amdgpu_ls.ide.sketch import is_in_body
 from amdgpu_ls.text.span import Span
 
@@ -59,4 +59,4 @@ def _place(cursor: Cursor, before: str) -> Place | None:
 def _best(offers: list[Offer], typed: str) -> list[tuple[Offer, str]]:
     names = list(chain.from_iterable(offer.names for offer in offers))
     stops = list(accumulate(len(offer.names) for offer in offers))
-    return [(offers[bisect_right(stops, at)], names[at]) for at in matching(names, typed, _MOST_ITEMS)]
+    return [(offers[bisect_right(stops, at)], names[at]) for at in best_matches(names, typed, _MOST_ITEMS)]

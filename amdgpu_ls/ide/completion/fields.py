@@ -93,7 +93,7 @@ def _parent(cursor: Cursor, before: str) -> str:
     if flow := _FLOW_KEY.search(before):
         return flow[1]
     section, indent = cursor.section, len(before) - len(before.lstrip(" -"))
-    for line in reversed(section.code_lines_in(range(section.start, cursor.position.line)) if indent else ()):
+    for line in reversed(cursor.code_above if indent else ()):
         key = _KEY.match(section.code.lines[line])
         if key and len(key["margin"]) < indent and key["key"] in KEYS:
             return key["key"]

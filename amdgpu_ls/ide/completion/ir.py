@@ -4,7 +4,7 @@ import re
 
 from amdgpu_ls.ide.completion.offer import Category, Offer, Place, intrinsics, module_symbols, words
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.ide.rename.spelling import ir_spelling
+from amdgpu_ls.ide.names.quoting import ir_spelling
 from amdgpu_ls.ide.targets import target_at
 from amdgpu_ls.ide.value_types import ir_type
 from amdgpu_ls.isa.immediates import address_space_name
@@ -51,7 +51,9 @@ def _offers(cursor: Cursor, lead: str, word: str) -> list[Offer]:
         return [Offer(Category.BLOCK, [f"%{ir_spelling(name)}" for name in function.labels])]
     if word.startswith("%"):
         types = module_symbols(cursor, "%", Category.TYPE)
-        return [] if not lead.strip() else [_values(cursor, function, lead), types] if function else [types]
+        if not lead.strip():  # a new value's name
+            return []
+        return [_values(cursor, function, lead), types] if function else [types]
     if re.match(r"-?[0-9]", word) or (not word and lead.endswith(("=", ":", "("))):
         return []
     return _keywords(cursor, function, lead)
@@ -59,8 +61,8 @@ def _offers(cursor: Cursor, lead: str, word: str) -> list[Offer]:
 
 def _enclosing_function(cursor: Cursor) -> IrFunction | None:
     """A function's section also holds the blank lines after its `}`."""
-    function, section = cursor.subject.function if cursor.subject else None, cursor.section
-    above = section.code_lines_in(range(section.start, cursor.position.line))
+    function, section = cursor.function, cursor.section
+    above = cursor.code_above
     is_inside = above and all(section.code.lines[line].strip() != "}" for line in above[-2:])
     return function if is_inside and isinstance(function, IrFunction) else None
 
@@ -86,8 +88,8 @@ def _keywords(cursor: Cursor, function: IrFunction | None, lead: str) -> list[Of
 
 def _values(cursor: Cursor, function: IrFunction, lead: str) -> Offer:
     """Those of the type that is written before the cursor come first, and among them the nearest above."""
-    section, written = cursor.section, _TYPE_BEFORE.search(lead)
-    line = len(section.code_lines_in(range(section.start, cursor.position.line)))
+    written = _TYPE_BEFORE.search(lead)
+    line = len(cursor.code_above)
     lines = {name: getattr(value, "line", -1) for name, value in function.values.items()}
     names = [name for name, at in lines.items() if at < line][::-1]
     names += [name for name, at in lines.items() if at > line or (at == line and "phi" in lead)]

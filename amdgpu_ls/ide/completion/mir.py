@@ -15,10 +15,10 @@ from amdgpu_ls.ide.completion.offer import (
     words,
 )
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.names.quoting import ir_spelling
 from amdgpu_ls.ide.names.search import ir_function
-from amdgpu_ls.ide.navigation import parsed
+from amdgpu_ls.ide.navigation import ir_model
 from amdgpu_ls.ide.reference import implicit_operands, opcode_form, slot_name
-from amdgpu_ls.ide.rename.spelling import ir_spelling
 from amdgpu_ls.ide.sketch import Piece, Sketch, sketch
 from amdgpu_ls.ide.targets import target_at
 from amdgpu_ls.isa.opcodes import Accepts, Slot, mir_opcode_names, opcode
@@ -38,7 +38,7 @@ _MEMORY_WORDS = (
 
 
 def mir_place(cursor: Cursor, before: str) -> Place | None:
-    function = cursor.subject.function if cursor.subject else None
+    function = cursor.function
     word = _WORD.search(before)
     if (
         not isinstance(function, MirFunction)
@@ -99,9 +99,7 @@ class _Line:
             return [registers.subregisters("", "%subreg.")]
         offers = self._missing_implicit(piece) if slot is None else []
         if accepts is not Accepts.IMMEDIATE:
-            section = self.cursor.section
-            line = len(section.code_lines_in(range(section.start, self.cursor.position.line)))
-            offers.append(registers.virtual_registers(self.function, wanted, line))
+            offers.append(registers.virtual_registers(self.function, wanted, len(self.cursor.code_above)))
             offers += registers.physical_registers(self.cursor, wanted)
         if self.word.startswith("%") and not (piece and piece in self.instruction.results):
             offers += [self._stack_objects(), *([self._blocks()] if accepts is Accepts.ANYTHING else [])]
@@ -168,7 +166,7 @@ class _Line:
     def _ir_names(self, is_block: bool) -> Offer:
         if (home := ir_function(self.cursor, self.function.name)) is None:
             return Offer(Category.VALUE, [])
-        function = parsed(self.cursor, home)
+        function = ir_model(self.cursor, home)
         if is_block:
             return Offer(Category.BLOCK, [f"%ir-block.{ir_spelling(name)}" for name in function.labels])
         pointers = (name for name, value in function.values.items() if "ptr" in value.type or not value.type)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.ide.rename.spelling import ir_spelling
+from amdgpu_ls.ide.names.quoting import ir_spelling
 from amdgpu_ls.isa.intrinsics import intrinsic, intrinsic_names
 
 

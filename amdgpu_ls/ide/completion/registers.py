@@ -27,7 +27,7 @@ def has_tables(cursor: Cursor) -> bool:
 
 def physical_registers(cursor: Cursor, wanted: Wanted) -> list[Offer]:
     """Those that the function has already come first."""
-    function = cursor.subject.function if cursor.subject else None
+    function = cursor.function
     used = _physical_in(function) if isinstance(function, MirFunction) else []
     if not has_tables(cursor):
         return [Offer(Category.VALUE, used)]
@@ -48,7 +48,7 @@ def virtual_registers(function: MirFunction, wanted: Wanted, line: int) -> Offer
 
 
 def classes(cursor: Cursor, wanted: Wanted) -> list[Offer]:
-    function = cursor.subject.function if cursor.subject else None
+    function = cursor.function
     used = function.register_classes.values() if isinstance(function, MirFunction) else ()
     if not has_tables(cursor):
         return [Offer(Category.TYPE, list(dict.fromkeys(used)))]

@@ -6,7 +6,7 @@ from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.names.search import name_at
 from amdgpu_ls.ide.names.symbol import IN_MODULE, Found, Occurrence, Role, Space, Symbol
-from amdgpu_ls.ide.navigation import definitions_of, parsed
+from amdgpu_ls.ide.navigation import definitions_of, ir_model
 from amdgpu_ls.ide.prose import LineLink, Listing, Paragraph, Piece, Quoted, Strong
 from amdgpu_ls.ide.reference import class_summary
 from amdgpu_ls.ide.value_types import ir_type, register_type
@@ -23,7 +23,7 @@ _LONGEST_LISTING = 600
 def describe_name(cursor: Cursor) -> list[Paragraph]:
     if (name := name_at(cursor)) is None:
         return []
-    symbol, function = name.symbol, cursor.subject.function if cursor.subject else None
+    symbol, function = name.symbol, cursor.function
     if symbol.space in IN_MODULE and (declaration := cursor.module.declaration(str(symbol))):
         paragraphs: list[Paragraph] = [Listing(_shortened(declaration.text), "llvm")]
         groups = (cursor.module.declaration(key) for key in declaration.attributes if key.startswith("#"))
@@ -41,7 +41,7 @@ def describe_name(cursor: Cursor) -> list[Paragraph]:
 
 
 def _local(cursor: Cursor, name: Occurrence, found: Found) -> list[Paragraph]:
-    function, symbol = parsed(cursor, found.section), name.symbol
+    function, symbol = ir_model(cursor, found.section), name.symbol
     if block := function.labels.get(symbol.name):
         return _block(symbol, block)
     heading: list[Piece] = [Strong(str(symbol))]

@@ -37,11 +37,9 @@ def describe_number(cursor: Cursor) -> list[Paragraph]:
                 return [[text, f" is the {number.meaning} address space."]]
             return [[text, " is ", Quoted(number.meaning), "."]]
     targets = [target for target in targets if may_be_amdgcn(target)]
-    return (
-        (_operand(instruction, column, targets) or _assembly_float(line, column))
-        if instruction and targets
-        else []
-    )
+    if not instruction or not targets:
+        return []
+    return _operand(instruction, column, targets) or _assembly_float(line, column)
 
 
 def _operand(instruction: Sketch, column: int, targets: list[Target]) -> list[Paragraph]:

@@ -100,4 +100,4 @@ def _name(link: Divergence[Inst]) -> str:
     return f"%{at.name}"
 
 
-TOPIC = Topic(rank=15, describe=describe)
+TOPIC = Topic(15, describe)

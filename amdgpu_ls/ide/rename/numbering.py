@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator
 
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.names.quoting import ir_spelling
 from amdgpu_ls.ide.names.search import ir_function, names_on, scope
 from amdgpu_ls.ide.names.symbol import Found, Role, Space, Symbol
-from amdgpu_ls.ide.navigation import parsed
-from amdgpu_ls.ide.rename.spelling import RenameError, ir_spelling, respelt
+from amdgpu_ls.ide.navigation import ir_model
+from amdgpu_ls.ide.rename.spelling import RenameError, respelt
 from amdgpu_ls.model.ir.function import Argument, IrFunction
 from amdgpu_ls.text.span import Edit, Position, Span
 
@@ -20,7 +21,7 @@ def name_numbered(cursor: Cursor, old: Symbol, name: str) -> Iterator[Edit]:
     written = {each.occurrence.symbol.name for each in numbered if each.occurrence.role is Role.DEFINITION}
     defined = set(written)
     if old.space is Space.LOCAL and (home := ir_function(cursor, old.function)):
-        function = parsed(cursor, home)
+        function = ir_model(cursor, home)
         defined.update(each for each in (*function.values, *function.labels) if each.isdecimal())
         if old.name in defined - written:
             position, text = _missing_definition(function, old.name, ir_spelling(name))

@@ -62,9 +62,8 @@ def _remove(section: Section, function: MirFunction, entry: Node) -> Iterator[Ed
 
 def _add_class(in_body: list[Found], class_name: str) -> Iterator[Edit]:
     """To each definition that lacks it, as llc prints them. With no definition, to each use."""
-    for section, occurrence in [
-        each for each in in_body if each.occurrence.role is Role.DEFINITION
-    ] or in_body:
+    definitions = [each for each in in_body if each.occurrence.role is Role.DEFINITION]
+    for section, occurrence in definitions or in_body:
         line = occurrence.span.line
         after = _AFTER_NAME.match(section.code.lines[line], occurrence.span.end_column)
         if after and not after["has_class"]:

@@ -2,18 +2,16 @@
 
 import re
 
+from amdgpu_ls.ide.names.quoting import ir_spelling, is_quoted_number, quoted
 from amdgpu_ls.ide.names.symbol import Found, Space, Spelling, Symbol
 from amdgpu_ls.syntax.names import unquoted
 from amdgpu_ls.text.span import Edit
 
-_UNQUOTED = re.compile(r"[-A-Za-z$._][-A-Za-z$._0-9]*|[0-9]+")
 _SUFFIX = re.compile(r"[-A-Za-z$._0-9]+")
 _PLAIN_YAML = re.compile(r"[A-Za-z_][-A-Za-z$._0-9]*")
 _NUMBER = re.compile(r"[0-9]{1,9}")
 # With a sub-register after them, these four would read as something else.
 _REGISTER = re.compile(r"(?!(?:bb|ir|ir-block|subreg)$)[-A-Za-z$_][-A-Za-z$_0-9]*")
-# The last two would end the YAML string or the IR constant that the name may stand in.
-_ESCAPED = re.compile(r"""["\\'`]""")
 _LONGEST_NAME = 1024
 _NAMED_SPACES = (Space.LOCAL, Space.GLOBAL, Space.TYPE, Space.COMDAT)
 
@@ -47,17 +45,9 @@ def respelt(found: Found, name: str) -> Edit:
     return Edit(found.section.to_file(found.occurrence.name_span), _spelt(name, found.occurrence.spelling))
 
 
-def ir_spelling(name: str) -> str:
-    return name if _UNQUOTED.fullmatch(name) or _is_quoted_number(name) else _quoted(name)
-
-
-def _quoted(name: str) -> str:
-    return '"' + _ESCAPED.sub(lambda found: f"\\{ord(found[0]):02X}", name) + '"'
-
-
 def _ir_name(old: Symbol, text: str) -> str:
-    is_quoted = len(text) > 1 and text[0] == text[-1] == '"'
-    name = unquoted(text) if is_quoted else text
+    has_quotes = len(text) > 1 and text[0] == text[-1] == '"'
+    name = unquoted(text) if has_quotes else text
     if not name or not name.isprintable():
         raise RenameError("A name cannot be empty or hold control characters.")
     if len(name.encode()) > _LONGEST_NAME:
@@ -65,14 +55,14 @@ def _ir_name(old: Symbol, text: str) -> str:
     if old.space is Space.GLOBAL and name.startswith("llvm."):
         raise RenameError("LLVM keeps the names that start with `llvm.` for its intrinsics.")
     if name.isascii() and name.isdigit():
-        if not is_quoted:
+        if not has_quotes:
             raise RenameError("LLVM gives out numbers by position. Choose a name that is not only digits.")
         return f'"{name}"'
     return name
 
 
 def _spelt(name: str, spelling: Spelling) -> str:
-    bare = name[1:-1] if _is_quoted_number(name) else name
+    bare = name[1:-1] if is_quoted_number(name) else name
     match spelling:
         case Spelling.SUFFIX if not _SUFFIX.fullmatch(bare):
             raise RenameError(
@@ -84,11 +74,7 @@ def _spelt(name: str, spelling: Spelling) -> str:
         case Spelling.YAML:
             return bare if _PLAIN_YAML.fullmatch(bare) else "'" + bare.replace("'", "''") + "'"
         case Spelling.STRING:
-            return _quoted(bare)
+            return quoted(bare)
         case Spelling.IMPLIED:
             return f"comdat(${ir_spelling(name)})"
     return ir_spelling(name)
-
-
-def _is_quoted_number(name: str) -> bool:
-    return name[0] == name[-1] == '"' and name[1:-1].isdigit()

@@ -16,10 +16,8 @@ def register(server: Server) -> None:
     def on_signature_help(params: types.SignatureHelpParams) -> types.SignatureHelp | None:
         if (signature := signature_at(server.cursor(params.text_document.uri, params.position))) is None:
             return None
-        text, has_offsets = (
-            signature.text,
-            server.client_has(f"{_PARAMETER_INFORMATION}.label_offset_support"),
-        )
+        text = signature.text
+        has_offsets = server.client_has(f"{_PARAMETER_INFORMATION}.label_offset_support")
         units = Encoding.UTF16.units  # LSP counts these in UTF-16, whatever the positions' encoding
         parameters = [
             types.ParameterInformation(

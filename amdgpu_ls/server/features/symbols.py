@@ -6,7 +6,7 @@ from lsprotocol import types
 from pygls.uris import to_fs_path
 
 from amdgpu_ls.ide.dump_outline import Heading, dump_outline
-from amdgpu_ls.ide.matching import matching
+from amdgpu_ls.ide.filtering import best_matches
 from amdgpu_ls.ide.outline import Item, Shape, blocks_of, outline
 from amdgpu_ls.server.answers import verbatim
 from amdgpu_ls.server.server import Server
@@ -63,7 +63,7 @@ def register(server: Server) -> None:
         opened = [
             (each, *item) for each in server.documents.values() for item in outline(each.source.sections)
         ]
-        best = matching([item.name for *_, item in opened], query, _MOST_SYMBOLS)
+        best = best_matches([item.name for *_, item in opened], query, _MOST_SYMBOLS)
         return [*(_flat(server, *opened[at]) for at in best), *map(_saved, saved)][:_MOST_SYMBOLS]
 
 

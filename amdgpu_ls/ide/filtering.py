@@ -7,7 +7,7 @@ from itertools import chain, islice
 _LONGEST_ABBREVIATION = 40
 
 
-def matching(names: Sequence[str], typed: str, most: int) -> list[int]:
+def best_matches(names: Sequence[str], typed: str, most: int) -> list[int]:
     """Indices: first the names that start with the text, then those that hold it, in either case.
 
     Only if there are none, those that hold its letters in order.
