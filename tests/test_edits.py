@@ -14,9 +14,9 @@ from amdgpu_ls.text.span import Position
 from amdgpu_ls.workspace.document import CODE
 from amdgpu_ls.workspace.files import document_class
 from amdgpu_ls.workspace.settings import Settings
+from tests.support.cases import CASES
 from tests.support.snippets import unmarked
 
-CASES = Path(__file__).parent / "cases"
 TEXTS = [
     unmarked((CASES / name).read_text())
     for name in (

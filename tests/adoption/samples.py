@@ -2,12 +2,11 @@
 
 import subprocess
 import sys
-from pathlib import Path
 
+from tests.support.cases import CASES
 from tests.support.commands import cli_json
 from tests.support.snippets import ir, mir, unmarked
 
-CASES = Path(__file__).parents[1] / "cases"
 COMMAND = [sys.executable, "-m", "amdgpu_ls"]
 
 LATE_WAIT = mir(

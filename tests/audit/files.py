@@ -1,18 +1,16 @@
 """The miscompiled cases, to be varied, and an llc whose passes do as a test says."""
 
 import re
-from pathlib import Path
 
-from tests.llvm.mocks import MockLlc
+from tests.support.cases import MISCOMPILES
 from tests.support.commands import cli_json
+from tests.support.mocks import MockLlc
 from tests.support.snippets import markers, unmarked
-
-_CASES = Path(__file__).parents[1] / "cases" / "miscompiles"
 
 
 def case(name, flags=""):
     """With `flags` in place of its processor and features."""
-    text = (_CASES / name).read_text()
+    text = (MISCOMPILES / name).read_text()
     return re.sub(r"-mcpu=\S+( -mattr=\S+)?", flags, text, count=1) if flags else text
 
 

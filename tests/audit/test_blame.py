@@ -8,10 +8,10 @@ import pytest
 from lsprotocol import types
 
 from tests.audit.files import case, found_in
-from tests.llvm.mocks import MockLlc, needs_shell
-from tests.previews.client import previewer
 from tests.support.commands import cli, cli_json, llvm_tool
 from tests.support.editor import eventually, start_editor
+from tests.support.mocks import MockLlc, needs_shell
+from tests.support.previewer import previewer
 from tests.support.snippets import ir, markers, unmarked
 
 pytestmark = pytest.mark.llvm

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.audit.files import alarms_in, check_compiled, found_in, llc_that_prints
-from tests.llvm.mocks import needs_shell
+from tests.support.mocks import needs_shell
 from tests.support.snippets import mir
 
 pytestmark = needs_shell

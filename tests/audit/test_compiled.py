@@ -5,8 +5,8 @@ import re
 import pytest
 
 from tests.audit.files import alarms_in, case, check_compiled, found_in
-from tests.llvm.mocks import MockLlc, needs_shell
 from tests.support.commands import cli, llc
+from tests.support.mocks import MockLlc, needs_shell
 from tests.support.snippets import ir, mir, unmarked
 
 pytestmark = pytest.mark.llvm

@@ -7,8 +7,8 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 from pytest_lsp import client_capabilities
 
-from tests.llvm.mocks import MockLlc, needs_shell
 from tests.support.editor import eventually, start_editor
+from tests.support.mocks import MockLlc, needs_shell
 
 BALLOT = """\
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s

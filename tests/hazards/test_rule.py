@@ -1,13 +1,13 @@
 """How the rule follows control flow and inline assembly, when it holds, and where its fixes go."""
 
 import random
-from pathlib import Path
 
 import pytest
 
 from amdgpu_ls.text.buffer import edited
 from tests.hazards.programs import POOLS, program
 from tests.hazards.shorthand import GFX11_WAVE64, after_llc, hazards_in, late
+from tests.support.cases import MISCOMPILES
 from tests.support.snippets import document, markers, unmarked
 from tools.corpus import run_uncached
 
@@ -276,7 +276,7 @@ def test_half_typed_lines_do_not_crash_it(cpu, mattr):
 @pytest.mark.llvm
 @pytest.mark.parametrize(("name", "count"), [("wide-store-hazard.ll", 1), ("wide-store-hazard.ok.ll", 0)])
 def test_the_wide_store_case_as_llc_compiles_it(name, count):
-    source = (Path(__file__).parents[1] / "cases" / "miscompiles" / name).read_text()
+    source = (MISCOMPILES / name).read_text()
     flags = ["-mtriple=amdgcn-amd-amdpal", "-mcpu=gfx942"]
     output = run_uncached(["llc-22", *flags, "-stop-after=stack-frame-layout", "-o=-"], source).output
     assert (

@@ -1,7 +1,7 @@
 import pytest
 from lsprotocol import types
 
-from tests.ide.requests import definitions, line_of, place, references, rename, text_in
+from tests.ide.requests import definitions, line_of, references, rename, text_in
 from tests.ide.samples import IR, MIR
 from tests.support.snippets import mir
 
@@ -79,7 +79,7 @@ async def test_references_cross_between_mir_and_its_ir(editor):
 
 async def test_highlights_tell_writes_from_reads_and_include_overlapping_registers(editor):
     file = editor.open(MIR)
-    params = types.DocumentHighlightParams(file.id, place(file, "implicit ‸$sgpr3"))
+    params = types.DocumentHighlightParams(file.id, file.at("implicit ‸$sgpr3"))
     found = await editor.client.text_document_document_highlight_async(params)
     write, read = types.DocumentHighlightKind.Write, types.DocumentHighlightKind.Read
     assert [(text_in(file, each.range), each.kind) for each in found] == [

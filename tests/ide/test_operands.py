@@ -3,7 +3,7 @@
 import pytest
 from lsprotocol import types
 
-from tests.ide.requests import hover, open_at_mark
+from tests.ide.requests import open_at_mark
 from tests.ide.samples import IR, MIR
 from tests.support.snippets import ir, mir
 
@@ -61,7 +61,7 @@ async def test_a_group_of_hints_can_be_turned_off(plain_editor):
 async def test_other_targets_get_nothing_from_the_amdgpu_tables(editor):
     file = editor.open("# RUN: llc -mtriple=x86_64 %s\nname: f\nbody: |\n  bb.0:\n    S_WAITCNT 3953\n")
     assert not await file.hints()
-    assert not await hover(file, "S_WAITCNT")
+    assert not await file.hover("S_WAITCNT")
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ async def test_other_targets_get_nothing_from_the_amdgpu_tables(editor):
     ids=lambda value: "" if "\n" in value else None,
 )
 async def test_hover(editor, text, needle, phrases):
-    found = await hover(editor.open(text), needle)
+    found = await editor.open(text).hover(needle)
     assert [phrase for phrase in phrases if phrase not in found] == [], found
 
 
@@ -112,12 +112,12 @@ async def test_a_check_line_is_decoded_for_the_run_lines_that_check_it(editor):
         "# ALL: v_mul_f32_e32 v0, 0x40490fdb, v0\n"
         "name: f\nbody: |\n  bb.0:\n"
     )
-    assert (await hover(file, "3953")).startswith("`3953` is `vmcnt(1)`.")
-    assert "`vmcnt(7) lgkmcnt(3)` on gfx900" in await hover(file, "1015")
-    assert "`vmcnt(0)` on gfx1100" in await hover(file, "1015")
-    assert "`2` is `abs`" in await hover(file, "2, [[X")
-    assert "sa_sdst(0)" in await hover(file, "0xfffe")
-    assert "3.1415927" in await hover(file, "0x40490fdb")
+    assert (await file.hover("3953")).startswith("`3953` is `vmcnt(1)`.")
+    assert "`vmcnt(7) lgkmcnt(3)` on gfx900" in await file.hover("1015")
+    assert "`vmcnt(0)` on gfx1100" in await file.hover("1015")
+    assert "`2` is `abs`" in await file.hover("2, [[X")
+    assert "sa_sdst(0)" in await file.hover("0xfffe")
+    assert "3.1415927" in await file.hover("0x40490fdb")
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from tests.ide.requests import place, rename, text_in
+from tests.ide.requests import rename, text_in
 from tests.ide.samples import IR, MIR
 from tools.corpus import run
 
@@ -141,7 +141,7 @@ async def test_refusals_give_their_reason(editor, text, needle, name, reason):
 
 async def test_the_name_to_edit_has_no_sigil(editor):
     async def offered(file, needle):
-        params = types.PrepareRenameParams(file.id, place(file, needle))
+        params = types.PrepareRenameParams(file.id, file.at(needle))
         where = await editor.client.text_document_prepare_rename_async(params)
         return where and text_in(file, where)
 

@@ -1,11 +1,9 @@
 """Hover, hints and the gutter's request, through the real server."""
 
-from pathlib import Path
-
+from tests.support.cases import CORE
 from tests.support.snippets import ir, unmarked
 
-CASES = Path(__file__).parents[1] / "cases" / "core"
-SHADERS = unmarked((CASES / "wqm-needs.ll").read_text())
+SHADERS = unmarked((CORE / "wqm-needs.ll").read_text())
 PLAIN = ir("define amdgpu_ps float @f(float %u) {\n  %x = fmul float %u, 2.0\n  ret float %x\n}")
 
 
@@ -34,7 +32,7 @@ async def test_hover_says_why_code_with_no_need_runs_as_it_does(editor):
 
 
 async def test_hover_in_lowered_code_links_the_write_that_set_the_mode(editor):
-    file = editor.open((CASES / "init-exec-order.ok.mir").read_text())
+    file = editor.open((CORE / "init-exec-order.ok.mir").read_text())
     assert "since [line 10]" in await file.hover("%value:")
     assert "since [line 13]" in await file.hover("BUFFER_STORE")
 

@@ -1,13 +1,11 @@
 """Needs, modes and chains, through `explain`. `; needs: MODE` marks the answers."""
 
-from pathlib import Path
-
 import pytest
 
+from tests.support.cases import CORE
 from tests.support.commands import cli, cli_json
 from tests.support.snippets import ir, markers, mir, unmarked
 
-CASES = Path(__file__).parents[1] / "cases" / "core"
 PIXEL_SHADER = "define amdgpu_ps void @f() { ret void }"
 SAMPLE = "call float @llvm.amdgcn.image.sample{}.1d.f32.f32(i32 1, float {}, <8 x i32> poison, <4 x i32> poison, i1 false, i32 0, i32 0)"
 STORE = "BUFFER_STORE_DWORD_OFFSET_exact $vgpr0, $sgpr0_sgpr1_sgpr2_sgpr3, 0, 0, 0, 0, implicit $exec"
@@ -31,7 +29,7 @@ def lowered(body):
 
 @pytest.mark.parametrize("name", ["wqm-needs.ll", "wqm-needs.mir"])
 def test_each_need_in_the_cases_is_met(name):
-    items = explained((CASES / name).read_text()).values()
+    items = explained((CORE / name).read_text()).values()
     assert {item["runs_in"] for item in items} >= {"exact", "wqm"}
     assert all(item["needs"] in ("none", item["runs_in"]) for item in items)
 
@@ -186,7 +184,7 @@ def test_the_live_mask_is_followed_through_spills():
 
 
 def test_the_listing_has_modes_and_chains_beside_the_code():
-    listing = cli("explain", CASES / "wqm-needs.mir").stdout.splitlines()
+    listing = cli("explain", CORE / "wqm-needs.mir").stdout.splitlines()
     row = next(line for line in listing if "COPY $vgpr0" in line)
     assert row.split()[:3] == ["12", "wqm", "wqm"]
     assert row.endswith("because of line 15 -> 16")

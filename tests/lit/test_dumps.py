@@ -15,11 +15,11 @@ from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.workspace.files import load
 from amdgpu_ls.workspace.settings import Settings
 from tests.lit.lenses import click, shown, titles
+from tests.support.cases import MISCOMPILES
 from tests.support.commands import cli_json, llc, llvm_tool
 from tools.corpus import amdgcn_configurations, codegen_tests, target_flags
 
 HERE = Path(__file__).parent
-CASES = HERE.parent / "cases" / "miscompiles"
 LOG = (HERE / "pasted.dump").read_text()
 PRINTING = [
     ["-print-after-all"],
@@ -32,7 +32,7 @@ PRINTING = [
 
 @cache
 def dump_of(case, *flags):
-    return llc((CASES / case).read_text(), *flags).stderr
+    return llc((MISCOMPILES / case).read_text(), *flags).stderr
 
 
 def found_in(dump, *options):

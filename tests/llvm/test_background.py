@@ -4,8 +4,8 @@ import pytest
 import pytest_asyncio
 from lsprotocol import types
 
-from tests.llvm.mocks import MockLlc, is_running, machine_file, needs_shell
 from tests.support.editor import eventually, start_editor
+from tests.support.mocks import MockLlc, is_running, machine_file, needs_shell
 
 pytestmark = [needs_shell, pytest.mark.llvm]
 

@@ -11,7 +11,7 @@ from amdgpu_ls.llvm.respelling import with_old_spellings
 from amdgpu_ls.model.configuration import Overrides, configurations
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Language
-from tests.llvm.mocks import machine_file
+from tests.support.mocks import machine_file
 
 
 def configuration(cpu="gfx1100"):

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from amdgpu_ls.llvm import attempt
-from tests.llvm.mocks import MockLlc, findings, is_running, machine_file, needs_shell, places
 from tests.support.commands import cli, cli_json
+from tests.support.mocks import MockLlc, findings, is_running, machine_file, needs_shell, places
 
 pytestmark = needs_shell
 

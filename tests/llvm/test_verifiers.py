@@ -1,15 +1,14 @@
 """LLVM's verifiers, through `check`."""
 
 import shutil
-from pathlib import Path
 
 import pytest
 
-from tests.llvm.mocks import MockLlc, findings, machine_file, places
+from tests.support.cases import CASES
 from tests.support.commands import cli
+from tests.support.mocks import MockLlc, findings, machine_file, places
 from tests.support.snippets import markers
 
-CASES = Path(__file__).parents[1] / "cases"
 UNDEFINED = "$vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec"
 
 

@@ -1,14 +1,13 @@
 import re
-from pathlib import Path
 
 import pytest
 
 from amdgpu_ls.passes.registry import built_in_passes
+from tests.support.cases import CASES
 from tests.support.commands import assert_llvm_accepts, llc
 from tests.support.snippets import after_pass, check, document, mir, unmarked
 
 NAME = "whole-quad-mode"
-CASES = Path(__file__).parents[1] / "cases"
 STORE = "BUFFER_STORE_DWORD_OFFSET_exact $vgpr0, $sgpr0_sgpr1_sgpr2_sgpr3, 0, 0, 0, 0, implicit $exec"
 WQM = "$vgpr0 = WQM $vgpr0, implicit $exec"
 KILL = "SI_KILL_I1_TERMINATOR $sgpr4_sgpr5, 0, implicit-def $exec, implicit-def $scc, implicit $exec"

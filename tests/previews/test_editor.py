@@ -5,11 +5,11 @@ import pytest
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
-from tests.llvm.mocks import MockLlc, is_running, needs_shell
-from tests.previews.client import previewer
 from tests.previews.samples import LOOP, NARROW_BALLOT, SHADERS
 from tests.support.commands import cli
 from tests.support.editor import eventually
+from tests.support.mocks import MockLlc, is_running, needs_shell
+from tests.support.previewer import previewer
 
 
 def lowered(text):

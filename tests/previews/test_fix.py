@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from tests.previews.samples import NARROW_BALLOT, unwaited
+from tests.support.cases import CASES
 from tests.support.commands import assert_llvm_accepts, cli
-
-CASES = Path(__file__).parents[1] / "cases"
 
 
 def fix(*arguments, stdin=None):

@@ -1,14 +1,12 @@
-from pathlib import Path
-
 import pytest
 
 from tests.support.batches import assert_llvm_accepts_all
+from tests.support.cases import MISCOMPILES
 from tests.support.commands import llc
 from tests.support.snippets import alarms, check, check_fix, fixed, mir, unmarked
 
 CODE = "code-before-exec-restore"
 HERE = f"; expect: {CODE}"
-CASES = Path(__file__).parents[1] / "cases" / "miscompiles"
 SCC = "implicit-def dead $scc"
 IF = (
     f"$sgpr6_sgpr7 = S_AND_SAVEEXEC_B64 $vcc, implicit-def $exec, {SCC}, implicit $exec",
@@ -131,7 +129,9 @@ def test_no_fix_changes_another_register(lines):
 @pytest.mark.llvm
 def test_llc_spills_above_the_restore():
     def found_in(name):
-        output = llc(unmarked((CASES / name).read_text()), "-run-pass=greedy", "-stress-regalloc=2").stdout
+        output = llc(
+            unmarked((MISCOMPILES / name).read_text()), "-run-pass=greedy", "-stress-regalloc=2"
+        ).stdout
         return [(each.code, output.splitlines()[each.span.line].split()[0]) for each in alarms(output)]
 
     assert found_in("spill-before-exec-restore.mir") == [(CODE, "SI_SPILL_V32_SAVE")]

@@ -1,13 +1,11 @@
 """A line that does not parse costs one error, and hides only the faults that it might mend."""
 
-from pathlib import Path
-
 import pytest
 
+from tests.support.cases import CASES
 from tests.support.commands import cli
 from tests.support.snippets import check, markers, mir, unmarked
 
-CASES = Path(__file__).parents[1] / "cases"
 FAULTS = [
     "core/missing-exec-mask.mir",
     "core/init-exec-order.mir",

@@ -1,12 +1,10 @@
-from pathlib import Path
-
 import pytest
 
+from tests.support.cases import MISCOMPILES
 from tests.support.commands import assert_llvm_accepts, llc
 from tests.support.snippets import alarms, check, check_fix, fixed, mir, unmarked
 
 CODE = "helper-lane-store"
-CASES = Path(__file__).parents[1] / "cases" / "miscompiles"
 STORE = "BUFFER_STORE_DWORD_OFFSET_exact $vgpr0, $sgpr0_sgpr1_sgpr2_sgpr3, 0, 0, 0, 0, implicit $exec"
 BAD_STORE = f"{STORE} ; expect: {CODE}"
 WQM = "$exec = S_WQM_B64 $exec, implicit-def dead $scc"
@@ -112,6 +110,6 @@ def test_quiet_without_evidence(lines):
 @pytest.mark.parametrize("stop", ["si-wqm", "virtregrewriter,2", "stack-frame-layout"])
 @pytest.mark.parametrize(("name", "count"), [("wqm-live-mask.ll", 1), ("wqm-live-mask.ok.ll", 0)])
 def test_on_what_llc_makes_of_init_exec(name, count, stop):
-    output = llc(unmarked((CASES / name).read_text()), f"-stop-after={stop}").stdout
+    output = llc(unmarked((MISCOMPILES / name).read_text()), f"-stop-after={stop}").stdout
     assert "S_WQM" in output
     assert [found.code for found in alarms(output, mcpu="gfx900")].count(CODE) == count

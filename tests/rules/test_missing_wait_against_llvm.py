@@ -2,17 +2,16 @@
 
 import random
 import re
-from pathlib import Path
 
 import pytest
 
 from amdgpu_ls.text.buffer import edited
 from tests.rules.test_missing_wait import LDS_STORE, STORE, export, flat_load, lds_load, load, use, write
+from tests.support.cases import MISCOMPILES
 from tests.support.commands import llc, target_flags
 from tests.support.snippets import document, ir, unmarked
 
 pytestmark = pytest.mark.llvm
-CASES = Path(__file__).parent.parent / "cases" / "miscompiles"
 PROCESSORS = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"]
 
 
@@ -81,9 +80,9 @@ def in_final_mir(source):
 
 
 def test_llc_drops_a_fences_wait_at_a_loop_header():
-    (found,) = in_final_mir(unmarked((CASES / "barrier-loop-wait.ll").read_text()))
+    (found,) = in_final_mir(unmarked((MISCOMPILES / "barrier-loop-wait.ll").read_text()))
     assert "barrier before an earlier LDS store" in found.message
-    assert not in_final_mir((CASES / "barrier-loop-wait.ok.ll").read_text())
+    assert not in_final_mir((MISCOMPILES / "barrier-loop-wait.ok.ll").read_text())
 
 
 PUBLISH = """

@@ -1,14 +1,12 @@
-from pathlib import Path
-
 import pytest
 
 from tests.support.batches import assert_llvm_accepts_all
+from tests.support.cases import MISCOMPILES
 from tests.support.commands import llc
 from tests.support.snippets import alarms, check, check_fix, document, fixed, ir, mir, unmarked
 
 CODE = "scc-clobbered"
 HERE = f"; expect: {CODE}"
-CASES = Path(__file__).parents[1] / "cases" / "miscompiles"
 COMPARE = "S_CMP_EQ_U32 $sgpr0, 0, implicit-def $scc"
 SELECT = "$sgpr1 = S_CSELECT_B32 1, 2, implicit $scc"
 BRANCH = "S_CBRANCH_SCC1 %bb.1, implicit $scc"
@@ -155,7 +153,7 @@ def test_a_reader_that_gets_what_was_meant(lines):
 @pytest.mark.parametrize("stop", ["si-wqm", "virtregrewriter,2", "stack-frame-layout"])
 def test_llc_lowers_a_kill_over_a_live_compare(stop):
     def found_in(name):
-        output = llc(unmarked((CASES / name).read_text()), f"-stop-after={stop}").stdout
+        output = llc(unmarked((MISCOMPILES / name).read_text()), f"-stop-after={stop}").stdout
         return [(each.code, output.splitlines()[each.span.line].split()[0]) for each in alarms(output)]
 
     assert found_in("scc-across-kill.ll") == [(CODE, "S_CBRANCH_SCC1")]

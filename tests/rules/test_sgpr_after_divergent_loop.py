@@ -1,14 +1,13 @@
 import re
-from pathlib import Path
 
 import pytest
 
+from tests.support.cases import MISCOMPILES
 from tests.support.commands import assert_llvm_accepts, llc
 from tests.support.snippets import alarms, check, fixed, ir, mir, unmarked
 
 CODE = "sgpr-after-divergent-loop"
 BAD = f"; expect: {CODE}"
-CASES = Path(__file__).parents[1] / "cases" / "miscompiles"
 SCC = "implicit-def dead $scc"
 EXEC = f"implicit-def $exec, {SCC}, implicit $exec"
 
@@ -209,7 +208,7 @@ def stale(text):
 @pytest.mark.llvm
 @pytest.mark.parametrize(("name", "count"), [("loop-exit-sgpr.mir", 1), ("loop-exit-sgpr.ok.mir", 0)])
 def test_llc_folds_the_copy_unless_it_is_tied_to_exec(name, count):
-    text = unmarked((CASES / name).read_text())
+    text = unmarked((MISCOMPILES / name).read_text())
     assert not stale(text)
     assert len(stale(output_of(text, "-run-pass=si-fold-operands"))) == count
 

@@ -46,7 +46,10 @@ class File:
         return types.Range(*(types.Position(*end) for end in ends))
 
     def at(self, needle, nth=0):
-        return self.range_of(needle, nth).start
+        """Its start, or where a `‸` in it stands."""
+        before = needle.partition("‸")[0] if "‸" in needle else ""
+        start = self.range_of(needle.replace("‸", ""), nth).start
+        return types.Position(start.line, start.character + self.encoding.units(before))
 
     def change(self, where, text):
         start, end = (Position(at.line, at.character) for at in (where.start, where.end))
