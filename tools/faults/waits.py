@@ -97,6 +97,6 @@ def _bare(line: str) -> str:
 
 
 KINDS = [
-    Kind("delete a needed wait", ("missing-wait",), partial(_inject, _deleted)),
-    Kind("weaken a needed wait", ("missing-wait",), partial(_inject, _weakened)),
+    Kind("delete-wait", ("missing-wait",), partial(_inject, _deleted)),
+    Kind("weaken-wait", ("missing-wait",), partial(_inject, _weakened)),
 ]
