@@ -45,6 +45,7 @@ from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
+from amdgpu_ls.text.wording import did_you_mean
 
 _WHY = {
     Cause.NO_COLON: "`{word}` needs a colon straight after it",
@@ -76,7 +77,7 @@ def _finding(lines: list[DeadLine], *, is_leftover: bool) -> Finding:
     what = "this line is" if len(lines) == 1 else f"these {len(lines)} lines are"
     message = f"{what} never checked: {_WHY[first.cause].format(word=first.word, prefix=first.prefix)}"
     if first.meant and first.cause is not Cause.NO_COLON:
-        message += f"; did you mean `{first.meant}`?"
+        message += did_you_mean(first.meant)
     span = Span(*first.span.start, *lines[-1].span.end)
     fix = _fix(lines) if all(line.meant for line in lines) else None
     return Finding(span, message, fix=fix, severity=Severity.INFO if is_leftover else None)

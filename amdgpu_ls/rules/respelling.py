@@ -3,6 +3,7 @@
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix
 from amdgpu_ls.text.span import Span
+from amdgpu_ls.text.wording import did_you_mean
 
 _LONGEST_SHOWN = 120
 
@@ -18,4 +19,4 @@ def no_such(what: str, name: str, span: Span, meant: str | None = None, sigil: s
     message = f"there is no {what} `{sigil}{name[:_LONGEST_SHOWN]}`"
     if not meant:
         return Finding(span, message)
-    return Finding(span, f"{message}; did you mean `{sigil}{meant}`?", fix=respelling(span, sigil + meant))
+    return Finding(span, message + did_you_mean(sigil + meant), fix=respelling(span, sigil + meant))
