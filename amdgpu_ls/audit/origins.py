@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from itertools import chain
 
-from amdgpu_ls.analysis.matching import Matching
+from amdgpu_ls.analysis.changes.matching import Matching
 from amdgpu_ls.audit.locations import lines_named_in
 from amdgpu_ls.audit.sightings import Sighting
 from amdgpu_ls.audit.states import Input, State

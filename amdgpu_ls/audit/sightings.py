@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.high_halves import stray_high_halves
+from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.analysis.inline_asm import read_assembly
-from amdgpu_ls.analysis.matching import Change
+from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage

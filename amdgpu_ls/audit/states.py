@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from amdgpu_ls.analysis.matching import Names, names_in_llc
+from amdgpu_ls.analysis.changes.matching import Names, names_in_llc
 from amdgpu_ls.audit.dumps import Listing, listing_of, without_debug_info
 from amdgpu_ls.audit.locations import LocationTable
 from amdgpu_ls.audit.recipe import Recipe

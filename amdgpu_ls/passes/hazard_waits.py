@@ -14,9 +14,9 @@ from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
-from amdgpu_ls.passes.hazard_remedies import Remedies, needs_physical_registers
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.waits.hazard_remedies import Remedies, needs_physical_registers
 
 
 def insert_waits(subject: MirSubject) -> Rewrite:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.banks import bits_of, is_sgpr
 from amdgpu_ls.analysis.exec_writes import MOVES, writes_exec
-from amdgpu_ls.analysis.lane_masks import VCC_BRANCHES, unmasked_branches, wave_size
+from amdgpu_ls.analysis.masks.lane_masks import VCC_BRANCHES, unmasked_branches, wave_size
 from amdgpu_ls.analysis.register_flow import VCC, register_flow
 from amdgpu_ls.model.mir.function import MirBlock, first_terminator
 from amdgpu_ls.model.mir.instruction import MirInstruction

@@ -19,12 +19,12 @@ from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
-from amdgpu_ls.passes.hazard_remedies import needs_physical_registers
-from amdgpu_ls.passes.pc_offsets import sequence_start
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.terminator_waits import relocate
-from amdgpu_ls.passes.wait_site import WaitSite
+from amdgpu_ls.passes.waits.hazard_remedies import needs_physical_registers
+from amdgpu_ls.passes.waits.pc_offsets import sequence_start
+from amdgpu_ls.passes.waits.terminator_waits import relocate
+from amdgpu_ls.passes.waits.wait_site import WaitSite
 
 _InFlight = tuple[Registers, ...]
 """For each field of `WRITERS`, the registers written since its last wait."""

@@ -38,8 +38,13 @@ define i1 @any(i1 %vote) {
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.ballots import generic_ballots, half_filled_pairs, ir_ballots, reads_low_half_of_exec
-from amdgpu_ls.analysis.high_halves import stray_high_halves
+from amdgpu_ls.analysis.masks.ballots import (
+    generic_ballots,
+    half_filled_pairs,
+    ir_ballots,
+    reads_low_half_of_exec,
+)
+from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
 from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject
 from amdgpu_ls.passes.lower_ballot.ir import loses_lanes, resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half

@@ -52,10 +52,10 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.banks import is_vector
 from amdgpu_ls.analysis.exec_writes import obeys_exec
-from amdgpu_ls.analysis.joins import joins
+from amdgpu_ls.analysis.masks.joins import joins
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.passes.hoisting import hoist
+from amdgpu_ls.passes.fixes.hoisting import hoist
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 

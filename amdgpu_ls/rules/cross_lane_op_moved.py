@@ -45,8 +45,8 @@ done:
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.cross_lane import Crossing, moves
-from amdgpu_ls.analysis.matching import Change
+from amdgpu_ls.analysis.changes.cross_lane import Crossing, moves
+from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.rules.finding import Finding, Severity
 from amdgpu_ls.rules.rule import Rule
 

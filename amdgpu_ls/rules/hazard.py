@@ -74,7 +74,7 @@ from amdgpu_ls.analysis.hazards.search import hazards
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.passes.hazard_remedies import Remedies
+from amdgpu_ls.passes.waits.hazard_remedies import Remedies
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.text.wording import counted

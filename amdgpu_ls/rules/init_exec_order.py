@@ -39,13 +39,13 @@ from functools import partial
 
 from amdgpu_ls.analysis.control_flow import control_flow
 from amdgpu_ls.analysis.damage import unsure_blocks
-from amdgpu_ls.analysis.exec_setup import Initialisation, ir_initialisations, mir_initialisations
 from amdgpu_ls.analysis.exec_writes import is_exec, writes_exec
+from amdgpu_ls.analysis.masks.exec_setup import Initialisation, ir_initialisations, mir_initialisations
 from amdgpu_ls.model.blocks import Function, Inst
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import IrSubject, MirSubject
-from amdgpu_ls.passes.exec_first import put_first_in_ir, put_first_in_mir
+from amdgpu_ls.passes.fixes.exec_first import put_first_in_ir, put_first_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule

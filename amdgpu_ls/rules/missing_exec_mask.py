@@ -45,7 +45,7 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.lane_masks import unmasked_branches
+from amdgpu_ls.analysis.masks.lane_masks import unmasked_branches
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.mask_branches import mask_with_exec
 from amdgpu_ls.rules.finding import Finding, Fix, Severity

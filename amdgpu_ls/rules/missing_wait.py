@@ -76,8 +76,8 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.passes.counter_waits import add_waits
-from amdgpu_ls.passes.wait_site import waits_above
+from amdgpu_ls.passes.waits.counter_waits import add_waits
+from amdgpu_ls.passes.waits.wait_site import waits_above
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 

@@ -40,8 +40,14 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice, zip_longest
 
-from amdgpu_ls.analysis.ir_types import type_mismatches
-from amdgpu_ls.analysis.operand_slots import Misfit, Shape, misfit, missing_implicit_operands, shape_of
+from amdgpu_ls.analysis.operands.ir_types import type_mismatches
+from amdgpu_ls.analysis.operands.operand_slots import (
+    Misfit,
+    Shape,
+    misfit,
+    missing_implicit_operands,
+    shape_of,
+)
 from amdgpu_ls.isa.opcodes import Slot
 from amdgpu_ls.isa.registers import Bank, is_class_or_bank
 from amdgpu_ls.isa.target import Target, make_target

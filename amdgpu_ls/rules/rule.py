@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from amdgpu_ls.analysis.matching import Change
+from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView

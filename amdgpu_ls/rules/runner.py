@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.matching import Change
+from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.ir.globals import IrGlobals

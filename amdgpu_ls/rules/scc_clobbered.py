@@ -36,15 +36,15 @@ define amdgpu_cs i32 @scale(i32 inreg %a, i32 inreg %n) {
 
 from collections.abc import Iterator
 
+from amdgpu_ls.analysis.changes.matching import Change
+from amdgpu_ls.analysis.changes.scc_changes import new_clobbers
 from amdgpu_ls.analysis.inline_asm import AsmInstruction
-from amdgpu_ls.analysis.matching import Change
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
-from amdgpu_ls.analysis.scc_changes import new_clobbers
 from amdgpu_ls.analysis.scc_flow import clobbers, may_use_scc, undeclared_scc_write
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import IrSubject, MirSubject
+from amdgpu_ls.passes.fixes.scc_clobbers import declare_in_ir, declare_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.scc_clobbers import declare_in_ir, declare_in_mir
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 

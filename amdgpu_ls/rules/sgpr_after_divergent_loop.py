@@ -71,9 +71,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.stale_scalars import stale_reads
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.passes.per_lane_copies import (
-    copy_in_loop,
-)
+from amdgpu_ls.passes.fixes.per_lane_copies import copy_in_loop
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 

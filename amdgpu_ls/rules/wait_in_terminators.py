@@ -52,7 +52,7 @@ from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.stray_waits import guarded_terminators, stray_waits
 from amdgpu_ls.isa.waits import is_wait
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.passes.terminator_waits import relocate
+from amdgpu_ls.passes.waits.terminator_waits import relocate
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from amdgpu_ls.analysis.scalar_operands import INTRINSIC_PLACES
+from amdgpu_ls.analysis.operands.scalar_operands import INTRINSIC_PLACES
 from amdgpu_ls.isa.intrinsics import intrinsic
 from tests.support.commands import llc
 from tests.support.snippets import alarms, check, check_fix, ir, mir, unmarked

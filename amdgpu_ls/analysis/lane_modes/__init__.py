@@ -5,7 +5,6 @@ from functools import cached_property
 from itertools import groupby
 from typing import Any, Generic, NamedTuple, cast
 
-from amdgpu_ls.analysis.exec_setup import is_initialiser
 from amdgpu_ls.analysis.lane_modes.code import Code
 from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents, return_to_exact
 from amdgpu_ls.analysis.lane_modes.ir_code import IrCode
@@ -13,6 +12,7 @@ from amdgpu_ls.analysis.lane_modes.mir_code import mir_code
 from amdgpu_ls.analysis.lane_modes.modes import Mode
 from amdgpu_ls.analysis.lane_modes.needs import Need, Needs
 from amdgpu_ls.analysis.lane_modes.schedule import Course, schedule
+from amdgpu_ls.analysis.masks.exec_setup import is_initialiser
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.blocks import Block, Inst
 from amdgpu_ls.model.mir.instruction import MirInstruction

@@ -1,7 +1,7 @@
 """Makes each ballot in a wave of 32 lanes 32 bits wide, with zeros above."""
 
-from amdgpu_ls.analysis.ballots import generic_ballots, half_filled_pairs, ir_ballots
-from amdgpu_ls.analysis.high_halves import stray_high_halves
+from amdgpu_ls.analysis.masks.ballots import generic_ballots, half_filled_pairs, ir_ballots
+from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
 from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
 from amdgpu_ls.passes.lower_ballot.ir import resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half

@@ -3,7 +3,7 @@
 import re
 from itertools import count
 
-from amdgpu_ls.analysis.ballots import BALLOT
+from amdgpu_ls.analysis.masks.ballots import BALLOT
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.subject import IrSubject

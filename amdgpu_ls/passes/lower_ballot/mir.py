@@ -2,7 +2,7 @@
 
 from amdgpu_ls.analysis.banks import bits_of, is_vector
 from amdgpu_ls.analysis.exec_writes import MOVES
-from amdgpu_ls.analysis.high_halves import HighHalf
+from amdgpu_ls.analysis.masks.high_halves import HighHalf
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.model.subject import MirSubject

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.inline_asm import AsmOperand, Assembly, Role, read_assembly
-from amdgpu_ls.analysis.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
+from amdgpu_ls.analysis.operands.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
 from amdgpu_ls.analysis.uniformity.ir import asks_for_scalar
 from amdgpu_ls.analysis.uniformity.lane_ids import ir_lane_id
 from amdgpu_ls.analysis.uniformity.lasting import (

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.banks import banks_of
 from amdgpu_ls.analysis.inline_asm import AsmOperand, Assembly, Role, read_assembly
+from amdgpu_ls.analysis.operands.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
 from amdgpu_ls.analysis.register_flow import register_flow
-from amdgpu_ls.analysis.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
 from amdgpu_ls.analysis.uniformity import Divergence, register_divergence
 from amdgpu_ls.analysis.uniformity.lane_ids import mir_lane_id
 from amdgpu_ls.analysis.uniformity.mir import READS_VECTOR

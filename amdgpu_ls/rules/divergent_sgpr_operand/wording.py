@@ -1,6 +1,6 @@
 """The wording that the checks on IR and on MIR share."""
 
-from amdgpu_ls.analysis.scalar_operands import Outcome
+from amdgpu_ls.analysis.operands.scalar_operands import Outcome
 from amdgpu_ls.analysis.uniformity import Divergence
 from amdgpu_ls.model.blocks import Inst
 from amdgpu_ls.text.span import Located

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from amdgpu_ls.analysis.damage import unsure_blocks
-from amdgpu_ls.analysis.operand_slots import missing_implicit_operands
+from amdgpu_ls.analysis.operands.operand_slots import missing_implicit_operands
 from amdgpu_ls.isa.opcodes import Accepts
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
 from amdgpu_ls.model.mir.function import MirFunction

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from amdgpu_ls.analysis.intrinsic_calls import intrinsic_mismatches
-from amdgpu_ls.analysis.type_mismatch import TYPE_KINDS, Mismatch
+from amdgpu_ls.analysis.operands.intrinsic_calls import intrinsic_mismatches
+from amdgpu_ls.analysis.operands.type_mismatch import TYPE_KINDS, Mismatch
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.ir.function import Argument, IrFunction
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind

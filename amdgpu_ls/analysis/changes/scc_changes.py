@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.matching import Change
+from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.analysis.scc_flow import MOST_WRITERS_BETWEEN, Clobber
 from amdgpu_ls.model.mir.instruction import MirInstruction

@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.exec_writes import is_exec
+from amdgpu_ls.analysis.masks.whole_wave import WholeWave
 from amdgpu_ls.analysis.register_flow import VCC, register_flow
 from amdgpu_ls.analysis.spills import Spills
-from amdgpu_ls.analysis.whole_wave import WholeWave
 from amdgpu_ls.analysis.words import Read, copied_from, result_word
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.mir.instruction import MirInstruction

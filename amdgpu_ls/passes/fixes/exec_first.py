@@ -1,12 +1,12 @@
 """Moves the initialisation of exec to the top of the entry block. Each gives None where it cannot."""
 
-from amdgpu_ls.analysis.exec_setup import Initialisation
 from amdgpu_ls.analysis.exec_writes import is_exec
+from amdgpu_ls.analysis.masks.exec_setup import Initialisation
 from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import IrSubject, MirSubject
-from amdgpu_ls.passes.hoisting import hoist
+from amdgpu_ls.passes.fixes.hoisting import hoist
 from amdgpu_ls.passes.rewrite import Rewrite
 
 

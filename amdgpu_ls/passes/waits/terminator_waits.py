@@ -13,7 +13,7 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.wait_site import WaitSite
+from amdgpu_ls.passes.waits.wait_site import WaitSite
 
 
 class Relocation(NamedTuple):

@@ -15,9 +15,9 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.instruction_edits import drop_term
-from amdgpu_ls.passes.pc_offsets import offsets_across, shift_offsets
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.wait_site import WaitSite
+from amdgpu_ls.passes.waits.pc_offsets import offsets_across, shift_offsets
+from amdgpu_ls.passes.waits.wait_site import WaitSite
 from amdgpu_ls.syntax.mir.operand import OperandKind
 
 _REMEDY_BYTES = 4

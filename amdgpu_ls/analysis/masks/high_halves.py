@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.ballots import is_generic_ballot
 from amdgpu_ls.analysis.banks import bits_of
 from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.exec_writes import MOVES, is_exec, writes_exec
-from amdgpu_ls.analysis.lane_masks import is_vector_condition
+from amdgpu_ls.analysis.masks.ballots import is_generic_ballot
+from amdgpu_ls.analysis.masks.lane_masks import is_vector_condition
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.words import (
     Read,

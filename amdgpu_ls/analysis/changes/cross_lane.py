@@ -6,10 +6,10 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.changes.matching import Change, family
 from amdgpu_ls.analysis.control_flow import instructions_before
 from amdgpu_ls.analysis.exec_writes import writes_exec
 from amdgpu_ls.analysis.inline_asm import read_assembly
-from amdgpu_ls.analysis.matching import Change, family
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import controlling_branches, register_divergence
 from amdgpu_ls.memo import remembered

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from amdgpu_ls.analysis.type_mismatch import TYPE_KINDS, Mismatch
+from amdgpu_ls.analysis.operands.type_mismatch import TYPE_KINDS, Mismatch
 from amdgpu_ls.isa.intrinsics import Intrinsic
 from amdgpu_ls.model.ir.instruction import IrInstruction, ValueKind
 from amdgpu_ls.model.module import Module, ModuleView

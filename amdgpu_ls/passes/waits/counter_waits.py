@@ -8,9 +8,9 @@ from amdgpu_ls.isa.waits import Wait
 from amdgpu_ls.model.mir.function import first_terminator
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.subject import MirSubject
-from amdgpu_ls.passes.pc_offsets import offsets_across, sequence_start
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.wait_site import WaitSite
+from amdgpu_ls.passes.waits.pc_offsets import offsets_across, sequence_start
+from amdgpu_ls.passes.waits.wait_site import WaitSite
 
 
 def add_waits(subject: MirSubject, shortfalls: Sequence[Shortfall]) -> Rewrite | None:

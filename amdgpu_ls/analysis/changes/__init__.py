@@ -1,0 +1,1 @@
+"""What a pass did: one function before it and after it."""

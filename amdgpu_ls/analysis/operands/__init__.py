@@ -1,0 +1,1 @@
+"""Whether operands fit what their instruction takes."""

@@ -1,0 +1,1 @@
+"""Changes that only a quick fix makes."""
