@@ -129,16 +129,6 @@ def target_flag_names() -> Sequence[str]:
     return _mir_names("target-flags")
 
 
-def memory_flag_names() -> Sequence[str]:
-    """The quoted flags of a memory operand."""
-    return _mir_names("memory-flags")
-
-
-def target_index_names() -> Sequence[str]:
-    """What `target-index(...)` takes."""
-    return _mir_names("target-indices")
-
-
 @cache
 def _mir_names(kind: str) -> Sequence[str]:
     return tuple(_MIR_NAMES.get(kind))

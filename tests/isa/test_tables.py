@@ -9,7 +9,6 @@ from amdgpu_ls.isa.intrinsics import intrinsic, intrinsic_names
 from amdgpu_ls.isa.opcodes import UNKNOWN, Accepts, mir_opcode_names, opcode, opcode_names
 from amdgpu_ls.isa.registers import (
     Bank,
-    memory_flag_names,
     preserved_by,
     register,
     register_bank_names,
@@ -20,7 +19,6 @@ from amdgpu_ls.isa.registers import (
     subregister,
     subregister_names,
     target_flag_names,
-    target_index_names,
 )
 from amdgpu_ls.isa.target import make_target
 
@@ -213,8 +211,6 @@ def test_other_names_of_mir():
     assert "$vgpr0" not in preserved_by("csr_amdgpu")
     assert set(register_bank_names()) == {"sgpr", "vgpr", "agpr", "vcc"}
     assert "amdgpu-rel32-lo" in target_flag_names()
-    assert "amdgpu-noclobber" in memory_flag_names()
-    assert "amdgpu-constdata-start" in target_index_names()
 
 
 @pytest.mark.parametrize(

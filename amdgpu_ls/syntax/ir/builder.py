@@ -116,10 +116,10 @@ class Builder(Entities):
         return int(number)
 
     def address(self, children: Children) -> Operation:
-        opcode, words, element, operands = children
+        opcode, words, _, operands = children
         vector = next((operand.type for operand in operands if types.is_vector(operand.type)), "")
         type_ = types.shaped_like(vector, types.scalar_of(operands[0].type))
-        return Operation(opcode.value, type_, tuple(operands), (), _flags(*words), element_type=element.text)
+        return Operation(opcode.value, type_, tuple(operands), (), _flags(*words))
 
     def phi(self, children: Children) -> Operation:
         words, type_, *pairs = children
@@ -130,9 +130,9 @@ class Builder(Entities):
         return children[0], label_of(children[1])
 
     def alloca(self, children: Children) -> Operation:
-        attributes, element, count = children
+        attributes, _, count = children
         operands = (count,) if count else ()
-        return Operation("alloca", "ptr", operands, flags=tuple(attributes), element_type=element.text)
+        return Operation("alloca", "ptr", operands, flags=tuple(attributes))
 
     def load(self, children: Children) -> Operation:
         words, type_, pointer, ordering = children

@@ -83,7 +83,6 @@ class Operation:
     callee: Value | None = None
     argument_count: int = 0
     attributes: Attributes = field(default_factory=dict)
-    element_type: str = ""
     indices: tuple[int, ...] = ()
     orderings: tuple[str, ...] = ()
     syncscope: str = ""
@@ -101,8 +100,6 @@ class Header:
     parameters: tuple[Parameter, ...]
     is_variadic: bool
     attributes: Attributes
-    result_attributes: Attributes
-    """With the linkage and whatever else precedes the result's type."""
     has_body: bool = False
 
 
