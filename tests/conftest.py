@@ -1,7 +1,6 @@
 import os
 import random
 import shutil
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,14 +12,6 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=[HealthCheck.too_slow]
 )
 settings.load_profile("seeded")
-
-
-def pytest_addoption(parser):
-    parser.addoption("--corpus", type=Path, metavar="DIR", help="a folder of LLVM's own tests")
-    parser.addoption(
-        "--full", action="store_true", help="take the whole corpus where a sample is the default"
-    )
-    parser.addoption("--editors", action="store_true", help="also drive real editors")
 
 
 def pytest_runtest_setup(item):

@@ -1,0 +1,11 @@
+"""A plugin, so that pytest knows these before it could take the corpus for a folder of tests."""
+
+from pathlib import Path
+
+
+def pytest_addoption(parser):
+    parser.addoption("--corpus", type=Path, metavar="DIR", help="a folder of LLVM's own tests")
+    parser.addoption(
+        "--full", action="store_true", help="take the whole corpus where a sample is the default"
+    )
+    parser.addoption("--editors", action="store_true", help="also drive real editors")
