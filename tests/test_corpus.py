@@ -46,8 +46,9 @@ def test_llvm_and_the_audit_add_few_alarms(corpus, sample):
     assert len(alarmed) <= len(results) / 50, described(alarmed)
 
 
-def test_final_mir_seldom_draws_an_alarm(corpus, sample):
-    results = [each for each in in_parallel(on_final_mir, sample(codegen_tests(corpus), 400)) if each]
+def test_final_mir_seldom_draws_an_alarm(corpus):
+    """All files, as alarms come in clusters and a sample would say little."""
+    results = [each for each in in_parallel(on_final_mir, codegen_tests(corpus)) if each]
     functions = sum(result.functions for result in results)
     assert functions > 1000
     alarms = [(result.path, alarm) for result in results for alarm in result.alarms]
@@ -58,9 +59,9 @@ def test_final_mir_seldom_draws_an_alarm(corpus, sample):
     assert sum(alarm.code != "syntax" for _, alarm in alarms) <= functions / 500, described(results)
 
 
-def test_injected_faults_are_caught(corpus, sample):
-    work = partial(trials, kinds=list(all_kinds()), per_file=1)
-    results = [trial for found in in_parallel(work, sample(codegen_tests(corpus), 250)) for trial in found]
+def test_injected_faults_are_caught(corpus):
+    work = partial(trials, kinds=list(all_kinds()), per_file=3)
+    results = [trial for found in in_parallel(work, codegen_tests(corpus)) for trial in found]
     for kind in all_kinds():
         own = [trial for trial in results if trial.kind == kind]
         missed = [(trial.origin.name, trial.fault.description) for trial in own if not trial.caught]

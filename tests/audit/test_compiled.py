@@ -261,3 +261,18 @@ def test_llvm_may_read_the_high_half_of_exec_in_wave32():
     )
     assert "exec_hi" in llc(text).stdout
     assert alarms_in(text) == []
+
+
+def test_global_isel_calls_an_argument_in_place_of_a_removed_intrinsic():
+    text = ir(
+        """
+        define i32 @take(ptr addrspace(1) %stock, i32 %amount) {
+          %left = call i32 @llvm.amdgcn.global.atomic.csub.p1(ptr addrspace(1) %stock, i32 %amount) ; expect-compiled: llvm
+          ret i32 %left
+        }
+        declare i32 @llvm.amdgcn.global.atomic.csub.p1(ptr addrspace(1), i32)
+        """,
+        "-mcpu=gfx1031 -global-isel",
+    )
+    assert "G_GLOBAL_VALUE %stock" in llc(text, "-global-isel", "-stop-after=irtranslator").stdout
+    check_compiled(text)
