@@ -97,7 +97,8 @@ async def test_a_run_line_writes_no_file_and_chooses_no_program(compiling, tmp_p
 
 def executable(path, code):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!{sys.executable}\nimport sys, shutil\n{code}\n")
+    # Both sh and Python read the second line. A `#!` line could not hold a path with a space.
+    path.write_text(f'#!/bin/sh\n"exec" "{sys.executable}" "$0" "$@"\nimport sys, shutil\n{code}\n')
     path.chmod(0o755)
 
 
