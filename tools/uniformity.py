@@ -106,7 +106,7 @@ def compare_file(path: Path, form: str) -> list[Verdict]:
     flags = corpus.target_flags(configuration)
     if form != "written":
         _, text, _ = corpus.run(["llc-22", *flags, *STOPS[form], "-o=-"], text)
-        text = re.sub(r"(implicit(?:-def)? (?:\w+ )*)\$vcc_lo\b", r"\1$vcc", text)
+        text = corpus.readable(text)
     return compare(text, flags, is_machine=form != "written" or path.suffix == ".mir")
 
 

@@ -10,6 +10,7 @@ import click
 from amdgpu_ls.cli.terminal import tell
 from amdgpu_ls.isa.processors import feature_names
 from amdgpu_ls.llvm.discovery import AUTO, EMBEDDED, NONE, NoSuchLlvmError, llc_in
+from amdgpu_ls.text.wording import did_you_mean
 from amdgpu_ls.workspace.settings import Settings, SettingsError
 
 Handler = Callable[..., None]
@@ -54,8 +55,7 @@ def _note_unknown_features(features: str) -> None:
     """No error, as it may be a newer LLVM's or another target's."""
     for name in filter(None, (each.lstrip("+-") for each in features.split(","))):
         if name not in feature_names():
-            nearest = get_close_matches(name, feature_names(), n=1)
-            advice = f"; did you mean `{nearest[0]}`?" if nearest else ""
+            advice = did_you_mean(*get_close_matches(name, feature_names(), n=1))
             tell(f"note: `{name}` is no AMDGPU feature that the rules know{advice}")
 
 

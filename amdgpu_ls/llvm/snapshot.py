@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from amdgpu_ls.memo import remembered
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.syntax.names import IR_NAME, unquoted
+from amdgpu_ls.syntax.names import GLOBAL_NAME, IR_NAME, unquoted
 from amdgpu_ls.syntax.section import Kind, Language, Section
 from amdgpu_ls.syntax.source import Source
 
-_GLOBAL_NAME = re.compile(rf"@({IR_NAME})")
 # These name a place inside another function, so that function's body has to stay.
 _REACHES_INSIDE = re.compile(rf"(?:blockaddress\s*\(|localrecover\(ptr)\s*@({IR_NAME})")
 _BRACKET = re.compile(r'"[^"]*"|[(){}]')
@@ -118,7 +117,7 @@ def mentions(section: Section) -> Mentions:
 
 
 def mentions_in(code: str) -> Mentions:
-    names = frozenset(map(unquoted, set(_GLOBAL_NAME.findall(code))))
+    names = frozenset(map(unquoted, set(GLOBAL_NAME.findall(code))))
     reaches_inside = "blockaddress" in code or "localrecover" in code
     return Mentions(names, frozenset(map(unquoted, _REACHES_INSIDE.findall(code) if reaches_inside else ())))
 

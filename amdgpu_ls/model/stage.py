@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Set
-from difflib import get_close_matches
 from enum import IntEnum, auto
 from functools import cache
+
+from amdgpu_ls.text.wording import advice_on
 
 
 class Stage(IntEnum):
@@ -150,11 +151,12 @@ def parse_stage(text: str) -> Stage:
     labels = {stage.label: stage for stage in Stage}
     if stage := labels.get(text.lower()) or stage_after(text):
         return stage
-    nearest = get_close_matches(text, [*labels, *pipeline_passes()], n=1)
-    advice = f"Did you mean `{nearest[0]}`? " if nearest else ""
-    raise ValueError(
-        f"`{text}` is no stage and no pass of llc's pipeline. {advice}The stages are {', '.join(labels)}."
+    sentences = (
+        f"`{text}` is no stage and no pass of llc's pipeline.",
+        advice_on(text, [*labels, *pipeline_passes()]),
+        f"The stages are {', '.join(labels)}.",
     )
+    raise ValueError(" ".join(filter(None, sentences)))
 
 
 def infer_stage(

@@ -3,6 +3,7 @@
 import re
 
 IR_NAME = r'[-\w$.\\]+|"[^"]*"'
+GLOBAL_NAME = re.compile(rf"@({IR_NAME})")
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
 _PLAIN = re.compile(r"[-a-zA-Z$._][-a-zA-Z$._0-9]*|[0-9]+")
 _NEEDS_ESCAPE = re.compile(r'["\\\x00-\x1f]')

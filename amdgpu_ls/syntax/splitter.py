@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, strip_ir_line, yaml_margin
 from amdgpu_ls.syntax.dump.sections import split_dump
-from amdgpu_ls.syntax.names import IR_NAME, unquoted
+from amdgpu_ls.syntax.names import GLOBAL_NAME, IR_NAME, unquoted
 from amdgpu_ls.syntax.section import Kind, Language, Section
 
 _IR_ENTITY = re.compile(
@@ -15,7 +15,6 @@ _IR_ENTITY = re.compile(
         | uselistorder_bb\b | [@!$^](?>{IR_NAME})\s*= | %(?>{IR_NAME})\s*+=\s*+type\b)""",
     re.VERBOSE,
 )
-_IR_FUNCTION_NAME = re.compile(rf"@({IR_NAME})")
 _IR_BODY = re.compile(rf"\s*(?:%(?:{IR_NAME})\s*=|(?:{IR_NAME}):|(?:tail|call|store|ret|br)\b)")
 _HEADER_LINES = 8
 _DOCUMENT = re.compile(r"---(?:\s+(?P<ir>\|)|\s|$)")
@@ -76,7 +75,7 @@ def _ir_section(lines: list[str], start: int, embedded: bool) -> Section:
 def _ir_name(lines: list[str]) -> str:
     for count in (1, _HEADER_LINES):
         header = takewhile(lambda line: not _IR_BODY.match(line), ir_code(lines[:count]).lines)
-        if name := _IR_FUNCTION_NAME.search(" ".join(header)):
+        if name := GLOBAL_NAME.search(" ".join(header)):
             return unquoted(name[1])
     return ""
 

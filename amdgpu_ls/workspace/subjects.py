@@ -5,7 +5,7 @@ from collections import OrderedDict
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.module import Module, ModuleView
+from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.subject import AnySubject, read_function, subject_of
 from amdgpu_ls.syntax.section import Section
 
@@ -25,11 +25,10 @@ class RecentSubjects:
         self._entries.move_to_end(section)
         function, subjects = self._entries[section]
         subject = subjects.get(configuration)
-        if subject is None or not (module.still_answers(subject.module.reads)):
+        if subject is None or not module.still_answers(subject.module.reads):
             subject = subjects[configuration] = subject_of(function, configuration, module)
         else:
-            reads, subject.module = subject.module.reads, ModuleView(module)
-            subject.module.reads = reads
+            subject.module.module = module
         return subject
 
     def follow(self, removed: list[Section], same_code: dict[Section, Section]) -> None:

@@ -9,6 +9,8 @@ from click.testing import CliRunner
 
 from amdgpu_ls.cli.main import main
 
+_IS_MIR = re.compile(r"^(---|body:)", re.MULTILINE).search
+
 
 def cli(*arguments, stdin=None):
     """Click's result: `exit_code`, `stdout` and `stderr`."""
@@ -41,11 +43,12 @@ def llc(text, *flags):
     """llc-22 on the text, for the target of its first RUN line unless `flags` name one."""
     named = {flag.partition("=")[0] for flag in flags}
     target = [flag for flag in target_flags(text) if flag.partition("=")[0] not in named]
-    language = "mir" if re.search(r"^(---|body:)", text, re.MULTILINE) else "ir"
+    language = "mir" if _IS_MIR(text) else "ir"
     return llvm_tool("llc", "-x", language, *target, *flags, "-o", "-", text=text)
 
 
 def assert_llvm_accepts(text):
-    is_mir = re.search(r"^(---|body:)", text, re.MULTILINE)
-    result = llc(text, "-run-pass=none") if is_mir else llvm_tool("llvm-as", "-o", os.devnull, text=text)
+    result = (
+        llc(text, "-run-pass=none") if _IS_MIR(text) else llvm_tool("llvm-as", "-o", os.devnull, text=text)
+    )
     assert result.returncode == 0, f"{result.stderr[-3000:]}\n{text}"

@@ -22,6 +22,7 @@ from amdgpu_ls.syntax.ir.keywords import (
 )
 from amdgpu_ls.syntax.ir.parts import Children, extent, label_of, with_type
 from amdgpu_ls.syntax.nearest import one_edit_away
+from amdgpu_ls.text.wording import counted
 
 _OPERATIONS = ATOMIC_OPERATIONS | {"add", "sub", "and", "or", "xor", "fadd", "fsub"}
 _LONGEST_INDEX = 10
@@ -31,10 +32,10 @@ def _flags(*words: Token | None) -> tuple[str, ...]:
     return tuple(word.value for word in words if word)
 
 
-def _counted(opcode: str, operands: list[Value], count: int) -> tuple[Value, ...]:
+def _exactly(opcode: str, operands: list[Value], count: int) -> tuple[Value, ...]:
     if len(operands) != count:
         culprit = operands[min(count, len(operands) - 1)]
-        message = f"`{opcode}` takes {count} operand{'s' * (count > 1)}, not {len(operands)}"
+        message = f"`{opcode}` takes {counted(count, 'operand')}, not {len(operands)}"
         raise MalformedError(message, culprit.start, culprit.end)
     return tuple(operands)
 
@@ -101,7 +102,7 @@ class Builder(Entities):
         opcode, words, *items = children
         indices = [item for item in items if isinstance(item, int)]
         values = list(takewhile(lambda item: isinstance(item, Value), items))
-        operands = _counted(opcode, values, OPERAND_COUNTS[opcode])
+        operands = _exactly(opcode, values, OPERAND_COUNTS[opcode])
         if bool(indices) != opcode.endswith("value"):
             message = "an operand needs its type" if indices else f"`{opcode}` needs an index"
             raise MalformedError(message)
@@ -141,18 +142,18 @@ class Builder(Entities):
 
     def store(self, children: Children) -> Operation:
         words, operands, ordering = children
-        store = Operation("store", operands=_counted("store", operands, 2), flags=_flags(*words))
+        store = Operation("store", operands=_exactly("store", operands, 2), flags=_flags(*words))
         return _ordered(store, ordering, "atomic" in words)
 
     def cmpxchg(self, children: Children) -> Operation:
         words, values, ordering = children
-        operands = _counted("cmpxchg", values, 3)
+        operands = _exactly("cmpxchg", values, 3)
         exchange = Operation("cmpxchg", f"{{ {operands[1].type}, i1 }}", operands, flags=_flags(*words))
         return _ordered(exchange, ordering, 2)
 
     def atomicrmw(self, children: Children) -> Operation:
         words, arithmetic, values, ordering = children
-        operands, flags = _counted("atomicrmw", values, 2), _flags(*words, arithmetic)
+        operands, flags = _exactly("atomicrmw", values, 2), _flags(*words, arithmetic)
         if FLAGS.issuperset(flags):
             raise MalformedError("`atomicrmw` needs an operation, such as `add`")
         if flags[-1] not in _OPERATIONS and (meant := one_edit_away(flags[-1], _OPERATIONS)):
