@@ -1,6 +1,5 @@
 """One file: its text, what it is compiled as, and what has been found in it."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 
 from amdgpu_ls.ide.cursor import Cursor
@@ -197,7 +196,7 @@ class Document:
             if section.is_function:
                 subjects = [self.subject(section, each) for each in self.checked_configurations]
                 self._reads[section] = [subject.module.reads for subject in subjects]
-                return _check_subjects(subjects)
+                return merge([(subject.configuration, check_function(subject)) for subject in subjects])
             if section.kind is Kind.IR_GLOBALS:
                 view = ModuleView(self.module)
                 self._reads[section] = [view.reads]
@@ -225,15 +224,3 @@ class Document:
             if not all(map(self.module.still_answers, reads))
         )
         self.background.forget()
-
-
-def _check_subjects(subjects: Sequence[AnySubject]) -> list[Verdict]:
-    """RUN lines often differ only in flags that no rule reads."""
-    verdicts: dict[object, list[Verdict]] = {}
-    results = []
-    for subject in subjects:
-        key = subject.target, subject.stage, subject.configuration.runs_single_passes
-        if key not in verdicts:
-            verdicts[key] = list(check_function(subject))
-        results.append((subject.configuration, verdicts[key]))
-    return merge(results)

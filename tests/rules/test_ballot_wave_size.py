@@ -230,3 +230,15 @@ def test_what_replaces_a_declared_intrinsic_is_declared_once():
     assert lowered.count("declare i32 @llvm.amdgcn.ballot.i32(i1)") == 1
     for text in widened, lowered:
         assert_llvm_accepts(text)
+
+
+@pytest.mark.parametrize("tools", [("opt", "llc"), ("llc", "opt")])
+def test_each_run_line_is_checked_whatever_their_order(tools):
+    runs = "".join(f"; RUN: {tool} -mtriple=amdgcn %s -o -\n" for tool in tools)
+    (found,) = check(
+        f"""{runs}define i32 @f(i1 %vote) {{
+          %votes = call i32 @llvm.amdgcn.ballot.i32(i1 %vote) ; expect: ballot-wave-size
+          ret i32 %votes
+        }}"""
+    )
+    assert "opt" not in found.message
