@@ -138,6 +138,8 @@ async def test_settings_take_effect_at_once(window):
     await window.go_to(10)
     await expect(window.status_bar).to_contain_text("gfx1030 · wave32 · stage: selected")
     await expect(window.line("lgkmcnt(0)")).to_be_visible()
+    # VS Code does not listen for a refresh of hints while it is asking for them, as it may be after a jump.
+    await window.page.wait_for_timeout(2000)
     window.configure({"amdgpu-ls.hints.operandValues": False, "amdgpu-ls.mcpu": "gfx1010"})
     await expect(window.line("lgkmcnt(0)")).to_be_hidden()
     await expect(window.status_bar).to_contain_text("gfx1010")
