@@ -7,7 +7,7 @@ import sysconfig
 from pathlib import Path
 
 # PATH holds no llc, but the usual folders are searched too. This makes them look empty, in this environment.
-HIDE_LLVM = "import amdgpu_ls.llvm.discovery as found; found._USUAL_FOLDERS.clear()\n"
+HIDE_LLVM = "import amdgpu_ls.llvm.programs.discovery as found; found._USUAL_FOLDERS.clear()\n"
 
 
 def run(*arguments, status, given=None):

@@ -13,8 +13,8 @@ Owner = TypeVar("Owner", bound=HasMemo)
 Result = TypeVar("Result")
 
 
-def remembered(compute: Callable[[Owner], Result]) -> Callable[[Owner], Result]:
-    """Compute once per section, function or subject, and keep the result on it."""
+def analysis(compute: Callable[[Owner], Result]) -> Callable[[Owner], Result]:
+    """Compute once per section, function or context, and keep the result on it."""
 
     @wraps(compute)
     def recall(owner: Owner) -> Result:

@@ -8,11 +8,11 @@ from time import process_time
 
 from amdgpu_ls.discovery import module_names
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.model.subject import is_ir, is_mir, read_function, subject_of
+from amdgpu_ls.model.context import context_of, is_ir, is_mir, read_function
 from amdgpu_ls.rules.rule import Rule, all_rules
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Position
-from amdgpu_ls.workspace.collector import bulk_work
+from amdgpu_ls.workspace.gc_tuning import bulk_work
 from benchmarks.inputs import Input, generate
 from benchmarks.inputs.writer import Shape, Writer
 from benchmarks.plan import Plan, Row
@@ -73,7 +73,7 @@ def _cost(cursors: list[Cursor], work: _Work) -> float:
         with bulk_work():
             fresh = [
                 replace(
-                    each, subject=subject_of(read_function(each.section), each.configuration, each.module)
+                    each, context=context_of(read_function(each.section), each.configuration, each.module)
                 )
                 for each in cursors
             ]
@@ -85,9 +85,9 @@ def _cost(cursors: list[Cursor], work: _Work) -> float:
 
 
 def _check(rule: Rule, cursor: Cursor) -> None:
-    subject = cursor.subject
-    if subject and rule.holds_for(subject):
-        if rule.check_ir and is_ir(subject):
-            list(rule.check_ir(subject))
-        elif rule.check_mir and is_mir(subject):
-            list(rule.check_mir(subject))
+    context = cursor.context
+    if context and rule.holds_for(context):
+        if rule.check_ir and is_ir(context):
+            list(rule.check_ir(context))
+        elif rule.check_mir and is_mir(context):
+            list(rule.check_mir(context))

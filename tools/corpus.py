@@ -14,7 +14,7 @@ from typing import NamedTuple, TypeVar
 
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.source import language_of
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.settings import Settings
 
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "amdgpu-ls-corpus"

@@ -28,8 +28,8 @@ with atheris.instrument_imports(include=["amdgpu_ls"]):
     from amdgpu_ls.syntax.section import Language
     from amdgpu_ls.text.buffer import edited
     from amdgpu_ls.text.span import Position
-    from amdgpu_ls.workspace.document import Document
-    from amdgpu_ls.workspace.files import document_class
+    from amdgpu_ls.workspace.documents.document import Document
+    from amdgpu_ls.workspace.files.reading import document_class
     from amdgpu_ls.workspace.settings import Settings
 
     all_rules()
@@ -88,11 +88,11 @@ def exercise(text: str, language: Language) -> None:
 def _browse(document: Document, chance: random.Random) -> None:
     list(outline(document.source.sections))
     for section in document.source.functions():
-        subject = document.subject(section)
-        list(hints(subject, range(len(section.code.lines)), {}))
+        context = document.context(section)
+        list(hints(context, range(len(section.code.lines)), {}))
         for each in built_in_passes().values() if document.source.language is not Language.DUMP else ():
             try:
-                each.run(subject).edits(section)
+                each.run(context).edits(section)
             except NotApplicable:
                 continue
     for line in chance.choices(range(len(document.buffer.lines)), k=3):

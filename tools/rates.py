@@ -8,9 +8,9 @@ from typing import NamedTuple
 import click
 
 from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.workspace.batch import Item, check_file
+from amdgpu_ls.workspace.commands.checking import Item, check_file
+from amdgpu_ls.workspace.files.workers import Input
 from amdgpu_ls.workspace.settings import Settings
-from amdgpu_ls.workspace.workers import Input
 from tools.corpus import codegen_tests, files_in, final_mir, in_parallel, opened, text_of, validity
 from tools.faults import machine_functions
 

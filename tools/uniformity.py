@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES
 from amdgpu_ls.analysis.uniformity import register_divergence, uniformity
 from amdgpu_ls.model.blocks import Block
-from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
+from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.syntax.names import unquoted
 from tools import corpus
 
@@ -51,32 +51,32 @@ def compare(text: str, flags: Sequence[str], *, is_machine: bool) -> list[Verdic
     }
     run = f"{'#' if is_machine else ';'} RUN: llc {' '.join(flags)} %s\n"
     document = corpus.opened(run + printed, "a.mir" if is_machine else "a.ll")
-    subjects = map(document.subject, document.source.functions())
+    contexts = map(document.context, document.source.functions())
     return [
         verdict
-        for subject in subjects
-        if is_mir(subject) == is_machine and subject.function.name in reports
-        for verdict in _verdicts(subject, reports[subject.function.name])
+        for context in contexts
+        if is_mir(context) == is_machine and context.function.name in reports
+        for verdict in _verdicts(context, reports[context.function.name])
     ]
 
 
-def _verdicts(subject: AnySubject, report: str) -> Iterator[Verdict]:
-    if is_ir(subject):
-        values, branches = _ir_values(subject), {block.name for block in uniformity(subject).branches}
+def _verdicts(context: AnyContext, report: str) -> Iterator[Verdict]:
+    if is_ir(context):
+        values, branches = _ir_values(context), {block.name for block in uniformity(context).branches}
         marked = {unquoted(result or argument) for result, argument in _IR_VALUE.findall(report)}
     else:
-        assert is_mir(subject)
-        if subject.function.setting("isSSA") != "true" or not subject.function.virtual_registers:
+        assert is_mir(context)
+        if context.function.setting("isSSA") != "true" or not context.function.virtual_registers:
             return
-        values, branches = _mir_values(subject), {block.name for block in uniformity(subject).branches}
+        values, branches = _mir_values(context), {block.name for block in uniformity(context).branches}
         marked = set(_MIR_VALUE.findall(report))
     for name, is_divergent in values.items():
-        yield Verdict(subject.function.name, f"%{name.lstrip('%')}", is_divergent, name in marked)
-    marks = [bool(mark) for _, mark in _BLOCK.findall(report)] or [False] * len(subject.function.blocks)
-    blocks: Sequence[Block[Any]] = subject.function.blocks
+        yield Verdict(context.function.name, f"%{name.lstrip('%')}", is_divergent, name in marked)
+    marks = [bool(mark) for _, mark in _BLOCK.findall(report)] or [False] * len(context.function.blocks)
+    blocks: Sequence[Block[Any]] = context.function.blocks
     for block, mark in zip(blocks, marks, strict=True):
         if len(block.successors) > 1 and not _branches_on_exec(block):
-            yield Verdict(subject.function.name, f"branch in {block.name}", block.name in branches, mark)
+            yield Verdict(context.function.name, f"branch in {block.name}", block.name in branches, mark)
 
 
 def _branches_on_exec(block: Block[Any]) -> bool:
@@ -84,14 +84,14 @@ def _branches_on_exec(block: Block[Any]) -> bool:
     return any(each.name in (*EXEC_BRANCHES, "SI_WATERFALL_LOOP") for each in block.instructions)
 
 
-def _ir_values(subject: IrSubject) -> dict[str, bool]:
-    return {name: value in uniformity(subject).divergent for name, value in subject.function.values.items()}
+def _ir_values(context: IrContext) -> dict[str, bool]:
+    return {name: value in uniformity(context).divergent for name, value in context.function.values.items()}
 
 
-def _mir_values(subject: MirSubject) -> dict[str, bool]:
+def _mir_values(context: MirContext) -> dict[str, bool]:
     return {
-        result.name: register_divergence(subject, instruction, result) is not None
-        for instruction in subject.function.instructions
+        result.name: register_divergence(context, instruction, result) is not None
+        for instruction in context.function.instructions
         for result in instruction.defs
         if result.is_virtual
     }

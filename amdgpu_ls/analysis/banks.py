@@ -3,7 +3,7 @@
 from functools import cache
 
 from amdgpu_ls.isa.registers import Bank, register_class, subregister
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.syntax.mir.operand import Operand
 
@@ -90,6 +90,6 @@ def _is_vector_class(name: str, is_boolean: bool) -> bool | None:
     return {"sgpr": False, "vgpr": True, "agpr": True, "vcc": True}.get(name)
 
 
-@remembered
+@analysis
 def banks_of(function: MirFunction) -> Banks:
     return Banks(function)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from heapq import heapify, heappop, heappush
 from typing import TypeVar
 
-from amdgpu_ls.analysis.control_flow import control_flow
+from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.model.blocks import Block, Function, Inst
 
 State = TypeVar("State")

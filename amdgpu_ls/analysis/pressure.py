@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.dataflow import solve_backward
 from amdgpu_ls.isa.registers import Bank, register_class
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.mir.operand import Operand
@@ -32,7 +32,7 @@ class Peak(NamedTuple):
     """The first instruction at which that many are live, as its inputs or with its results."""
 
 
-@remembered
+@analysis
 def pressure_peaks(function: MirFunction) -> list[Peak]:
     """For each bank that is used, vector ones first."""
     halves = _Halves(function)

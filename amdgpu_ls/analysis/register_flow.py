@@ -11,10 +11,10 @@ from functools import cached_property
 from operator import attrgetter
 
 from amdgpu_ls.isa.registers import register_class
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import WHOLE, Operand, Part
 
 SCC: tuple[Part, ...] = (("$scc", 3),)
@@ -195,6 +195,6 @@ class RegisterFlow:
         return list(found)
 
 
-@remembered
-def register_flow(subject: MirSubject) -> RegisterFlow:
-    return RegisterFlow(subject.function, subject.target.wave_size)
+@analysis
+def register_flow(context: MirContext) -> RegisterFlow:
+    return RegisterFlow(context.function, context.target.wave_size)

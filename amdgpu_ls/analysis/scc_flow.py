@@ -11,11 +11,11 @@ from typing import NamedTuple
 from amdgpu_ls.analysis.exec_writes import writes_exec
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, read_assembly
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject
 
 _CARRY_READERS = ("S_ADDC_U32", "S_SUBB_U32")
 _CARRY_STARTERS = ("S_ADD_U32", "S_SUB_U32")
@@ -51,20 +51,20 @@ def _scc_readers(function: MirFunction) -> list[MirInstruction]:
     return [each for each in readers if not each.is_debug and each.name != "BUNDLE"]
 
 
-def clobbers(subject: MirSubject) -> Iterator[Clobber]:
-    flow = _SccFlow(subject)
-    for reader in _scc_readers(subject.function):
+def clobbers(context: MirContext) -> Iterator[Clobber]:
+    flow = _SccFlow(context)
+    for reader in _scc_readers(context.function):
         yield from islice(flow.clobbers(reader), 1)
 
 
 class _SccFlow:
-    def __init__(self, subject: MirSubject) -> None:
-        self._flow = register_flow(subject)
+    def __init__(self, context: MirContext) -> None:
+        self._flow = register_flow(context)
         self._known_readers: dict[MirInstruction, list[MirInstruction]] = {}
         # People leave `dead` and `killed` out. llc, which prints this field, has them right in late code.
-        is_from_llc = "exposesReturnsTwice" in subject.function.fields
-        self._marks_all_dead = is_from_llc and subject.stage >= Stage.ALLOCATED
-        self._marks_all_killed = is_from_llc and subject.stage >= Stage.MEMORY_LEGALIZED
+        is_from_llc = "exposesReturnsTwice" in context.function.fields
+        self._marks_all_dead = is_from_llc and context.stage >= Stage.ALLOCATED
+        self._marks_all_killed = is_from_llc and context.stage >= Stage.MEMORY_LEGALIZED
 
     def clobbers(self, reader: MirInstruction) -> Iterator[Clobber]:
         writers = self._writers(reader)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from amdgpu_ls.audit.compiling import compile_all
 from amdgpu_ls.audit.faults import Fault, faults_in
-from amdgpu_ls.audit.recipe import Recipe
-from amdgpu_ls.llvm.snapshot import Snapshot
+from amdgpu_ls.audit.llc_invocation import Recipe
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.model.configuration import Configuration, target_for
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.runner import Verdict, merge

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from amdgpu_ls.audit.auditor import Report, audit, batches, compilable
 from amdgpu_ls.audit.faults import Fault
-from amdgpu_ls.audit.recipe import Recipe
+from amdgpu_ls.audit.find_pass import Trail
+from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.reproducer import Reproducer, reproducer_for
 from amdgpu_ls.audit.states import Input, State
-from amdgpu_ls.audit.trail import Trail
-from amdgpu_ls.llvm.snapshot import Snapshot
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.rules.runner import Verdict
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from amdgpu_ls.audit.dumps import machine_dumps_in
+from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.locations import LocationTable
-from amdgpu_ls.audit.recipe import Recipe
-from amdgpu_ls.audit.states import Context, Input, State
-from amdgpu_ls.llvm.excerpt import Excerpt, cut
-from amdgpu_ls.llvm.failures import Failure, TroubleError, failure_of, lacks_target, trouble_of
-from amdgpu_ls.llvm.process import Ending, Outcome
-from amdgpu_ls.llvm.snapshot import Snapshot
+from amdgpu_ls.audit.states import Compilation, Input, State
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
+from amdgpu_ls.llvm.programs.failures import Failure, TroubleError, failure_of, lacks_target, trouble_of
+from amdgpu_ls.llvm.programs.process import Ending, Outcome
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
@@ -39,12 +39,14 @@ class Compiled(NamedTuple):
     """Why it was not compiled, where that is no fault of the function."""
 
 
-def compile_once(context: Context, excerpt: Excerpt, names: Sequence[str]) -> tuple[Outcome, list[Compiled]]:
-    """`excerpt` is the context's, or that with line numbers added."""
-    recipe = context.recipe
+def compile_once(
+    compilation: Compilation, excerpt: Excerpt, names: Sequence[str]
+) -> tuple[Outcome, list[Compiled]]:
+    """`excerpt` is the compilation's, or that with line numbers added."""
+    recipe = compilation.recipe
     flags = [f"-print-{'after' if is_after else 'before'}={name}" for is_after, name in _POINTS]
     outcome = recipe.run(excerpt, *([] if recipe.listed else flags))
-    found = {name: Compiled(Input(name, context), []) for name in names}
+    found = {name: Compiled(Input(name, compilation), []) for name in names}
     for dump in machine_dumps_in(outcome.stderr):
         if (stage := _POINTS.get((dump.is_after, dump.pass_name))) and (each := found.get(dump.function)):
             each.states.append(each.source.state_in_dump(dump.pass_name, stage, dump.text))
@@ -64,18 +66,18 @@ def compile_all(recipe: Recipe, snapshot: Snapshot, names: Sequence[str]) -> Ite
         batch = [name for name in batches.pop() if name not in broken]
         if not batch:
             continue
-        context = Context(recipe, cut(snapshot, snapshot.reachable(set(batch)) - broken))
-        outcome, compiled = compile_once(context, context.excerpt, batch)
+        compilation = Compilation(recipe, cut(snapshot, snapshot.reachable(set(batch)) - broken))
+        outcome, compiled = compile_once(compilation, compilation.excerpt, batch)
         if status := lacks_target(recipe.llvm, outcome):
             yield from (Compiled(each.source, [], status=status) for each in compiled)
         elif outcome.ok:
             yield from compiled
         elif outcome.ending in (Ending.TIMED_OUT, Ending.NOT_STARTED):
             raise TroubleError(trouble_of(recipe.llvm, outcome))
-        elif failures := _failures(recipe, outcome, context.excerpt.functions - broken):
+        elif failures := _failures(recipe, outcome, compilation.excerpt.functions - broken):
             broken |= failures.keys()
             wanted = [name for name in failures if name in names]
-            yield from (Compiled(Input(name, context), [], failures[name]) for name in wanted)
+            yield from (Compiled(Input(name, compilation), [], failures[name]) for name in wanted)
             done = [
                 each for each in compiled if _is_finished(recipe, each) and each.source.name not in broken
             ]
@@ -85,7 +87,7 @@ def compile_all(recipe: Recipe, snapshot: Snapshot, names: Sequence[str]) -> Ite
         elif len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
         else:
-            yield _unexplained(context, outcome, batch[0])
+            yield _unexplained(compilation, outcome, batch[0])
 
 
 def _failures(recipe: Recipe, outcome: Outcome, candidates: frozenset[str]) -> dict[str, Failure]:
@@ -105,15 +107,15 @@ def _is_finished(recipe: Recipe, compiled: Compiled) -> bool:
     return not recipe.prints_mir and any(state.stage is Stage.FINAL for state in compiled.states)
 
 
-def _unexplained(context: Context, outcome: Outcome, name: str) -> Compiled:
+def _unexplained(compilation: Compilation, outcome: Outcome, name: str) -> Compiled:
     """A run that fails with no function in it, or only with its callees, is no fault of this one."""
-    recipe, snapshot = context.recipe, context.excerpt.snapshot
+    recipe, snapshot = compilation.recipe, compilation.excerpt.snapshot
     failure = failure_of(recipe.llvm, outcome)
     if outcome.ending is Ending.FLOODED or not recipe.run(cut(snapshot, [])).ok:
-        return Compiled(Input(name, context), [], status=f"not audited: {failure.message}")
-    if len(context.excerpt.functions) > 1:
-        context = Context(recipe, cut(snapshot, [name]))
-        outcome, (compiled,) = compile_once(context, context.excerpt, [name])
+        return Compiled(Input(name, compilation), [], status=f"not audited: {failure.message}")
+    if len(compilation.excerpt.functions) > 1:
+        compilation = Compilation(recipe, cut(snapshot, [name]))
+        outcome, (compiled,) = compile_once(compilation, compilation.excerpt, [name])
         if outcome.ok:
             return compiled
-    return Compiled(Input(name, context), [], failure_of(recipe.llvm, outcome))
+    return Compiled(Input(name, compilation), [], failure_of(recipe.llvm, outcome))

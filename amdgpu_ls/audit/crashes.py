@@ -7,11 +7,11 @@ from amdgpu_ls.analysis.uniformity import uniformity
 from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import own_line
 from amdgpu_ls.audit.states import Input
-from amdgpu_ls.llvm.excerpt import Excerpt, cut
-from amdgpu_ls.llvm.failures import Failure
-from amdgpu_ls.llvm.pass_plan import pass_plan
+from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut
+from amdgpu_ls.llvm.programs.failures import Failure
+from amdgpu_ls.model.context import IrContext, is_ir
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import IrSubject, is_ir
 from amdgpu_ls.syntax.dump.banners import read_banner
 
 _PRINTER = "amdgpu-asm-printer"
@@ -31,26 +31,28 @@ def is_from_verifier(failure: Failure) -> bool:
 
 def alone(source: Input) -> Excerpt:
     """The function, with the callees that LLVM can compile."""
-    excerpt = source.context.excerpt
+    excerpt = source.compilation.excerpt
     return cut(excerpt.snapshot, excerpt.snapshot.reachable({source.name}) & excerpt.functions)
 
 
 def failing_line(source: Input, failure: Failure) -> int | None:
-    if not is_ir(subject := source.subject):
+    if not is_ir(context := source.context):
         return _line_in_mir(source)
-    calls = [each for each in subject.function.instructions if each.callee_name.startswith("llvm.")]
+    calls = [each for each in context.function.instructions if each.callee_name.startswith("llvm.")]
     for name in _INTRINSIC.findall(failure.message):
         named = [call for call in calls if f"{call.callee_name}.".startswith(f"{name}.")]
         if len({call.callee_name for call in named}) == 1:
             return source.part.file_line(named[0].line)
-    stderr = source.context.recipe.run(located(alone(source))).stderr
+    stderr = source.compilation.recipe.run(located(alone(source))).stderr
     line = own_line(source, "\n".join(_COMPLAINT.findall(stderr)))
-    return line if line is not None else _needed_to_fail(source, subject)
+    return line if line is not None else _needed_to_fail(source, context)
 
 
 def _line_in_mir(source: Input) -> int | None:
     """LLVM quotes the instruction, which is known by its result or else by its opcode."""
-    quoted = _QUOTED.search("\n".join(_COMPLAINT.findall(source.context.recipe.run(alone(source)).stderr)))
+    quoted = _QUOTED.search(
+        "\n".join(_COMPLAINT.findall(source.compilation.recipe.run(alone(source)).stderr))
+    )
     if not quoted or not source.machine_code:
         return None
     result, opcode = quoted.groups()
@@ -63,9 +65,9 @@ def _line_in_mir(source: Input) -> int | None:
     return next((source.part.file_line(group[0].line) for group in groups if len(group) == 1), None)
 
 
-def _needed_to_fail(source: Input, subject: IrSubject) -> int | None:
+def _needed_to_fail(source: Input, context: IrContext) -> int | None:
     """Replaces the target's intrinsics with loads, from the top down, until the function compiles."""
-    calls = [each for each in subject.function.instructions if each.callee_name.startswith("llvm.amdgcn.")]
+    calls = [each for each in context.function.instructions if each.callee_name.startswith("llvm.amdgcn.")]
     excerpt = alone(source)
 
     def compiles_without(count: int) -> bool:
@@ -75,9 +77,9 @@ def _needed_to_fail(source: Input, subject: IrSubject) -> int | None:
             lines |= {source.part.file_line(line): "" for line in range(first, last + 1)}
             if call.type != "void":
                 result = call.text.partition("=")[0] + "=" if call.text.startswith("%") else ""
-                space = _PRIVATE if call in uniformity(subject).divergent else _GLOBAL
+                space = _PRIVATE if call in uniformity(context).divergent else _GLOBAL
                 lines[source.part.file_line(first)] = f"{result} load volatile {call.type}, {space} null"
-        return source.context.recipe.run(excerpt.with_lines(lines)).ok
+        return source.compilation.recipe.run(excerpt.with_lines(lines)).ok
 
     if not calls or not compiles_without(len(calls)):
         return None
@@ -87,7 +89,7 @@ def _needed_to_fail(source: Input, subject: IrSubject) -> int | None:
 
 def failing_pass(source: Input) -> str:
     """For the verifier's errors, the pass whose result it refused."""
-    recipe, excerpt = source.context.recipe, alone(source)
+    recipe, excerpt = source.compilation.recipe, alone(source)
     if listed := recipe.listed:
         ends = (end for end in range(1, len(listed)) if not recipe.listing(listed[:end]).run(excerpt).ok)
         return numbered(listed[: next(ends, len(listed))])

@@ -10,9 +10,9 @@ from amdgpu_ls.audit.compiling import Compiled, compile_all, compile_once
 from amdgpu_ls.audit.crashes import alone, failing_line, is_from_verifier
 from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import Origins, span_of_line
-from amdgpu_ls.audit.sightings import Sighting, sightings
+from amdgpu_ls.audit.run_rules import Sighting, sightings
 from amdgpu_ls.audit.states import Input, State
-from amdgpu_ls.llvm.failures import Failure, one_line
+from amdgpu_ls.llvm.programs.failures import Failure, one_line
 from amdgpu_ls.rules.finding import Finding, Severity
 from amdgpu_ls.rules.llvm import RULE as LLVM_RULE
 from amdgpu_ls.rules.runner import Verdict, check_function
@@ -57,7 +57,7 @@ def faults_in(compiled: Compiled) -> list[Fault]:
 
     @cache
     def located_states() -> dict[str, State]:
-        _, (twin,) = compile_once(source.context, located(alone(source)), [source.name])
+        _, (twin,) = compile_once(source.compilation, located(alone(source)), [source.name])
         return {state.point: state for state in twin.states}
 
     origins = Origins(source, lambda state: located_states().get(state.point))
@@ -81,7 +81,7 @@ def fault_of(source: Input, origins: Origins, sighting: Sighting, point: str) ->
 
 def _quoted(sighting: Sighting) -> Iterator[str]:
     """The instructions at fault, as LLVM left them. The one that the message speaks of has a mark."""
-    function, at = sighting.subject.function, sighting.instruction
+    function, at = sighting.context.function, sighting.instruction
     notes = dict([*sighting.related[: _MOST_QUOTED - 1], *([(at, "")] if at else [])])
     if (change := sighting.change) and notes.keys() <= change.matching.later.keys():
         function = change.after.function
@@ -110,7 +110,7 @@ def _beyond(new: Sequence[Fault], known: Iterable[Fault]) -> Iterator[Fault]:
 
 def input_faults(source: Input) -> list[Fault]:
     found = []
-    for verdict in check_function(source.subject):
+    for verdict in check_function(source.context):
         if verdict.severity.is_alarm:
             finding = Finding(source.part.section.to_file(verdict.finding.span), verdict.finding.message)
             found.append(Fault(verdict._replace(finding=finding), source, frozenset([finding.span.line])))
@@ -121,17 +121,19 @@ def not_in_input(source: Input, faults: Sequence[Fault]) -> list[Fault]:
     own = input_faults(source)
     codes = {each.verdict.code for each in own}
     explained = {other for code in codes for other in _SHOWS_AS.get(code, ())}
-    if source.context.recipe.listed:  # one wait that a test leaves out can show in many places
+    if source.compilation.recipe.listed:  # one wait that a test leaves out can show in many places
         explained |= codes & {"missing-wait", "hazard"}
     return [fault for fault in _beyond(faults, own) if fault.verdict.code not in explained]
 
 
 def _failed(source: Input, failure: Failure) -> list[Fault]:
     """Where LLVM's verifier stops the compile, the rules may have more to say of what would come out."""
-    recipe = source.context.recipe
+    recipe = source.compilation.recipe
     faults = []
     if is_from_verifier(failure) and recipe.without_verifier() != recipe:
-        for again in compile_all(recipe.without_verifier(), source.context.excerpt.snapshot, [source.name]):
+        for again in compile_all(
+            recipe.without_verifier(), source.compilation.excerpt.snapshot, [source.name]
+        ):
             faults += faults_in(again) if not again.failure else []
     if any(fault.verdict.severity is Severity.ERROR for fault in faults):
         return faults

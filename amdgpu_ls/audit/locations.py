@@ -6,8 +6,8 @@ The audited code is compiled without them. A second compile with them only says 
 import re
 from collections.abc import Iterator
 
-from amdgpu_ls.llvm.excerpt import Excerpt
-from amdgpu_ls.llvm.snapshot import Part, header
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt
+from amdgpu_ls.llvm.inputs.snapshot import Part, header
 from amdgpu_ls.model.ir.function import read_ir_function
 
 # A column that tells our locations from those of the file's own debug info.

@@ -5,7 +5,7 @@ from itertools import chain
 
 from amdgpu_ls.analysis.changes.matching import Matching
 from amdgpu_ls.audit.locations import lines_named_in
-from amdgpu_ls.audit.sightings import Sighting
+from amdgpu_ls.audit.run_rules import Sighting
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.text.span import Span
@@ -41,24 +41,24 @@ class Origins:
             own = {each: source.part.file_line(each.line) for each in written.function.instructions}
             if state is None:
                 return own
-            matching = Matching(written.function, state.subject.function, source.names)
+            matching = Matching(written.function, state.context.function, source.names)
             return {after: own[before] for after, before in matching.earlier.items()}
         twin = state and self._located_twin(state)
         if not state or not twin:
             return {}
         lines = self._lines_in_locations(twin)
-        code, twin_code = (each.subject.function.instructions for each in (state, twin))
+        code, twin_code = (each.context.function.instructions for each in (state, twin))
         if [each.name for each in code] == [each.name for each in twin_code]:
             pairs = dict(zip(code, twin_code, strict=True))
         else:
-            pairs = Matching(state.subject.function, twin.subject.function).later
+            pairs = Matching(state.context.function, twin.context.function).later
         return {each: lines[other] for each, other in pairs.items() if other in lines}
 
     def _lines_in_locations(self, state: State) -> Lines:
         locations = state.listing.locations
         return {
             instruction: line
-            for instruction in state.subject.function.instructions
+            for instruction in state.context.function.instructions
             if (line := own_line(self._source, locations.get(instruction.line, ""))) is not None
         }
 
@@ -71,7 +71,7 @@ def own_line(source: Input, text: str) -> int | None:
 
 def span_of_line(source: Input, line: int | None) -> Span:
     """The instruction on a line of the file, or else the function's name."""
-    part, function = source.part, source.subject.function
+    part, function = source.part, source.context.function
     rows = part.section.code_lines_in(range(line, line + 1)) if line is not None else range(0)
     instruction = function.instruction_at(rows[0]) if rows else None
     return part.section.to_file((instruction or function).span)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from amdgpu_ls.audit.compiling import compile_all
 from amdgpu_ls.audit.crashes import alone
 from amdgpu_ls.audit.faults import Fault, faults_in
-from amdgpu_ls.audit.recipe import Recipe, recipe_for
-from amdgpu_ls.llvm.excerpt import Excerpt, excerpt_of
+from amdgpu_ls.audit.llc_invocation import Recipe, recipe_for
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, excerpt_of
+from amdgpu_ls.llvm.inputs.respelling import with_printing_undone
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.invoke import codegen_flags, readable, target_flags
-from amdgpu_ls.llvm.respelling import with_printing_undone
-from amdgpu_ls.llvm.snapshot import Snapshot
 from amdgpu_ls.model.configuration import Overrides, configurations
 from amdgpu_ls.model.stage import Stage, stage_before
 from amdgpu_ls.syntax.run_lines import read_script
@@ -41,7 +41,7 @@ def reproducer_for(fault: Fault, pass_name: str) -> Reproducer | None:
 
 
 def _candidates(fault: Fault, name: str) -> Iterator[tuple[Excerpt, Recipe]]:
-    recipe, excerpt = fault.source.context.recipe, alone(fault.source)
+    recipe, excerpt = fault.source.compilation.recipe, alone(fault.source)
     bare, _, instance = name.partition(",")
     if recipe.listed and name:
         place = [index for index, each in enumerate(recipe.listed) if each == bare][int(instance or 0)]
@@ -83,7 +83,7 @@ def _shows(candidate: Reproducer, fault: Fault) -> bool:
     source, name = Source(*candidate), fault.source.name
     snapshot = Snapshot(source)
     (configuration,) = configurations(read_script(source.sections), "", Overrides())
-    recipe = recipe_for(fault.source.context.recipe.llvm, configuration, candidate.language)
+    recipe = recipe_for(fault.source.compilation.recipe.llvm, configuration, candidate.language)
     if recipe is None or name not in snapshot.functions:
         return False
     found = (each for compiled in compile_all(recipe, snapshot, [name]) for each in faults_in(compiled))

@@ -8,15 +8,15 @@ from functools import cached_property
 
 from amdgpu_ls.analysis.changes.matching import Names, names_in_llc
 from amdgpu_ls.audit.dumps import Listing, listing_of, without_debug_info
+from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.locations import LocationTable
-from amdgpu_ls.audit.recipe import Recipe
-from amdgpu_ls.llvm.excerpt import Excerpt
-from amdgpu_ls.llvm.snapshot import Part
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt
+from amdgpu_ls.llvm.inputs.snapshot import Part
 from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.context import AnyContext, MirContext, context_of, is_mir, read_function
 from amdgpu_ls.model.mir.reader import read_mir_function
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir, read_function, subject_of
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
 
@@ -33,38 +33,38 @@ class State:
     stage: Stage
     text: str
     read: Callable[[], Listing]
-    context: "Context"
+    compilation: "Compilation"
 
     @cached_property
     def listing(self) -> Listing:
         return self.read()
 
     @cached_property
-    def subject(self) -> MirSubject:
-        configuration = replace(self.context.configuration, stage=self.stage)
-        subject = subject_of(read_mir_function(self.listing.lines), configuration, self.context.module)
-        assert is_mir(subject)
-        return subject
+    def context(self) -> MirContext:
+        configuration = replace(self.compilation.configuration, stage=self.stage)
+        context = context_of(read_mir_function(self.listing.lines), configuration, self.compilation.module)
+        assert is_mir(context)
+        return context
 
 
 class Input:
     """A function as the file has it."""
 
-    def __init__(self, name: str, context: "Context") -> None:
+    def __init__(self, name: str, compilation: "Compilation") -> None:
         self.name = name
-        self.context = context
-        self.part: Part = context.excerpt.snapshot.functions[name][-1]
+        self.compilation = compilation
+        self.part: Part = compilation.excerpt.snapshot.functions[name][-1]
 
     @cached_property
-    def subject(self) -> AnySubject:
-        return subject_of(
-            read_function(self.part.section), self.context.configuration, self.context.source_module
+    def context(self) -> AnyContext:
+        return context_of(
+            read_function(self.part.section), self.compilation.configuration, self.compilation.source_module
         )
 
     @cached_property
-    def machine_code(self) -> MirSubject | None:
-        subject = None if self.part.section.is_ir else self.subject
-        return subject if subject and is_mir(subject) else None
+    def machine_code(self) -> MirContext | None:
+        context = None if self.part.section.is_ir else self.context
+        return context if context and is_mir(context) else None
 
     @cached_property
     def names(self) -> Names:
@@ -77,7 +77,7 @@ class Input:
     @cached_property
     def fields(self) -> list[str]:
         """The YAML that rules read. llc fills in what MIR leaves out, but its defaults are no evidence."""
-        is_entry = _ENTRY_CONVENTION.fullmatch(self.context.source_module.calling_convention(self.name))
+        is_entry = _ENTRY_CONVENTION.fullmatch(self.compilation.source_module.calling_convention(self.name))
         entry, tracks_liveness, is_from_llc = json.dumps(bool(is_entry)), True, True
         if written := self.machine_code and self.machine_code.function:
             entry = written.setting("machineFunctionInfo", "isEntryFunction")
@@ -90,7 +90,7 @@ class Input:
         ]
 
     def state_in_dump(self, point: str, stage: Stage, dump: str) -> State:
-        return State(point, stage, dump, lambda: listing_of(dump, self.fields), self.context)
+        return State(point, stage, dump, lambda: listing_of(dump, self.fields), self.compilation)
 
     def state_in_mir(self, point: str, stage: Stage, document: Sequence[str], table: LocationTable) -> State:
         text = "\n".join(document)
@@ -99,10 +99,10 @@ class Input:
             lines = "".join(_READ_BY_RULES.findall(text + "\n")).split("\n")[:-1]
             return without_debug_info(self.fields, ((line, table.comment_for(line)) for line in lines))
 
-        return State(point, stage, text, read, self.context)
+        return State(point, stage, text, read, self.compilation)
 
 
-class Context:
+class Compilation:
     """What the functions of one compile share."""
 
     def __init__(self, recipe: Recipe, excerpt: Excerpt) -> None:

@@ -9,10 +9,10 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from amdgpu_ls.llvm.excerpt import cut
-from amdgpu_ls.llvm.failures import TroubleError, one_line
-from amdgpu_ls.llvm.process import Cancellation, Limits, run
-from amdgpu_ls.llvm.snapshot import Snapshot
+from amdgpu_ls.llvm.inputs.excerpt import cut
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
+from amdgpu_ls.llvm.programs.failures import TroubleError, one_line
+from amdgpu_ls.llvm.programs.process import Cancellation, Limits, run
 from amdgpu_ls.syntax.source import Source
 
 P = ParamSpec("P")

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 import click
 
 from amdgpu_ls.cli.terminal import note, printable
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.files import InputError, expand, load, read_bytes, read_stream
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.files.reading import InputError, expand, load, read_bytes, read_stream
+from amdgpu_ls.workspace.files.workers import Input
 from amdgpu_ls.workspace.project import ProjectError, project_of
 from amdgpu_ls.workspace.settings import Settings
-from amdgpu_ls.workspace.workers import Input
 
 STANDARD_INPUT = "-"
 

@@ -12,7 +12,7 @@ from amdgpu_ls import __version__
 from amdgpu_ls.cli.options import settings_options
 from amdgpu_ls.cli.terminal import tell
 from amdgpu_ls.discovery import module_names
-from amdgpu_ls.workspace.collector import bulk_work
+from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 _COMMANDS = "amdgpu_ls.cli.commands"

@@ -9,7 +9,7 @@ import click
 
 from amdgpu_ls.cli.terminal import tell
 from amdgpu_ls.isa.processors import feature_names
-from amdgpu_ls.llvm.discovery import AUTO, EMBEDDED, NONE, NoSuchLlvmError, llc_in
+from amdgpu_ls.llvm.programs.discovery import AUTO, EMBEDDED, NONE, NoSuchLlvmError, llc_in
 from amdgpu_ls.text.wording import did_you_mean
 from amdgpu_ls.workspace.settings import Settings, SettingsError
 

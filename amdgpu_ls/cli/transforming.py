@@ -8,9 +8,9 @@ import click
 
 from amdgpu_ls.cli.inputs import open_document
 from amdgpu_ls.cli.terminal import tell
-from amdgpu_ls.llvm.transforms import TransformError, WrongUseError
-from amdgpu_ls.workspace.collector import bulk_work
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 function_option = click.option("--function", metavar="NAME", help="Only this function.")

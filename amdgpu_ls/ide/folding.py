@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.ide.names.mir import BODY, field_keys
 from amdgpu_ls.ide.outline import blocks_of
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.syntax.section import Section
 
 
@@ -26,7 +26,7 @@ def folds(sections: Sequence[Section]) -> list[Fold]:
     return sorted([*found, *_embedded_ir(sections)])
 
 
-@remembered
+@analysis
 def _folds(section: Section) -> list[Fold]:
     """In the section's own lines."""
     rows = section.code.rows

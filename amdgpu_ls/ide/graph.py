@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from amdgpu_ls.analysis.lane_modes import lane_modes
+from amdgpu_ls.analysis.wqm import lane_modes
 from amdgpu_ls.model.blocks import Block
+from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import AnySubject
 from amdgpu_ls.syntax.mir.operand import OperandKind
 from amdgpu_ls.syntax.section import Section
 
@@ -45,22 +45,22 @@ class Graph(NamedTuple):
     edges: list[Edge]
 
 
-def graph_of(section: Section, subject: AnySubject) -> Graph:
-    blocks: list[Block[Any]] = subject.function.blocks
+def graph_of(section: Section, context: AnyContext) -> Graph:
+    blocks: list[Block[Any]] = context.function.blocks
     edges = [
         Edge(block.index, successor.index, labels.get(successor.name, ""))
         for block in blocks
         for labels in [_edge_labels(block)]
         for successor in block.successors
     ]
-    return Graph(subject.function.name, [_node(section, subject, block) for block in blocks], edges)
+    return Graph(context.function.name, [_node(section, context, block) for block in blocks], edges)
 
 
-def _node(section: Section, subject: AnySubject, block: Block[Any]) -> Node:
+def _node(section: Section, context: AnyContext, block: Block[Any]) -> Node:
     def mode_of(instruction: Any) -> str:
-        return lane_modes(subject).runs_in(instruction).label if subject.target.is_amdgcn else ""
+        return lane_modes(context).runs_in(instruction).label if context.target.is_amdgcn else ""
 
-    lines = subject.function.lines
+    lines = context.function.lines
     runs = [
         Run(mode, [lines[each.line][each.span.column :] for each in instructions])
         for mode, instructions in groupby(block.instructions, mode_of)

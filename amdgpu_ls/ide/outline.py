@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.ide.names.ir import scannable_lines
 from amdgpu_ls.ide.names.mir import field_keys, mir_names
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.outline import outline_of
 from amdgpu_ls.syntax.ir.keywords import CONVENTIONS
 from amdgpu_ls.syntax.ir.lexer import LABEL, NAME
@@ -42,7 +42,7 @@ def outline(sections: Iterable[Section]) -> Iterator[tuple[Section, Item]]:
     return ((section, item) for section in sections for item in _items(section))
 
 
-@remembered
+@analysis
 def blocks_of(section: Section) -> list[Item]:
     if not section.is_function:
         return []
@@ -54,7 +54,7 @@ def blocks_of(section: Section) -> list[Item]:
     ]
 
 
-@remembered
+@analysis
 def _items(section: Section) -> list[Item]:
     if section.is_function:
         return [_function(section)] if section.code.lines else []

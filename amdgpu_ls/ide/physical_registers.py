@@ -10,9 +10,9 @@ from amdgpu_ls.ide.names.mir import mir_names
 from amdgpu_ls.ide.names.search import lines_matching
 from amdgpu_ls.ide.names.symbol import Occurrence, Role, Space, Symbol, code_text
 from amdgpu_ls.isa.registers import preserved_by, register
+from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import is_mir
 from amdgpu_ls.syntax.mir.operand import WHOLE, Part
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
@@ -32,12 +32,12 @@ def overlapping(section: Section, symbol: Symbol, lines: range) -> Iterator[Occu
 
 def reaching_writes(cursor: Cursor, name: Occurrence) -> list[Span]:
     """In code lines. What the function is entered with is defined by its `liveins:`."""
-    subject, line = cursor.subject, name.span.line
+    context, line = cursor.context, name.span.line
     if name.role is Role.DEFINITION:
         return [name.span]
-    if subject is None or not is_mir(subject):
+    if context is None or not is_mir(context):
         return []
-    function, flow, parts = subject.function, register_flow(subject), _parts(name.symbol.name)
+    function, flow, parts = context.function, register_flow(context), _parts(name.symbol.name)
     above = bisect_right(function.blocks, line, key=lambda block: block.span.line)
     if not above:
         return _live_ins(function, parts)

@@ -2,7 +2,7 @@
 
 from amdgpu_ls.ide.prose import Listing, Paragraph, Piece, Quoted, Strong, Table
 from amdgpu_ls.isa.intrinsics import Intrinsic
-from amdgpu_ls.isa.opcodes import Accepts, Opcode, Slot
+from amdgpu_ls.isa.opcodes import Opcode, OperandInfo, OperandType
 from amdgpu_ls.isa.registers import Bank, Register, RegisterClass, SubRegister
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.text.wording import counted
@@ -50,12 +50,16 @@ def slot_name(opcode: Opcode, number: int) -> str:
     return opcode.operands[number].name or (f"dst{number}" if is_result else f"op{number - opcode.def_count}")
 
 
-def slot_takes(slot: Slot, target: Target) -> str:
+def slot_takes(slot: OperandInfo, target: Target) -> str:
     classes = " or ".join(each.name for each in slot.possible_classes(target)) or "a register"
-    if slot.accepts is Accepts.REGISTER_OR_IMMEDIATE:
+    if slot.accepts is OperandType.REGISTER_OR_IMMEDIATE:
         constant = "an inline constant" if slot.inline_only else "an immediate"
         return f"{classes} or {constant}" + (f", read as {slot.value_type}" if slot.value_type else "")
-    words = {Accepts.REGISTER: classes, Accepts.IMMEDIATE: "an immediate", Accepts.BLOCK: "a block"}
+    words = {
+        OperandType.REGISTER: classes,
+        OperandType.IMMEDIATE: "an immediate",
+        OperandType.BLOCK: "a block",
+    }
     return words.get(slot.accepts, "any operand")
 
 
@@ -91,12 +95,12 @@ def describe_opcode(opcode: Opcode, target: Target) -> list[Paragraph]:
     rows: list[list[Piece]] = [
         [Quoted(slot_name(opcode, number)), slot_takes(slot, target) + _constraints(opcode, slot)]
         for number, slot in enumerate(opcode.operands)
-        if slot.accepts is not Accepts.IMMEDIATE  # the rest are flags and offsets, which can be a dozen
+        if slot.accepts is not OperandType.IMMEDIATE  # the rest are flags and offsets, which can be a dozen
     ]
     return [*paragraphs, Table([["operand", "takes"], *rows])] if rows else paragraphs
 
 
-def _constraints(opcode: Opcode, slot: Slot) -> str:
+def _constraints(opcode: Opcode, slot: OperandInfo) -> str:
     if slot.tied_to is not None:
         return f"; tied to {slot_name(opcode, slot.tied_to)}"
     return "; early-clobber" if slot.is_early_clobber else ""

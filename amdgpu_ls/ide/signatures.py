@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.partial_instruction import partial_instruction_at
 from amdgpu_ls.ide.reference import list_columns, opcode_form, slot_takes
-from amdgpu_ls.ide.sketch import sketch_at
 from amdgpu_ls.ide.targets import may_be_amdgcn, target_at
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.model.ir.mentions import name_from
@@ -35,7 +35,7 @@ def signature_at(cursor: Cursor) -> Signature | None:
 
 
 def _machine_instruction(cursor: Cursor) -> Signature | None:
-    instruction, target = sketch_at(cursor), target_at(cursor)
+    instruction, target = partial_instruction_at(cursor), target_at(cursor)
     if not instruction or not (opcode := instruction.opcode) or not may_be_amdgcn(target):
         return None
     text, columns = opcode_form(opcode)

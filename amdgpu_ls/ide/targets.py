@@ -8,7 +8,7 @@ from amdgpu_ls.syntax.run_lines import RunLine, Script, read_script
 
 
 def target_at(cursor: Cursor) -> Target:
-    return cursor.subject.target if cursor.subject else cursor.configuration.target
+    return cursor.context.target if cursor.context else cursor.configuration.target
 
 
 def may_be_amdgcn(target: Target) -> bool:
@@ -19,7 +19,7 @@ def may_be_amdgcn(target: Target) -> bool:
 def targets_checked_by(cursor: Cursor, prefix: str) -> list[Target]:
     """Those of the RUN lines that turn a FileCheck prefix on. They need not include the editor's own."""
     runs = tuple(run for run in read_script(cursor.source.sections).runs if prefix in _prefixes(run))
-    attributes = cursor.subject.attributes if cursor.subject else {}
+    attributes = cursor.context.attributes if cursor.context else {}
     checked = (
         configurations(Script(runs), cursor.module.triple, cursor.configuration.overrides) if runs else ()
     )

@@ -1,6 +1,6 @@
 """The types of IR values and virtual registers, as the user would write them."""
 
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.mir.function import MirFunction
 
@@ -19,7 +19,7 @@ def register_type(function: MirFunction, name: str) -> str:
     return function.register_classes.get(name, "") + (f"({generic})" if generic else "")
 
 
-@remembered
+@analysis
 def _generic_types(function: MirFunction) -> dict[str, str]:
     return {
         operand.name: operand.type

@@ -18,7 +18,7 @@ _MNEMONICS = Table("mnemonics")
 _ENCODING_SUFFIX = re.compile(r"(?:_e32|_e64)?(_dpp|_sdwa)?$")
 
 
-class Accepts(Enum):
+class OperandType(Enum):
     REGISTER = "register"
     REGISTER_OR_IMMEDIATE = "source"
     IMMEDIATE = "immediate"  # anything but a register: also frame indices, globals and symbols
@@ -27,11 +27,11 @@ class Accepts(Enum):
 
 
 @dataclass(frozen=True, slots=True, eq=False)
-class Slot:
+class OperandInfo:
     """The place of one explicit operand."""
 
     name: str  # "" where LLVM's tables give none
-    accepts: Accepts
+    accepts: OperandType
     inline_only: bool  # an immediate here must be an inline constant, not a literal
     value_type: str  # how the instruction reads it: "i32", "f16", "v2bf16"...; "" for other than sources
     tied_to: int | None  # the def that shares this use's register
@@ -58,7 +58,7 @@ class Opcode:
     """One shared object per name: never change it."""
 
     name: str
-    operands: tuple[Slot, ...]  # explicit ones, defs first
+    operands: tuple[OperandInfo, ...]  # explicit ones, defs first
     def_count: int
     implicit_defs: tuple[str, ...]
     implicit_uses: tuple[str, ...]
@@ -216,14 +216,14 @@ def mir_opcode_names() -> Sequence[str]:
 
 
 @cache
-def _slot(number: int) -> Slot:
+def _slot(number: int) -> OperandInfo:
     name, kind, value_type, tied_to, early, classes = _SLOTS.get(number)
-    accepts = Accepts(kind.removeprefix("inline-"))
-    return Slot(name, accepts, kind.startswith("inline-"), value_type, tied_to, early, tuple(classes))
+    accepts = OperandType(kind.removeprefix("inline-"))
+    return OperandInfo(name, accepts, kind.startswith("inline-"), value_type, tied_to, early, tuple(classes))
 
 
 @cache
-def _possible_classes(slot: Slot, mode: int | None, wave_size: int | None) -> Sequence[RegisterClass]:
+def _possible_classes(slot: OperandInfo, mode: int | None, wave_size: int | None) -> Sequence[RegisterClass]:
     names = slot._classes
     if len(names) > 1:
         names = [names[each] for each in (hardware_modes(wave_size) if mode is None else [mode])]

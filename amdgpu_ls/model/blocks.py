@@ -41,7 +41,7 @@ class Block(Generic[Inst]):
     instructions: list[Inst] = field(default_factory=list)
     successors: list["Block[Inst]"] = field(default_factory=list)
     predecessors: list["Block[Inst]"] = field(default_factory=list)
-    is_damaged: bool = False
+    has_parse_error: bool = False
     """A line of it did not parse, so what it defines, does and branches to is not fully known."""
 
     def append(self, instruction: Inst) -> None:
@@ -74,8 +74,8 @@ class Function(Generic[Inst]):
         return [instruction for block in self.blocks for instruction in block.instructions]
 
     @property
-    def is_damaged(self) -> bool:
-        return any(block.is_damaged for block in self.blocks)
+    def has_parse_error(self) -> bool:
+        return any(block.has_parse_error for block in self.blocks)
 
     def instructions_in(self, lines: range) -> list[Inst]:
         first, stop = (bisect_left(self.instructions, line, key=_LINE) for line in (lines.start, lines.stop))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.module import Declaration, Module
 from amdgpu_ls.model.stage import Stage, pipeline_passes
 from amdgpu_ls.syntax.dump.banners import Banner
@@ -209,12 +209,12 @@ def _folded(name: str) -> str:
     return name.removesuffix("Pass").replace("-", "").lower()
 
 
-@remembered
+@analysis
 def _fingerprint(section: DumpSection) -> int:
     return hash(section.plain_text)
 
 
-@remembered
+@analysis
 def _wave_size(section: DumpSection) -> int | None:
     return next(
         (size for size, pattern in _WAVE_EVIDENCE.items() if pattern.search(section.plain_text)), None

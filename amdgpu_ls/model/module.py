@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.outline import Entry, outline_of
 from amdgpu_ls.syntax.ir.cutter import Cut, Cutter
@@ -238,19 +238,19 @@ def _differs_only_in_body(old: Section, new: Section) -> bool:
     )
 
 
-@remembered
+@analysis
 def _header(section: Section) -> Cut:
     header = Cutter(section.code.lines).header()
     assert header, "a function's section starts with `define`"
     return header
 
 
-@remembered
+@analysis
 def _declarations(section: Section) -> dict[str, Declaration]:
     return {}
 
 
-@remembered
+@analysis
 def _locals(section: Section) -> Locals | None:
     function = read_ir_function(section.code.lines)
     return None if function.problems else Locals(frozenset(function.values), frozenset(function.labels))

@@ -11,19 +11,19 @@ from amdgpu_ls.analysis.hazards.rows import Latch
 from amdgpu_ls.analysis.hazards.tables.rdna import is_gfx11_wave64
 from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES
 from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
+from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.hazard_remedies import Remedies, needs_physical_registers
 
 
-def insert_waits(subject: MirSubject) -> Rewrite:
-    remedies, reasons = Remedies(subject), Rewrite()
+def insert_waits(context: MirContext) -> Rewrite:
+    remedies, reasons = Remedies(context), Rewrite()
     for row in MASK_WRITES:
         assert row.remedy.counter
-        for writer, registers in _unguarded_writes(subject, row).items():
+        for writer, registers in _unguarded_writes(context, row).items():
             if not remedies.wait_below(writer, row.remedy.counter, registers):
                 raise NotApplicable(f"no wait is legal between `{writer.name}` and the read of its result")
             reasons.because(
@@ -36,9 +36,9 @@ def insert_waits(subject: MirSubject) -> Rewrite:
     return rewrite
 
 
-def _unguarded_writes(subject: MirSubject, row: Latch) -> dict[MirInstruction, Registers]:
+def _unguarded_writes(context: MirContext, row: Latch) -> dict[MirInstruction, Registers]:
     """The writes at risk from which some path reaches a read, or the function's end, with no wait on it."""
-    code, starts = machine_code(subject), LatchFlow(subject, row, padding={}, is_called=False).starts
+    code, starts = machine_code(context), LatchFlow(context, row, padding={}, is_called=False).starts
     unguarded: dict[MirBlock, dict[MirInstruction, Registers]] = {}
 
     def exposed_at_top(block: MirBlock, exposed: Registers) -> Registers:
@@ -52,19 +52,19 @@ def _unguarded_writes(subject: MirSubject, row: Latch) -> dict[MirInstruction, R
                 exposed = exposed & ~effect.ends | effect.needs
         return exposed
 
-    solve_backward(subject.function, 0, exposed_at_top, or_)
+    solve_backward(context.function, 0, exposed_at_top, or_)
     return {writer: registers for found in unguarded.values() for writer, registers in found.items()}
 
 
-def _obstacle(subject: AnySubject) -> str | None:
-    if not is_gfx11_wave64(subject.target):
+def _obstacle(context: AnyContext) -> str | None:
+    if not is_gfx11_wave64(context.target):
         return "the mask-write hazard exists only on GFX11 in wave64"
-    return needs_physical_registers(subject)
+    return needs_physical_registers(context)
 
 
-def _has_work(subject: AnySubject) -> bool:
-    return is_mir(subject) and any(
-        kinds_of(opcode(name) or UNKNOWN) & MASK_READER for name in subject.function.opcodes
+def _has_work(context: AnyContext) -> bool:
+    return is_mir(context) and any(
+        kinds_of(opcode(name) or UNKNOWN) & MASK_READER for name in context.function.opcodes
     )
 
 

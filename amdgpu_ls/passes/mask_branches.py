@@ -6,10 +6,10 @@ from amdgpu_ls.analysis.banks import bits_of, is_sgpr
 from amdgpu_ls.analysis.exec_writes import MOVES, writes_exec
 from amdgpu_ls.analysis.masks.lane_masks import VCC_BRANCHES, unmasked_branches, wave_size
 from amdgpu_ls.analysis.register_flow import VCC, register_flow
+from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.model.mir.function import MirBlock, first_terminator
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import Spare, is_scc_live, spare_sgpr
@@ -18,9 +18,9 @@ from amdgpu_ls.passes.wave import Wave
 _NO_ROOM = "SCC or vcc is read after this branch, and there is no place to keep it"
 
 
-def mask_with_exec(subject: MirSubject, branch: MirInstruction, taken: set[str]) -> Rewrite | None:
+def mask_with_exec(context: MirContext, branch: MirInstruction, taken: set[str]) -> Rewrite | None:
     """None if it cannot be done with every live register left as it is."""
-    masking = _Masking(subject, branch, taken)
+    masking = _Masking(context, branch, taken)
     ways = (masking.in_place_of_copy, masking.in_vcc, masking.through_scc, masking.with_saves)
     if not any(way() for way in ways):
         return None
@@ -31,12 +31,12 @@ def mask_with_exec(subject: MirSubject, branch: MirInstruction, taken: set[str])
 class _Masking:
     """The ways to mask one branch, cheapest first. Each either writes `rewrite` or returns False."""
 
-    def __init__(self, subject: MirSubject, branch: MirInstruction, taken: set[str]) -> None:
+    def __init__(self, context: MirContext, branch: MirInstruction, taken: set[str]) -> None:
         self.rewrite = Rewrite()
-        self._subject, self._branch, self._taken = subject, branch, taken
+        self._context, self._branch, self._taken = context, branch, taken
         self._block, self._code = branch.block, branch.block.instructions
-        self._flow = register_flow(subject)
-        self._wave = Wave(subject, wave_size(subject))
+        self._flow = register_flow(context)
+        self._wave = Wave(context, wave_size(context))
         self._parts = VCC[: self._wave.size // 32]
         self._first_terminator = (first_terminator(self._block) or branch).index
         self._earliest = next(
@@ -47,7 +47,7 @@ class _Masking:
         copy = self._code[self._earliest - 1]
         if not (self._earliest and copy.name in MOVES and len(copy.operands) == 2 and not copy.bundle):
             return False
-        function, (result, source) = self._subject.function, copy.operands
+        function, (result, source) = self._context.function, copy.operands
         fits = is_sgpr(function, source) and bits_of(function, source) == self._wave.size
         if not fits or result.name != self._wave.vcc or not self._may_overwrite_both(self._earliest):
             return False
@@ -68,7 +68,7 @@ class _Masking:
         place, branch = self._branch.index, self._branch
         if self._earliest <= self._first_terminator and not self._touches_scc(self._first_terminator):
             place = self._first_terminator
-        if self._code[place].bundle or branch.bundle or is_scc_live(self._subject, self._block, place):
+        if self._code[place].bundle or branch.bundle or is_scc_live(self._context, self._block, place):
             return False
         if not (waste := self._spare(place, self._wave.size, "masked")):
             return False
@@ -95,7 +95,7 @@ class _Masking:
             scc.restoring_scc,
         ]
         if readers:
-            if not self._subject.function.virtual_registers:
+            if not self._context.function.virtual_registers:
                 return False
             vcc = self._spare(place, self._wave.size, "unmasked")
             assert vcc  # virtual registers never run out
@@ -122,7 +122,7 @@ class _Masking:
 
     def _may_overwrite_both(self, place: int) -> bool:
         return not (
-            is_scc_live(self._subject, self._block, place)
+            is_scc_live(self._context, self._block, place)
             or self._is_read_in_block(place)
             or self._flow.is_live_at(self._block, len(self._code), self._parts)
         )
@@ -143,13 +143,13 @@ class _Masking:
         return wave.logic(result, "AND", wave.exec, wave.vcc, term=term, keeps_scc=keeps_scc)
 
     def _spare(self, place: int, bits: int, stem: str) -> Spare | None:
-        return spare_sgpr(self._subject, self._block, place, bits, stem, self._taken)
+        return spare_sgpr(self._context, self._block, place, bits, stem, self._taken)
 
 
-def _run(subject: MirSubject) -> Rewrite:
+def _run(context: MirContext) -> Rewrite:
     rewrite, taken, left = Rewrite(), set[str](), []
-    for branch in unmasked_branches(subject):
-        if masked := mask_with_exec(subject, branch, taken):
+    for branch in unmasked_branches(context):
+        if masked := mask_with_exec(context, branch, taken):
             rewrite.extend(masked)
         else:
             left.append(branch)
@@ -159,14 +159,14 @@ def _run(subject: MirSubject) -> Rewrite:
     return rewrite
 
 
-def _obstacle(subject: AnySubject) -> str | None:
-    return "branches are not selected yet" if subject.stage < Stage.SELECTED else None
+def _obstacle(context: AnyContext) -> str | None:
+    return "branches are not selected yet" if context.stage < Stage.SELECTED else None
 
 
 PASS = Pass(
     "mask-branches",
     "AND a vcc branch's condition with exec where lanes that are off could decide it",
     obstacle=_obstacle,
-    has_work=lambda subject: is_mir(subject) and bool(unmasked_branches(subject)),
+    has_work=lambda context: is_mir(context) and bool(unmasked_branches(context)),
     run_mir=_run,
 )

@@ -12,13 +12,13 @@ from amdgpu_ls.analysis.hazards.code import machine_code, steps_of
 from amdgpu_ls.analysis.hazards.registers import SGPRS, VCC, Registers, first_name
 from amdgpu_ls.analysis.hazards.step import Step
 from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES, WRITERS
-from amdgpu_ls.analysis.stray_waits import guarded_terminators, stray_waits
+from amdgpu_ls.analysis.terminator_waits import guarded_terminators, stray_waits
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter, wait_text
+from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
-from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.hazard_remedies import needs_physical_registers
@@ -44,21 +44,21 @@ class _Group:
     reason: str = "nothing between the waits reads what they guard"
 
 
-def merge_waits(subject: MirSubject) -> Rewrite:
-    function, rewrite = subject.function, Rewrite()
-    settled = _relocate_waits_for_terminators(subject, rewrite)
-    entering = _in_flight_at_top(subject)
+def merge_waits(context: MirContext) -> Rewrite:
+    function, rewrite = context.function, Rewrite()
+    settled = _relocate_waits_for_terminators(context, rewrite)
+    entering = _in_flight_at_top(context)
     for block in function.blocks:
         if block not in settled:
-            groups = _sink(block, entering[block], subject.target) if block in entering else []
+            groups = _sink(block, entering[block], context.target) if block in entering else []
             for group in _with_strays(block, groups):
-                _write(subject, group, rewrite)
+                _write(context, group, rewrite)
     return rewrite
 
 
-def _in_flight_at_top(subject: MirSubject) -> dict[MirBlock, _InFlight]:
+def _in_flight_at_top(context: MirContext) -> dict[MirBlock, _InFlight]:
     """All of a block's own writes count as leaving it, so that the answer holds wherever its waits end up."""
-    code = machine_code(subject)
+    code = machine_code(context)
 
     def through(block: MirBlock, entering: _InFlight) -> _InFlight:
         steps = code.steps[block]
@@ -71,7 +71,7 @@ def _in_flight_at_top(subject: MirSubject) -> dict[MirBlock, _InFlight]:
             for counter, earlier in zip(WRITERS, entering, strict=True)
         )
 
-    return solve_forward(subject.function, _NOTHING, through, lambda one, other: tuple(map(or_, one, other)))
+    return solve_forward(context.function, _NOTHING, through, lambda one, other: tuple(map(or_, one, other)))
 
 
 def _written(step: Step, counter: Counter) -> Registers:
@@ -83,12 +83,12 @@ def _written(step: Step, counter: Counter) -> Registers:
     return WRITERS[counter].of(step)
 
 
-def _relocate_waits_for_terminators(subject: MirSubject, rewrite: Rewrite) -> set[MirBlock]:
+def _relocate_waits_for_terminators(context: MirContext, rewrite: Rewrite) -> set[MirBlock]:
     """A wait for a terminator's own write cannot rise above it. Returns the blocks that this may change."""
     changed: set[MirBlock] = set()
-    for stray in filter(None, map(stray_waits, subject.function.blocks)):
-        if any(guarded_terminators(subject, wait) for wait in stray.waits):
-            if (relocation := relocate(subject, stray)) is None:
+    for stray in filter(None, map(stray_waits, context.function.blocks)):
+        if any(guarded_terminators(context, wait) for wait in stray.waits):
+            if (relocation := relocate(context, stray)) is None:
                 raise NotApplicable("a wait among the terminators has no legal place")
             rewrite.extend(relocation.rewrite)
             rewrite.because(stray.waits[0], "it waits for a terminator, and only terminators may follow one")
@@ -157,27 +157,27 @@ def _with_strays(block: MirBlock, groups: list[_Group]) -> list[_Group]:
     return groups
 
 
-def _write(subject: MirSubject, group: _Group, rewrite: Rewrite) -> None:
+def _write(context: MirContext, group: _Group, rewrite: Rewrite) -> None:
     stop = group.stop or group.waits[-1]
     in_place = [wait for wait in group.waits if wait.index == stop.index - bool(group.stop)]
-    site = WaitSite(subject.function, subject.target, stop, False, in_place)
+    site = WaitSite(context.function, context.target, stop, False, in_place)
     for wait in group.waits:
         if wait not in in_place:
             site.take(wait)
-            rewrite.because(wait, f"{wait_text(wait_of(wait, subject.target) or {})} moves: {group.reason}")
+            rewrite.because(wait, f"{wait_text(wait_of(wait, context.target) or {})} moves: {group.reason}")
     site.write(rewrite)
 
 
-def _obstacle(subject: AnySubject) -> str | None:
-    if subject.target.generation != 11:
+def _obstacle(context: AnyContext) -> str | None:
+    if context.target.generation != 11:
         return "only GFX11 has waits for SGPR writes that can move"
-    return needs_physical_registers(subject)
+    return needs_physical_registers(context)
 
 
 PASS = Pass(
     "merge-waits",
     "Sink and merge the waits for SGPR writes, and keep them above each block's first terminator",
     _obstacle,
-    lambda subject: is_mir(subject) and "S_WAITCNT_DEPCTR" in subject.function.opcodes,
+    lambda context: is_mir(context) and "S_WAITCNT_DEPCTR" in context.function.opcodes,
     run_mir=merge_waits,
 )

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from amdgpu_ls.discovery import collect
-from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
+from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 
 
@@ -17,31 +17,31 @@ class NotApplicable(Exception):  # noqa: N818 - an answer, not an error
 class Pass:
     name: str
     summary: str
-    obstacle: Callable[[AnySubject], str | None]
+    obstacle: Callable[[AnyContext], str | None]
     """Why it does not apply at this stage or to this target. Listing code actions calls it: keep it cheap."""
-    has_work: Callable[[AnySubject], bool]
+    has_work: Callable[[AnyContext], bool]
     """A cheap look, such as at the opcodes, at whether it is worth offering."""
-    run_ir: Callable[[IrSubject], Rewrite] | None = None
-    run_mir: Callable[[MirSubject], Rewrite] | None = None
+    run_ir: Callable[[IrContext], Rewrite] | None = None
+    run_mir: Callable[[MirContext], Rewrite] | None = None
 
-    def why_not(self, subject: AnySubject) -> str | None:
-        if not subject.target.is_amdgcn:
+    def why_not(self, context: AnyContext) -> str | None:
+        if not context.target.is_amdgcn:
             return "it is for amdgcn targets"
-        if not (self.run_mir if is_mir(subject) else self.run_ir):
-            return f"it runs on {'IR' if is_mir(subject) else 'MIR'} only"
-        if subject.function.problems:
+        if not (self.run_mir if is_mir(context) else self.run_ir):
+            return f"it runs on {'IR' if is_mir(context) else 'MIR'} only"
+        if context.function.problems:
             return "the function has syntax errors"
-        return self.obstacle(subject)
+        return self.obstacle(context)
 
-    def run(self, subject: AnySubject) -> Rewrite:
+    def run(self, context: AnyContext) -> Rewrite:
         """Raises `NotApplicable`, with the reason."""
-        if reason := self.why_not(subject):
+        if reason := self.why_not(context):
             raise NotApplicable(reason)
-        if self.run_ir and is_ir(subject):
-            return self.run_ir(subject)
+        if self.run_ir and is_ir(context):
+            return self.run_ir(context)
         assert self.run_mir
-        assert is_mir(subject)
-        return self.run_mir(subject)
+        assert is_mir(context)
+        return self.run_mir(context)
 
 
 @cache

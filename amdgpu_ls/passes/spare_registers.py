@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.subject import MirSubject
 
 # A callee need not preserve these, except under the graphics conventions.
 _CALLER_SAVED = range(4, 30)
@@ -32,17 +32,17 @@ class Spare(NamedTuple):
 
 
 def spare_sgpr(
-    subject: MirSubject, block: MirBlock, index: int, bits: int, stem: str, taken: set[str]
+    context: MirContext, block: MirBlock, index: int, bits: int, stem: str, taken: set[str]
 ) -> Spare | None:
     """A new virtual register, or after allocation one that is free just above `block.instructions[index]`.
 
     It is none of `taken`, to which a virtual one is added.
     """
-    function, flow = subject.function, register_flow(subject)
+    function, flow = context.function, register_flow(context)
     if function.virtual_registers:
         name = function.fresh_register(stem, taken)
         return Spare(name, f"{name}:sreg_{bits}")
-    if subject.calling_convention.startswith("amdgpu_gfx"):
+    if context.calling_convention.startswith("amdgpu_gfx"):
         return None
     fields = (function.setting("machineFunctionInfo", key).lstrip("$") for key in _RESERVING_FIELDS)
     reserved = {name for field in fields for name in field.split("_")} | {name[1:] for name in taken}
@@ -56,10 +56,10 @@ def spare_sgpr(
     return None
 
 
-def is_scc_live(subject: MirSubject, block: MirBlock, index: int) -> bool:
+def is_scc_live(context: MirContext, block: MirBlock, index: int) -> bool:
     """LLVM's verifier wants it kept for a successor that lists it, read or not."""
-    if register_flow(subject).is_live_at(block, index, SCC):
+    if register_flow(context).is_live_at(block, index, SCC):
         return True
-    headers = (subject.function.headers[successor] for successor in block.successors)
+    headers = (context.function.headers[successor] for successor in block.successors)
     is_listed = any(name == "$scc" for header in headers for name, _ in header.liveins)
     return is_listed and not any(each.writes_scc for each in block.instructions[index:])

@@ -1,15 +1,15 @@
 """Spells mask instructions for one wave size, and hands out registers for them."""
 
-from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.syntax.mir.operand import Operand
 
 _SETS_EXEC_AND_SCC = "implicit-def $exec, implicit-def dead $scc, implicit $exec"
 
 
 class Wave:
-    def __init__(self, subject: MirSubject, size: int | None = None) -> None:
-        self._function = subject.function
-        self.size = size or subject.target.wave_size or 64
+    def __init__(self, context: MirContext, size: int | None = None) -> None:
+        self._function = context.function
+        self.size = size or context.target.wave_size or 64
         self.exec, self.vcc = ("$exec_lo", "$vcc_lo") if self.size == 32 else ("$exec", "$vcc")
         self.mask_class = "sreg_32_xm0_xexec" if self.size == 32 else "sreg_64_xexec"
         self.taken: set[str] = set()
@@ -25,7 +25,7 @@ class Wave:
     def logic(
         self, result: str, operation: str, *sources: str, term: bool = False, keeps_scc: bool = False
     ) -> str:
-        """`keeps_scc` says that the SCC which it sets is as_source."""
+        """`keeps_scc` says that the SCC which it sets is read."""
         scc = "" if operation == "MOV" else f", implicit-def {'' if keeps_scc else 'dead '}$scc"
         return f"{self.define(result)} = {self.opcode(operation, term)} {', '.join(sources)}{scc}"
 

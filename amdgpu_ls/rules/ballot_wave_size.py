@@ -45,7 +45,7 @@ from amdgpu_ls.analysis.masks.ballots import (
     reads_low_half_of_exec,
 )
 from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
-from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject
+from amdgpu_ls.model.context import AnyContext, IrContext, MirContext
 from amdgpu_ls.passes.lower_ballot.ir import loses_lanes, resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
@@ -56,11 +56,11 @@ _NOT_ZERO = "the wave has 32 lanes, so the high half of this ballot must be zero
 _ZEROING = "Make the high half zero"
 
 
-def _lanes(subject: AnySubject) -> int:
+def _lanes(context: AnyContext) -> int:
     """The fewest that the wave can have."""
-    run = subject.configuration
-    is_default = run.tool == "llc" and not subject.target.cpu and "mcpu" not in run.refused_flags
-    return subject.target.wave_size or (64 if is_default and not run.preprocessed else _SMALLEST_WAVE)
+    run = context.configuration
+    is_default = run.tool == "llc" and not context.target.cpu and "mcpu" not in run.refused_flags
+    return context.target.wave_size or (64 if is_default and not run.preprocessed else _SMALLEST_WAVE)
 
 
 def _too_narrow(bits: int, wave: int) -> str:
@@ -71,35 +71,35 @@ def _title(bits: int, wave: int, is_cut: bool) -> str:
     return f"Use a {wave}-bit ballot" + (f", and keep its low {bits} lanes" if is_cut else "")
 
 
-def check_ir(subject: IrSubject) -> Iterator[Finding]:
-    wave, taken = _lanes(subject), set[str]()
-    for call, bits in ir_ballots(subject):
-        if bits < wave and not reads_low_half_of_exec(subject, call):
-            title = _title(bits, wave, loses_lanes(subject, call, wave))
-            users = subject.function.users(call.name)
+def check_ir(context: IrContext) -> Iterator[Finding]:
+    wave, taken = _lanes(context), set[str]()
+    for call, bits in ir_ballots(context):
+        if bits < wave and not reads_low_half_of_exec(context, call):
+            title = _title(bits, wave, loses_lanes(context, call, wave))
+            users = context.function.users(call.name)
             yield Finding(
                 call,
                 _too_narrow(bits, wave),
                 related=[(user, f"this sees only {bits} lanes") for user in users],
-                fix=Fix(title, resize_ballot(subject, call, bits, wave, taken)),
+                fix=Fix(title, resize_ballot(context, call, bits, wave, taken)),
             )
-    for call, pair in half_filled_pairs(subject):
+    for call, pair in half_filled_pairs(context):
         fix = Fix(_ZEROING, zero_other_element(pair))
         yield Finding(
             pair, f"{_NOT_ZERO} is undefined", related=[(call, "the low half is made here")], fix=fix
         )
 
 
-def check_mir(subject: MirSubject) -> Iterator[Finding]:
-    wave, taken = _lanes(subject), set[str]()
-    for call, bits in generic_ballots(subject):
+def check_mir(context: MirContext) -> Iterator[Finding]:
+    wave, taken = _lanes(context), set[str]()
+    for call, bits in generic_ballots(context):
         if bits < wave:
-            fix = Fix(_title(bits, wave, True), resize_generic_ballot(subject, call, bits, wave, taken))
+            fix = Fix(_title(bits, wave, True), resize_generic_ballot(context, call, bits, wave, taken))
             yield Finding(call, _too_narrow(bits, wave), fix=fix)
-    for half in stray_high_halves(subject):
+    for half in stray_high_halves(context):
         origin = f"comes from `{half.source.name.removesuffix('_hi')}_hi`" if half.source else "is undefined"
         related = [(half.mask, "the low half is made here"), (half.user, "the high half is used here")]
-        zeroed = zero_high_half(subject, half, taken)
+        zeroed = zero_high_half(context, half, taken)
         yield Finding(
             half.at,
             f"{_NOT_ZERO} {origin}",

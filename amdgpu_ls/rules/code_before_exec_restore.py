@@ -53,17 +53,17 @@ from collections.abc import Iterator
 from amdgpu_ls.analysis.banks import is_vector
 from amdgpu_ls.analysis.exec_writes import obeys_exec
 from amdgpu_ls.analysis.masks.joins import joins
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.fixes.hoisting import hoist
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
-def check(subject: MirSubject) -> Iterator[Finding]:
-    for restore, skip, above in joins(subject):
-        early = [instruction for instruction in above if _is_vector_code(subject, instruction)]
-        moved = hoist(subject, [restore], early[0]) if early else None
+def check(context: MirContext) -> Iterator[Finding]:
+    for restore, skip, above in joins(context):
+        early = [instruction for instruction in above if _is_vector_code(context, instruction)]
+        moved = hoist(context, [restore], early[0]) if early else None
         for instruction in early:
             yield Finding(
                 instruction,
@@ -73,11 +73,11 @@ def check(subject: MirSubject) -> Iterator[Finding]:
             )
 
 
-def _is_vector_code(subject: MirSubject, instruction: MirInstruction) -> bool:
+def _is_vector_code(context: MirContext, instruction: MirInstruction) -> bool:
     """A copy into a VGPR obeys exec without saying so."""
     if instruction.name == "COPY" and len(instruction.operands) > 1:
         result, source = instruction.operands[:2]
-        return is_vector(subject.function, result) and not source.is_undef and result.parts != source.parts
+        return is_vector(context.function, result) and not source.is_undef and result.parts != source.parts
     return obeys_exec(instruction)
 
 

@@ -71,9 +71,9 @@ from amdgpu_ls.analysis.hazards.registers import first_name
 from amdgpu_ls.analysis.hazards.replays import clash_start, is_left_by_llc
 from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, V_NOP, Latch
 from amdgpu_ls.analysis.hazards.search import hazards
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.waits.hazard_remedies import Remedies
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
@@ -82,23 +82,23 @@ from amdgpu_ls.text.wording import counted
 _HANDED_OVER = "the code that runs next may read {register} before {first} has written it"
 
 
-def check(subject: MirSubject) -> Iterator[Finding]:
-    if not (found := hazards(subject)):
+def check(context: MirContext) -> Iterator[Finding]:
+    if not (found := hazards(context)):
         return
-    code = machine_code(subject)
+    code = machine_code(context)
     for second, group in groupby(found, lambda hazard: code.instruction(hazard.second)):
         together = list(group)
         yield Finding(
             second,
             ". Also, ".join(f"{_risk(code, hazard)}: {_advice(code, hazard)}" for hazard in together[:3]),
             related=dict.fromkeys(cause for hazard in together for cause in _causes(code, hazard)),
-            fix=_fix(subject, together),
-            severity=_severity(subject, code, together),
+            fix=_fix(context, together),
+            severity=_severity(context, code, together),
         )
 
 
-def _severity(subject: MirSubject, code: Code, together: list[Hazard]) -> Severity | None:
-    if subject.configuration.runs_single_passes:
+def _severity(context: MirContext, code: Code, together: list[Hazard]) -> Severity | None:
+    if context.configuration.runs_single_passes:
         return Severity.HINT
     return Severity.INFO if all(is_left_by_llc(code, hazard) for hazard in together) else None
 
@@ -146,8 +146,8 @@ def _causes(code: Code, hazard: Hazard) -> Iterator[tuple[MirInstruction, str]]:
         yield code.instruction(hazard.armed_at), hazard.row.arming.note
 
 
-def _fix(subject: MirSubject, together: list[Hazard]) -> Fix | None:
-    remedies = Remedies(subject)
+def _fix(context: MirContext, together: list[Hazard]) -> Fix | None:
+    remedies = Remedies(context)
     if not all(map(remedies.mend, together)):
         return None
     return Fix(_title(together), remedies.rewrite())

@@ -52,31 +52,31 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
-from amdgpu_ls.analysis.lane_modes.helper_stores import exposed_stores, late_live_mask
-from amdgpu_ls.analysis.lane_modes.modes import Mode
+from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
+from amdgpu_ls.analysis.wqm.helper_stores import exposed_stores, late_live_mask
+from amdgpu_ls.analysis.wqm.modes import Mode
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.whole_quad_mode.repairs import repairs
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
-def check(subject: MirSubject) -> Iterator[Finding]:
-    for store in exposed_stores(subject):
-        yield _finding(subject, store)
+def check(context: MirContext) -> Iterator[Finding]:
+    for store in exposed_stores(context):
+        yield _finding(context, store)
 
 
-def _finding(subject: MirSubject, store: MirInstruction) -> Finding:
-    lanes = exec_contents(subject)[store]
+def _finding(context: MirContext, store: MirInstruction) -> Finding:
+    lanes = exec_contents(context)[store]
     extra = "lanes that are not live" if lanes.mode is Mode.STRICT_WWM else "helper lanes"
     fault = f"this {_noun(store)} also runs in {extra}"
     related = [(lanes.origin, f"{extra} are turned on here")] if lanes.origin else []
-    if late := late_live_mask(subject, store):
+    if late := late_live_mask(context, store):
         copy, switch = late
         related += [(copy, "so this copy of exec holds them"), (switch, "and this does not turn them off")]
-        move = repairs(subject).save_live_mask_earlier(copy)
+        move = repairs(context).save_live_mask_earlier(copy)
         return Finding(
             store,
             f"{fault}: the live mask was saved with them already on; save it before entering WQM",
@@ -84,7 +84,7 @@ def _finding(subject: MirSubject, store: MirInstruction) -> Finding:
             fix=Fix("Save the live mask before entering WQM", move) if move else None,
         )
     advice = "restore exec before it" if lanes.mode.is_strict else "AND exec with the live mask before it"
-    guard = None if lanes.mode.is_strict else repairs(subject).run_in_exact_mode(store)
+    guard = None if lanes.mode.is_strict else repairs(context).run_in_exact_mode(store)
     return Finding(
         store,
         f"{fault}, as exec may still be in {lanes.mode.phrase}; {advice}",

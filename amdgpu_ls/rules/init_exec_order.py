@@ -37,14 +37,14 @@ define amdgpu_gs i64 @lanes() {
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from amdgpu_ls.analysis.control_flow import control_flow
-from amdgpu_ls.analysis.damage import unsure_blocks
+from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.exec_writes import is_exec, writes_exec
 from amdgpu_ls.analysis.masks.exec_setup import Initialisation, ir_initialisations, mir_initialisations
+from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.model.blocks import Function, Inst
+from amdgpu_ls.model.context import IrContext, MirContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import IrSubject, MirSubject
 from amdgpu_ls.passes.fixes.exec_first import put_first_in_ir, put_first_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
@@ -99,19 +99,19 @@ def _deleting(instruction: Inst) -> Fix:
     return Fix("Delete the repeated initialisation", rewrite)
 
 
-def check_ir(subject: IrSubject) -> Iterator[Finding]:
+def check_ir(context: IrContext) -> Iterator[Finding]:
     def repeats(first: IrInstruction, second: IrInstruction) -> bool:
         one, other = ([call.callee_name, *(each.text for each in call.arguments)] for call in (first, second))
         return one == other and not second.name
 
-    return _check(subject.function, ir_initialisations(subject), partial(put_first_in_ir, subject), repeats)
+    return _check(context.function, ir_initialisations(context), partial(put_first_in_ir, context), repeats)
 
 
-def check_mir(subject: MirSubject) -> Iterator[Finding]:
-    if unsure_blocks(subject.function):
+def check_mir(context: MirContext) -> Iterator[Finding]:
+    if unsure_blocks(context.function):
         return iter(())
     return _check(
-        subject.function, mir_initialisations(subject), partial(put_first_in_mir, subject), _repeats_in_mir
+        context.function, mir_initialisations(context), partial(put_first_in_mir, context), _repeats_in_mir
     )
 
 

@@ -46,16 +46,16 @@ body: |
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.masks.lane_masks import unmasked_branches
-from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.passes.mask_branches import mask_with_exec
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
-def check(subject: MirSubject) -> Iterator[Finding]:
+def check(context: MirContext) -> Iterator[Finding]:
     taken: set[str] = set()
-    for branch, culprits in unmasked_branches(subject).items():
-        masked = mask_with_exec(subject, branch, taken)
+    for branch, culprits in unmasked_branches(context).items():
+        masked = mask_with_exec(context, branch, taken)
         yield Finding(
             branch,
             "this branch also tests lanes that are off, and their bits may be set; AND the mask with exec",

@@ -70,12 +70,12 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.pending_waits import Reason, Shortfall, missing_waits
+from amdgpu_ls.analysis.waitcnt import MissingWait, Reason, missing_waits
 from amdgpu_ls.isa.waits import wait_text
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.waits.counter_waits import add_waits
 from amdgpu_ls.passes.waits.wait_site import waits_above
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
@@ -107,27 +107,27 @@ _MESSAGES = {
 }
 
 
-def check(subject: MirSubject) -> Iterator[Finding]:
-    for shortfalls in missing_waits(subject):
+def check(context: MirContext) -> Iterator[Finding]:
+    for shortfalls in missing_waits(context):
         first, *later = shortfalls
-        rewrite = add_waits(subject, shortfalls)
+        rewrite = add_waits(context, shortfalls)
         title = f"Wait for {wait_text(first.wait)}" + (", and again for the later uses" if later else "")
         yield Finding(
             first.instruction,
             _message(first),
-            related=_evidence(subject, first, later),
+            related=_evidence(context, first, later),
             fix=Fix(title, rewrite) if rewrite else None,
-            severity=_severity(subject, first),
+            severity=_severity(context, first),
         )
 
 
-def _severity(subject: MirSubject, shortfall: Shortfall) -> Severity | None:
-    if subject.configuration.runs_single_passes:
+def _severity(context: MirContext, shortfall: MissingWait) -> Severity | None:
+    if context.configuration.runs_single_passes:
         return Severity.HINT
     return Severity.INFO if shortfall.is_latent else None
 
 
-def _message(shortfall: Shortfall) -> str:
+def _message(shortfall: MissingWait) -> str:
     fault = _MESSAGES[shortfall.reason].format(register=shortfall.register, noun=shortfall.culprits[-1].noun)
     if shortfall.is_latent:
         fault += ", which matters if there are writes to publish from before this function"
@@ -135,13 +135,13 @@ def _message(shortfall: Shortfall) -> str:
 
 
 def _evidence(
-    subject: MirSubject, first: Shortfall, later: list[Shortfall]
+    context: MirContext, first: MissingWait, later: list[MissingWait]
 ) -> Iterator[tuple[MirInstruction, str]]:
     culprits = {each.instruction: each.noun for each in first.culprits if each.instruction}
     for culprit, noun in list(culprits.items())[-_MOST_RELATED:]:
         yield culprit, f"this {noun} may not have finished"
     for above in waits_above(first.instruction):
-        wait = wait_of(above, subject.target) or {}
+        wait = wait_of(above, context.target) or {}
         if lax := {counter: wait[counter] for counter in first.wait if counter in wait}:
             is_unordered = not lax.keys().isdisjoint(first.unordered)
             why = (

@@ -48,13 +48,13 @@ from amdgpu_ls.analysis.operands.operand_slots import (
     missing_implicit_operands,
     shape_of,
 )
-from amdgpu_ls.isa.opcodes import Slot
+from amdgpu_ls.isa.opcodes import OperandInfo
 from amdgpu_ls.isa.registers import Bank, is_class_or_bank
 from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.waits import decode_wait, is_wait, wait_limits
+from amdgpu_ls.model.context import IrContext, MirContext
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import IrSubject, MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
@@ -73,20 +73,20 @@ _PAIRED = {
 }
 
 
-def check_ir(subject: IrSubject) -> Iterator[Finding]:
-    for span, reason, definition in type_mismatches(subject):
+def check_ir(context: IrContext) -> Iterator[Finding]:
+    for span, reason, definition in type_mismatches(context):
         yield Finding(span, reason, related=[(definition, "it is defined here")] if definition else [])
 
 
-def check_mir(subject: MirSubject) -> Iterator[Finding]:
-    if not subject.target.is_amdgcn:
+def check_mir(context: MirContext) -> Iterator[Finding]:
+    if not context.target.is_amdgcn:
         return
-    classes, target = subject.function.register_classes, subject.target
-    for instruction in subject.function.instructions:
+    classes, target = context.function.register_classes, context.target
+    for instruction in context.function.instructions:
         own = tuple([classes.get(operand.name, "") for operand in instruction.operands]) if classes else ()
         if not _is_sound(instruction.syntax, own, target) and not has_unknown_operand(instruction):
             yield from _faults(instruction, classes, target)
-    yield from _unclear_classes(subject.function)
+    yield from _unclear_classes(context.function)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -129,7 +129,7 @@ def _wrong_count(instruction: MirInstruction) -> Finding | None:
     return Finding(at, f"`{opcode.name}` takes {least}{wanted}, not {len(explicit) - opcode.def_count}")
 
 
-def _count(number: int, noun: str, slots: tuple[Slot, ...]) -> str:
+def _count(number: int, noun: str, slots: tuple[OperandInfo, ...]) -> str:
     names = f" ({', '.join(slot.name for slot in slots)})" if slots and all(s.name for s in slots) else ""
     return counted(number, noun) + names
 
@@ -170,7 +170,9 @@ def _resizing_copy(copy: MirInstruction) -> Iterator[Finding]:
             yield Finding(copy.operand_span(1), message)
 
 
-def _explain(how: Misfit, place: str, operand: Operand, class_name: str, slot: Slot, target: Target) -> str:
+def _explain(
+    how: Misfit, place: str, operand: Operand, class_name: str, slot: OperandInfo, target: Target
+) -> str:
     given = f"`{operand.spelling}`"
     if how is Misfit.SUBREGISTER:
         return f"`{operand.name}` is a `{class_name}`, which has no `{operand.subregister}`"
@@ -192,7 +194,7 @@ def _explain(how: Misfit, place: str, operand: Operand, class_name: str, slot: S
     return f"{place} must be {' or '.join(wanted)}{wave}, but {given} is {_describe(shape)}"
 
 
-def _follows_wave_size(slot: Slot, target: Target) -> bool:
+def _follows_wave_size(slot: OperandInfo, target: Target) -> bool:
     anywhere = slot.possible_classes(make_target("amdgcn", None))
     return bool(target.wave_size) and len({each.bits for each in anywhere}) > 1
 

@@ -6,10 +6,10 @@ from functools import cache
 
 from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.discovery import collect
+from amdgpu_ls.model.context import AnyContext, IrContext, MirContext
 from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject
 from amdgpu_ls.rules.finding import Finding, Severity
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Section
@@ -24,8 +24,8 @@ class Rule:
 
     The last two each hold a whole file in a fenced block, tagged `llvm` or `mir`, which the tests check.
     """
-    check_ir: Callable[[IrSubject], Iterable[Finding]] | None = None
-    check_mir: Callable[[MirSubject], Iterable[Finding]] | None = None
+    check_ir: Callable[[IrContext], Iterable[Finding]] | None = None
+    check_mir: Callable[[MirContext], Iterable[Finding]] | None = None
     check_globals: Callable[[IrGlobals, ModuleView], Iterable[Finding]] | None = None
     check_comments: Callable[[Section, Script], Iterable[Finding]] | None = None
     """Its spans count the section's own lines, as comments have no code line."""
@@ -40,9 +40,9 @@ class Rule:
     def summary(self) -> str:
         return self.documentation.strip().partition("\n")[0]
 
-    def holds_for(self, subject: AnySubject) -> bool:
-        is_in_stage = subject.stage is Stage.IR or self.first_stage <= subject.stage <= self.last_stage
-        return is_in_stage and (subject.target.is_amdgcn or not self.amdgpu_only)
+    def holds_for(self, context: AnyContext) -> bool:
+        is_in_stage = context.stage is Stage.IR or self.first_stage <= context.stage <= self.last_stage
+        return is_in_stage and (context.target.is_amdgcn or not self.amdgpu_only)
 
 
 @cache

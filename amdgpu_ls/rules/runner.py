@@ -6,11 +6,11 @@ from functools import partial
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.changes.matching import Change
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.context import AnyContext, is_ir, is_mir
 from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
-from amdgpu_ls.model.subject import AnySubject, is_ir, is_mir
 from amdgpu_ls.rules.finding import Finding, Severity
 from amdgpu_ls.rules.rule import Rule, all_rules
 from amdgpu_ls.syntax.run_lines import Script
@@ -39,31 +39,31 @@ class Verdict(NamedTuple):
         )
 
 
-def check_function(subject: AnySubject, rules: Iterable[Rule] | None = None) -> Iterator[Verdict]:
-    checked = _checked_ahead(subject)
+def check_function(context: AnyContext, rules: Iterable[Rule] | None = None) -> Iterator[Verdict]:
+    checked = _checked_ahead(context)
     for rule in all_rules().values() if rules is None else rules:
-        yield from checked[rule.code] if rule.code in checked else _verdicts(rule, subject)
+        yield from checked[rule.code] if rule.code in checked else _verdicts(rule, context)
 
 
-def check_ahead(subject: AnySubject) -> bool:
+def check_ahead(context: AnyContext) -> bool:
     """Runs one more rule, whose verdicts `check_function` will then have. False if none was left."""
-    checked = _checked_ahead(subject)
+    checked = _checked_ahead(context)
     rule = next((rule for code, rule in all_rules().items() if code not in checked), None)
     if rule:
-        checked[rule.code] = _verdicts(rule, subject)
+        checked[rule.code] = _verdicts(rule, context)
     return rule is not None
 
 
-@remembered
-def _checked_ahead(subject: AnySubject) -> dict[str, list[Verdict]]:
+@analysis
+def _checked_ahead(context: AnyContext) -> dict[str, list[Verdict]]:
     return {}
 
 
-def _verdicts(rule: Rule, subject: AnySubject) -> list[Verdict]:
-    if rule.check_mir and is_mir(subject) and rule.holds_for(subject):
-        return _guarded(rule, partial(rule.check_mir, subject), subject.function.span)
-    if rule.check_ir and is_ir(subject) and rule.holds_for(subject):
-        return _guarded(rule, partial(rule.check_ir, subject), subject.function.span)
+def _verdicts(rule: Rule, context: AnyContext) -> list[Verdict]:
+    if rule.check_mir and is_mir(context) and rule.holds_for(context):
+        return _guarded(rule, partial(rule.check_mir, context), context.function.span)
+    if rule.check_ir and is_ir(context) and rule.holds_for(context):
+        return _guarded(rule, partial(rule.check_ir, context), context.function.span)
     return []
 
 

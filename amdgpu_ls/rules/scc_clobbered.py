@@ -41,8 +41,8 @@ from amdgpu_ls.analysis.changes.scc_changes import new_clobbers
 from amdgpu_ls.analysis.inline_asm import AsmInstruction
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.analysis.scc_flow import clobbers, may_use_scc, undeclared_scc_write
+from amdgpu_ls.model.context import IrContext, MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import IrSubject, MirSubject
 from amdgpu_ls.passes.fixes.scc_clobbers import declare_in_ir, declare_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
@@ -59,8 +59,8 @@ def _declaring(rewrite: Rewrite | None) -> Fix | None:
     return Fix("Declare that it clobbers SCC", rewrite) if rewrite else None
 
 
-def check_ir(subject: IrSubject) -> Iterator[Finding]:
-    code = subject.function.instructions
+def check_ir(context: IrContext) -> Iterator[Finding]:
+    code = context.function.instructions
     hidden = [(call, write) for call in code if call.asm and (write := undeclared_scc_write(call))]
     conditions = list(filter(may_use_scc, code)) if hidden else []
     for call, write in hidden:
@@ -74,16 +74,16 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
         )
 
 
-def check_mir(subject: MirSubject) -> Iterator[Finding]:
-    function = subject.function
+def check_mir(context: MirContext) -> Iterator[Finding]:
+    function = context.function
     if not function.opcodes.isdisjoint(("INLINEASM", "INLINEASM_BR")):
         for instruction in function.instructions:
             write = undeclared_scc_write(instruction)
             if write and not instruction.writes_scc:
-                yield _in_assembly(subject, instruction, write)
-    if function.is_damaged:  # the lost line may read or write SCC
+                yield _in_assembly(context, instruction, write)
+    if function.has_parse_error:  # the lost line may read or write SCC
         return
-    for producer, writer, reader in clobbers(subject):
+    for producer, writer, reader in clobbers(context):
         yield Finding(
             reader,
             _overwritten(producer, writer),
@@ -102,8 +102,8 @@ def _overwritten(producer: MirInstruction, writer: MirInstruction) -> str:
     return f"this reads SCC from `{writer.name}`, which overwrote the result of `{producer.name}`"
 
 
-def _in_assembly(subject: MirSubject, asm: MirInstruction, write: AsmInstruction) -> Finding:
-    flow = register_flow(subject)
+def _in_assembly(context: MirContext, asm: MirInstruction, write: AsmInstruction) -> Finding:
+    flow = register_flow(context)
     readers = list(flow.readers_from(asm.block, asm.index + 1, SCC))
     producers = [each for each in flow.writers_at(asm.block, asm.index, SCC) if each and readers]
     return Finding(
@@ -113,7 +113,7 @@ def _in_assembly(subject: MirSubject, asm: MirInstruction, write: AsmInstruction
             *((producer, "SCC is produced here") for producer in producers),
             *((reader, "and read here, after the assembly") for reader in readers),
         ],
-        fix=_declaring(declare_in_mir(subject, asm)),
+        fix=_declaring(declare_in_mir(context, asm)),
         severity=None if readers else Severity.HINT,
     )
 

@@ -69,23 +69,23 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.stale_scalars import stale_reads
-from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.analysis.temporal_divergence import stale_reads
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.passes.fixes.per_lane_copies import copy_in_loop
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
-def check(subject: MirSubject) -> Iterator[Finding]:
+def check(context: MirContext) -> Iterator[Finding]:
     taken: set[str] = set()
-    for read in {(each.reader, each.operand): each for each in stale_reads(subject)}.values():
+    for read in {(each.reader, each.operand): each for each in stale_reads(context)}.values():
         if read.is_mask:
             what = "a lane mask from a divergent loop, which has lost the bits of the lanes that left early"
             advice = "merge each iteration's mask with the one before"
         else:
             what = "a scalar from a divergent loop, so lanes that left early read the last iteration's value"
             advice = "copy it to a VGPR inside the loop"
-        copied = copy_in_loop(subject, read, taken)
+        copied = copy_in_loop(context, read, taken)
         is_direct = any(result.overlaps(read.operand.parts) for result in read.writer.defs)
         yield Finding(
             read.reader.span_of(read.operand),

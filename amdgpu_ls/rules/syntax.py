@@ -27,11 +27,11 @@ define i32 @twice(i32 %x) {
 
 from collections.abc import Iterable, Iterator
 
+from amdgpu_ls.model.context import IrContext, MirContext
 from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
 from amdgpu_ls.model.ir.mentions import name_from
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.module import Module, ModuleView
-from amdgpu_ls.model.subject import IrSubject, MirSubject
 from amdgpu_ls.rules.finding import Finding, Severity
 from amdgpu_ls.rules.respelling import respelling
 from amdgpu_ls.rules.rule import Rule
@@ -49,10 +49,10 @@ _NUMBERED_LISTS = {
 }
 
 
-def check_ir(subject: IrSubject) -> Iterator[Finding]:
-    function = subject.function
+def check_ir(context: IrContext) -> Iterator[Finding]:
+    function = context.function
     yield from _ir_problems(function.problems, function.cuts)
-    yield from _redefined_globals(function.cuts[:1], subject.module)
+    yield from _redefined_globals(function.cuts[:1], context.module)
     for name, span, first in function.redefinitions:
         yield _redefinition(f"%{name}", span, first)
 
@@ -62,10 +62,10 @@ def check_globals(entities: IrGlobals, module: ModuleView) -> Iterator[Finding]:
     yield from _redefined_globals(entities.cuts, module)
 
 
-def check_mir(subject: MirSubject) -> Iterator[Finding]:
-    function = subject.function
+def check_mir(context: MirContext) -> Iterator[Finding]:
+    function = context.function
     yield from (Finding(problem.span, problem.message) for problem in function.problems)
-    if function.name and subject.module.ask(Module.count_machine_functions, function.name) > 1:
+    if function.name and context.module.ask(Module.count_machine_functions, function.name) > 1:
         yield _redefinition(function.name, function.span, None)
     first: dict[str, Span] = {}
     for name, span in _mir_definitions(function):
@@ -100,7 +100,9 @@ def _redefined_globals(cuts: Iterable[Cut], module: ModuleView) -> Iterator[Find
 
 
 def _mir_definitions(function: MirFunction) -> Iterator[tuple[str, Span]]:
-    yield from ((block.name, block.span) for block in function.blocks if block.name and not block.is_damaged)
+    yield from (
+        (block.name, block.span) for block in function.blocks if block.name and not block.has_parse_error
+    )
     for key, prefix in _NUMBERED_LISTS.items():
         for item in function.items(key):
             if number := item.get("id"):

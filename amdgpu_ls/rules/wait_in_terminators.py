@@ -48,25 +48,25 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.damage import unsure_blocks
-from amdgpu_ls.analysis.stray_waits import guarded_terminators, stray_waits
+from amdgpu_ls.analysis.parse_recovery import unsure_blocks
+from amdgpu_ls.analysis.terminator_waits import guarded_terminators, stray_waits
 from amdgpu_ls.isa.waits import is_wait
-from amdgpu_ls.model.subject import MirSubject
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.passes.waits.terminator_waits import relocate
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
-def check(subject: MirSubject) -> Iterator[Finding]:
-    if not any(map(is_wait, subject.function.opcodes)):
+def check(context: MirContext) -> Iterator[Finding]:
+    if not any(map(is_wait, context.function.opcodes)):
         return
-    for block in subject.function.blocks:
+    for block in context.function.blocks:
         # A label that did not parse would make two blocks look like one.
-        if block in unsure_blocks(subject.function) or not (stray := stray_waits(block)):
+        if block in unsure_blocks(context.function) or not (stray := stray_waits(block)):
             continue
-        relocation = relocate(subject, stray)
+        relocation = relocate(context, stray)
         for wait in stray.waits:
-            guarded = guarded_terminators(subject, wait)
+            guarded = guarded_terminators(context, wait)
             advice = (
                 "it guards a terminator, so it cannot move up past it" if guarded else "move it above them"
             )

@@ -7,7 +7,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.section import Section
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 
 
 def place_of(server: Server, arguments: tuple[object, ...]) -> tuple[Document, int]:

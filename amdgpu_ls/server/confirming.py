@@ -7,7 +7,7 @@ from amdgpu_ls.server.uris import file_name
 from amdgpu_ls.text.buffer import Buffer
 from amdgpu_ls.text.diff import line_edits, unified
 from amdgpu_ls.text.span import Edit
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 
 _APPLY = "Apply"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from lsprotocol import types
 
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 
 
 class Lens(NamedTuple):

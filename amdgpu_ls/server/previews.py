@@ -7,15 +7,15 @@ from functools import partial
 
 from lsprotocol import types
 
-from amdgpu_ls.llvm.process import Cancelled
-from amdgpu_ls.llvm.transforms import TransformError, WrongUseError
+from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
+from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.passes.registry import built_in_passes
 from amdgpu_ls.server.progress import compiling
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.uris import file_name
 from amdgpu_ls.server.viewer import Page, is_left
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.functions import function_name_at
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import function_name_at
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.compiled import compiled_view
 from amdgpu_ls.workspace.previews.edits import FollowedFix, pass_view

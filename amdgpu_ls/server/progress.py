@@ -9,7 +9,7 @@ from uuid import uuid4
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from amdgpu_ls.llvm.process import Cancellation
+from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.server.markup import unlinked
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread

@@ -5,9 +5,9 @@ from lsprotocol import types
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.server.connection import NAME
 from amdgpu_ls.server.server import Server
-from amdgpu_ls.workspace.diagnostic import Diagnostic
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.limits import within_limit
+from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.limits import within_limit
 
 _SEVERITIES = {
     Severity.ERROR: types.DiagnosticSeverity.Error,

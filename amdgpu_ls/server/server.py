@@ -18,8 +18,8 @@ from amdgpu_ls.server.stdio import serve
 from amdgpu_ls.server.viewer import Viewer
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Edit, Position, Span
-from amdgpu_ls.workspace.collector import starting_up
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.gc_tuning import starting_up
 from amdgpu_ls.workspace.settings import Settings
 from amdgpu_ls.workspace.warm_up import warm_up
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 
 
 class DocumentTasks:

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 
 from lsprotocol import types
 
-from amdgpu_ls.llvm.guardian import guarded
+from amdgpu_ls.llvm.programs.reaper import guarded
 from amdgpu_ls.server.connection import Connection
 from amdgpu_ls.text.diff import first_difference
 from amdgpu_ls.workspace.previews.view import View

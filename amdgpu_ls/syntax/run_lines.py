@@ -6,7 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.syntax.shell_words import Command, commands_in
 
@@ -48,7 +48,7 @@ class Script(NamedTuple):
     """The script that wrote the checks, such as `update_llc_test_checks.py`."""
 
 
-@remembered
+@analysis
 def lit_directives(section: Section) -> tuple[Directive, ...]:
     text = "\n".join(section.lines)
     if not any(keyword in text for keyword in ("RUN:", "XFAIL:", "DEFINE:", "END.", "FileCheck", "NOTE: A")):

@@ -1,7 +1,7 @@
 """Loads the rules, grammars and tables, which are otherwise loaded on first use."""
 
 from amdgpu_ls.syntax.section import Language
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.settings import Settings
 
 _SAMPLE = """\

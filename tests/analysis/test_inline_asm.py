@@ -7,7 +7,7 @@ from tests.support.snippets import document, ir, mir
 def assembly_in(text):
     opened = document(text)
     (section,) = opened.source.functions()
-    return next(filter(None, map(read_assembly, opened.subject(section).function.instructions)))
+    return next(filter(None, map(read_assembly, opened.context(section).function.instructions)))
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,9 @@ from tools.corpus import codegen_tests, files_in
 from tools.uniformity import STOPS, compare, compare_file
 
 
-def subject_of(text):
+def context_of(text):
     opened = document(text)
-    return opened.subject(next(iter(opened.source.functions())))
+    return opened.context(next(iter(opened.source.functions())))
 
 
 def shader(body):
@@ -116,8 +116,8 @@ MIR_CASES = {
 
 @pytest.mark.parametrize("name", IR_CASES)
 def test_ir_values(name):
-    subject = subject_of(IR_CASES[name])
-    values, divergent = subject.function.values, uniformity(subject).divergent
+    context = context_of(IR_CASES[name])
+    values, divergent = context.function.values, uniformity(context).divergent
     assert {name for name in values if values[name] in divergent} == {
         each for each in values if each[0] == "d"
     }
@@ -125,10 +125,10 @@ def test_ir_values(name):
 
 @pytest.mark.parametrize("name", MIR_CASES)
 def test_mir_values(name):
-    subject = subject_of(MIR_CASES[name])
-    for instruction in subject.function.instructions:
+    context = context_of(MIR_CASES[name])
+    for instruction in context.function.instructions:
         for result in instruction.defs:
-            assert bool(register_divergence(subject, instruction, result)) == result.name.startswith("%d_")
+            assert bool(register_divergence(context, instruction, result)) == result.name.startswith("%d_")
 
 
 @pytest.mark.llvm
@@ -144,7 +144,7 @@ def test_llvm_says_the_same(name):
 
 def test_a_phi_of_two_exits_is_divergent_if_one_exit_is():
     """LLVM 22 calls it uniform, but some lanes can leave by `b` and the rest later by `loop`."""
-    subject = subject_of(
+    context = context_of(
         shader("""br label %loop
         loop: %i = phi i32 [0, %entry], [%next, %b]
           %next = add i32 %i, 1
@@ -154,30 +154,30 @@ def test_a_phi_of_two_exits_is_divergent_if_one_exit_is():
         out: %way = phi i32 [0, %loop], [1, %b]
           ret void""")
     )
-    assert uniformity(subject).divergent[subject.function.values["way"]].cause is Cause.JOIN
+    assert uniformity(context).divergent[context.function.values["way"]].cause is Cause.JOIN
 
 
 def test_the_chain_leads_through_the_branch_to_the_source():
-    subject = subject_of(LOOP)
-    fact = uniformity(subject).divergent[subject.function.values["d.after"]]
+    context = context_of(LOOP)
+    fact = uniformity(context).divergent[context.function.values["d.after"]]
     assert [link.cause for link in fact.chain()] == [Cause.LOOP_EXIT, Cause.CONDITION, Cause.SOURCE]
     assert fact.source.at.name == "d"
     assert fact.is_assumed
 
 
 def test_a_real_source_is_preferred_to_an_assumed_one():
-    subject = subject_of(
+    context = context_of(
         shader("""%id = call i32 @llvm.amdgcn.workitem.id.x()
         %far = add i32 %id, 1
         %both = select i1 %d, i32 %far, i32 0
         ret void""")
     )
-    fact = uniformity(subject).divergent[subject.function.values["both"]]
+    fact = uniformity(context).divergent[context.function.values["both"]]
     assert (fact.source.at.name, fact.is_assumed) == ("id", False)
 
 
 def test_a_register_with_two_writes_is_divergent_after_ssa():
-    subject = subject_of(
+    context = context_of(
         mir("""
         bb.0:
           %0:vgpr_32 = V_MOV_B32_e32 0, implicit $exec
@@ -188,13 +188,13 @@ def test_a_register_with_two_writes_is_divergent_after_ssa():
         bb.2:
           %2:vgpr_32 = COPY %0""")
     )
-    inside, after = (block.instructions[-1] for block in subject.function.blocks[1:])
-    assert not register_divergence(subject, inside, inside.operands[1])
-    assert register_divergence(subject, after, after.operands[1])
+    inside, after = (block.instructions[-1] for block in context.function.blocks[1:])
+    assert not register_divergence(context, inside, inside.operands[1])
+    assert register_divergence(context, after, after.operands[1])
 
 
 def test_controlling_branches():
-    subject = subject_of(
+    context = context_of(
         shader("""br i1 %d, label %a, label %end
         a: br i1 %u, label %loop, label %end
         loop: br i1 %d, label %loop, label %b
@@ -202,8 +202,8 @@ def test_controlling_branches():
         end: ret void""")
     )
     found = {
-        block.name: [branch.block.name for branch in controlling_branches(subject, block)]
-        for block in subject.function.blocks
+        block.name: [branch.block.name for branch in controlling_branches(context, block)]
+        for block in context.function.blocks
     }
     assert found == {"entry": [], "a": ["entry"], "loop": ["loop", "entry"], "b": ["entry"], "end": []}
 
@@ -214,8 +214,8 @@ def test_a_long_chain_of_early_exits():
     body = "\n".join(
         ["br label %b0", *blocks, "b1500: br label %end", f"end: %way = phi i32 {ways}", "ret void"]
     )
-    subject = subject_of(shader(body))
-    assert subject.function.values["way"] in uniformity(subject).divergent
+    context = context_of(shader(body))
+    assert context.function.values["way"] in uniformity(context).divergent
 
 
 def test_past_the_budget_no_join_is_lost():
@@ -230,9 +230,9 @@ def test_past_the_budget_no_join_is_lost():
           %same = add i32 %n, 1
           br label %end
         end: ret void"""
-    subject = subject_of(shader("\n".join(["br label %b0", *exits, last])))
-    divergent = uniformity(subject).divergent
-    assert [name for name, value in subject.function.values.items() if value in divergent] == ["d", "way"]
+    context = context_of(shader("\n".join(["br label %b0", *exits, last])))
+    divergent = uniformity(context).divergent
+    assert [name for name, value in context.function.values.items() if value in divergent] == ["d", "way"]
 
 
 def random_function(rng, name):
@@ -266,7 +266,7 @@ def test_random_control_flow_against_llvm():
     differing = [each for each in verdicts if each.ours != each.llvms]
     assert len(differing) < len(verdicts) / 100
     for each in differing:
-        if all(cycle.is_reducible for cycle in cycles_of(subject_of(functions[each.function]).function).all):
+        if all(cycle.is_reducible for cycle in cycles_of(context_of(functions[each.function]).function).all):
             assert each.ours, functions[each.function]
             assert re.fullmatch(r"%p\d", each.name), "only a phi of a loop's exits may differ"
 

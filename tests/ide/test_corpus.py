@@ -9,8 +9,8 @@ from amdgpu_ls.ide.names.search import name_at, names_on
 from amdgpu_ls.ide.names.symbol import Space
 from amdgpu_ls.ide.navigation import definitions_of
 from amdgpu_ls.ide.rename import RenameError, rename
+from amdgpu_ls.model.context import is_ir
 from amdgpu_ls.model.ir.globals import read_ir_globals
-from amdgpu_ls.model.subject import is_ir
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Position
@@ -25,10 +25,10 @@ def parsed_uses(document, section):
     """Where the parsers, which navigation does not use, see a name that the file must define."""
     if not section.is_function:
         mentions = read_ir_globals(section.code.lines).mentions if section.is_ir else []
-    elif is_ir(subject := document.subject(section)):
-        mentions = subject.function.mentions
+    elif is_ir(context := document.context(section)):
+        mentions = context.function.mentions
     else:
-        return list(_machine_uses(subject.function, document.module.has_ir))
+        return list(_machine_uses(context.function, document.module.has_ir))
     return [each.span for each in mentions if not each.is_definition and not _is_implied(each, document)]
 
 

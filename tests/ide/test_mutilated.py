@@ -57,7 +57,7 @@ def ask_about_the_file(document):
             columns = [0, *(at for token in found for at in token[:2]), len(section.code.lines[line])]
             assert columns == sorted(columns)
         if section.is_function:
-            assert all(hint.position.line in code for hint in hints(document.subject(section), code, {}))
+            assert all(hint.position.line in code for hint in hints(document.context(section), code, {}))
 
 
 def ask_at(document, position, name):

@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 from amdgpu_ls.isa.immediates import describe, describe_asm_flags, describe_asm_operand
-from amdgpu_ls.isa.opcodes import Accepts, opcode
+from amdgpu_ls.isa.opcodes import OperandType, opcode
 from amdgpu_ls.isa.registers import Bank
 from amdgpu_ls.isa.target import make_target
 
@@ -44,7 +44,7 @@ def instruction(name, target, values):
     found = opcode(name)
     texts = []
     for index, slot in enumerate(found.operands):
-        if slot.name in values or slot.accepts is Accepts.IMMEDIATE or not slot.register_class(target):
+        if slot.name in values or slot.accepts is OperandType.IMMEDIATE or not slot.register_class(target):
             texts.append(str(values.get(slot.name, DEFAULTS.get(slot.name, 0))))
         elif slot.tied_to is not None:
             texts.append(texts[slot.tied_to])

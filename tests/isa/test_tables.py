@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from amdgpu_ls.isa.intrinsics import intrinsic, intrinsic_names
-from amdgpu_ls.isa.opcodes import UNKNOWN, Accepts, mir_opcode_names, opcode, opcode_names
+from amdgpu_ls.isa.opcodes import UNKNOWN, OperandType, mir_opcode_names, opcode, opcode_names
 from amdgpu_ls.isa.registers import (
     Bank,
     preserved_by,
@@ -124,12 +124,12 @@ def test_what_slots_accept():
     fmac = opcode("V_FMAC_F32_e32")
     assert (fmac.def_count, fmac.implicit_uses) == (1, ("mode", "exec"))
     assert [(slot.accepts, slot.float_bits, slot.tied_to) for slot in fmac.operands] == [
-        (Accepts.REGISTER, None, None),
-        (Accepts.REGISTER_OR_IMMEDIATE, 32, None),
-        (Accepts.REGISTER, None, None),
-        (Accepts.REGISTER, None, 0),
+        (OperandType.REGISTER, None, None),
+        (OperandType.REGISTER_OR_IMMEDIATE, 32, None),
+        (OperandType.REGISTER, None, None),
+        (OperandType.REGISTER, None, 0),
     ]
-    assert opcode("S_BRANCH").operands[0].accepts is Accepts.BLOCK
+    assert opcode("S_BRANCH").operands[0].accepts is OperandType.BLOCK
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,13 @@
 
 import pytest
 
-from amdgpu_ls.llvm.discovery import choose_llvm
-from amdgpu_ls.llvm.excerpt import cut
+from amdgpu_ls.llvm.inputs.excerpt import cut
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
+from amdgpu_ls.llvm.inputs.tags import tagged
 from amdgpu_ls.llvm.invoke import run_llvm
-from amdgpu_ls.llvm.process import Cancellation
-from amdgpu_ls.llvm.snapshot import Snapshot
-from amdgpu_ls.llvm.tags import tagged
-from amdgpu_ls.llvm.verifier import verify
+from amdgpu_ls.llvm.programs.discovery import choose_llvm
+from amdgpu_ls.llvm.programs.process import Cancellation
+from amdgpu_ls.llvm.verification.verifier import verify
 from amdgpu_ls.syntax.section import Language
 from tools.corpus import files_in, opened, text_of, validity
 

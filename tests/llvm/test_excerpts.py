@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from amdgpu_ls.llvm.discovery import choose_llvm
-from amdgpu_ls.llvm.excerpt import cut, excerpt_of
+from amdgpu_ls.llvm.inputs.excerpt import cut, excerpt_of
+from amdgpu_ls.llvm.inputs.respelling import with_old_spellings
 from amdgpu_ls.llvm.invoke import run_llvm
-from amdgpu_ls.llvm.respelling import with_old_spellings
+from amdgpu_ls.llvm.programs.discovery import choose_llvm
 from amdgpu_ls.model.configuration import Overrides, configurations
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Language

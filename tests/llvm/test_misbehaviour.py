@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from amdgpu_ls.llvm import attempt
+from amdgpu_ls.llvm.verification import attempt
 from tests.support.commands import cli, cli_json
 from tests.support.mocks import MockLlc, findings, is_running, machine_file, needs_shell, places
 

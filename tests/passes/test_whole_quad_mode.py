@@ -162,7 +162,7 @@ def test_ssa_code_gets_a_phi_for_the_live_mask():
 
 def test_each_change_has_a_reason():
     opened = document((CASES / "core" / "wqm-needs.mir").read_text())
-    rewrite = built_in_passes()[NAME].run(opened.subject(list(opened.source.functions())[-1]))
+    rewrite = built_in_passes()[NAME].run(opened.context(list(opened.source.functions())[-1]))
     reasons = " ".join(reason for _, reason in rewrite.reasons)
     assert all(
         words in reasons for words in ("live mask", "whole quad mode", "whole wave mode", "exact mode")
@@ -176,4 +176,4 @@ def test_each_change_has_a_reason():
 def test_it_says_why_it_does_not_apply(body, reason):
     opened = document(mir(body))
     (section,) = opened.source.functions()
-    assert reason in built_in_passes()[NAME].why_not(opened.subject(section))
+    assert reason in built_in_passes()[NAME].why_not(opened.context(section))

@@ -7,7 +7,7 @@ from textwrap import dedent, indent
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.buffer import edited
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.settings import Settings
 
 _MARKER = re.compile(r" *[;#] (expect|expect-compiled|needs): ([-\w, ]+)$", re.MULTILINE)
@@ -83,5 +83,5 @@ def after_pass(name, text, **settings):
     edits, declared = [], set()
     for section in opened.source.functions():
         with suppress(NotApplicable):
-            edits += built_in_passes()[name].run(opened.subject(section)).edits(section, declared)
+            edits += built_in_passes()[name].run(opened.context(section)).edits(section, declared)
     return edited(unmarked(text), edits)

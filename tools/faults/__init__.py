@@ -12,7 +12,7 @@ from typing import NamedTuple
 from amdgpu_ls.discovery import collect
 from amdgpu_ls.syntax.section import Kind as SectionKind
 from amdgpu_ls.syntax.section import Section
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import final_mir, opened
 
 

@@ -4,10 +4,10 @@ import random
 import re
 from collections.abc import Iterator
 
+from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import is_mir
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 from tools.faults import Fault, Kind, machine_functions, with_line
 from tools.faults.scalar_model import Wave
 
@@ -18,11 +18,11 @@ _RUNS = 40
 def drop_mask(document: Document, rng: random.Random) -> Iterator[Fault]:
     sections = [each for each in machine_functions(document) if "CBRANCH_VCC" in "".join(each.lines)]
     for section in rng.sample(sections, len(sections)):
-        subject = document.subject(section)
-        assert is_mir(subject)
-        masks = list(filter(_masks_with_exec, subject.function.instructions))
+        context = document.context(section)
+        assert is_mir(context)
+        masks = list(filter(_masks_with_exec, context.function.instructions))
         for mask in rng.sample(masks, len(masks)):
-            if any(_decides_a_branch(subject.function, mask, seed) for seed in range(_RUNS)):
+            if any(_decides_a_branch(context.function, mask, seed) for seed in range(_RUNS)):
                 line = section.file_line(mask.line)
                 text = re.sub(r"\$exec(_lo)?\b", "-1", document.buffer.lines[line], count=1)
                 yield Fault(section.name, with_line(document, line, text), f"line {line + 1}: {text.strip()}")

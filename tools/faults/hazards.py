@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from amdgpu_ls.model.mir.reader import read_mir_function
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import opened, run, target_flags
 from tools.faults import Fault, Kind, machine_functions, with_line
 

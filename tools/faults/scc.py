@@ -6,8 +6,8 @@ llc's verifier is the judge: with the new write marked dead, it must find SCC un
 import random
 from collections.abc import Iterator
 
-from amdgpu_ls.model.subject import is_mir
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.model.context import is_mir
+from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import run, target_flags
 from tools.faults import Fault, Kind, machine_functions, with_line
 
@@ -23,11 +23,11 @@ _WRITES = (
 def clobber(document: Document, rng: random.Random) -> Iterator[Fault]:
     sections = [each for each in machine_functions(document) if "$scc" in "".join(each.lines)]
     for section in rng.sample(sections, len(sections)):
-        subject = document.subject(section)
-        assert is_mir(subject)
+        context = document.context(section)
+        assert is_mir(context)
         readers = [
             each
-            for each in subject.function.instructions
+            for each in context.function.instructions
             if "scc" in each.opcode.implicit_uses and not each.bundle
         ]
         if not readers:
@@ -39,7 +39,7 @@ def clobber(document: Document, rng: random.Random) -> Iterator[Fault]:
             f"    {_DEAD_WRITE}",
             *section.lines[line - section.start :],
         ]
-        if _is_undefined(_with_module(document, alone), target_flags(subject.configuration)):
+        if _is_undefined(_with_module(document, alone), target_flags(context.configuration)):
             text = with_line(document, line, f"    {write}\n{reader}")
             yield Fault(section.name, text, f"line {line + 1}: {write} above {reader.strip()}")
 

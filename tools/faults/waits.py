@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Wait, encode_wait
+from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
-from amdgpu_ls.model.subject import is_mir
 from amdgpu_ls.syntax.section import Section
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import opened, run, target_flags
 from tools.faults import Fault, Kind, machine_functions, with_line
 
@@ -64,20 +64,20 @@ def _inject(spoil: Spoil, document: Document, chance: random.Random) -> Iterator
 
 
 def _change(spoil: Spoil, document: Document, section: Section, chance: random.Random) -> _Change | None:
-    subject = document.subject(section)
-    if not is_mir(subject):
+    context = document.context(section)
+    if not is_mir(context):
         return None
     waits = [
         (instruction, wait)
-        for instruction in subject.function.instructions
-        if instruction.name not in _LEFT_OUT and (wait := wait_of(instruction, subject.target))
+        for instruction in context.function.instructions
+        if instruction.name not in _LEFT_OUT and (wait := wait_of(instruction, context.target))
     ]
-    if not waits or subject.target.generation is None:
+    if not waits or context.target.generation is None:
         return None
     instruction, wait = chance.choice(waits)
     line = section.file_line(instruction.line)
     return _Change(
-        section.name, line, spoil(document.buffer.lines[line], instruction, wait, subject.target, chance)
+        section.name, line, spoil(document.buffer.lines[line], instruction, wait, context.target, chance)
     )
 
 

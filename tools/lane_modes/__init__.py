@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from amdgpu_ls.analysis.lane_modes import lane_modes
-from amdgpu_ls.analysis.lane_modes.mir_code import PSEUDOS
+from amdgpu_ls.analysis.wqm import lane_modes
+from amdgpu_ls.analysis.wqm.mir_code import PSEUDOS
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.text.buffer import edited
@@ -54,7 +54,7 @@ def _compare_mir(tally: Tally, place: str, mir: str, traces: dict, lowered: str)
     document, their_modes, by_debug_line = opened(mir), oracle.modes_by_tag(lowered), defaultdict(set)
     debug_lines = dict(re.findall(r"!(\d+) = !DILocation\(line: (\d+)", mir))
     for section in machine_functions(document):
-        modes = lane_modes(document.subject(section))
+        modes = lane_modes(document.context(section))
         instructions, trace = modes.code.function.instructions, traces.get(section.name, [])
         # The two LLVMs are different builds, and now and then their code differs.
         is_same = len(trace) == len(instructions) and all(
@@ -88,7 +88,7 @@ def _compare_ir(
     """An IR instruction can be compared if the machine instructions that come from it agree."""
     document, debug_line = opened(f"; RUN: llc {' '.join(target_flags(configuration))} %s\n{ir}"), 0
     for section in document.source.functions():
-        modes = lane_modes(document.subject(section))
+        modes = lane_modes(document.context(section))
         for instruction in modes.code.function.instructions:
             debug_line += 1
             at = f"{place}: {section.name}: {instruction.text[:70]}"
@@ -101,7 +101,7 @@ def _compare_ir(
 def _compare_lowered(tally: Tally, place: str, lowered: str) -> None:
     document = opened(lowered)
     for section in machine_functions(document):
-        modes = lane_modes(document.subject(section))
+        modes = lane_modes(document.context(section))
         theirs = oracle.read_modes(modes.code.function)
         if modes.changes_mode or set(theirs.values()) != {"exact"}:
             for instruction, mode in theirs.items():
@@ -140,7 +140,7 @@ def check_pass(mir: str, place: str) -> Tally:
     left = {
         name
         for section in machine_functions(after)
-        for name in after.subject(section).function.opcodes & PSEUDOS
+        for name in after.context(section).function.opcodes & PSEUDOS
     }
     tally.note("nothing left", left, set(), place)
     tally.note("verifies", verifier_errors(result), "", place)
@@ -160,7 +160,7 @@ def check_pass(mir: str, place: str) -> Tally:
     tally.note("no finding", codes, set(), place)
     ours = oracle.modes_by_tag(result)
     for section in machine_functions(before):
-        modes = lane_modes(before.subject(section))
+        modes = lane_modes(before.context(section))
         for instruction, need in modes.needs.strongest.items():
             if (
                 modes.is_predicted
@@ -175,7 +175,7 @@ def whole_quad_mode(mir: str) -> str:
     document, edits = opened(mir), []
     for section in machine_functions(document):
         try:
-            edits += built_in_passes()["whole-quad-mode"].run(document.subject(section)).edits(section)
+            edits += built_in_passes()["whole-quad-mode"].run(document.context(section)).edits(section)
         except NotApplicable:
             continue
     return edited(mir, edits)

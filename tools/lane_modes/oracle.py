@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from amdgpu_ls.llvm.discovery import embedded_llvm
+from amdgpu_ls.llvm.programs.discovery import embedded_llvm
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.mir.function import MirFunction
 from tools.corpus import amdgcn_configurations, codegen_tests, opened, readable, run, target_flags, text_of
@@ -79,7 +79,7 @@ def tagged(mir: str) -> str:
     document = opened(mir)
     lines = list(document.buffer.lines)
     for section in machine_functions(document):
-        for instruction in document.subject(section).function.instructions:
+        for instruction in document.context(section).function.instructions:
             number, count = section.file_line(instruction.line), len(instruction.operands)
             end = (instruction.operand_span(count - 1) if count else instruction.name_span).end_column
             if instruction.attachment(_TAG) is None:
@@ -106,7 +106,7 @@ def modes_by_tag(lowered: str) -> dict[int, str]:
     return {
         int(tag.text.rpartition("L")[2].rstrip(">")): mode
         for section in machine_functions(document)
-        for instruction, mode in read_modes(document.subject(section).function).items()
+        for instruction, mode in read_modes(document.context(section).function).items()
         if (tag := instruction.attachment(_TAG))
     }
 

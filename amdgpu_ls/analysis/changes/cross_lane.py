@@ -6,16 +6,16 @@ from enum import Enum, auto
 from itertools import islice
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.cfg import instructions_before
 from amdgpu_ls.analysis.changes.matching import Change, family
-from amdgpu_ls.analysis.control_flow import instructions_before
 from amdgpu_ls.analysis.exec_writes import writes_exec
 from amdgpu_ls.analysis.inline_asm import read_assembly
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import controlling_branches, register_divergence
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 
 # `V_READLANE` is not among them, as it ignores exec.
 _CROSS_LANE = re.compile(
@@ -57,7 +57,7 @@ def _is_cross_lane(instruction: MirInstruction) -> bool:
 
 
 def moves(change: Change) -> Iterator[Move]:
-    if change.is_damaged:
+    if change.has_parse_error:
         return
     candidates = {
         name
@@ -128,19 +128,19 @@ def _across_blocks(
             yield Crossing.ABOVE, kill
 
 
-@remembered
-def _exec_writes(subject: MirSubject) -> dict[MirBlock, list[MirInstruction]]:
-    return {block: list(filter(writes_exec, block.instructions)) for block in subject.function.blocks}
+@analysis
+def _exec_writes(context: MirContext) -> dict[MirBlock, list[MirInstruction]]:
+    return {block: list(filter(writes_exec, block.instructions)) for block in context.function.blocks}
 
 
-def _kills_before(subject: MirSubject, instruction: MirInstruction) -> list[MirInstruction]:
-    if not any(name.startswith(_KILLS) for name in subject.function.opcodes):
+def _kills_before(context: MirContext, instruction: MirInstruction) -> list[MirInstruction]:
+    if not any(name.startswith(_KILLS) for name in context.function.opcodes):
         return []
     return [each for each in instructions_before(instruction) if each.name.startswith(_KILLS)]
 
 
-def _is_same_in_any_lane(subject: MirSubject, operation: MirInstruction) -> bool:
+def _is_same_in_any_lane(context: MirContext, operation: MirInstruction) -> bool:
     """Which lane is first does not matter to a uniform value."""
     return operation.name == "V_READFIRSTLANE_B32" and not any(
-        register_divergence(subject, operation, source) for source in operation.explicit[1:]
+        register_divergence(context, operation, source) for source in operation.explicit[1:]
     )

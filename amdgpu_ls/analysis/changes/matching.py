@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from amdgpu_ls.analysis.exec_writes import is_exec
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
 Names = Mapping[str, str]
@@ -70,13 +70,13 @@ class Matching:
 class Change:
     """One function before and after one or more passes."""
 
-    before: MirSubject
-    after: MirSubject
+    before: MirContext
+    after: MirContext
     names: Names | None = None
 
     @property
-    def is_damaged(self) -> bool:
-        return self.before.function.is_damaged or self.after.function.is_damaged
+    def has_parse_error(self) -> bool:
+        return self.before.function.has_parse_error or self.after.function.has_parse_error
 
     @cached_property
     def matching(self) -> Matching:

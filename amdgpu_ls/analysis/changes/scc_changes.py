@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.analysis.scc_flow import MOST_WRITERS_BETWEEN, Clobber
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 
 _PUTS_IT_BACK = ("COPY", "S_CMP", "S_BITCMP")
 
 
 def new_clobbers(change: Change) -> Iterator[Clobber]:
     """The producer and the reader are from before the pass, and the writer from after it."""
-    if change.is_damaged:
+    if change.has_parse_error:
         return
     for reader in change.before.function.instructions:
         if any(each.name == "$scc" and not each.is_undef for each in reader.uses):
@@ -38,13 +38,13 @@ def _may_restore(change: Change, writer: MirInstruction) -> bool:
     return writer.name.startswith(_PUTS_IT_BACK) and not change.matching.sure_earlier(writer)
 
 
-def _overwritten_by(subject: MirSubject, writer: MirInstruction) -> list[MirInstruction]:
+def _overwritten_by(context: MirContext, writer: MirInstruction) -> list[MirInstruction]:
     chain = [writer]
     for later in chain:
         if len(chain) <= MOST_WRITERS_BETWEEN:
-            chain += [each for each in _writers(subject, later) if each and each not in chain]
+            chain += [each for each in _writers(context, later) if each and each not in chain]
     return chain[1:]
 
 
-def _writers(subject: MirSubject, below: MirInstruction) -> list[MirInstruction | None]:
-    return register_flow(subject).writers_at(below.block, below.index, SCC)
+def _writers(context: MirContext, below: MirInstruction) -> list[MirInstruction | None]:
+    return register_flow(context).writers_at(below.block, below.index, SCC)

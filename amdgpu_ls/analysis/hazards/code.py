@@ -10,11 +10,11 @@ from amdgpu_ls.analysis.hazards.step import Step, implied, unreadable
 from amdgpu_ls.analysis.inline_asm import read_assembly
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import is_wait
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import OperandKind
 from amdgpu_ls.syntax.mir.statement import Operation, parse_line
 
@@ -39,19 +39,19 @@ class Code(NamedTuple):
         return self.owners[place.block][place.position]
 
 
-@remembered
-def machine_code(subject: MirSubject) -> Code:
-    code, target = Code({}, {}, {}), subject.target
-    for block in subject.function.blocks:
+@analysis
+def machine_code(context: MirContext) -> Code:
+    code, target = Code({}, {}, {}), context.target
+    for block in context.function.blocks:
         steps, owners = code.steps.setdefault(block, []), code.owners.setdefault(block, [])
-        if block.is_damaged:
+        if block.has_parse_error:
             steps.append(unreadable(target))
             continue
         for instruction in block.instructions:
             for step in steps_of(instruction.syntax, target):
                 steps.append(step)
                 owners.append(instruction)
-    for block in subject.function.blocks:
+    for block in context.function.blocks:
         code.entries[block] = [_exit(code, predecessor, block) for predecessor in block.predecessors]
     return code
 

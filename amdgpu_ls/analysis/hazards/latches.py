@@ -13,8 +13,8 @@ from amdgpu_ls.analysis.hazards.kinds import CALL, UNREADABLE
 from amdgpu_ls.analysis.hazards.registers import Registers
 from amdgpu_ls.analysis.hazards.rows import Latch
 from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.subject import MirSubject
 
 _EVERYTHING = -1
 
@@ -57,15 +57,15 @@ def effect_of(step: Step, row: Latch) -> Effect | None:
 class LatchFlow:
     """After each hazard it goes on as if the remedy were there, so one missing wait is found once."""
 
-    def __init__(self, subject: MirSubject, row: Latch, padding: Padding, is_called: bool) -> None:
-        self._code, self._row = machine_code(subject), row
+    def __init__(self, context: MirContext, row: Latch, padding: Padding, is_called: bool) -> None:
+        self._code, self._row = machine_code(context), row
         self._effects = {
             block: _effects(steps, padding.get(block, {}), row) for block, steps in self._code.steps.items()
         }
         remedy = [
             step
-            for text in row.remedy.statements(1, subject.target)
-            for step in steps_of_text(text, subject.target)
+            for text in row.remedy.statements(1, context.target)
+            for step in steps_of_text(text, context.target)
         ]
         self._remedy_disarms = sum(effect.disarms for _, effect in _effects(remedy, {}, row))
         self.starts: dict[MirBlock, dict[int, Registers]] = {block: {} for block in self._effects}
@@ -73,7 +73,7 @@ class LatchFlow:
         self._clashes: dict[MirBlock, dict[int, Registers]] = {}
         self._causes: defaultdict[tuple[Registers, bool], dict[MirBlock, Place]] = defaultdict(dict)
         armed = row.arming.at_calls if row.arming and is_called else 0
-        solve_forward(subject.function, (armed, 0), self._through, _join)
+        solve_forward(context.function, (armed, 0), self._through, _join)
 
     def hazards(self) -> Iterator[Hazard]:
         for block, clashes in self._clashes.items():

@@ -16,10 +16,10 @@ from amdgpu_ls.analysis.hazards.rows import Latch, Remedy, Role, Window
 from amdgpu_ls.analysis.hazards.step import Step
 from amdgpu_ls.analysis.hazards.tables import rows_for
 from amdgpu_ls.analysis.hazards.windows import WindowSearch
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import MirContext, is_entry_point
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject, is_entry_point
 
 
 class _Candidates(NamedTuple):
@@ -29,15 +29,15 @@ class _Candidates(NamedTuple):
     seconds: dict[Step, Registers]
 
 
-@remembered
-def hazards(subject: MirSubject) -> list[Hazard]:
+@analysis
+def hazards(context: MirContext) -> list[Hazard]:
     """Those whose remedy is due by this stage, in text order. Each assumes that those above it are mended."""
-    rows = [row for row in rows_for(subject.target) if _is_due(subject, row)]
+    rows = [row for row in rows_for(context.target) if _is_due(context, row)]
     if not rows:
         return []
-    if _option(subject, "amdgpu-sgpr-hazard-boundary-cull"):
+    if _option(context, "amdgpu-sgpr-hazard-boundary-cull"):
         rows = [_with_clean_calls(row) if isinstance(row, Latch) else row for row in rows]
-    code = machine_code(subject)
+    code = machine_code(context)
     by_kinds = defaultdict(list)
     for step in {step for steps in code.steps.values() for step in steps}:
         by_kinds[step.kinds].append(step)
@@ -45,7 +45,7 @@ def hazards(subject: MirSubject) -> list[Hazard]:
     found = _Found(code)
     for row in candidates:
         if isinstance(row, Latch):
-            found.add(LatchFlow(subject, row, found.padding, not is_entry_point(subject)).hazards())
+            found.add(LatchFlow(context, row, found.padding, not is_entry_point(context)).hazards())
     _search_windows(code, {row: parts for row, parts in candidates.items() if isinstance(row, Window)}, found)
     return sorted(found.hazards.values(), key=lambda each: (each.second.block.index, each.second.position))
 
@@ -101,10 +101,10 @@ def _candidates(row: Window | Latch, by_kinds: dict[Kinds, list[Step]]) -> _Cand
     return _Candidates(firsts, seconds) if seconds else None
 
 
-def _is_due(subject: MirSubject, row: Window | Latch) -> bool:
-    if row.stage is Stage.SGPR_WAITS_INSERTED and _option(subject, "amdgpu-sgpr-hazard-wait") is False:
+def _is_due(context: MirContext, row: Window | Latch) -> bool:
+    if row.stage is Stage.SGPR_WAITS_INSERTED and _option(context, "amdgpu-sgpr-hazard-wait") is False:
         return False
-    return row.stage <= subject.stage
+    return row.stage <= context.stage
 
 
 @cache
@@ -113,10 +113,10 @@ def _with_clean_calls(row: Latch) -> Latch:
     return replace(row, arming=row.arming._replace(at_calls=0)) if row.arming else row
 
 
-def _option(subject: MirSubject, name: str) -> bool | None:
+def _option(context: MirContext, name: str) -> bool | None:
     """A switch that llc takes from its command line, or else from the function's attributes."""
-    flags = _switches((*subject.configuration.flags, *subject.configuration.refused_flags))
-    value = flags.get(name, subject.attributes.get(name))
+    flags = _switches((*context.configuration.flags, *context.configuration.refused_flags))
+    value = flags.get(name, context.attributes.get(name))
     return None if value is None else value not in ("0", "false")
 
 

@@ -3,24 +3,24 @@
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.banks import bits_of
+from amdgpu_ls.model.context import IrContext, MirContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import IrSubject, MirSubject
 from amdgpu_ls.syntax.ir.types import integer_width
 
 BALLOT = "llvm.amdgcn.ballot"
 
 
-def ir_ballots(subject: IrSubject) -> Iterator[tuple[IrInstruction, int]]:
+def ir_ballots(context: IrContext) -> Iterator[tuple[IrInstruction, int]]:
     """Each with the width of its result."""
-    for call in subject.function.instructions:
+    for call in context.function.instructions:
         if call.intrinsic and call.intrinsic.name == BALLOT and (bits := integer_width(call.type)):
             yield call, bits
 
 
-def reads_low_half_of_exec(subject: IrSubject, ballot: IrInstruction) -> bool:
+def reads_low_half_of_exec(context: IrContext, ballot: IrInstruction) -> bool:
     """Whether the lanes that a 32-bit ballot of `true` leaves out are seen to elsewhere."""
-    function = subject.function
+    function = context.function
     if ballot.type != "i32" or not _is_of_all_lanes(ballot):
         return False
     users = function.users(ballot.name)
@@ -28,7 +28,7 @@ def reads_low_half_of_exec(subject: IrSubject, ballot: IrInstruction) -> bool:
         return True
     return any(
         user.opcode == "lshr" and user.operands[1].integer == 32
-        for wide, bits in ir_ballots(subject)
+        for wide, bits in ir_ballots(context)
         if bits == 64 and _is_of_all_lanes(wide)
         for user in function.users(wide.name)
     )
@@ -38,10 +38,10 @@ def _is_of_all_lanes(ballot: IrInstruction) -> bool:
     return any(vote.integer for vote in ballot.arguments[:1])
 
 
-def half_filled_pairs(subject: IrSubject) -> Iterator[tuple[IrInstruction, IrInstruction]]:
+def half_filled_pairs(context: IrContext) -> Iterator[tuple[IrInstruction, IrInstruction]]:
     """In wave32, each ballot with an `insertelement` that gives it an undefined high half."""
-    function = subject.function
-    for call, _ in ir_ballots(subject) if subject.target.wave_size == 32 else ():
+    function = context.function
+    for call, _ in ir_ballots(context) if context.target.wave_size == 32 else ():
         for pair in function.users(call.name):
             if pair.opcode == "insertelement" and pair.type == "<2 x i32>":
                 is_joined = any(
@@ -51,8 +51,8 @@ def half_filled_pairs(subject: IrSubject) -> Iterator[tuple[IrInstruction, IrIns
                     yield call, pair
 
 
-def generic_ballots(subject: MirSubject) -> Iterator[tuple[MirInstruction, int]]:
-    function = subject.function
+def generic_ballots(context: MirContext) -> Iterator[tuple[MirInstruction, int]]:
+    function = context.function
     if any(name.startswith("G_INTRINSIC") for name in function.opcodes):
         for call in function.instructions:
             if is_generic_ballot(call) and (bits := bits_of(function, call.operands[0])):

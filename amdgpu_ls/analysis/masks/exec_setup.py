@@ -4,18 +4,18 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import Generic, NamedTuple
 
-from amdgpu_ls.analysis.control_flow import control_flow
+from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.exec_writes import INITIALISERS, MOVES, is_exec, obeys_exec, writes_exec
 from amdgpu_ls.analysis.register_flow import EXEC, SCC, register_flow
 from amdgpu_ls.analysis.words import Read, consumers, origins, word_of
 from amdgpu_ls.isa.address_spaces import PRIVATE
 from amdgpu_ls.isa.intrinsics import Intrinsic, intrinsic
 from amdgpu_ls.model.blocks import Inst
+from amdgpu_ls.model.context import SHADERS, IrContext, MirContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.model.subject import SHADERS, IrSubject, MirSubject
 
 _INTRINSICS = {"llvm.amdgcn.init.exec", "llvm.amdgcn.init.exec.from.input", "llvm.amdgcn.init.whole.wave"}
 _LANE_INTRINSICS = {f"llvm.amdgcn.{name}" for name in ("ps.live", "live.mask", "kill", "wqm.demote")}
@@ -40,23 +40,23 @@ def is_initialiser(instruction: object) -> bool:
     return isinstance(instruction, MirInstruction) and instruction.name in INITIALISERS
 
 
-def ir_initialisations(subject: IrSubject) -> list[Initialisation[IrInstruction]]:
+def ir_initialisations(context: IrContext) -> list[Initialisation[IrInstruction]]:
     return [
         Initialisation(
-            call, [each for each in call.block.instructions[: call.index] if _sees_lanes(subject, each)]
+            call, [each for each in call.block.instructions[: call.index] if _sees_lanes(context, each)]
         )
-        for call in subject.function.instructions
+        for call in context.function.instructions
         if is_initialiser(call)
     ]
 
 
-def _sees_lanes(subject: IrSubject, instruction: IrInstruction) -> bool:
+def _sees_lanes(context: IrContext, instruction: IrInstruction) -> bool:
     """Plain arithmetic is no reader: its result is right in whichever lanes run it."""
     if instruction.opcode in ("store", "atomicrmw", "cmpxchg"):
         return instruction.address_space != PRIVATE
     if instruction.callee_name.startswith(("llvm.read_register.", "llvm.read_volatile_register.")):
         named = [operand.text for operand in instruction.arguments]
-        nodes = [subject.module.ask(Module.declaration, text) for text in named]
+        nodes = [context.module.ask(Module.declaration, text) for text in named]
         return any('!"exec' in text for text in (*named, *(node.text for node in nodes if node)))
     if instruction.intrinsic:
         return _intrinsic_sees_lanes(instruction.intrinsic)
@@ -78,9 +78,9 @@ def _intrinsic_sees_lanes(called: Intrinsic) -> bool:
     return is_store or called.name == "llvm.amdgcn.exp" or (called.is_convergent and bool(called.results))
 
 
-def mir_initialisations(subject: MirSubject) -> list[Initialisation[MirInstruction]]:
-    function = subject.function
-    found = list(_LoweredForms(subject).initialisations())
+def mir_initialisations(context: MirContext) -> list[Initialisation[MirInstruction]]:
+    function = context.function
+    found = list(_LoweredForms(context).initialisations())
     if any(name in INITIALISERS or name.startswith("G_INTRINSIC") for name in function.opcodes):
         found += [
             Initialisation(pseudo, list(filter(_needs_lanes, pseudo.block.instructions[: pseudo.index])))
@@ -112,9 +112,9 @@ def _needs_lanes(instruction: MirInstruction) -> bool:
 
 
 class _LoweredForms:
-    def __init__(self, subject: MirSubject) -> None:
-        self._subject, self._function = subject, subject.function
-        self._flow = register_flow(subject)
+    def __init__(self, context: MirContext) -> None:
+        self._context, self._function = context, context.function
+        self._flow = register_flow(context)
 
     def initialisations(self) -> Iterator[Initialisation[MirInstruction]]:
         start = 0
@@ -134,7 +134,7 @@ class _LoweredForms:
 
     @property
     def _is_shader(self) -> bool:
-        return self._subject.calling_convention in SHADERS or bool(self._function.virtual_registers)
+        return self._context.calling_convention in SHADERS or bool(self._function.virtual_registers)
 
     def _reads(self, instruction: MirInstruction, is_sure: bool) -> bool:
         if writes_exec(instruction):

@@ -7,10 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.banks import bits_of
-from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.exec_writes import MOVES, is_exec, writes_exec
 from amdgpu_ls.analysis.masks.ballots import is_generic_ballot
 from amdgpu_ls.analysis.masks.lane_masks import is_vector_condition
+from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.words import (
     Read,
@@ -22,9 +22,9 @@ from amdgpu_ls.analysis.words import (
     word_in,
     word_of,
 )
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand, Part
 
 _EXEC_HI, _VCC_HI = ("$exec_hi", 3), ("$vcc_hi", 3)
@@ -44,18 +44,18 @@ class HighHalf(NamedTuple):
     """What makes the low half, if that is another instruction."""
 
 
-@remembered
-def stray_high_halves(subject: MirSubject) -> list[HighHalf]:
-    if subject.target.wave_size != 32 or unsure_blocks(subject.function):
+@analysis
+def stray_high_halves(context: MirContext) -> list[HighHalf]:
+    if context.target.wave_size != 32 or unsure_blocks(context.function):
         return []
-    search = _HighHalves(subject)
-    found = [half for each in subject.function.instructions for half in search.at(each)]
+    search = _HighHalves(context)
+    found = [half for each in context.function.instructions for half in search.at(each)]
     return [] if found and search.is_wave64_code() else found
 
 
 class _HighHalves:
-    def __init__(self, subject: MirSubject) -> None:
-        self._function, self._flow = subject.function, register_flow(subject)
+    def __init__(self, context: MirContext) -> None:
+        self._function, self._flow = context.function, register_flow(context)
 
     def is_wave64_code(self) -> bool:
         """Tests run such code under any processor, and its masks have 64 bits of their own."""

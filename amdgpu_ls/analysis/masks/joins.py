@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES, MOVES, is_exec, obeys_exec, writes_exec
+from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow
 from amdgpu_ls.analysis.spill_places import slot_read, slot_written
 from amdgpu_ls.analysis.words import Read, origins
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand
 
 _SKIPS = EXEC_BRANCHES | {"SI_WATERFALL_LOOP"}
@@ -24,19 +24,19 @@ class Join(NamedTuple):
     """What comes before the restore, but for whole-wave code."""
 
 
-def joins(subject: MirSubject) -> Iterator[Join]:
+def joins(context: MirContext) -> Iterator[Join]:
     """Those with any code above the restore."""
-    unsure = unsure_blocks(subject.function)
-    for block in subject.function.blocks:
+    unsure = unsure_blocks(context.function)
+    for block in context.function.blocks:
         skips = [skip for source in block.predecessors if (skip := _skip_through(source, block))]
         opening = None if skips else _opening_without_skip(block)
         if (skips or opening) and block not in unsure and (top := _top_of(block)):
             restore, above = top
             if not above:
                 continue
-            if skip := next((skip for skip in skips if _is_closed_by(subject, skip, restore)), None):
+            if skip := next((skip for skip in skips if _is_closed_by(context, skip, restore)), None):
                 yield Join(restore, skip, above)
-            elif opening and _saves_for(subject, opening, restore):
+            elif opening and _saves_for(context, opening, restore):
                 # With no branch to show where the body ends, other code here may be a part of it.
                 spills = [each for each in above if slot_read(each) or slot_written(each)]
                 yield Join(restore, opening, spills)
@@ -66,10 +66,10 @@ def _only_way_into(block: MirBlock) -> MirBlock | None:
     return sources[0] if len(sources) == 1 and len(sources[0].successors) == 1 else None
 
 
-def _saves_for(subject: MirSubject, opening: MirInstruction, restore: MirInstruction) -> bool:
+def _saves_for(context: MirContext, opening: MirInstruction, restore: MirInstruction) -> bool:
     saved = _saved_mask(restore)
     assert saved
-    sources = origins(subject.function, register_flow(subject), Read.by(restore, saved))
+    sources = origins(context.function, register_flow(context), Read.by(restore, saved))
     return restore.name.startswith("S_OR_") and all(
         (writer.block if writer else read.block) is opening.block for read, writer in sources
     )
@@ -106,16 +106,16 @@ def _saved_mask(restore: MirInstruction) -> Operand | None:
     return next((each for each in restore.uses if not each.is_implicit and not is_exec(each)), None)
 
 
-def _is_closed_by(subject: MirSubject, skip: MirInstruction, restore: MirInstruction) -> bool:
+def _is_closed_by(context: MirContext, skip: MirInstruction, restore: MirInstruction) -> bool:
     """A kill skips too, but to code that is for the survivors: no restore brings its lanes back."""
-    flow, saved = register_flow(subject), _saved_mask(restore)
+    flow, saved = register_flow(context), _saved_mask(restore)
     assert saved
     for narrowing in filter(None, flow.writers_at(skip.block, skip.index, EXEC[:1])):
         if narrowing.name in MOVES or "SAVEEXEC" in narrowing.name or narrowing.name.startswith("S_XOR_"):
             return True
         if any(use.overlaps(saved.parts) for use in narrowing.uses):
             return True
-        sources = origins(subject.function, flow, Read.by(restore, saved))
+        sources = origins(context.function, flow, Read.by(restore, saved))
         if any((writer.block if writer else read.block) is skip.block for read, writer in sources):
             return True
     return False

@@ -11,15 +11,15 @@ from functools import cache
 from itertools import product
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.exec_writes import is_exec
 from amdgpu_ls.analysis.masks.whole_wave import WholeWave
+from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.analysis.register_flow import VCC, register_flow
 from amdgpu_ls.analysis.spills import Spills
 from amdgpu_ls.analysis.words import Read, copied_from, result_word
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand, Part
 
 VCC_BRANCHES = frozenset(f"S_CBRANCH_VCC{test}{twin}" for test in ("Z", "NZ") for twin in ("", "_pad_s_nop"))
@@ -75,12 +75,12 @@ class _Recipe(NamedTuple):
     second: _Input = _Input(_UNKNOWN)
 
 
-@remembered
-def wave_size(subject: MirSubject) -> int:
+@analysis
+def wave_size(context: MirContext) -> int:
     """With no processor known, the one that the function is written for."""
-    if subject.target.wave_size:
-        return subject.target.wave_size
-    names = {operand.name for each in subject.function.instructions for operand in each.explicit}
+    if context.target.wave_size:
+        return context.target.wave_size
+    names = {operand.name for each in context.function.instructions for operand in each.explicit}
     return 32 if names & {"$exec_lo", "$vcc_lo"} and not names & {"$exec", "$vcc", "$vcc_hi"} else 64
 
 
@@ -93,24 +93,24 @@ def is_vector_condition(writer: MirInstruction, result: Operand) -> bool:
     return result is writer.operand("sdst")
 
 
-@remembered
-def unmasked_branches(subject: MirSubject) -> dict[MirInstruction, list[MirInstruction]]:
+@analysis
+def unmasked_branches(context: MirContext) -> dict[MirInstruction, list[MirInstruction]]:
     """The vcc branches that lanes which are off can decide, each with what sets those lanes' bits."""
-    function = subject.function
+    function = context.function
     if function.opcodes.isdisjoint(VCC_BRANCHES) or unsure_blocks(function):
         return {}
-    masks = _LaneMasks(subject)
+    masks = _LaneMasks(context)
     branches = (each for each in function.instructions if each.name in VCC_BRANCHES)
     return {branch: culprits for branch in branches if (culprits := masks.stray_bits_at(branch))}
 
 
 class _LaneMasks:
-    def __init__(self, subject: MirSubject) -> None:
-        self._function = subject.function
-        self._flow = register_flow(subject)
-        self._spills = Spills(subject.function, self._flow)
-        self._whole_wave = WholeWave(subject)
-        self._vcc = VCC[: wave_size(subject) // 32]
+    def __init__(self, context: MirContext) -> None:
+        self._function = context.function
+        self._flow = register_flow(context)
+        self._spills = Spills(context.function, self._flow)
+        self._whole_wave = WholeWave(context)
+        self._vcc = VCC[: wave_size(context) // 32]
         self._recipes: dict[_Word, _Recipe] = {}
         self._cases: dict[_Word, _Cases] = {}
         self._culprits: dict[_Word, tuple[MirInstruction, ...]] = {}

@@ -4,9 +4,9 @@ from functools import cached_property
 
 from amdgpu_ls.analysis.exec_writes import MOVES, is_exec, writes_exec
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 
 _FILLING = MOVES | {"SI_INIT_EXEC", "S_OR_B32", "S_OR_B64", "S_OR_SAVEEXEC_B32", "S_OR_SAVEEXEC_B64"}
 _ALWAYS_FILLING = {"ENTER_STRICT_WWM", "SI_INIT_WHOLE_WAVE", "SI_WHOLE_WAVE_FUNC_SETUP"}
@@ -17,8 +17,8 @@ _Fact = tuple[MirInstruction, bool]
 
 
 class WholeWave:
-    def __init__(self, subject: MirSubject) -> None:
-        self._flow = register_flow(subject)
+    def __init__(self, context: MirContext) -> None:
+        self._flow = register_flow(context)
         self._ruled_out: set[_Fact] = set()
         self._confirmed: set[_Fact] = set()
 

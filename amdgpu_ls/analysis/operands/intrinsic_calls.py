@@ -62,8 +62,8 @@ def _signature_fault(callee: Intrinsic, result: str, arguments: tuple[str, ...])
     bound = {pattern.partition(":")[0]: type_ for _, pattern, type_ in pairs if ":" in pattern}
     for place, pattern, type_ in pairs:
         if types.is_plain(type_) and (wanted := _wanted(pattern, type_, bound)):
-            subject = "the result" if place == _RESULT else f"argument {place + 1}"
-            return place, f"{subject} of `{callee.name}` is {wanted}, not `{type_}`"
+            context = "the result" if place == _RESULT else f"argument {place + 1}"
+            return place, f"{context} of `{callee.name}` is {wanted}, not `{type_}`"
     return None
 
 

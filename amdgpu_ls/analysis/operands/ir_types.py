@@ -6,11 +6,11 @@ from functools import lru_cache
 
 from amdgpu_ls.analysis.operands.intrinsic_calls import intrinsic_mismatches
 from amdgpu_ls.analysis.operands.type_mismatch import TYPE_KINDS, Mismatch
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import IrContext
 from amdgpu_ls.model.ir.function import Argument, IrFunction
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.model.subject import IrSubject
 from amdgpu_ls.syntax.ir.forms import Operation
 from amdgpu_ls.syntax.ir.keywords import BINARY, CASTS
 from amdgpu_ls.syntax.ir.statement import Statement, Template
@@ -31,31 +31,31 @@ _TAKES = {
 }
 
 
-def type_mismatches(subject: IrSubject) -> Iterator[Mismatch]:
+def type_mismatches(context: IrContext) -> Iterator[Mismatch]:
     """At most one for each instruction, since one wrong type usually breaks several rules."""
-    function = subject.function
+    function = context.function
     unsure = {name for name, *_ in function.redefinitions}
     for instruction in function.instructions:
-        if found := _mismatch(subject, instruction, unsure):
+        if found := _mismatch(context, instruction, unsure):
             unsure.add(instruction.name)
             yield found
         elif instruction.opcode == "phi" and not instruction.form.operands:  # it is still being typed
             unsure.add(instruction.name)
 
 
-def _mismatch(subject: IrSubject, instruction: IrInstruction, unsure: set[str]) -> Mismatch | None:
+def _mismatch(context: IrContext, instruction: IrInstruction, unsure: set[str]) -> Mismatch | None:
     """`unsure` holds the values whose type is no evidence."""
-    if not _plainly_fit(instruction.statement, subject.function):
+    if not _plainly_fit(instruction.statement, context.function):
         for operand in instruction.operands:
-            if found := _against_definition(subject, operand, unsure):
+            if found := _against_definition(context, operand, unsure):
                 return found
     if instruction.intrinsic:
-        return next(intrinsic_mismatches(instruction, instruction.intrinsic, subject.module), None)
+        return next(intrinsic_mismatches(instruction, instruction.intrinsic, context.module), None)
     if instruction.opcode in CASTS and (
         reason := _bad_cast(instruction.opcode, instruction.form.operands[0].type, instruction.type)
     ):
         return Mismatch(instruction.operands[0].span, reason)
-    return _against_opcode(subject, instruction)
+    return _against_opcode(context, instruction)
 
 
 def _plainly_fit(statement: Statement, function: IrFunction) -> bool:
@@ -72,7 +72,7 @@ def _plainly_fit(statement: Statement, function: IrFunction) -> bool:
     return True
 
 
-@remembered
+@analysis
 def _typed_slots(template: Template) -> list[tuple[int, str, bool]] | None:
     """Each local's and number's slot and type, and which it is. None if another operand may not fit."""
     assert isinstance(template.form, Operation)
@@ -86,18 +86,18 @@ def _typed_slots(template: Template) -> list[tuple[int, str, bool]] | None:
     return typed
 
 
-def _against_definition(subject: IrSubject, operand: Operand, unsure: set[str]) -> Mismatch | None:
+def _against_definition(context: IrContext, operand: Operand, unsure: set[str]) -> Mismatch | None:
     kind, used = operand.kind, operand.type
     if kind is ValueKind.LOCAL:
-        definition = subject.function.values.get(operand.name)
+        definition = context.function.values.get(operand.name)
         if definition is None or definition.type == used or not _differ(definition.type, used):
             return None
-        if operand.name in unsure or (operand.name.isdigit() and subject.function.problems):
+        if operand.name in unsure or (operand.name.isdigit() and context.function.problems):
             return None
         place = definition.span if isinstance(definition, Argument) else definition.name_span
         return Mismatch(operand.span, f"`{operand.text}` is `{definition.type}`, not `{used}`", place)
     if kind is ValueKind.GLOBAL:
-        actual = subject.module.ask(_variable_type, operand.name)
+        actual = context.module.ask(_variable_type, operand.name)
         if _differ(actual, used):
             return Mismatch(operand.span, f"`{operand.text}` is `{actual}`, not `{used}`")
     elif kind is ValueKind.CONSTANT and (reason := _misfit(operand.text[:60], used)):
@@ -131,10 +131,10 @@ def _misfit(literal: str, type_: str) -> str:
     return ""
 
 
-def _against_opcode(subject: IrSubject, instruction: IrInstruction) -> Mismatch | None:
+def _against_opcode(context: IrContext, instruction: IrInstruction) -> Mismatch | None:
     opcode, operands = instruction.opcode, instruction.form.operands
     if opcode == "ret":
-        given, wanted = operands[0].type if operands else "void", subject.function.result_type
+        given, wanted = operands[0].type if operands else "void", context.function.result_type
         if _differ(given, wanted):
             place = instruction.operands[0].span if operands else instruction.span
             return Mismatch(place, f"the function returns `{wanted}`, not `{given}`")

@@ -5,12 +5,12 @@ from enum import Enum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from amdgpu_ls.isa.opcodes import Accepts, Opcode, Slot
+from amdgpu_ls.isa.opcodes import Opcode, OperandInfo, OperandType
 from amdgpu_ls.isa.registers import Bank, RegisterClass, register_class, subregister
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
-_NOT_REGISTERS = (Accepts.IMMEDIATE, Accepts.BLOCK)
+_NOT_REGISTERS = (OperandType.IMMEDIATE, OperandType.BLOCK)
 _WAVE32_SPELLING = {"$vcc_lo": "$vcc"}
 
 
@@ -42,7 +42,7 @@ def shape_of(operand: Operand, class_name: str) -> Shape | None:
 
 
 @lru_cache(maxsize=1 << 14)
-def misfit(operand: Operand, class_name: str, slot: Slot | None, target: Target) -> Misfit | None:
+def misfit(operand: Operand, class_name: str, slot: OperandInfo | None, target: Target) -> Misfit | None:
     """Only what is wrong on every processor that the target may be. Finer points are left to LLVM."""
     if _leaves_its_register(operand, class_name):
         return Misfit.SUBREGISTER
@@ -50,11 +50,11 @@ def misfit(operand: Operand, class_name: str, slot: Slot | None, target: Target)
         return Misfit.CLASS
     if slot is None:
         return None
-    if slot.accepts is Accepts.BLOCK and operand.kind is OperandKind.IMMEDIATE:
+    if slot.accepts is OperandType.BLOCK and operand.kind is OperandKind.IMMEDIATE:
         return Misfit.NOT_A_BLOCK
     if not operand.is_register:
         # A frame index stands in for a register until the frame is laid out.
-        is_wrong = slot.accepts is Accepts.REGISTER and operand.kind is not OperandKind.STACK
+        is_wrong = slot.accepts is OperandType.REGISTER and operand.kind is not OperandKind.STACK
         return Misfit.NOT_A_REGISTER if is_wrong else None
     if slot.accepts in _NOT_REGISTERS:
         return Misfit.NOT_AN_IMMEDIATE

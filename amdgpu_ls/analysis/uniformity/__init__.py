@@ -15,12 +15,12 @@ from amdgpu_ls.analysis.uniformity.facts import Cause, Divergence, Uniformity
 from amdgpu_ls.analysis.uniformity.ir import IrValues
 from amdgpu_ls.analysis.uniformity.mir import ON_ENTRY, SEVERAL_WRITES, MirValues
 from amdgpu_ls.analysis.uniformity.spread import spread
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.blocks import Block, Function, Inst
+from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.ir.instruction import Operand as IrOperand
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
 from amdgpu_ls.syntax.mir.operand import Operand
 
 __all__ = [
@@ -35,44 +35,44 @@ __all__ = [
 
 
 @overload
-def uniformity(subject: IrSubject) -> Uniformity[IrInstruction]: ...
+def uniformity(context: IrContext) -> Uniformity[IrInstruction]: ...
 @overload
-def uniformity(subject: MirSubject) -> Uniformity[MirInstruction]: ...
-def uniformity(subject: AnySubject) -> Uniformity[Any]:
-    return _uniformity(subject)
+def uniformity(context: MirContext) -> Uniformity[MirInstruction]: ...
+def uniformity(context: AnyContext) -> Uniformity[Any]:
+    return _uniformity(context)
 
 
-@remembered
-def _uniformity(subject: AnySubject) -> Uniformity[Any]:
-    if is_mir(subject):
-        return spread(subject.function, MirValues(subject))
-    assert is_ir(subject)
-    return spread(subject.function, IrValues(subject))
+@analysis
+def _uniformity(context: AnyContext) -> Uniformity[Any]:
+    if is_mir(context):
+        return spread(context.function, MirValues(context))
+    assert is_ir(context)
+    return spread(context.function, IrValues(context))
 
 
-def controlling_branches(subject: AnySubject, block: Block[Inst]) -> list[Inst]:
+def controlling_branches(context: AnyContext, block: Block[Inst]) -> list[Inst]:
     """The divergent branches that decide which lanes run the block, directly or not, nearest first.
 
     A block in a loop that lanes leave apart depends on the loop's exit branch.
     """
-    branches = _uniformity(subject).branches
+    branches = _uniformity(context).branches
     return [
         branches[each]
-        for each in deciding_blocks(cast("Function[Inst]", subject.function), block)
+        for each in deciding_blocks(cast("Function[Inst]", context.function), block)
         if each in branches
     ]
 
 
 def register_divergence(
-    subject: MirSubject, instruction: MirInstruction, operand: Operand
+    context: MirContext, instruction: MirInstruction, operand: Operand
 ) -> Divergence[MirInstruction] | None:
     """Why the lanes of the register may differ, as this operand writes or reads it."""
-    if banks_of(subject.function).is_scalar(operand):
+    if banks_of(context.function).is_scalar(operand):
         return None
-    divergent = uniformity(subject).divergent
+    divergent = uniformity(context).divergent
     if operand.is_def:
         return divergent.get(instruction)
-    writers = register_flow(subject).writers(instruction, operand)
+    writers = register_flow(context).writers(instruction, operand)
     if facts := [divergent[writer] for writer in writers if writer in divergent]:
         return min(facts, key=lambda fact: fact.is_assumed)
     if None in writers or len(writers) > 1:
@@ -80,19 +80,19 @@ def register_divergence(
             instruction, Cause.SOURCE, ON_ENTRY if None in writers else SEVERAL_WRITES, is_assumed=True
         )
     if writers and writers[0]:
-        return _left_behind(uniformity(subject), subject.function, writers[0], instruction)
+        return _left_behind(uniformity(context), context.function, writers[0], instruction)
     return None
 
 
 def value_divergence(
-    subject: IrSubject, reader: IrInstruction, operand: IrOperand
+    context: IrContext, reader: IrInstruction, operand: IrOperand
 ) -> Divergence[IrInstruction] | None:
     """Why the lanes may differ in this operand. A value can be uniform in its loop and divergent after it."""
-    facts, definition = uniformity(subject), subject.function.definition(operand)
+    facts, definition = uniformity(context), context.function.definition(operand)
     if definition in facts.divergent:
         return facts.divergent[definition]
     if isinstance(definition, IrInstruction):
-        return _left_behind(facts, subject.function, definition, reader)
+        return _left_behind(facts, context.function, definition, reader)
     return None
 
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.control_flow import control_flow
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.analysis.cfg import control_flow
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.blocks import Block, Function, Inst
 
 
@@ -20,7 +20,7 @@ def deciding_blocks(function: Function[Inst], block: Block[Inst]) -> Iterator[Bl
                 yield decider
 
 
-@remembered
+@analysis
 def _direct_deciders(function: Function[Inst]) -> dict[Block[Inst], list[Block[Inst]]]:
     flow, found = control_flow(function), defaultdict[Block[Inst], list[Block[Inst]]](list)
     for branch in flow.order:

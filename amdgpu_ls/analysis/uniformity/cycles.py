@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Generic
 
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.blocks import Block, Function, Inst
 
 
@@ -139,6 +139,6 @@ def _search(roots: list[Block[Inst]]) -> tuple[dict[Block[Inst], range], list[Bl
     return below, finished
 
 
-@remembered
+@analysis
 def cycles_of(function: Function[Inst]) -> Cycles[Inst]:
     return Cycles(function)

@@ -9,10 +9,10 @@ from amdgpu_ls.analysis.uniformity.facts import Source
 from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
 from amdgpu_ls.isa.intrinsics import Intrinsic
 from amdgpu_ls.isa.registers import Bank, register
+from amdgpu_ls.model.context import KERNELS, IrContext
 from amdgpu_ls.model.ir.function import Argument, IrBlock
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.model.subject import KERNELS, IrSubject
 from amdgpu_ls.syntax.ir.types import address_space_of
 
 _WORKITEM_ID = "llvm.amdgcn.workitem.id."
@@ -27,9 +27,9 @@ _SCALAR_ASM = "comes from inline assembly in a scalar register"
 
 
 class IrValues:
-    def __init__(self, subject: IrSubject) -> None:
-        self._subject, self._function = subject, subject.function
-        self._workgroup = workgroup_of(subject)
+    def __init__(self, context: IrContext) -> None:
+        self._context, self._function = context, context.function
+        self._workgroup = workgroup_of(context)
         self.sources: dict[IrInstruction | Argument, Source] = {}
         self.always_uniform: dict[IrInstruction, str] = {}
         if self._workgroup.has_one_lane:
@@ -100,12 +100,12 @@ class IrValues:
 
     def _reads_vector_register(self, call: IrInstruction) -> bool:
         spelling = "".join(operand.text for operand in call.operands)
-        node = self._subject.module.ask(Module.declaration, spelling)
+        node = self._context.module.ask(Module.declaration, spelling)
         return call.type == "i1" or bool(_VECTOR_REGISTER.search(node.text if node else spelling))
 
     def _cast(self, cast: IrInstruction) -> Source | None:
         from_space = address_space_of(cast.operands[0].type) if cast.operands else None
-        return sources.cast_source(self._subject.target, from_space, address_space_of(cast.type))
+        return sources.cast_source(self._context.target, from_space, address_space_of(cast.type))
 
     def _member(self, extract: IrInstruction) -> str | None:
         whole = self._function.definition(extract.operands[0])

@@ -8,9 +8,9 @@ from amdgpu_ls.analysis.uniformity import controlling_branches, uniformity
 from amdgpu_ls.analysis.uniformity.facts import Uniformity
 from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
 from amdgpu_ls.model.blocks import Inst
+from amdgpu_ls.model.context import AnyContext, IrContext, MirContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject
 
 _LANE_BITS = 0b11111
 _LONGEST_PROOF = 64
@@ -29,9 +29,9 @@ class _Operation(NamedTuple, Generic[Inst]):
     """Each is its definition or a constant. None is any other uniform value."""
 
 
-def ir_lane_id(subject: IrSubject, reader: IrInstruction, value: IrInstruction) -> IrInstruction | None:
+def ir_lane_id(context: IrContext, reader: IrInstruction, value: IrInstruction) -> IrInstruction | None:
     """The lane's or work-item's ID from which the value is made, if the lanes still differ in it."""
-    function, facts = subject.function, uniformity(subject)
+    function, facts = context.function, uniformity(context)
 
     def read(instruction: IrInstruction) -> _Operation[IrInstruction]:
         inputs: list[IrInstruction | int | None] = []
@@ -49,14 +49,14 @@ def ir_lane_id(subject: IrSubject, reader: IrInstruction, value: IrInstruction) 
             return False
         return all(operand.integer not in (0, 1) for operand in test.operands)
 
-    if not all(map(leaves_many_lanes, controlling_branches(subject, reader.block))):
+    if not all(map(leaves_many_lanes, controlling_branches(context, reader.block))):
         return None
-    return _lane_id(subject, facts, value, read)
+    return _lane_id(context, facts, value, read)
 
 
-def mir_lane_id(subject: MirSubject, reader: MirInstruction, value: MirInstruction) -> MirInstruction | None:
+def mir_lane_id(context: MirContext, reader: MirInstruction, value: MirInstruction) -> MirInstruction | None:
     """The same in generic MIR."""
-    flow = register_flow(subject)
+    flow = register_flow(context)
 
     def read(instruction: MirInstruction) -> _Operation[MirInstruction]:
         inputs: list[MirInstruction | int | None] = []
@@ -66,20 +66,20 @@ def mir_lane_id(subject: MirSubject, reader: MirInstruction, value: MirInstructi
             inputs.append(writer.operands[-1].value if writer.name == "G_CONSTANT" else writer)
         return _Operation(instruction.intrinsic_name or instruction.name.removeprefix("G_").lower(), inputs)
 
-    if controlling_branches(subject, reader.block):
+    if controlling_branches(context, reader.block):
         return None
-    return _lane_id(subject, uniformity(subject), value, read)
+    return _lane_id(context, uniformity(context), value, read)
 
 
 def _lane_id(
-    subject: AnySubject, facts: Uniformity[Inst], value: Inst, read: Callable[[Inst], _Operation[Inst]]
+    context: AnyContext, facts: Uniformity[Inst], value: Inst, read: Callable[[Inst], _Operation[Inst]]
 ) -> Inst | None:
     """Go back while there is one divergent input, then forward to see if a low bit of the ID survives."""
     steps: list[_Operation[Inst]] = []
     while len(steps) < _LONGEST_PROOF:
         operation = read(value)
         varying = [each for each in operation.inputs if each in facts.divergent and not isinstance(each, int)]
-        if not varying and _is_lane_id(subject, operation):
+        if not varying and _is_lane_id(context, operation):
             bits = _LANE_BITS
             for step in reversed(steps):
                 bits = _bits_after(step, bits)
@@ -91,9 +91,9 @@ def _lane_id(
     return None
 
 
-def _is_lane_id(subject: AnySubject, operation: _Operation[Inst]) -> bool:
+def _is_lane_id(context: AnyContext, operation: _Operation[Inst]) -> bool:
     if operation.name == _ID:
-        return workgroup_of(subject).size[:1] != (1,)
+        return workgroup_of(context).size[:1] != (1,)
     return operation.name == _COUNT_LOW and list(operation.inputs[:1]) == [-1]
 
 

@@ -11,10 +11,10 @@ from amdgpu_ls.analysis.spill_places import LANE_READS
 from amdgpu_ls.analysis.uniformity import sources
 from amdgpu_ls.analysis.uniformity.facts import Source
 from amdgpu_ls.isa.intrinsics import intrinsic
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
 _READ_ONE_LANE = {"V_READFIRSTLANE_B32", *LANE_READS}
@@ -33,14 +33,14 @@ SEVERAL_WRITES = Source("reads a register whose lanes may come from different wr
 
 
 class MirValues:
-    def __init__(self, subject: MirSubject) -> None:
-        self._target, self._flow = subject.target, register_flow(subject)
-        self._banks = banks_of(subject.function)
+    def __init__(self, context: MirContext) -> None:
+        self._target, self._flow = context.target, register_flow(context)
+        self._banks = banks_of(context.function)
         self.sources: dict[MirInstruction | Argument, Source] = {}
         self.always_uniform: dict[MirInstruction, str] = {}
         self._dependents = defaultdict[MirInstruction | Argument, list[MirInstruction]](list)
         self._scalar_readers = defaultdict[MirInstruction, list[MirInstruction]](list)
-        for instruction in subject.function.instructions:
+        for instruction in context.function.instructions:
             if not instruction.is_debug and instruction.name != "BUNDLE":
                 self._link(instruction)
                 verdict = self._verdict(instruction)

@@ -12,7 +12,7 @@ from functools import cached_property
 from heapq import heappop, heappush
 from typing import Generic, NamedTuple
 
-from amdgpu_ls.analysis.control_flow import control_flow
+from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
 from amdgpu_ls.model.blocks import Block, Function, Inst
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.model.subject import AnySubject
 
 _REQUIRED_SIZE = re.compile(r"!reqd_work_group_size\s+(?:(!\d+)|(!\{[^}]*\}))")
 _DIMENSION = re.compile(r"\bi\d+\s+(\d{1,9})\b")
@@ -29,10 +29,10 @@ class Workgroup:
         return fills_waves or self.size["xyz".index(axis)] == 1
 
 
-def workgroup_of(subject: AnySubject) -> Workgroup:
-    size = subject.module.ask(_required_size, subject.function.name)
-    limits = subject.attributes.get("amdgpu-flat-work-group-size", "").replace(" ", "")
-    return Workgroup(size, subject.target.wave_size or 64, size == (1, 1, 1) or limits == "1,1")
+def workgroup_of(context: AnyContext) -> Workgroup:
+    size = context.module.ask(_required_size, context.function.name)
+    limits = context.attributes.get("amdgpu-flat-work-group-size", "").replace(" ", "")
+    return Workgroup(size, context.target.wave_size or 64, size == (1, 1, 1) or limits == "1,1")
 
 
 def _required_size(module: Module, name: str) -> tuple[int, ...]:

@@ -12,13 +12,13 @@ from amdgpu_ls.cli.formats.text import write
 from amdgpu_ls.cli.inputs import STANDARD_INPUT, UnreadableInput, open_document
 from amdgpu_ls.cli.options import code_options, format_option, settings_options
 from amdgpu_ls.cli.terminal import note, printable, tell
-from amdgpu_ls.llvm.failures import TroubleError
-from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.llvm.codegen.transforms import TransformError
+from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.text.wording import counted
-from amdgpu_ls.workspace.batch import FileReport, Item
-from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, reported, reproducer_name, verified
-from amdgpu_ls.workspace.collector import bulk_work
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.commands.blaming import Blame, Inquiry, diff_of, reported, reproducer_name, verified
+from amdgpu_ls.workspace.commands.checking import FileReport, Item
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 

@@ -13,10 +13,10 @@ from amdgpu_ls.cli.options import audit_option, code_options, format_option, set
 from amdgpu_ls.cli.terminal import note, tell
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.text.wording import counted
-from amdgpu_ls.workspace.batch import FileReport, check_files
-from amdgpu_ls.workspace.fixing import Fixed, fix_files
+from amdgpu_ls.workspace.commands.checking import FileReport, check_files
+from amdgpu_ls.workspace.commands.fixing import Fixed, fix_files
+from amdgpu_ls.workspace.files.workers import Input, Result
 from amdgpu_ls.workspace.settings import Settings
-from amdgpu_ls.workspace.workers import Input, Result
 
 
 @click.command("check")

@@ -8,11 +8,11 @@ import click
 from amdgpu_ls import __version__
 from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.cli.terminal import printable
-from amdgpu_ls.llvm.discovery import OLDEST_VERSION, embedded_llvm, installed_llvms
-from amdgpu_ls.llvm.toolchain import TABLES_VERSION, Llvm
+from amdgpu_ls.llvm.programs.discovery import OLDEST_VERSION, embedded_llvm, installed_llvms
+from amdgpu_ls.llvm.programs.toolchain import TABLES_VERSION, Llvm
 from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.workspace.background.with_llvm import llvm_for
 from amdgpu_ls.workspace.settings import Settings
-from amdgpu_ls.workspace.with_llvm import llvm_for
 
 _NEEDS_LLVM = {
     Language.IR: "LLVM's IR verifier, the audit of compiled IR, blame, and previews of LLVM's passes on IR",

@@ -9,10 +9,10 @@ from amdgpu_ls.cli.inputs import open_document
 from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.cli.terminal import printable, tell
 from amdgpu_ls.syntax.section import Section
-from amdgpu_ls.workspace.collector import bulk_work
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.explaining import Explanation, are_modes_predicted, explanations
-from amdgpu_ls.workspace.functions import own_functions
+from amdgpu_ls.workspace.commands.explaining import Explanation, are_modes_predicted, explanations
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import own_functions
+from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 _COLOURS = {"exact": "green", "wqm": "yellow", "strict-wqm": "magenta", "strict-wwm": "cyan"}
@@ -38,8 +38,8 @@ def command(path: str, output_format: str, settings: Settings) -> None:
 
 
 def _items(document: Document, section: Section) -> Iterator[Explanation]:
-    subject = document.subject(section)
-    if problems := subject.function.problems:
+    context = document.context(section)
+    if problems := context.function.problems:
         line = section.file_line(problems[0].span.line) + 1
         warning = f"{document.name}:{line}: {problems[0].message}; lines that do not parse are left out"
         tell(warning)
@@ -47,16 +47,16 @@ def _items(document: Document, section: Section) -> Iterator[Explanation]:
 
 
 def _listing(document: Document, section: Section) -> Iterator[str]:
-    subject = document.subject(section)
-    if not subject.target.is_amdgcn:
-        yield printable(f"{subject.function.name}: no lane modes, as the target is not amdgcn")
+    context = document.context(section)
+    if not context.target.is_amdgcn:
+        yield printable(f"{context.function.name}: no lane modes, as the target is not amdgcn")
         return
     items = {item.line: item for item in _items(document, section)}
-    notes = [subject.target.cpu, "predicted" if are_modes_predicted(document, section) else None]
-    yield click.style(printable(", ".join([subject.function.name, *filter(None, notes)])), bold=True)
+    notes = [context.target.cpu, "predicted" if are_modes_predicted(document, section) else None]
+    yield click.style(printable(", ".join([context.function.name, *filter(None, notes)])), bold=True)
     yield click.style(f"{'line':>6}  {'needs':{_MODE_WIDTH}}  runs in", dim=True)
-    blocks = subject.function.blocks
-    last = max((each.span.end_line for each in subject.function.instructions[-1:]), default=-1)
+    blocks = context.function.blocks
+    last = max((each.span.end_line for each in context.function.instructions[-1:]), default=-1)
     for code_line in range(blocks[0].span.line if blocks else 0, last + 1):
         number = section.file_line(code_line) + 1
         item = items.get(number)

@@ -6,8 +6,8 @@ from amdgpu_ls.cli.options import settings_options
 from amdgpu_ls.cli.terminal import write
 from amdgpu_ls.cli.transforming import configuration_option, function_option, transforming
 from amdgpu_ls.ide.graph import as_dot, graph_of
-from amdgpu_ls.llvm.transforms import WrongUseError
-from amdgpu_ls.workspace.functions import latest_functions
+from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.workspace.documents.functions import latest_functions
 from amdgpu_ls.workspace.settings import Settings
 
 
@@ -23,4 +23,4 @@ def command(path: str, function: str | None, label: str | None, settings: Settin
         if not sections:
             raise WrongUseError(f"there is no function `{function}`" if function else "there is no function")
         for section in sections:
-            write(as_dot(graph_of(section, document.subject(section))))
+            write(as_dot(graph_of(section, document.context(section))))

@@ -9,11 +9,11 @@ import click
 from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.cli.terminal import note, write
 from amdgpu_ls.cli.transforming import configuration_option, function_option, transforming
-from amdgpu_ls.llvm.pipeline import Step
-from amdgpu_ls.llvm.transforms import TransformError, WrongUseError
+from amdgpu_ls.llvm.codegen.pipeline import Step
+from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
 from amdgpu_ls.text.diff import added_and_removed
 from amdgpu_ls.text.wording import counted
-from amdgpu_ls.workspace.functions import functions_of
+from amdgpu_ls.workspace.documents.functions import functions_of
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.compiled import comparison, refused_flags_note, step_diff
 from amdgpu_ls.workspace.settings import Settings

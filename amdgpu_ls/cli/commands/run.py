@@ -7,11 +7,11 @@ import click
 from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.cli.terminal import note, tell, write
 from amdgpu_ls.cli.transforming import configuration_option, function_option, transforming
-from amdgpu_ls.llvm.pass_names import split_passes
-from amdgpu_ls.llvm.transforms import Output
+from amdgpu_ls.llvm.codegen.pass_names import split_passes
+from amdgpu_ls.llvm.codegen.transforms import Output
 from amdgpu_ls.passes.registry import built_in_passes
 from amdgpu_ls.text.diff import unified
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.previews.chain import Chain
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.compiled import refused_flags_note

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from amdgpu_ls.cli.terminal import printable
-from amdgpu_ls.workspace.batch import FileReport, Item
+from amdgpu_ls.workspace.commands.checking import FileReport, Item
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})

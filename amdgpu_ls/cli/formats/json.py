@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import click
 
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.batch import FileReport, Item
+from amdgpu_ls.workspace.commands.checking import FileReport, Item
 
 
 def write(reports: Iterable[FileReport]) -> None:

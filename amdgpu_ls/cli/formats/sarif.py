@@ -15,7 +15,7 @@ from amdgpu_ls.cli.terminal import printable
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.rules.rule import Rule, all_rules
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.batch import FileReport, Item
+from amdgpu_ls.workspace.commands.checking import FileReport, Item
 
 Object = dict[str, Any]
 

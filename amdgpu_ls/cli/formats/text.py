@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from amdgpu_ls.cli.terminal import printable
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.batch import FileReport, Item
+from amdgpu_ls.workspace.commands.checking import FileReport, Item
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "blue", Severity.HINT: "cyan"}
 _WIDEST_EXCERPT = 200

@@ -12,7 +12,7 @@ from amdgpu_ls.ide.completion.offer import Category, Offer, Place, Text
 from amdgpu_ls.ide.completion.run_lines import run_line_place
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.filtering import best_matches
-from amdgpu_ls.ide.sketch import is_in_body
+from amdgpu_ls.ide.partial_instruction import is_in_body
 from amdgpu_ls.text.span import Span
 
 _MOST_ITEMS = 150

@@ -18,10 +18,10 @@ from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.names.quoting import ir_spelling
 from amdgpu_ls.ide.names.search import ir_function
 from amdgpu_ls.ide.navigation import ir_model
+from amdgpu_ls.ide.partial_instruction import PartialInstruction, Piece, partial
 from amdgpu_ls.ide.reference import implicit_operands, opcode_form, slot_name
-from amdgpu_ls.ide.sketch import Piece, Sketch, sketch
 from amdgpu_ls.ide.targets import target_at
-from amdgpu_ls.isa.opcodes import Accepts, Slot, mir_opcode_names, opcode
+from amdgpu_ls.isa.opcodes import OperandInfo, OperandType, mir_opcode_names, opcode
 from amdgpu_ls.isa.registers import register_mask_names, target_flag_names
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.syntax.comments import strip_mir_line
@@ -56,7 +56,7 @@ def mir_place(cursor: Cursor, before: str) -> Place | None:
 class _Line:
     def __init__(self, cursor: Cursor, function: MirFunction, lead: str, word: str) -> None:
         self.cursor, self.function, self.lead, self.word = cursor, function, lead, word
-        self.instruction: Sketch = sketch(strip_mir_line(cursor.line_text))
+        self.instruction: PartialInstruction = partial(strip_mir_line(cursor.line_text))
         self.is_at_end = not cursor.line_text[cursor.position.column :].partition(";")[0].strip()
 
     def offers(self) -> list[Offer]:
@@ -92,17 +92,17 @@ class _Line:
 
     def _operands(self, piece: Piece | None) -> list[Offer]:
         slot, wanted = self._slot(piece), self._wanted(piece)
-        accepts = slot.accepts if slot else Accepts.ANYTHING
-        if accepts is Accepts.BLOCK or self._wants_block(piece):
+        accepts = slot.accepts if slot else OperandType.ANYTHING
+        if accepts is OperandType.BLOCK or self._wants_block(piece):
             return [self._blocks()]
         if self.word.startswith("%subreg") or self._wants_index(piece):
             return [registers.subregisters("", "%subreg.")]
         offers = self._missing_implicit(piece) if slot is None else []
-        if accepts is not Accepts.IMMEDIATE:
+        if accepts is not OperandType.IMMEDIATE:
             offers.append(registers.virtual_registers(self.function, wanted, len(self.cursor.code_above)))
             offers += registers.physical_registers(self.cursor, wanted)
         if self.word.startswith("%") and not (piece and piece in self.instruction.results):
-            offers += [self._stack_objects(), *([self._blocks()] if accepts is Accepts.ANYTHING else [])]
+            offers += [self._stack_objects(), *([self._blocks()] if accepts is OperandType.ANYTHING else [])]
         if self.word[:1].isalpha():
             offers.append(words(Category.KEYWORD, f"implicit implicit-def {_REGISTER_FLAGS} target-flags"))
             offers.append(Offer(Category.KEYWORD, register_mask_names()))
@@ -116,7 +116,7 @@ class _Line:
             return [words(Category.KEYWORD, _MEMORY_WORDS), words(Category.KEYWORD, ORDERINGS)]
         return []
 
-    def _slot(self, piece: Piece | None) -> Slot | None:
+    def _slot(self, piece: Piece | None) -> OperandInfo | None:
         return self.instruction.slot_of(piece) if piece and registers.has_tables(self.cursor) else None
 
     def _wanted(self, piece: Piece | None) -> registers.Wanted:
@@ -188,7 +188,9 @@ def _with_operands(name: str) -> Text:
     if (known := opcode(name)) is None:
         return [name]
     operands: list[str | Blank] = [
-        Blank("0" if slot.accepts is Accepts.IMMEDIATE or slot.name == "swz" else slot_name(known, number))
+        Blank(
+            "0" if slot.accepts is OperandType.IMMEDIATE or slot.name == "swz" else slot_name(known, number)
+        )
         for number, slot in enumerate(known.operands)
         if number >= known.def_count
     ]

@@ -10,7 +10,7 @@ from amdgpu_ls.ide.targets import may_be_amdgcn, target_at
 from amdgpu_ls.ide.value_types import register_type
 from amdgpu_ls.isa import registers as table
 from amdgpu_ls.isa.registers import RegisterClass
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.mir.function import MirFunction
 
 Wanted = Sequence[RegisterClass]
@@ -90,7 +90,7 @@ def _fitting_suffixes(class_name: str, wanted: Wanted) -> list[str]:
     ]
 
 
-@remembered
+@analysis
 def _first_lines(function: MirFunction) -> dict[str, int]:
     firsts: dict[str, int] = {}
     for instruction in function.instructions:
@@ -100,7 +100,7 @@ def _first_lines(function: MirFunction) -> dict[str, int]:
     return {name: -1 for name in function.register_classes if name not in firsts} | firsts
 
 
-@remembered
+@analysis
 def _physical_in(function: MirFunction) -> list[str]:
     names = [name for header in function.headers.values() for name, _ in header.liveins]
     names += [o.name for each in function.instructions for o in each.operands if o.parts and not o.is_virtual]

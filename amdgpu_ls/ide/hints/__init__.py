@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from amdgpu_ls.discovery import collect
-from amdgpu_ls.model.subject import AnySubject
+from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.text.span import Position
 
 
@@ -19,11 +19,11 @@ class Hint(NamedTuple):
 
 class Group(NamedTuple):
     name: str
-    hints: Callable[[AnySubject, range], Iterable[Hint]]
+    hints: Callable[[AnyContext, range], Iterable[Hint]]
     """For the code lines in the range."""
 
 
-def hints(subject: AnySubject, lines: range, switches: Mapping[str, bool]) -> Iterator[Hint]:
+def hints(context: AnyContext, lines: range, switches: Mapping[str, bool]) -> Iterator[Hint]:
     for group in collect(__name__, "GROUP"):
         if switches.get(group.name, True):
-            yield from group.hints(subject, lines)
+            yield from group.hints(context, lines)

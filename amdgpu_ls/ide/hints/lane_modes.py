@@ -2,20 +2,20 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.lane_modes import lane_modes
-from amdgpu_ls.analysis.lane_modes.modes import Mode
+from amdgpu_ls.analysis.wqm import lane_modes
+from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.ide.hints import Group, Hint
-from amdgpu_ls.model.subject import AnySubject
+from amdgpu_ls.model.context import AnyContext
 
 
-def hints(subject: AnySubject, lines: range) -> Iterator[Hint]:
-    if not subject.target.is_amdgcn:
+def hints(context: AnyContext, lines: range) -> Iterator[Hint]:
+    if not context.target.is_amdgcn:
         return
-    modes = lane_modes(subject)
+    modes = lane_modes(context)
     if not modes.changes_mode and modes.needs.wqm_seed is None:
         return
     starts = {run.first_line for run in modes.runs()}
-    for instruction in subject.function.instructions_in(lines):
+    for instruction in context.function.instructions_in(lines):
         need, mode = modes.need(instruction), modes.runs_in(instruction)
         if need and (need.mode is mode or modes.code.follows_exec(instruction)):
             label, tooltip = _wording(need.mode, mode)

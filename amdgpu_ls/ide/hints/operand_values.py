@@ -8,8 +8,8 @@ from amdgpu_ls.ide.targets import may_be_amdgcn
 from amdgpu_ls.isa.immediates import describe
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.model.context import AnyContext, is_mir
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import AnySubject, is_mir
 from amdgpu_ls.syntax.mir.operand import OperandKind
 from amdgpu_ls.text.span import Position
 
@@ -17,8 +17,8 @@ from amdgpu_ls.text.span import Position
 _DEFAULTS = {"all rows", "all banks", "DWORD", "UNUSED_PAD"}
 
 
-def operand_values(subject: AnySubject, lines: range) -> Iterator[Hint]:
-    function, target = subject.function, subject.target
+def operand_values(context: AnyContext, lines: range) -> Iterator[Hint]:
+    function, target = context.function, context.target
     for line in lines:
         spaces: set[str] = set()
         for number in ir_numbers(function.lines[line], target):
@@ -26,8 +26,8 @@ def operand_values(subject: AnySubject, lines: range) -> Iterator[Hint]:
                 yield Hint(Position(line, number.end_column), number.meaning)
             if number.is_address_space:
                 spaces.add(number.meaning)
-    if is_mir(subject):
-        for instruction in subject.function.instructions_in(lines):
+    if is_mir(context):
+        for instruction in context.function.instructions_in(lines):
             text = function.lines[instruction.line]
             for index, meaning in _meanings(instruction, target):
                 end = instruction.operand_span(index).end

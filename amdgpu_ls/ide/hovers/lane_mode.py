@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
-from amdgpu_ls.analysis.lane_modes import LaneModes, lane_modes
-from amdgpu_ls.analysis.lane_modes.modes import Mode, Role
-from amdgpu_ls.analysis.lane_modes.needs import Why
+from amdgpu_ls.analysis.wqm import LaneModes, lane_modes
+from amdgpu_ls.analysis.wqm.modes import Mode, Role
+from amdgpu_ls.analysis.wqm.needs import Why
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Strong
@@ -43,19 +43,19 @@ _FIRST_LINKS = {
 
 
 def describe(cursor: Cursor) -> list[Paragraph]:
-    subject, position = cursor.subject, cursor.section.to_code(cursor.position)
-    if subject is None or position is None or not subject.target.is_amdgcn:
+    context, position = cursor.context, cursor.section.to_code(cursor.position)
+    if context is None or position is None or not context.target.is_amdgcn:
         return []
-    on_line = subject.function.instructions_in(range(position.line, position.line + 1))
+    on_line = context.function.instructions_in(range(position.line, position.line + 1))
     instruction = next((each for each in on_line if position <= each.span.end), None)
-    instruction = instruction or subject.function.instruction_at(position.line)
+    instruction = instruction or context.function.instruction_at(position.line)
     if instruction is None:
         return []
 
     def link(other: Instruction) -> LineLink:
         return LineLink(cursor.section.file_line(other.line))
 
-    modes = lane_modes(subject)
+    modes = lane_modes(context)
     if not modes.changes_mode and not modes.need(instruction) and instruction not in modes.code.roles:
         return [["Needs no lane mode; runs in ", Strong(modes.runs_in(instruction).phrase), "."]]
     return [[*_need(modes, instruction, link), " ", *_running(modes, instruction, link)]]

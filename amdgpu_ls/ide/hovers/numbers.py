@@ -5,8 +5,14 @@ import re
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.numbers import asm_flag_words, ir_numbers
+from amdgpu_ls.ide.partial_instruction import (
+    PartialInstruction,
+    Piece,
+    check_line,
+    partial,
+    partial_instruction_at,
+)
 from amdgpu_ls.ide.prose import Paragraph, Quoted
-from amdgpu_ls.ide.sketch import Piece, Sketch, check_line, sketch, sketch_at
 from amdgpu_ls.ide.targets import may_be_amdgcn, target_at, targets_checked_by
 from amdgpu_ls.isa.immediates import describe, float_text
 from amdgpu_ls.isa.target import Target
@@ -23,11 +29,11 @@ _WAITS_IN_ASSEMBLY = {"S_WAIT_ALU": "S_WAITCNT_DEPCTR"}
 def describe_number(cursor: Cursor) -> list[Paragraph]:
     column = cursor.position.column
     if cursor.in_code:
-        line, instruction = cursor.section.code.lines[cursor.in_code.line], sketch_at(cursor)
+        line, instruction = cursor.section.code.lines[cursor.in_code.line], partial_instruction_at(cursor)
         targets = [target_at(cursor)]
     elif check := check_line(cursor.line_text):
         line, targets = check[1], targets_checked_by(cursor, check[0])
-        instruction = _as_mir(sketch(line))
+        instruction = _as_mir(partial(line))
     else:
         return []
     for number in ir_numbers(line, targets[0]):
@@ -42,7 +48,7 @@ def describe_number(cursor: Cursor) -> list[Paragraph]:
     return _operand(instruction, column, targets) or _assembly_float(line, column)
 
 
-def _operand(instruction: Sketch, column: int, targets: list[Target]) -> list[Paragraph]:
+def _operand(instruction: PartialInstruction, column: int, targets: list[Target]) -> list[Paragraph]:
     """On its opcode, a wait and the like show their one operand."""
     piece = instruction.piece_at(column)
     is_on_name = instruction.is_on_name(column) and len(instruction.operands) == 1
@@ -63,7 +69,7 @@ def _on(cpus: list[str]) -> str:
     return " on " + ", ".join(dict.fromkeys(cpu or "the default processor" for cpu in cpus))
 
 
-def _meaning(instruction: Sketch, piece: Piece, value: int | str, target: Target) -> str | None:
+def _meaning(instruction: PartialInstruction, piece: Piece, value: int | str, target: Target) -> str | None:
     if instruction.name.startswith("INLINEASM"):
         values = (_value(each) for each in instruction.operands)
         return asm_flag_words([each if isinstance(each, int) else None for each in values]).get(piece.number)
@@ -77,7 +83,7 @@ def _value(piece: Piece) -> int | str | None:
     return piece.text if _SYMBOLIC.fullmatch(piece.text) else None
 
 
-def _as_mir(instruction: Sketch) -> Sketch:
+def _as_mir(instruction: PartialInstruction) -> PartialInstruction:
     name = _WAITS_IN_ASSEMBLY.get(instruction.name.upper(), instruction.name.upper())
     return instruction._replace(name=name) if instruction.name.islower() and is_wait(name) else instruction
 

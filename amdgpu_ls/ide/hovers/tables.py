@@ -5,8 +5,8 @@ import re
 from amdgpu_ls.ide import reference
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
+from amdgpu_ls.ide.partial_instruction import check_line
 from amdgpu_ls.ide.prose import Paragraph, Strong
-from amdgpu_ls.ide.sketch import check_line
 from amdgpu_ls.ide.targets import may_be_amdgcn, target_at
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.isa.opcodes import opcode

@@ -7,10 +7,10 @@ from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Quoted, Strong
 from amdgpu_ls.model.blocks import Inst
+from amdgpu_ls.model.context import IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import IrSubject, MirSubject, is_ir, is_mir
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.text.span import Position
 
@@ -20,27 +20,27 @@ _LANE_MASKS = ("V_CMP", "SI_IF", "SI_ELSE")
 
 
 def describe(cursor: Cursor) -> list[Paragraph]:
-    subject, position = cursor.subject, cursor.in_code
-    if not subject or not position or not subject.target.is_amdgcn:
+    context, position = cursor.context, cursor.in_code
+    if not context or not position or not context.target.is_amdgcn:
         return []
-    if is_mir(subject):
-        return _register(cursor, subject, position)
-    assert is_ir(subject)
-    return _value(cursor, subject, position)
+    if is_mir(context):
+        return _register(cursor, context, position)
+    assert is_ir(context)
+    return _value(cursor, context, position)
 
 
-def _value(cursor: Cursor, subject: IrSubject, position: Position) -> list[Paragraph]:
-    function = subject.function
+def _value(cursor: Cursor, context: IrContext, position: Position) -> list[Paragraph]:
+    function = context.function
     mention = function.mention_at(position)
     value = function.definition(mention.name) if mention and mention.kind is NameKind.LOCAL else None
     if not value:
         return []
-    facts = uniformity(subject)
+    facts = uniformity(context)
     divergence = facts.divergent.get(value)
     for reader in function.users(value.name):
         for operand in reader.operands:
             if operand.span.touches(position):
-                divergence = value_divergence(subject, reader, operand)
+                divergence = value_divergence(context, reader, operand)
     if divergence:
         return _divergent(cursor, divergence)
     if function.problems:
@@ -50,16 +50,16 @@ def _value(cursor: Cursor, subject: IrSubject, position: Position) -> list[Parag
     return _uniform(f"it {facts.always_uniform[value]}" if value in facts.always_uniform else _SAME)
 
 
-def _register(cursor: Cursor, subject: MirSubject, position: Position) -> list[Paragraph]:
-    instruction = subject.function.instruction_at(position.line)
+def _register(cursor: Cursor, context: MirContext, position: Position) -> list[Paragraph]:
+    instruction = context.function.instruction_at(position.line)
     for index, operand in enumerate(instruction.operands if instruction else ()):
         if instruction and operand.is_virtual and instruction.register_span(index).touches(position):
-            if divergence := register_divergence(subject, instruction, operand):
+            if divergence := register_divergence(context, instruction, operand):
                 return _divergent(cursor, divergence)
             writers = (
-                [instruction] if operand.is_def else register_flow(subject).writers(instruction, operand)
+                [instruction] if operand.is_def else register_flow(context).writers(instruction, operand)
             )
-            if banks_of(subject.function).is_scalar(operand):
+            if banks_of(context.function).is_scalar(operand):
                 is_mask = any(each and each.name.startswith(_LANE_MASKS) for each in writers)
                 return _uniform(
                     "it is one scalar, a mask with a bit for each lane"
@@ -67,8 +67,8 @@ def _register(cursor: Cursor, subject: MirSubject, position: Position) -> list[P
                     else "it is a scalar register"
                 )
             is_understood = (
-                all(each.is_known for each in subject.function.instructions)
-                and not subject.function.unread_lines
+                all(each.is_known for each in context.function.instructions)
+                and not context.function.unread_lines
             )
             return _uniform(_SAME) if writers and is_understood else []
     return []

@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.pending_waits import Effect, Operation, effect_of
+from amdgpu_ls.analysis.waitcnt import Effect, Operation, effect_of
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Quoted, Strong
 from amdgpu_ls.isa.waits import hard_wait_name, is_wait, wait_text
+from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import is_mir
 
 _MOST_LISTED = 8
 
 
 def describe(cursor: Cursor) -> list[Paragraph]:
-    subject, position = cursor.subject, cursor.in_code
-    if not (subject and position and is_mir(subject) and subject.target.is_amdgcn):
+    context, position = cursor.context, cursor.in_code
+    if not (context and position and is_mir(context) and context.target.is_amdgcn):
         return []
-    instruction = subject.function.instruction_at(position.line)
+    instruction = context.function.instruction_at(position.line)
     if not instruction or not _may_wait(instruction):
         return []
-    effect = effect_of(subject, instruction)
+    effect = effect_of(context, instruction)
     return list(_paragraphs(cursor, effect)) if effect and effect.wait else []
 
 

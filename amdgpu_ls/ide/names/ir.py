@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from amdgpu_ls.ide.names.symbol import Occurrence, Role, Space, Spelling, Symbol
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.mentions import local_name_from, mentions_in
 from amdgpu_ls.model.module import Module
@@ -59,7 +59,7 @@ def block_owner(text: str, column: int) -> str | None:
     return local_name_from(owner[1]) if owner else None
 
 
-@remembered
+@analysis
 def scannable_lines(section: Section) -> list[str]:
     """The code, with the later lines of each string that runs over several made blank."""
     lines = list(section.code.lines)
@@ -71,7 +71,7 @@ def scannable_lines(section: Section) -> list[str]:
     return lines
 
 
-@remembered
+@analysis
 def header_end(section: Section) -> Position:
     header = Cutter(section.code.lines).header()
     return header.span.end if header else Position(0, 0)
@@ -100,7 +100,7 @@ def _is_type(section: Section, name: str, span: Span) -> bool:
     return kinds[span] is NameKind.TYPE if span in kinds else name not in local_names
 
 
-@remembered
+@analysis
 def _possible_locals(section: Section) -> frozenset[str]:
     header = "\n".join(section.code.lines[: header_end(section).line + 1])
     spellings = [
@@ -110,7 +110,7 @@ def _possible_locals(section: Section) -> frozenset[str]:
     return frozenset(local_name_from(spelling.removesuffix(":")) for spelling in spellings)
 
 
-@remembered
+@analysis
 def _parsed_names(section: Section) -> tuple[dict[Span, NameKind], frozenset[str]]:
     function = read_ir_function(section.code.lines)
     names = frozenset(function.values).union(function.labels, function.damaged_names)

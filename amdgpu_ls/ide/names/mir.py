@@ -7,7 +7,7 @@ from operator import itemgetter
 
 from amdgpu_ls.ide.names.ir import block_owner
 from amdgpu_ls.ide.names.symbol import Occurrence, Role, Space, Spelling, Symbol
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
 from amdgpu_ls.syntax.comments import yaml_keys
 from amdgpu_ls.syntax.ir.lexer import NAME
@@ -58,7 +58,7 @@ def field_at(section: Section, line: int) -> str:
     return keys[index - 1][1] if index else BODY
 
 
-@remembered
+@analysis
 def field_keys(section: Section) -> list[tuple[int, str]]:
     return list(yaml_keys(section.code.lines).items())
 

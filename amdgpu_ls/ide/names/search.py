@@ -8,7 +8,7 @@ from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.names.ir import ir_names
 from amdgpu_ls.ide.names.mir import mir_names
 from amdgpu_ls.ide.names.symbol import IN_MODULE, Found, Occurrence, Space, Symbol, code_text
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.section import Section
 
@@ -86,7 +86,7 @@ def _linked_sections(cursor: Cursor, function: str) -> list[Section]:
     ]
 
 
-@remembered
+@analysis
 def _names_blocks(section: Section) -> bool:
     text = code_text(section)
     return "blockaddress" in text or "uselistorder_bb" in text

@@ -3,7 +3,7 @@
 from enum import Enum, auto
 from typing import NamedTuple
 
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
 
@@ -104,6 +104,6 @@ class Found(NamedTuple):
         return self.section.to_file(self.occurrence.span)
 
 
-@remembered
+@analysis
 def code_text(section: Section) -> str:
     return "\n".join(section.code.lines)

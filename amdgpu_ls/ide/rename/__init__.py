@@ -8,7 +8,7 @@ from amdgpu_ls.ide.names.symbol import Found, Occurrence, Space, Spelling, Symbo
 from amdgpu_ls.ide.rename.numbering import name_numbered
 from amdgpu_ls.ide.rename.registers import name_register
 from amdgpu_ls.ide.rename.spelling import RenameError, new_symbol, respelt
-from amdgpu_ls.model.subject import is_mir
+from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.text.span import Edit, Span
 
 __all__ = ["RenameError", "rename", "renamed_span"]
@@ -49,10 +49,10 @@ def _renamable(cursor: Cursor) -> Occurrence | None:
 
 
 def _edits(cursor: Cursor, old: Symbol, new: Symbol) -> Iterator[Edit]:
-    found, subject = list(occurrences(cursor, old)), cursor.subject
+    found, context = list(occurrences(cursor, old)), cursor.context
     loses_number = old.is_numbered and not new.is_numbered
-    if loses_number and old.space is Space.VIRTUAL and subject and is_mir(subject):
-        yield from name_register(subject.function, found, new.name)
+    if loses_number and old.space is Space.VIRTUAL and context and is_mir(context):
+        yield from name_register(context.function, found, new.name)
         return
     yield from (respelt(each, new.name) for each in found)
     if loses_number and old.space in (Space.LOCAL, Space.GLOBAL):

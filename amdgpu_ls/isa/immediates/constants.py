@@ -4,7 +4,7 @@ import math
 import struct
 
 from amdgpu_ls.isa.immediates.bits import field
-from amdgpu_ls.isa.opcodes import Opcode, Slot
+from amdgpu_ls.isa.opcodes import Opcode, OperandInfo
 
 _FORMATS = {"f16": "<e", "f32": "<f", "f64": "<d"}
 _INLINE_INTEGERS = range(-16, 65)
@@ -22,7 +22,7 @@ def float_text(bits: int, value_type: str) -> str:
     return repr(next(short for short in rounded if _to_bits(short, value_type) == bits))
 
 
-def source(opcode: Opcode, slot: Slot, value: int) -> str | None:
+def source(opcode: Opcode, slot: OperandInfo, value: int) -> str | None:
     if not slot.value_type or value in _INLINE_INTEGERS:
         return None
     element = slot.value_type.removeprefix("v2")

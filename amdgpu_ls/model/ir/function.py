@@ -74,7 +74,7 @@ class IrFunction(Function[IrInstruction]):
             or name in self.damaged_names
             or name.startswith(self.unfinished_names)
             or self.has_damaged_header
-            or (name.isdigit() and any(block.is_damaged for block in self.blocks))
+            or (name.isdigit() and any(block.has_parse_error for block in self.blocks))
         )
 
     @cached_property
@@ -176,7 +176,7 @@ class _Reader:
             message = "this function is never closed; expected `}` after this"
             function.problems.append(Problem(function.cuts[-1].span, message))
             if self.block:
-                self.block.is_damaged = True
+                self.block.has_parse_error = True
 
     def _after_body(self) -> None:
         rest = read_entities(self.cutter)
@@ -197,7 +197,7 @@ class _Reader:
         function = self.function
         function.problems.append(problem_of(cut, failure))
         block = self.block or self._open_block("", cut.span)
-        block.is_damaged = True
+        block.has_parse_error = True
         if result := _RESULT.match(cut.text):
             function.damaged_names.add(local_name_from(result[1]))
         elif start := _NAME_BEING_TYPED.fullmatch(cut.text):

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.mentions import name_from
 from amdgpu_ls.syntax.ir.lexer import METADATA_NAME, NAME
 from amdgpu_ls.syntax.section import Kind, Section
@@ -45,7 +45,7 @@ class Outline(NamedTuple):
 _EMPTY = Outline({}, [], None)
 
 
-@remembered
+@analysis
 def outline_of(section: Section) -> Outline:
     """For a function's section, of what follows the function."""
     text = "\n".join(section.code.lines)

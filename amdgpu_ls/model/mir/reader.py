@@ -104,16 +104,16 @@ class _BodyReader:
             self._start_block(label[1], Span.on_line(span.line, *label.span(1)))
         elif self.block is None:
             self._start_block("", span)
-        self.function.blocks[-1].is_damaged = True
+        self.function.blocks[-1].has_parse_error = True
 
     def _brace(self, span: Span, opens: bool) -> None:
         last = self.block.instructions[-1] if self.block and self.block.instructions else None
-        is_damaged = bool(self.block and self.block.is_damaged)
+        has_parse_error = bool(self.block and self.block.has_parse_error)
         if opens and self.open_brace:
             self._complain(self.open_brace, "this bundle is never closed")
-        elif opens and not (last and last.line == span.line) and not is_damaged:
+        elif opens and not (last and last.line == span.line) and not has_parse_error:
             self._complain(span, "a bundle's `{` must follow its first instruction")
-        elif not opens and not self.open_brace and not is_damaged:
+        elif not opens and not self.open_brace and not has_parse_error:
             self._complain(span, "this `}` closes no bundle")
         self.bundle, self.open_brace = (last, span) if opens else (None, None)
 
@@ -129,7 +129,7 @@ class _BodyReader:
     def _unlabelled(self, line: int) -> MirBlock:
         self._complain(_whole_line(self.function, line), "expected a label such as `bb.0:` above this")
         self._start_block("", _whole_line(self.function, line))
-        self.function.blocks[-1].is_damaged = True
+        self.function.blocks[-1].has_parse_error = True
         return self.function.blocks[-1]
 
     def _start_block(self, name: str, span: Span) -> BlockHeader:

@@ -2,17 +2,17 @@
 
 from amdgpu_ls.analysis.exec_writes import is_exec
 from amdgpu_ls.analysis.masks.exec_setup import Initialisation
+from amdgpu_ls.model.context import IrContext, MirContext
 from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import IrSubject, MirSubject
 from amdgpu_ls.passes.fixes.hoisting import hoist
 from amdgpu_ls.passes.rewrite import Rewrite
 
 
-def put_first_in_ir(subject: IrSubject, init: Initialisation[IrInstruction]) -> Rewrite | None:
+def put_first_in_ir(context: IrContext, init: Initialisation[IrInstruction]) -> Rewrite | None:
     """A numbered result cannot move, since numbers must rise."""
-    function, call = subject.function, init.at
+    function, call = context.function, init.at
     inputs = (function.definition(operand) for operand in call.operands if operand.is_local)
     top = function.blocks[0].instructions[:1]
     if not top or not all(isinstance(each, Argument) for each in inputs):
@@ -31,13 +31,13 @@ def put_first_in_ir(subject: IrSubject, init: Initialisation[IrInstruction]) -> 
     return rewrite
 
 
-def put_first_in_mir(subject: MirSubject, init: Initialisation[MirInstruction]) -> Rewrite | None:
-    entry = subject.function.blocks[0]
+def put_first_in_mir(context: MirContext, init: Initialisation[MirInstruction]) -> Rewrite | None:
+    entry = context.function.blocks[0]
     if init.at.block is entry:
         group = [init.at, *init.rest]
-        return hoist(subject, group, entry.instructions[0]) or hoist(subject, group, init.early_readers[0])
+        return hoist(context, group, entry.instructions[0]) or hoist(context, group, init.early_readers[0])
     if not init.is_hoisted or not all(map(is_exec, init.at.uses)):
         return None
     rewrite = Rewrite()
-    rewrite.move(init.at, subject.function.header_end(entry), after=True)
+    rewrite.move(init.at, context.function.header_end(entry), after=True)
     return rewrite

@@ -7,8 +7,8 @@ from amdgpu_ls.analysis.banks import is_vector
 from amdgpu_ls.analysis.exec_writes import MOVES, is_exec
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.analysis.spill_places import LANE_READS
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import is_scc_live
@@ -17,20 +17,20 @@ from amdgpu_ls.syntax.mir.operand import Operand
 _PLAIN = MOVES | {"G_CONSTANT", *LANE_READS}
 
 
-def hoist(subject: MirSubject, group: Sequence[MirInstruction], above: MirInstruction) -> Rewrite | None:
+def hoist(context: MirContext, group: Sequence[MirInstruction], above: MirInstruction) -> Rewrite | None:
     """Moves writers of exec above an earlier instruction. None if any register but exec would change."""
     last = max(group, key=lambda each: each.index)
     moved, crossed = list[MirInstruction](), list[MirInstruction]()
     for instruction in reversed(last.block.instructions[above.index : last.index + 1]):
-        if instruction in group or _feeds(subject, instruction, moved):
-            if instruction.bundle or not (instruction in group or _is_movable(subject, instruction)):
+        if instruction in group or _feeds(context, instruction, moved):
+            if instruction.bundle or not (instruction in group or _is_movable(context, instruction)):
                 return None
             moved.insert(0, instruction)
         elif not instruction.is_debug:
             if any(_conflict(instruction, later) for later in moved):
                 return None
             crossed.append(instruction)
-    if not crossed or above.bundle or not _keeps_scc(subject, moved, above):
+    if not crossed or above.bundle or not _keeps_scc(context, moved, above):
         return None
     rewrite = Rewrite()
     for instruction in moved:
@@ -51,19 +51,19 @@ def _shares(operand: Operand, others: list[Operand]) -> bool:
     return _holds_data(operand) and any(operand.overlaps(other.parts) for other in others)
 
 
-def _feeds(subject: MirSubject, instruction: MirInstruction, moved: list[MirInstruction]) -> bool:
-    flow = register_flow(subject)
+def _feeds(context: MirContext, instruction: MirInstruction, moved: list[MirInstruction]) -> bool:
+    flow = register_flow(context)
     reads = ((each, use) for each in moved for use in each.uses if not is_exec(use))
     return any(instruction in flow.writers(reader, use) for reader, use in reads)
 
 
-def _is_movable(subject: MirSubject, instruction: MirInstruction) -> bool:
+def _is_movable(context: MirContext, instruction: MirInstruction) -> bool:
     opcode = instruction.opcode
     is_pure = instruction.name in _PLAIN or (opcode.is_salu and not opcode.has_side_effects)
     return (
         is_pure
         and not any(map(is_exec, instruction.operands))
-        and not any(is_vector(subject.function, result) for result in instruction.defs)
+        and not any(is_vector(context.function, result) for result in instruction.defs)
     )
 
 
@@ -76,10 +76,10 @@ def _conflict(earlier: MirInstruction, later: MirInstruction) -> bool:
     return any(_shares(result, earlier.uses + earlier.defs) for result in later.defs)
 
 
-def _keeps_scc(subject: MirSubject, moved: list[MirInstruction], above: MirInstruction) -> bool:
+def _keeps_scc(context: MirContext, moved: list[MirInstruction], above: MirInstruction) -> bool:
     writers = [each for each in moved if each.writes_scc]
-    flow = register_flow(subject)
+    flow = register_flow(context)
     readers = (reader for each in writers for reader in flow.readers_from(each.block, each.index + 1, SCC))
     return not writers or (
-        not is_scc_live(subject, above.block, above.index) and all(reader in moved for reader in readers)
+        not is_scc_live(context, above.block, above.index) and all(reader in moved for reader in readers)
     )

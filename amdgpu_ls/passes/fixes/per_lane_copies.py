@@ -1,28 +1,28 @@
 """Copies a scalar to a VGPR inside its divergent loop, so that each lane keeps its own last value."""
 
 from amdgpu_ls.analysis.register_flow import EXEC, register_flow
-from amdgpu_ls.analysis.stale_scalars import StaleRead
+from amdgpu_ls.analysis.temporal_divergence import StaleRead
 from amdgpu_ls.isa.registers import RegisterClass, register_class, subregister
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 
 _TAKE_ANY_CLASS = {"COPY", "PHI", "REG_SEQUENCE", "INSERT_SUBREG"}
 
 
-def copy_in_loop(subject: MirSubject, read: StaleRead, taken: set[str]) -> Rewrite | None:
+def copy_in_loop(context: MirContext, read: StaleRead, taken: set[str]) -> Rewrite | None:
     """Only for a register with one write, which every lane that gets here has therefore run."""
     reader, operand, writer = read.reader, read.operand, read.writer
-    if not operand.is_virtual or register_flow(subject).all_writers(operand.name) != [writer]:
+    if not operand.is_virtual or register_flow(context).all_writers(operand.name) != [writer]:
         return None
-    vector = _vector_class(subject, read)
+    vector = _vector_class(context, read)
     places = [index for index, each in enumerate(reader.operands) if each is operand]
     anchor = _all_lanes_on_after(writer)
     if not vector or not anchor or writer.bundle or reader.bundle:
         return None
-    if not all(_takes(subject, read, place, vector) for place in places):
+    if not all(_takes(context, read, place, vector) for place in places):
         return None
-    name, rewrite = subject.function.fresh_register("per_lane", taken), Rewrite()
+    name, rewrite = context.function.fresh_register("per_lane", taken), Rewrite()
     rewrite.insert_after(anchor, f"{name}:{vector.name} = COPY {operand.spelling}, implicit $exec")
     for place in places:
         rewrite.replace(reader.operand_span(place), name)
@@ -41,20 +41,20 @@ def _all_lanes_on_after(writer: MirInstruction) -> MirInstruction | None:
     return None if anchor.opcode.is_terminator else anchor
 
 
-def _vector_class(subject: MirSubject, read: StaleRead) -> RegisterClass | None:
-    whole = register_class(subject.function.register_classes.get(read.operand.name, ""))
+def _vector_class(context: MirContext, read: StaleRead) -> RegisterClass | None:
+    whole = register_class(context.function.register_classes.get(read.operand.name, ""))
     piece = subregister(read.operand.subregister) or whole
     if not piece or piece.bits < 32:
         return None
-    suffix = "_align2" if subject.target.has("vgpr-align2") else ""
+    suffix = "_align2" if context.target.has("vgpr-align2") else ""
     return register_class("vgpr_32" if piece.bits == 32 else f"vreg_{piece.bits}{suffix}")
 
 
-def _takes(subject: MirSubject, read: StaleRead, place: int, vector: RegisterClass) -> bool:
+def _takes(context: MirContext, read: StaleRead, place: int, vector: RegisterClass) -> bool:
     reader = read.reader
     if reader.name in _TAKE_ANY_CLASS:
-        classes = subject.function.register_classes
+        classes = context.function.register_classes
         return not any(classes.get(result.name) == "vreg_1" or result.type for result in reader.defs)
     slots = reader.opcode.operands[place : place + 1]
-    allowed = [each for slot in slots for each in slot.possible_classes(subject.target)]
+    allowed = [each for slot in slots for each in slot.possible_classes(context.target)]
     return bool(allowed) and all(map(vector.is_subclass_of, allowed))

@@ -1,9 +1,9 @@
 """Makes inline assembly declare that it writes SCC."""
 
 from amdgpu_ls.analysis.inline_asm import read_assembly
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import is_scc_live, spare_sgpr
 from amdgpu_ls.syntax.mir.operand import OperandKind
@@ -19,18 +19,18 @@ def declare_in_ir(call: IrInstruction) -> Rewrite:
     return rewrite
 
 
-def declare_in_mir(subject: MirSubject, asm: MirInstruction) -> Rewrite | None:
+def declare_in_mir(context: MirContext, asm: MirInstruction) -> Rewrite | None:
     """The code is scheduled already, so a live SCC is also saved around it. None if that cannot be done."""
     assembly = read_assembly(asm)
     if assembly is None or asm.bundle or len(asm.operands) < 2:
         return None
     rewrite = Rewrite()
-    if is_scc_live(subject, asm.block, asm.index + 1):
+    if is_scc_live(context, asm.block, asm.index + 1):
         avoided = {key for operand in asm.operands for key, _ in operand.parts}
         avoided |= {
             key for each in assembly.instructions for w in each.operands for key, _ in assembly.parts(w)
         }
-        spare = spare_sgpr(subject, asm.block, asm.index, 32, f"scc{asm.line}", avoided)
+        spare = spare_sgpr(context, asm.block, asm.index, 32, f"scc{asm.line}", avoided)
         if spare is None or asm.name == "INLINEASM_BR":
             return None
         rewrite.insert_before(asm, spare.saving_scc)
@@ -43,7 +43,7 @@ def declare_in_mir(subject: MirSubject, asm: MirInstruction) -> Rewrite | None:
         column = asm.syntax.columns[grouped]
         rewrite.replace(Span.on_line(asm.line, column, column), f"{clobber}, ")
     else:
-        code = subject.function.lines[asm.line]
+        code = context.function.lines[asm.line]
         column = len(code) if code[asm.span.end_column :].strip().startswith("/*") else asm.span.end_column
         rewrite.replace(Span.on_line(asm.line, column, column), f", {clobber}")
     return rewrite

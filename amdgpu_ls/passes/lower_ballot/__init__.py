@@ -2,46 +2,46 @@
 
 from amdgpu_ls.analysis.masks.ballots import generic_ballots, half_filled_pairs, ir_ballots
 from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
-from amdgpu_ls.model.subject import AnySubject, IrSubject, MirSubject, is_ir, is_mir
+from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.passes.lower_ballot.ir import resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 
 
-def _run_ir(subject: IrSubject) -> Rewrite:
+def _run_ir(context: IrContext) -> Rewrite:
     rewrite, taken = Rewrite(), set[str]()
-    for call, bits in ir_ballots(subject):
+    for call, bits in ir_ballots(context):
         if bits != 32:
-            rewrite.extend(resize_ballot(subject, call, bits, 32, taken))
-    for _, pair in half_filled_pairs(subject):
+            rewrite.extend(resize_ballot(context, call, bits, 32, taken))
+    for _, pair in half_filled_pairs(context):
         rewrite.extend(zero_other_element(pair))
     return rewrite
 
 
-def _run_mir(subject: MirSubject) -> Rewrite:
+def _run_mir(context: MirContext) -> Rewrite:
     rewrite, taken = Rewrite(), set[str]()
-    for call, bits in generic_ballots(subject):
+    for call, bits in generic_ballots(context):
         if bits != 32:
-            rewrite.extend(resize_generic_ballot(subject, call, bits, 32, taken))
-    for half in stray_high_halves(subject):
-        if (zeroed := zero_high_half(subject, half, taken)) is None:
+            rewrite.extend(resize_generic_ballot(context, call, bits, 32, taken))
+    for half in stray_high_halves(context):
+        if (zeroed := zero_high_half(context, half, taken)) is None:
             raise NotApplicable(f"no register is free to hold the zero that `{half.at.name}` needs")
         rewrite.extend(zeroed)
     return rewrite
 
 
-def _obstacle(subject: AnySubject) -> str | None:
-    if subject.target.wave_size is None:
+def _obstacle(context: AnyContext) -> str | None:
+    if context.target.wave_size is None:
         return "it is for wave32, and no processor is known"
-    return None if subject.target.wave_size == 32 else "it is for wave32, and this is wave64"
+    return None if context.target.wave_size == 32 else "it is for wave32, and this is wave64"
 
 
-def _has_work(subject: AnySubject) -> bool:
-    if is_ir(subject):
-        return any(bits != 32 for _, bits in ir_ballots(subject)) or any(half_filled_pairs(subject))
-    assert is_mir(subject)
-    return any(bits != 32 for _, bits in generic_ballots(subject)) or bool(stray_high_halves(subject))
+def _has_work(context: AnyContext) -> bool:
+    if is_ir(context):
+        return any(bits != 32 for _, bits in ir_ballots(context)) or any(half_filled_pairs(context))
+    assert is_mir(context)
+    return any(bits != 32 for _, bits in generic_ballots(context)) or bool(stray_high_halves(context))
 
 
 PASS = Pass(

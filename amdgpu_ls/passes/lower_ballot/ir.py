@@ -4,51 +4,51 @@ import re
 from itertools import count
 
 from amdgpu_ls.analysis.masks.ballots import BALLOT
+from amdgpu_ls.model.context import IrContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.model.subject import IrSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.text.span import Span
 
 _RANGE = re.compile(r",\s*!range\s+!(?:\d+|\{[^}]*\})")
 
 
-def resize_ballot(subject: IrSubject, call: IrInstruction, bits: int, wave: int, taken: set[str]) -> Rewrite:
+def resize_ballot(context: IrContext, call: IrInstruction, bits: int, wave: int, taken: set[str]) -> Rewrite:
     """The old name stays, as a cast of the new ballot. Users that can take a wider mask get all of it."""
     assert call.callee
     rewrite = Rewrite()
     rewrite.because(call, f"the wave has {wave} lanes")
-    users = subject.function.users(call.name)
+    users = context.function.users(call.name)
     widened = [user for user in users if bits < wave and _takes_any_width(user, wave)]
     keeps_cast = len(widened) < len(users) or bits > wave
     old = call.text.partition("=")[0].strip() if call.form.is_named else f"%{call.name}"
-    new = _fresh(subject, call, f"wave{wave}", taken) if keeps_cast else old
+    new = _fresh(context, call, f"wave{wave}", taken) if keeps_cast else old
     tail = "".join(f"{flag} " for flag in call.flags if flag in ("tail", "notail"))
     head = Span(*call.span.start, *call.callee.span.end)
     rewrite.replace(head, f"{new} = {tail}call i{wave} @{BALLOT}.i{wave}")
-    _declare_like(subject, call, f"i{wave}", f"@{BALLOT}.i{wave}", "i1", rewrite)
+    _declare_like(context, call, f"i{wave}", f"@{BALLOT}.i{wave}", "i1", rewrite)
     if stale := _RANGE.search(call.cut.text):
         rewrite.replace(call.cut.span_of(*stale.span()), "")
     if keeps_cast:
         cast = f"{old} = {'zext' if bits > wave else 'trunc'} i{wave} {new} to i{bits}"
-        if bits < wave and _ends_its_line(subject, call):
+        if bits < wave and _ends_its_line(context, call):
             cast += f" ; this drops lanes {bits} to {wave - 1}"
         rewrite.insert_after(call, cast)
     for user in widened:
-        _widen(subject, user, new, wave, rewrite, taken)
+        _widen(context, user, new, wave, rewrite, taken)
     return rewrite
 
 
-def _ends_its_line(subject: IrSubject, call: IrInstruction) -> bool:
-    return not subject.function.lines[call.span.end_line][call.span.end_column :].strip()
+def _ends_its_line(context: IrContext, call: IrInstruction) -> bool:
+    return not context.function.lines[call.span.end_line][call.span.end_column :].strip()
 
 
 def _declare_like(
-    subject: IrSubject, old: IrInstruction, result: str, symbol: str, parameters: str, rewrite: Rewrite
+    context: IrContext, old: IrInstruction, result: str, symbol: str, parameters: str, rewrite: Rewrite
 ) -> None:
     """A file that declares its intrinsics may be for an LLVM that needs it, as those before 20 do."""
-    module = subject.module
-    is_whole = not subject.function.problems
+    module = context.module
+    is_whole = not context.function.problems
     if (
         is_whole
         and module.ask(Module.defines, f"@{old.callee_name}")
@@ -64,8 +64,8 @@ def zero_other_element(pair: IrInstruction) -> Rewrite:
     return rewrite
 
 
-def loses_lanes(subject: IrSubject, call: IrInstruction, wave: int) -> bool:
-    return not all(_takes_any_width(user, wave) for user in subject.function.users(call.name))
+def loses_lanes(context: IrContext, call: IrInstruction, wave: int) -> bool:
+    return not all(_takes_any_width(user, wave) for user in context.function.users(call.name))
 
 
 def _takes_any_width(user: IrInstruction, wave: int) -> bool:
@@ -80,7 +80,7 @@ def _takes_any_width(user: IrInstruction, wave: int) -> bool:
 
 
 def _widen(
-    subject: IrSubject, user: IrInstruction, mask: str, wave: int, rewrite: Rewrite, taken: set[str]
+    context: IrContext, user: IrInstruction, mask: str, wave: int, rewrite: Rewrite, taken: set[str]
 ) -> None:
     name = user.text.partition("=")[0].strip()
     last = user.operands[-1].span
@@ -91,18 +91,18 @@ def _widen(
     elif user.opcode == "zext":
         rewrite.replace(Span(*user.span.start, *last.end), f"{name} = bitcast i{wave} {mask}")
     else:
-        total = _fresh(subject, user, f"wave{wave}", taken)
+        total = _fresh(context, user, f"wave{wave}", taken)
         counter = f"@{user.callee_name.rpartition('.')[0]}.i{wave}"
         flags = user.arguments[1:]
         arguments = f"i{wave} {mask}" + "".join(f", i1 {flag.text}" for flag in flags)
         rewrite.replace(user, f"{total} = call i{wave} {counter}({arguments})")
-        _declare_like(subject, user, f"i{wave}", counter, f"i{wave}" + ", i1" * len(flags), rewrite)
+        _declare_like(context, user, f"i{wave}", counter, f"i{wave}" + ", i1" * len(flags), rewrite)
         rewrite.insert_after(user, f"{name} = trunc i{wave} {total} to {user.type}")
 
 
-def _fresh(subject: IrSubject, like: IrInstruction, suffix: str, taken: set[str]) -> str:
+def _fresh(context: IrContext, like: IrInstruction, suffix: str, taken: set[str]) -> str:
     stem = like.name if re.fullmatch(r"[A-Za-z_.][\w.]*", like.name, re.ASCII) else "ballot"
-    used = {*subject.function.values, *subject.function.labels}
+    used = {*context.function.values, *context.function.labels}
     names = (f"{stem}.{suffix}{f'.{number}' if number else ''}" for number in count())
     name = next(name for name in names if name not in taken and name not in used)
     taken.add(name)

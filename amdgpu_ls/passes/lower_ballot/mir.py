@@ -3,9 +3,9 @@
 from amdgpu_ls.analysis.banks import bits_of, is_vector
 from amdgpu_ls.analysis.exec_writes import MOVES
 from amdgpu_ls.analysis.masks.high_halves import HighHalf
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.instruction_edits import become
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import spare_sgpr
@@ -16,15 +16,15 @@ _SAME_ON_32_BITS = ("S_BCNT1_I32_B64", "S_FF1_I32_B64")
 
 
 def resize_generic_ballot(
-    subject: MirSubject, call: MirInstruction, bits: int, wave: int, taken: set[str]
+    context: MirContext, call: MirInstruction, bits: int, wave: int, taken: set[str]
 ) -> Rewrite:
     rewrite, result = Rewrite(), call.operands[0]
     rewrite.because(call, f"the wave has {wave} lanes")
-    bank = _bank(subject, result)
-    mask = subject.function.fresh_register(f"wave{wave}", taken)
+    bank = _bank(context, result)
+    mask = context.function.fresh_register(f"wave{wave}", taken)
     rewrite.replace(call.operand_span(0), f"{mask}:{bank}(s{wave})")
     if bits == 2 * wave:
-        zero = subject.function.fresh_register("zero", taken)
+        zero = context.function.fresh_register("zero", taken)
         rewrite.insert_after(call, f"{zero}:{bank}(s32) = G_CONSTANT i32 0")
         rewrite.insert_after(call, f"{result.text} = G_MERGE_VALUES {mask}(s32), {zero}(s32)")
     else:
@@ -34,13 +34,13 @@ def resize_generic_ballot(
     return rewrite
 
 
-def _bank(subject: MirSubject, operand: Operand) -> str:
-    return "_" if subject.function.register_classes.get(operand.name, "_") == "_" else "sgpr"
+def _bank(context: MirContext, operand: Operand) -> str:
+    return "_" if context.function.register_classes.get(operand.name, "_") == "_" else "sgpr"
 
 
-def zero_high_half(subject: MirSubject, half: HighHalf, taken: set[str]) -> Rewrite | None:
+def zero_high_half(context: MirContext, half: HighHalf, taken: set[str]) -> Rewrite | None:
     """None if a register is needed and none is free."""
-    zeroing = _Zeroing(subject, half.at, taken)
+    zeroing = _Zeroing(context, half.at, taken)
     zeroing.rewrite.because(half.at, "the wave has no lanes from 32 up, so their bits must be zero")
     if half.source is None:
         is_done = zeroing.define()
@@ -52,9 +52,9 @@ def zero_high_half(subject: MirSubject, half: HighHalf, taken: set[str]) -> Rewr
 
 
 class _Zeroing:
-    def __init__(self, subject: MirSubject, at: MirInstruction, taken: set[str]) -> None:
+    def __init__(self, context: MirContext, at: MirInstruction, taken: set[str]) -> None:
         self.rewrite = Rewrite()
-        self._subject, self._function, self._at, self._taken = subject, subject.function, at, taken
+        self._context, self._function, self._at, self._taken = context, context.function, at, taken
 
     def define(self) -> bool:
         at, result = self._at, self._at.operands[0]
@@ -81,7 +81,7 @@ class _Zeroing:
             become(self.rewrite, at, "G_CONSTANT i32 0" if is_generic else self._clearing(result))
         elif at.name == "G_MERGE_VALUES":
             zero = self._function.fresh_register("zero", self._taken)
-            self.rewrite.insert_before(at, f"{zero}:{_bank(self._subject, result)}(s32) = G_CONSTANT i32 0")
+            self.rewrite.insert_before(at, f"{zero}:{_bank(self._context, result)}(s32) = G_CONSTANT i32 0")
             self.rewrite.replace(place, f"{zero}(s32)")
         elif at.name in MOVES or at.name.startswith("V_MOV_B32") or at.opcode.is_sop2 or at.opcode.is_sopc:
             self.rewrite.replace(place, "0")
@@ -102,7 +102,7 @@ class _Zeroing:
             self.rewrite.insert_before(at, *before)
             self.rewrite.replace(Span(*at.span.start, *at.operand_span(len(at.operands) - 1).end), last)
             return True
-        spare = spare_sgpr(self._subject, at.block, at.index, 64, "ballot", self._taken)
+        spare = spare_sgpr(self._context, at.block, at.index, 64, "ballot", self._taken)
         if spare is None or at.opcode.is_terminator or at.is_phi:
             return False
         self.rewrite.insert_before(at, *self._scalar_pair(spare.name, spare.definition, low))
@@ -112,13 +112,13 @@ class _Zeroing:
     def _pair(self, result: Operand, definition: str, low: str) -> list[str]:
         if result.type:
             narrow, zero = self._fresh_halves()
-            bank = _bank(self._subject, result)
+            bank = _bank(self._context, result)
             return [
                 f"{narrow}:{bank}(s32) = COPY {low}",
                 f"{zero}:{bank}(s32) = G_CONSTANT i32 0",
                 f"{definition} = G_MERGE_VALUES {narrow}(s32), {zero}(s32)",
             ]
-        if result.physical or result.subregister or self._subject.stage >= Stage.CONTROL_FLOW_LOWERED:
+        if result.physical or result.subregister or self._context.stage >= Stage.CONTROL_FLOW_LOWERED:
             first, second = self._words(result)
             is_whole = result.is_virtual and (result.is_undef or not result.subregister)
             kind = f":{result.class_name}" if result.class_name else ""
@@ -133,7 +133,7 @@ class _Zeroing:
         if name.startswith("$"):
             first, second = name[1:].split("_")
             return [f"${first} = S_MOV_B32 {low}", f"${second} = S_MOV_B32 0"]
-        if self._subject.stage >= Stage.CONTROL_FLOW_LOWERED:
+        if self._context.stage >= Stage.CONTROL_FLOW_LOWERED:
             return [
                 f"undef {definition.replace(':', '.sub0:')} = S_MOV_B32 {low}",
                 f"{name}.sub1 = S_MOV_B32 0",
@@ -158,6 +158,6 @@ class _Zeroing:
 
     def _zero(self) -> str | None:
         at = self._at
-        if spare := spare_sgpr(self._subject, at.block, at.index, 32, "zero", self._taken):
+        if spare := spare_sgpr(self._context, at.block, at.index, 32, "zero", self._taken):
             self.rewrite.insert_before(at, f"{spare.definition} = S_MOV_B32 0")
         return spare.name if spare else None

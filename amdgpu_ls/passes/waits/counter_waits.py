@@ -2,25 +2,25 @@
 
 from collections.abc import Sequence
 
-from amdgpu_ls.analysis.pending_waits import Shortfall
-from amdgpu_ls.analysis.pending_waits.operations import is_counted, operations_of
+from amdgpu_ls.analysis.waitcnt import MissingWait
+from amdgpu_ls.analysis.waitcnt.operations import is_counted, operations_of
 from amdgpu_ls.isa.waits import Wait
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import first_terminator
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.pc_offsets import offsets_across, sequence_start
 from amdgpu_ls.passes.waits.wait_site import WaitSite
 
 
-def add_waits(subject: MirSubject, shortfalls: Sequence[Shortfall]) -> Rewrite | None:
+def add_waits(context: MirContext, shortfalls: Sequence[MissingWait]) -> Rewrite | None:
     """None if one of them has no place for its wait."""
     sites: dict[MirInstruction, WaitSite] = {}
     for shortfall in shortfalls:
         anchor = _place_for(shortfall.instruction)
-        if (wait := _moved_up(subject, shortfall, anchor)) is None:
+        if (wait := _moved_up(context, shortfall, anchor)) is None:
             return None
-        sites.setdefault(anchor, WaitSite.above(subject.function, subject.target, anchor)).require(wait)
+        sites.setdefault(anchor, WaitSite.above(context.function, context.target, anchor)).require(wait)
     rewrite = Rewrite()
     for site in sites.values():
         site.write(rewrite)
@@ -44,13 +44,13 @@ def _place_for(instruction: MirInstruction) -> MirInstruction:
     return place
 
 
-def _moved_up(subject: MirSubject, shortfall: Shortfall, anchor: MirInstruction) -> Wait | None:
+def _moved_up(context: MirContext, shortfall: MissingWait, anchor: MirInstruction) -> Wait | None:
     """The same wait, at a place where fewer operations have been issued."""
     if shortfall.is_inside_assembly:
         return None
     wait = dict(shortfall.wait)
     for passed in anchor.block.instructions[anchor.index : shortfall.instruction.index]:
-        for operation in operations_of(passed, subject.target) if is_counted(passed.opcode) else ():
+        for operation in operations_of(passed, context.target) if is_counted(passed.opcode) else ():
             if operation.counter in wait:
                 wait[operation.counter] -= 1
     return wait if min(wait.values()) >= 0 else None

@@ -10,10 +10,10 @@ from amdgpu_ls.analysis.hazards.hazard import Hazard
 from amdgpu_ls.analysis.hazards.registers import VGPRS, Registers, first_name
 from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, Remedy, longest_nop
 from amdgpu_ls.isa.waits import Counter, wait_instructions
+from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.mir.waits import wait_of
-from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.pc_offsets import offsets_across, shift_offsets
@@ -23,9 +23,9 @@ from amdgpu_ls.syntax.mir.operand import OperandKind
 _REMEDY_BYTES = 4
 
 
-def needs_physical_registers(subject: AnySubject) -> str | None:
+def needs_physical_registers(context: AnyContext) -> str | None:
     """A pass's obstacle. The stage is no guide: hand-written late code seldom shows it."""
-    if is_mir(subject) and subject.function.virtual_registers:
+    if is_mir(context) and context.function.virtual_registers:
         return "it runs after register allocation, and this function has virtual registers"
     return None
 
@@ -33,8 +33,8 @@ def needs_physical_registers(subject: AnySubject) -> str | None:
 class Remedies:
     """Collect what goes above which instruction, then take the `rewrite` once."""
 
-    def __init__(self, subject: MirSubject) -> None:
-        self._subject = subject
+    def __init__(self, context: MirContext) -> None:
+        self._context = context
         self._rewrite = Rewrite()
         self._waits: defaultdict[MirInstruction | MirBlock, dict[Counter, int]] = defaultdict(dict)
         self._states: Tally[MirInstruction] = Tally()
@@ -43,7 +43,7 @@ class Remedies:
 
     def mend(self, hazard: Hazard) -> bool:
         """False if no place will do, as when both instructions are in one piece of inline assembly."""
-        code, remedy = machine_code(self._subject), hazard.row.remedy
+        code, remedy = machine_code(self._context), hazard.row.remedy
         first, second = code.instruction(hazard.first), code.instruction(hazard.second)
         is_above = (
             hazard.first.block is hazard.second.block and hazard.first.position < hazard.second.position
@@ -62,7 +62,7 @@ class Remedies:
         else:
             if remedy == ANY_VALU:
                 remedy = _copy_onto_itself(second, code.step(hazard.second).sources)
-            self._insert(anchor, remedy.statements(hazard.missing, self._subject.target))
+            self._insert(anchor, remedy.statements(hazard.missing, self._context.target))
         return True
 
     def _legal_place(self, second: MirInstruction, below: MirInstruction | None) -> MirInstruction | None:
@@ -83,7 +83,7 @@ class Remedies:
 
     def wait_below(self, writer: MirInstruction, counter: Counter, registers: Registers) -> bool:
         """As soon after the write of these registers as is legal. False if that is after their next read."""
-        block, target = writer.block, self._subject.target
+        block, target = writer.block, self._context.target
         if not writer.opcode.is_terminator:
             if writer is block.instructions[-1]:
                 self._rewrite.insert_after(writer, *wait_instructions({counter: 0}, target))
@@ -119,7 +119,7 @@ class Remedies:
         return self._rewrite
 
     def _write_wait(self, anchor: MirInstruction | MirBlock, wait: dict[Counter, int]) -> None:
-        function, target = self._subject.function, self._subject.target
+        function, target = self._context.function, self._context.target
         if not isinstance(anchor, MirInstruction):
             site = WaitSite.at_top(function, target, anchor)
         elif hosts := [each for each in (_previous(anchor), anchor) if each and self._can_host(each)]:
@@ -131,11 +131,11 @@ class Remedies:
         site.write(self._rewrite)
 
     def _can_host(self, instruction: MirInstruction) -> bool:
-        is_readable = wait_of(instruction, self._subject.target) is not None
+        is_readable = wait_of(instruction, self._context.target) is not None
         return is_readable and instruction.name == "S_WAITCNT_DEPCTR"
 
     def _write_nops(self, anchor: MirInstruction, states: int) -> None:
-        target, nop = self._subject.target, _previous(anchor)
+        target, nop = self._context.target, _previous(anchor)
         if nop and nop.name == "S_NOP" and nop.operands and nop.operands[0].kind is OperandKind.IMMEDIATE:
             count = nop.operands[0].value or 0
             if count >= 0 and (taken := min(states, longest_nop(target) - 1 - count)) > 0:

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.stray_waits import (
+from amdgpu_ls.analysis.terminator_waits import (
     StrayWaits,
     guarded_terminators,
     is_needed_before_leaving,
     scalar_reads_after,
 )
 from amdgpu_ls.isa.waits import is_wait
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.wait_site import WaitSite
@@ -21,12 +21,12 @@ class Relocation(NamedTuple):
     rewrite: Rewrite
 
 
-def relocate(subject: MirSubject, stray: StrayWaits) -> Relocation | None:
+def relocate(context: MirContext, stray: StrayWaits) -> Relocation | None:
     """All of a block's stray waits move together, since they may merge. None if no place is right."""
-    function, target, block = subject.function, subject.target, stray.first_terminator.block
-    guarded = {wait: guarded_terminators(subject, wait) for wait in stray.waits}
+    function, target, block = context.function, context.target, stray.first_terminator.block
+    guarded = {wait: guarded_terminators(context, wait) for wait in stray.waits}
     if any(is_needed_before_leaving(wait, writers) for wait, writers in guarded.items()):
-        return _demote_terminators(subject, stray)
+        return _demote_terminators(context, stray)
     above = WaitSite.above(function, target, stray.first_terminator)
     below = [WaitSite.at_top(function, target, successor) for successor in block.successors]
     if block in block.successors and any(guarded.values()) and _only_waits_above(stray.first_terminator):
@@ -47,11 +47,11 @@ def relocate(subject: MirSubject, stray: StrayWaits) -> Relocation | None:
     return Relocation("Move the wait above the first terminator", rewrite)
 
 
-def _demote_terminators(subject: MirSubject, stray: StrayWaits) -> Relocation | None:
+def _demote_terminators(context: MirContext, stray: StrayWaits) -> Relocation | None:
     """`_term` only keeps spills above an instruction, so after register allocation it can be dropped."""
     first, last = stray.first_terminator, stray.waits[-1]
     above = [each for each in first.block.instructions[first.index : last.index] if each.opcode.is_terminator]
-    if subject.function.virtual_registers or not all(each.is_term_variant for each in above):
+    if context.function.virtual_registers or not all(each.is_term_variant for each in above):
         return None
     rewrite = Rewrite()
     for terminator in above:

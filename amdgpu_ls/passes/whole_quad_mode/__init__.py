@@ -1,32 +1,32 @@
 """Lowers lane modes: everything that llc's `si-wqm` lowers, as edits that keep the rest of the text."""
 
-from amdgpu_ls.analysis.lane_modes.mir_code import PSEUDOS, has_lowered_forms, may_seed_modes
+from amdgpu_ls.analysis.wqm.mir_code import PSEUDOS, has_lowered_forms, may_seed_modes
+from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import AnySubject, MirSubject, is_mir
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.whole_quad_mode.lowering import Lowering
 
 
-def _obstacle(subject: AnySubject) -> str | None:
-    assert is_mir(subject)
-    if subject.stage is Stage.GENERIC:
+def _obstacle(context: AnyContext) -> str | None:
+    assert is_mir(context)
+    if context.stage is Stage.GENERIC:
         return "instructions are not selected yet"
-    if subject.stage >= Stage.LANE_MODES_LOWERED or has_lowered_forms(subject.function):
+    if context.stage >= Stage.LANE_MODES_LOWERED or has_lowered_forms(context.function):
         return "lane modes are already lowered"
-    if any(name.startswith("SI_KILL_") and name not in PSEUDOS for name in subject.function.opcodes):
+    if any(name.startswith("SI_KILL_") and name not in PSEUDOS for name in context.function.opcodes):
         return "kills are not terminators yet; `finalize-isel` makes them so"
     return None
 
 
-def _has_work(subject: AnySubject) -> bool:
-    return is_mir(subject) and (not subject.function.opcodes.isdisjoint(PSEUDOS) or may_seed_modes(subject))
+def _has_work(context: AnyContext) -> bool:
+    return is_mir(context) and (not context.function.opcodes.isdisjoint(PSEUDOS) or may_seed_modes(context))
 
 
-def _run(subject: MirSubject) -> Rewrite:
-    if not subject.function.blocks:
+def _run(context: MirContext) -> Rewrite:
+    if not context.function.blocks:
         return Rewrite()
-    for instruction in subject.function.instructions:
+    for instruction in context.function.instructions:
         if not instruction.is_known:
             raise NotApplicable(f"`{instruction.name}` is unknown, so the mode that it needs is too")
         if instruction.name in PSEUDOS or instruction.name == "V_SET_INACTIVE_B32":
@@ -34,7 +34,7 @@ def _run(subject: MirSubject) -> Rewrite:
                 raise NotApplicable(f"a `{instruction.name}` has the wrong number of operands")
             if instruction.bundle:
                 raise NotApplicable(f"a `{instruction.name}` is inside a bundle")
-    return Lowering(subject).run()
+    return Lowering(context).run()
 
 
 PASS = Pass(

@@ -2,15 +2,15 @@
 
 from amdgpu_ls.analysis.exec_writes import is_move
 from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.registry import NotApplicable
 from amdgpu_ls.passes.wave import Wave, as_source
 
 _SEVEN_BITS_WIDE = 7 << 16
 
 
-def lowered_initialiser(subject: MirSubject, init: MirInstruction, wave: Wave) -> list[str]:
+def lowered_initialiser(context: MirContext, init: MirInstruction, wave: Wave) -> list[str]:
     first = init.operands[0]
     if init.name == "SI_INIT_EXEC":
         return [wave.logic(wave.exec, "MOV", first.text)]
@@ -18,7 +18,7 @@ def lowered_initialiser(subject: MirSubject, init: MirInstruction, wave: Wave) -
         old = wave.fresh("entry_exec")
         return [wave.save_exec(old, "OR", "-1"), f"{first.text} = COPY {old}"]
     count, offset = wave.fresh("lane_count"), (init.operands[1].value or 0) & (wave.size - 1)
-    source = _input_at_top(subject, init)
+    source = _input_at_top(context, init)
     return [
         f"{count}:sgpr_32 = S_BFE_U32 {source}, {_SEVEN_BITS_WIDE | offset}, implicit-def dead $scc",
         f"{wave.exec} = S_BFM_B{wave.size} {count}, 0",
@@ -27,9 +27,9 @@ def lowered_initialiser(subject: MirSubject, init: MirInstruction, wave: Wave) -
     ]
 
 
-def _input_at_top(subject: MirSubject, init: MirInstruction) -> str:
+def _input_at_top(context: MirContext, init: MirInstruction) -> str:
     """The register that holds the input at the top of the block, before any copy of it."""
-    flow, reader, value = register_flow(subject), init, init.operands[0]
+    flow, reader, value = register_flow(context), init, init.operands[0]
     while True:
         writers = flow.writers(reader, value)
         above = [each for each in writers if each and each.block is init.block and each.index < reader.index]

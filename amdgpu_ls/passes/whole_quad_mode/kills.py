@@ -1,7 +1,7 @@
 """Kills and demotes: their lanes leave the live mask, and the wave ends once none is left."""
 
 from amdgpu_ls.analysis.banks import is_scalar
-from amdgpu_ls.analysis.lane_modes.modes import Mode
+from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.registry import NotApplicable

@@ -5,18 +5,18 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from amdgpu_ls.analysis.dataflow import solve_forward
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.wave import Wave
 
 
 class LiveMask:
-    def __init__(self, subject: MirSubject, wave: Wave, kills: Sequence[MirInstruction]) -> None:
+    def __init__(self, context: MirContext, wave: Wave, kills: Sequence[MirInstruction]) -> None:
         self._wave = wave
         self.initial = wave.fresh("live")
-        self._after = {kill: wave.fresh("live") for kill in kills} if _can_take_phis(subject) else {}
+        self._after = {kill: wave.fresh("live") for kill in kills} if _can_take_phis(context) else {}
         self.is_overwritten = bool(kills) and not self._after
         self._kills: defaultdict[MirBlock, list[MirInstruction]] = defaultdict(list)
         for kill in self._after:
@@ -24,7 +24,7 @@ class LiveMask:
         self._merged: dict[MirBlock, str] = {}
         self._at_top: dict[MirBlock, str] = {}
         if self._after:
-            self._place_phis(subject.function)
+            self._place_phis(context.function)
 
     def at(self, block: MirBlock, index: int) -> str:
         kills = self._kills[block]
@@ -56,11 +56,11 @@ class LiveMask:
                 self._at_top[block] = self.at(above, len(above.instructions))
 
 
-def _can_take_phis(subject: MirSubject) -> bool:
+def _can_take_phis(context: MirContext) -> bool:
     """LLVM's verifier accepts a phi only where liveness is tracked and no branch target has live-ins."""
-    function = subject.function
+    function = context.function
     return (
-        subject.stage < Stage.CONTROL_FLOW_LOWERED
+        context.stage < Stage.CONTROL_FLOW_LOWERED
         and function.tracks_liveness
         and function.setting("isSSA") != "false"
         and function.setting("noPhis") != "true"

@@ -3,13 +3,13 @@
 from collections import deque
 
 from amdgpu_ls.analysis.exec_writes import INITIALISERS
-from amdgpu_ls.analysis.lane_modes import LaneModes, lane_modes
-from amdgpu_ls.analysis.lane_modes.mir_code import KILLS, MARKERS, QUERIES
-from amdgpu_ls.analysis.lane_modes.modes import Mode
-from amdgpu_ls.analysis.lane_modes.schedule import Switch, opens_function
+from amdgpu_ls.analysis.wqm import LaneModes, lane_modes
+from amdgpu_ls.analysis.wqm.mir_code import KILLS, MARKERS, QUERIES
+from amdgpu_ls.analysis.wqm.modes import Mode
+from amdgpu_ls.analysis.wqm.schedule import Switch, opens_function
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.instruction_edits import become, drop_term
 from amdgpu_ls.passes.registry import NotApplicable
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -22,14 +22,14 @@ from amdgpu_ls.text.span import Span
 
 
 class Lowering:
-    def __init__(self, subject: MirSubject) -> None:
-        self.subject, self.function = subject, subject.function
-        self.modes: LaneModes[MirInstruction] = lane_modes(subject)
-        self.wave, self.rewrite = Wave(subject), Rewrite()
+    def __init__(self, context: MirContext) -> None:
+        self.context, self.function = context, context.function
+        self.modes: LaneModes[MirInstruction] = lane_modes(context)
+        self.wave, self.rewrite = Wave(context), Rewrite()
         kills = [
             each for each in self.function.instructions if each.name in KILLS and not kills_nothing(each)
         ]
-        self.live = LiveMask(subject, self.wave, kills)
+        self.live = LiveMask(context, self.wave, kills)
         courses = self.modes.courses.values()
         used = {
             mode for course in courses for mode in (course.start, *(each.new for each in course.switches))
@@ -83,7 +83,7 @@ class _BlockLowering:
         statements = []
         for init in self.block.instructions:
             if init.name in INITIALISERS:
-                statements += lowered_initialiser(self.whole.subject, init, self.wave)
+                statements += lowered_initialiser(self.whole.context, init, self.wave)
                 self.rewrite.delete(init)
                 self.rewrite.because(init, "exec is initialised first of all, at the top of the block")
         if self.block.index == 0 and self.whole.saves_live_mask:

@@ -3,20 +3,20 @@
 from functools import cached_property
 
 from amdgpu_ls.analysis.exec_writes import copies_exec, masked_with, operation_of, sets_exec
-from amdgpu_ls.analysis.lane_modes.exec_contents import exec_contents
-from amdgpu_ls.analysis.lane_modes.mir_code import mir_code
 from amdgpu_ls.analysis.register_flow import register_flow
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
+from amdgpu_ls.analysis.wqm.mir_code import mir_code
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.wave import Wave
 from amdgpu_ls.syntax.mir.operand import Operand
 
 
 class Repairs:
-    def __init__(self, subject: MirSubject) -> None:
-        self._subject, self._flow, self._code = subject, register_flow(subject), mir_code(subject)
+    def __init__(self, context: MirContext) -> None:
+        self._context, self._flow, self._code = context, register_flow(context), mir_code(context)
         self._can_move: dict[MirInstruction, bool] = {}
 
     def save_live_mask_earlier(self, copy: MirInstruction) -> Rewrite | None:
@@ -86,7 +86,7 @@ class Repairs:
     @cached_property
     def _enter(self) -> MirInstruction | None:
         """The write that first takes the entry block out of exact mode, if it is an `S_WQM`."""
-        entry, contents = self._subject.function.blocks[0], exec_contents(self._subject)
+        entry, contents = self._context.function.blocks[0], exec_contents(self._context)
         origin = next((contents[each].origin for each in entry.instructions if each in contents), None)
         return origin if origin and operation_of(origin.name) == "WQM" and not entry.predecessors else None
 
@@ -108,18 +108,18 @@ class Repairs:
     @cached_property
     def _is_marked_killed(self) -> bool:
         parts = self._save.operands[0].parts if self._save else ()
-        uses = (operand for each in self._subject.function.instructions for operand in each.operands)
+        uses = (operand for each in self._context.function.instructions for operand in each.operands)
         return any((operand.is_killed or operand.is_dead) and operand.overlaps(parts) for operand in uses)
 
     @cached_property
     def _wave(self) -> Wave:
         """By the code's own spelling, as the processor may be unknown."""
-        return Wave(self._subject, 32 if self._enter and self._enter.name.endswith("32") else 64)
+        return Wave(self._context, 32 if self._enter and self._enter.name.endswith("32") else 64)
 
 
-@remembered
-def repairs(subject: MirSubject) -> Repairs:
-    return Repairs(subject)
+@analysis
+def repairs(context: MirContext) -> Repairs:
+    return Repairs(context)
 
 
 def _updates(instruction: MirInstruction, live: Operand) -> bool:

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
+from amdgpu_ls.model.context import IrContext
 from amdgpu_ls.model.ir.function import IrBlock, IrFunction, has_label
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
-from amdgpu_ls.model.subject import IrSubject
 from amdgpu_ls.rules.control_flow.phis import Entry, label_of, late_phi, mismatches
 from amdgpu_ls.rules.finding import Finding
 
 
-def check_ir(subject: IrSubject) -> Iterator[Finding]:
-    function = subject.function
+def check_ir(context: IrContext) -> Iterator[Finding]:
+    function = context.function
     if not function.blocks and not function.problems:
         yield Finding(function.span, "this function's body is empty; it needs at least a `ret`")
-    unended = [block for block in function.blocks if not block.is_damaged and not _is_terminated(block)]
+    unended = [block for block in function.blocks if not block.has_parse_error and not _is_terminated(block)]
     yield from (_unended(function, block) for block in unended)
     if function.blocks and not function.has_damaged_header:
         yield from _branches_to_entry(function)
@@ -39,7 +39,7 @@ def _unended(function: IrFunction, block: IrBlock) -> Finding:
 
 def _branches_to_entry(function: IrFunction) -> Iterator[Finding]:
     entry = function.blocks[0]
-    for block in () if entry.is_damaged else entry.predecessors:
+    for block in () if entry.has_parse_error else entry.predecessors:
         for target in block.instructions[-1].targets:
             if target.name == entry.name:
                 yield Finding(target, "nothing may branch to a function's first block")
@@ -58,7 +58,7 @@ class _Edges:
 
     def are_certain(self, source: IrBlock) -> bool:
         if source not in self._is_certain:
-            is_whole = _is_terminated(source) and not source.is_damaged
+            is_whole = _is_terminated(source) and not source.has_parse_error
             self._is_certain[source] = is_whole and self._targets_of(source).keys() <= self.labels.keys()
         return self._is_certain[source]
 
@@ -79,7 +79,7 @@ def _counted(labels: tuple[Operand, ...]) -> dict[str, int]:
 
 def _phis(block: IrBlock, edges: _Edges) -> Iterator[Finding]:
     first_other = None
-    for instruction in () if block.is_damaged else block.instructions:
+    for instruction in () if block.has_parse_error else block.instructions:
         if instruction.opcode != "phi":
             first_other = first_other or instruction
         elif first_other:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 
-from amdgpu_ls.analysis.control_flow import control_flow
+from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.isa.waits import is_wait
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.control_flow.phis import Entry, late_phi, mismatches
 from amdgpu_ls.rules.control_flow.successors import successor_faults
@@ -14,14 +14,14 @@ from amdgpu_ls.rules.finding import Finding, Fix
 from amdgpu_ls.syntax.mir.operand import OperandKind
 
 
-def check_mir(subject: MirSubject) -> Iterator[Finding]:
+def check_mir(context: MirContext) -> Iterator[Finding]:
     """Only AMDGPU's tables say which opcodes are terminators."""
-    function = subject.function
-    if not subject.target.is_amdgcn or len(function.blocks_by_name) < len(function.blocks):
+    function = context.function
+    if not context.target.is_amdgcn or len(function.blocks_by_name) < len(function.blocks):
         return
     certain, has_phis = set(), not function.opcodes.isdisjoint(("PHI", "G_PHI"))
     for block in function.blocks:
-        if block.is_damaged:
+        if block.has_parse_error:
             continue
         misplaced = list(_after_terminator(block))
         faults = [] if misplaced or function.problems else list(successor_faults(function, block))

@@ -9,9 +9,9 @@ from amdgpu_ls.analysis.uniformity.lane_ids import ir_lane_id
 from amdgpu_ls.analysis.uniformity.lasting import (
     lasting_divergence,
 )
+from amdgpu_ls.model.context import IrContext
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.model.subject import IrSubject
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.divergent_sgpr_operand.wording import message, reasons
 from amdgpu_ls.rules.finding import Finding, Fix
@@ -19,30 +19,30 @@ from amdgpu_ls.rules.finding import Finding, Fix
 _GLOBAL_ISEL = {"-global-isel", "-global-isel=1", "-global-isel=true"}
 
 
-def check_ir(subject: IrSubject) -> Iterator[Finding]:
-    for call in subject.function.instructions:
+def check_ir(context: IrContext) -> Iterator[Finding]:
+    for call in context.function.instructions:
         if call.callee and any(argument.is_local for argument in call.arguments):
             if assembly := read_assembly(call):
-                yield from _assembly(subject, call, assembly)
+                yield from _assembly(context, call, assembly)
             elif call.intrinsic:
-                yield from _intrinsic(subject, call, call.intrinsic.name)
+                yield from _intrinsic(context, call, call.intrinsic.name)
             elif not call.callee_name.startswith("llvm."):
-                yield from _call(subject, call)
+                yield from _call(context, call)
 
 
-def _assembly(subject: IrSubject, call: IrInstruction, assembly: Assembly) -> Iterator[Finding]:
+def _assembly(context: IrContext, call: IrInstruction, assembly: Assembly) -> Iterator[Finding]:
     for number, operand in enumerate(assembly.operands):
         if operand.role is not Role.INPUT or not operand.value or not operand.value.is_local:
             continue
         held = operand if operand.tied_to is None else (*assembly.operands[operand.tied_to :], operand)[0]
-        uses = asm_uses(assembly, held, subject.target)
+        uses = asm_uses(assembly, held, context.target)
         if asks_for_scalar(held):
             place = f"operand {number} of this assembly, with its `{held.constraint}` constraint,"
         elif uses.scalar_reader:
             place = f"an operand of `{uses.scalar_reader.mnemonic}`"
         else:
             continue
-        if divergence := lasting_divergence(subject, call, operand.value):
+        if divergence := lasting_divergence(context, call, operand.value):
             can_be_vector = operand.constraint == "s" and uses.takes_vector
             yield Finding(
                 operand.value,
@@ -72,17 +72,17 @@ def _ask_for_vgpr(call: IrInstruction, number: int) -> Fix | None:
     return Fix("Ask for a VGPR: change `s` to `v`", rewrite)
 
 
-def _intrinsic(subject: IrSubject, call: IrInstruction, name: str) -> Iterator[Finding]:
+def _intrinsic(context: IrContext, call: IrInstruction, name: str) -> Iterator[Finding]:
     for index, role, outcome in INTRINSIC_PLACES.get(name, ()):
         for argument in call.arguments[index : index + 1]:
-            yield from _argument(subject, call, argument, f"the {role} of `{name}`", outcome)
+            yield from _argument(context, call, argument, f"the {role} of `{name}`", outcome)
 
 
-def _call(subject: IrSubject, call: IrInstruction) -> Iterator[Finding]:
-    declared = subject.module.ask(_inreg_parameters, call.callee_name) if call.callee_name else ()
+def _call(context: IrContext, call: IrInstruction) -> Iterator[Finding]:
+    declared = context.module.ask(_inreg_parameters, call.callee_name) if call.callee_name else ()
     for index, argument in enumerate(call.arguments):
         if index in declared or "inreg" in argument.attributes:
-            yield from _argument(subject, call, argument, "an `inreg` argument", Outcome.FAILS)
+            yield from _argument(context, call, argument, "an `inreg` argument", Outcome.FAILS)
 
 
 def _inreg_parameters(module: Module, name: str) -> tuple[int, ...]:
@@ -92,14 +92,14 @@ def _inreg_parameters(module: Module, name: str) -> tuple[int, ...]:
 
 
 def _argument(
-    subject: IrSubject, call: IrInstruction, argument: Operand, place: str, outcome: Outcome
+    context: IrContext, call: IrInstruction, argument: Operand, place: str, outcome: Outcome
 ) -> Iterator[Finding]:
-    if not argument.is_local or not (divergence := lasting_divergence(subject, call, argument)):
+    if not argument.is_local or not (divergence := lasting_divergence(context, call, argument)):
         return
-    if not _GLOBAL_ISEL.isdisjoint(subject.configuration.flags):
+    if not _GLOBAL_ISEL.isdisjoint(context.configuration.flags):
         outcome = Outcome.FIRST_LANE
     value = divergence.at
-    is_proven = isinstance(value, IrInstruction) and ir_lane_id(subject, call, value) is not None
+    is_proven = isinstance(value, IrInstruction) and ir_lane_id(context, call, value) is not None
     if is_proven or outcome is not Outcome.FIRST_LANE:
         text = message(argument.text, place, outcome, is_proven=is_proven)
         yield Finding(argument, text, related=reasons(divergence))

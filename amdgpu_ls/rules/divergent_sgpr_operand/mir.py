@@ -12,9 +12,9 @@ from amdgpu_ls.analysis.uniformity.lane_ids import mir_lane_id
 from amdgpu_ls.analysis.uniformity.mir import READS_VECTOR
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.isa.registers import Bank, register_class
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.rules.divergent_sgpr_operand.wording import message, reasons
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
@@ -22,43 +22,43 @@ from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 _CLASS_IN_COMMENT = re.compile(r"/\*\s*reguse:(\w+)\s*\*/\s*,\s*$")
 
 
-def check_mir(subject: MirSubject) -> Iterator[Finding]:
-    if not any(name.startswith(("COPY", "INLINEASM", "G_INTRINSIC")) for name in subject.function.opcodes):
+def check_mir(context: MirContext) -> Iterator[Finding]:
+    if not any(name.startswith(("COPY", "INLINEASM", "G_INTRINSIC")) for name in context.function.opcodes):
         return
-    for instruction in subject.function.instructions:
+    for instruction in context.function.instructions:
         if instruction.name == "COPY":
-            if subject.stage >= Stage.COPIES_FIXED:
-                yield from _copy(subject, instruction)
+            if context.stage >= Stage.COPIES_FIXED:
+                yield from _copy(context, instruction)
         elif instruction.is_inline_asm and (assembly := read_assembly(instruction)):
-            yield from _assembly(subject, instruction, assembly)
+            yield from _assembly(context, instruction, assembly)
         elif instruction.name.startswith("G_INTRINSIC"):
-            yield from _intrinsic(subject, instruction)
+            yield from _intrinsic(context, instruction)
 
 
-def _copy(subject: MirSubject, copy: MirInstruction) -> Iterator[Finding]:
-    banks = banks_of(subject.function)
+def _copy(context: MirContext, copy: MirInstruction) -> Iterator[Finding]:
+    banks = banks_of(context.function)
     if len(copy.operands) < 2 or not banks.is_scalar(result := copy.operands[0]):
         return
     if result.name in ("$vcc", "$vcc_lo"):
         return  # llc compares the VGPR with zero, which makes a lane mask
     source = copy.operands[1]
-    if banks.holds_lanes(source) and (divergence := _divergence(subject, copy, source)):
+    if banks.holds_lanes(source) and (divergence := _divergence(context, copy, source)):
         text = message(source.spelling, f"`{result.spelling}`", Outcome.FAILS)
         yield Finding(copy.operand_span(1), text, related=reasons(divergence))
 
 
-def _assembly(subject: MirSubject, asm: MirInstruction, assembly: Assembly) -> Iterator[Finding]:
+def _assembly(context: MirContext, asm: MirInstruction, assembly: Assembly) -> Iterator[Finding]:
     for number, operand in enumerate(assembly.operands):
         for value in operand.machine if operand.role is Role.INPUT else ():
-            uses = asm_uses(assembly, operand, subject.target)
+            uses = asm_uses(assembly, operand, context.target)
             if uses.scalar_reader:
                 place = f"an operand of `{uses.scalar_reader.mnemonic}`"
-            elif _asks_for_scalar(subject, asm, operand, value) and not uses.takes_vector:
+            elif _asks_for_scalar(context, asm, operand, value) and not uses.takes_vector:
                 place = f"operand {number} of this assembly"
             else:
                 continue
-            vector = _vector_behind(subject, asm, value)
-            if vector and (divergence := _divergence(subject, *vector)):
+            vector = _vector_behind(context, asm, value)
+            if vector and (divergence := _divergence(context, *vector)):
                 text = message(value.spelling, place, Outcome.STAYS_VECTOR)
                 yield Finding(asm.span_of(value), text, related=reasons(divergence))
             elif vector and uses.scalar_reader:
@@ -66,39 +66,39 @@ def _assembly(subject: MirSubject, asm: MirInstruction, assembly: Assembly) -> I
                 yield Finding(asm.span_of(value), text)
 
 
-def _asks_for_scalar(subject: MirSubject, asm: MirInstruction, operand: AsmOperand, value: Operand) -> bool:
+def _asks_for_scalar(context: MirContext, asm: MirInstruction, operand: AsmOperand, value: Operand) -> bool:
     """Class numbers change with each LLVM, so the comment that was printed beside one is believed first."""
-    comment = _CLASS_IN_COMMENT.search(subject.function.lines[asm.line], 0, asm.span_of(value).column)
+    comment = _CLASS_IN_COMMENT.search(context.function.lines[asm.line], 0, asm.span_of(value).column)
     wanted = register_class((comment[1] if comment else operand.constraint).lower())
     return wanted is not None and wanted.banks == {Bank.SGPR}
 
 
 def _vector_behind(
-    subject: MirSubject, reader: MirInstruction, value: Operand
+    context: MirContext, reader: MirInstruction, value: Operand
 ) -> tuple[MirInstruction, Operand] | None:
     """The read of a vector register: this one, or that of a copy which is yet to be folded in."""
-    banks = banks_of(subject.function)
-    if banks.is_scalar(value) and subject.stage < Stage.COPIES_FIXED:
-        copy = register_flow(subject).sole_writer(reader, value)
+    banks = banks_of(context.function)
+    if banks.is_scalar(value) and context.stage < Stage.COPIES_FIXED:
+        copy = register_flow(context).sole_writer(reader, value)
         if copy and copy.name == "COPY" and copy.uses:
             reader, value = copy, copy.uses[0]
     if banks.holds_lanes(value) and not value.is_undef:
         return reader, value
-    return (reader, value) if value.is_virtual and register_divergence(subject, reader, value) else None
+    return (reader, value) if value.is_virtual and register_divergence(context, reader, value) else None
 
 
-def _intrinsic(subject: MirSubject, call: MirInstruction) -> Iterator[Finding]:
+def _intrinsic(context: MirContext, call: MirInstruction) -> Iterator[Finding]:
     callee = intrinsic(call.intrinsic_name)
     if not callee or callee.name not in INTRINSIC_PLACES:
         return
     arguments = [each for each in call.explicit if not each.is_def and each.kind is not OperandKind.INTRINSIC]
     for index, role, _ in INTRINSIC_PLACES[callee.name]:
         for argument in arguments[index : index + 1]:
-            divergence = register_divergence(subject, call, argument) if argument.is_virtual else None
+            divergence = register_divergence(context, call, argument) if argument.is_virtual else None
             if (
                 divergence
                 and isinstance(divergence.at, MirInstruction)
-                and mir_lane_id(subject, call, divergence.at)
+                and mir_lane_id(context, call, divergence.at)
             ):
                 text = message(
                     argument.spelling, f"the {role} of `{callee.name}`", Outcome.FIRST_LANE, is_proven=True
@@ -107,8 +107,8 @@ def _intrinsic(subject: MirSubject, call: MirInstruction) -> Iterator[Finding]:
 
 
 def _divergence(
-    subject: MirSubject, reader: MirInstruction, value: Operand
+    context: MirContext, reader: MirInstruction, value: Operand
 ) -> Divergence[MirInstruction] | None:
     """To be worked out in vector registers does not make a value differ."""
-    divergence = register_divergence(subject, reader, value)
+    divergence = register_divergence(context, reader, value)
     return divergence if divergence and divergence.source.origin is not READS_VECTOR else None

@@ -3,12 +3,12 @@
 from collections.abc import Container, Iterator
 from itertools import count
 
-from amdgpu_ls.memo import remembered
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import IrContext
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
 from amdgpu_ls.model.ir.mentions import mentioned_name
 from amdgpu_ls.model.module import ModuleView
-from amdgpu_ls.model.subject import IrSubject
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.respelling import no_such
 from amdgpu_ls.rules.unknown_name.symbols import is_known, unknown_symbol
@@ -24,8 +24,8 @@ from amdgpu_ls.text.span import Span
 _SIGILS = {kind: kind.sigil for kind in (NameKind.GLOBAL, NameKind.TYPE, NameKind.METADATA, NameKind.COMDAT)}
 
 
-def check_ir(subject: IrSubject) -> Iterator[Finding]:
-    function = subject.function
+def check_ir(context: IrContext) -> Iterator[Finding]:
+    function = context.function
     if function.problems:
         yield from _unknown_opcodes(function)
     suggest, searches = sparing_nearest(), count()
@@ -34,10 +34,10 @@ def check_ir(subject: IrSubject) -> Iterator[Finding]:
             known = function.values if kind is NameKind.LOCAL else function.labels
             if name not in known and not _is_excused(function, name):
                 yield _unknown_local(kind, name, cut.place(start, end), suggest(name, known))
-        elif kind in _SIGILS and not is_known(_SIGILS[kind] + name, subject.module):
+        elif kind in _SIGILS and not is_known(_SIGILS[kind] + name, context.module):
             suggests = next(searches) < MOST_SEARCHES
             yield unknown_symbol(
-                _SIGILS[kind] + name, cut.place(start, end), subject.module, suggests=suggests
+                _SIGILS[kind] + name, cut.place(start, end), context.module, suggests=suggests
             )
 
 
@@ -62,7 +62,7 @@ def _doubtful_uses(
                     yield cut, kind, mentioned_name(statement, kind, start, end), start, end
 
 
-@remembered
+@analysis
 def _uses(template: Template) -> list[tuple[NameKind, int, int, int | None]]:
     """Each with its slot."""
     names = (name for name in template.names if not name.is_definition)

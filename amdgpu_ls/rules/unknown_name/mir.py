@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from amdgpu_ls.analysis.damage import unsure_blocks
 from amdgpu_ls.analysis.operands.operand_slots import missing_implicit_operands
-from amdgpu_ls.isa.opcodes import Accepts
+from amdgpu_ls.analysis.parse_recovery import unsure_blocks
+from amdgpu_ls.isa.opcodes import OperandType
+from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
 from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.model.subject import MirSubject
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.respelling import no_such, respelling
 from amdgpu_ls.rules.unknown_name.machine import unknown_machine_names
@@ -26,17 +26,17 @@ _PLAIN_RESULT = re.compile(r"\s*(?:\$\w+|%\w+:\w+) =")
 _METADATA_ID = re.compile(r"!\d+")
 
 
-def check_mir(subject: MirSubject) -> Iterator[Finding]:
-    if subject.target.is_amdgcn:
-        yield from unknown_machine_names(subject.function)
-    yield from _Scope(subject).unknown_names()
-    if len(subject.function.problems) == len(subject.function.unread_lines):  # its fields can be read
-        yield from _undefined_registers(subject.function)
+def check_mir(context: MirContext) -> Iterator[Finding]:
+    if context.target.is_amdgcn:
+        yield from unknown_machine_names(context.function)
+    yield from _Scope(context).unknown_names()
+    if len(context.function.problems) == len(context.function.unread_lines):  # its fields can be read
+        yield from _undefined_registers(context.function)
 
 
 class _Scope:
-    def __init__(self, subject: MirSubject) -> None:
-        self.function, self.module = subject.function, subject.module
+    def __init__(self, context: MirContext) -> None:
+        self.function, self.module = context.function, context.module
 
     def unknown_names(self) -> Iterator[Finding]:
         function = self.function
@@ -138,6 +138,6 @@ def _may_define(unread_line: str, name: str) -> bool:
 def _is_misplaced(instruction: MirInstruction, index: int) -> bool:
     """The `operand` rule reports the half-typed `S_BRANCH %b` and `G_ADD %su`."""
     slots = instruction.opcode.operands
-    takes_none = index < len(slots) and slots[index].accepts in (Accepts.BLOCK, Accepts.IMMEDIATE)
+    takes_none = index < len(slots) and slots[index].accepts in (OperandType.BLOCK, OperandType.IMMEDIATE)
     is_short = len(instruction.operands) < len(slots)
     return takes_none or is_short or bool(missing_implicit_operands(instruction.opcode, instruction.operands))

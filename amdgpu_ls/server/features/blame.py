@@ -9,20 +9,27 @@ from urllib.parse import quote
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from amdgpu_ls.llvm.discovery import NONE
-from amdgpu_ls.llvm.failures import TroubleError
-from amdgpu_ls.llvm.process import Cancelled
-from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.llvm.codegen.transforms import TransformError
+from amdgpu_ls.llvm.programs.discovery import NONE
+from amdgpu_ls.llvm.programs.failures import TroubleError
+from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.publishing import lsp_diagnostic
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.uris import file_name
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.blaming import Blame, Inquiry, diff_of, is_from_audit, reported, reproducer_name
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.functions import function_name_at, name_for_passes_at
+from amdgpu_ls.workspace.background.with_llvm import may_have_llvm
+from amdgpu_ls.workspace.commands.blaming import (
+    Blame,
+    Inquiry,
+    diff_of,
+    is_from_audit,
+    reported,
+    reproducer_name,
+)
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import function_name_at, name_for_passes_at
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
-from amdgpu_ls.workspace.with_llvm import may_have_llvm
 
 BLAME = "amdgpu-ls.blame"
 SAVE_REPRODUCER = "amdgpu-ls.saveReproducer"

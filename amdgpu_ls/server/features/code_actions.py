@@ -9,8 +9,8 @@ from amdgpu_ls.server.publishing import lsp_diagnostic
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.viewer import is_preview
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.diagnostic import Diagnostic
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
+from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.previews.request import Kind, Request
 
 _KINDS = ("quickfix", "refactor", "source")

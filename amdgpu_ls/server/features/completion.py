@@ -10,7 +10,7 @@ from amdgpu_ls.ide.completion import Item, complete
 from amdgpu_ls.ide.completion.offer import Blank, Category, Text
 from amdgpu_ls.server.answers import verbatim
 from amdgpu_ls.server.server import Server
-from amdgpu_ls.workspace.refused_document import RefusedDocument
+from amdgpu_ls.workspace.documents.refused_document import RefusedDocument
 
 _KINDS = {
     Category.OPCODE: types.CompletionItemKind.Operator,

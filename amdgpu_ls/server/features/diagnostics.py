@@ -9,8 +9,8 @@ from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.tasks import DocumentTasks
 from amdgpu_ls.server.viewer import is_preview
-from amdgpu_ls.workspace.collector import bulk_work
-from amdgpu_ls.workspace.document import CODE, Document
+from amdgpu_ls.workspace.documents.document import CODE, Document
+from amdgpu_ls.workspace.gc_tuning import bulk_work
 
 _SLICE_SECONDS = 0.001
 _INTERIM_SECONDS = 1.0
@@ -66,7 +66,7 @@ def _check_slice(document: Document) -> bool:
 
 def _has_much_left(document: Document) -> bool:
     lines = 0
-    for section in document.ledgers[CODE].pending:
+    for section in document.caches[CODE].pending:
         lines += len(section.code.lines)
         if lines > _FEW_LINES:
             return True

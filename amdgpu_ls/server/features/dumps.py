@@ -8,9 +8,9 @@ from amdgpu_ls.server.arguments import function_of
 from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.text.diff import unified
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.dump_document import DumpDocument
-from amdgpu_ls.workspace.functions import own_functions
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.dump_document import DumpDocument
+from amdgpu_ls.workspace.documents.functions import own_functions
 from amdgpu_ls.workspace.previews.view import View
 
 DIFF_DUMP = "amdgpu-ls.diffDump"

@@ -7,9 +7,9 @@ from amdgpu_ls.ide.graph import Graph, as_dot, graph_of
 from amdgpu_ls.server.arguments import function_of
 from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.server import Server
-from amdgpu_ls.workspace.collector import bulk_work
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.functions import own_functions
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import own_functions
+from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.previews.view import View
 
 GRAPH = "amdgpu-ls.graph"
@@ -21,7 +21,7 @@ def register(server: Server) -> None:
         document = server.document(params.textDocument.uri)
         section = document.source.section_at(params.position.line)
         with bulk_work():
-            return _as_json(graph_of(section, document.subject(section))) if section.is_function else None
+            return _as_json(graph_of(section, document.context(section))) if section.is_function else None
 
     @server.command(GRAPH)
     def on_show(*arguments: Any) -> dict[str, str] | None:
@@ -29,7 +29,7 @@ def register(server: Server) -> None:
         if server.client_understands("showGraph"):
             server.protocol.notify("amdgpu-ls/showGraph", {"uri": document.name, "line": section.start})
             return None
-        view = View("graph", ".dot", as_dot(graph_of(section, document.subject(section))))
+        view = View("graph", ".dot", as_dot(graph_of(section, document.context(section))))
         page = server.viewer.show((GRAPH, document.name, section.name), f"{section.name}.dot", view)
         return {"uri": page.uri}
 

@@ -9,7 +9,7 @@ from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.ignore_comments import ignoring
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 
 _KIND = "refactor.ignore"
 _MOST_ACTIONS = 8

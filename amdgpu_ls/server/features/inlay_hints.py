@@ -8,7 +8,7 @@ from amdgpu_ls.ide.hints import hints
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Position
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 
 
 def register(server: Server) -> None:
@@ -23,7 +23,7 @@ def register(server: Server) -> None:
 
 
 def _hints(server: Server, document: Document, section: Section, lines: range) -> Iterator[types.InlayHint]:
-    for hint in hints(document.subject(section), section.code_lines_in(lines), document.settings.hints):
+    for hint in hints(document.context(section), section.code_lines_in(lines), document.settings.hints):
         position = Position(section.file_line(hint.position.line), hint.position.column)
         yield types.InlayHint(
             server.lsp_position(document, position),

@@ -7,10 +7,10 @@ from typing import Any
 
 from pygls.uris import to_fs_path
 
-from amdgpu_ls.llvm.discovery import NONE
-from amdgpu_ls.llvm.lit import Checkout, checkout_of
-from amdgpu_ls.llvm.process import Cancellation, Cancelled
-from amdgpu_ls.llvm.run_line import TestResult
+from amdgpu_ls.llvm.lit.checkout_tools import Checkout, checkout_of
+from amdgpu_ls.llvm.lit.run_line import TestResult
+from amdgpu_ls.llvm.programs.discovery import NONE
+from amdgpu_ls.llvm.programs.process import Cancellation, Cancelled
 from amdgpu_ls.model.run_plan import NotRunnableError
 from amdgpu_ls.server.arguments import place_of
 from amdgpu_ls.server.confirming import offer_text
@@ -19,8 +19,7 @@ from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.uris import file_name
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.running_tests import (
+from amdgpu_ls.workspace.commands.running_tests import (
     WHOLE_TEST,
     check_of_run_line,
     is_saved,
@@ -28,6 +27,7 @@ from amdgpu_ls.workspace.running_tests import (
     runnable_lines,
     summary,
 )
+from amdgpu_ls.workspace.documents.document import Document
 
 RUN_CHECK = "amdgpu-ls.runCheck"
 RUN_LIT = "amdgpu-ls.runLit"

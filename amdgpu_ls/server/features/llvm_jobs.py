@@ -7,17 +7,17 @@ from time import monotonic
 
 from lsprotocol import types
 
-from amdgpu_ls.llvm.discovery import AUTO, NONE
-from amdgpu_ls.llvm.process import Cancellation
-from amdgpu_ls.llvm.toolchain import Llvm
+from amdgpu_ls.llvm.programs.discovery import AUTO, NONE
+from amdgpu_ls.llvm.programs.process import Cancellation
+from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.server.connection import NAME
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.job import Job, all_jobs
-from amdgpu_ls.workspace.round import LlvmChangedError
-from amdgpu_ls.workspace.with_llvm import llvm_for
+from amdgpu_ls.workspace.background.job import Job, all_jobs
+from amdgpu_ls.workspace.background.job_run import LlvmChangedError
+from amdgpu_ls.workspace.background.with_llvm import llvm_for
+from amdgpu_ls.workspace.documents.document import Document
 
 STATUS = "amdgpu-ls/llvmStatus"
 """Sent to clients with the experimental capability `llvmStatus`: `{uri, llvm, status}`."""

@@ -7,15 +7,15 @@ from functools import partial
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from amdgpu_ls.llvm.transforms import TransformError
+from amdgpu_ls.llvm.codegen.transforms import TransformError
 from amdgpu_ls.server.previews import preview_command
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.functions import name_for_passes_at
+from amdgpu_ls.workspace.background.with_llvm import may_have_llvm
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import name_for_passes_at
 from amdgpu_ls.workspace.previews.edits import offered_passes, pass_edits
 from amdgpu_ls.workspace.previews.request import Kind, Request
-from amdgpu_ls.workspace.with_llvm import may_have_llvm
 
 _REWRITE = types.CodeActionKind.RefactorRewrite
 _RUNS_LLVM = "source.preview"

@@ -7,20 +7,20 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from amdgpu_ls.llvm.discovery import installed_llvms, is_usable
-from amdgpu_ls.llvm.pass_names import known_passes
-from amdgpu_ls.llvm.process import Cancelled
-from amdgpu_ls.llvm.transforms import TransformError, for_codegen
+from amdgpu_ls.llvm.codegen.pass_names import known_passes
+from amdgpu_ls.llvm.codegen.transforms import TransformError, for_codegen
+from amdgpu_ls.llvm.programs.discovery import installed_llvms, is_usable
+from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.passes.registry import built_in_passes
 from amdgpu_ls.server.previews import APPLY_PREVIEW, PREVIEW, Previews, preview_command
 from amdgpu_ls.server.progress import compiling
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
 from amdgpu_ls.text.diff import added_and_removed
-from amdgpu_ls.workspace.functions import function_name_at
+from amdgpu_ls.workspace.background.with_llvm import llvm_for
+from amdgpu_ls.workspace.documents.functions import function_name_at
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.request import Kind, Request
-from amdgpu_ls.workspace.with_llvm import llvm_for
 
 _COMMON_PROCESSORS = ("gfx942", "gfx1030", "gfx1100", "gfx1200")
 _MOST_PROCESSORS = 4

@@ -7,7 +7,7 @@ from lsprotocol import types
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.viewer import SCHEME, is_left
 from amdgpu_ls.text.span import Position
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 
 _CONTENT = types.WORKSPACE_TEXT_DOCUMENT_CONTENT
 

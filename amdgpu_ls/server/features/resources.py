@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 from lsprotocol import types
 
 from amdgpu_ls.ide.targets import may_be_amdgcn
-from amdgpu_ls.llvm.discovery import NONE
-from amdgpu_ls.llvm.process import Cancelled
-from amdgpu_ls.llvm.transforms import WrongUseError
+from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.llvm.programs.discovery import NONE
+from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.server.arguments import function_of
 from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.progress import compiling
@@ -18,9 +18,9 @@ from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.tasks import DocumentTasks
 from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.text.wording import counted
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.explaining import register_peaks
-from amdgpu_ls.workspace.functions import own_functions
+from amdgpu_ls.workspace.commands.explaining import register_peaks
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import own_functions
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.resources import resources_of
 

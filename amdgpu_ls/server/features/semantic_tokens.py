@@ -15,7 +15,7 @@ from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Position
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 
 _LEGEND = types.SemanticTokensLegend(
     [meaning.value for meaning in Meaning],

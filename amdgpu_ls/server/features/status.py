@@ -6,13 +6,13 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
-from amdgpu_ls.llvm.checkout import builds_in, checkout_around
-from amdgpu_ls.llvm.discovery import EMBEDDED, embedded_llvm, installed_llvms, is_usable
+from amdgpu_ls.llvm.programs.checkout import builds_in, checkout_around
+from amdgpu_ls.llvm.programs.discovery import EMBEDDED, embedded_llvm, installed_llvms, is_usable
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.model.subject import is_mir
+from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
-from amdgpu_ls.workspace.document import Document
+from amdgpu_ls.workspace.documents.document import Document
 
 
 def register(server: Server) -> None:
@@ -37,16 +37,16 @@ def register(server: Server) -> None:
 
 def _status(document: Document, line: int) -> dict[str, object]:
     section, llvm = document.source.section_at(line), document.background.llvm
-    subject = document.subject(section) if section.is_function else None
-    target = (subject or document.configuration).target
+    context = document.context(section) if section.is_function else None
+    target = (context or document.configuration).target
     return {
-        "function": section.name if subject else "",
+        "function": section.name if context else "",
         "configuration": document.configuration.label,
         "configurations": [{"label": each.label, "flags": _flags(each)} for each in document.configurations],
         "processor": target.cpu or "",
         "isAmdgcn": target.is_amdgcn,
         "waveSize": target.wave_size,
-        "stage": subject.stage.label if subject and is_mir(subject) else "",
+        "stage": context.stage.label if context and is_mir(context) else "",
         "llvm": llvm.name if llvm else "",
         "llvmPath": str(llvm.path) if llvm and not llvm.is_embedded else "",
         "llvmProblem": document.background.status,

@@ -12,10 +12,10 @@ from amdgpu_ls.server.answers import verbatim
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
 from amdgpu_ls.syntax.section import Section
-from amdgpu_ls.workspace.collector import bulk_work
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.dump_document import DumpDocument
-from amdgpu_ls.workspace.symbol_index import Entry, SymbolIndex
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.dump_document import DumpDocument
+from amdgpu_ls.workspace.files.symbol_index import Entry, SymbolIndex
+from amdgpu_ls.workspace.gc_tuning import bulk_work
 
 _KINDS = {
     Shape.FUNCTION: types.SymbolKind.Function,

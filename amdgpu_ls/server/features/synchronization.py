@@ -12,11 +12,11 @@ from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.buffer import Buffer, Splice
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Position
-from amdgpu_ls.workspace.collector import bulk_work
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.files import document_class
-from amdgpu_ls.workspace.limits import excess_of, excess_of_text
-from amdgpu_ls.workspace.refused_document import RefusedDocument
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.limits import excess_of, excess_of_text
+from amdgpu_ls.workspace.documents.refused_document import RefusedDocument
+from amdgpu_ls.workspace.files.reading import document_class
+from amdgpu_ls.workspace.gc_tuning import bulk_work
 
 _LARGE_EDIT_SHARE = 4  # one line in so many
 

@@ -1,1 +1,1 @@
-"""Work that needs LLVM. Each module has a `JOB`; `workspace/job.py` says what one is."""
+"""Work that needs LLVM. Each module has a `JOB`; `workspace/background/job.py` says what one is."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from amdgpu_ls.audit.auditor import audit_verdicts, batches, compilable
-from amdgpu_ls.audit.recipe import recipe_for
+from amdgpu_ls.audit.llc_invocation import recipe_for
 from amdgpu_ls.audit.worker import in_worker
-from amdgpu_ls.workspace.job import Answer, Job, Request, Unit
+from amdgpu_ls.workspace.background.job import Answer, Job, Request, Unit
 
 
 def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:

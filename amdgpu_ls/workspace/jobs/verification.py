@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from amdgpu_ls.llvm import verifier
-from amdgpu_ls.llvm.complaints import Origin
-from amdgpu_ls.llvm.toolchain import TABLES_VERSION
+from amdgpu_ls.llvm.programs.toolchain import TABLES_VERSION
+from amdgpu_ls.llvm.verification import verifier
+from amdgpu_ls.llvm.verification.llvm_errors import Origin
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.rules.finding import Finding, Severity
 from amdgpu_ls.rules.llvm import RULE
 from amdgpu_ls.rules.runner import Verdict, merge
 from amdgpu_ls.syntax.section import Language
-from amdgpu_ls.workspace.job import VERIFICATION, Answer, Job, Request, Unit
+from amdgpu_ls.workspace.background.job import VERIFICATION, Answer, Job, Request, Unit
 
 _SPELLING_CODES = frozenset({"syntax", "unknown-name"})
 

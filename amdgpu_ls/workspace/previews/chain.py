@@ -5,22 +5,28 @@ from dataclasses import replace
 from itertools import groupby
 from typing import NamedTuple
 
-from amdgpu_ls.llvm.excerpt import cut
+from amdgpu_ls.llvm.codegen.pass_names import known_passes, refusal, suggestion
+from amdgpu_ls.llvm.codegen.transforms import (
+    Output,
+    Transformer,
+    UnknownPassError,
+    WrongUseError,
+    for_codegen,
+)
+from amdgpu_ls.llvm.inputs.excerpt import cut
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.invoke import tuning_flags
-from amdgpu_ls.llvm.pass_names import known_passes, refusal, suggestion
-from amdgpu_ls.llvm.snapshot import Snapshot
-from amdgpu_ls.llvm.transforms import Output, Transformer, UnknownPassError, WrongUseError, for_codegen
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.model.stage import Stage, pipeline_passes, stage_after
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Edit
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.functions import earliest_stage, functions_of
+from amdgpu_ls.workspace.background.with_llvm import required_llvm
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import earliest_stage, functions_of
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.settings import Settings
-from amdgpu_ls.workspace.with_llvm import required_llvm
 
 
 class Reason(NamedTuple):
@@ -76,7 +82,7 @@ class Chain:
         for section in sections:
             self._start.cancellation.check()
             try:
-                rewrite = built_in_passes()[name].run(document.subject(section, self._configuration))
+                rewrite = built_in_passes()[name].run(document.context(section, self._configuration))
             except NotApplicable as reason:
                 passed_over.setdefault(str(reason), []).append(section.name)
                 continue

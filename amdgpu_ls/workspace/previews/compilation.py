@@ -7,12 +7,8 @@ from threading import Lock
 from typing import Any, TypeVar
 
 from amdgpu_ls.isa.target import make_target
-from amdgpu_ls.llvm.excerpt import Excerpt, cut
-from amdgpu_ls.llvm.pipeline import Pipeline, pipeline_of
-from amdgpu_ls.llvm.process import Cancellation
-from amdgpu_ls.llvm.snapshot import Snapshot
-from amdgpu_ls.llvm.toolchain import Llvm
-from amdgpu_ls.llvm.transforms import (
+from amdgpu_ls.llvm.codegen.pipeline import Pipeline, pipeline_of
+from amdgpu_ls.llvm.codegen.transforms import (
     Output,
     Transformer,
     TransformError,
@@ -20,14 +16,18 @@ from amdgpu_ls.llvm.transforms import (
     for_codegen,
     resume_flags,
 )
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
+from amdgpu_ls.llvm.programs.process import Cancellation
+from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration, without_overruled
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.nearest import nearest
 from amdgpu_ls.text.wording import did_you_mean
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.functions import earliest_stage, functions_of
+from amdgpu_ls.workspace.background.with_llvm import required_llvm
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import earliest_stage, functions_of
 from amdgpu_ls.workspace.settings import Settings, SettingsError
-from amdgpu_ls.workspace.with_llvm import required_llvm
 
 Result = TypeVar("Result")
 

@@ -1,8 +1,8 @@
 """Previews that run LLVM. Any thread may make them."""
 
-from amdgpu_ls.llvm.pass_names import split_passes
-from amdgpu_ls.llvm.pipeline import Step, is_dump
-from amdgpu_ls.llvm.transforms import TransformError, WrongUseError
+from amdgpu_ls.llvm.codegen.pass_names import split_passes
+from amdgpu_ls.llvm.codegen.pipeline import Step, is_dump
+from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
 from amdgpu_ls.text.diff import side_by_side, unified
 from amdgpu_ls.workspace.previews.chain import Chain
 from amdgpu_ls.workspace.previews.compilation import Compilation

@@ -4,29 +4,29 @@ from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
-from amdgpu_ls.llvm.transforms import WrongUseError
-from amdgpu_ls.memo import remembered
-from amdgpu_ls.model.subject import AnySubject
+from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.runner import internal_error
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Edit, Span
-from amdgpu_ls.workspace.diagnostic import Diagnostic
-from amdgpu_ls.workspace.document import Document
-from amdgpu_ls.workspace.functions import functions_of
+from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import functions_of
 from amdgpu_ls.workspace.previews.request import Request
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 
 
 def offered_passes(document: Document, section: Section) -> list[str]:
     """The built-in passes that may have work in a function. None is run."""
-    subject = document.subject(section)
+    context = document.context(section)
     return [
         name
         for name, each in built_in_passes().items()
-        if not each.why_not(subject) and each.has_work(subject)
+        if not each.why_not(context) and each.has_work(context)
     ]
 
 
@@ -35,11 +35,11 @@ def pass_edits(document: Document, function: str, name: str) -> tuple[list[Edit]
     if name not in built_in_passes():
         raise WrongUseError(f"`{name}` is no built-in pass")
     (section,) = functions_of(document, function)
-    subject = document.subject(section)
-    rewrites = _rewrites(subject)
+    context = document.context(section)
+    rewrites = _rewrites(context)
     try:
         if name not in rewrites:
-            rewrites[name] = built_in_passes()[name].run(subject)
+            rewrites[name] = built_in_passes()[name].run(context)
     except NotApplicable as reason:
         return [], [(section.span.line, f"{name} does not apply to `{function}`: {reason}")]
     except Exception as error:  # it costs this pass, and not the other actions in the menu
@@ -90,9 +90,9 @@ class FollowedFix:
         )
 
 
-@remembered
-def _rewrites(subject: AnySubject) -> dict[str, Rewrite]:
-    """A subject outlives edits to other functions and to comments, and so do these."""
+@analysis
+def _rewrites(context: AnyContext) -> dict[str, Rewrite]:
+    """A context outlives edits to other functions and to comments, and so do these."""
     return {}
 
 

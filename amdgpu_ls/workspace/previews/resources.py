@@ -1,9 +1,9 @@
 """A function's registers, spills, scratch and occupancy, in one line. Any thread may ask."""
 
-from amdgpu_ls.llvm.failures import failure_of
+from amdgpu_ls.llvm.codegen.resources import REMARKS_FLAG, resource_summary
+from amdgpu_ls.llvm.codegen.transforms import Output, for_codegen, resume_flags
 from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
-from amdgpu_ls.llvm.resources import REMARKS_FLAG, resource_summary
-from amdgpu_ls.llvm.transforms import Output, for_codegen, resume_flags
+from amdgpu_ls.llvm.programs.failures import failure_of
 from amdgpu_ls.workspace.previews.compilation import Compilation
 
 _LONGEST_REASON = 120

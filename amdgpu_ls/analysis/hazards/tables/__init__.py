@@ -6,7 +6,12 @@ from amdgpu_ls.analysis.hazards.rows import Latch, Window
 from amdgpu_ls.analysis.hazards.tables import gcn, matrix, rdna, scalar_writes
 from amdgpu_ls.isa.target import Target
 
-ROWS: tuple[Window | Latch, ...] = (*gcn.ROWS, *matrix.ROWS, *rdna.ROWS, *scalar_writes.ROWS)
+ROWS: tuple[Window | Latch, ...] = (
+    *gcn.ROWS,
+    *matrix.ROWS,
+    *rdna.ROWS,
+    *scalar_writes.ROWS,
+)
 
 
 @cache

@@ -1,0 +1,97 @@
+"""Follows a fault back through the passes to the first one after which it exists."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from amdgpu_ls.audit.compiling import compile_once
+from amdgpu_ls.audit.crashes import alone, failing_pass, numbered
+from amdgpu_ls.audit.faults import Fault, fault_of, not_in_input
+from amdgpu_ls.audit.llc_invocation import stage_reached_by
+from amdgpu_ls.audit.locations import located
+from amdgpu_ls.audit.origins import Origins
+from amdgpu_ls.audit.run_rules import ONLY_AT_THE_END, sightings_in
+from amdgpu_ls.audit.states import Compilation, Input, State
+from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
+from amdgpu_ls.llvm.codegen.pipeline import is_dump, pipeline_of
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt
+from amdgpu_ls.rules.rule import all_rules
+
+
+class Culprit(NamedTuple):
+    name: str
+    """With `,N` for a later instance. Empty if no single pass shows the fault."""
+    before: State | None
+    """None for the input."""
+    after: State | None
+    """None if the pass did not finish."""
+
+
+class Trail:
+    """One function after each machine pass."""
+
+    def __init__(self, source: Input) -> None:
+        self._source = source
+        self._states: dict[bool, list[State]] = {}
+        self._origins = Origins(source, lambda state: state)
+
+    def culprit(self, fault: Fault) -> Culprit:
+        has_lines = self._source.machine_code is None
+        if not fault.point:
+            return self._failing(self._all(False))
+        # Line numbers tell like faults apart, but the fault was seen in code that had none.
+        found = self._first_with(fault, self._all(has_lines)) or self._first_with(fault, self._all(False))
+        return found or Culprit("", None, None)
+
+    def _failing(self, states: list[State]) -> Culprit:
+        name = failing_pass(self._source)
+        index = next((index for index, state in enumerate(states) if state.point == name), len(states))
+        return Culprit(name, states[index - 1] if index else None, next(iter(states[index:]), None))
+
+    def _first_with(self, fault: Fault, states: list[State]) -> Culprit | None:
+        steps = [
+            Culprit(after.point, before, after)
+            for before, after in zip([None, *states], states, strict=False)
+            if before is None or (before.text, before.stage) != (after.text, after.stage)
+        ]
+        if fault.verdict.code not in ONLY_AT_THE_END:
+            return next((step for step in steps if self._shows(step, fault)), None)
+        first = None
+        while steps and self._shows(steps[-1], fault):
+            first = steps.pop()
+        return first
+
+    def _shows(self, step: Culprit, fault: Fault) -> bool:
+        assert step.after
+        source, rule = self._source, all_rules()[fault.verdict.code]
+        if not rule.check_change and step.after.stage < rule.first_stage:
+            return False
+        seen = sightings_in(source, step.before, step.after, [rule])
+        faults = [fault_of(source, self._origins, each, step.name) for each in seen]
+        like = [each for each in faults if not each.lines or not fault.lines or each.lines & fault.lines]
+        return bool(like and not_in_input(source, like))
+
+    def _all(self, has_lines: bool) -> list[State]:
+        if has_lines not in self._states:
+            excerpt = located(alone(self._source)) if has_lines else alone(self._source)
+            read = self._after_listed if self._source.compilation.recipe.listed else self._in_pipeline
+            self._states[has_lines] = list(read(excerpt))
+        return self._states[has_lines]
+
+    def _in_pipeline(self, excerpt: Excerpt) -> Iterator[State]:
+        source, recipe = self._source, self._source.compilation.recipe
+        pipeline = pipeline_of(recipe.llvm, excerpt, source.name, recipe.configuration, recipe.passes)
+        planned = pass_plan(recipe.llvm, recipe.configuration).machine
+        stage = source.stage
+        for name, text in pipeline.ran.items():
+            if is_dump(text) and name.partition(",")[0] in planned:
+                stage = max(stage, stage_reached_by(name) or stage)
+                yield source.state_in_dump(name, stage, text)
+
+    def _after_listed(self, excerpt: Excerpt) -> Iterator[State]:
+        recipe = self._source.compilation.recipe
+        for end in range(1, len(recipe.listed) + 1):
+            compilation = Compilation(recipe.listing(recipe.listed[:end]), excerpt)
+            _, (compiled,) = compile_once(compilation, excerpt, [self._source.name])
+            for state in compiled.states[-1:]:
+                state.point = numbered(recipe.listed[:end])
+                yield state

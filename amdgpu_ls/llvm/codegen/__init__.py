@@ -1,0 +1,1 @@
+"""Runs LLVM's passes and its code generator."""

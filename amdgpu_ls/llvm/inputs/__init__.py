@@ -1,0 +1,1 @@
+"""Prepares the text that LLVM is given."""

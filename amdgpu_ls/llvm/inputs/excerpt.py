@@ -1,0 +1,92 @@
+"""Cuts a file down to some of its functions, with every line where it was."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from amdgpu_ls.llvm.inputs.snapshot import Part, Snapshot, header, mentions, mentions_in
+from amdgpu_ls.syntax.section import Kind, Language
+from amdgpu_ls.syntax.source import Source
+
+
+@dataclass(frozen=True)
+class Excerpt:
+    """Line N is the file's line N without its comment, or blank, so LLVM's positions are the file's."""
+
+    snapshot: Snapshot
+    lines: Mapping[int, str]
+    """Those that are not blank."""
+    functions: frozenset[str]
+    """Those with their bodies. Others that they name are there as stubs, and the rest are gone."""
+
+    @property
+    def language(self) -> Language:
+        return self.snapshot.language
+
+    @property
+    def text(self) -> str:
+        lines = [""] * (max(self.lines, default=0) + 2)
+        for number, line in self.lines.items():
+            lines[number] = line
+        return "\n".join(lines)
+
+    def with_lines(self, changed: Mapping[int, str]) -> "Excerpt":
+        """With some lines replaced. New ones can go from `snapshot.line_count` on."""
+        return replace(self, lines={**self.lines, **changed})
+
+
+def cut(snapshot: Snapshot, names: Iterable[str] | None = None, *, with_callees: bool = False) -> Excerpt:
+    """The named functions, or all. Generating code needs `with_callees`, since a stub never returns."""
+    whole = set(snapshot.functions if names is None else names)
+    whole, stubs = _needed(snapshot, snapshot.reachable(whole) if with_callees else whole)
+    lines: dict[int, str] = {}
+    for part in (*snapshot.module_parts, *(part for name in whole for part in snapshot.functions[name])):
+        lines |= part.code_by_line()
+    for name in stubs:
+        for part in snapshot.functions[name]:
+            lines.update(_stub(part))
+    if len(whole) < len(snapshot.functions):
+        _drop_use_list_orders(lines)
+    return Excerpt(snapshot, lines, frozenset(whole))
+
+
+def excerpt_of(text: str, language: Language) -> Excerpt:
+    """All of a text that is in no document, such as LLVM's own output."""
+    return cut(Snapshot(Source(text, language)))
+
+
+def _needed(snapshot: Snapshot, chosen: set[str]) -> tuple[set[str], set[str]]:
+    """The functions whose bodies LLVM needs, and those that it only needs to know of."""
+    functions = snapshot.functions
+    whole, stubs = set(chosen), set[str]()
+    if len(whole) == len(functions):
+        return whole, stubs
+    parts = [*snapshot.module_parts, *(part for name in whole for part in functions[name])]
+    pending = [mentions(part.section) for part in parts]
+    # Unnamed functions are numbered in order, so none can be left out.
+    pending.append(mentions_in(" ".join(f"@{name}" for name in functions if name.isdecimal())))
+    while pending:
+        names, bodies = pending.pop()
+        for name in (bodies & functions.keys()) - whole:
+            whole.add(name)
+            pending += [mentions(part.section) for part in functions[name]]
+        for name in [name for name in names if name in functions and name not in whole and name not in stubs]:
+            stubs.add(name)
+            pending += [mentions_in(header(part.section)) for part in functions[name]]
+    return whole, stubs - whole
+
+
+def _stub(part: Part) -> dict[int, str]:
+    section = part.section
+    if section.kind is Kind.MIR_FUNCTION:  # passes crash on a definition that has no document
+        name = json.dumps(section.name, ensure_ascii=False)
+        return {part.file_line(0): f'--- {{ name: {name}, body: "bb.0:" }}'}
+    lines = (header(section) + " { unreachable }").split("\n")
+    return {part.file_line(index): line for index, line in enumerate(lines)}
+
+
+def _drop_use_list_orders(lines: dict[int, str]) -> None:
+    """They count every use in the module."""
+    for number in [number for number, line in lines.items() if "uselistorder" in line]:
+        if lines[number].lstrip().startswith("uselistorder") and lines[number].endswith("}"):
+            del lines[number]

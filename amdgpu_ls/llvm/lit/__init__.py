@@ -1,0 +1,1 @@
+"""Runs a file as the test that it is."""

@@ -1,0 +1,1 @@
+"""Finds LLVM's programs and runs them."""

@@ -1,0 +1,94 @@
+"""Says in one line why a run of LLVM failed."""
+
+import re
+import signal
+from typing import NamedTuple
+
+from amdgpu_ls.llvm.programs.process import MEGABYTE, Ending, Outcome
+from amdgpu_ls.llvm.programs.toolchain import Llvm
+from amdgpu_ls.syntax.names import IR_NAME, unquoted
+
+_LONGEST_MESSAGE = 300
+_TAIL = 200_000
+_CAUSES = (
+    re.compile(r"^\*\*\* (Bad machine code: .*?) \*\*\*$", re.MULTILINE),
+    re.compile(r"^LLVM ERROR: (.+)", re.MULTILINE),
+    re.compile(r"(Assertion [`'(f].*)"),
+    re.compile(r"^(.+)\nUNREACHABLE executed", re.MULTILINE),
+    re.compile(r"^(?:\S+: )?error: (?:.*?error: )?(?:<unknown>:0:0: )?(.+)", re.MULTILINE),
+    re.compile(r"error: (.+)"),
+    re.compile(r"^\S+: (Unknown command line argument '[^']*'|.*(?:pass|option).*)", re.MULTILINE),
+)
+_RUNNING_PASS = re.compile(r"Running pass ['\"]([^\n]*?)['\"] on (?:function ['\"]@?([^\n]*)['\"])?")
+_IN_FUNCTION = re.compile(rf"(?:[Ii]n function:?|^- function:) +'?({IR_NAME})", re.MULTILINE)
+_UNKNOWN_PROCESSOR = re.compile(r"'([^'\n]*)' is not a recognized processor")
+_NO_TARGET = re.compile(r"unable to get target|unrecognized architecture|invalid target|No available targets")
+_ADDRESS = re.compile(r"\b0x[0-9a-f]{9,12}\b:? ?")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
+
+
+class TroubleError(Exception):
+    """LLVM hung, flooded or fails on any input, so more runs are pointless."""
+
+
+class Failure(NamedTuple):
+    message: str
+    function: str = ""
+    """Where LLVM names one."""
+
+
+def failure_of(llvm: Llvm, outcome: Outcome) -> Failure:
+    """For an outcome that is not `ok`."""
+    if trouble := trouble_of(llvm, outcome):
+        return Failure(trouble)
+    stderr = outcome.stderr[-_TAIL:]
+    cause = next((found[1] for pattern in _CAUSES if (found := pattern.search(stderr))), "")
+    title, function = (_RUNNING_PASS.findall(stderr) or [("", "")])[-1]
+    if not function and (named := _IN_FUNCTION.search(stderr)):
+        function = named[1]
+    if outcome.ending is Ending.CRASHED and not re.search("^LLVM ERROR", stderr, re.MULTILINE):
+        what = f"crashed ({_signal_name(outcome.code)})"
+    else:
+        what = "failed" if cause else f"failed with exit code {outcome.code}"
+        cause = cause or stderr.strip().partition("\n")[0]
+    message = f"{llvm.name} {what}" + (f" in '{title}'" if title else "") + (f": {cause}" if cause else "")
+    return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function))
+
+
+def failure_in(llvm: Llvm, outcome: Outcome) -> Failure | None:
+    """For any outcome. llc only warns of a processor that it does not know, and compiles for another."""
+    if status := lacks_target(llvm, outcome):
+        return Failure(status)
+    return None if outcome.ok else failure_of(llvm, outcome)
+
+
+def trouble_of(llvm: Llvm, outcome: Outcome) -> str:
+    """Why the run gave no answer at all, or "" if it ended by itself."""
+    seconds, size = outcome.limits
+    return {
+        Ending.TIMED_OUT: f"{llvm.name} timed out: it did not finish in {seconds:g} seconds and was stopped",
+        Ending.FLOODED: f"{llvm.name} wrote more than {size // MEGABYTE} MB of output and was stopped",
+        Ending.NOT_STARTED: one_line(
+            f"{llvm.name} could not be started from {llvm.path}: {outcome.stderr[:200]}"
+        ),
+    }.get(outcome.ending, "")
+
+
+def lacks_target(llvm: Llvm, outcome: Outcome) -> str:
+    """The status to show if this LLVM does not know the processor or the architecture, or else ""."""
+    start = outcome.stderr[:_TAIL]
+    if unknown := _UNKNOWN_PROCESSOR.search(start):
+        return one_line(f"{llvm.name} is too old for this file: it does not know the processor {unknown[1]}")
+    if not outcome.ok and _NO_TARGET.search(start.partition("\n")[0]):
+        return f"{llvm.name} was built without this file's target"
+    return ""
+
+
+def one_line(text: str) -> str:
+    """LLVM quotes the file, so what it says may be long or hold anything."""
+    text = _UNPRINTABLE.sub(" ", text[: _LONGEST_MESSAGE + 1]).strip()
+    return text if len(text) <= _LONGEST_MESSAGE else text[: _LONGEST_MESSAGE - 1] + "…"
+
+
+def _signal_name(number: int) -> str:
+    return next((known.name for known in signal.Signals if known == number), f"code {number:#x}")

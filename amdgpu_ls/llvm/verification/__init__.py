@@ -1,0 +1,1 @@
+"""Runs LLVM's parsers and verifiers, and places their errors."""

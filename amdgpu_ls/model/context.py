@@ -1,0 +1,88 @@
+"""A function together with everything that its analysis may depend on."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Generic, TypeGuard, TypeVar
+
+from amdgpu_ls.isa.target import Target, make_target
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.configuration import Configuration, target_for
+from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
+from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.model.mir.reader import read_mir_function
+from amdgpu_ls.model.module import Module, ModuleView
+from amdgpu_ls.model.stage import Stage, infer_stage
+from amdgpu_ls.syntax.section import Kind, Section
+
+_AMDGPU_SPELLING = re.compile(
+    r"\bamdgpu_[a-z]|@llvm\.amdgcn\.|\$(exec|[sv]gpr\d)|\b[sv](gpr|reg)_\d|\bS_ENDPGM"
+)
+
+KERNELS = frozenset({"amdgpu_kernel", "spir_kernel"})
+SHADERS = frozenset(f"amdgpu_{stage}" for stage in ("vs", "ls", "hs", "es", "gs", "ps", "cs"))
+"""The calling conventions of what the hardware starts."""
+
+F = TypeVar("F", IrFunction, MirFunction)
+
+
+@dataclass(eq=False, repr=False)
+class FunctionContext(Generic[F]):
+    """What analyses, rules and passes take. Facts about it are kept in `memo`, through `@analysis`."""
+
+    function: F
+    target: Target
+    stage: Stage
+    configuration: Configuration
+    module: ModuleView
+    """Records what is read of the rest of the file, so that results are redone only if that changes."""
+    calling_convention: str
+    attributes: Mapping[str, str]
+    memo: dict[object, Any] = field(default_factory=dict)
+
+
+IrContext = FunctionContext[IrFunction]
+MirContext = FunctionContext[MirFunction]
+AnyContext = IrContext | MirContext
+
+
+def is_mir(context: AnyContext) -> TypeGuard[MirContext]:
+    return isinstance(context.function, MirFunction)
+
+
+def is_ir(context: AnyContext) -> TypeGuard[IrContext]:
+    return isinstance(context.function, IrFunction)
+
+
+def is_entry_point(context: MirContext) -> bool:
+    """A kernel or a shader, which the hardware starts and nothing calls."""
+    return context.function.is_entry_function or context.calling_convention in KERNELS | SHADERS
+
+
+def read_function(section: Section) -> IrFunction | MirFunction:
+    read = read_ir_function if section.kind is Kind.IR_FUNCTION else read_mir_function
+    return read(section.code.lines)
+
+
+def context_of(
+    function: IrFunction | MirFunction, configuration: Configuration, module: Module
+) -> AnyContext:
+    view = ModuleView(module)
+    attributes = view.ask(Module.function_attributes, function.name)
+    convention = view.ask(Module.calling_convention, function.name)
+    target = target_for(configuration, attributes)
+    if not target.arch and _AMDGPU_SPELLING.search("\n".join(function.lines)):
+        target = make_target("amdgcn", target.cpu, target.mattr)
+    if isinstance(function, IrFunction):
+        return FunctionContext(function, target, Stage.IR, configuration, view, convention, attributes)
+    is_virtual = bool(function.virtual_registers)
+    stage = infer_stage(function.opcodes, is_virtual, enters_wqm(function), configuration.stage)
+    return FunctionContext(function, target, stage, configuration, view, convention, attributes)
+
+
+@analysis
+def enters_wqm(function: MirFunction) -> bool:
+    return not function.opcodes.isdisjoint(("S_WQM_B32", "S_WQM_B64")) and any(
+        instruction.name.startswith("S_WQM_") and any(d.name.startswith("$exec") for d in instruction.defs)
+        for instruction in function.instructions
+    )

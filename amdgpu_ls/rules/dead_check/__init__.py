@@ -1,0 +1,94 @@
+"""A FileCheck line is never checked.
+
+## Why it matters
+
+FileCheck passes over every line that is not exactly a directive with one of its prefixes, so the test goes
+on passing whatever the compiler does. The causes are a prefix that no RUN line turns on, a missing colon and
+a misspelt suffix.
+
+A prefix that is switched off on purpose draws nothing: one that a disabled RUN line names (`XUN:`), one with
+a mark such as `FIXME-GCN` or `XGCN`, and a line behind `COM:`. A run of lines with one unused prefix is one
+finding. It is only info where no check is lost: a stale block among generated checks, or in an `XFAIL` test.
+
+## Wrong
+
+```llvm
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck -check-prefix=GCN %s
+
+; GCN-LABEL: empty:
+; GCN-NXET: s_endpgm
+define amdgpu_kernel void @empty() {
+  ret void
+}
+```
+
+## Right
+
+```llvm
+; RUN: llc -mtriple=amdgcn -mcpu=gfx900 < %s | FileCheck -check-prefix=GCN %s
+
+; GCN-LABEL: empty:
+; GCN: s_endpgm
+define amdgpu_kernel void @empty() {
+  ret void
+}
+```
+"""
+
+from collections.abc import Iterator
+from itertools import groupby
+
+from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.rules.dead_check.lookalikes import Cause, DeadLine, dead_lines
+from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.syntax.run_lines import Script
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.text.span import Span
+from amdgpu_ls.text.wording import did_you_mean
+
+_WHY = {
+    Cause.NO_COLON: "`{word}` needs a colon straight after it",
+    Cause.BAD_SUFFIX: "`{word}` is no FileCheck directive",
+    Cause.BAD_PREFIX: "no RUN line turns on the prefix `{prefix}`",
+    Cause.UNUSED_PREFIX: "no RUN line turns on the prefix `{prefix}`",
+}
+
+
+def check_comments(section: Section, script: Script) -> Iterator[Finding]:
+    lines = enumerate(dead_lines(section, script))
+    for _, run in groupby(lines, lambda each: (each[1].span.line - each[0], each[1].prefix, each[1].cause)):
+        dead = [line for _, line in run]
+        if dead[0].cause in (Cause.UNUSED_PREFIX, Cause.BAD_PREFIX):
+            yield _finding(dead, is_leftover=_is_leftover(dead[0], script))
+        else:
+            yield from (_finding([line], is_leftover=False) for line in dead)
+
+
+def _is_leftover(first: DeadLine, script: Script) -> bool:
+    """An update script writes whole checks for each prefix that is on, and leaves those of old ones."""
+    starts_block = not first.word.endswith(("-NEXT", "-SAME"))
+    is_covered = script.expected_to_fail or (bool(script.updater) and starts_block)
+    return first.cause is Cause.UNUSED_PREFIX and is_covered
+
+
+def _finding(lines: list[DeadLine], *, is_leftover: bool) -> Finding:
+    first = lines[0]
+    what = "this line is" if len(lines) == 1 else f"these {len(lines)} lines are"
+    message = f"{what} never checked: {_WHY[first.cause].format(word=first.word, prefix=first.prefix)}"
+    if first.meant and first.cause is not Cause.NO_COLON:
+        message += did_you_mean(first.meant)
+    span = Span(*first.span.start, *lines[-1].span.end)
+    fix = _fix(lines) if all(line.meant for line in lines) else None
+    return Finding(span, message, fix=fix, severity=Severity.INFO if is_leftover else None)
+
+
+def _fix(lines: list[DeadLine]) -> Fix:
+    """The test may fail once the line is checked, so the choice is the author's."""
+    rewrite = Rewrite()
+    for line in lines:
+        rewrite.replace_in_comment(line.span, line.meant)
+    return Fix(f"Change to `{lines[0].meant}`", rewrite, is_guess=True)
+
+
+RULE = Rule("dead-check", Severity.WARNING, __doc__, check_comments=check_comments, amdgpu_only=False)

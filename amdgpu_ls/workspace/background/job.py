@@ -1,0 +1,67 @@
+"""What a background job is. Each file in `workspace/jobs` defines one, as `JOB`.
+
+A job only answers for the functions that it is asked about. Choosing those, caching, cancelling and placing
+the results are done for it.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple, TypeAlias
+
+from amdgpu_ls.discovery import collect
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
+from amdgpu_ls.llvm.programs.process import Cancellation
+from amdgpu_ls.llvm.programs.toolchain import Llvm
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.rules.runner import Verdict
+from amdgpu_ls.workspace.settings import Settings
+
+VERIFICATION = "verification"
+Unit: TypeAlias = str | None
+"""A function's name, or None for all that lies outside functions."""
+
+
+class Request(NamedTuple):
+    """All that a job may read. It runs on another thread, so it never sees the document."""
+
+    llvm: Llvm
+    snapshot: Snapshot
+    configurations: tuple[Configuration, ...]
+    names: list[str]
+    """The functions that changed, in the order of the file."""
+    cancellation: Cancellation
+
+
+class Answer(NamedTuple):
+    verdicts: tuple[Verdict, ...] = ()
+    """Their spans are in the *file*, within the unit."""
+    status: str = ""
+    """Why the unit was not checked, where that is no fault of its own."""
+    accepted: bool = False
+    """LLVM's verifiers passed it."""
+    excused_in_ir: frozenset[str] = frozenset()
+    excused_in_mir: frozenset[str] = frozenset()
+    """Codes of our own that LLVM has shown to be false alarms here."""
+
+
+@dataclass(frozen=True)
+class Job:
+    name: str
+    run: Callable[[Request], Iterable[Mapping[Unit, Answer]]]
+    """Each batch is cached and shown as it comes. A unit that is in none is clean.
+
+    It may raise `Cancelled`, and `TroubleError` for one message in place of the remaining answers.
+    """
+    pause: float
+    """Seconds without typing before it starts. Jobs run one after another, in this order."""
+    is_wanted: Callable[[Settings], bool] = lambda settings: True
+    needs_verified_code: bool = False
+    """It is only asked about functions that LLVM's verifiers have passed, with all that they call."""
+    reads_callees: bool = False
+    """Its answer for a function changes with the bodies of those that it calls."""
+
+
+@cache
+def all_jobs() -> list[Job]:
+    return sorted(collect("amdgpu_ls.workspace.jobs", "JOB"), key=lambda job: job.pause)

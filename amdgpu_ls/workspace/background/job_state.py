@@ -1,0 +1,145 @@
+"""What LLVM's jobs have found in one document, and what they still owe it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
+from amdgpu_ls.llvm.programs.failures import TroubleError
+from amdgpu_ls.llvm.programs.process import Cancellation
+from amdgpu_ls.llvm.programs.toolchain import Llvm
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.rules import llvm as llvm_rule
+from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.runner import Verdict, internal_error
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.syntax.source import Resplit, Source
+from amdgpu_ls.text.span import Span
+from amdgpu_ls.workspace.background.job import VERIFICATION, Answer, Job, Request
+from amdgpu_ls.workspace.background.job_run import Cache, JobRun, Result
+from amdgpu_ls.workspace.documents.diagnostic_cache import DiagnosticCache
+
+
+@dataclass
+class JobState:
+    """One job's. `diagnostics` drops whatever may be stale, and `cache` spares LLVM where nothing was."""
+
+    diagnostics: DiagnosticCache
+    answers: dict[Section, Answer] = field(default_factory=dict)
+    cache: Cache = field(default_factory=dict)
+    watchers: dict[str, set[str]] = field(default_factory=dict)
+
+    def answer(self, section: Section) -> Answer:
+        return Answer() if section in self.diagnostics.pending else self.answers.get(section, Answer())
+
+
+class Background:
+    """Only the thread that owns the document calls this. Other threads get a `JobRun`."""
+
+    def __init__(self, source: Source) -> None:
+        self.llvm: Llvm | None = None
+        self._absence = ""
+        self._source = source
+        self._states: dict[str, JobState] = {}
+        self._trouble: tuple[Section, Verdict] | None = None
+
+    def use(self, llvm: Llvm | None, absence: str = "") -> bool:
+        """Whether that is a change. `absence` is the status while there is none."""
+        is_change = llvm != self.llvm
+        self.llvm, self._absence = llvm, absence
+        if is_change:
+            self.forget()
+        return is_change
+
+    def forget(self) -> None:
+        self._trouble = None
+        for state in self._states.values():
+            state.diagnostics.forget(self._source.sections)
+
+    def follow(self, resplit: Resplit, same_code: dict[Section, Section]) -> None:
+        self._trouble = None
+        kept = {*same_code, *same_code.values()}
+        changed = [section for section in (*resplit.removed, *resplit.added) if section not in kept]
+        for state in self._states.values():
+            state.diagnostics.follow(resplit, same_code)
+            state.answers |= {
+                new: state.answers[old] for new, old in same_code.items() if old in state.answers
+            }
+            for section in resplit.removed:
+                state.answers.pop(section, None)
+            if stale := {name for section in changed for name in state.watchers.pop(section.name, ())}:
+                state.diagnostics.forget(s for s in self._source.functions() if s.name in stale)
+        if self._states and any(not section.is_function and section.code.lines for section in changed):
+            self.forget()
+
+    def begin(
+        self, job: Job, configurations: tuple[Configuration, ...], cancellation: Cancellation
+    ) -> JobRun | None:
+        """None if the job has nothing to do. Cancel the round when the document changes."""
+        if self.llvm is None or self._trouble:
+            return None
+        if job.name not in self._states:
+            self._states[job.name] = JobState(DiagnosticCache(self._source.sections))
+        state = self._states[job.name]
+        pending = list(state.diagnostics.pending)
+        if not pending:
+            return None
+        unverified = self.unverified() if job.needs_verified_code else frozenset()
+        request = Request(self.llvm, Snapshot(self._source), configurations, [], cancellation)
+        return JobRun(job, request, pending, unverified, state.cache, state.watchers)
+
+    def record(self, job: Job, results: Iterable[Result]) -> None:
+        state = self._states[job.name]
+        for section, verdicts, answer in results:
+            state.diagnostics.forget([section])  # its twin of the same name may be all that changed
+            state.diagnostics.record(section, verdicts)
+            state.answers[section] = answer
+
+    def record_failure(self, failed: JobRun, error: Exception) -> None:
+        """One message, until the next edit. What the job owes stays owed, so it never looks clean."""
+        owed = [
+            section for section in self._states[failed.job.name].diagnostics.pending if section.code.lines
+        ]
+        section = min(owed or failed.pending, key=lambda each: (not each.is_function, each.start))
+        lines = section.code.lines or ("",)
+        at = Span.on_line(0, len(lines[0]) - len(lines[0].lstrip()), len(lines[0]))
+        if isinstance(error, TroubleError):
+            verdict = Verdict(llvm_rule.RULE.code, llvm_rule.RULE.severity, Finding(at, str(error)))
+        else:
+            verdict = internal_error(f"LLVM's {failed.job.name} did not finish", error, at)
+        self._trouble = section, verdict
+
+    @property
+    def status(self) -> str:
+        """Why some of the file goes without LLVM's checks, or "" if none does."""
+        noted = ((state, s) for state in self._states.values() for s, a in state.answers.items() if a.status)
+        statuses = (state.answer(section).status for state, section in noted)
+        return self._absence or next(filter(None, statuses), "")
+
+    def excuses(self, section: Section, verdict: Verdict) -> bool:
+        """Whether LLVM has shown one of our own findings to be a false alarm."""
+        answer = self._states[VERIFICATION].answer(section) if self._states else Answer()
+        if verdict.code not in (answer.excused_in_ir if section.is_ir else answer.excused_in_mir):
+            return False
+        # No LLVM knows more of a file's own `%` names than we do; it only checks fewer of them.
+        line, column, *_ = verdict.finding.span
+        return verdict.code != "unknown-name" or not section.code.lines[line].startswith("%", column)
+
+    def verdicts(self, own: DiagnosticCache) -> Iterator[tuple[Section, Verdict]]:
+        """Without those that only repeat our own."""
+        for state in self._states.values():
+            for section, verdicts in state.diagnostics.verdicts.items():
+                said = [
+                    (v.code, v.finding) for v in own.verdicts.get(section, ()) if not self.excuses(section, v)
+                ]
+                for verdict in verdicts:
+                    if verdict.code != llvm_rule.RULE.code or not llvm_rule.is_said_by(said, verdict.finding):
+                        yield section, verdict
+        if self._trouble:
+            yield self._trouble
+
+    def unverified(self) -> frozenset[str]:
+        state = self._states[VERIFICATION]
+        refused = (section for section, answer in state.answers.items() if not answer.accepted)
+        return frozenset(
+            section.name for section in (*state.diagnostics.pending, *refused) if section.is_function
+        )

@@ -1,0 +1,75 @@
+"""Chooses a document's LLVM, and runs its jobs to the end."""
+
+from contextlib import suppress
+
+from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.llvm.programs.discovery import EMBEDDED, NONE, OLDEST_VERSION, NoSuchLlvmError, choose_llvm
+from amdgpu_ls.llvm.programs.failures import TroubleError
+from amdgpu_ls.llvm.programs.process import Cancellation
+from amdgpu_ls.llvm.programs.toolchain import Llvm
+from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.workspace.background.job import all_jobs
+from amdgpu_ls.workspace.background.job_run import LlvmChangedError
+from amdgpu_ls.workspace.documents.document import Document
+
+_TRIES = 3
+_CHECKS_ARE_OFF = ", so LLVM's checks are off"
+
+
+def llvm_for(choice: str, language: Language) -> tuple[Llvm | None, str]:
+    """The LLVM for a file, or else the status that says why there is none. It may run a process."""
+    if language is Language.DUMP:  # LLVM cannot read what it prints between passes
+        return None, ""
+    try:
+        llvm = choose_llvm(choice, language)
+    except NoSuchLlvmError as error:
+        return None, str(error)
+    if llvm and llvm.version and llvm.major < OLDEST_VERSION:
+        return None, f"{llvm.name} is too old: its checks need LLVM {OLDEST_VERSION} or newer"
+    if llvm or choice == NONE:
+        return llvm, ""
+    if choice != EMBEDDED:
+        return None, "no llc with the AMDGPU target was found" + _CHECKS_ARE_OFF
+    if language is Language.MIR:
+        return None, "the embedded LLVM cannot read MIR" + _CHECKS_ARE_OFF
+    return None, "the embedded LLVM (llvmlite) does not load" + _CHECKS_ARE_OFF
+
+
+def required_llvm(choice: str, language: Language) -> Llvm:
+    """Raises `WrongUseError` if there is none."""
+    llvm, absence = llvm_for(choice, language)
+    if llvm is None:
+        cause = absence.removesuffix(_CHECKS_ARE_OFF) or "the `llvm` option is `none`"
+        raise WrongUseError(f"this needs LLVM, but {cause}")
+    return llvm
+
+
+def may_have_llvm(document: Document) -> bool:
+    """Also while it is still being looked for. It runs nothing."""
+    background = document.background
+    return document.settings.llvm != NONE and bool(background.llvm or not background.status)
+
+
+def check_with_llvm(document: Document) -> None:
+    """For the command line, which waits. The server runs the same rounds on other threads."""
+    for tries_left in reversed(range(_TRIES)):
+        document.background.use(*llvm_for(document.settings.llvm, document.source.language))
+        with suppress(LlvmChangedError):
+            _run_jobs(document, may_retry=tries_left > 0)
+            return
+
+
+def _run_jobs(document: Document, may_retry: bool) -> None:
+    background = document.background
+    for job in all_jobs() if background.llvm else ():
+        wanted = job.is_wanted(document.settings)
+        if wanted and (begun := background.begin(job, document.checked_configurations, Cancellation())):
+            try:
+                for results in begun.results():
+                    background.record(job, results)
+            except LlvmChangedError:
+                if may_retry:
+                    raise
+                background.record_failure(begun, TroubleError("llc keeps being replaced while it runs"))
+            except Exception as error:
+                background.record_failure(begun, error)

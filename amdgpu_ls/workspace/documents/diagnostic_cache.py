@@ -1,0 +1,45 @@
+"""What one checker has found in each section of a document, and which sections it still owes."""
+
+from collections import OrderedDict
+from collections.abc import Iterable
+
+from amdgpu_ls.rules.runner import Verdict
+from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.syntax.source import Resplit
+
+
+class DiagnosticCache:
+    """A section's verdicts go as soon as they may be stale, so none that is here is out of date."""
+
+    def __init__(self, sections: Iterable[Section], *, reads_comments: bool = False) -> None:
+        self.reads_comments = reads_comments
+        """Its spans then count a section's own lines, and not its code lines."""
+        self.pending = OrderedDict.fromkeys(sections)
+        """The section that was edited last comes first."""
+        self.verdicts: dict[Section, list[Verdict]] = {}
+        """Only of sections that have any, so that publishing does not grow with a clean file."""
+
+    def record(self, section: Section, verdicts: list[Verdict]) -> None:
+        """A result for a section that has since been replaced is dropped."""
+        if section in self.pending:
+            del self.pending[section]
+            if verdicts:
+                self.verdicts[section] = verdicts
+
+    def forget(self, sections: Iterable[Section]) -> None:
+        for section in sections:
+            self.verdicts.pop(section, None)
+            self.pending[section] = None
+
+    def follow(self, resplit: Resplit, same_code: dict[Section, Section]) -> None:
+        """`same_code` maps an added section to the removed one that differs from it in comments alone."""
+        for section in reversed(resplit.added):
+            twin = None if self.reads_comments else same_code.get(section)
+            if twin is None or twin in self.pending:
+                self.pending[section] = None
+                self.pending.move_to_end(section, last=False)
+            elif twin in self.verdicts:
+                self.verdicts[section] = self.verdicts[twin]
+        for section in resplit.removed:
+            self.pending.pop(section, None)
+            self.verdicts.pop(section, None)

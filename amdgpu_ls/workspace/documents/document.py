@@ -1,0 +1,226 @@
+"""One file: its text, what it is compiled as, and what has been found in it."""
+
+from contextlib import suppress
+
+from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.model.configuration import Configuration, configurations, preferred
+from amdgpu_ls.model.context import AnyContext
+from amdgpu_ls.model.ir.globals import read_ir_globals
+from amdgpu_ls.model.module import Module, ModuleView, Reads
+from amdgpu_ls.rules.runner import (
+    Verdict,
+    check_ahead,
+    check_comments,
+    check_function,
+    check_globals,
+    internal_error,
+    merge,
+)
+from amdgpu_ls.syntax.run_lines import Script, read_script
+from amdgpu_ls.syntax.section import Kind, Language, Section
+from amdgpu_ls.syntax.source import Resplit, Source
+from amdgpu_ls.text.buffer import Splice
+from amdgpu_ls.text.span import Position, Span
+from amdgpu_ls.workspace.background.job_state import Background
+from amdgpu_ls.workspace.documents.changes import changes_module, changes_script, with_same_code
+from amdgpu_ls.workspace.documents.contexts import RecentContexts
+from amdgpu_ls.workspace.documents.diagnostic import Diagnostic, place
+from amdgpu_ls.workspace.documents.diagnostic_cache import DiagnosticCache
+from amdgpu_ls.workspace.documents.silencing import Silencer
+from amdgpu_ls.workspace.settings import Settings
+
+CODE, COMMENTS = "code", "comments"
+_LINES_IN_ONE_STEP = 200
+
+
+class Document:
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        language: Language,
+        settings: Settings,
+        *,
+        every_configuration: bool = False,
+    ) -> None:
+        """`name` is a path or a URI. The editor checks one configuration, and the command line every one."""
+        self.name = name
+        self.version = 0
+        self.source = Source(text, language)
+        self.buffer = self.source.buffer
+        self.settings = settings
+        self.module = Module(self.source.sections)
+        self.caches = {
+            CODE: DiagnosticCache(self.source.sections),
+            COMMENTS: DiagnosticCache(self.source.sections, reads_comments=True),
+        }
+        self.background = Background(self.source)
+        self.test_failures: dict[int, list[Diagnostic]] = {}
+        """From running the test, by the line of the lens that ran it. Any edit clears them."""
+        self.epoch = 0
+        """Grows when something changes that any function may depend on."""
+        self.configurations: tuple[Configuration, ...] = ()
+        self.checked_configurations: tuple[Configuration, ...] = ()
+        self._every_configuration = every_configuration
+        self._chosen_label = ""
+        self._silencer = Silencer(self.source)
+        self._contexts = RecentContexts()
+        self._reads: dict[Section, list[Reads]] = {}
+        self._script = Script()
+        self._read_script()
+        self._configure()
+
+    @property
+    def configuration(self) -> Configuration:
+        """The one that hovers, hints and previews use."""
+        chosen = [each for each in self.configurations if each.label == self._chosen_label]
+        return chosen[0] if chosen else preferred(self.configurations)
+
+    @property
+    def script(self) -> Script:
+        """With its RUN lines where they now stand."""
+        return read_script(self.source.sections) if self._script.runs else self._script
+
+    def choose_configuration(self, label: str) -> None:
+        self._chosen_label = label
+        self._configure()
+
+    def use_settings(self, settings: Settings) -> None:
+        if (settings.llvm, settings.audit) != (self.settings.llvm, self.settings.audit):
+            self.background.use(None)
+        self.settings = settings
+        self._configure()
+
+    def context(self, section: Section, configuration: Configuration | None = None) -> AnyContext:
+        return self._contexts.get(section, configuration or self.configuration, self.module)
+
+    def cursor(self, position: Position) -> Cursor:
+        section = self.source.section_at(position.line)
+        context = self.context(section) if section.is_function else None
+        return Cursor(self.source, self.module, self.configuration, section, position, context)
+
+    def follow(self, splice: Splice) -> None:
+        """Catch up with a change to the buffer. Sections that it does not touch keep their results."""
+        resplit = self._resplit(splice)
+        script_changed = changes_script(resplit)
+        module_changed = changes_module(resplit, self.source.language)
+        if script_changed:
+            self._read_script()
+            self.caches[COMMENTS].forget(self.source.sections)
+        if module_changed:
+            self._revalidate()
+        if script_changed or module_changed:
+            self._configure()
+
+    @property
+    def is_checked(self) -> bool:
+        """By the product's own rules."""
+        return not self.caches[CODE].pending and not self.caches[COMMENTS].pending
+
+    def check_next(self) -> bool:
+        """One short step, so that a caller can answer requests in between. True if it finished a section."""
+        section = self._next_section()
+        if self._is_long_function(section):
+            with suppress(Exception):  # checking the section meets it again, and reports it
+                if check_ahead(self.context(section)):
+                    return False
+        self._check_section(section)
+        return True
+
+    def check(self) -> None:
+        while not self.is_checked:
+            self._check_section(self._next_section())
+
+    def diagnostics(self) -> list[Diagnostic]:
+        """What is known so far, in the order of the file."""
+        found = [
+            place(verdict, section, cache.reads_comments)
+            for cache in self.caches.values()
+            for section, verdicts in cache.verdicts.items()
+            for verdict in verdicts
+            if not self.background.excuses(section, verdict)
+        ]
+        found += [place(verdict, at, False) for at, verdict in self.background.verdicts(self.caches[CODE])]
+        found += [failure for failures in self.test_failures.values() for failure in failures]
+        return self._shown(found)
+
+    def reports(self, code: str, line: int) -> bool:
+        """Whether the settings and the file's comments leave a code on, for a finding that starts there."""
+        return self._silencer.allows(code, line, self.settings)
+
+    def diagnostics_on(self, span: Span) -> list[Diagnostic]:
+        """Those on the span's lines. A request can come before the check that follows an edit."""
+        for section in self.source.sections_in(range(span.line, span.end_line + 1)):
+            self._check_section(section)
+        return [
+            d for d in self.diagnostics() if d.span.line <= span.end_line and span.line <= d.span.end_line
+        ]
+
+    def _shown(self, found: list[Diagnostic]) -> list[Diagnostic]:
+        shown = (each for each in found if self.reports(each.code, each.span.line))
+        return sorted(shown, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))
+
+    def _resplit(self, splice: Splice) -> Resplit:
+        resplit = self.source.resplit(splice)
+        same_code = with_same_code(resplit)
+        for cache in self.caches.values():
+            cache.follow(resplit, same_code)
+        self.background.follow(resplit, same_code)
+        self._silencer.follow(resplit)
+        self._contexts.follow(resplit.removed, same_code)
+        self._reads |= {new: self._reads[old] for new, old in same_code.items() if old in self._reads}
+        for section in resplit.removed:
+            self._reads.pop(section, None)
+        self.module = self.module.after(*resplit)
+        self.test_failures.clear()
+        return resplit
+
+    def _read_script(self) -> None:
+        self._script = read_script(self.source.sections)
+
+    def _next_section(self) -> Section:
+        return next(iter(self.caches[CODE].pending or self.caches[COMMENTS].pending))
+
+    def _is_long_function(self, section: Section) -> bool:
+        is_owed = section.is_function and section in self.caches[CODE].pending
+        return is_owed and len(section.code.lines) > _LINES_IN_ONE_STEP
+
+    def _check_section(self, section: Section) -> None:
+        if section in self.caches[CODE].pending:
+            self.caches[CODE].record(section, self._check_code(section))
+        if section in self.caches[COMMENTS].pending:
+            self.caches[COMMENTS].record(section, list(check_comments(section, self._script)))
+
+    def _check_code(self, section: Section) -> list[Verdict]:
+        try:
+            if section.is_function:
+                contexts = [self.context(section, each) for each in self.checked_configurations]
+                self._reads[section] = [context.module.reads for context in contexts]
+                return merge([(context.configuration, check_function(context)) for context in contexts])
+            if section.kind is Kind.IR_GLOBALS:
+                view = ModuleView(self.module)
+                self._reads[section] = [view.reads]
+                verdicts = list(check_globals(read_ir_globals(section.code.lines), view))
+                return merge([(each, verdicts) for each in self.checked_configurations])
+        except Exception as error:
+            return [internal_error("this part of the file was not checked", error, Span(0, 0, 0, 0))]
+        return []
+
+    def _configure(self) -> None:
+        self.configurations = configurations(self._script, self.module.triple, self.settings.overrides())
+        checked = self.configurations if self._every_configuration else (self.configuration,)
+        if checked != self.checked_configurations:
+            self.checked_configurations = checked
+            self.epoch += 1
+            for cache in self.caches.values():
+                cache.forget(self.source.sections)
+            self.background.forget()
+
+    def _revalidate(self) -> None:
+        self.epoch += 1
+        self.caches[CODE].forget(
+            section
+            for section, reads in self._reads.items()
+            if not all(map(self.module.still_answers, reads))
+        )
+        self.background.forget()

@@ -1,0 +1,59 @@
+"""Which of a document's functions a command is about."""
+
+from collections.abc import Iterable
+
+from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.syntax.nearest import nearest
+from amdgpu_ls.syntax.section import Language, Section
+from amdgpu_ls.text.wording import did_you_mean
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.dump_document import DumpDocument
+
+
+def own_functions(document: Document, lines: range | None = None) -> list[Section]:
+    """In a MIR file, not those of the embedded IR."""
+    source = document.source
+    skips_ir = source.language is Language.MIR
+    sections = source.sections if lines is None else source.sections_in(lines)
+    return [section for section in sections if section.is_function and not (skips_ir and section.is_ir)]
+
+
+def functions_of(document: Document, name: str | None = None) -> list[Section]:
+    """Those that passes work on, or the one of that name. Raises `WrongUseError`."""
+    if document.source.language is Language.DUMP:
+        raise WrongUseError("passes cannot run on a dump; take the IR or MIR that it was made from")
+    sections = own_functions(document)
+    if name is None:
+        return sections
+    if named := [section for section in sections if section.name == name]:
+        return named[:1]
+    meant = nearest(name, {section.name for section in sections})
+    raise WrongUseError(f"there is no function `{name}`{did_you_mean(meant)}")
+
+
+def latest_functions(document: Document, name: str | None) -> list[Section]:
+    """The same, but a dump gives each function as it was last printed."""
+    if not isinstance(document, DumpDocument):
+        return functions_of(document, name)
+    return [each.section for each in document.dumps.latest.values() if name in (None, each.section.name)]
+
+
+def name_for_passes_at(document: Document, line: int) -> str:
+    """The name of the function that passes work on there, or ""."""
+    sections = own_functions(document, range(line, line + 1))
+    return sections[0].name if sections and document.source.language is not Language.DUMP else ""
+
+
+def function_name_at(document: Document, line: int) -> str:
+    section = document.source.section_at(line)
+    return section.name if section.is_function else ""
+
+
+def earliest_stage(
+    document: Document, sections: Iterable[Section], configuration: Configuration | None = None
+) -> Stage:
+    """Where llc must resume to compile them all."""
+    stages = (document.context(section, configuration).stage for section in sections if not section.is_ir)
+    return min(stages, default=Stage.IR)

@@ -1,0 +1,1 @@
+"""Files on disk: reading, saving, indexing, and working on many at once."""

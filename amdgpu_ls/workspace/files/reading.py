@@ -1,0 +1,117 @@
+"""Reading the files that the user names."""
+
+import codecs
+import os
+import stat
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.syntax.source import SUFFIXES, language_of
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.dump_document import DumpDocument
+from amdgpu_ls.workspace.documents.limits import LARGEST_FILE, MOST_CONFIGURATIONS, TOO_LARGE, excess_of_text
+from amdgpu_ls.workspace.project import ProjectError, settings_for
+from amdgpu_ls.workspace.settings import Settings
+
+_BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_CHUNK = 1 << 20
+
+
+class InputError(Exception):
+    """The message names the cause."""
+
+
+def expand(paths: Iterable[str]) -> Iterator[str]:
+    """A folder stands for the IR, MIR and dump files below it."""
+    for path in paths:
+        yield from sorted(files_below(path)) if path not in ("", "-") and os.path.isdir(path) else [path]  # noqa: PTH112
+
+
+def files_below(folder: str) -> Iterator[str]:
+    """A folder that cannot be listed stands for itself, so that reading it reports why."""
+    failures: list[OSError] = []
+    for parent, children, names in os.walk(folder, onerror=failures.append):
+        children[:] = sorted(child for child in children if not child.startswith("."))
+        wanted = sorted(name for name in names if name.lower().endswith(tuple(SUFFIXES)))
+        yield from (str(Path(parent, name)) for name in wanted)
+    yield from (failure.filename for failure in failures)
+
+
+def read_bytes(path: str) -> bytes:
+    """A pipe will do, as `<(command)` makes one."""
+    try:
+        status = os.stat(path)  # noqa: PTH116 - pathlib takes "" for the current folder
+        if stat.S_ISCHR(status.st_mode) or stat.S_ISBLK(status.st_mode):
+            raise InputError("it is a device, not a file")
+        if status.st_size > LARGEST_FILE:
+            raise InputError(TOO_LARGE)
+        is_pipe = stat.S_ISFIFO(status.st_mode)
+        with open(path, "rb", opener=_open_at_once if is_pipe else None) as file:
+            data = read_stream(file)
+    except OSError as error:
+        raise InputError(error.strerror) from error
+    if is_pipe and not data:
+        raise InputError("it is a pipe that nothing writes to")
+    return data
+
+
+def _open_at_once(path: str, flags: int) -> int:
+    """Opening a pipe would otherwise wait for a writer that may never come."""
+    descriptor = os.open(path, flags | (0 if sys.platform == "win32" else os.O_NONBLOCK))
+    os.set_blocking(descriptor, True)
+    return descriptor
+
+
+def read_stream(stream: BinaryIO) -> bytes:
+    chunks, size = [], 0
+    while chunk := stream.read(_CHUNK):
+        chunks.append(chunk)
+        if (size := size + len(chunk)) > LARGEST_FILE:
+            raise InputError(TOO_LARGE)
+    return b"".join(chunks)
+
+
+def decode(data: bytes) -> str:
+    if data.startswith(_BITCODE_MAGIC):
+        raise InputError("this is LLVM bitcode; turn it into text with llvm-dis")
+    if data.startswith(_WIDE_MARKS):
+        raise InputError("it is in UTF-16 or UTF-32; save it as UTF-8")
+    if (nul := data.find(b"\0")) >= 0:
+        raise InputError(
+            f"line {_line_at(data, nul)} has a NUL byte, so it is binary or UTF-16, not UTF-8 text"
+        )
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        line, byte = _line_at(data, error.start), data[error.start]
+        raise InputError(f"line {line} is not UTF-8 (byte 0x{byte:02x}); save it as UTF-8") from error
+
+
+def _line_at(data: bytes, offset: int) -> int:
+    return data.count(b"\n", 0, offset) + 1
+
+
+def load(name: str, data: bytes, settings: Settings, *, every_configuration: bool = False) -> Document:
+    """With the settings of its project under the user's."""
+    text = decode(data)
+    if excess := excess_of_text(text):
+        raise InputError(excess)
+    try:
+        settings = settings_for(name, settings)
+    except ProjectError as error:
+        raise InputError(str(error)) from error
+    language = language_of(name, text)
+    document = document_class(language)(
+        name, text, language, settings, every_configuration=every_configuration
+    )
+    if len(document.checked_configurations) > MOST_CONFIGURATIONS:
+        raise InputError(f"it has more distinct RUN lines than the limit of {MOST_CONFIGURATIONS}")
+    return document
+
+
+def document_class(language: Language) -> type[Document]:
+    return DumpDocument if language is Language.DUMP else Document

@@ -1,0 +1,167 @@
+import asyncio
+from pathlib import Path
+
+import pytest
+from lsprotocol import types
+from pygls.uris import to_fs_path
+
+from tests.support.commands import cli
+from tests.support.editor import eventually
+from tests.support.mocks import MockLlc, is_running, needs_shell
+from tests.support.previewer import previewer
+from tests.workspace.previews.samples import LOOP, NARROW_BALLOT, SHADERS
+
+
+def lowered(text):
+    return cli("run", "-", "--pass", "whole-quad-mode", "--function", "first", stdin=text).stdout
+
+
+@pytest.mark.parametrize("kind", ["virtual", "files"])
+async def test_a_built_in_pass_is_previewed_followed_and_applied(kind):
+    async with previewer(kind) as user:
+        file = user.editor.open(SHADERS)
+        assert [each.title for each in await file.actions("%sum")][:2] == [
+            "Apply whole-quad-mode",
+            "Preview whole-quad-mode",
+        ]
+        uri = await user.choose(file, "%sum", "Preview whole-quad-mode")
+        assert [each.uri for each in user.shown] == [uri]
+        assert await user.read(uri) == lowered(SHADERS)
+        assert not user.edits
+        if kind == "files":
+            assert Path(to_fs_path(uri)).stat().st_mode & 0o777 == 0o444
+        else:
+            assert user.registered[0].registrations[0].register_options == {"schemes": ["amdgpu-preview"]}
+
+        file.replace("11", "33")
+        text = await user.until_it_has(uri, "33")
+        assert text == lowered(file.text)
+
+        page = user.editor.open(text.replace("%sum, implicit", "%oops, implicit"), uri=uri)
+        noted = {
+            page.buffer.lines[hint.position.line] for hint in await page.hints() if "a copy" in hint.label
+        }
+        assert [line.split()[0] for line in noted] == ["%quad:vgpr_32"]
+        assert not await page.actions("%oops")
+        assert not user.editor.published[uri].diagnostics
+
+        action = (await file.actions("%sum"))[0]
+        assert (action.edit is None) == (kind == "virtual")
+        file.apply(action.edit or (await user.editor.client.code_action_resolve_async(action)).edit)
+        assert file.text == text
+    assert kind == "virtual" or not Path(to_fs_path(uri)).parents[2].exists()
+
+
+async def test_a_fix_is_shown_as_a_diff_and_applied_from_there():
+    async with previewer("diffs") as user:
+        assert list(user.editor.capabilities.workspace.text_document_content.schemes) == ["amdgpu-preview"]
+        file = user.editor.open(NARROW_BALLOT)
+        uri = await user.choose(file, "ballot.i32", "Preview: ")
+        (diff,) = user.diffs
+        assert (diff.left, diff.right, diff.canApply, diff.line) == (file.uri, uri, True, 2)
+        file.replace("define", "; moved down\ndefine")
+        text = await user.until_it_has(uri, "moved down")
+        assert "ballot.i64" in text
+        assert await user.execute("amdgpu-ls.applyPreview", uri)
+        (applied,) = user.edits
+        file.apply(applied.edit)
+        assert file.text == text
+        assert await file.diagnostics() == []
+        assert not await user.execute("amdgpu-ls.applyPreview", uri)
+
+        request = {"uri": file.uri, "kind": "passes", "passes": "hazard-waits", "line": 3}
+        assert await user.execute("amdgpu-ls.preview", request) is None
+        assert "hazard-waits does not apply" in user.messages[-1].message
+
+
+@pytest.mark.llvm
+@needs_shell
+@pytest.mark.parametrize("kind", ["virtual", "files"])
+async def test_an_llvm_pass_follows_only_its_own_function(kind, tmp_path):
+    llc = MockLlc.real(tmp_path)
+
+    def compiled():
+        return [text for _, _, flags, text in llc.runs if "-run-pass=si-wqm" in flags and "%sum" in text]
+
+    async with previewer(kind, llc.folder) as user:
+        file = user.editor.open(SHADERS)
+        await file.actions("%sum")
+        assert not compiled()
+        uri = await user.choose(file, "%sum", "Preview si-wqm")
+        assert "S_WQM_B64" in await user.read(uri)
+        file.replace("22", "44")
+        file.replace("größe", "size")
+        await user.choose(file, "%sum", "Preview si-wqm")
+        assert len(compiled()) == 1
+        file.replace("11", "33")
+        await user.until_it_has(uri, "V_ADD_U32_e32 33")
+        assert len(compiled()) == 2
+        assert not any("%wide" in text for text in compiled())
+        file.replace("= WQM", "= WMQ")
+        assert "S_WQM_B64" not in await user.until_it_has(uri, "No preview")
+
+
+@pytest.mark.llvm
+async def test_the_pipeline_fills_a_tree_whose_steps_open_diffs():
+    async with previewer("diffs", "auto") as user:
+        file = user.editor.open(LOOP)
+        where = {"textDocument": {"uri": file.uri}, "position": {"line": 3, "character": 0}}
+        tree = await user.editor.client.protocol.send_request_async("amdgpu-ls/pipeline", where)
+        assert (tree.function, tree.configuration, tree.failure) == ("quad", "gfx900", "")
+        (step,) = [step for step in tree.steps if step.name == "si-wqm"]
+        assert step.isMachine
+        assert step.added > step.removed
+        await user.execute(step.command.command, step.command.arguments[0]._asdict())
+        (diff,) = user.diffs
+        assert ["S_WQM_B64" in await user.read(side) for side in (diff.left, diff.right)] == [False, True]
+        passes = await user.editor.client.protocol.send_request_async("amdgpu-ls/passes", where)
+        names = {each["name"] for each in passes}
+        assert {"lower-ballot", "instcombine", "si-wqm"} <= names
+        assert "dot-cfg" not in names
+
+
+@pytest.mark.llvm
+async def test_a_plain_client_gets_assembly_steps_and_comparisons():
+    async with previewer("files", "auto") as user:
+        file = user.editor.open(LOOP)
+        assert "s_wqm_b64" in await user.read(await user.choose(file, "%same", "Preview assembly"))
+        assert "+++ after si-wqm" in await user.read(await user.choose(file, "%same", "Preview pipeline"))
+        user.choice = "early-cse"
+        assert "-  %same" in await user.read(await user.choose(file, "%same", "Preview one pass"))
+        user.choice = "gfx1100"
+        both = await user.read(await user.choose(file, "%same", "Compare"))
+        assert any("s_wqm_b64" in row and "s_wqm_b32" in row for row in both.splitlines())
+
+
+@needs_shell
+async def test_long_work_can_be_cancelled_and_a_rebuilt_llvm_is_followed(tmp_path):
+    llc = MockLlc(tmp_path, 'case "$*" in *run-pass=machine-*) exec sleep 600;; esac; echo old')
+    async with previewer("virtual", llc.folder) as user:
+        client, file = user.editor.client, user.editor.open(SHADERS)
+
+        async def start(name):
+            user.progress.clear()
+            request = {"uri": file.uri, "kind": "passes", "passes": name, "function": "first"}
+            params = types.ExecuteCommandParams("amdgpu-ls.preview", [request])
+            sent = client.protocol.send_request(types.WORKSPACE_EXECUTE_COMMAND, params, msg_id=name)
+            (begun,) = await eventually(lambda: user.progress)
+            (pid,) = await eventually(lambda: [run[0] for run in llc.runs if name in run[2]])
+            return sent, begun.token, pid
+
+        async def ends(sent, pid):
+            await eventually(lambda: not is_running(pid) and len(user.progress) == 2)
+            await asyncio.gather(asyncio.wrap_future(sent), return_exceptions=True)
+
+        sent, token, pid = await start("machine-cp")
+        client.window_work_done_progress_cancel(types.WorkDoneProgressCancelParams(token))
+        await ends(sent, pid)
+        sent, _, pid = await start("machine-cse")
+        client.protocol.notify(types.CANCEL_REQUEST, types.CancelParams("machine-cse"))
+        await ends(sent, pid)
+
+        uri = await user.choose(file, "%sum", "Preview assembly")
+        assert [each.uri for each in user.shown] == [uri]
+        assert not user.messages  # a run that went on to its time limit would have ended in one
+        assert await user.read(uri) == "old\n"
+        llc.rebuild("echo new")
+        await user.until_it_has(uri, "new")
