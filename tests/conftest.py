@@ -18,6 +18,7 @@ def pytest_runtest_setup(item):
     wants = {
         "llvm": (shutil.which("llc-22"), "needs LLVM 22: llc-22 is not on PATH"),
         "corpus": (item.config.option.corpus, "needs --corpus DIR"),
+        "shared": (item.config.option.shared, "needs --shared DIR"),
         "editors": (item.config.option.editors, "needs --editors"),
     }
     for marker, (is_there, reason) in wants.items():
@@ -30,6 +31,11 @@ def pytest_runtest_setup(item):
 @pytest.fixture(scope="session")
 def corpus(request):
     return request.config.option.corpus.resolve()
+
+
+@pytest.fixture(scope="session")
+def shared(request):
+    return request.config.option.shared.resolve()
 
 
 @pytest.fixture(scope="session")

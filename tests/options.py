@@ -5,6 +5,7 @@ from pathlib import Path
 
 def pytest_addoption(parser):
     parser.addoption("--corpus", type=Path, metavar="DIR", help="a folder of LLVM's own tests")
+    parser.addoption("--shared", type=Path, metavar="DIR", help="a folder with kernels/ and vectors/")
     parser.addoption(
         "--full", action="store_true", help="take the whole corpus where a sample is the default"
     )
