@@ -24,11 +24,19 @@ class Related(NamedTuple):
     message: str
 
 
+class Safety(StrEnum):
+    SAFE = "safe"
+    """It cannot change what the program computes, even if the finding is false. `--fix` applies it."""
+    UNSAFE = "unsafe"
+    """It is right only if the finding is. `--fix` applies it with `--unsafe-fixes`."""
+    GUESS = "guess"
+    """The author may have meant something else, so only the editor offers it."""
+
+
 class Fix(NamedTuple):
     title: str
     rewrite: Rewrite
-    is_guess: bool = False
-    """The author may have meant something else, so `--fix` leaves it for them to choose."""
+    safety: Safety = Safety.UNSAFE
 
 
 class Finding:

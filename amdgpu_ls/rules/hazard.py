@@ -75,7 +75,7 @@ from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.hazard_remedies import Remedies
-from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.text.wording import counted
 
@@ -150,7 +150,7 @@ def _fix(context: MirContext, together: list[Hazard]) -> Fix | None:
     remedies = Remedies(context)
     if not all(map(remedies.mend, together)):
         return None
-    return Fix(_title(together), remedies.rewrite())
+    return Fix(_title(together), remedies.rewrite(), Safety.SAFE)
 
 
 def _title(together: list[Hazard]) -> str:

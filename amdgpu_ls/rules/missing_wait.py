@@ -78,7 +78,7 @@ from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.counter_waits import add_waits
 from amdgpu_ls.passes.waits.wait_site import waits_above
-from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
 from amdgpu_ls.rules.rule import Rule
 
 _MOST_RELATED = 4
@@ -116,7 +116,7 @@ def check(context: MirContext) -> Iterator[Finding]:
             first.instruction,
             _message(first),
             related=_evidence(context, first, later),
-            fix=Fix(title, rewrite) if rewrite else None,
+            fix=Fix(title, rewrite, Safety.SAFE) if rewrite else None,
             severity=_severity(context, first),
         )
 

@@ -1,7 +1,7 @@
 """The finding and the fix for a name that is not there, but is close to one that is."""
 
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.rules.finding import Finding, Fix
+from amdgpu_ls.rules.finding import Finding, Fix, Safety
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.text.wording import did_you_mean
 
@@ -11,7 +11,7 @@ _LONGEST_SHOWN = 120
 def respelling(span: Span, spelling: str) -> Fix:
     rewrite = Rewrite()
     rewrite.replace(span, spelling)
-    return Fix(f"Change to `{spelling}`", rewrite, is_guess=True)
+    return Fix(f"Change to `{spelling}`", rewrite, Safety.GUESS)
 
 
 def no_such(what: str, name: str, span: Span, meant: str | None = None, sigil: str = "") -> Finding:

@@ -53,7 +53,7 @@ from amdgpu_ls.analysis.terminator_waits import guarded_terminators, stray_waits
 from amdgpu_ls.isa.waits import is_wait
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.passes.waits.terminator_waits import relocate
-from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
@@ -76,7 +76,7 @@ def check(context: MirContext) -> Iterator[Finding]:
                 wait,
                 f"this wait stands among the block's terminators, where LLVM allows nothing else; {advice}",
                 related=related.items(),
-                fix=relocation and Fix(*relocation),
+                fix=relocation and Fix(*relocation, Safety.SAFE),
             )
 
 

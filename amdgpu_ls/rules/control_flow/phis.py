@@ -5,7 +5,7 @@ from typing import Generic, NamedTuple
 
 from amdgpu_ls.model.blocks import Block, Inst
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.rules.finding import Finding, Fix
+from amdgpu_ls.rules.finding import Finding, Fix, Safety
 from amdgpu_ls.rules.respelling import respelling
 from amdgpu_ls.syntax.names import spelt
 from amdgpu_ls.text.span import Span
@@ -72,4 +72,4 @@ def _removal(entries: Sequence[Entry[Inst]], index: int) -> Fix | None:
         span = Span(*entries[0].value.start, *entries[1].value.start)
     rewrite = Rewrite()
     rewrite.replace(span, "")
-    return Fix("Remove this entry", rewrite, is_guess=True)
+    return Fix("Remove this entry", rewrite, Safety.GUESS)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.rules.finding import Finding, Fix
+from amdgpu_ls.rules.finding import Finding, Fix, Safety
 from amdgpu_ls.syntax.mir.operand import OperandKind
 from amdgpu_ls.syntax.mir.parser import number_in
 from amdgpu_ls.text.span import Span
@@ -88,4 +88,4 @@ def _relisting(function: MirFunction, line: Span, names: list[str]) -> Fix | Non
     names = [*names, *(name for name in kept if name not in names and _has_other_way_in(function, name))]
     rewrite = Rewrite()
     rewrite.replace(line, f"successors: {', '.join(kept.get(name, f'%{name}') for name in names)}".rstrip())
-    return Fix("List the successors that the branches have", rewrite, is_guess=True)
+    return Fix("List the successors that the branches have", rewrite, Safety.GUESS)

@@ -40,7 +40,7 @@ from itertools import groupby
 
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.dead_check.lookalikes import Cause, DeadLine, dead_lines
-from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Section
@@ -88,7 +88,7 @@ def _fix(lines: list[DeadLine]) -> Fix:
     rewrite = Rewrite()
     for line in lines:
         rewrite.replace_in_comment(line.span, line.meant)
-    return Fix(f"Change to `{lines[0].meant}`", rewrite, is_guess=True)
+    return Fix(f"Change to `{lines[0].meant}`", rewrite, Safety.GUESS)
 
 
 RULE = Rule("dead-check", Severity.WARNING, __doc__, check_comments=check_comments, amdgpu_only=False)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
+from amdgpu_ls.rules.finding import Safety
 from amdgpu_ls.server.previews import preview_command
 from amdgpu_ls.server.publishing import lsp_diagnostic
 from amdgpu_ls.server.server import Server
@@ -43,7 +44,7 @@ def _quick_fixes(server: Server, document: Document, span: Span) -> Iterator[typ
                 diagnostic.fix.title,
                 types.CodeActionKind.QuickFix,
                 diagnostics=[lsp_diagnostic(server, document, diagnostic)],
-                is_preferred=not diagnostic.fix.is_guess,
+                is_preferred=diagnostic.fix.safety is Safety.SAFE,
                 edit=server.workspace_edit(document, diagnostic.fix_edits()),
             )
             line, column, *_ = diagnostic.span

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.rules.finding import Safety, Severity
 from amdgpu_ls.rules.runner import check_function
 from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.buffer import edited
@@ -187,7 +187,7 @@ class _Fixer:
 
 
 def _has_safe_fix(found: Diagnostic) -> bool:
-    return bool(found.fix and not found.fix.is_guess and found.severity.is_alarm)
+    return bool(found.fix and found.fix.safety is not Safety.GUESS and found.severity.is_alarm)
 
 
 def _identity(found: Diagnostic) -> tuple[str, str, str]:
