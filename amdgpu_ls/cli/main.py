@@ -76,9 +76,9 @@ def main(stdio: bool, settings: Settings) -> None:
             )
     elif stdio:
         with bulk_work():
-            from amdgpu_ls.server.server import Server  # pygls is slow to import, and commands do without it
+            from amdgpu_ls.server.main import create_server  # pygls is slow to import; commands do without it
 
-            server = Server(settings)
+            server = create_server(settings)
         server.start_io()
     else:
         click.echo(context.get_help(), err=True)

@@ -10,11 +10,15 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
 from amdgpu_ls.server.markup import unlinked
+from amdgpu_ls.workspace.documents.document import Document
 
 NAME = "amdgpu-ls"
 
 
 class Connection(LanguageServer):
+    documents: dict[str, Document]
+    """Those that the editor has open, by URI."""
+
     @property
     def folders(self) -> list[Path]:
         """The workspace's."""

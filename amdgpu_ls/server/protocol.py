@@ -4,7 +4,7 @@ import json
 import logging
 from collections.abc import Callable, Generator
 from inspect import isawaitable
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from cattrs import BaseValidationError, transform_error
 from lsprotocol import types
@@ -18,10 +18,8 @@ from pygls.exceptions import (
 from pygls.protocol import LanguageServerProtocol, lsp_method
 
 from amdgpu_ls.server.answers import Refusal
-from amdgpu_ls.server.viewer import SCHEME
-
-if TYPE_CHECKING:
-    from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.connection import Connection
+from amdgpu_ls.server.uris import SCHEME
 
 Structure = TypeVar("Structure")
 Message = dict[str, Any]
@@ -30,7 +28,7 @@ _log = logging.getLogger(__name__)
 
 
 class Protocol(LanguageServerProtocol):
-    _server: "Server"
+    _server: Connection
     has_ended = False
     editor_id: int | None = None
 

@@ -9,7 +9,6 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from amdgpu_ls import __version__
-from amdgpu_ls.discovery import collect
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.server.connection import NAME, Connection
 from amdgpu_ls.server.lenses import Lens
@@ -35,7 +34,7 @@ class Server(Connection):
         self.settings_known = asyncio.Event()
         """Clear while the first `workspace/configuration` is awaited, as it may turn LLVM off."""
         self.settings_known.set()
-        self.documents: dict[str, Document] = {}
+        self.documents = {}
         self.on_initialized: list[Callable[[], None]] = []
         self.on_changed: list[Listener] = []
         """After a document is opened or edited, or its settings or configuration change."""
@@ -46,8 +45,6 @@ class Server(Connection):
         self.hint_sources: list[Callable[[Document, range], Iterable[types.InlayHint]]] = []
         self.lens_sources: list[Callable[[Document, range], Iterable[Lens]]] = []
         self.viewer = Viewer(self)
-        for register in collect("amdgpu_ls.server.features", "register"):
-            register(self)
 
     def start_io(self) -> None:  # type: ignore[override]
         with starting_up():

@@ -15,10 +15,10 @@ from lsprotocol import types
 
 from amdgpu_ls.llvm.programs.reaper import guarded
 from amdgpu_ls.server.connection import Connection
+from amdgpu_ls.server.uris import SCHEME
 from amdgpu_ls.text.diff import first_difference
 from amdgpu_ls.workspace.previews.view import View
 
-SCHEME = "amdgpu-preview"
 SHOW_DIFF = "amdgpu-ls/showDiff"
 _FOLDER_PREFIX = "amdgpu-ls-preview-"
 _PLACE = re.compile(rf"(?:^{SCHEME}:|/{_FOLDER_PREFIX}\w+)(?:/apply)?/(\d+)/(before/)?[^/]*$")

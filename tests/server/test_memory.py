@@ -5,7 +5,7 @@ import gc
 import json
 from io import BytesIO
 
-from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.main import create_server
 from amdgpu_ls.workspace.settings import Settings
 from tests.support.snippets import mir
 
@@ -31,7 +31,7 @@ async def open_edit_and_close(server, times):
 
 
 async def test_opening_editing_and_closing_keep_no_objects():
-    server = Server(Settings().updated({"llvm": "none"}))
+    server = create_server(Settings().updated({"llvm": "none"}))
     server.protocol.set_writer(BytesIO())
     server.protocol.receive(b'{"id": 1, "method": "initialize", "params": {"capabilities": {}}}')
     before = await open_edit_and_close(server, 5)

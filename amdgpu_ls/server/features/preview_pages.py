@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from lsprotocol import types
 
 from amdgpu_ls.server.server import Server
-from amdgpu_ls.server.viewer import SCHEME, is_left
+from amdgpu_ls.server.uris import SCHEME
+from amdgpu_ls.server.viewer import is_left
 from amdgpu_ls.text.span import Position
 from amdgpu_ls.workspace.documents.document import Document
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 if __name__ == "__main__":
     sys.path[:0] = [str(Path(__file__).with_name("libs")), *sys.argv[1:]]
-    from amdgpu_ls.server.server import Server
+    from amdgpu_ls.server.main import create_server
     from amdgpu_ls.workspace.settings import Settings
 
-    Server(Settings()).start_io()
+    create_server(Settings()).start_io()
