@@ -1,7 +1,7 @@
 """Which mode each instruction needs, and why."""
 
 from collections import deque
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from enum import Enum, auto
 from functools import cached_property
 from typing import Generic, NamedTuple
@@ -76,6 +76,7 @@ class Needs(Generic[Inst]):
         self._unplaced: deque[Inst] = deque()
         """Those that need WQM, and whose effect on earlier branches and stores is still to come."""
         self._scanned: dict[Block[Inst], int] = {}
+        self._origins: dict[tuple[Mode, Why, Inst], Inst] = {}
         self.wqm: Reach[Inst] = Reach(code)
         self.unseen_moves: set[Inst] = set()
         """Those that will have a move in WQM just above them."""
@@ -93,17 +94,29 @@ class Needs(Generic[Inst]):
             reach.add(instruction)
         return reach
 
-    def chain(self, instruction: Inst) -> list[tuple[Why, Inst]]:
+    def chain(self, instruction: Inst) -> Iterator[tuple[Why, Inst]]:
         """From the instruction, which is left out, to where its need arises."""
-        links: dict[Inst, Why] = {}
+        seen = {instruction}
         need = self.strongest.get(instruction)
-        while need and need.cause and need.cause not in links and need.cause is not instruction:
-            links[need.cause] = need.why
+        while need and need.cause and need.cause not in seen:
+            seen.add(need.cause)
+            yield need.why, need.cause
             role = self._code.roles.get(need.cause)
             if need.why is Why.FEEDS and role and _OPERAND_NEEDS.get(role) is need.mode:
                 break
             need = self._by_mode[need.mode].get(need.cause)
-        return [(why, cause) for cause, why in links.items()]
+
+    def origin(self, instruction: Inst) -> Inst:
+        """The end of its chain. Chains share their tails, so each link is followed once."""
+        mode, origin = self.strongest[instruction].mode, instruction
+        links = []
+        for why, origin in self.chain(instruction):
+            if known := self._origins.get(link := (mode, why, origin)):
+                origin = known
+                break
+            links.append(link)
+        self._origins |= dict.fromkeys(links, origin)
+        return origin
 
     def last_wqm_index(self, block: Block[Inst]) -> int:
         """Instructions above this index have a need for WQM ahead of them."""

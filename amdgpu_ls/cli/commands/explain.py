@@ -18,6 +18,7 @@ from amdgpu_ls.workspace.settings import Settings
 _COLOURS = {"exact": "green", "wqm": "yellow", "strict-wqm": "magenta", "strict-wwm": "cyan"}
 _MODE_WIDTH = len("strict-wwm")
 _LONGEST_CHAIN = 5
+_LONGEST_JSON_CHAIN = 100
 
 
 @click.command("explain", short_help="List a file with each instruction's lane mode.")
@@ -30,20 +31,21 @@ def command(path: str, output_format: str, settings: Settings) -> None:
         document = open_document(path, settings)
         sections = own_functions(document)
         if output_format == "json":
-            items = (json.dumps(item._asdict()) for section in sections for item in _items(document, section))
+            found = (item for section in sections for item in _items(document, section, _LONGEST_JSON_CHAIN))
+            items = (json.dumps(item._asdict()) for item in found)
             click.echo("[" + ",".join(f"\n  {item}" for item in items) + "\n]")
         else:
             for section in sections:
                 click.echo("\n".join(_listing(document, section)) + "\n")
 
 
-def _items(document: Document, section: Section) -> Iterator[Explanation]:
+def _items(document: Document, section: Section, longest_chain: int) -> Iterator[Explanation]:
     context = document.context(section)
     if problems := context.function.problems:
         line = section.file_line(problems[0].span.line) + 1
         warning = f"{document.name}:{line}: {problems[0].message}; lines that do not parse are left out"
         tell(warning)
-    return explanations(document, section)
+    return explanations(document, section, longest_chain)
 
 
 def _listing(document: Document, section: Section) -> Iterator[str]:
@@ -51,7 +53,7 @@ def _listing(document: Document, section: Section) -> Iterator[str]:
     if not context.target.is_amdgcn:
         yield printable(f"{context.function.name}: no lane modes, as the target is not amdgcn")
         return
-    items = {item.line: item for item in _items(document, section)}
+    items = {item.line: item for item in _items(document, section, _LONGEST_CHAIN + 1)}
     notes = [context.target.cpu, "predicted" if are_modes_predicted(document, section) else None]
     yield click.style(printable(", ".join([context.function.name, *filter(None, notes)])), bold=True)
     yield click.style(f"{'line':>6}  {'needs':{_MODE_WIDTH}}  runs in", dim=True)

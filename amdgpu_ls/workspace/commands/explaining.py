@@ -1,6 +1,7 @@
 """What the analyses say of a function, in lines of the file."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.pressure import Peak, pressure_peaks
@@ -20,17 +21,21 @@ class Explanation(NamedTuple):
     because: list[int]
 
 
-def explanations(document: Document, section: Section) -> Iterator[Explanation]:
+def explanations(document: Document, section: Section, longest_chain: int) -> Iterator[Explanation]:
+    """A longer chain loses its middle, as n instructions in a row would otherwise list n²/2 lines."""
     context = document.context(section)
     modes = lane_modes(context)
     for instruction in context.function.instructions:
         need = modes.need(instruction)
+        causes = [cause for _, cause in islice(modes.needs.chain(instruction), longest_chain)]
+        if len(causes) == longest_chain:
+            causes[-1] = modes.needs.origin(instruction)
         yield Explanation(
             context.function.name,
             section.file_line(instruction.line) + 1,
             need.mode.label if need else "none",
             modes.runs_in(instruction).label,
-            [section.file_line(cause.line) + 1 for _, cause in modes.needs.chain(instruction)],
+            [section.file_line(cause.line) + 1 for cause in causes],
         )
 
 

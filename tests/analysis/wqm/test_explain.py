@@ -213,3 +213,17 @@ def test_an_initialisation_runs_above_the_switch_to_wqm():
           ret float %quad
         }"""
     assert modes(ir(shader)) == "exact wqm wqm"
+
+
+def test_a_long_chain_keeps_its_nearest_lines_and_its_end():
+    sums = "".join(f"  %x{n + 1} = fadd float %x{n}, 1.0\n" for n in range(300))
+    text = ir(
+        f"define amdgpu_ps float @f(float %x0) {{\n{sums}  %t = {SAMPLE.format('', '%x300')}\n  ret float %t\n}}"
+    )
+    items, sample = explained(text), 303
+    for line in range(3, sample):
+        whole = list(range(line + 1, sample + 1))
+        assert items[line]["because"] == (whole if len(whole) <= 100 else [*whole[:99], sample])
+    listing = cli("explain", "-", stdin=text).stdout
+    assert "because of line 4 -> 5 -> 6 -> ... -> 303\n" in listing
+    assert "because of line 299 -> 300 -> 301 -> 302 -> 303\n" in listing
