@@ -61,8 +61,8 @@ class _SccFlow:
     def __init__(self, context: MirContext) -> None:
         self._flow = register_flow(context)
         self._known_readers: dict[MirInstruction, list[MirInstruction]] = {}
-        # People leave `dead` and `killed` out. llc, which prints this field, has them right in late code.
-        is_from_llc = "exposesReturnsTwice" in context.function.fields
+        # People leave `dead` and `killed` out. llc has them right in late code.
+        is_from_llc = context.function.is_from_llc
         self._marks_all_dead = is_from_llc and context.stage >= Stage.ALLOCATED
         self._marks_all_killed = is_from_llc and context.stage >= Stage.MEMORY_LEGALIZED
 

@@ -6,7 +6,7 @@ from itertools import dropwhile
 from typing import NamedTuple
 
 from amdgpu_ls.syntax.dump.banners import MACHINE_END
-from amdgpu_ls.syntax.dump.machine_code import IS_DUMP, machine_code
+from amdgpu_ls.syntax.dump.machine_code import machine_code
 
 _DUMP = re.compile(
     r"^# \*\*\* IR Dump (Before|After) .*\(([\w-]+)\) \*\*\*:\n(# Machine code for function (.*): .*\n)", re.M
@@ -30,6 +30,7 @@ class Listing(NamedTuple):
     lines: tuple[str, ...]
     locations: dict[int, str]
     """What LLVM says of a line's place in the source."""
+    is_dump: bool = False
 
 
 def machine_dumps_in(stderr: str) -> Iterator[Dump]:
@@ -45,7 +46,7 @@ def listing_of(dump: str, fields: Sequence[str]) -> Listing:
     code = machine_code(printed)
     rows = dropwhile(lambda each: each[0] != "body: |", zip(code.lines, code.rows, strict=True))
     body = ((line, printed[row].rpartition("debug-location")[2]) for line, row in rows)
-    return without_debug_info([*fields, f"{IS_DUMP}: true"], body)
+    return without_debug_info(fields, body)._replace(is_dump=True)
 
 
 def without_debug_info(fields: Sequence[str], rest: Iterable[tuple[str, str]]) -> Listing:

@@ -33,7 +33,11 @@ class State:
     stage: Stage
     text: str
     read: Callable[[], Listing]
-    compilation: "Compilation"
+    source: "Input"
+
+    @property
+    def compilation(self) -> "Compilation":
+        return self.source.compilation
 
     @cached_property
     def listing(self) -> Listing:
@@ -42,7 +46,12 @@ class State:
     @cached_property
     def context(self) -> MirContext:
         configuration = replace(self.compilation.configuration, stage=self.stage)
-        context = context_of(read_mir_function(self.listing.lines), configuration, self.compilation.module)
+        written = self.source.machine_code  # passes do not make up for what its author left out
+        is_from_llc = not written or written.function.is_from_llc
+        function = read_mir_function(
+            self.listing.lines, is_dump=self.listing.is_dump, is_from_llc=is_from_llc
+        )
+        context = context_of(function, configuration, self.compilation.module)
         assert is_mir(context)
         return context
 
@@ -78,19 +87,18 @@ class Input:
     def fields(self) -> list[str]:
         """The YAML that rules read. llc fills in what MIR leaves out, but its defaults are no evidence."""
         is_entry = _ENTRY_CONVENTION.fullmatch(self.compilation.source_module.calling_convention(self.name))
-        entry, tracks_liveness, is_from_llc = json.dumps(bool(is_entry)), True, True
+        entry, tracks_liveness = json.dumps(bool(is_entry)), True
         if written := self.machine_code and self.machine_code.function:
             entry = written.setting("machineFunctionInfo", "isEntryFunction")
-            tracks_liveness, is_from_llc = written.tracks_liveness, "exposesReturnsTwice" in written.fields
+            tracks_liveness = written.tracks_liveness
         return [
             f"name: {json.dumps(self.name, ensure_ascii=False)}",
             f"tracksRegLiveness: {json.dumps(tracks_liveness)}",
-            *["exposesReturnsTwice: false"] * is_from_llc,
             *["machineFunctionInfo:", f"  isEntryFunction: {entry}"] * bool(entry),
         ]
 
     def state_in_dump(self, point: str, stage: Stage, dump: str) -> State:
-        return State(point, stage, dump, lambda: listing_of(dump, self.fields), self.compilation)
+        return State(point, stage, dump, lambda: listing_of(dump, self.fields), self)
 
     def state_in_mir(self, point: str, stage: Stage, document: Sequence[str], table: LocationTable) -> State:
         text = "\n".join(document)
@@ -99,7 +107,7 @@ class Input:
             lines = "".join(_READ_BY_RULES.findall(text + "\n")).split("\n")[:-1]
             return without_debug_info(self.fields, ((line, table.comment_for(line)) for line in lines))
 
-        return State(point, stage, text, read, self.compilation)
+        return State(point, stage, text, read, self)
 
 
 class Compilation:

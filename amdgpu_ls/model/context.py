@@ -13,6 +13,7 @@ from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.reader import read_mir_function
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.model.stage import Stage, infer_stage
+from amdgpu_ls.syntax.dump.sections import DumpSection
 from amdgpu_ls.syntax.section import Kind, Section
 
 _AMDGPU_SPELLING = re.compile(
@@ -60,8 +61,9 @@ def is_entry_point(context: MirContext) -> bool:
 
 
 def read_function(section: Section) -> IrFunction | MirFunction:
-    read = read_ir_function if section.kind is Kind.IR_FUNCTION else read_mir_function
-    return read(section.code.lines)
+    if section.kind is Kind.IR_FUNCTION:
+        return read_ir_function(section.code.lines)
+    return read_mir_function(section.code.lines, is_dump=isinstance(section, DumpSection))
 
 
 def context_of(

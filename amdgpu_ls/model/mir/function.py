@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from amdgpu_ls.model.blocks import Block, Function
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.dump.machine_code import IS_DUMP
 from amdgpu_ls.syntax.mir.fields import Node
 from amdgpu_ls.syntax.mir.operand import Operand
 from amdgpu_ls.syntax.names import unquoted
@@ -51,6 +50,10 @@ class MirFunction(Function[MirInstruction]):
     fields: dict[str, Field]
     unread_lines: list[int]
     """The body's code lines that did not parse."""
+    is_dump: bool = False
+    """It is in the form that LLVM prints between passes, which lists every edge and has few fields."""
+    is_from_llc: bool = False
+    """llc made it, so it leaves out nothing that people do, such as `dead` and `killed`."""
 
     @cached_property
     def blocks_by_name(self) -> dict[str, MirBlock]:
@@ -81,11 +84,6 @@ class MirFunction(Function[MirInstruction]):
     @property
     def tracks_liveness(self) -> bool:
         return self.setting("tracksRegLiveness") == "true"
-
-    @property
-    def is_dump(self) -> bool:
-        """LLVM printed it between passes, so it lists every edge and has few fields."""
-        return IS_DUMP in self.fields
 
     @property
     def is_entry_function(self) -> bool:

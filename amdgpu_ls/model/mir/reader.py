@@ -15,10 +15,15 @@ from amdgpu_ls.text.span import Span
 
 _LABEL_START = re.compile(r"\s*(bb\.\d+|bb\.\w*|bb?\.?(?=:?$))")
 _BODY_START = re.compile(r" *body\s*:\s*\|[-+\d]*\s*(#.*)?$")
+# Nobody needs to write these, and llc prints them even under `-simplify-mir`.
+_ALWAYS_PRINTED = (("alignment",), ("frameInfo", "maxAlignment"), ("machineFunctionInfo", "maxKernArgAlign"))
 
 
-def read_mir_function(lines: tuple[str, ...]) -> MirFunction:
-    function = MirFunction("", Span(0, 0, 0, 0), lines, [], [], {}, {}, [])
+def read_mir_function(
+    lines: tuple[str, ...], *, is_dump: bool = False, is_from_llc: bool | None = None
+) -> MirFunction:
+    """Where the caller does not know who made it, its form tells."""
+    function = MirFunction("", Span(0, 0, 0, 0), lines, [], [], {}, {}, [], is_dump)
     end = next((i for i, line in enumerate(lines) if line.startswith("...")), len(lines))
     keys = list(yaml_keys(lines[:end]).items())
     for (start, key), (stop, _) in zip(keys, [*keys[1:], (end, "")], strict=False):
@@ -28,6 +33,8 @@ def read_mir_function(lines: tuple[str, ...]) -> MirFunction:
             _read_field(function, key, start, stop)
     _name(function, keys[0][0] if keys else 0)
     _link_blocks(function)
+    is_in_full = all(function.setting(*path) for path in _ALWAYS_PRINTED)
+    function.is_from_llc = is_dump or is_in_full if is_from_llc is None else is_from_llc
     return function
 
 

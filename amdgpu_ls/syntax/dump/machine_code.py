@@ -6,9 +6,6 @@ from collections.abc import Iterator, Sequence
 from amdgpu_ls.syntax.comments import Code, strip_mir_line
 from amdgpu_ls.syntax.dump.banners import MACHINE_END, MACHINE_HEADER, SLOT_INDEX, without_margin
 
-IS_DUMP = "isDump"
-"""A field that only these functions have."""
-
 _PROPERTIES = {"TracksLiveness": "tracksRegLiveness", "IsSSA": "isSSA", "NoPHIs": "noPhis"}
 _FRAME_OBJECT = re.compile(r"(\s*fi#)(-?\d+): (?:id=\d+ )?(?:size=(\d+))?")
 _LIVE_INS = re.compile(r"\s*Function Live Ins:")
@@ -41,7 +38,6 @@ def _header(line: str) -> Iterator[_Line]:
     name = header["name"].replace("'", "''")
     quote = " " if _PLAIN_SUFFIX.fullmatch(f".{name}") else "'"
     yield 0, f"{'name:':{header.start('name') - 1}}{quote}{name}{quote}".rstrip()
-    yield 0, f"{IS_DUMP}: true"
     for word in header["properties"].replace(",", " ").split():
         if word in _PROPERTIES:
             yield 0, f"{_PROPERTIES[word]}: true"
