@@ -15,7 +15,7 @@ It holds once `post-RA-hazard-rec` has run, and for GFX12's SGPR waits once `amd
 | Processors | Checked |
 |---|---|
 | GFX6 to GFX9, CDNA | A VALU's scalar result read by memory, `V_DIV_FMAS` or a lane select; DPP; m0; `S_SETREG`; data of a wide store; half of vcc before a branch |
-| With xnack | Runs of loads that a page fault would repeat with changed registers; info if the run is longer than llc checks and xnack is not set on |
+| Unless xnack is off | Runs of loads that a page fault would repeat with changed registers |
 | gfx908, gfx90a, gfx942, gfx950 | MFMA results and accumulators, AGPR moves, dot products |
 | gfx942, gfx950 | Scalar, transcendental and partial results read by a VALU; lane reads and swaps |
 | GFX10.1 | SGPRs and exec overwritten while they are read; LDS and VMEM around a branch; long image instructions; `V_CMPX` before `V_PERMLANE` |
@@ -68,7 +68,7 @@ from amdgpu_ls.analysis.hazards.code import Code, Place, machine_code
 from amdgpu_ls.analysis.hazards.hazard import Hazard
 from amdgpu_ls.analysis.hazards.kinds import ASM_END, ASM_START, HANDS_OVER
 from amdgpu_ls.analysis.hazards.registers import first_name
-from amdgpu_ls.analysis.hazards.replays import clash_start, is_left_by_llc
+from amdgpu_ls.analysis.hazards.replays import clash_start
 from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, V_NOP, Latch
 from amdgpu_ls.analysis.hazards.search import hazards
 from amdgpu_ls.model.context import MirContext
@@ -93,14 +93,8 @@ def check(context: MirContext) -> Iterator[Finding]:
             ". Also, ".join(f"{_risk(code, hazard)}: {_advice(code, hazard)}" for hazard in together[:3]),
             related=dict.fromkeys(cause for hazard in together for cause in _causes(code, hazard)),
             fix=_fix(context, together),
-            severity=_severity(context, code, together),
+            severity=Severity.HINT if context.configuration.runs_single_passes else None,
         )
-
-
-def _severity(context: MirContext, code: Code, together: list[Hazard]) -> Severity | None:
-    if context.configuration.runs_single_passes:
-        return Severity.HINT
-    return Severity.INFO if all(is_left_by_llc(code, hazard) for hazard in together) else None
 
 
 def _risk(code: Code, hazard: Hazard) -> str:

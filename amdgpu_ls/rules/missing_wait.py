@@ -22,8 +22,7 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 
 As in llc, only a wait for zero counts while operations that can overtake each other share a counter. Waits
 and loads inside inline assembly count. Late MIR shows no fences, so those are read from the embedded IR
-function, which llc's output has. llc puts a write-back before every wide release, so where the function has
-made no write for it to publish, a missing wait for it is info: only a caller's writes can be at risk.
+function, which llc's output has.
 
 One missing wait is one finding, on the first instruction that it leaves unprotected. The fix gives each such
 instruction the weakest wait that is enough, by tightening the wait above it if there is one.
@@ -117,20 +116,12 @@ def check(context: MirContext) -> Iterator[Finding]:
             _message(first),
             related=_evidence(context, first, later),
             fix=Fix(title, rewrite, Safety.SAFE) if rewrite else None,
-            severity=_severity(context, first),
+            severity=Severity.HINT if context.configuration.runs_single_passes else None,
         )
-
-
-def _severity(context: MirContext, shortfall: MissingWait) -> Severity | None:
-    if context.configuration.runs_single_passes:
-        return Severity.HINT
-    return Severity.INFO if shortfall.is_latent else None
 
 
 def _message(shortfall: MissingWait) -> str:
     fault = _MESSAGES[shortfall.reason].format(register=shortfall.register, noun=shortfall.culprits[-1].noun)
-    if shortfall.is_latent:
-        fault += ", which matters if there are writes to publish from before this function"
     return f"{fault}; wait for {wait_text(shortfall.wait)} first"
 
 

@@ -113,16 +113,12 @@ def test_a_run_of_loads_is_safe_without_xnack():
     check(*loads, cpu="gfx1030")
 
 
-def test_a_run_that_is_too_long_for_llc_is_a_warning_only_with_xnack_on():
-    loads = [f"$sgpr{n} = S_LOAD_DWORD_IMM $s[2:3], 0, 0" for n in range(10, 15)]
+@pytest.mark.parametrize("between", [4, 5])
+def test_a_run_that_is_too_long_for_llc_is_as_harmful_as_a_short_one(between):
+    loads = [f"$sgpr{n} = S_LOAD_DWORD_IMM $s[2:3], 0, 0" for n in range(10, 10 + between)]
     first, last = "$sgpr4 = S_LOAD_DWORD_IMM $s[0:1], 0, 0", "$sgpr0 = S_LOAD_DWORD_IMM $s[2:3], 0, 0"
-    for between, cpu, severity in (
-        (4, "gfx942", "warning"),
-        (5, "gfx942", "info"),
-        (5, "gfx942 -mattr=+xnack", "warning"),
-    ):
-        (found,) = document(late(lines(first, *loads[:between], last), cpu)).diagnostics()
-        assert (found.severity, found.related[0].span.line) == (severity, found.span.line - between - 1)
+    (found,) = document(late(lines(first, *loads, last), "gfx942")).diagnostics()
+    assert (found.severity, found.related[0].span.line) == ("warning", found.span.line - between - 1)
 
 
 def test_a_register_offset_saves_one_state_after_a_wide_store():

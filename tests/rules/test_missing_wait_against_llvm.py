@@ -101,8 +101,8 @@ def test_llc_drops_the_wait_for_a_write_back(cpu, count):
     assert all("cache write-back" in each.message for each in found)
 
 
-def test_a_write_back_with_no_write_in_sight_is_info():
-    assert [each.severity for each in in_final_mir(ir(PUBLISH.format(""), "-mcpu=gfx942"))] == ["info"]
+def test_a_write_back_with_no_write_in_sight_still_publishes_the_callers():
+    assert [each.severity for each in in_final_mir(ir(PUBLISH.format(""), "-mcpu=gfx942"))] == ["warning"]
 
 
 BARRIER = "call void @llvm.amdgcn.s.barrier()"

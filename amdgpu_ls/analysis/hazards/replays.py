@@ -4,8 +4,6 @@ from amdgpu_ls.analysis.hazards.code import Code, Place
 from amdgpu_ls.analysis.hazards.hazard import Hazard
 from amdgpu_ls.analysis.hazards.rows import Latch
 
-_LLC_LOOKS_BACK = 5
-
 
 def clash_start(code: Code, hazard: Hazard) -> Place | None:
     """The nearest load from which on the run writes a register that it reads. None for other hazards."""
@@ -20,10 +18,3 @@ def clash_start(code: Code, hazard: Hazard) -> Place | None:
         if reads & writes:
             return Place(block, position)
     return None
-
-
-def is_left_by_llc(code: Code, hazard: Hazard) -> bool:
-    """It is too long for llc to see, and xnack, without which there is no replay, is not asked for."""
-    start = clash_start(code, hazard)
-    is_long = start is not None and hazard.second.position - start.position > _LLC_LOOKS_BACK
-    return is_long and code.step(hazard.second).target.xnack == "any"

@@ -12,8 +12,7 @@ from amdgpu_ls.analysis.dataflow import solve_forward
 from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.analysis.waitcnt.in_flight import InFlight
 from amdgpu_ls.analysis.waitcnt.needs import Reason
-from amdgpu_ls.analysis.waitcnt.operations import Operation, Trait
-from amdgpu_ls.analysis.waitcnt.releases import is_idle_write_back
+from amdgpu_ls.analysis.waitcnt.operations import Operation
 from amdgpu_ls.analysis.waitcnt.steps import Step, program_of
 from amdgpu_ls.analysis.waitcnt.xcnt import early_overwrites
 from amdgpu_ls.isa.waits import Counter, Wait, merge_waits
@@ -39,8 +38,6 @@ class MissingWait(NamedTuple):
     """The counters of `wait` on which only a wait for zero proves anything."""
     is_inside_assembly: bool
     """Past the first statement, where no wait can be put."""
-    is_latent: bool
-    """All that it fails to wait for is a write-back with nothing in this function to write back."""
 
 
 class Effect(NamedTuple):
@@ -90,7 +87,7 @@ def _untranslated(context: MirContext) -> Iterator[MissingWait]:
     if context.target.has("wait-xcnt"):
         for writer, register, operation, count in early_overwrites(program_of(context)):
             wait = {Counter.X: count}
-            yield MissingWait(writer, Reason.UNTRANSLATED, register, [operation], wait, [], False, False)
+            yield MissingWait(writer, Reason.UNTRANSLATED, register, [operation], wait, [], False)
 
 
 def effect_of(context: MirContext, instruction: MirInstruction) -> Effect | None:
@@ -163,11 +160,6 @@ def _observe(context: MirContext, step: Step, previous: Step | None, state: InFl
         wait,
         [counter for counter in wait if not state.keeps_order(counter)],
         is_inside and step.statement is not None,
-        not missing & ~catalog.having(Trait.WRITE_BACK)
-        and all(
-            each.instruction and is_idle_write_back(context, each.instruction)
-            for each in catalog.members(missing)
-        ),
     )
     has_own_wait = previous is not None and not wait.keys().isdisjoint(previous.wait)
     return _Observed(shortfall, missing, state.operations, has_own_wait)
@@ -183,7 +175,7 @@ def _by_cause(context: MirContext, by_block: Mapping[MirBlock, list[_Observed]])
     for block in flow.order:
         in_flight, fault = latest[flow.dominators.parent(block)]
         for observed in by_block.get(block, ()):
-            if observed.missing & ~in_flight or observed.has_own_wait or fault[0].is_latent:
+            if observed.missing & ~in_flight or observed.has_own_wait:
                 in_flight, fault = observed.in_flight, []
                 faults.append(fault)
             fault.append(observed.shortfall)

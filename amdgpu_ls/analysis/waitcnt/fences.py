@@ -19,7 +19,6 @@ _MEMORY_OPCODES = ("load", "store", "atomicrmw", "cmpxchg", "call", "invoke", "c
 _TOUCHES_NO_MEMORY = re.compile(
     r"llvm\.(dbg\.|assume|amdgcn\.(s\.wait|s\.setprio|s\.nop|sched\.|wave\.barrier|iglp|work(item|group)\.id))"
 )
-_RELEASE = re.compile(rf" (?:{'|'.join(RELEASING)})\b")
 _MMRA = re.compile(r"!mmra\s+(![0-9]+)")
 _SPACE_TAG = re.compile(r'!"amdgpu-(?:synchronize-)?as"\s*,\s*!"(\w+)"')
 
@@ -56,11 +55,6 @@ def fences_in(module: Module, function_name: str) -> Fences:
         else:
             at_barriers.setdefault(instruction.block.name, []).append(releases)
     return Fences(at_barriers, at_atomics)
-
-
-def has_release(module: Module, function_name: str) -> bool:
-    section = _ir_section(module, function_name)
-    return section is not None and any(map(_RELEASE.search, section.code.lines))
 
 
 def _ir_section(module: Module, name: str) -> Section | None:

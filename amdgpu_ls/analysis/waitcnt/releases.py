@@ -5,9 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import reduce
 
-from amdgpu_ls.analysis.cfg import instructions_before
-from amdgpu_ls.analysis.waitcnt.fences import RELEASING, Release, fences_in, has_release
-from amdgpu_ls.analysis.waitcnt.operations import Trait, is_shared
+from amdgpu_ls.analysis.waitcnt.fences import RELEASING, Release, fences_in
+from amdgpu_ls.analysis.waitcnt.operations import Trait
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MirContext
@@ -58,13 +57,6 @@ def released_at_barriers(context: MirContext) -> Mapping[MirInstruction, Trait]:
     return found
 
 
-def is_idle_write_back(context: MirContext, write_back: MirInstruction) -> bool:
-    """Whether llc wrote it for a release, as it does for all, with no write in sight for it to publish."""
-    return context.module.ask(has_release, context.function.name) and not any(
-        map(_may_leave_writes, instructions_before(write_back))
-    )
-
-
 def _released_by(context: MirContext, releases: Iterable[Release]) -> Trait:
     target, traits = context.target, Trait.NONE
     # Waves that run on one compute unit share a cache, and see each other's global accesses in order.
@@ -84,14 +76,6 @@ def _released_by(context: MirContext, releases: Iterable[Release]) -> Trait:
 
 def _shared(traits: list[Trait]) -> Trait:
     return reduce(Trait.__and__, traits) if traits else Trait.NONE
-
-
-def _may_leave_writes(instruction: MirInstruction) -> bool:
-    """A release also passes on the writes of the waves that this one has synchronised with."""
-    opcode = instruction.opcode
-    is_opaque = opcode.is_call or instruction.is_inline_asm or not instruction.is_known
-    synchronises = is_barrier(instruction.name) or any(access.ordering for access in instruction.memory)
-    return is_opaque or synchronises or (opcode.is_vmem and opcode.may_store and is_shared(instruction))
 
 
 def _fits_one_wave(context: MirContext) -> bool:
