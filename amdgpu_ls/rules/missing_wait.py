@@ -18,6 +18,7 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 | an atomic, or a store with no memory operand, after a cache write-back | the write-back |
 | a cache invalidate | atomics that acquire, by themselves or through a fence; for `BUFFER_WBINVL1*` and `BUFFER_GL*_INV`, all of vmcnt |
 | the `GS_DONE` message | all of vmcnt |
+| the `DEALLOC_VGPRS` message | stores that are known to go to scratch memory |
 | `DS_GWS_*`, `DS_ORDERED_COUNT`, and whatever follows one | GDS operations |
 
 As in llc, only a wait for zero counts while operations that can overtake each other share a counter. Waits
@@ -100,6 +101,8 @@ _MESSAGES = {
     Reason.INVALIDATE: "the cache is invalidated before an earlier {noun} has finished, "
     "so later loads may read stale data",
     Reason.GS_DONE: "the shader reports that it is done while an earlier {noun} is in flight",
+    Reason.DEALLOC: "the VGPRs are freed, and the wave's scratch memory with them, "
+    "while a {noun} to it is in flight",
     Reason.GDS: "an ordered or wave-sync GDS operation must run alone, but an earlier {noun} is in flight",
     Reason.VCCZ: "on this processor a scalar load in flight can corrupt the flag that this branch tests",
     Reason.UNTRANSLATED: "`{register}` is overwritten while an earlier {noun} may still be replayed with it",

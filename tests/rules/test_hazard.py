@@ -1,6 +1,7 @@
 """How the rule follows control flow and inline assembly, when it holds, and where its fixes go."""
 
 import random
+from pathlib import Path
 
 import pytest
 
@@ -280,7 +281,10 @@ def test_the_wide_store_case_as_llc_compiles_it(name, count):
     )
 
 
+WIDE_C = "$v[0:3] = V_WMMA_BF16F32_16X16X32_BF16_w32_threeaddr 8, $v[8:15], 8, $v[8:15], 8, $v[16:23], 0, 0, 0, 0, !"
 LEFT_BY_LLC = {
+    "a WMMA's accumulator input is overwritten": ("gfx1250", [WIDE_C, "$vgpr17 = V_MOV_B32_e32 0, !"]),
+    "a transcendental reads a WMMA's result": ("gfx1250", [WIDE_C, "$vgpr30 = V_RCP_F32_e32 $vgpr0, ~, !"]),
     "only the faster of two WMMAs that feed a third is measured": (
         "gfx1250",
         [
@@ -330,3 +334,17 @@ LEFT_BY_LLC = {
 def test_hazards_that_llc_22_leaves(fault):
     cpu, statements = LEFT_BY_LLC[fault]
     assert len(hazards_in(after_llc(late(lines(*statements), cpu)))) == 1
+
+
+@pytest.mark.parametrize(
+    ("cpu", "counts"),
+    [
+        ("gfx1250", [1, 1, 4, 4, 8, 2, 4, 2, 1, 4, 4, 4]),
+        ("gfx1251", [8, 8, 16, 16, 16, 8, 16, 8, 8, 16, 8, 16]),
+    ],
+)
+def test_a_wmma_needs_the_v_nops_that_llvm_24_inserts(cpu, counts):
+    text = (
+        (Path(__file__).parents[1] / "analysis/hazards/wmma-shapes.mir").read_text().replace("gfx1251", cpu)
+    )
+    assert [edited(text, each.fix_edits()).count("V_NOP") for each in hazards_in(text)] == counts

@@ -8,6 +8,8 @@ RETURN = "S_SETPC_B64_return undef $sgpr30_sgpr31"
 CALL = "$sgpr30_sgpr31 = SI_CALL $sgpr4_sgpr5, 0, csr_amdgpu, implicit $vgpr2"
 STORE = "GLOBAL_STORE_DWORD $vgpr0_vgpr1, $vgpr9, 0, 0, implicit $exec"
 LDS_STORE = "DS_WRITE_B32_gfx9 $vgpr0, $vgpr9, 0, 0, implicit $exec"
+SPILL = "SCRATCH_STORE_DWORD $vgpr9, $vgpr0, 0, 0, implicit $exec, implicit $flat_scr"
+DEALLOC = "S_SENDMSG 3, implicit $exec, implicit $m0"
 SCALAR_LOAD = "$sgpr4 = S_LOAD_DWORD_IMM $sgpr0_sgpr1, 0, 0"
 LDS_FILL = "GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0, implicit $m0, implicit $exec"
 IMAGE = "$sgpr0_sgpr1_sgpr2_sgpr3_sgpr4_sgpr5_sgpr6_sgpr7"
@@ -152,6 +154,8 @@ CASES = {
     ),
     "a plain load is no acquire": ("gfx1200", load(2), "GLOBAL_INV 24, implicit $exec"),
     "the end of a geometry shader": ("gfx900", STORE, "S_SENDMSG 3, implicit $exec, implicit $m0" + X),
+    "freeing VGPRs under a scratch store": ("gfx1100", SPILL, STORE, DEALLOC + X),
+    "freeing them under a global store": ("gfx1200", STORE, DEALLOC),
     "a wait in assembly": ("gfx900", load(2), load(3), asm("s_waitcnt vmcnt(1)"), use(2), use(3) + X),
     "a count from an operand": ("gfx900", load(2), load(3), asm("s_waitcnt vmcnt($0)", "13, 1"), use(3) + X),
     "a wait in a comment": ("gfx900", load(2), asm("; s_waitcnt vmcnt(0)"), use(2) + X),
@@ -206,6 +210,11 @@ FIXES = {
         "gfx900",
         [SCALAR_LOAD, "$sgpr6 = S_MOV_B32_term 0", "$sgpr7 = S_MOV_B32_term $sgpr4" + X],
         [SCALAR_LOAD, "S_WAITCNT 49279", "$sgpr6 = S_MOV_B32_term 0", "$sgpr7 = S_MOV_B32_term $sgpr4"],
+    ),
+    "above the S_NOP that freeing VGPRs needs": (
+        "gfx1200",
+        [SPILL, STORE, "S_NOP 0", DEALLOC + X],
+        [SPILL, STORE, "S_WAIT_STORECNT 1", "S_NOP 0", DEALLOC],
     ),
     "above a hard clause": (
         "gfx1200",

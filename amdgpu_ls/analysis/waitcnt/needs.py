@@ -37,6 +37,7 @@ _DEVICE_SCOPE_BIT = 16  # of `cpol`: gfx942's sc1, and gfx12's device and system
 _ACQUIRING = ("acquire", "acq_rel", "seq_cst")
 _BEYOND_WORKGROUP = ("", "one-as", "agent", "agent-one-as")
 _GS_DONE, _MESSAGE_ID_BITS = 3, 0xF
+_DEALLOC_VGPRS = 3
 _ALIAS_SCOPE = re.compile(r"!alias\.scope (![0-9]+)")
 _ALIAS_INFO = re.compile(r"!(?:alias\.scope|noalias|tbaa) ")
 
@@ -56,6 +57,7 @@ class Reason(Enum):
     WRITE_BACK = auto()
     INVALIDATE = auto()
     GS_DONE = auto()
+    DEALLOC = auto()
     GDS = auto()
     VCCZ = auto()
     UNTRANSLATED = auto()
@@ -160,6 +162,9 @@ class Needs:
             message = instruction.operand("simm16")
             if message and (message.value or 0) & _MESSAGE_ID_BITS == _GS_DONE:
                 yield Need(Reason.GS_DONE, self._on(Counter.LOAD))
+        elif name == "S_SENDMSG":
+            if (message := instruction.operand("simm16")) and message.value == _DEALLOC_VGPRS:
+                yield Need(Reason.DEALLOC, catalog.having(Trait.SCRATCH_STORE))
         elif name.startswith("S_CBRANCH_VCC") and self._generation <= 7:
             is_tested = not any(each.is_undef for each in instruction.uses)
             yield Need(Reason.VCCZ, catalog.having(Trait.SCALAR) if is_tested else 0)

@@ -68,6 +68,7 @@ class Trait(IntFlag):
     SAMPLED = auto()
     RAY_TRACED = auto()
     """The three paths on which vector memory writes VGPRs."""
+    SCRATCH_STORE = auto()
     IN_ASSEMBLY = auto()
     IDLE = auto()
     """Takes a count and does nothing else, so nothing waits for its sake."""
@@ -186,6 +187,9 @@ def _vector_memory(instruction: MirInstruction, target: Target, results: tuple[P
     traits = Trait.FILLS_LDS if fills_lds else Trait.NONE
     if is_shared(instruction):
         traits |= Trait.GLOBAL
+    is_scratch = opcode.is_flat_scratch or any(each.address_space == PRIVATE for each in instruction.memory)
+    if is_store and is_scratch:
+        traits |= Trait.SCRATCH_STORE
     if not is_generic_flat(opcode):
         traits |= return_path(opcode)
     if opcode.has_point_sample_accel and target.has("point-sample-accel"):

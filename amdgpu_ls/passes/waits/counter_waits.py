@@ -39,6 +39,9 @@ def _place_for(instruction: MirInstruction) -> MirInstruction:
         place = head
     elif offsets_across(instruction):
         place = sequence_start(instruction)
+    # The message that frees the VGPRs must keep its `S_NOP`.
+    elif instruction.name == "S_SENDMSG" and place.index and code[place.index - 1].name == "S_NOP":
+        place = code[place.index - 1]
     while place.index and code[place.index - 1].name == "S_DELAY_ALU":
         place = code[place.index - 1]
     return place

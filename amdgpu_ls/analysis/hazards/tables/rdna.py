@@ -36,7 +36,16 @@ _WAIT_FOR_VALUS = Remedy(counter=Counter.VA_VDST)
 _CLASH = "this may change {register} while {first} still uses it"
 _LONG_NSA_ADDRESSES = 6  # they make the instruction 16 bytes long
 _STATUS_REGISTERS = (2, 4, 17, 18)  # STATUS, STATE_PRIV and the two with exception flags
-_SLOW_WMMA = re.compile(r"_IU[48]|F8F6F4_(f8_|f\d_f8)")
+_SLOW_MATRIX_CORES = ("gfx1251", "gfx12-5-generic")
+# The VALUs that run beside a WMMA, as LLVM 24 has them: on gfx1250, and with slow matrix cores.
+_BESIDE_WMMA = {
+    "SWMMAC.*_IU": (4, 16),
+    "SWMMAC": (2, 8),
+    "_IU": (8, 16),
+    "16X16X64|F8F6F4_f4_f4": (1, 8),
+    "16X16X32|F8F6F4_f4": (4, 8),
+    "": (4, 16),
+}
 
 
 def is_gfx11_wave64(target: Target) -> bool:
@@ -134,9 +143,14 @@ def _matrix_inputs(step: Step) -> Registers:
 
 
 def _beside_wmma(pair: Pair) -> int:
-    valus_beside = 2 if pair.first.opcode.is_swmmac else 4
-    slowdown = 2 if _SLOW_WMMA.search(pair.first.opcode.name) else 1
-    return valus_beside * slowdown + bool(pair.second.kinds & k.WMMA)
+    first = pair.first
+    counts = next(counts for pattern, counts in _BESIDE_WMMA.items() if re.search(pattern, first.opcode.name))
+    return counts[first.target.cpu in _SLOW_MATRIX_CORES] + bool(pair.second.kinds & k.WMMA)
+
+
+def _held_by_wmma(step: Step) -> Registers:
+    """LLVM leaves out C, which shows only where C is not also the result."""
+    return step.writes | _matrix_inputs(step) | step.operand("src2")
 
 
 def _is_busy(step: Step) -> bool:
@@ -148,7 +162,7 @@ def _reads_status(step: Step) -> bool:
 
 
 _NOT_A_SOURCE_WAIT = runs(k.ANY, when=lambda step: not step.drains(Counter.VM_VSRC))
-_NOT_BESIDE_WMMA = k.WMMA | k.TRANS | k.LOAD_INTO_LDS
+_NOT_BESIDE_WMMA = k.WMMA | k.LOAD_INTO_LDS
 
 # fmt: off
 ROWS: tuple[Window | Latch, ...] = (
@@ -203,13 +217,14 @@ ROWS: tuple[Window | Latch, ...] = (
            Role(k.TRANS, lambda step: step.sources), Role(k.VALU, lambda step: step.operand("vdst"), k.TRANS),
            OVERWRITES, 1, counts=valus, remedy=V_NOP),
     Window("WMMA result to A or B on gfx1250", _GFX1250,
-           writes(k.XDL_WMMA), Role(k.XDL_WMMA, _matrix_inputs), STALE, 9, _beside_wmma, valus, remedy=V_NOP),
+           writes(k.XDL_WMMA), Role(k.XDL_WMMA, _matrix_inputs),
+           STALE, 17, _beside_wmma, valus, remedy=V_NOP),
     Window("WMMA result is read on gfx1250", _GFX1250,
            writes(k.XDL_WMMA), reads(k.VALU, unless=_NOT_BESIDE_WMMA),
-           STALE, 8, _beside_wmma, valus, remedy=V_NOP),
+           STALE, 16, _beside_wmma, valus, remedy=V_NOP),
     Window("WMMA's register is overwritten on gfx1250", _GFX1250,
-           Role(k.XDL_WMMA, lambda step: step.writes | _matrix_inputs(step)),
-           writes(k.VALU, unless=_NOT_BESIDE_WMMA), _CLASH, 8, _beside_wmma, valus, remedy=V_NOP),
+           Role(k.XDL_WMMA, _held_by_wmma),
+           writes(k.VALU, unless=_NOT_BESIDE_WMMA), _CLASH, 16, _beside_wmma, valus, remedy=V_NOP),
     Latch("into an asynchronous arrive on gfx1250", _GFX1250, _NOT_A_SOURCE_WAIT, runs(k.ASYNC_ARRIVE),
           "this must be alone in the memory pipeline, but follows {first}", Remedy(counter=Counter.VM_VSRC)),
     Latch("out of an asynchronous arrive on gfx1250", _GFX1250, runs(k.ASYNC_ARRIVE), _NOT_A_SOURCE_WAIT,
