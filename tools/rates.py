@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import click
 
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.workspace.commands.checking import Item, check_file
+from amdgpu_ls.workspace.commands.checking import check_file
 from amdgpu_ls.workspace.files.workers import Input
 from amdgpu_ls.workspace.settings import Settings
 from tools.corpus import codegen_tests, files_in, final_mir, in_parallel, opened, text_of, validity
@@ -18,7 +19,7 @@ from tools.faults import machine_functions
 class Result(NamedTuple):
     path: Path
     functions: int
-    alarms: list[Item]
+    alarms: list[Diagnostic]
 
     @property
     def has_error(self) -> bool:

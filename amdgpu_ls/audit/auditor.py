@@ -8,8 +8,8 @@ from amdgpu_ls.audit.faults import Fault, faults_in
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.model.configuration import Configuration, target_for
-from amdgpu_ls.rules.finding import Finding
-from amdgpu_ls.rules.runner import Verdict, merge
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.runner import merge
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
 
@@ -21,20 +21,21 @@ class Report:
     """On one function."""
 
     faults: dict[Recipe, list[Fault]] = field(default_factory=dict)
-    status: str = ""
+    unchecked: list[str] = field(default_factory=list)
+    """What the audit left out, each as a message of `not-checked`."""
 
-    def verdicts(self) -> list[Verdict]:
+    def diagnostics(self) -> list[Diagnostic]:
         """A fault that several configurations have is told once, with the instructions of the first."""
-        told: dict[tuple[str, Span], Finding] = {}
+        told: dict[tuple[str, Span], Diagnostic] = {}
 
-        def as_told(verdict: Verdict) -> Verdict:
-            return verdict._replace(
-                finding=told.setdefault((verdict.code, verdict.finding.span), verdict.finding)
+        def as_told(diagnostic: Diagnostic) -> Diagnostic:
+            return told.setdefault((diagnostic.code, diagnostic.span), diagnostic)._replace(
+                severity=diagnostic.severity
             )
 
         return merge(
             [
-                (recipe.configuration, [as_told(f.verdict) for f in faults])
+                (recipe.configuration, [as_told(f.diagnostic) for f in faults])
                 for recipe, faults in self.faults.items()
             ]
         )
@@ -46,20 +47,22 @@ def audit(recipe: Recipe, snapshot: Snapshot, names: Sequence[str], reports: dic
         report = reports.setdefault(compiled.source.name, Report())
         if compiled.failure and not recipe.is_faithful:
             flags = ", ".join(f"-{flag}" for flag in recipe.configuration.refused_flags)
-            report.status = f"not audited: it does not compile without {flags}, which is kept from LLVM"
+            report.unchecked.append(
+                f"not audited: it does not compile without {flags}, which is kept from LLVM"
+            )
         else:
             report.faults[recipe] = faults_in(compiled)
-            report.status = report.status or compiled.status
+            report.unchecked += filter(None, [compiled.status])
 
 
-def audit_verdicts(
+def audit_all(
     snapshot: Snapshot, work: Sequence[tuple[Recipe, Sequence[str]]]
-) -> dict[str, tuple[list[Verdict], str]]:
-    """Each function's verdicts and status."""
+) -> dict[str, tuple[list[Diagnostic], list[str]]]:
+    """Each function's diagnostics, and what was left out."""
     reports: dict[str, Report] = {}
     for recipe, names in work:
         audit(recipe, snapshot, names, reports)
-    return {name: (report.verdicts(), report.status) for name, report in reports.items()}
+    return {name: (report.diagnostics(), report.unchecked) for name, report in reports.items()}
 
 
 def compilable(

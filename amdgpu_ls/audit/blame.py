@@ -10,12 +10,12 @@ from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.reproducer import Reproducer, reproducer_for
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
-from amdgpu_ls.rules.runner import Verdict
+from amdgpu_ls.rules.diagnostic import Diagnostic
 
 
 class Blame(NamedTuple):
     function: str
-    verdict: Verdict
+    diagnostic: Diagnostic
     """Its spans are in the file."""
     pass_name: str
     before: str
@@ -28,7 +28,7 @@ class Blames(NamedTuple):
     found: list[Blame]
     compiled: int
     """How many functions went to LLVM."""
-    status: str
+    unchecked: list[str]
 
 
 def blame(snapshot: Snapshot, recipes: Sequence[Recipe], names: Sequence[str], reproduce: bool) -> Blames:
@@ -39,21 +39,22 @@ def blame(snapshot: Snapshot, recipes: Sequence[Recipe], names: Sequence[str], r
             chosen = compilable(snapshot, batch, recipe.configuration, needs_processor=False)
             audit(recipe, snapshot, chosen, reports)
     found = [each for report in reports.values() for each in _blames(report, reproduce)]
-    found.sort(key=lambda each: (each.verdict.finding.span, each.verdict.code))
-    status = next((report.status for report in reports.values() if report.status), "")
-    return Blames(found, len(reports), status)
+    found.sort(key=lambda each: (each.diagnostic.span, each.diagnostic.code))
+    unchecked = dict.fromkeys(message for report in reports.values() for message in report.unchecked)
+    return Blames(found, len(reports), list(unchecked))
 
 
 def _blames(report: Report, reproduce: bool) -> Iterator[Blame]:
     """A fault that several configurations have is followed in the first."""
     trails: dict[Input, Trail] = {}
-    faults = {fault.verdict.finding: fault for faults in report.faults.values() for fault in faults}
-    for verdict in report.verdicts():
-        fault = faults[verdict.finding]
+    faults = [fault for faults in report.faults.values() for fault in faults]
+    for diagnostic in report.diagnostics():
+        place = diagnostic.code, diagnostic.span
+        fault = next(each for each in faults if (each.diagnostic.code, each.diagnostic.span) == place)
         name, before, after = trails.setdefault(fault.source, Trail(fault.source)).culprit(fault)
         sides = _text(fault, before), _text(fault, after) if after else ""
         yield Blame(
-            fault.source.name, verdict, name, *sides, reproducer_for(fault, name) if reproduce else None
+            fault.source.name, diagnostic, name, *sides, reproducer_for(fault, name) if reproduce else None
         )
 
 

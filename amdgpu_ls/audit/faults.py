@@ -13,9 +13,10 @@ from amdgpu_ls.audit.origins import Origins, span_of_line
 from amdgpu_ls.audit.run_rules import Sighting, sightings
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.llvm.programs.failures import Failure, one_line
-from amdgpu_ls.rules.finding import Finding, Severity
-from amdgpu_ls.rules.llvm import RULE as LLVM_RULE
-from amdgpu_ls.rules.runner import Verdict, check_function
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.finding import Related, Severity
+from amdgpu_ls.rules.llvm import refusal
+from amdgpu_ls.rules.runner import check_function
 
 _COMPILED, _REFUSED = "once compiled, ", "this does not compile: "
 _MOST_QUOTED = 4
@@ -34,17 +35,13 @@ _SHOWS_AS = {
 
 
 class Fault(NamedTuple):
-    verdict: Verdict
+    diagnostic: Diagnostic
     """Its spans are in the file."""
     source: Input
     lines: frozenset[int]
     """Those that it involves, by which it is known again in another state."""
     point: str = ""
     """Of the state that showed it. Empty for a failure to compile."""
-
-
-def is_from_audit(message: str) -> bool:
-    return message.startswith((_COMPILED, _REFUSED))
 
 
 def faults_in(compiled: Compiled) -> list[Fault]:
@@ -68,15 +65,19 @@ def faults_in(compiled: Compiled) -> list[Fault]:
 
 
 def fault_of(source: Input, origins: Origins, sighting: Sighting, point: str) -> Fault:
-    verdict, line = sighting.verdict, origins.place(sighting)
+    diagnostic, line = sighting.diagnostic, origins.place(sighting)
     related = [(origins.line_of(sighting.seen_in, each), why) for each, why in sighting.related]
-    finding = Finding(
-        span_of_line(source, line),
-        "\n".join([_COMPILED + verdict.finding.message, *_quoted(sighting)]),
-        related=[(span_of_line(source, other), why) for other, why in related if other not in (None, line)],
+    placed = diagnostic._replace(
+        span=span_of_line(source, line),
+        message="\n".join([_COMPILED + diagnostic.message, *_quoted(sighting)]),
+        related=tuple(
+            Related(span_of_line(source, at), why) for at, why in related if at not in (None, line)
+        ),
+        fix=None,
+        is_from_audit=True,
     )
     lines = frozenset(each for each in (line, *(other for other, _ in related)) if each is not None)
-    return Fault(verdict._replace(finding=finding), source, lines, point)
+    return Fault(placed, source, lines, point)
 
 
 def _quoted(sighting: Sighting) -> Iterator[str]:
@@ -96,11 +97,11 @@ def _quoted(sighting: Sighting) -> Iterator[str]:
 
 def _beyond(new: Sequence[Fault], known: Iterable[Fault]) -> Iterator[Fault]:
     """Those that are not known ones again, which may have moved to another line."""
-    places = Counter((each.verdict.code, each.verdict.finding.span.line) for each in known)
-    staying = {(each.verdict.code, each.verdict.finding.span.line) for each in new}
+    places = Counter((each.diagnostic.code, each.diagnostic.span.line) for each in known)
+    staying = {(each.diagnostic.code, each.diagnostic.span.line) for each in new}
     moved = Counter(code for code, _ in places.keys() - staying)
     for fault in new:
-        code, line = fault.verdict.code, fault.verdict.finding.span.line
+        code, line = fault.diagnostic.code, fault.diagnostic.span.line
         if not places[code, line] and moved[code]:
             moved[code] -= 1
         elif not places[code, line]:
@@ -109,21 +110,18 @@ def _beyond(new: Sequence[Fault], known: Iterable[Fault]) -> Iterator[Fault]:
 
 
 def input_faults(source: Input) -> list[Fault]:
-    found = []
-    for verdict in check_function(source.context):
-        if verdict.severity.is_alarm:
-            finding = Finding(source.part.section.to_file(verdict.finding.span), verdict.finding.message)
-            found.append(Fault(verdict._replace(finding=finding), source, frozenset([finding.span.line])))
-    return found
+    alarms = (each for each in check_function(source.context) if each.severity.is_alarm)
+    placed = (each.placed(source.part.section) for each in alarms)
+    return [Fault(each, source, frozenset([each.span.line])) for each in placed]
 
 
 def not_in_input(source: Input, faults: Sequence[Fault]) -> list[Fault]:
     own = input_faults(source)
-    codes = {each.verdict.code for each in own}
+    codes = {each.diagnostic.code for each in own}
     explained = {other for code in codes for other in _SHOWS_AS.get(code, ())}
     if source.compilation.recipe.listed:  # one wait that a test leaves out can show in many places
         explained |= codes & {"missing-wait", "hazard"}
-    return [fault for fault in _beyond(faults, own) if fault.verdict.code not in explained]
+    return [fault for fault in _beyond(faults, own) if fault.diagnostic.code not in explained]
 
 
 def _failed(source: Input, failure: Failure) -> list[Fault]:
@@ -135,8 +133,8 @@ def _failed(source: Input, failure: Failure) -> list[Fault]:
             recipe.without_verifier(), source.compilation.excerpt.snapshot, [source.name]
         ):
             faults += faults_in(again) if not again.failure else []
-    if any(fault.verdict.severity is Severity.ERROR for fault in faults):
+    if any(fault.diagnostic.severity is Severity.ERROR for fault in faults):
         return faults
-    finding = Finding(span_of_line(source, failing_line(source, failure)), _REFUSED + failure.message)
-    crash = Fault(Verdict(LLVM_RULE.code, LLVM_RULE.severity, finding), source, frozenset())
+    at = span_of_line(source, failing_line(source, failure))
+    crash = Fault(refusal(at, _REFUSED + failure.message)._replace(is_from_audit=True), source, frozenset())
     return faults + not_in_input(source, [crash])

@@ -53,7 +53,7 @@ class Trail:
             for before, after in zip([None, *states], states, strict=False)
             if before is None or (before.text, before.stage) != (after.text, after.stage)
         ]
-        if fault.verdict.code not in ONLY_AT_THE_END:
+        if fault.diagnostic.code not in ONLY_AT_THE_END:
             return next((step for step in steps if self._shows(step, fault)), None)
         first = None
         while steps and self._shows(steps[-1], fault):
@@ -62,7 +62,7 @@ class Trail:
 
     def _shows(self, step: Culprit, fault: Fault) -> bool:
         assert step.after
-        source, rule = self._source, all_rules()[fault.verdict.code]
+        source, rule = self._source, all_rules()[fault.diagnostic.code]
         if not rule.check_change and step.after.stage < rule.first_stage:
             return False
         seen = sightings_in(source, step.before, step.after, [rule])

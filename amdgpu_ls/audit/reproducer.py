@@ -69,7 +69,7 @@ def _from_output(first: Recipe, excerpt: Excerpt, *rests: Recipe) -> Iterator[tu
 def _file(excerpt: Excerpt, recipe: Recipe, fault: Fault, pass_name: str) -> str:
     configuration, mark = recipe.configuration, "#" if excerpt.language is Language.MIR else ";"
     flags = [*target_flags("llc", Language.IR, configuration), *codegen_flags(configuration), *recipe.passes]
-    what = f"`{fault.verdict.code}` appears after" if fault.point else "it fails in"
+    what = f"`{fault.diagnostic.code}` appears after" if fault.point else "it fails in"
     code = readable(recipe.llvm, with_printing_undone(excerpt), configuration).text
     return (
         f"{mark} RUN: {shlex.join(['llc', *flags, '%s', '-o', '-'])}\n"
@@ -92,6 +92,4 @@ def _shows(candidate: Reproducer, fault: Fault) -> bool:
 
 def _gist(fault: Fault) -> str:
     """MIR that LLVM cannot read back fails too, but in another way."""
-    return (
-        fault.verdict.code if fault.point else _VARIES.sub("", fault.verdict.finding.message)[:_TELLING_PART]
-    )
+    return fault.diagnostic.code if fault.point else _VARIES.sub("", fault.diagnostic.message)[:_TELLING_PART]

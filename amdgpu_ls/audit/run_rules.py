@@ -11,8 +11,9 @@ from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.rule import Rule, all_rules
-from amdgpu_ls.rules.runner import Verdict, check_change, check_function
+from amdgpu_ls.rules.runner import check_change, check_function
 
 # These are about how a person spells things. LLVM may know spellings that we do not.
 _NOT_FOR_OUTPUT = ("syntax", "unknown-name")
@@ -30,24 +31,22 @@ _CAN_BLUR = re.compile(
 class Sighting(NamedTuple):
     """A fault in machine code."""
 
-    verdict: Verdict
+    diagnostic: Diagnostic
     seen_in: State | None
-    """The state that the verdict's spans are in, or None for the input."""
+    """The state that the diagnostic's spans are in, or None for the input."""
     context: MirContext
     change: Change | None = None
     """For a rule that reads a pair. `context` is then its earlier side."""
 
     @property
     def instruction(self) -> MirInstruction | None:
-        return self.context.function.instruction_at(self.verdict.finding.span.line)
+        return self.context.function.instruction_at(self.diagnostic.span.line)
 
     @property
     def related(self) -> list[tuple[MirInstruction, str]]:
         function = self.context.function
         return [
-            (at, why)
-            for span, why in self.verdict.finding.related
-            if (at := function.instruction_at(span.line))
+            (at, why) for span, why in self.diagnostic.related if (at := function.instruction_at(span.line))
         ]
 
 
@@ -86,18 +85,22 @@ def sightings_in(
     source: Input, previous: State | None, state: State, rules: Sequence[Rule]
 ) -> list[Sighting]:
     """`previous` is None for the first state, which is compared with the input if that is MIR."""
-    found = [Sighting(verdict, state, state.context) for verdict in check_function(state.context, rules)]
+    found = [
+        Sighting(diagnostic, state, state.context) for diagnostic in check_function(state.context, rules)
+    ]
     if before := previous.context if previous else source.machine_code:
         change = Change(before, state.context, None if previous else source.names)
-        shown = {each.verdict.code for each in found if each.verdict.severity.is_alarm}
+        shown = {each.diagnostic.code for each in found if each.diagnostic.severity.is_alarm}
         pair_rules = [rule for rule in rules if rule.code not in shown]
-        found += [Sighting(verdict, previous, before, change) for verdict in check_change(change, pair_rules)]
-    return [each for each in found if each.verdict.severity.is_alarm and not _is_harmless(each)]
+        found += [
+            Sighting(diagnostic, previous, before, change) for diagnostic in check_change(change, pair_rules)
+        ]
+    return [each for each in found if each.diagnostic.severity.is_alarm and not _is_harmless(each)]
 
 
 def _is_harmless(sighting: Sighting) -> bool:
     """What would be a slip in a person's code, but is no evidence against LLVM's."""
-    code, at = sighting.verdict.code, sighting.instruction
+    code, at = sighting.diagnostic.code, sighting.instruction
     if code == "ballot-wave-size":  # LLVM relies on `exec_hi` being zero in wave32
         halves = [half for half in stray_high_halves(sighting.context) if half.at is at]
         return bool(halves) and all(half.source and half.source.name.startswith("$exec") for half in halves)

@@ -159,4 +159,11 @@ def _title(together: list[Hazard]) -> str:
     return "Separate the two instructions"
 
 
-RULE = Rule("hazard", Severity.WARNING, __doc__, check_mir=check, first_stage=Stage.HAZARDS_RESOLVED)
+RULE = Rule(
+    "hazard",
+    Severity.WARNING,
+    __doc__,
+    check_mir=check,
+    first_stage=Stage.HAZARDS_RESOLVED,
+    needs_processor=True,
+)

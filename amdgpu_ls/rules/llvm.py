@@ -8,7 +8,7 @@ come from the LLVM that `amdgpu-ls doctor` names, run in another process on the 
 
 An error is left out where another code already says the same, and is only info where a `not` or `XFAIL`
 line expects it. An LLVM that crashes, hangs or floods its output costs one error. One that is too old for
-the file costs none: that is shown as status.
+the file costs none: that is `not-checked`.
 
 ## Wrong
 ```llvm
@@ -32,8 +32,10 @@ define i32 @next_square(i32 %x) {
 import re
 from collections.abc import Iterable
 
-from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.text.span import Span
 
 RULE = Rule("llvm", Severity.ERROR, __doc__, amdgpu_only=False)
 
@@ -44,12 +46,16 @@ _CONTROL_FLOW_CODES = ("control-flow", "wait-in-terminators")
 _CODES_THAT_LLVM_CHECKS = ("syntax", "unknown-name", "operand", *_CONTROL_FLOW_CODES)
 
 
-def is_said_by(own: Iterable[tuple[str, Finding]], finding: Finding) -> bool:
-    """Whether LLVM's finding only repeats one of ours in that section. `own` has each with its code."""
-    return any(_repeats(finding, code, other) for code, other in own if code in _CODES_THAT_LLVM_CHECKS)
+def refusal(at: Span, message: str) -> Diagnostic:
+    return Diagnostic(at, RULE.code, RULE.severity, message)
 
 
-def _repeats(finding: Finding, code: str, own: Finding) -> bool:
+def is_said_by(own: Iterable[Diagnostic], finding: Diagnostic) -> bool:
+    """Whether LLVM's finding only repeats one of ours in that section."""
+    return any(_repeats(finding, other.code, other) for other in own if other.code in _CODES_THAT_LLVM_CHECKS)
+
+
+def _repeats(finding: Diagnostic, code: str, own: Diagnostic) -> bool:
     if own.span.line <= finding.span.end_line and finding.span.line <= own.span.end_line:
         return True
     if code == "syntax":  # LLVM reads on over line ends, so it stumbles later than we do

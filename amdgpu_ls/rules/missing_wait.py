@@ -148,4 +148,11 @@ def _evidence(
         yield shortfall.instruction, f"this is too early as well, and needs {wait_text(shortfall.wait)}"
 
 
-RULE = Rule("missing-wait", Severity.WARNING, __doc__, check_mir=check, first_stage=Stage.WAITS_INSERTED)
+RULE = Rule(
+    "missing-wait",
+    Severity.WARNING,
+    __doc__,
+    check_mir=check,
+    first_stage=Stage.WAITS_INSERTED,
+    needs_processor=True,
+)

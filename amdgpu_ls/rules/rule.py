@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
+from typing import TypeAlias
 
 from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.discovery import collect
@@ -10,9 +11,13 @@ from amdgpu_ls.model.context import AnyContext, IrContext, MirContext
 from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
 from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding, Severity
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Section
+
+Findings: TypeAlias = Iterable[Finding | Diagnostic]
+"""A diagnostic is one from `not_checked`, for code that the rule cannot judge."""
 
 
 @dataclass(frozen=True)
@@ -24,17 +29,19 @@ class Rule:
 
     The last two each hold a whole file in a fenced block, tagged `llvm` or `mir`, which the tests check.
     """
-    check_ir: Callable[[IrContext], Iterable[Finding]] | None = None
-    check_mir: Callable[[MirContext], Iterable[Finding]] | None = None
-    check_globals: Callable[[IrGlobals, ModuleView], Iterable[Finding]] | None = None
-    check_comments: Callable[[Section, Script], Iterable[Finding]] | None = None
+    check_ir: Callable[[IrContext], Findings] | None = None
+    check_mir: Callable[[MirContext], Findings] | None = None
+    check_globals: Callable[[IrGlobals, ModuleView], Findings] | None = None
+    check_comments: Callable[[Section, Script], Findings] | None = None
     """Its spans count the section's own lines, as comments have no code line."""
-    check_change: Callable[[Change], Iterable[Finding]] | None = None
+    check_change: Callable[[Change], Findings] | None = None
     """Reads a function before and after LLVM's passes. Its spans are in the function before."""
     amdgpu_only: bool = True
     first_stage: Stage = Stage.IR
     last_stage: Stage = Stage.FINAL
     """The stages between which `check_mir` holds."""
+    needs_processor: bool = False
+    """With none named, `check_mir` finds only what holds on them all, and the runner says so."""
 
     @property
     def summary(self) -> str:

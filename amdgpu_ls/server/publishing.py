@@ -2,10 +2,11 @@
 
 from lsprotocol import types
 
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.rules.not_checked import is_gap
 from amdgpu_ls.server.connection import NAME
 from amdgpu_ls.server.server import Server
-from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.limits import within_limit
 
@@ -18,7 +19,9 @@ _SEVERITIES = {
 
 
 def publish(server: Server, document: Document) -> None:
-    items = [_as_json(server, document, each) for each in within_limit(document.diagnostics())]
+    """What was not checked is no fault of a line, so the client gets that as status."""
+    faults = [each for each in document.diagnostics() if not is_gap(each)]
+    items = [_as_json(server, document, each) for each in within_limit(faults)]
     params = {"uri": document.name, "diagnostics": items, "version": document.version}
     server.protocol.notify_verbatim(types.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS, params)
 

@@ -199,8 +199,8 @@ def test_some_files_are_not_compiled_unasked(run_line):
 
 def test_a_crash_without_a_flag_that_is_kept_from_llvm_is_status():
     result = cli("check", "-", stdin=case("intrinsic-wrong-cpu.ll", "-mcpu=gfx1030 -some-new-flag"))
-    assert (result.exit_code, result.stdout) == (0, "")
-    assert "does not compile without -some-new-flag" in result.stderr
+    assert result.exit_code == 0
+    assert "does not compile without -some-new-flag" in result.stdout
 
 
 def test_it_can_be_turned_off():

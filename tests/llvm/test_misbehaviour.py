@@ -110,10 +110,10 @@ def test_nothing_is_left_when_the_editor_dies(tmp_path):
         ("exit 1", "14.0.6"),
     ],
 )
-def test_too_old_is_status(tmp_path, script, version):
+def test_too_old_is_not_checked(tmp_path, script, version):
     result = cli("check", "-", "--llvm", MockLlc(tmp_path, script, version).folder, stdin=FILE)
-    assert (result.exit_code, result.stdout) == (0, "")
-    assert result.stderr.count(f"LLVM {version} is too old") == 1
+    assert (result.exit_code, result.stdout.count("info[not-checked]")) == (0, 1)
+    assert f"LLVM {version} is too old" in result.stdout
 
 
 @pytest.mark.parametrize("body", ["V_FUTURE_e32 0", "S_NOP 0, 1", "S_NOP 0, future<spelling>"])

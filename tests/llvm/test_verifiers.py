@@ -152,8 +152,8 @@ def test_a_broken_module_with_debug_info_is_no_crash():
 @pytest.mark.parametrize("case", sorted(CASES.glob("triton/*")), ids=lambda case: case.name)
 def test_triton_kernels_draw_no_alarm(case, llvm):
     result = cli("check", case, "--llvm", llvm)
-    assert (result.exit_code, result.stdout) == (0, "")
-    assert ("too old" in result.stderr) == llvm.endswith(("16", "19"))
+    assert result.exit_code == 0
+    assert ("too old" in result.stdout) == bool(result.stdout) == llvm.endswith(("16", "19"))
 
 
 @pytest.mark.llvm

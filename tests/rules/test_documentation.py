@@ -19,7 +19,9 @@ def example(code, heading):
 
 def codes_in(text, code):
     found = cli_json("check", "-", *([] if code in NEED_LLVM else ["--llvm", "none"]), stdin=text)
-    return {item["code"] for item in found if item["severity"] in ("error", "warning")}
+    return {
+        item["code"] for item in found if item["severity"] in ("error", "warning") or item["code"] == code
+    }
 
 
 @pytest.mark.parametrize("code", CODES)

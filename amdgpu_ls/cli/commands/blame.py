@@ -14,9 +14,10 @@ from amdgpu_ls.cli.options import code_options, format_option, settings_options
 from amdgpu_ls.cli.terminal import note, printable, tell
 from amdgpu_ls.llvm.codegen.transforms import TransformError
 from amdgpu_ls.llvm.programs.failures import TroubleError
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.commands.blaming import Blame, Inquiry, diff_of, reported, reproducer_name, verified
-from amdgpu_ls.workspace.commands.checking import FileReport, Item
+from amdgpu_ls.workspace.commands.checking import FileReport
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
@@ -44,11 +45,11 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
     with bulk_work():
         names, obstacles = verified(document)
         try:
-            found, compiled, status = Inquiry.of(document, names).run(reproduce=folder is not None)
+            found, compiled, unchecked = Inquiry.of(document, names).run(reproduce=folder is not None)
         except (TransformError, TroubleError) as error:
             raise UnreadableInput(f"{path}: {error}") from error
     found = reported(document, found)
-    items = [*((item, None) for item in obstacles), *((_item(each), each) for each in found)]
+    items = [*((item, None) for item in obstacles), *((each.diagnostic.labelled(), each) for each in found)]
     if output_format == "json":
         objects = [
             as_object(path, item) | {"pass": (each and each.pass_name) or None} for item, each in items
@@ -60,7 +61,7 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
     if folder:
         for each in found:
             _save(each, folder, "stdin" if path == STANDARD_INPUT else Path(path).stem)
-    if status := status or document.background.status or _why_none(names, compiled):
+    if status := "; ".join(unchecked) or document.background.status or _why_none(names, compiled):
         note(path, status)
     if output_format == "text":
         click.echo(f"{counted(len(found), 'fault')} in {counted(compiled, 'compiled function')}.", err=True)
@@ -71,12 +72,7 @@ def _why_none(names: list[str], compiled: int) -> str:
     return "no function is for an AMD GPU; --mcpu names one" if names and not compiled else ""
 
 
-def _item(found: Blame) -> Item:
-    code, severity, finding, _ = found.verdict
-    return Item(finding.span, code, severity, found.verdict.message, finding.related, "")
-
-
-def _write(document: Document, item: Item, found: Blame | None, with_diff: bool) -> None:
+def _write(document: Document, item: Diagnostic, found: Blame | None, with_diff: bool) -> None:
     if found:
         verb = "brought in by" if found.after else "fails in"
         culprit = f"{verb} {found.pass_name}" if found.pass_name else "no single pass shows it"

@@ -10,8 +10,9 @@ import click
 
 from amdgpu_ls.cli.inputs import STANDARD_INPUT, inputs_in
 from amdgpu_ls.cli.options import audit_option, code_options, format_option, settings_options
-from amdgpu_ls.cli.terminal import note, tell
+from amdgpu_ls.cli.terminal import tell
 from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.rules.not_checked import is_gap
 from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.commands.checking import FileReport, check_files
 from amdgpu_ls.workspace.commands.fixing import Fixed, fix_files
@@ -44,16 +45,19 @@ def command(paths: tuple[str, ...], fix: bool, force: bool, output_format: str, 
     unreadable = [report for report in reports if report.error]
     for report in unreadable:
         tell(f"{report.name}: cannot be checked: {report.error}")
-    _note_statuses(reports)
     severities = Counter(item.severity for report in reports for item in report.items)
     if output_format == "text":
-        errors, warnings = (
-            counted(severities[Severity.ERROR], "error"),
-            counted(severities[Severity.WARNING], "warning"),
-        )
-        click.echo(f"{errors} and {warnings} in {counted(len(reports) - len(unreadable), 'file')}.", err=True)
+        click.echo(_summary(reports, severities), err=True)
     is_incomplete = unreadable or any(each.error for each in fixed)
     sys.exit(2 if is_incomplete else int(any(severity.is_alarm for severity in severities)))
+
+
+def _summary(reports: list[FileReport], severities: Counter[Severity]) -> str:
+    errors, warnings = (counted(severities[each], each) for each in (Severity.ERROR, Severity.WARNING))
+    files = counted(sum(not report.error for report in reports), "file")
+    gaps = [count for report in reports if (count := sum(map(is_gap, report.items)))]
+    rest = f"; {counted(sum(gaps), 'thing')} not checked in {counted(len(gaps), 'file')}" if gaps else ""
+    return f"{errors} and {warnings} in {files}{rest}."
 
 
 def _fix(inputs: list[Input], settings: Settings, force: bool) -> list[Fixed]:
@@ -70,16 +74,6 @@ def _fix(inputs: list[Input], settings: Settings, force: bool) -> list[Fixed]:
             if message:
                 tell(f"{name}: {message}")
     return results
-
-
-def _note_statuses(reports: Iterable[FileReport]) -> None:
-    names: dict[str, list[str]] = {}
-    for report in reports:
-        if report.status:
-            names.setdefault(report.status, []).append(report.name)
-    for status, (first, *others) in names.items():
-        more = f" and {counted(len(others), 'other file')}" if others else ""
-        note(first + more, status)
 
 
 def _with_progress(title: str, reports: Iterable[Result], total: int) -> Iterable[Result]:

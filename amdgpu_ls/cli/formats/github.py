@@ -7,7 +7,8 @@ from pathlib import Path
 import click
 
 from amdgpu_ls.cli.terminal import printable
-from amdgpu_ls.workspace.commands.checking import FileReport, Item
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.workspace.commands.checking import FileReport
 
 _IN_MESSAGE = str.maketrans({"%": "%25", "\r": "%0D", "\n": "%0A"})
 _IN_PROPERTY = _IN_MESSAGE | str.maketrans({":": "%3A", ",": "%2C"})
@@ -22,7 +23,7 @@ def write(reports: Iterable[FileReport]) -> None:
             _annotate(file, item)
 
 
-def _annotate(file: str, item: Item) -> None:
+def _annotate(file: str, item: Diagnostic) -> None:
     span = item.span
     place = {"line": span.line + 1, "endLine": span.end_line + 1}
     if span.line == span.end_line:  # GitHub takes columns for one line only

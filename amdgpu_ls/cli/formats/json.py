@@ -5,15 +5,16 @@ from collections.abc import Iterable
 
 import click
 
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.commands.checking import FileReport, Item
+from amdgpu_ls.workspace.commands.checking import FileReport
 
 
 def write(reports: Iterable[FileReport]) -> None:
     click.echo(json.dumps([as_object(r.name, item) for r in reports for item in r.items], indent=2))
 
 
-def as_object(file: str, item: Item) -> dict[str, object]:
+def as_object(file: str, item: Diagnostic) -> dict[str, object]:
     return {
         **_place(file, item.span),
         "severity": item.severity.value,

@@ -12,10 +12,11 @@ import click
 
 from amdgpu_ls import __version__
 from amdgpu_ls.cli.terminal import printable
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.rules.rule import Rule, all_rules
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.commands.checking import FileReport, Item
+from amdgpu_ls.workspace.commands.checking import FileReport
 
 Object = dict[str, Any]
 
@@ -56,7 +57,7 @@ def _rule(rule: Rule) -> Object:
     }
 
 
-def _result(file: str, item: Item, rule_index: int) -> Object:
+def _result(file: str, item: Diagnostic, rule_index: int) -> Object:
     return {
         "ruleId": item.code,
         "ruleIndex": rule_index,
@@ -72,9 +73,8 @@ def _result(file: str, item: Item, rule_index: int) -> Object:
 
 def _notifications(report: FileReport) -> Iterator[Object]:
     place = {"physicalLocation": {"artifactLocation": _artifact(report.name)}}
-    for level, text in (("error", report.error), ("note", report.status)):
-        if text:
-            yield {"level": level, "message": _message(text), "locations": [place]}
+    if report.error:
+        yield {"level": "error", "message": _message(report.error), "locations": [place]}
 
 
 def _level(severity: Severity) -> str:

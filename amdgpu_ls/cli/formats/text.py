@@ -6,9 +6,10 @@ import click
 from rich.cells import cell_len
 
 from amdgpu_ls.cli.terminal import printable
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.commands.checking import FileReport, Item
+from amdgpu_ls.workspace.commands.checking import FileReport
 
 _COLOURS = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.INFO: "blue", Severity.HINT: "cyan"}
 _WIDEST_EXCERPT = 200
@@ -21,7 +22,7 @@ def write(reports: Iterable[FileReport]) -> None:
             click.echo("\n".join(_describe(report, item)) + "\n")
 
 
-def _describe(report: FileReport, item: Item) -> Iterator[str]:
+def _describe(report: FileReport, item: Diagnostic) -> Iterator[str]:
     colour = _COLOURS[item.severity]
     first, *more = map(printable, item.message.split("\n"))
     label = click.style(f"{item.severity}[{item.code}]", fg=colour, bold=True)
@@ -31,8 +32,8 @@ def _describe(report: FileReport, item: Item) -> Iterator[str]:
     for span, message in item.related:
         yield f"{_place(report, span)}: {click.style('note', bold=True)}: {printable(message)}"
         yield from _excerpt(report, span, "blue")
-    if item.fix_title:
-        yield f"{'':>6} = {click.style('fix', fg='green', bold=True)}: {printable(item.fix_title)}"
+    if item.fix:
+        yield f"{'':>6} = {click.style('fix', fg='green', bold=True)}: {printable(item.fix.title)}"
 
 
 def _place(report: FileReport, span: Span) -> str:

@@ -23,7 +23,6 @@ from amdgpu_ls.workspace.commands.blaming import (
     Blame,
     Inquiry,
     diff_of,
-    is_from_audit,
     reported,
     reproducer_name,
 )
@@ -68,7 +67,7 @@ def _actions(server: Server, document: Document, span: Span) -> Iterator[types.C
         return
     for fault in document.diagnostics_on(span):
         argument = {"uri": document.name, "line": fault.span.line, "code": fault.code}
-        for title, name in _ON_A_FAULT.items() if is_from_audit(fault.message) else ():
+        for title, name in _ON_A_FAULT.items() if fault.is_from_audit else ():
             yield types.CodeAction(
                 title,
                 _FAULT_KIND,
@@ -96,7 +95,7 @@ async def _blames(
     try:
         inquiry = Inquiry.of(document, [function])
         work = partial(inquiry.run, reproduce=reproduce)
-        found, compiled, status = await with_progress(
+        found, compiled, unchecked = await with_progress(
             server, f"Auditing {function}", work, inquiry.cancellation
         )
     except Cancelled:
@@ -108,14 +107,16 @@ async def _blames(
         server.inform("the file changed during the audit; ask again")
         return uri, []
     found = reported(document, found)
-    found = [each for each in found if (each.verdict.code, _line(each)) == (rest.get("code"), line)] or found
+    found = [
+        each for each in found if (each.diagnostic.code, _line(each)) == (rest.get("code"), line)
+    ] or found
     if not found:
         clean = (
             f"compiling `{function}` brings in no fault"
             if compiled
             else f"`{function}` is not for an AMD GPU"
         )
-        server.inform(status or clean)
+        server.inform("\n".join(unchecked) or clean)
     return uri, found
 
 
@@ -143,20 +144,20 @@ async def _save(server: Server, source_uri: str, found: Blame) -> str:
 
 
 def _sentence(found: Blame) -> str:
-    fault = found.verdict.finding.message.partition("\n")[0]
+    fault = found.diagnostic.message.partition("\n")[0]
     culprit = f"`{found.pass_name}` is at fault" if found.pass_name else "no single pass is at fault"
     return f"{culprit} on line {_line(found) + 1}: {fault}"
 
 
 def _summary(found: Blame) -> dict[str, object]:
-    verdict = found.verdict
+    diagnostic = found.diagnostic
     return {
         "line": _line(found),
-        "code": verdict.code,
-        "message": verdict.finding.message,
+        "code": diagnostic.code,
+        "message": diagnostic.message,
         "pass": found.pass_name or None,
     }
 
 
 def _line(found: Blame) -> int:
-    return found.verdict.finding.span.line
+    return found.diagnostic.span.line

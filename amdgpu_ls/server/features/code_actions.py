@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Safety
 from amdgpu_ls.server.previews import preview_command
 from amdgpu_ls.server.publishing import lsp_diagnostic
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.viewer import is_preview
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.previews.request import Kind, Request
 

@@ -14,13 +14,14 @@ from amdgpu_ls.server.connection import NAME
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
+from amdgpu_ls.server.uris import file_name
 from amdgpu_ls.workspace.background.job import Job, all_jobs
 from amdgpu_ls.workspace.background.job_run import LlvmChangedError
 from amdgpu_ls.workspace.background.with_llvm import llvm_for
 from amdgpu_ls.workspace.documents.document import Document
 
 STATUS = "amdgpu-ls/llvmStatus"
-"""Sent to clients with the experimental capability `llvmStatus`: `{uri, llvm, status}`."""
+"""Sent to clients with the experimental capability `llvmStatus`: `{uri, llvm, status, notChecked}`."""
 
 _FIRST_PAUSE_SECONDS = 0.1
 _WATCH_SECONDS = 1.0
@@ -39,7 +40,7 @@ class _Jobs:
         self._server = server
         self._running: dict[str, tuple[asyncio.Task[None], Cancellation]] = {}
         self._slots: dict[str, asyncio.Semaphore] = defaultdict(partial(asyncio.Semaphore, _ROUNDS_AT_ONCE))
-        self._statuses: dict[str, tuple[str, str]] = {}
+        self._statuses: dict[str, tuple[str, str, list[str]]] = {}
         self._shown: set[str] = set()
 
     def start(self, document: Document) -> None:
@@ -112,16 +113,29 @@ class _Jobs:
 
     def _report_status(self, document: Document) -> None:
         server, llvm, status = self._server, document.background.llvm, document.background.status
-        state = llvm.name if llvm else "", status
-        if self._statuses.get(document.name) == state:
+        gaps = [each.message for each in document.gaps()]
+        name = llvm.name if llvm else ""
+        known = self._statuses.get(document.name)
+        if known == (name, status, gaps):
             return
-        self._statuses[document.name] = state
-        if server.client_understands("llvmStatus"):
-            server.protocol.notify(STATUS, {"uri": document.name, "llvm": state[0], "status": status})
-        if status:
-            message = f"{NAME}: {document.name}: {status}"
-            server.window_log_message(types.LogMessageParams(types.MessageType.Info, message))
+        self._statuses[document.name] = name, status, gaps
+        has_status_bar = server.client_understands("llvmStatus")
+        if has_status_bar:
+            notice = {"uri": document.name, "llvm": name, "status": status, "notChecked": gaps}
+            server.protocol.notify(STATUS, notice)
+        for gap in gaps:
+            if not known or gap not in known[2]:
+                message = f"{NAME}: {document.name}: {gap}"
+                server.window_log_message(types.LogMessageParams(types.MessageType.Info, message))
         # Having no LLVM is normal. Not getting the one that was asked for is worth one message.
-        if status and llvm is None and document.settings.llvm != AUTO and status not in self._shown:
-            self._shown.add(status)
-            server.warn(status)
+        absence = "" if llvm else status
+        if absence and document.settings.llvm != AUTO and self._is_news(absence):
+            server.warn(absence)
+        for gap in () if has_status_bar else gaps:
+            if gap != absence and self._is_news(gap.partition("\n")[0]):
+                server.inform(f"{file_name(document.name)}: {gap}")
+
+    def _is_news(self, message: str) -> bool:
+        is_new = message not in self._shown
+        self._shown.add(message)
+        return is_new

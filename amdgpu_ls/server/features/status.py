@@ -50,6 +50,7 @@ def _status(document: Document, line: int) -> dict[str, object]:
         "llvm": llvm.name if llvm else "",
         "llvmPath": str(llvm.path) if llvm and not llvm.is_embedded else "",
         "llvmProblem": document.background.status,
+        "notChecked": [{"line": each.span.line, "message": each.message} for each in document.gaps()],
     }
 
 

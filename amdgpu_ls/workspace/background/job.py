@@ -14,7 +14,7 @@ from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.rules.runner import Verdict
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.workspace.settings import Settings
 
 VERIFICATION = "verification"
@@ -34,10 +34,10 @@ class Request(NamedTuple):
 
 
 class Answer(NamedTuple):
-    verdicts: tuple[Verdict, ...] = ()
+    diagnostics: tuple[Diagnostic, ...] = ()
     """Their spans are in the *file*, within the unit."""
-    status: str = ""
-    """Why the unit was not checked, where that is no fault of its own."""
+    unchecked: tuple[str, ...] = ()
+    """What was left out through no fault of the unit, each as a message of `not-checked`."""
     accepted: bool = False
     """LLVM's verifiers passed it."""
     excused_in_ir: frozenset[str] = frozenset()

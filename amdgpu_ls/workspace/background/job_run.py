@@ -2,14 +2,14 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Mapping, Sequence
-from copy import copy
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
 from amdgpu_ls.llvm.inputs.snapshot import Part
 from amdgpu_ls.llvm.programs.failures import TroubleError
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Related
-from amdgpu_ls.rules.runner import Verdict
+from amdgpu_ls.rules.not_checked import not_checked
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.background.job import Answer, Job, Request, Unit
@@ -20,13 +20,13 @@ class Kept(NamedTuple):
 
     key: int
     answer: Answer
-    verdicts: Mapping[int, list[Verdict]]
+    diagnostics: Mapping[int, list[Diagnostic]]
     """By the index of the unit's section, and in its code lines."""
 
 
 class Result(NamedTuple):
     section: Section
-    verdicts: list[Verdict]
+    diagnostics: list[Diagnostic]
     answer: Answer
 
 
@@ -103,32 +103,44 @@ class JobRun:
     def _keep(self, answers: Mapping[Unit, Answer], keys: Mapping[Unit, int]) -> list[Result]:
         results: list[Result] = []
         for unit, answer in answers.items():
-            by_section = _by_section(answer.verdicts, self._parts(unit))
+            parts = self._parts(unit)
+            by_section = _by_section(answer.diagnostics, parts)
+            if answer.unchecked and parts:
+                home = len(parts) - 1 if unit else 0  # a function's machine code comes after its IR
+                at = heading(parts[home].section)
+                by_section.setdefault(home, []).extend(not_checked(at, each) for each in answer.unchecked)
             self.cache[unit] = kept = Kept(keys[unit], answer, by_section)
             results += self._results(unit, kept)
         return results
 
     def _results(self, unit: Unit, kept: Kept) -> Iterator[Result]:
         for index, part in enumerate(self._parts(unit)):
-            yield Result(part.section, kept.verdicts.get(index, []), kept.answer)
+            yield Result(part.section, kept.diagnostics.get(index, []), kept.answer)
 
     def _parts(self, unit: Unit) -> list[Part]:
         snapshot = self.request.snapshot
         return snapshot.module_parts if unit is None else snapshot.functions[unit]
 
 
-def _by_section(verdicts: Sequence[Verdict], parts: list[Part]) -> dict[int, list[Verdict]]:
-    found: dict[int, list[Verdict]] = {}
-    for verdict in verdicts if parts else ():
-        finding = copy(verdict.finding)
-        index = max(bisect_right(parts, finding.span.line, key=lambda part: part.start) - 1, 0)
+def heading(section: Section) -> Span:
+    """Its first line that says something, in code lines."""
+    lines = section.code.lines or ("",)
+    row = next((row for row, line in enumerate(lines) if not line.startswith("---")), 0)
+    return Span.on_line(row, len(lines[row]) - len(lines[row].lstrip()), len(lines[row]))
+
+
+def _by_section(diagnostics: Sequence[Diagnostic], parts: list[Part]) -> dict[int, list[Diagnostic]]:
+    found: dict[int, list[Diagnostic]] = {}
+    for diagnostic in diagnostics if parts else ():
+        index = max(bisect_right(parts, diagnostic.span.line, key=lambda part: part.start) - 1, 0)
         part = parts[index]
         lines = range(part.start, part.start + len(part.section.lines))
-        finding.span = _in_code(finding.span, part)
-        finding.related = tuple(
-            Related(_in_code(at, part), why) for at, why in finding.related if at.line in lines
+        related = tuple(
+            Related(_in_code(at, part), why) for at, why in diagnostic.related if at.line in lines
         )
-        found.setdefault(index, []).append(verdict._replace(finding=finding))
+        found.setdefault(index, []).append(
+            diagnostic._replace(span=_in_code(diagnostic.span, part), related=related)
+        )
     return found
 
 

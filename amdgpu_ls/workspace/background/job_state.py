@@ -9,13 +9,13 @@ from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.rules import llvm as llvm_rule
-from amdgpu_ls.rules.finding import Finding
-from amdgpu_ls.rules.runner import Verdict, internal_error
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.not_checked import not_checked
+from amdgpu_ls.rules.runner import internal_error
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.syntax.source import Resplit, Source
-from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.background.job import VERIFICATION, Answer, Job, Request
-from amdgpu_ls.workspace.background.job_run import Cache, JobRun, Result
+from amdgpu_ls.workspace.background.job_run import Cache, JobRun, Result, heading
 from amdgpu_ls.workspace.documents.diagnostic_cache import DiagnosticCache
 
 
@@ -40,7 +40,7 @@ class Background:
         self._absence = ""
         self._source = source
         self._states: dict[str, JobState] = {}
-        self._trouble: tuple[Section, Verdict] | None = None
+        self._trouble: tuple[Section, Diagnostic] | None = None
 
     def use(self, llvm: Llvm | None, absence: str = "") -> bool:
         """Whether that is a change. `absence` is the status while there is none."""
@@ -89,9 +89,9 @@ class Background:
 
     def record(self, job: Job, results: Iterable[Result]) -> None:
         state = self._states[job.name]
-        for section, verdicts, answer in results:
+        for section, diagnostics, answer in results:
             state.diagnostics.forget([section])  # its twin of the same name may be all that changed
-            state.diagnostics.record(section, verdicts)
+            state.diagnostics.record(section, diagnostics)
             state.answers[section] = answer
 
     def record_failure(self, failed: JobRun, error: Exception) -> None:
@@ -100,42 +100,41 @@ class Background:
             section for section in self._states[failed.job.name].diagnostics.pending if section.code.lines
         ]
         section = min(owed or failed.pending, key=lambda each: (not each.is_function, each.start))
-        lines = section.code.lines or ("",)
-        at = Span.on_line(0, len(lines[0]) - len(lines[0].lstrip()), len(lines[0]))
+        at = heading(section)
         if isinstance(error, TroubleError):
-            verdict = Verdict(llvm_rule.RULE.code, llvm_rule.RULE.severity, Finding(at, str(error)))
+            diagnostic = llvm_rule.refusal(at, str(error))
         else:
-            verdict = internal_error(f"LLVM's {failed.job.name} did not finish", error, at)
-        self._trouble = section, verdict
+            diagnostic = internal_error(f"LLVM's {failed.job.name} did not finish", error, at)
+        self._trouble = section, diagnostic
 
     @property
     def status(self) -> str:
         """Why some of the file goes without LLVM's checks, or "" if none does."""
-        noted = ((state, s) for state in self._states.values() for s, a in state.answers.items() if a.status)
-        statuses = (state.answer(section).status for state, section in noted)
-        return self._absence or next(filter(None, statuses), "")
+        noted = ((each, s) for each in self._states.values() for s, a in each.answers.items() if a.unchecked)
+        statuses = (message for state, section in noted for message in state.answer(section).unchecked)
+        return self._absence or next(statuses, "")
 
-    def excuses(self, section: Section, verdict: Verdict) -> bool:
+    def excuses(self, section: Section, diagnostic: Diagnostic) -> bool:
         """Whether LLVM has shown one of our own findings to be a false alarm."""
         answer = self._states[VERIFICATION].answer(section) if self._states else Answer()
-        if verdict.code not in (answer.excused_in_ir if section.is_ir else answer.excused_in_mir):
+        if diagnostic.code not in (answer.excused_in_ir if section.is_ir else answer.excused_in_mir):
             return False
         # No LLVM knows more of a file's own `%` names than we do; it only checks fewer of them.
-        line, column, *_ = verdict.finding.span
-        return verdict.code != "unknown-name" or not section.code.lines[line].startswith("%", column)
+        line, column, *_ = diagnostic.span
+        return diagnostic.code != "unknown-name" or not section.code.lines[line].startswith("%", column)
 
-    def verdicts(self, own: DiagnosticCache) -> Iterator[tuple[Section, Verdict]]:
+    def diagnostics(self, own: DiagnosticCache) -> Iterator[tuple[Section, Diagnostic]]:
         """Without those that only repeat our own."""
         for state in self._states.values():
-            for section, verdicts in state.diagnostics.verdicts.items():
-                said = [
-                    (v.code, v.finding) for v in own.verdicts.get(section, ()) if not self.excuses(section, v)
-                ]
-                for verdict in verdicts:
-                    if verdict.code != llvm_rule.RULE.code or not llvm_rule.is_said_by(said, verdict.finding):
-                        yield section, verdict
+            for section, diagnostics in state.diagnostics.found.items():
+                said = [each for each in own.found.get(section, ()) if not self.excuses(section, each)]
+                for diagnostic in diagnostics:
+                    if diagnostic.code != llvm_rule.RULE.code or not llvm_rule.is_said_by(said, diagnostic):
+                        yield section, diagnostic
         if self._trouble:
             yield self._trouble
+        if self._absence and (first := next(iter(self._source.functions()), None)):
+            yield first, not_checked(heading(first), self._absence, [llvm_rule.RULE.code])
 
     def unverified(self) -> frozenset[str]:
         state = self._states[VERIFICATION]

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from amdgpu_ls.audit.blame import Blame, Blames, blame
-from amdgpu_ls.audit.faults import is_from_audit
 from amdgpu_ls.audit.llc_invocation import recipes_on_request
 from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.llvm.codegen.transforms import WrongUseError
@@ -12,15 +11,16 @@ from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.text.diff import unified
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm, required_llvm
-from amdgpu_ls.workspace.commands.checking import Item, report_of
+from amdgpu_ls.workspace.commands.checking import report_of
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import earliest_stage, functions_of
 from amdgpu_ls.workspace.previews.view import SUFFIXES
 
-__all__ = ["Blame", "Inquiry", "diff_of", "is_from_audit", "reported", "reproducer_name", "verified"]
+__all__ = ["Blame", "Inquiry", "diff_of", "reported", "reproducer_name", "verified"]
 
 
 @dataclass(frozen=True)
@@ -51,14 +51,14 @@ class Inquiry:
         return in_worker(self.cancellation, self.snapshot, self.names, blame, recipes, self.names, reproduce)
 
 
-def verified(document: Document) -> tuple[list[str], list[Item]]:
+def verified(document: Document) -> tuple[list[str], list[Diagnostic]]:
     """The functions that LLVM accepts, and the errors that keep it from compiling the others. It waits."""
     document.check()
     check_with_llvm(document)
     refused = document.background.unverified() if document.background.llvm else frozenset()
     names = dict.fromkeys(section.name for section in document.source.functions())
 
-    def is_obstacle(item: Item) -> bool:
+    def is_obstacle(item: Diagnostic) -> bool:
         section = document.source.section_at(item.span.line)
         return item.severity is Severity.ERROR and (section.name in refused or not section.is_function)
 
@@ -68,7 +68,7 @@ def verified(document: Document) -> tuple[list[str], list[Item]]:
 
 def reported(document: Document, found: Sequence[Blame]) -> list[Blame]:
     """Without those that the settings or a comment turn off."""
-    return [each for each in found if document.reports(each.verdict.code, each.verdict.finding.span.line)]
+    return [each for each in found if document.reports(each.diagnostic)]
 
 
 def diff_of(found: Blame) -> str:
@@ -82,5 +82,5 @@ def diff_of(found: Blame) -> str:
 
 def reproducer_name(stem: str, found: Blame) -> str:
     assert found.reproducer
-    name = found.pass_name.partition("<")[0].replace(",", "-") or found.verdict.code
-    return f"{stem}.{found.verdict.finding.span.line + 1}.{name}{SUFFIXES[found.reproducer.language]}"
+    name = found.pass_name.partition("<")[0].replace(",", "-") or found.diagnostic.code
+    return f"{stem}.{found.diagnostic.span.line + 1}.{name}{SUFFIXES[found.reproducer.language]}"

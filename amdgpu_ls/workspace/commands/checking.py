@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from amdgpu_ls.rules.finding import Related, Severity
-from amdgpu_ls.text.span import Span
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.limits import within_limit
@@ -15,26 +14,13 @@ from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 
-class Item(NamedTuple):
-    """A diagnostic that can outlive its document."""
-
-    span: Span
-    code: str
-    severity: Severity
-    message: str
-    related: tuple[Related, ...]
-    fix_title: str
-
-
 class FileReport(NamedTuple):
     name: str
-    items: list[Item]
+    items: list[Diagnostic]
     lines: dict[int, str]
     """The text of each line on which an item or its related place starts."""
     error: str = ""
     """Why the file was not checked."""
-    status: str = ""
-    """Why LLVM did not check all of it."""
 
 
 def check_files(inputs: Sequence[Input], settings: Settings) -> Iterator[FileReport]:
@@ -59,10 +45,7 @@ def check_file(given: Input, settings: Settings) -> FileReport:
 
 
 def report_of(document: Document) -> FileReport:
-    items = [
-        Item(d.span, d.code, d.severity, d.message, d.related, d.fix.title if d.fix else "")
-        for d in within_limit(document.diagnostics())
-    ]
+    items = [each.detached() for each in within_limit(document.diagnostics())]
     shown = {span.line for item in items for span in (item.span, *(other.span for other in item.related))}
     lines = {line: document.buffer.lines[line] for line in shown}
-    return FileReport(document.name, items, lines, status=document.background.status)
+    return FileReport(document.name, items, lines)

@@ -8,13 +8,13 @@ from functools import partial
 from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Safety, Severity
 from amdgpu_ls.rules.runner import check_function
 from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Edit
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm
-from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.files.reading import InputError, load, read_bytes
 from amdgpu_ls.workspace.files.saving import ChangedMeanwhileError, replace_contents
@@ -167,7 +167,7 @@ class _Fixer:
         if len(asked) == 1:
             return []
         for context in contexts:
-            fixes = (verdict.finding.fix for verdict in check_function(context))
+            fixes = (each.fix for each in check_function(context))
             asked[context.target].update(tuple(fix.rewrite.edits(section)) for fix in fixes if fix)
         return list(asked.values())
 
@@ -177,12 +177,12 @@ class _Fixer:
     def _errors(self) -> Counter[tuple[str, str]]:
         """By function and code. LLVM's are left out, as it is not asked in every round."""
         self._document.check()
-        verdicts = (pair for cache in self._document.caches.values() for pair in cache.verdicts.items())
+        known = (pair for cache in self._document.caches.values() for pair in cache.found.items())
         return Counter(
-            (section.name, verdict.code)
-            for section, found in verdicts
-            for verdict in found
-            if verdict.severity is Severity.ERROR
+            (section.name, diagnostic.code)
+            for section, found in known
+            for diagnostic in found
+            if diagnostic.severity is Severity.ERROR
         )
 
 

@@ -7,13 +7,13 @@ from amdgpu_ls.llvm.codegen.transforms import WrongUseError
 from amdgpu_ls.llvm.lit.run_line import Mismatch, TestResult, run_steps
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.model.run_plan import TOOLS, NotRunnableError, plan
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Related, Severity
 from amdgpu_ls.syntax.run_lines import RunLine, Script
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.buffer import Buffer
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.background.with_llvm import required_llvm
-from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.files.reading import InputError, decode, read_bytes
 

@@ -3,32 +3,32 @@
 from collections import OrderedDict
 from collections.abc import Iterable
 
-from amdgpu_ls.rules.runner import Verdict
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.syntax.source import Resplit
 
 
 class DiagnosticCache:
-    """A section's verdicts go as soon as they may be stale, so none that is here is out of date."""
+    """A section's diagnostics go as soon as they may be stale, so none that is here is out of date."""
 
     def __init__(self, sections: Iterable[Section], *, reads_comments: bool = False) -> None:
         self.reads_comments = reads_comments
         """Its spans then count a section's own lines, and not its code lines."""
         self.pending = OrderedDict.fromkeys(sections)
         """The section that was edited last comes first."""
-        self.verdicts: dict[Section, list[Verdict]] = {}
+        self.found: dict[Section, list[Diagnostic]] = {}
         """Only of sections that have any, so that publishing does not grow with a clean file."""
 
-    def record(self, section: Section, verdicts: list[Verdict]) -> None:
+    def record(self, section: Section, diagnostics: list[Diagnostic]) -> None:
         """A result for a section that has since been replaced is dropped."""
         if section in self.pending:
             del self.pending[section]
-            if verdicts:
-                self.verdicts[section] = verdicts
+            if diagnostics:
+                self.found[section] = diagnostics
 
     def forget(self, sections: Iterable[Section]) -> None:
         for section in sections:
-            self.verdicts.pop(section, None)
+            self.found.pop(section, None)
             self.pending[section] = None
 
     def follow(self, resplit: Resplit, same_code: dict[Section, Section]) -> None:
@@ -38,8 +38,8 @@ class DiagnosticCache:
             if twin is None or twin in self.pending:
                 self.pending[section] = None
                 self.pending.move_to_end(section, last=False)
-            elif twin in self.verdicts:
-                self.verdicts[section] = self.verdicts[twin]
+            elif twin in self.found:
+                self.found[section] = self.found[twin]
         for section in resplit.removed:
             self.pending.pop(section, None)
-            self.verdicts.pop(section, None)
+            self.found.pop(section, None)

@@ -7,8 +7,9 @@ from amdgpu_ls.model.configuration import Configuration, configurations, preferr
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.ir.globals import read_ir_globals
 from amdgpu_ls.model.module import Module, ModuleView, Reads
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.not_checked import is_gap, once_each
 from amdgpu_ls.rules.runner import (
-    Verdict,
     check_ahead,
     check_comments,
     check_function,
@@ -24,7 +25,6 @@ from amdgpu_ls.text.span import Position, Span
 from amdgpu_ls.workspace.background.job_state import Background
 from amdgpu_ls.workspace.documents.changes import changes_module, changes_script, with_same_code
 from amdgpu_ls.workspace.documents.contexts import RecentContexts
-from amdgpu_ls.workspace.documents.diagnostic import Diagnostic, place
 from amdgpu_ls.workspace.documents.diagnostic_cache import DiagnosticCache
 from amdgpu_ls.workspace.documents.silencing import Silencer
 from amdgpu_ls.workspace.settings import Settings
@@ -134,30 +134,35 @@ class Document:
     def diagnostics(self) -> list[Diagnostic]:
         """What is known so far, in the order of the file."""
         found = [
-            place(verdict, section, cache.reads_comments)
+            diagnostic.placed(section, in_comments=cache.reads_comments)
             for cache in self.caches.values()
-            for section, verdicts in cache.verdicts.items()
-            for verdict in verdicts
-            if not self.background.excuses(section, verdict)
+            for section, diagnostics in cache.found.items()
+            for diagnostic in diagnostics
+            if not self.background.excuses(section, diagnostic)
         ]
-        found += [place(verdict, at, False) for at, verdict in self.background.verdicts(self.caches[CODE])]
+        found += [each.placed(at) for at, each in self.background.diagnostics(self.caches[CODE])]
         found += [failure for failures in self.test_failures.values() for failure in failures]
         return self._shown(found)
 
-    def reports(self, code: str, line: int) -> bool:
-        """Whether the settings and the file's comments leave a code on, for a finding that starts there."""
-        return self._silencer.allows(code, line, self.settings)
+    def gaps(self) -> list[Diagnostic]:
+        """Those that say what was not checked."""
+        return list(filter(is_gap, self.diagnostics()))
+
+    def reports(self, diagnostic: Diagnostic) -> bool:
+        """Whether the settings and the file's comments leave it on. Its span is in the file."""
+        return self._silencer.allows(diagnostic, self.settings)
 
     def diagnostics_on(self, span: Span) -> list[Diagnostic]:
-        """Those on the span's lines. A request can come before the check that follows an edit."""
+        """The faults on the span's lines. A request can come before the check that follows an edit."""
         for section in self.source.sections_in(range(span.line, span.end_line + 1)):
             self._check_section(section)
-        return [
-            d for d in self.diagnostics() if d.span.line <= span.end_line and span.line <= d.span.end_line
-        ]
+        faults = (each for each in self.diagnostics() if not is_gap(each))
+        return [d for d in faults if d.span.line <= span.end_line and span.line <= d.span.end_line]
 
     def _shown(self, found: list[Diagnostic]) -> list[Diagnostic]:
-        shown = (each for each in found if self.reports(each.code, each.span.line))
+        wanted = list(filter(self.reports, found))
+        merged = [*(each for each in wanted if not is_gap(each)), *once_each(filter(is_gap, wanted))]
+        shown = (each.labelled() for each in merged)
         return sorted(shown, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))
 
     def _resplit(self, splice: Splice) -> Resplit:
@@ -191,7 +196,7 @@ class Document:
         if section in self.caches[COMMENTS].pending:
             self.caches[COMMENTS].record(section, list(check_comments(section, self._script)))
 
-    def _check_code(self, section: Section) -> list[Verdict]:
+    def _check_code(self, section: Section) -> list[Diagnostic]:
         try:
             if section.is_function:
                 contexts = [self.context(section, each) for each in self.checked_configurations]
@@ -200,8 +205,8 @@ class Document:
             if section.kind is Kind.IR_GLOBALS:
                 view = ModuleView(self.module)
                 self._reads[section] = [view.reads]
-                verdicts = list(check_globals(read_ir_globals(section.code.lines), view))
-                return merge([(each, verdicts) for each in self.checked_configurations])
+                diagnostics = list(check_globals(read_ir_globals(section.code.lines), view))
+                return merge([(each, diagnostics) for each in self.checked_configurations])
         except Exception as error:
             return [internal_error("this part of the file was not checked", error, Span(0, 0, 0, 0))]
         return []

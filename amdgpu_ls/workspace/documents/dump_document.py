@@ -11,13 +11,13 @@ from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.dump import Dumps, Printing
 from amdgpu_ls.model.module import Module
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.rules.runner import Verdict
+from amdgpu_ls.rules.not_checked import is_gap
 from amdgpu_ls.syntax.dump.sections import DumpSection
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.buffer import Splice
 from amdgpu_ls.text.span import Position
-from amdgpu_ls.workspace.documents.diagnostic import Diagnostic, place
 from amdgpu_ls.workspace.documents.document import CODE, COMMENTS, Document
 
 _OPERATION = re.compile(r"@llvm\.[\w.]+|\b[A-Z]+_[A-Z0-9_]*[A-Z0-9]|\b[A-Z]{3,}\b")
@@ -61,13 +61,15 @@ class DumpDocument(Document):
 
     def diagnostics(self) -> list[Diagnostic]:
         """A fault shows in the first dump that has it. A dump is a record, so nothing offers to edit it."""
-        verdicts, pending = self.caches[CODE].verdicts, self.caches[CODE].pending
+        known, pending = self.caches[CODE].found, self.caches[CODE].pending
         histories: dict[str, _History] = {}
         found: list[Diagnostic] = []
-        for section, printing in self.dumps.printings.items() if verdicts else ():
+        for section, printing in self.dumps.printings.items() if known else ():
             if section not in pending and _is_worth_checking(printing):
                 history = histories.setdefault(section.name, _History())
-                found += (_placed(v, printing) for v in history.new_in(section, verdicts.get(section, [])))
+                here = known.get(section, [])
+                new = history.new_in(section, [each for each in here if not is_gap(each)])
+                found += (_placed(each, printing) for each in (*new, *filter(is_gap, here)))
         return self._shown(found)
 
     def _check_section(self, section: Section) -> None:
@@ -75,8 +77,8 @@ class DumpDocument(Document):
         if section in self.caches[CODE].pending:
             printing = self.dumps.printings.get(section)
             found = self._check_code(section) if printing and _is_worth_checking(printing) else []
-            kept = (_in_a_dump(verdict, printing.section) for verdict in found if printing)
-            self.caches[CODE].record(section, [verdict for verdict in kept if verdict])
+            kept = (_in_a_dump(diagnostic, printing.section) for diagnostic in found if printing)
+            self.caches[CODE].record(section, [diagnostic for diagnostic in kept if diagnostic])
 
     def _is_long_function(self, section: Section) -> bool:
         printing = self.dumps.printings.get(section)
@@ -102,25 +104,25 @@ def _is_worth_checking(printing: Printing) -> bool:
     return not printing.section.is_fragment and not printing.is_repeat
 
 
-def _in_a_dump(verdict: Verdict, section: DumpSection) -> Verdict | None:
+def _in_a_dump(diagnostic: Diagnostic, section: DumpSection) -> Diagnostic | None:
     """LLVM printed this code, so what our grammar or tables lack is a matter of its version."""
-    if verdict.code not in _FORM_CODES:
-        return verdict
-    line, column, _, end = verdict.finding.span
-    text, message = section.code.lines[line][column:end], verdict.finding.message
-    if verdict.code == "unknown-name" and text.startswith(("%", "@", "!")):
+    if diagnostic.code not in _FORM_CODES:
+        return diagnostic
+    line, column, _, end = diagnostic.span
+    text, message = section.code.lines[line][column:end], diagnostic.message
+    if diagnostic.code == "unknown-name" and text.startswith(("%", "@", "!")):
         is_own = _LOCAL_NAME.match(text) and "no type" not in message and "no IR" not in message
-        return verdict if is_own and not section.is_cut_off else None
-    if verdict.code == "unknown-name" and "no IR " in message:
+        return diagnostic if is_own and not section.is_cut_off else None
+    if diagnostic.code == "unknown-name" and "no IR " in message:
         return None
-    if verdict.code == "control-flow":
-        return None if section.is_cut_off else verdict
-    return verdict._replace(severity=Severity.INFO)
+    if diagnostic.code == "control-flow":
+        return None if section.is_cut_off else diagnostic
+    return diagnostic._replace(severity=Severity.INFO)
 
 
-def _placed(verdict: Verdict, printing: Printing) -> Diagnostic:
-    found, banner = place(verdict, printing.section, False), printing.dump.banner
-    since = f" (first seen {banner.label})" if banner and printing.previous else ""
+def _placed(diagnostic: Diagnostic, printing: Printing) -> Diagnostic:
+    found, banner = diagnostic.placed(printing.section).labelled(), printing.dump.banner
+    since = f" (first seen {banner.label})" if banner and printing.previous and not is_gap(found) else ""
     return found._replace(message=found.message + since, fix=None)
 
 
@@ -132,20 +134,20 @@ class _History:
         self._last: Counter[_Kind] = Counter()
         self._last_in_ir: Counter[_Kind] = Counter()
 
-    def new_in(self, section: Section, verdicts: list[Verdict]) -> list[Verdict]:
+    def new_in(self, section: Section, diagnostics: list[Diagnostic]) -> list[Diagnostic]:
         """Passes also change operations, so a fault that takes another's place is the same one."""
-        keys = [_key(section, verdict) for verdict in verdicts]
+        keys = [_key(section, diagnostic) for diagnostic in diagnostics]
         kinds = Counter(kind for kind, _ in keys)
         known = Counter(keys) & self._seen
         replaced = (self._last | self._last_in_ir) - Counter(kind for kind, _ in known.elements())
         new = []
-        for verdict, key in zip(verdicts, keys, strict=True):
+        for diagnostic, key in zip(diagnostics, keys, strict=True):
             if known[key]:
                 known[key] -= 1
             elif replaced[key[0]]:
                 replaced[key[0]] -= 1
             else:
-                new.append(verdict)
+                new.append(diagnostic)
         self._seen |= Counter(keys)
         self._last = kinds
         if section.is_ir:
@@ -153,6 +155,6 @@ class _History:
         return new
 
 
-def _key(section: Section, verdict: Verdict) -> tuple[_Kind, str]:
-    operation = _OPERATION.search(section.code.lines[verdict.finding.span.line])
-    return (verdict.code, verdict.severity.is_alarm), operation[0] if operation else ""
+def _key(section: Section, diagnostic: Diagnostic) -> tuple[_Kind, str]:
+    operation = _OPERATION.search(section.code.lines[diagnostic.span.line])
+    return (diagnostic.code, diagnostic.severity.is_alarm), operation[0] if operation else ""

@@ -2,9 +2,9 @@
 
 from heapq import nsmallest
 
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.text.buffer import Buffer
-from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
 
 LIMIT = "limit"
 """The code of a diagnostic that says that a limit was reached."""

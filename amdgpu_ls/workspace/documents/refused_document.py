@@ -1,10 +1,10 @@
 """What an editor has open in place of a file that is past a limit."""
 
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.buffer import Buffer
 from amdgpu_ls.text.span import Span
-from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.limits import LIMIT
 from amdgpu_ls.workspace.settings import Settings
@@ -20,4 +20,4 @@ class RefusedDocument(Document):
 
     def diagnostics(self) -> list[Diagnostic]:
         section = self.source.sections[0]
-        return [Diagnostic(Span(0, 0, 0, 0), LIMIT, Severity.ERROR, self._message, (), section, None)]
+        return [Diagnostic(Span(0, 0, 0, 0), LIMIT, Severity.ERROR, self._message, section=section)]

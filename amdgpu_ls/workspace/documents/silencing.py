@@ -1,5 +1,7 @@
 """Which codes the settings and a file's comments turn off."""
 
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.not_checked import is_gap
 from amdgpu_ls.rules.rule import all_rules
 from amdgpu_ls.syntax.ignore_comments import ignored_in_file, ignored_on
 from amdgpu_ls.syntax.section import Section
@@ -23,12 +25,19 @@ class Silencer:
         self._unread.update(resplit.added)
         self._off = None
 
-    def allows(self, code: str, line: int, settings: Settings) -> bool:
+    def allows(self, diagnostic: Diagnostic, settings: Settings) -> bool:
         """Only a rule can be turned off, so a check that did not finish never looks clean."""
         if self._unread:
             self._file_codes |= {each: codes for each in self._unread if (codes := ignored_in_file(each))}
             self._unread = set()
         if self._off is None:
             self._off = frozenset().union(*self._file_codes.values())
-        is_off = code in settings.ignore or code in self._off or code not in (settings.select or (code,))
-        return code not in all_rules() or not (is_off or code in ignored_on(self._source.buffer.lines, line))
+        if diagnostic.code not in all_rules():
+            return True
+        ignored = {*settings.ignore, *self._off, *ignored_on(self._source.buffer.lines, diagnostic.span.line)}
+        if diagnostic.code in ignored:
+            return False
+        if not settings.select or diagnostic.code in settings.select:
+            return not diagnostic.about or not ignored.issuperset(diagnostic.about)
+        # To select a code is to rely on its silence.
+        return is_gap(diagnostic) and not {*settings.select}.isdisjoint(diagnostic.about or settings.select)

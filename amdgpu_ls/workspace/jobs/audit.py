@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from amdgpu_ls.audit.auditor import audit_verdicts, batches, compilable
+from amdgpu_ls.audit.auditor import audit_all, batches, compilable
 from amdgpu_ls.audit.llc_invocation import recipe_for
 from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.workspace.background.job import Answer, Job, Request, Unit
@@ -17,8 +17,8 @@ def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
             for recipe in recipes
             if (chosen := compilable(snapshot, batch, recipe.configuration, needs_processor=True))
         ]
-        found = in_worker(cancellation, snapshot, batch, audit_verdicts, work) if work else {}
-        yield {name: Answer(tuple(verdicts), status) for name, (verdicts, status) in found.items()}
+        found = in_worker(cancellation, snapshot, batch, audit_all, work) if work else {}
+        yield {name: Answer(tuple(faults), tuple(gaps)) for name, (faults, gaps) in found.items()}
 
 
 JOB = Job(

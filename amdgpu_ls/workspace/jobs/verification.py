@@ -6,9 +6,10 @@ from amdgpu_ls.llvm.programs.toolchain import TABLES_VERSION
 from amdgpu_ls.llvm.verification import verifier
 from amdgpu_ls.llvm.verification.llvm_errors import Origin
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.rules.finding import Finding, Severity
-from amdgpu_ls.rules.llvm import RULE
-from amdgpu_ls.rules.runner import Verdict, merge
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.finding import Related, Severity
+from amdgpu_ls.rules.llvm import refusal
+from amdgpu_ls.rules.runner import merge
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.job import VERIFICATION, Answer, Job, Request, Unit
 
@@ -38,7 +39,7 @@ def _answer(request: Request, rulings: Sequence[verifier.Ruling]) -> Answer:
     """`rulings` has one for each configuration."""
     pairs = list(zip(request.configurations, rulings, strict=True))
     found = merge(
-        [(each, [_verdict(objection, each) for objection in ruling.objections]) for each, ruling in pairs]
+        [(each, [_diagnostic(objection, each) for objection in ruling.objections]) for each, ruling in pairs]
     )
     meant_to_pass = [ruling for each, ruling in pairs if not each.expects_failure] or rulings
     accepted = all(ruling.accepted for ruling in meant_to_pass)
@@ -51,7 +52,7 @@ def _answer(request: Request, rulings: Sequence[verifier.Ruling]) -> Answer:
     knows_intrinsics = accepted and is_newer and request.snapshot.language is Language.IR
     return Answer(
         tuple(found),
-        next((ruling.status for ruling in rulings if ruling.status), ""),
+        tuple(dict.fromkeys(ruling.status for ruling in rulings if ruling.status)),
         accepted,
         excused_in_ir=excused if knows_intrinsics else excused - {"unknown-name"},
         excused_in_mir=excused,
@@ -64,11 +65,11 @@ def _only_verifiers_object(ruling: verifier.Ruling) -> bool:
     )
 
 
-def _verdict(objection: verifier.Objection, configuration: Configuration) -> Verdict:
+def _diagnostic(objection: verifier.Objection, configuration: Configuration) -> Diagnostic:
     is_tolerated = objection.origin is Origin.IR_VERIFIER and "-disable-verify" in configuration.flags
-    related = [(span, "LLVM also names this instruction") for span in objection.related]
-    finding = Finding(objection.span, objection.message, related=related)
-    return Verdict(RULE.code, Severity.INFO if is_tolerated else RULE.severity, finding)
+    related = tuple(Related(span, "LLVM also names this instruction") for span in objection.related)
+    found = refusal(objection.span, objection.message)._replace(related=related)
+    return found._replace(severity=Severity.INFO) if is_tolerated else found
 
 
 JOB = Job(VERIFICATION, _run, pause=0.15)

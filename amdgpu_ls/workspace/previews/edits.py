@@ -9,11 +9,11 @@ from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.runner import internal_error
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Edit, Span
-from amdgpu_ls.workspace.documents.diagnostic import Diagnostic
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import functions_of
 from amdgpu_ls.workspace.previews.request import Request
@@ -44,7 +44,7 @@ def pass_edits(document: Document, function: str, name: str) -> tuple[list[Edit]
         return [], [(section.span.line, f"{name} does not apply to `{function}`: {reason}")]
     except Exception as error:  # it costs this pass, and not the other actions in the menu
         bug = internal_error(f"{name} did not run", error, section.span)
-        return [], [(section.span.line, bug.finding.message)]
+        return [], [(section.span.line, bug.message)]
     if not (rewrite := rewrites[name]):
         return [], [(section.span.line, f"{name} has nothing to change in `{function}`")]
     return rewrite.edits(section), [(section.file_line(at.line), why) for at, why in rewrite.reasons]
