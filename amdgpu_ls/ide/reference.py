@@ -1,6 +1,9 @@
 """The tables' entries in words, for hover, completion and signature help."""
 
+from collections.abc import Sequence
+
 from amdgpu_ls.ide.prose import Listing, Paragraph, Piece, Quoted, Strong, Table
+from amdgpu_ls.isa.immediates import parameter_names
 from amdgpu_ls.isa.intrinsics import Intrinsic
 from amdgpu_ls.isa.opcodes import Opcode, OperandInfo, OperandType
 from amdgpu_ls.isa.registers import Bank, Register, RegisterClass, SubRegister
@@ -106,9 +109,23 @@ def _constraints(opcode: Opcode, slot: OperandInfo) -> str:
     return "; early-clobber" if slot.is_early_clobber else ""
 
 
+def spelt_parameters(intrinsic: Intrinsic, types: Sequence[str]) -> list[str]:
+    """With `immarg` and their names. The types are the table's, or those of a declaration."""
+    spelt = [text + " immarg" * (index in intrinsic.immediate_args) for index, text in enumerate(types)]
+    names = parameter_names(intrinsic)
+    if len(names) != len(spelt):
+        return spelt
+    return [f"{text} %{name}" for text, name in zip(spelt, names, strict=True)]
+
+
+def intrinsic_signature(intrinsic: Intrinsic) -> str:
+    parameters = spelt_parameters(intrinsic, intrinsic.parameters) + ["..."] * intrinsic.is_variadic
+    return f"{intrinsic.result} @{intrinsic.name}({', '.join(parameters)})"
+
+
 def describe_intrinsic(intrinsic: Intrinsic) -> list[Paragraph]:
     traits = [words for trait, words in _INTRINSIC_TRAITS.items() if getattr(intrinsic, trait)]
-    return [Listing(intrinsic.signature, "llvm"), [" · ".join(["intrinsic", *traits])]]
+    return [Listing(intrinsic_signature(intrinsic), "llvm"), [" · ".join(["intrinsic", *traits])]]
 
 
 def describe_register(register: Register) -> list[Paragraph]:

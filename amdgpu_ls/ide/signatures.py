@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.partial_instruction import partial_instruction_at
-from amdgpu_ls.ide.reference import list_columns, opcode_form, slot_takes
+from amdgpu_ls.ide.reference import list_columns, opcode_form, slot_takes, spelt_parameters
 from amdgpu_ls.ide.targets import may_be_amdgcn, target_at
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.model.ir.mentions import name_from
@@ -98,6 +98,5 @@ def _prototype(module: Module, name: str) -> tuple[str, list[str]] | None:
         result, parameters, is_variadic = known.result, known.parameters, known.is_variadic
     else:
         return None
-    immediates = known.immediate_args if known else ()
-    spelt = [f"{text} immarg" if index in immediates else text for index, text in enumerate(parameters)]
+    spelt = spelt_parameters(known, parameters) if known else list(parameters)
     return result, spelt + ["..."] * is_variadic

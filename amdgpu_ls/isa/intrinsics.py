@@ -36,14 +36,6 @@ class Intrinsic:
             return "{ " + ", ".join(self.results) + " }"
         return self.results[0] if self.results else "void"
 
-    @property
-    def signature(self) -> str:
-        parameters = [
-            f"{text} immarg" if index in self.immediate_args else text
-            for index, text in enumerate(self.parameters)
-        ]
-        return f"{self.result} @{self.name}({', '.join(parameters + ['...'] * self.is_variadic)})"
-
 
 @lru_cache(maxsize=8192)
 def intrinsic(name: str) -> Intrinsic | None:

@@ -36,7 +36,7 @@ def test_the_manifest_has_the_servers_version_and_settings():
         for each in fields(Settings)
         if each.name not in ("hints", "trusted")
     }
-    known |= {f"hints.{group.name}": True for group in collect("amdgpu_ls.ide.hints", "GROUP")}
+    known |= {f"hints.{group.name}": group.is_on for group in collect("amdgpu_ls.ide.hints", "GROUP")}
     assert declared == known | {"python": "", "colorLaneModes": True}
     assert MANIFEST["version"] == __version__
 

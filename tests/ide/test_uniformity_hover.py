@@ -57,3 +57,32 @@ async def test_nothing_is_called_uniform_while_a_line_does_not_parse(editor):
 async def test_other_targets_have_no_lanes(editor):
     file = editor.open('target triple = "x86_64"\ndefine i32 @f(i32 %a) {\n  ret i32 %a\n}\n')
     assert "Divergent" not in await file.hover("%a")
+
+
+async def test_a_branch_says_whether_it_is_divergent_and_why(editor):
+    file = editor.open(ir(KERNEL))
+    shown = await file.hover("br i1")
+    assert shown.startswith("**Divergent branch**")
+    assert f"`%id` on [line 4]({file.uri}#L4) is the work-item's own ID" in shown
+    assert "branch" not in await file.hover("br label")
+    assert [hint.position.line for hint in await file.hints() if hint.label == "divergent"] == [10]
+    file.replace("%next, %id", "%next, %first")
+    assert (await file.hover("br i1")).startswith("**Uniform branch**")
+    assert "divergent" not in [hint.label for hint in await file.hints()]
+
+
+async def test_machine_branches(editor):
+    file = editor.open(
+        mir("""
+        bb.0:
+          S_CBRANCH_SCC1 %bb.2, implicit undef $scc
+        bb.1:
+          S_CBRANCH_EXECZ %bb.0, implicit $exec
+          S_BRANCH %bb.2
+        bb.2:
+          S_ENDPGM 0""")
+    )
+    assert "**Uniform branch**" in await file.hover("S_CBRANCH_SCC1")
+    assert "**Divergent branch**" in await file.hover("S_CBRANCH_EXECZ")
+    marked = [hint.position.line for hint in await file.hints() if hint.label == "divergent"]
+    assert marked == [file.at("EXECZ").line]

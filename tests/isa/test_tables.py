@@ -231,7 +231,7 @@ def test_intrinsics_are_found_by_their_longest_prefix(name, base):
 
 def test_intrinsic_facts():
     load = intrinsic("llvm.amdgcn.raw.ptr.buffer.load.f32")
-    assert load.signature == "any @llvm.amdgcn.raw.ptr.buffer.load(ptr addrspace(8), i32, i32, i32 immarg)"
+    assert (load.result, load.parameters) == ("any", ("ptr addrspace(8)", "i32", "i32", "i32"))
     assert (load.reads_memory, load.writes_memory, load.immediate_args) == (True, False, (3,))
     assert intrinsic("llvm.sadd.with.overflow.i32").result == "{ T0: anyint, i1 per element of T0 }"
     assert intrinsic("llvm.experimental.stackmap").is_variadic

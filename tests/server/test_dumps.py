@@ -207,5 +207,5 @@ async def test_every_line_of_a_dump_can_be_asked_about(editor):
     folds = await client.text_document_folding_range_async(types.FoldingRangeParams(file.id))
     assert file.at("# Machine code").line in [fold.start_line for fold in folds]
     assert all(fold.start_line < fold.end_line for fold in folds)
-    assert "offset" in str([hint.label for hint in await file.hints()])
+    assert "global" in [hint.label for hint in await file.hints()]
     assert [action.kind for action in await file.actions("V_MOV_B32_e32", 1)] == ["source.lens"] * 3

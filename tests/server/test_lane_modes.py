@@ -1,6 +1,7 @@
 """Hover, hints and the gutter's request, through the real server."""
 
 from tests.support.cases import CORE
+from tests.support.editor import start_editor
 from tests.support.snippets import ir, unmarked
 
 SHADERS = unmarked((CORE / "wqm-needs.ll").read_text())
@@ -37,10 +38,23 @@ async def test_hover_in_lowered_code_links_the_write_that_set_the_mode(editor):
     assert "since [line 13]" in await file.hover("BUFFER_STORE")
 
 
-async def test_hints_mark_needs_and_changes(editor):
+async def test_the_mode_comes_first_in_a_hover_where_the_function_has_any(editor):
+    assert (await editor.open(SHADERS).hover("%coord")).startswith("Needs **whole quad mode")
+    assert (await editor.open(PLAIN).hover("%x")).startswith("**%x**")
+
+
+async def mode_hints(editor):
     hints = await editor.open(SHADERS).hints()
-    labels = [(hint.position.line, hint.label) for hint in hints if hint.label.startswith(("needs ", "in "))]
-    assert labels[:3] == [(2, "needs wqm"), (3, "in exact"), (5, "needs exact")]
+    return [(hint.position.line, hint.label) for hint in hints if hint.label.startswith(("needs ", "in "))]
+
+
+async def test_hints_mark_needs_and_leave_changes_to_the_colour_bar(editor):
+    assert (await mode_hints(editor))[:2] == [(2, "needs wqm"), (5, "needs exact")]
+
+
+async def test_an_editor_with_no_colour_bar_can_have_hints_for_changes():
+    async with start_editor({"hints": {"laneChanges": True}}) as editor:
+        assert (await mode_hints(editor))[:3] == [(2, "needs wqm"), (3, "in exact"), (5, "needs exact")]
 
 
 async def test_a_function_that_never_switches_is_left_alone(editor):

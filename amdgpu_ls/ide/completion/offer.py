@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.names.quoting import ir_spelling
+from amdgpu_ls.ide.reference import intrinsic_signature
 from amdgpu_ls.isa.intrinsics import intrinsic, intrinsic_names
 
 
@@ -67,7 +68,7 @@ def module_symbols(cursor: Cursor, sigil: str, category: Category) -> Offer:
 def intrinsics() -> Offer:
     def signature(name: str) -> str:
         known = intrinsic(name[1:])
-        return known.signature if known else ""
+        return intrinsic_signature(known) if known else ""
 
     return Offer(Category.FUNCTION, _intrinsics_by_use(), signature)
 

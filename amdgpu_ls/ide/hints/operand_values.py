@@ -1,20 +1,21 @@
 """Decodes numbers: `vmcnt(1)` after the 3953 of an `S_WAITCNT`, `0.1` after a float's bits."""
 
+import re
 from collections.abc import Iterator
 
-from amdgpu_ls.ide.hints import Group, Hint
-from amdgpu_ls.ide.numbers import asm_flag_words, ir_numbers
-from amdgpu_ls.ide.targets import may_be_amdgcn
-from amdgpu_ls.isa.immediates import describe
-from amdgpu_ls.isa.opcodes import Opcode
-from amdgpu_ls.isa.target import Target
-from amdgpu_ls.model.context import AnyContext, is_mir
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.ide.hints import Group, Hint, Worth
+from amdgpu_ls.ide.immediates import immediates
+from amdgpu_ls.ide.numbers import ir_numbers
+from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.text.span import Position
 
-# What nearly every instruction has. Hover still decodes these.
-_DEFAULTS = {"all rows", "all banks", "DWORD", "UNUSED_PAD"}
+# The assembler's words around a value, which a crowded line does without.
+_WRAPPING = re.compile(
+    r"""inst(?:id[01]|skip)\((\w+)\) | (?:hwreg|sendmsg|swizzle)\((.*)\) | \ attdialect | 0x\w+\ \((.*)\)
+        | (?:SQ_RSRC_IMG|MATRIX_FMT|BUF_(?:DATA_|NUM_)?F(?:OR)?MA?T)_
+        | (?:UNUSED|SCOPE|TH_(?:LOAD|STORE|ATOMIC))_""",
+    re.VERBOSE,
+)
 
 
 def operand_values(context: AnyContext, lines: range) -> Iterator[Hint]:
@@ -22,34 +23,22 @@ def operand_values(context: AnyContext, lines: range) -> Iterator[Hint]:
     for line in lines:
         spaces: set[str] = set()
         for number in ir_numbers(function.lines[line], target):
-            if number.meaning not in spaces:  # once per line is enough
-                yield Hint(Position(line, number.end_column), number.meaning)
-            if number.is_address_space:
+            end = Position(line, number.end_column)
+            if not number.is_address_space:
+                yield Hint(end, number.meaning, Worth.VALUE)
+            elif number.meaning not in spaces:  # once per line is enough
                 spaces.add(number.meaning)
-    if is_mir(context):
-        for instruction in context.function.instructions_in(lines):
-            text = function.lines[instruction.line]
-            for index, meaning in _meanings(instruction, target):
-                end = instruction.operand_span(index).end
-                if not text.startswith(" /*", end.column):  # llc has decoded it already
-                    yield Hint(end, meaning)
+                yield Hint(end, number.meaning, Worth.ADDRESS_SPACE)
+    for instruction in function.instructions_in(lines):
+        for span, _, meaning, is_default in immediates(instruction, target):
+            is_decoded_by_llc = function.lines[span.end_line].startswith(" /*", span.end_column)
+            if meaning and not is_default and not is_decoded_by_llc:
+                yield Hint(span.end, meaning, Worth.VALUE, brief=_brief(meaning))
 
 
-def _meanings(instruction: MirInstruction, target: Target) -> Iterator[tuple[int, str]]:
-    if not may_be_amdgcn(target):
-        return
-    values = [each.value if each.kind is OperandKind.IMMEDIATE else None for each in instruction.operands]
-    if instruction.is_inline_asm:
-        yield from asm_flag_words(values).items()
-    opcode = instruction.opcode
-    for index, (value, slot) in enumerate(zip(values, opcode.operands, strict=False)):
-        meaning = None if value is None else describe(opcode, slot.name, value, target)
-        if meaning and not _is_default(opcode, meaning):
-            yield index, meaning
-
-
-def _is_default(opcode: Opcode, meaning: str) -> bool:
-    return meaning in _DEFAULTS or (meaning == "op_sel_hi" and opcode.is_packed)
+def _brief(meaning: str) -> str:
+    bare = _WRAPPING.sub(lambda found: found[found.lastindex] if found.lastindex else "", meaning)
+    return bare.replace(" | ", "|").replace(" from ", ": ")
 
 
 GROUP = Group("operandValues", operand_values)

@@ -8,6 +8,7 @@ from amdgpu_ls.analysis.wqm.modes import Mode, Role
 from amdgpu_ls.analysis.wqm.needs import Why
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
+from amdgpu_ls.ide.lanes import modes_in_use
 from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Strong
 from amdgpu_ls.model.blocks import Instruction
 
@@ -101,4 +102,8 @@ def _running(modes: LaneModes[Any], instruction: Instruction, link: Linker) -> l
     return [*said, ", and does the same whichever lanes are on." if need and not follows_exec else "."]
 
 
-TOPIC = Topic(20, describe)
+def _has_modes(cursor: Cursor) -> bool:
+    return bool(cursor.context and modes_in_use(cursor.context))
+
+
+TOPIC = Topic(30, describe, leads=_has_modes)

@@ -1,13 +1,14 @@
-"""Whether the value or virtual register under the cursor is the same in all lanes, and why not."""
+"""Whether the value, virtual register or branch under the cursor is the same in all lanes, and why not."""
 
 from amdgpu_ls.analysis.banks import banks_of
 from amdgpu_ls.analysis.register_flow import register_flow
-from amdgpu_ls.analysis.uniformity import Divergence, register_divergence, uniformity, value_divergence
+from amdgpu_ls.analysis.uniformity import Cause, Divergence, register_divergence, uniformity, value_divergence
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
+from amdgpu_ls.ide.lanes import branch_divergence, is_conditional_branch
 from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Quoted, Strong
 from amdgpu_ls.model.blocks import Inst
-from amdgpu_ls.model.context import IrContext, MirContext, is_ir, is_mir
+from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
@@ -23,10 +24,34 @@ def describe(cursor: Cursor) -> list[Paragraph]:
     context, position = cursor.context, cursor.in_code
     if not context or not position or not context.target.is_amdgcn:
         return []
+    instruction = context.function.instruction_at(position.line)
+    if instruction and is_conditional_branch(instruction):
+        return _branch(cursor, context, instruction)
     if is_mir(context):
         return _register(cursor, context, position)
     assert is_ir(context)
     return _value(cursor, context, position)
+
+
+def _branch(cursor: Cursor, context: AnyContext, branch: IrInstruction | MirInstruction) -> list[Paragraph]:
+    if divergence := branch_divergence(context, branch):
+        lead = ": lanes may go different ways, and the wave then runs each way with the other lanes off."
+        links = divergence.summary(_MOST_REASONS)
+        reasons = [link for link in links if link.at is not branch or link.cause is not Cause.CONDITION]
+        return [[Strong("Divergent branch"), lead], *(_reason(cursor, link) for link in reasons)]
+    if not _is_understood(context):
+        return []
+    is_scalar = isinstance(branch, MirInstruction) and not branch.opcode.is_generic
+    why = "is one scalar for the wave" if is_scalar else "depends on no divergent value"
+    return [[Strong("Uniform branch"), f": its condition {why}, so all active lanes go the same way."]]
+
+
+def _is_understood(context: AnyContext) -> bool:
+    """A line that does not parse, or an unknown opcode, may be a source of divergence."""
+    if is_mir(context):
+        function = context.function
+        return all(each.is_known for each in function.instructions) and not function.unread_lines
+    return not context.function.problems
 
 
 def _value(cursor: Cursor, context: IrContext, position: Position) -> list[Paragraph]:
@@ -43,8 +68,8 @@ def _value(cursor: Cursor, context: IrContext, position: Position) -> list[Parag
                 divergence = value_divergence(context, reader, operand)
     if divergence:
         return _divergent(cursor, divergence)
-    if function.problems:
-        return []  # a line that does not parse may be a source
+    if not _is_understood(context):
+        return []
     if isinstance(value, Argument):
         return _uniform("it is passed in scalar registers")
     return _uniform(f"it {facts.always_uniform[value]}" if value in facts.always_uniform else _SAME)
@@ -66,11 +91,7 @@ def _register(cursor: Cursor, context: MirContext, position: Position) -> list[P
                     if is_mask
                     else "it is a scalar register"
                 )
-            is_understood = (
-                all(each.is_known for each in context.function.instructions)
-                and not context.function.unread_lines
-            )
-            return _uniform(_SAME) if writers and is_understood else []
+            return _uniform(_SAME) if writers and _is_understood(context) else []
     return []
 
 

@@ -19,6 +19,11 @@ _DELAY_FIELDS = (
     ("instskip", 4, 3, _SKIPS),
     ("instid1", 7, 4, _DEPENDENCIES),
 )
+_SCHEDULING_CLASSES = (
+    *("ALU", "VALU", "SALU", "MFMA"),
+    *(f"{memory}{way}" for memory in ("VMEM", "DS") for way in ("", "_READ", "_WRITE")),
+    "TRANS",
+)
 _SYMBOLIC_DELAY = re.compile(r"\.id0_(\w+?)(?:_skip_(\w+?)_id1_(\w+))?")
 _MESSAGES_WITH_OPERATION = {"MSG_GS", "MSG_GS_DONE", "MSG_SYSMSG"}
 
@@ -79,3 +84,8 @@ def wait_states(value: int, _target: Target) -> str | None:
     if value < 0:
         return None
     return f"{value + 1} wait states" if value else "1 wait state"
+
+
+def scheduling_classes(value: int, _target: Target) -> str:
+    """The mask of a scheduling barrier."""
+    return " | ".join(set_bits(value, _SCHEDULING_CLASSES)) or "none"

@@ -54,9 +54,8 @@ def attribute_channel(value: int, _target: Target) -> str | None:
     return named(value, "xyzw")
 
 
-def matrix_format(value: int, _target: Target) -> str | None:
-    name = named(value, ("FP8", "BF8", "FP6", "BF6", "FP4"))
-    return name and f"MATRIX_FMT_{name}"
+def accumulator_modifiers(value: int, _target: Target) -> str | None:
+    return " ".join(set_bits(value, ("neg", "abs"))) or None
 
 
 def float_classes(value: int, _target: Target) -> str | None:

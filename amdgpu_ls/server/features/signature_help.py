@@ -25,5 +25,6 @@ def register(server: Server) -> None:
             )
             for (start, end), note in signature.parameters
         ]
-        information = types.SignatureInformation(text, parameters=parameters)
+        # Left out, it would be sent as null, which overrides the outer one and marks no parameter.
+        information = types.SignatureInformation(text, None, parameters, active_parameter=signature.active)
         return types.SignatureHelp([information], active_signature=0, active_parameter=signature.active)

@@ -1,0 +1,70 @@
+"""An instruction's bare operands, and the constant arguments of an intrinsic: named and decoded."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from amdgpu_ls.ide.numbers import asm_flag_words
+from amdgpu_ls.ide.targets import may_be_amdgcn
+from amdgpu_ls.isa.immediates import default_value, describe, describe_argument, parameter_names
+from amdgpu_ls.isa.intrinsics import Intrinsic, intrinsic
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.text.span import Span
+
+
+class Immediate(NamedTuple):
+    span: Span
+    name: str
+    meaning: str | None
+    is_default: bool = False
+
+
+class Argument(NamedTuple):
+    callee: Intrinsic
+    name: str
+    span: Span
+    value: int | None
+
+
+def immediates(instruction: IrInstruction | MirInstruction, target: Target) -> Iterator[Immediate]:
+    if not may_be_amdgcn(target):
+        return
+    for callee, name, span, value in arguments(instruction):
+        if value is not None:
+            meaning = describe_argument(callee, name, value, target)
+            yield Immediate(span, name, meaning, value == default_value(name))
+    if isinstance(instruction, MirInstruction):
+        yield from _operands(instruction, target)
+
+
+def arguments(instruction: IrInstruction | MirInstruction) -> Sequence[Argument]:
+    """Of a call to an intrinsic whose parameters have names. Another LLVM may give it other parameters."""
+    if isinstance(instruction, IrInstruction):
+        callee = instruction.intrinsic
+        given = [(each.span, each.integer) for each in instruction.arguments] if callee else []
+    else:
+        callee = intrinsic(instruction.intrinsic_name.lstrip("@")) if instruction.opcode.is_generic else None
+        places = range(len(instruction.explicit))[len(instruction.defs) + 1 :] if callee else ()
+        values = _values(instruction) if callee else []
+        given = [(instruction.operand_span(index), values[index]) for index in places]
+    if callee is None or len(names := parameter_names(callee)) != len(given):
+        return ()
+    return [Argument(callee, name, *each) for name, each in zip(names, given, strict=True)]
+
+
+def _values(instruction: MirInstruction) -> list[int | None]:
+    return [each.value if each.kind is OperandKind.IMMEDIATE else None for each in instruction.operands]
+
+
+def _operands(instruction: MirInstruction, target: Target) -> Iterator[Immediate]:
+    values, opcode = _values(instruction), instruction.opcode
+    if instruction.is_inline_asm:
+        for index, words in asm_flag_words(values).items():
+            yield Immediate(instruction.operand_span(index), "", words)
+    for index, (value, slot) in enumerate(zip(values, opcode.operands, strict=False)):
+        if value is not None:
+            meaning = describe(opcode, slot.name, value, target)
+            is_default = value == default_value(slot.name, opcode)
+            yield Immediate(instruction.operand_span(index), slot.name, meaning, is_default)
