@@ -7,7 +7,10 @@ import pytest
 from tests.support.commands import cli_json
 from tests.support.snippets import markers, unmarked
 
-CASES = sorted((Path(__file__).parent / "cases").glob("*/*"))
+UNMARKED = ("defaults", "versions")  # each has a test of its own
+CASES = sorted(
+    case for case in (Path(__file__).parent / "cases").glob("*/*") if case.parent.name not in UNMARKED
+)
 
 
 def alarms_in(case, tmp_path, *options):

@@ -1,7 +1,12 @@
-"""Edits to one machine instruction that keep the rest of its line."""
+"""Edits to one instruction that keep the rest of its line."""
 
+import re
+
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.text.span import Span
 
 
@@ -16,3 +21,24 @@ def become(rewrite: Rewrite, instruction: MirInstruction, operation: str) -> Non
 def drop_term(rewrite: Rewrite, instruction: MirInstruction) -> None:
     """Turn a `_term` variant into the plain instruction."""
     rewrite.replace(instruction.name_span, instruction.name.removesuffix("_term"))
+
+
+def drop_kill(rewrite: Rewrite, instruction: MirInstruction, index: int) -> None:
+    """For an operand that is no longer its register's last use."""
+    rewrite.replace(
+        instruction.operand_span(index), re.sub(r"killed\s+", "", instruction.operands[index].text)
+    )
+
+
+def local_uses(function: IrFunction, name: str) -> list[Span]:
+    """Debug records are no users, but LLVM refuses one that has a stale name or type."""
+    return _local_uses(function).get(name, [])
+
+
+@analysis
+def _local_uses(function: IrFunction) -> dict[str, list[Span]]:
+    uses: dict[str, list[Span]] = {}
+    for mention in function.mentions:
+        if mention.kind is NameKind.LOCAL and not mention.is_definition:
+            uses.setdefault(mention.name, []).append(mention.span)
+    return uses

@@ -12,10 +12,10 @@ from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.spare_registers import Spare, is_scc_live, spare_sgpr
+from amdgpu_ls.passes.spare_registers import Spare, is_scc_live, spare_sgpr, takes_virtual_sgprs
 from amdgpu_ls.passes.wave import Wave
 
-_NO_ROOM = "SCC or vcc is read after this branch, and there is no place to keep it"
+_NO_ROOM = "no AND fits above this branch and leaves the live SCC and vcc as they are"
 
 
 def mask_with_exec(context: MirContext, branch: MirInstruction, taken: set[str]) -> Rewrite | None:
@@ -68,7 +68,7 @@ class _Masking:
         place, branch = self._branch.index, self._branch
         if self._earliest <= self._first_terminator and not self._touches_scc(self._first_terminator):
             place = self._first_terminator
-        if self._code[place].bundle or branch.bundle or is_scc_live(self._context, self._block, place):
+        if not self._has_room(place) or branch.bundle or is_scc_live(self._context, self._block, place):
             return False
         if not (waste := self._spare(place, self._wave.size, "masked")):
             return False
@@ -95,7 +95,7 @@ class _Masking:
             scc.restoring_scc,
         ]
         if readers:
-            if not self._context.function.virtual_registers:
+            if not takes_virtual_sgprs(self._context):
                 return False
             vcc = self._spare(place, self._wave.size, "unmasked")
             assert vcc  # virtual registers never run out
@@ -116,9 +116,13 @@ class _Masking:
         ordinary = range(self._first_terminator, self._earliest - 1, -1)
         late = range(max(self._first_terminator + 1, self._earliest), self._branch.index + 1)
         for place in (*ordinary, *late):
-            below = self._code[place]
-            if not below.bundle and (place >= self._first_terminator or below.writes_scc):
+            if self._has_room(place) and (place >= self._first_terminator or self._code[place].writes_scc):
                 yield place
+
+    def _has_room(self, place: int) -> bool:
+        """A `_term` variant becomes a plain instruction in the end, so it cannot follow a real terminator."""
+        above = self._code[self._first_terminator : place]
+        return not self._code[place].bundle and all(each.is_term_variant or each.is_debug for each in above)
 
     def _may_overwrite_both(self, place: int) -> bool:
         return not (

@@ -2,9 +2,12 @@
 
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.banks import is_vector
 from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.model.stage import Stage
 
 # A callee need not preserve these, except under the graphics conventions.
 _CALLER_SAVED = range(4, 30)
@@ -31,15 +34,24 @@ class Spare(NamedTuple):
         return f"S_CMP_LG_U32 {self.name}, 0, implicit-def $scc"
 
 
+@analysis
+def takes_virtual_sgprs(context: MirContext) -> bool:
+    """SGPRs are allocated before VGPRs, so virtual VGPRs alone do not show that a new one would be."""
+    function, declared = context.function, context.configuration.stage
+    virtual = [operand for operand in function.operands if operand.is_virtual]
+    is_early = declared is not None and declared < Stage.LANE_MODES_LOWERED
+    return bool(virtual) and (is_early or not all(is_vector(function, operand) for operand in virtual))
+
+
 def spare_sgpr(
     context: MirContext, block: MirBlock, index: int, bits: int, stem: str, taken: set[str]
 ) -> Spare | None:
-    """A new virtual register, or after allocation one that is free just above `block.instructions[index]`.
+    """A new virtual register, or else one that is free just above `block.instructions[index]`.
 
     It is none of `taken`, to which a virtual one is added.
     """
     function, flow = context.function, register_flow(context)
-    if function.virtual_registers:
+    if takes_virtual_sgprs(context):
         name = function.fresh_register(stem, taken)
         return Spare(name, f"{name}:sreg_{bits}")
     if context.calling_convention.startswith("amdgpu_gfx"):

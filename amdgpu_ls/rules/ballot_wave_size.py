@@ -7,10 +7,10 @@ stops with "Cannot select".
 A 64-bit ballot in a wave of 32 lanes is legal, and code written for both sizes counts on its high half being
 zero. Built from `$exec_hi`, `$vcc_hi` or an undefined value, it reports lanes that do not exist.
 
-The fix uses the wave's width, and hands the whole mask to the users that can take it: a test for zero, a
-population count, a search for the first lane, an extension. Any other user keeps the low lanes only, and the
-fix says so in a comment. Where the file declares the old intrinsic, it declares the new one. In wave32, the
-fix makes the high half zero.
+The fix uses the wave's width, and is offered only where every user can take the whole mask: a test for zero,
+an extension, or a population count or search for the first lane whose result never meets the old width.
+Where the file declares the old intrinsic, it declares the new one. In wave32, the fix makes the high half
+zero.
 
 A 32-bit ballot of `true` is how Clang reads `exec_lo`. It is no fault where it only goes to `mbcnt.lo`, or
 where the function takes `exec_hi` too. A RUN line of llc with no processor compiles for wave64.
@@ -46,8 +46,8 @@ from amdgpu_ls.analysis.masks.ballots import (
 )
 from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
 from amdgpu_ls.model.context import AnyContext, IrContext, MirContext
-from amdgpu_ls.passes.lower_ballot.ir import loses_lanes, resize_ballot, zero_other_element
-from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half
+from amdgpu_ls.passes.lower_ballot.ir import resize_ballot, zero_other_element
+from amdgpu_ls.passes.lower_ballot.mir import zero_high_half
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
@@ -67,21 +67,17 @@ def _too_narrow(bits: int, wave: int) -> str:
     return f"a {bits}-bit ballot cannot hold the wave's {wave} lanes; use a {wave}-bit one"
 
 
-def _title(bits: int, wave: int, is_cut: bool) -> str:
-    return f"Use a {wave}-bit ballot" + (f", and keep its low {bits} lanes" if is_cut else "")
-
-
 def check_ir(context: IrContext) -> Iterator[Finding]:
     wave, taken = _lanes(context), set[str]()
     for call, bits in ir_ballots(context):
         if bits < wave and not reads_low_half_of_exec(context, call):
-            title = _title(bits, wave, loses_lanes(context, call, wave))
+            widened = resize_ballot(context, call, bits, wave, taken)
             users = context.function.users(call.name)
             yield Finding(
                 call,
                 _too_narrow(bits, wave),
                 related=[(user, f"this sees only {bits} lanes") for user in users],
-                fix=Fix(title, resize_ballot(context, call, bits, wave, taken)),
+                fix=Fix(f"Use a {wave}-bit ballot", widened) if widened else None,
             )
     for call, pair in half_filled_pairs(context):
         fix = Fix(_ZEROING, zero_other_element(pair))
@@ -94,8 +90,7 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
     wave, taken = _lanes(context), set[str]()
     for call, bits in generic_ballots(context):
         if bits < wave:
-            fix = Fix(_title(bits, wave, True), resize_generic_ballot(context, call, bits, wave, taken))
-            yield Finding(call, _too_narrow(bits, wave), fix=fix)
+            yield Finding(call, _too_narrow(bits, wave))
     for half in stray_high_halves(context):
         origin = f"comes from `{half.source.name.removesuffix('_hi')}_hi`" if half.source else "is undefined"
         related = [(half.mask, "the low half is made here"), (half.user, "the high half is used here")]

@@ -6,7 +6,9 @@ import re
 import pytest
 
 from tests.support.batches import assert_llvm_accepts_all
-from tests.support.snippets import after_pass, alarms, mir
+from tests.support.cases import CASES
+from tests.support.commands import llc
+from tests.support.snippets import after_pass, alarms, fixed, mir
 
 LOGIC = {
     "AND": lambda a, b: a & b,
@@ -103,3 +105,31 @@ def test_leaves_nothing_that_it_could_fix(results):
 @pytest.mark.llvm
 def test_llvm_accepts_the_results(results):
     assert_llvm_accepts_all(after for _, after in results)
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("flag", ["-start-after=virtregrewriter", "-run-pass=none"])
+def test_no_virtual_sgpr_is_added_once_sgprs_are_allocated(flag):
+    text = (
+        (CASES / "defaults" / "between-allocators.mir")
+        .read_text()
+        .replace("-start-after=virtregrewriter", flag)
+    )
+    after = after_pass("mask-branches", text)
+    assert after == fixed(text, "missing-exec-mask") != text
+    result = llc(after, "-start-after=virtregrewriter", "-verify-machineinstrs")
+    assert "s_and_b64 s[4:5], exec, vcc" in result.stdout, result.stderr
+
+
+def test_no_and_is_put_below_a_branch():
+    body = """
+        bb.0:
+          $vcc = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec
+          $vcc = S_NOT_B64 $vcc, implicit-def $scc
+          S_CBRANCH_SCC1 %bb.2, implicit $scc
+          S_CBRANCH_VCCNZ %bb.2, implicit $vcc
+        bb.1:
+        bb.2:
+          S_ENDPGM 0"""
+    after = after_pass("mask-branches", mir(body))
+    assert after.index("S_AND_B64") < after.index("S_CBRANCH_SCC1")

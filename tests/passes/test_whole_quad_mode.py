@@ -4,7 +4,7 @@ import pytest
 
 from amdgpu_ls.passes.registry import built_in_passes
 from tests.support.cases import CASES
-from tests.support.commands import assert_llvm_accepts, llc
+from tests.support.commands import assert_llvm_accepts, cli, llc
 from tests.support.snippets import after_pass, check, document, mir, unmarked
 
 NAME = "whole-quad-mode"
@@ -177,3 +177,19 @@ def test_it_says_why_it_does_not_apply(body, reason):
     opened = document(mir(body))
     (section,) = opened.source.functions()
     assert reason in built_in_passes()[NAME].why_not(opened.context(section))
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("name", [NAME, "si-wqm"])
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_assembly_is_lowered_only_once(name, level):
+    text = (
+        (CASES / "defaults" / "lowered-twice.mir")
+        .read_text()
+        .replace("-start-after", f"{level} -start-after")
+    )
+    assembly = cli("run", "--pass", name, "--assembly", "-", stdin=text).stdout
+    above, _, below = assembly.partition("s_wqm_b64")
+    assert re.search(r"s_mov_b64 s\S+, exec", above)
+    assert not re.search(r"s_wqm_b64|s_mov_b64 s\S+, exec", below)
+    assert "image_sample" in below

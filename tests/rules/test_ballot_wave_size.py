@@ -3,6 +3,7 @@ import random
 import pytest
 
 from tests.support.batches import assert_llvm_accepts_all
+from tests.support.cases import CASES
 from tests.support.commands import assert_llvm_accepts, cli, llc
 from tests.support.snippets import after_pass, alarms, check, check_fix, fixed, ir, mir
 
@@ -105,17 +106,16 @@ SOUND = {
 }
 
 NARROWS = [
-    function(f"{NARROW} {HERE}", "store i32 %votes, ptr addrspace(1) %p"),
+    function(f"{NARROW} {HERE}", "%n = call range(i32 0, 32) i32 @llvm.cttz.i32(i32 %votes, i1 true)"),
     function(f"{NARROW} {HERE}", flags="-mcpu=gfx1100 -mattr=+wavefrontsize64"),
     function(f"{NARROW} {HERE}", flags="-mcpu=gfx1100", attributes='"target-features"="+wavefrontsize64" '),
     function(
         f"%1 = tail call noundef i32 @llvm.amdgcn.ballot.i32(i1 %c), !range !{{i32 0, i32 9}} {HERE}",
-        "%2 = add i32 %1, 1",
+        "%2 = call i32 @llvm.ctpop.i32(i32 %1)",
     ),
     function(
         f"{NARROW} {HERE}", "%n = call i32 @llvm.ctpop.i32(i32 %votes)", "%all = zext nneg i32 %votes to i64"
     ),
-    mir(f"{GENERIC.format('b', 32)} {HERE}\n{USE}"),
 ]
 
 
@@ -165,7 +165,7 @@ def random_ballots(seed):
     rng, lines = random.Random(seed), []
     for number in range(1, 25):
         name = rng.choice([f"%{number}", f"%v{number}", f'%"a vote {number}"'])
-        bits, vote = rng.choice([16, 32, 64, 64]), rng.choice(["%c", "true", "false"])
+        bits, vote = rng.choice([32, 64, 64]), rng.choice(["%c", "true", "false"])
         lines.append(
             f"{name} = {rng.choice(['', 'tail '])}call i{bits} @llvm.amdgcn.ballot.i{bits}(i1 {vote})"
         )
@@ -211,8 +211,58 @@ def test_half_of_exec_alone_is_too_narrow():
     check(function(f"{EXEC_LO} {HERE}", "store i32 %votes, ptr addrspace(1) %p"))
 
 
-def test_the_fix_says_where_it_drops_lanes():
-    assert "drops lanes 32 to 63" in fixed(function(NARROW, "store i32 %votes, ptr addrspace(1) %p"), CODE)
+COUNT = "%n = call i32 @llvm.ctpop.i32(i32 %votes)"
+NEED_32_LANES = {
+    "stored": ["store i32 %votes, ptr addrspace(1) %p"],
+    "one use of two": ["%any = icmp ne i32 %votes, 0", "%low = and i32 %votes, 255"],
+    "all lanes": ["%all = icmp eq i32 %votes, -1"],
+    "the top lane": ["%top = icmp slt i32 %votes, 0"],
+    "32 for no lane": ["%n = call i32 @llvm.cttz.i32(i32 %votes, i1 false)"],
+    "counted up to 32": [COUNT, "%m = zext i32 %n to i64", "%all = icmp eq i64 %m, 32"],
+    "shifted by the count": [COUNT, "%bit = shl i32 1, %n"],
+}
+
+
+@pytest.mark.parametrize("uses", NEED_32_LANES.values(), ids=NEED_32_LANES)
+def test_no_fix_unless_every_use_gets_every_lane(uses):
+    (found,) = check(function(f"{NARROW} {HERE}", *uses))
+    assert found.fix is None
+
+
+def test_no_fix_cuts_a_generic_ballot():
+    (found,) = check(mir(f"{GENERIC.format('b', 32)} {HERE}\n{USE}"))
+    assert found.fix is None
+    narrower = wave32(GENERIC.format("b", 16), USE)
+    assert after_pass("lower-ballot", narrower) == narrower
+
+
+@pytest.mark.parametrize(
+    ("narrow", "wide"),
+    [("ugt i32 %votes, 0", "ne"), ("ult i32 %votes, 1", "eq"), ("ult i32 0, %votes", "ne"), ("uge i32 0, %votes", "eq")],
+)  # fmt: skip
+def test_each_way_to_ask_for_any_lane_gets_every_lane(narrow, wide):
+    check_fix(
+        function(f"{NARROW} {HERE}", f"%a = icmp {narrow}"), function(WIDE, f"%a = icmp {wide} i64 %votes, 0")
+    )
+
+
+def test_the_cases_lose_no_vote():
+    any_lane, first = (
+        (CASES / "defaults" / f"narrow-ballot-{name}.ll").read_text() for name in ("any", "first")
+    )
+    assert "%any = icmp ne i64 %votes, 0" in fixed(any_lane, CODE)
+    assert [found.fix for found in alarms(first)] == [None]
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize(
+    "record",
+    ["#dbg_value(i32 %votes, !{}, !DIExpression(), !{})", "call void @llvm.dbg.value(metadata i32 %votes, metadata !{}, metadata !DIExpression())"],
+)  # fmt: skip
+def test_debug_information_keeps_its_type(record):
+    after = fixed(function(NARROW, record, "%any = icmp ne i32 %votes, 0"), CODE)
+    assert "icmp ne i64 %votes.wave64, 0" in after
+    assert_llvm_accepts(after)
 
 
 @pytest.mark.llvm
@@ -221,7 +271,6 @@ def test_what_replaces_a_declared_intrinsic_is_declared_once():
     declared = "declare i32 @llvm.amdgcn.ballot.i32(i1)\ndeclare i32 @llvm.cttz.i32(i32, i1)\n"
     widened = fixed(function(NARROW, first) + declared, CODE)
     assert "declare i64 @llvm.amdgcn.ballot.i64(i1)\ndeclare i64 @llvm.cttz.i64(i64, i1)\n" in widened
-    assert "drops" not in widened
     assert "declare" not in fixed(function(NARROW, first), CODE)
 
     one = function(WIDE, WIDE.replace("votes", "again"), flags="-mcpu=gfx1030")

@@ -102,8 +102,11 @@ class Transformer:
         return self._text(self._run("opt", excerpt, []))
 
     def assembly(self, excerpt: Excerpt, stage: Stage) -> Output:
-        flags = resume_flags(self.configuration, stage)
-        return Output(self._text(self._run("llc", excerpt, flags)), None)
+        return Output(self.compiled(excerpt, resume_flags(self.configuration, stage)), None)
+
+    def compiled(self, excerpt: Excerpt, flags: list[str]) -> str:
+        """`flags` say where llc starts and stops."""
+        return self._text(self._run("llc", excerpt, flags))
 
     def run_line(self, excerpt: Excerpt) -> Output:
         configuration = self.configuration

@@ -7,6 +7,7 @@ from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.fixes.hoisting import hoist
+from amdgpu_ls.passes.instruction_edits import local_uses
 from amdgpu_ls.passes.rewrite import Rewrite
 
 
@@ -21,11 +22,7 @@ def put_first_in_ir(context: IrContext, init: Initialisation[IrInstruction]) -> 
     if call.name.isdigit():
         if not call.form.is_named or "whole.wave" in function.values:
             return None
-        mentions = (use for user in function.users(call.name) for use in user.operands)
-        for place in (
-            call.name_span,
-            *(use.span for use in mentions if use.is_local and use.name == call.name),
-        ):
+        for place in (call.name_span, *local_uses(function, call.name)):
             rewrite.replace(place, "%whole.wave")
     rewrite.move(call, top[0])
     return rewrite

@@ -1,6 +1,5 @@
 """Moves scalar instructions to the top of their block, with what computes their operands."""
 
-import re
 from collections.abc import Sequence
 
 from amdgpu_ls.analysis.banks import is_vector
@@ -9,7 +8,7 @@ from amdgpu_ls.analysis.register_flow import SCC, register_flow
 from amdgpu_ls.analysis.spill_places import LANE_READS
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.passes.instruction_edits import drop_term
+from amdgpu_ls.passes.instruction_edits import drop_kill, drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import is_scc_live
 from amdgpu_ls.syntax.mir.operand import Operand
@@ -36,7 +35,7 @@ def hoist(context: MirContext, group: Sequence[MirInstruction], above: MirInstru
     for instruction in moved:
         for index, operand in enumerate(instruction.operands):
             if operand.is_killed and any(_shares(operand, each.uses) for each in crossed):
-                rewrite.replace(instruction.operand_span(index), re.sub(r"killed\s+", "", operand.text))
+                drop_kill(rewrite, instruction, index)
         if instruction.is_term_variant:
             drop_term(rewrite, instruction)
         rewrite.move(instruction, crossed[-1])

@@ -4,7 +4,7 @@ from amdgpu_ls.analysis.masks.ballots import generic_ballots, half_filled_pairs,
 from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
 from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.passes.lower_ballot.ir import resize_ballot, zero_other_element
-from amdgpu_ls.passes.lower_ballot.mir import resize_generic_ballot, zero_high_half
+from amdgpu_ls.passes.lower_ballot.mir import narrow_generic_ballot, zero_high_half
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 
@@ -13,7 +13,9 @@ def _run_ir(context: IrContext) -> Rewrite:
     rewrite, taken = Rewrite(), set[str]()
     for call, bits in ir_ballots(context):
         if bits != 32:
-            rewrite.extend(resize_ballot(context, call, bits, 32, taken))
+            if (resized := resize_ballot(context, call, bits, 32, taken)) is None:
+                raise NotApplicable(_too_narrow(bits))
+            rewrite.extend(resized)
     for _, pair in half_filled_pairs(context):
         rewrite.extend(zero_other_element(pair))
     return rewrite
@@ -22,13 +24,19 @@ def _run_ir(context: IrContext) -> Rewrite:
 def _run_mir(context: MirContext) -> Rewrite:
     rewrite, taken = Rewrite(), set[str]()
     for call, bits in generic_ballots(context):
-        if bits != 32:
-            rewrite.extend(resize_generic_ballot(context, call, bits, 32, taken))
+        if bits < 32:
+            raise NotApplicable(_too_narrow(bits))
+        if bits > 32:
+            rewrite.extend(narrow_generic_ballot(context, call, bits, taken))
     for half in stray_high_halves(context):
         if (zeroed := zero_high_half(context, half, taken)) is None:
             raise NotApplicable(f"no register is free to hold the zero that `{half.at.name}` needs")
         rewrite.extend(zeroed)
     return rewrite
+
+
+def _too_narrow(bits: int) -> str:
+    return f"the code that uses a {bits}-bit ballot has no room for all 32 lanes"
 
 
 def _obstacle(context: AnyContext) -> str | None:

@@ -7,20 +7,26 @@ from amdgpu_ls.analysis.masks.ballots import BALLOT
 from amdgpu_ls.model.context import IrContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.module import Module
+from amdgpu_ls.passes.instruction_edits import local_uses
+from amdgpu_ls.passes.lower_ballot.widening import real_users, takes_any_width, zero_test
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.text.span import Span
 
 _RANGE = re.compile(r",\s*!range\s+!(?:\d+|\{[^}]*\})")
 
 
-def resize_ballot(context: IrContext, call: IrInstruction, bits: int, wave: int, taken: set[str]) -> Rewrite:
-    """The old name stays, as a cast of the new ballot. Users that can take a wider mask get all of it."""
+def resize_ballot(
+    context: IrContext, call: IrInstruction, bits: int, wave: int, taken: set[str]
+) -> Rewrite | None:
+    """A wide one becomes a cast of the new ballot. A narrow one's users get all of it, or else it is None."""
     assert call.callee
-    rewrite = Rewrite()
+    function, rewrite = context.function, Rewrite()
     rewrite.because(call, f"the wave has {wave} lanes")
-    users = context.function.users(call.name)
-    widened = [user for user in users if bits < wave and _takes_any_width(user, wave)]
-    keeps_cast = len(widened) < len(users) or bits > wave
+    widened = real_users(function, call.name) if bits < wave else []
+    if function.problems or not all(takes_any_width(function, user, bits, wave) for user in widened):
+        return None
+    # What else names it is debug information, which describes a variable of the old width.
+    keeps_cast = bits > wave or len(local_uses(function, call.name)) > len(widened)
     old = call.text.partition("=")[0].strip() if call.form.is_named else f"%{call.name}"
     new = _fresh(context, call, f"wave{wave}", taken) if keeps_cast else old
     tail = "".join(f"{flag} " for flag in call.flags if flag in ("tail", "notail"))
@@ -30,17 +36,11 @@ def resize_ballot(context: IrContext, call: IrInstruction, bits: int, wave: int,
     if stale := _RANGE.search(call.cut.text):
         rewrite.replace(call.cut.span_of(*stale.span()), "")
     if keeps_cast:
-        cast = f"{old} = {'zext' if bits > wave else 'trunc'} i{wave} {new} to i{bits}"
-        if bits < wave and _ends_its_line(context, call):
-            cast += f" ; this drops lanes {bits} to {wave - 1}"
-        rewrite.insert_after(call, cast)
+        cast = "zext" if bits > wave else "trunc"
+        rewrite.insert_after(call, f"{old} = {cast} i{wave} {new} to i{bits}")
     for user in widened:
         _widen(context, user, new, wave, rewrite, taken)
     return rewrite
-
-
-def _ends_its_line(context: IrContext, call: IrInstruction) -> bool:
-    return not context.function.lines[call.span.end_line][call.span.end_column :].strip()
 
 
 def _declare_like(
@@ -48,12 +48,7 @@ def _declare_like(
 ) -> None:
     """A file that declares its intrinsics may be for an LLVM that needs it, as those before 20 do."""
     module = context.module
-    is_whole = not context.function.problems
-    if (
-        is_whole
-        and module.ask(Module.defines, f"@{old.callee_name}")
-        and not module.ask(Module.defines, symbol)
-    ):
+    if module.ask(Module.defines, f"@{old.callee_name}") and not module.ask(Module.defines, symbol):
         rewrite.declare(f"{result} {symbol}({parameters})")
 
 
@@ -64,21 +59,6 @@ def zero_other_element(pair: IrInstruction) -> Rewrite:
     return rewrite
 
 
-def loses_lanes(context: IrContext, call: IrInstruction, wave: int) -> bool:
-    return not all(_takes_any_width(user, wave) for user in context.function.users(call.name))
-
-
-def _takes_any_width(user: IrInstruction, wave: int) -> bool:
-    """Any lane, no lane, how many lanes, the first lane, and the mask at the wave's width."""
-    if not user.form.is_named:
-        return False
-    if user.opcode == "icmp":
-        return user.flags[-1] in ("eq", "ne") and any(operand.integer == 0 for operand in user.operands)
-    return user.callee_name.startswith(("llvm.ctpop.", "llvm.cttz.")) or (
-        user.opcode == "zext" and user.type == f"i{wave}"
-    )
-
-
 def _widen(
     context: IrContext, user: IrInstruction, mask: str, wave: int, rewrite: Rewrite, taken: set[str]
 ) -> None:
@@ -86,7 +66,7 @@ def _widen(
     last = user.operands[-1].span
     if user.opcode == "icmp":
         rewrite.replace(
-            Span(*user.span.start, *last.end), f"{name} = icmp {user.flags[-1]} i{wave} {mask}, 0"
+            Span(*user.span.start, *last.end), f"{name} = icmp {zero_test(user)} i{wave} {mask}, 0"
         )
     elif user.opcode == "zext":
         rewrite.replace(Span(*user.span.start, *last.end), f"{name} = bitcast i{wave} {mask}")

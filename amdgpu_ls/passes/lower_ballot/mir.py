@@ -15,22 +15,18 @@ from amdgpu_ls.text.span import Span
 _SAME_ON_32_BITS = ("S_BCNT1_I32_B64", "S_FF1_I32_B64")
 
 
-def resize_generic_ballot(
-    context: MirContext, call: MirInstruction, bits: int, wave: int, taken: set[str]
-) -> Rewrite:
+def narrow_generic_ballot(context: MirContext, call: MirInstruction, bits: int, taken: set[str]) -> Rewrite:
     rewrite, result = Rewrite(), call.operands[0]
-    rewrite.because(call, f"the wave has {wave} lanes")
+    rewrite.because(call, "the wave has 32 lanes")
     bank = _bank(context, result)
-    mask = context.function.fresh_register(f"wave{wave}", taken)
-    rewrite.replace(call.operand_span(0), f"{mask}:{bank}(s{wave})")
-    if bits == 2 * wave:
+    mask = context.function.fresh_register("wave32", taken)
+    rewrite.replace(call.operand_span(0), f"{mask}:{bank}(s32)")
+    if bits == 64:
         zero = context.function.fresh_register("zero", taken)
         rewrite.insert_after(call, f"{zero}:{bank}(s32) = G_CONSTANT i32 0")
         rewrite.insert_after(call, f"{result.text} = G_MERGE_VALUES {mask}(s32), {zero}(s32)")
     else:
-        rewrite.insert_after(
-            call, f"{result.text} = {'G_ZEXT' if bits > wave else 'G_TRUNC'} {mask}(s{wave})"
-        )
+        rewrite.insert_after(call, f"{result.text} = G_ZEXT {mask}(s32)")
     return rewrite
 
 

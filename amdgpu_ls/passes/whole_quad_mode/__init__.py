@@ -1,6 +1,6 @@
 """Lowers lane modes: everything that llc's `si-wqm` lowers, as edits that keep the rest of the text."""
 
-from amdgpu_ls.analysis.wqm.mir_code import PSEUDOS, has_lowered_forms, may_seed_modes
+from amdgpu_ls.analysis.wqm.mir_code import PSEUDOS, has_lowered_forms, is_lowered, may_seed_modes
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.registry import NotApplicable, Pass
@@ -20,7 +20,9 @@ def _obstacle(context: AnyContext) -> str | None:
 
 
 def _has_work(context: AnyContext) -> bool:
-    return is_mir(context) and (not context.function.opcodes.isdisjoint(PSEUDOS) or may_seed_modes(context))
+    if not is_mir(context) or is_lowered(context):
+        return False
+    return not context.function.opcodes.isdisjoint(PSEUDOS) or may_seed_modes(context)
 
 
 def _run(context: MirContext) -> Rewrite:

@@ -83,7 +83,10 @@ def _phis(block: IrBlock, edges: _Edges) -> Iterator[Finding]:
         if instruction.opcode != "phi":
             first_other = first_other or instruction
         elif first_other:
-            yield late_phi(instruction, first_other)
+            passed = block.instructions[first_other.index : instruction.index]
+            # The numbers of values must rise.
+            can_move = not (instruction.name.isdigit() and any(each.name.isdigit() for each in passed))
+            yield late_phi(instruction, first_other, can_move=can_move)
         else:
             yield from _phi(instruction, edges)
 

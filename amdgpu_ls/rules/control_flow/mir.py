@@ -7,6 +7,7 @@ from amdgpu_ls.isa.waits import is_wait
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.mir.function import MirBlock, MirFunction
 from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.passes.instruction_edits import drop_kill
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.control_flow.phis import Entry, late_phi, mismatches
 from amdgpu_ls.rules.control_flow.successors import successor_faults
@@ -70,7 +71,7 @@ def _after_terminator(block: MirBlock) -> Iterator[Finding]:
 
 
 def _hoisting(late: MirInstruction, passed: Sequence[MirInstruction]) -> Fix | None:
-    """Safe if it runs on the same paths afterwards, and shares no written register with what it passes."""
+    """Only if it passes no conditional branch, and shares no written register with what it passes."""
     if late.name == "BUNDLE" or late.opcode.has_side_effects or late.opcode.is_call:
         return None
     for other in passed:
@@ -78,6 +79,9 @@ def _hoisting(late: MirInstruction, passed: Sequence[MirInstruction]) -> Fix | N
         if not is_on_every_path or _conflict(late, other) or _conflict(other, late):
             return None
     rewrite = Rewrite()
+    for index, operand in enumerate(late.operands):
+        if operand.is_killed and any(use.overlaps(operand.parts) for other in passed for use in other.uses):
+            drop_kill(rewrite, late, index)
     rewrite.move(late, passed[0])
     return Fix("Move it above the first terminator", rewrite)
 

@@ -47,14 +47,14 @@ def mismatches(
         yield Finding(phi, f"this phi has no value for {names}", related=related)
 
 
-def late_phi(phi: Inst, first_other: Inst) -> Finding:
+def late_phi(phi: Inst, first_other: Inst, *, can_move: bool = True) -> Finding:
     rewrite = Rewrite()
     rewrite.move(phi, first_other)
     return Finding(
         phi,
         "a phi must come before the other instructions of its block",
         related=[(first_other, "the first of them")],
-        fix=Fix("Move the phi up", rewrite),
+        fix=Fix("Move the phi up", rewrite) if can_move else None,
     )
 
 

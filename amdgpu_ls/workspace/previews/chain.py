@@ -9,9 +9,11 @@ from amdgpu_ls.llvm.codegen.pass_names import known_passes, refusal, suggestion
 from amdgpu_ls.llvm.codegen.transforms import (
     Output,
     Transformer,
+    TransformError,
     UnknownPassError,
     WrongUseError,
     for_codegen,
+    resume_flags,
 )
 from amdgpu_ls.llvm.inputs.excerpt import cut
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
@@ -28,6 +30,8 @@ from amdgpu_ls.workspace.documents.functions import earliest_stage, functions_of
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.settings import Settings
 
+_LOWER_LANE_MODES = ("whole-quad-mode", "si-wqm")
+
 
 class Reason(NamedTuple):
     pass_name: str
@@ -43,15 +47,20 @@ class Chain:
         self.output = Output(text, start.snapshot.language)
         self.notes: list[str] = []
         """On passes that did not apply, or not as they were asked to."""
+        self.left_undone: list[str] = []
+        """The same, only for functions in which a built-in pass had work."""
         self.reasons: list[Reason] = []
         self.used_llvm = False
         self._start = start
         self._configuration = start.configuration
+        self._input = text
+        self._names: list[str] = []
 
     def run(self, names: Sequence[str]) -> "Chain":
         """Raises `TransformError` and `Cancelled`."""
         if refused := next(filter(None, map(refusal, names)), ""):
             raise WrongUseError(refused)
+        self._names += names
         for is_built_in, group in groupby(names, built_in_passes().__contains__):
             if is_built_in:
                 for name in group:
@@ -62,28 +71,38 @@ class Chain:
 
     def assembly(self) -> Output:
         """Of what the passes have left."""
+        place = next((at for at, name in enumerate(self._names) if name in _LOWER_LANE_MODES), None)
+        if place is not None:
+            before = Chain(self._start, self._input).run(self._names[:place])._rest()
+            if Stage.SELECTED <= before.stage < Stage.LANE_MODES_LOWERED:
+                return _compiled_around_wqm(before, self._names[place:])
+        return self._rest().assembly()
+
+    def _rest(self) -> Compilation:
         start, document = self._start, self._document()
         stage = earliest_stage(document, functions_of(document, start.function), self._configuration)
-        rest = replace(
+        return replace(
             start, snapshot=Snapshot(document.source), configuration=self._configuration, stage=stage
         )
-        return rest.assembly()
 
     def _document(self) -> Document:
         assert self.output.language
         return Document("", self.output.text, self.output.language, Settings())
 
     def _run_built_in(self, name: str) -> None:
-        document = self._document()
+        document, built_in = self._document(), built_in_passes()[name]
         sections = functions_of(document, self._start.function)
         edits: list[Edit] = []
         declared: set[str] = set()
         passed_over: dict[str, list[str]] = {}
         for section in sections:
             self._start.cancellation.check()
+            context = document.context(section, self._configuration)
             try:
-                rewrite = built_in_passes()[name].run(document.context(section, self._configuration))
+                rewrite = built_in.run(context)
             except NotApplicable as reason:
+                if built_in.has_work(context):
+                    self.left_undone.append(f"{name} does not apply to `{section.name}`: {reason}")
                 passed_over.setdefault(str(reason), []).append(section.name)
                 continue
             edits += rewrite.edits(section, declared)
@@ -133,3 +152,24 @@ class Chain:
         stage = max(self._configuration.stage or Stage.IR, stage_after(compiled_to) or Stage.IR, *reached)
         flags = tuple(tuning_flags(self._configuration))
         self._configuration = replace(self._configuration, stage=stage, flags=flags)
+
+
+def _compiled_around_wqm(before: Compilation, names: Sequence[str]) -> Output:
+    """The passes run where llc has `si-wqm`, and the first of them takes its place.
+
+    Run any earlier, llc would lower their result again, and move code across its switches of mode.
+    """
+    configuration = before.configuration
+    text = before.transformer.compiled(
+        before.excerpt, [*resume_flags(configuration, before.stage), "-stop-before=si-wqm"]
+    )
+    tuning = tuple(tuning_flags(configuration))
+    there = replace(configuration, stage=Stage.CONTROL_FLOW_LOWERED, flags=tuning)
+    # Callees are lowered too, as llc no longer does it.
+    chain = Chain(replace(before, function=None, configuration=there), text).run(names[:1])
+    if left := chain.left_undone:
+        raise TransformError(f"{left[0]}. llc cannot lower that function alone; leave it out with --function")
+    after = Chain(replace(before, configuration=there), chain.output.text).run(names[1:])._rest()
+    # `si-wqm` is attached to this pass, and skipped with it.
+    host = "twoaddressinstruction" if "-O0" in tuning else "machine-scheduler"
+    return Output(after.transformer.compiled(after.excerpt, [f"-start-after={host}"]), None)

@@ -59,9 +59,10 @@ define i32 @other(i32 %n) {
 
 NARROW_BALLOT = """\
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s -o -
-define amdgpu_cs i32 @vote(i1 %over) {
+define amdgpu_cs i64 @vote(i1 %over) {
   %votes = call i32 @llvm.amdgcn.ballot.i32(i1 %over) ; größe
-  ret i32 %votes
+  %all = zext i32 %votes to i64
+  ret i64 %all
 }
 """
 
