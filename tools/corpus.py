@@ -20,6 +20,13 @@ from amdgpu_ls.workspace.settings import Settings
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "amdgpu-ls-corpus"
 _KEPT_FLAGS = re.compile(r"-(O\d|global-isel(=\w+)?|new-reg-bank-select|amdgpu-enable-vopd=\w+)")
 _IMPLICIT_VCC_LO = re.compile(r"(implicit(?:-def)? (?:\w+ )*)\$vcc_lo\b")
+_RUN_LINE = re.compile(r"\A# RUN:.*")
+# The later the stop, the more the code looks like final code, so the last comes up most.
+_EARLY_STOPS = (
+    *("-stop-after=finalize-isel", "-stop-after=si-fix-vgpr-copies", "-stop-after=prologepilog"),
+    *("-stop-after=postrapseudos", "-stop-before=si-memory-legalizer"),
+    *["-stop-before=si-insert-waitcnts"] * 5,
+)
 _SECONDS = 60
 
 Item = TypeVar("Item")
@@ -104,6 +111,23 @@ def final_mir(path: Path) -> str | None:
         return None
     chosen = random.Random(path.name).choice(found)
     return compiled(path, chosen, "-stop-after=stack-frame-layout", "-start-after=branch-relaxation")
+
+
+def early_mir(path: Path, llc: str = "llc-22", stop: str = "") -> str | None:
+    """llc's MIR from before its wait pass, as llc prints it. The file's name chooses how it is compiled."""
+    found = amdgcn_configurations(path)
+    if not found:
+        return None
+    chance = random.Random(f"{path.name} {llc}")
+    flags = [*target_flags(chance.choice(found)), f"-O{chance.choice('00123')}"]
+    flags += chance.choice([[], [], ["-global-isel", "-global-isel-abort=2"]])
+    status, output, _ = run([llc, *flags, stop or chance.choice(_EARLY_STOPS), "-o=-"], text_of(path))
+    return None if status else output
+
+
+def without_run_line(mir: str) -> str:
+    """As llc printed it, with every line where it was."""
+    return _RUN_LINE.sub("", mir, count=1)
 
 
 def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
