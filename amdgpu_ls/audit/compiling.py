@@ -8,7 +8,7 @@ from amdgpu_ls.audit.dumps import machine_dumps_in
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.locations import LocationTable
 from amdgpu_ls.audit.states import Compilation, Input, State
-from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut, cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.failures import Failure, TroubleError, failure_of, lacks_target, trouble_of
 from amdgpu_ls.llvm.programs.process import Ending, Outcome
@@ -66,7 +66,7 @@ def compile_all(recipe: Recipe, snapshot: Snapshot, names: Sequence[str]) -> Ite
         batch = [name for name in batches.pop() if name not in broken]
         if not batch:
             continue
-        compilation = Compilation(recipe, cut(snapshot, snapshot.reachable(set(batch)) - broken))
+        compilation = Compilation(recipe, cut_to_compile(snapshot, batch, without=broken))
         outcome, compiled = compile_once(compilation, compilation.excerpt, batch)
         if status := lacks_target(recipe.llvm, outcome):
             yield from (Compiled(each.source, [], status=status) for each in compiled)
@@ -114,7 +114,9 @@ def _unexplained(compilation: Compilation, outcome: Outcome, name: str) -> Compi
     if outcome.ending is Ending.FLOODED or not recipe.run(cut(snapshot, [])).ok:
         return Compiled(Input(name, compilation), [], status=f"not audited: {failure.message}")
     if len(compilation.excerpt.functions) > 1:
-        compilation = Compilation(recipe, cut(snapshot, [name]))
+        compilation = Compilation(
+            recipe, cut_to_compile(snapshot, [name], without=snapshot.functions.keys() - {name})
+        )
         outcome, (compiled,) = compile_once(compilation, compilation.excerpt, [name])
         if outcome.ok:
             return compiled

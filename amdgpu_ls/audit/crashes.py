@@ -8,7 +8,7 @@ from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import own_line
 from amdgpu_ls.audit.states import Input
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
-from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut_to_compile
 from amdgpu_ls.llvm.programs.failures import Failure
 from amdgpu_ls.model.context import IrContext, is_ir
 from amdgpu_ls.model.stage import Stage
@@ -30,9 +30,11 @@ def is_from_verifier(failure: Failure) -> bool:
 
 
 def alone(source: Input) -> Excerpt:
-    """The function, with the callees that LLVM can compile."""
+    """The function, with those that shape its code and that LLVM can compile."""
     excerpt = source.compilation.excerpt
-    return cut(excerpt.snapshot, excerpt.snapshot.reachable({source.name}) & excerpt.functions)
+    return cut_to_compile(
+        excerpt.snapshot, [source.name], excerpt.snapshot.functions.keys() - excerpt.functions
+    )
 
 
 def failing_line(source: Input, failure: Failure) -> int | None:

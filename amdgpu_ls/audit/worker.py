@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
-from amdgpu_ls.llvm.inputs.excerpt import cut
+from amdgpu_ls.llvm.inputs.excerpt import cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.failures import TroubleError, one_line
 from amdgpu_ls.llvm.programs.process import Cancellation, Limits, run
@@ -33,7 +33,7 @@ def in_worker(
     """Calls `work` on a snapshot that has these functions. Raises `Cancelled` and `TroubleError`."""
     if threading.current_thread() is threading.main_thread():  # the command line can wait
         return work(snapshot, *arguments, **keywords)
-    excerpt = cut(snapshot, names, with_callees=True)
+    excerpt = cut_to_compile(snapshot, names)
     order = pickle.dumps((excerpt.text, excerpt.language, work, arguments, keywords))
     path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     outcome = run(

@@ -9,7 +9,7 @@ from functools import lru_cache
 from amdgpu_ls.isa.processors import processor
 from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.model.allowed_flags import is_allowed
-from amdgpu_ls.model.invocation import Invocation, invocations
+from amdgpu_ls.model.invocation import Flag, Invocation, invocations
 from amdgpu_ls.model.stage import Stage, stage_after, stage_before
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.shell_words import Command
@@ -17,6 +17,7 @@ from amdgpu_ls.syntax.shell_words import Command
 _TARGET_FLAGS = ("mtriple", "march", "mcpu", "mattr")
 _ARCH_OF_MARCH = {"x86-64": "x86_64", "x86": "i386"}
 _WAVE_SIZE = re.compile(r"[-+]?wavefrontsize(32|64)")
+_OF_CODE_OBJECT = re.compile(r"\+wavefrontsize(32|64)|[-+](xnack|sramecc)")
 _FIRST_PASS = re.compile(r"(?:[\w-]+\(|require<[^<>]*>,)*+([\w-]*)")
 _MOST_TRAITS = 3
 
@@ -53,11 +54,32 @@ class Configuration:
     """It was written as `amdgpu…`, so the file is for an LLVM after 22."""
     overrides: Overrides = Overrides()
 
+    @property
+    def declares_stage(self) -> bool:
+        """An llc that is told neither where to start nor what to run has all its passes still to come."""
+        chooses = any(flag.startswith(("-start-", "-run-pass=", "-passes=")) for flag in self.flags)
+        return self.stage is not None or (self.tool == "llc" and not chooses)
 
-def configurations(script: Script, triple: str, overrides: Overrides) -> tuple[Configuration, ...]:
-    """`triple` is the file's own."""
+
+def configurations(
+    script: Script, triple: str, overrides: Overrides, own: tuple[str, str] = ("", "")
+) -> tuple[Configuration, ...]:
+    """`triple` is the file's own, and `own` the processor and features that all its functions name."""
     return _configurations(
-        tuple(run.commands for run in script.runs), script.expected_to_fail, triple, overrides
+        tuple(run.commands for run in script.runs), script.expected_to_fail, triple, overrides, own
+    )
+
+
+def for_function(configuration: Configuration, attributes: Mapping[str, str]) -> Configuration:
+    """llc takes the processor that it names in the assembly from `-mcpu` alone, so that must be given."""
+    target, own = configuration.target, target_for(configuration, attributes)
+    if target.cpu or not own.processor:
+        return configuration
+    return replace(
+        configuration,
+        target=make_target(own.arch, own.cpu, target.mattr),
+        triple=configuration.triple or own.arch,
+        label=" ".join([own.processor.name, *configuration.label.split()[1:]]),
     )
 
 
@@ -79,13 +101,27 @@ def target_for(configuration: Configuration, attributes: Mapping[str, str]) -> T
 
 @lru_cache(maxsize=256)
 def _configurations(
-    runs: tuple[tuple[Command, ...], ...], expected_to_fail: bool, triple: str, overrides: Overrides
+    runs: tuple[tuple[Command, ...], ...],
+    expected_to_fail: bool,
+    triple: str,
+    overrides: Overrides,
+    own: tuple[str, str],
 ) -> tuple[Configuration, ...]:
     found = [invocation for commands in runs for invocation in invocations(commands)]
     # A bare `sed %s > %t` tells something only if no tool is seen to read the file.
     found = [invocation for invocation in found if invocation.tool] or found or [Invocation("")]
+    found = [each if each.values("mcpu") else _on_own_target(each, *own) for each in found]
     distinct = dict.fromkeys(_configuration(each, expected_to_fail, triple, overrides) for each in found)
     return _labelled(list(distinct))
+
+
+def _on_own_target(run: Invocation, cpu: str, features: str) -> Invocation:
+    """Of the features, only those that set the whole code object apart from the processor's usual one."""
+    if not processor(cpu):
+        return run
+    usual = f"+wavefrontsize{make_target('amdgcn', cpu).wave_size}"
+    kept = [each for each in features.split(",") if _OF_CODE_OBJECT.fullmatch(each) and each != usual]
+    return run._replace(flags=(Flag("mcpu", cpu), *(Flag("mattr", each) for each in kept), *run.flags))
 
 
 def _configuration(

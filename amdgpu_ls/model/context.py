@@ -13,6 +13,7 @@ from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.mir.reader import read_mir_function
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.model.stage import Stage, infer_stage
+from amdgpu_ls.model.stage_evidence import evidence_of, traces_in
 from amdgpu_ls.syntax.dump.sections import DumpSection
 from amdgpu_ls.syntax.section import Kind, Section
 
@@ -39,6 +40,8 @@ class FunctionContext(Generic[F]):
     """Records what is read of the rest of the file, so that results are redone only if that changes."""
     calling_convention: str
     attributes: Mapping[str, str]
+    rival_stage: Stage | None = None
+    """Where nothing declares the stage, another one at which llc would print the very same code."""
     memo: dict[object, Any] = field(default_factory=dict)
 
 
@@ -78,8 +81,23 @@ def context_of(
     if isinstance(function, IrFunction):
         return FunctionContext(function, target, Stage.IR, configuration, view, convention, attributes)
     is_virtual = bool(function.virtual_registers)
-    stage = infer_stage(function.opcodes, is_virtual, enters_wqm(function), configuration.stage)
-    return FunctionContext(function, target, stage, configuration, view, convention, attributes)
+    known, rival = configuration.stage, None
+    if not is_virtual and not configuration.declares_stage:
+        known, rival = _stages_shown(function, view)
+    stage = infer_stage(function.opcodes, is_virtual, enters_wqm(function), known)
+    return FunctionContext(function, target, stage, configuration, view, convention, attributes, rival)
+
+
+def _stages_shown(function: MirFunction, view: ModuleView) -> tuple[Stage | None, Stage | None]:
+    """The one to take, and its rival. Code that llc made is as far as the rest of its file."""
+    whole = view.ask(Module.stage_evidence) if function.is_from_llc else None
+    if whole and whole.is_past_waits:
+        evidence = whole
+    else:
+        evidence = evidence_of(traces_in(function.lines), view.ask(Module.wait_requests, function.name))
+    if evidence.is_past_waits:
+        return Stage.FINAL, None if evidence.is_padded else Stage.WAITS_INSERTED
+    return None, Stage.FINAL if whole and not whole.is_early else None
 
 
 @analysis

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.outline import Entry, outline_of
+from amdgpu_ls.model.stage_evidence import Evidence, Requests, evidence_of, pooled, requests_of, traces_of
 from amdgpu_ls.syntax.ir.cutter import Cut, Cutter
 from amdgpu_ls.syntax.ir.forms import Attributes, Definition, Header
 from amdgpu_ls.syntax.ir.lexer import NAME
@@ -78,6 +79,7 @@ class Module:
         for old, new in zip(removed, added, strict=True):
             if self._functions.get(old.name) is old:
                 self._functions[old.name] = new
+        vars(self).pop("_evidence", None)
         return self
 
     @cached_property
@@ -88,6 +90,25 @@ class Module:
     def triple(self) -> str:
         triples = (outline_of(section).triple for section in reversed(self._between_functions))
         return next((triple for triple in triples if triple is not None), "")
+
+    @cached_property
+    def shared_target(self) -> tuple[str, str]:
+        """The `"target-cpu"` that every function names, and the features that they all have; or blanks."""
+        cpu, features = "", list[str]()
+        for name in self._functions:
+            attributes = self.function_attributes(name)
+            own, listed = attributes.get("target-cpu"), attributes.get("target-features", "").split(",")
+            if not own or own != (cpu or own):
+                return "", ""
+            cpu, features = own, [each for each in features if each in listed] if cpu else listed
+        return cpu, ",".join(features)
+
+    def stage_evidence(self) -> Evidence:
+        """Of all its machine functions together."""
+        return self._evidence
+
+    def wait_requests(self, name: str) -> Requests:
+        return requests_of(self._functions[name]) if name in self._functions else Requests()
 
     def defines(self, symbol: str) -> bool:
         """With no IR at all, LLVM makes up an empty function for each machine function."""
@@ -179,6 +200,11 @@ class Module:
     @cached_property
     def _machine_functions(self) -> Counter[str]:
         return Counter([section.name for section in self._sections if section.kind is Kind.MIR_FUNCTION])
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        machine = (section for section in self._sections if section.kind is Kind.MIR_FUNCTION)
+        return pooled(evidence_of(traces_of(each), self.wait_requests(each.name)) for each in machine)
 
     @cached_property
     def _globals(self) -> dict[str, Section]:

@@ -178,6 +178,11 @@ def infer_stage(
     return min(max(start, min(reached, likely_limit)), limit)
 
 
+def last_likely_stage(opcode: str) -> Stage:
+    """After it, llc's own code has no such instruction."""
+    return min(_bounds(opcode)[1:])
+
+
 @cache
 def _bounds(opcode: str) -> tuple[Stage, Stage, Stage]:
     """The stage that an opcode shows was reached, the last at which it is likely, and the last it allows."""

@@ -61,7 +61,7 @@ body: |
 ```
 """  # noqa: E501 - a table's rows cannot be wrapped
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from amdgpu_ls.analysis.hazards.code import Code, Place, machine_code
@@ -86,6 +86,7 @@ def check(context: MirContext) -> Iterator[Finding]:
     if not (found := hazards(context)):
         return
     code = machine_code(context)
+    is_hint = context.configuration.runs_single_passes or _precedes_hazard_pass(context, found)
     for second, group in groupby(found, lambda hazard: code.instruction(hazard.second)):
         together = list(group)
         yield Finding(
@@ -93,8 +94,14 @@ def check(context: MirContext) -> Iterator[Finding]:
             ". Also, ".join(f"{_risk(code, hazard)}: {_advice(code, hazard)}" for hazard in together[:3]),
             related=dict.fromkeys(cause for hazard in together for cause in _causes(code, hazard)),
             fix=_fix(context, together),
-            severity=Severity.HINT if context.configuration.runs_single_passes else None,
+            severity=Severity.HINT if is_hint else None,
         )
+
+
+def _precedes_hazard_pass(context: MirContext, found: Sequence[Hazard]) -> bool:
+    """Where llc's pass has left no trace, one hazard is a slip, but several show that it is still to come."""
+    are_several = len({each.first for each in found}) > 1 and len({each.second for each in found}) > 1
+    return are_several and context.rival_stage is Stage.WAITS_INSERTED
 
 
 def _risk(code: Code, hazard: Hazard) -> str:

@@ -48,7 +48,22 @@ def _diagnostics(rule: Rule, context: AnyContext) -> list[Diagnostic]:
         return found + _without_processor(rule, context)
     if rule.check_ir and is_ir(context) and rule.holds_for(context):
         return _guarded(rule, partial(rule.check_ir, context), context.function.span)
-    return []
+    return _in_doubt(rule, context)
+
+
+def _in_doubt(rule: Rule, context: AnyContext) -> list[Diagnostic]:
+    rival = context.rival_stage
+    if not rival or not context.stage < rule.first_stage <= rival or not context.target.is_amdgcn:
+        return []
+    message = (
+        "waits and hazards are not checked: nothing shows that llc's wait pass has run; "
+        "if it has, say so with --stage final, or the setting `stage`"
+    )
+    return (
+        []
+        if context.configuration.runs_single_passes
+        else [not_checked(context.function, message, [rule.code])]
+    )
 
 
 def _without_processor(rule: Rule, context: AnyContext) -> list[Diagnostic]:

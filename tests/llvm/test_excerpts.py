@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from amdgpu_ls.llvm.inputs.excerpt import cut, excerpt_of
+from amdgpu_ls.llvm.inputs.excerpt import cut, cut_to_compile, excerpt_of
 from amdgpu_ls.llvm.inputs.respelling import with_old_spellings
 from amdgpu_ls.llvm.invoke import run_llvm
 from amdgpu_ls.llvm.programs.discovery import choose_llvm
@@ -81,7 +81,7 @@ def test_an_excerpt_keeps_its_lines_and_only_what_they_need():
     assert excerpt.functions == {"caller", "labelled"}
     assert "unrelated" not in excerpt.text
     assert "unreachable" in run("embedded", "opt", excerpt, "-passes=verify")
-    assert cut(snapshot, ["caller"], with_callees=True).functions == {"caller", "callee", "labelled"}
+    assert cut_to_compile(snapshot, ["caller"]).functions == {"caller", "callee", "labelled"}
 
 
 SHADER = """\

@@ -13,7 +13,7 @@ from amdgpu_ls.discovery import collect
 from amdgpu_ls.syntax.section import Kind as SectionKind
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.documents.document import Document
-from tools.corpus import final_mir, opened
+from tools.corpus import final_mir, opened, without_run_line
 
 
 class Fault(NamedTuple):
@@ -52,15 +52,18 @@ def machine_functions(document: Document) -> list[Section]:
     return [section for section in document.source.sections if section.kind is SectionKind.MIR_FUNCTION]
 
 
-def trials(path: Path, kinds: list[str], per_file: int, seed: int = 0) -> list[Trial]:
+def trials(path: Path, kinds: list[str], per_file: int, seed: int = 0, *, bare: bool = False) -> list[Trial]:
+    """With `bare`, the rules get no RUN line to tell them the processor and the stage."""
     text = final_mir(path)
     if text is None:
         return []
-    clean, found = opened(text), []
+    shown = without_run_line if bare else str
+    original, found = opened(text), []
+    clean = opened(shown(text)) if bare else original
     for kind in (all_kinds()[name] for name in kinds):
-        faults = kind.inject(clean, random.Random(f"{seed} {kind.name} {path.name}"))
+        faults = kind.inject(original, random.Random(f"{seed} {kind.name} {path.name}"))
         for fault in islice(faults, per_file):
-            caught = _alarms(opened(fault.text), fault, kind) > _alarms(clean, fault, kind)
+            caught = _alarms(opened(shown(fault.text)), fault, kind) > _alarms(clean, fault, kind)
             found.append(Trial(kind.name, path, fault._replace(text="" if caught else fault.text), caught))
     return found
 

@@ -16,14 +16,21 @@ from tools.faults import all_kinds, trials
 @click.option("--files", type=int, help="Take a sample of this many files.")
 @click.option("--per-file", default=2, show_default=True)
 @click.option("--seed", default=0, show_default=True)
+@click.option("--bare", is_flag=True, help="Leave out the RUN line, as llc does.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Write the missed faults into this folder.")
 def main(
-    corpus: Path, kinds: tuple[str, ...], files: int | None, per_file: int, seed: int, keep: Path | None
+    corpus: Path,
+    kinds: tuple[str, ...],
+    files: int | None,
+    per_file: int,
+    seed: int,
+    bare: bool,
+    keep: Path | None,
 ) -> None:
     paths = codegen_tests(corpus)
     paths = random.Random(seed).sample(paths, min(files or len(paths), len(paths)))
     names = list(kinds or all_kinds())
-    work = partial(trials, kinds=names, per_file=per_file, seed=seed)
+    work = partial(trials, kinds=names, per_file=per_file, seed=seed, bare=bare)
     results = [trial for found in in_parallel(work, paths) for trial in found]
     for number, trial in enumerate(trial for trial in results if not trial.caught):
         place = f"{trial.origin.name}: {trial.fault.function}"

@@ -67,7 +67,7 @@ def pipeline_of(
 ) -> Pipeline:
     """Compile under the configuration's tuning flags. Raises only `Cancelled`.
 
-    Cut the excerpt `with_callees`. `passes` are flags such as `-start-after=NAME`, which MIR needs.
+    Use `cut_to_compile`. `passes` are flags such as `-start-after=NAME`, which MIR needs.
     """
     plan = pass_plan(llvm, configuration)
     skipped = next((plan.skipped_by(flag) for flag in passes if flag.startswith("-start-")), ())

@@ -1,10 +1,10 @@
 """Cuts a file down to some of its functions, with every line where it was."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 
-from amdgpu_ls.llvm.inputs.snapshot import Part, Snapshot, header, mentions, mentions_in
+from amdgpu_ls.llvm.inputs.snapshot import DISCARDABLE, Part, Snapshot, header, mentions, mentions_in
 from amdgpu_ls.syntax.section import Kind, Language
 from amdgpu_ls.syntax.source import Source
 
@@ -35,10 +35,10 @@ class Excerpt:
         return replace(self, lines={**self.lines, **changed})
 
 
-def cut(snapshot: Snapshot, names: Iterable[str] | None = None, *, with_callees: bool = False) -> Excerpt:
-    """The named functions, or all. Generating code needs `with_callees`, since a stub never returns."""
+def cut(snapshot: Snapshot, names: Iterable[str] | None = None) -> Excerpt:
+    """The named functions, or all, for LLVM to read. See `cut_to_compile`."""
     whole = set(snapshot.functions if names is None else names)
-    whole, stubs = _needed(snapshot, snapshot.reachable(whole) if with_callees else whole)
+    whole, stubs = _needed(snapshot, whole)
     lines: dict[int, str] = {}
     for part in (*snapshot.module_parts, *(part for name in whole for part in snapshot.functions[name])):
         lines |= part.code_by_line()
@@ -48,6 +48,32 @@ def cut(snapshot: Snapshot, names: Iterable[str] | None = None, *, with_callees:
     if len(whole) < len(snapshot.functions):
         _drop_use_list_orders(lines)
     return Excerpt(snapshot, lines, frozenset(whole))
+
+
+def cut_to_compile(
+    snapshot: Snapshot, names: Iterable[str] | None, without: Set[str] = frozenset()
+) -> Excerpt:
+    """With the functions that shape their code, but for those in `without`. A stub would never return.
+
+    A named function that llc would throw away, as unused or inlined, loses the linkage that allows that.
+    """
+    if names is None:
+        return cut(snapshot)
+    names = set(names)
+    excerpt = cut(snapshot, snapshot.compiled_with(names) - without)
+    exposed = {}
+    for name in filter(snapshot.is_discardable, names & excerpt.functions):
+        row = snapshot.functions[name][0].file_line(0)
+        if (linkage := DISCARDABLE.match(line := excerpt.lines[row])) and not _is_kept(excerpt, name):
+            exposed[row] = line[: linkage.start(1)].ljust(linkage.end(1)) + line[linkage.end(1) :]
+    return excerpt.with_lines(exposed)
+
+
+def _is_kept(excerpt: Excerpt, name: str) -> bool:
+    snapshot = excerpt.snapshot
+    callers = snapshot.reaching({name})
+    is_used = callers <= excerpt.functions and not all(map(snapshot.is_discardable, callers))
+    return is_used and "alwaysinline" not in snapshot.module.function_attributes(name)
 
 
 def excerpt_of(text: str, language: Language) -> Excerpt:

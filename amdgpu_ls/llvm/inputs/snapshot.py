@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,6 +14,10 @@ from amdgpu_ls.syntax.source import Source
 
 # These name a place inside another function, so that function's body has to stay.
 _REACHES_INSIDE = re.compile(rf"(?:blockaddress\s*\(|localrecover\(ptr)\s*@({IR_NAME})")
+DISCARDABLE = re.compile(r"\s*define\s+(internal|private|linkonce_odr|linkonce)\b")
+_LDS_VARIABLE = re.compile(
+    rf"^\s*@({IR_NAME})\s*=[^\n=]*?addrspace\(3\)\s+(?:\w+\s+)?(?:global|constant)\b", re.M
+)
 _BRACKET = re.compile(r'"[^"]*"|[(){}]')
 
 
@@ -99,16 +103,59 @@ class Snapshot:
 
     def reachable(self, names: set[str]) -> set[str]:
         """The functions, and all that they call, however indirectly."""
-        found, pending = set(names), list(names)
-        while pending:
-            new = self.callees(pending.pop()) - found
-            found |= new
-            pending += new
+        return _closure(names, self.callees)
+
+    def compiled_with(self, names: set[str]) -> set[str]:
+        """The functions, and all that shape their code.
+
+        Those are their callees; the callers of one that is private to the module, since LLVM then knows them
+        all; and the kernels that reach a user of LDS, since they decide where its variables lie.
+        """
+        private = {name for name in names if self.is_discardable(name)}
+        shaped = private.union(filter(self._uses_lds, self.reachable(names)))
+        return self.reachable(self.reaching(shaped) | names)
+
+    def reaching(self, names: set[str]) -> set[str]:
+        """The functions, and all that call them, however indirectly."""
+        return _closure(names, lambda name: self._callers.get(name, set()))
+
+    def is_discardable(self, name: str) -> bool:
+        """llc makes no code for it unless something uses it."""
+        return any(DISCARDABLE.match(header(part.section)) for part in self.functions[name])
+
+    def _uses_lds(self, name: str) -> bool:
+        sections = (part.section for part in self.functions[name])
+        return any(not self._lds_variables.isdisjoint(mentions(section).names) for section in sections)
+
+    @cached_property
+    def _callers(self) -> dict[str, set[str]]:
+        found: dict[str, set[str]] = {}
+        for name in self.functions:
+            for callee in self.callees(name):
+                found.setdefault(callee, set()).add(name)
         return found
+
+    @cached_property
+    def _lds_variables(self) -> frozenset[str]:
+        return frozenset(name for part in self.module_parts for name in _lds_variables_in(part.section))
 
     def _outlines(self, names: set[str]) -> Hashable:
         sections = (part.section for name in names for part in self.functions[name])
         return frozenset((section.name, header(section)) for section in sections)
+
+
+def _closure(names: set[str], neighbours: Callable[[str], set[str]]) -> set[str]:
+    found, pending = set(names), list(names)
+    while pending:
+        new = neighbours(pending.pop()) - found
+        found |= new
+        pending += new
+    return found
+
+
+@analysis
+def _lds_variables_in(section: Section) -> list[str]:
+    return [unquoted(name) for name in _LDS_VARIABLE.findall("\n".join(section.code.lines))]
 
 
 @analysis

@@ -91,7 +91,7 @@ class JobRun:
             cancellation.check()
             name = section.name
             if section.is_function:
-                needed = snapshot.reachable({name}) if self.job.reads_callees else {name}
+                needed = snapshot.compiled_with({name}) if self.job.reads_callees else {name}
                 for callee in needed - {name}:
                     self.watchers.setdefault(callee, set()).add(name)
                 if self.unverified.isdisjoint(needed):

@@ -1,6 +1,7 @@
 """What an edit has changed, beyond the text of the sections that it replaced."""
 
 from amdgpu_ls.model.module import header_of
+from amdgpu_ls.model.stage_evidence import traces_of
 from amdgpu_ls.syntax.run_lines import lit_directives
 from amdgpu_ls.syntax.section import Kind, Language, Section
 from amdgpu_ls.syntax.source import Resplit
@@ -31,4 +32,4 @@ def _outside_view(sections: list[Section], language: Language) -> list[object]:
         header_of(section) if section.is_function and not shows_body else section.code.lines
         for section in sections
         if section.is_ir
-    ] + [section.name for section in sections if section.kind is Kind.MIR_FUNCTION]
+    ] + [(section.name, traces_of(section)) for section in sections if section.kind is Kind.MIR_FUNCTION]

@@ -212,7 +212,9 @@ class Document:
         return []
 
     def _configure(self) -> None:
-        self.configurations = configurations(self._script, self.module.triple, self.settings.overrides())
+        self.configurations = configurations(
+            self._script, self.module.triple, self.settings.overrides(), self.module.shared_target
+        )
         checked = self.configurations if self._every_configuration else (self.configuration,)
         if checked != self.checked_configurations:
             self.checked_configurations = checked

@@ -15,7 +15,7 @@ from amdgpu_ls.llvm.codegen.transforms import (
     for_codegen,
     resume_flags,
 )
-from amdgpu_ls.llvm.inputs.excerpt import cut
+from amdgpu_ls.llvm.inputs.excerpt import cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.invoke import tuning_flags
 from amdgpu_ls.model.allowed_flags import is_allowed
@@ -127,7 +127,7 @@ class Chain:
                 raise WrongUseError(f"`{unknown[0]}` is no built-in pass{advice or f'; {error}'}") from error
             raise WrongUseError(f"`{names[0]}` is one of LLVM's passes; {error}") from error
         chosen = None if function is None else [section.name for section in functions_of(document, function)]
-        excerpt = cut(Snapshot(document.source), chosen, with_callees=True)
+        excerpt = cut_to_compile(Snapshot(document.source), chosen)
         try:
             output = Transformer(llvm, self._configuration, self._start.cancellation).passes(excerpt, names)
         except UnknownPassError as error:

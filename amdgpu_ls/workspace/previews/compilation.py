@@ -16,11 +16,11 @@ from amdgpu_ls.llvm.codegen.transforms import (
     for_codegen,
     resume_flags,
 )
-from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
-from amdgpu_ls.model.configuration import Configuration, without_overruled
+from amdgpu_ls.model.configuration import Configuration, for_function, without_overruled
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.nearest import nearest
 from amdgpu_ls.text.wording import did_you_mean
@@ -51,6 +51,7 @@ class Compilation:
     def of(cls, document: Document, function: str | None, label: str = "") -> "Compilation":
         """`label` names one of the document's configurations, in place of the chosen one."""
         configuration = next((c for c in document.configurations if c.label == label), document.configuration)
+        configuration = for_function(configuration, document.module.function_attributes(function or ""))
         stage = earliest_stage(document, functions_of(document, function), configuration)
         return cls(Snapshot(document.source), function, configuration, stage, document.settings.llvm)
 
@@ -60,7 +61,7 @@ class Compilation:
 
     @property
     def excerpt(self) -> Excerpt:
-        return cut(self.snapshot, None if self.function is None else [self.function], with_callees=True)
+        return cut_to_compile(self.snapshot, None if self.function is None else [self.function])
 
     @property
     def transformer(self) -> Transformer:
@@ -123,7 +124,7 @@ class Compilation:
     def kept(self, what: Hashable, work: Callable[[], Result]) -> Result:
         if self.function is None:
             return work()
-        code = self.snapshot.key(self.function, self.snapshot.reachable({self.function}))
+        code = self.snapshot.key(self.function, self.snapshot.compiled_with({self.function}))
         key = what, self.llvm, self.configuration, self.stage, code
         with _lock:
             if key in _kept:

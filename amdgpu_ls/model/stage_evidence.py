@@ -1,0 +1,116 @@
+"""What machine code shows of llc's last passes, where no RUN line or banner says how far it has come.
+
+MIR does not record its stage. But before `si-insert-waitcnts`, the only counter waits are soft ones and those
+that the program asked for, so any other shows that the pass has run. One run of llc stops all its functions
+at the same pass, so one that shows nothing is as far as the others.
+
+This reads text, so that a file's other functions need not be parsed.
+"""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.stage import Stage, last_likely_stage
+from amdgpu_ls.syntax.section import Section
+
+_INSTRUCTION = re.compile(r"^[ \t]++(?:[^=\n\"]*+= ++)?(?:[a-z][-\w]*+ ++)*+([A-Z]\w++)(.*)", re.MULTILINE)
+_VIRTUAL_DEF = re.compile(r"^[ \t]++(?:[a-z-]++ ++)*+%", re.MULTILINE)
+_COUNTER_WAIT = re.compile(r"S_WAITCNT(?:_[A-Z]+CNT)?|S_WAIT_\w+CNT")
+_ONLY_AFTER_WAITS = frozenset({"S_CLAUSE", "S_DELAY_ALU"})
+_PADDING = frozenset({"S_NOP", "V_NOP_e32", "S_WAITCNT_DEPCTR", "S_DELAY_ALU"})
+# Before LLVM 18 the memory legalizer's waits were not soft. No field came with 18, but this one did with 20.
+_HAS_SOFT_WAITS = re.compile(r"^noPhis:", re.MULTILINE)
+_PART_OF_FENCE = re.compile(r"BUFFER_(?:WB|INV|GL\d)\w*|S_BARRIER")
+_ORDERED_ACCESS = re.compile(r"::.*\b(?:volatile|acquire|release|acq_rel|seq_cst)\b")
+_FENCE = re.compile(r"^\s*fence\b", re.MULTILINE)
+_WAIT_INTRINSIC = re.compile(r"@llvm\.amdgcn\.s\.wait(?:cnt|\.\w+cnt)\b")
+_COPIES_OF_A_REQUEST = 2
+"""Tail duplication may copy a wait, and a fence that both releases and acquires has two."""
+
+
+class Traces(NamedTuple):
+    """Of one machine function."""
+
+    is_early: bool = False
+    """It has something that is gone by the time of the wait pass."""
+    waits: int = 0
+    """The places with a wait that no neighbouring instruction accounts for."""
+    is_late: bool = False
+    """It has something that only comes after the wait pass."""
+    is_padded: bool = False
+    has_soft_waits: bool = False
+    """Its LLVM is known to make the waits of fences and ordered accesses soft."""
+
+
+class Requests(NamedTuple):
+    """What a function's IR has that becomes a wait before the wait pass."""
+
+    waits: int = 0
+    fences: int = 0
+
+
+class Evidence(NamedTuple):
+    is_early: bool = False
+    has_waits: bool = False
+    is_padded: bool = False
+    """It has what the hazard pass, or a later one, adds. Alone that shows nothing: people write it too."""
+
+    @property
+    def is_past_waits(self) -> bool:
+        return self.has_waits and not self.is_early
+
+
+def evidence_of(traces: Traces, requests: Requests) -> Evidence:
+    requested = requests.waits + (0 if traces.has_soft_waits else requests.fences)
+    has_waits = traces.is_late or traces.waits > requested * _COPIES_OF_A_REQUEST
+    return Evidence(traces.is_early, has_waits, traces.is_padded)
+
+
+def pooled(functions: Iterable[Evidence]) -> Evidence:
+    return Evidence(*map(any, zip(*functions, strict=True)))
+
+
+@analysis
+def requests_of(ir: Section) -> Requests:
+    text = "\n".join(ir.code.lines)
+    return Requests(len(_WAIT_INTRINSIC.findall(text)), len(_FENCE.findall(text)))
+
+
+@analysis
+def traces_of(section: Section) -> Traces:
+    return traces_in(section.code.lines)
+
+
+def traces_in(lines: Sequence[str]) -> Traces:
+    fields, _, body = "\n".join(lines).partition("body:")
+    if _VIRTUAL_DEF.search(body):
+        return Traces(is_early=True)
+    code = [each for each in _INSTRUCTION.findall(body) if not each[0].startswith(("DBG_", "CFI_"))]
+    opcodes = {name for name, _ in code}
+    if any(last_likely_stage(name) < Stage.WAITS_INSERTED for name in opcodes):
+        return Traces(is_early=True)
+    is_soft = bool(_HAS_SOFT_WAITS.search(fields))
+    waits = sum(
+        not above.startswith("DS_GWS_") and (is_soft or not (_orders_memory(above) or _orders_memory(below)))
+        for above, below in _around_waits(code)
+    )
+    is_late, is_padded = (not opcodes.isdisjoint(kind) for kind in (_ONLY_AFTER_WAITS, _PADDING))
+    return Traces(False, waits, is_late, is_padded, is_soft)
+
+
+def _around_waits(code: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+    """The instructions above and below each run of waits. Selection puts one after every GWS operation."""
+    above, has_waited = "", False
+    for name, operands in [*code, ("", "")]:
+        if name.startswith("S_WAIT") and _COUNTER_WAIT.fullmatch(name):
+            has_waited = True
+            continue
+        if has_waited:
+            yield above, name + operands
+        above, has_waited = name + operands, False
+
+
+def _orders_memory(instruction: str) -> bool:
+    return bool(_PART_OF_FENCE.match(instruction) or _ORDERED_ACCESS.search(instruction))
