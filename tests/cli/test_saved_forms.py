@@ -37,7 +37,7 @@ FORMS = {
         r"([;#]) (RUN: \S+)(.*)\n[;#].*", r"\1 \2 \\\n\1 RUN: \3", text, count=1
     ),
 }
-FIXABLE = ["core/missing-exec-mask.mir", "core/wait-in-terminators.mir", "core/init-exec-order.ll"]
+FIXABLE = ["core/missing-exec-mask.mir", "core/wait-in-terminators.mir", "miscompiles/asm-scc-clobber.ll"]
 COMPILED = "miscompiles/permlane-sunk.ll"
 
 
