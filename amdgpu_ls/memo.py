@@ -6,7 +6,8 @@ from typing import Any, Protocol, TypeVar
 
 
 class HasMemo(Protocol):
-    memo: dict[object, Any]
+    @property
+    def memo(self) -> dict[object, Any]: ...
 
 
 Owner = TypeVar("Owner", bound=HasMemo)
@@ -14,7 +15,7 @@ Result = TypeVar("Result")
 
 
 def analysis(compute: Callable[[Owner], Result]) -> Callable[[Owner], Result]:
-    """Compute once per section, function or context, and keep the result on it."""
+    """Compute once per section, instruction, function or context, and keep the result on it."""
 
     @wraps(compute)
     def recall(owner: Owner) -> Result:

@@ -8,7 +8,7 @@ from time import process_time
 
 from amdgpu_ls.discovery import module_names
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.model.context import context_of, is_ir, is_mir, read_function
+from amdgpu_ls.model.context import FunctionText, context_of, is_ir, is_mir
 from amdgpu_ls.rules.rule import Rule, all_rules
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Position
@@ -51,7 +51,9 @@ def _axes(plan: Plan, dialect: type[Writer]) -> dict[str, tuple[Shape, Shape]]:
 
 def _costs(given: Input) -> dict[str, float]:
     """Milliseconds for one function."""
-    works: dict[str, _Work] = {"reading": lambda cursor: read_function(cursor.section)}
+    works: dict[str, _Work] = {
+        "reading": lambda cursor: FunctionText.of(cursor.section).read(cursor.context.target)
+    }
     works |= {f"`{code}`": partial(_check, rule) for code, rule in all_rules().items()}
     for name in module_names(_HOVERS):
         works[f"hover on {name.replace('_', ' ')}"] = import_module(f"{_HOVERS}.{name}").TOPIC.describe
@@ -73,7 +75,7 @@ def _cost(cursors: list[Cursor], work: _Work) -> float:
         with bulk_work():
             fresh = [
                 replace(
-                    each, context=context_of(read_function(each.section), each.configuration, each.module)
+                    each, context=context_of(FunctionText.of(each.section), each.configuration, each.module)
                 )
                 for each in cursors
             ]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES
 from amdgpu_ls.analysis.uniformity import register_divergence, uniformity
-from amdgpu_ls.model.blocks import Block
+from amdgpu_ls.blocks import Block
 from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.syntax.names import unquoted
 from tools import corpus

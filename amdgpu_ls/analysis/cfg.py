@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Generic
 
-from amdgpu_ls.model.blocks import Block, Function, Inst
+from amdgpu_ls.blocks import Block, Function, Inst
 
 
 def _depth_first_order(

@@ -5,7 +5,7 @@ from heapq import heapify, heappop, heappush
 from typing import TypeVar
 
 from amdgpu_ls.analysis.cfg import control_flow
-from amdgpu_ls.model.blocks import Block, Function, Inst
+from amdgpu_ls.blocks import Block, Function, Inst
 
 State = TypeVar("State")
 

@@ -3,8 +3,8 @@
 import re
 from functools import cache
 
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
 
 EXEC_NAMES = frozenset({"$exec", "$exec_lo", "$exec_hi"})
 _LOGIC = re.compile(
@@ -20,7 +20,7 @@ def is_exec(operand: Operand) -> bool:
     return operand.name in EXEC_NAMES
 
 
-def is_move(instruction: MirInstruction) -> bool:
+def is_move(instruction: MachineInstr) -> bool:
     return instruction.name in _PASS_MASK_ON and len(instruction.operands) > 1
 
 
@@ -31,7 +31,7 @@ def operation_of(name: str) -> str:
     return found[1] if found else ""
 
 
-def sets_exec(instruction: MirInstruction) -> bool:
+def sets_exec(instruction: MachineInstr) -> bool:
     """By what its opcode does. An `implicit-def $exec` that the opcode lacks only holds code in place."""
     operands = instruction.operands
     if operands and operands[0].is_def and not operands[0].is_implicit and is_exec(operands[0]):
@@ -39,7 +39,7 @@ def sets_exec(instruction: MirInstruction) -> bool:
     return "exec" in instruction.opcode.implicit_defs
 
 
-def writes_exec(instruction: MirInstruction) -> bool:
+def writes_exec(instruction: MachineInstr) -> bool:
     """By its operands as written, so also for inline assembly. A move's `implicit-def $exec` is no write."""
     if instruction.name == "BUNDLE":
         return False
@@ -47,28 +47,28 @@ def writes_exec(instruction: MirInstruction) -> bool:
     return any(operand.is_def and is_exec(operand) for operand in operands)
 
 
-def copies_exec(instruction: MirInstruction) -> bool:
+def copies_exec(instruction: MachineInstr) -> bool:
     return is_move(instruction) and is_exec(instruction.operands[1]) and not sets_exec(instruction)
 
 
-def saves_exec(instruction: MirInstruction) -> bool:
+def saves_exec(instruction: MachineInstr) -> bool:
     """Whether its result is exec as it was before."""
     return copies_exec(instruction) or ("_SAVEEXEC_" in instruction.name and bool(instruction.operands))
 
 
-def restores_exec(instruction: MirInstruction) -> bool:
+def restores_exec(instruction: MachineInstr) -> bool:
     return is_move(instruction) and sets_exec(instruction) and instruction.operands[1].is_register
 
 
-def masked_with(instruction: MirInstruction) -> Operand | None:
+def masked_with(instruction: MachineInstr) -> Operand | None:
     """The register that it ANDs into exec, as a switch to exact mode does."""
     if operation_of(instruction.name) != "AND" or not sets_exec(instruction):
         return None
     others = [each for each in instruction.explicit[1:] if not is_exec(each)]
-    return others[0] if len(others) == 1 and others[0].parts else None
+    return others[0] if len(others) == 1 and others[0].registers else None
 
 
-def obeys_exec(instruction: MirInstruction) -> bool:
+def obeys_exec(instruction: MachineInstr) -> bool:
     """Whether it is vector code, which does nothing in lanes that are off."""
     opcode = instruction.opcode
     if instruction.name.startswith(

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from amdgpu_ls.isa.immediates.inline_asm import asm_operand_flag
 from amdgpu_ls.isa.opcodes import UNKNOWN, Opcode, opcode_for_mnemonic
 from amdgpu_ls.isa.registers import register
+from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.machine.registers import RegUnit
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.ir.instruction import Operand as IrOperand
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand, OperandKind, Part
 from amdgpu_ls.syntax.names import unquoted
 
 _COMMENT = re.compile(r"/\*.*?(?:\*/|\Z)|(?:;|//|^[ \t]*#)[^\n]*", re.DOTALL | re.MULTILINE)
@@ -52,7 +54,7 @@ class AsmOperand:
     role: Role
     constraint: str
     """In IR the code without `=`, `&`, `*` and `~`: `s`, `{v[0:1]}`, `0`. In MIR the class, or ""."""
-    parts: tuple[Part, ...] = ()
+    parts: tuple[RegUnit, ...] = ()
     """Its registers: in IR those that the constraint names, and in MIR those of `machine`."""
     tied_to: int | None = None
     """The output that shares this input's register."""
@@ -73,7 +75,7 @@ class Assembly:
         found = _REFERENCE.search(word)
         return self.operands[int(found[1])] if found and int(found[1]) < len(self.operands) else None
 
-    def parts(self, word: str) -> tuple[Part, ...]:
+    def parts(self, word: str) -> tuple[RegUnit, ...]:
         """The registers that a word of an instruction names, directly or through `$N`."""
         operand = self.operand(word)
         return operand.parts if operand else named_registers(word)
@@ -84,7 +86,7 @@ class Assembly:
         return any(name == key for operand in written for name, _ in operand.parts)
 
 
-def read_assembly(instruction: IrInstruction | MirInstruction) -> Assembly | None:
+def read_assembly(instruction: IrInstruction | MachineInstr | DecodedInstr) -> Assembly | None:
     """None for anything but inline assembly."""
     if isinstance(instruction, IrInstruction):
         if (asm := instruction.asm) is None:
@@ -116,7 +118,7 @@ def read_instructions(text: str) -> tuple[AsmInstruction, ...]:
     return tuple(instructions)
 
 
-def named_registers(word: str) -> tuple[Part, ...]:
+def named_registers(word: str) -> tuple[RegUnit, ...]:
     """The parts of a register as assembly and constraints spell it: `v1`, `s[4:5]`, `-|v0.l|`, `vcc`."""
     bare = _DECORATED.fullmatch(word.lower())
     if not bare:
@@ -155,7 +157,7 @@ def _mir_operands(rest: tuple[Operand, ...]) -> tuple[AsmOperand, ...]:
         kind, count, tied_to, constraint = flag
         machine = rest[index + 1 : index + 1 + count]
         role = Role.CLOBBER if kind == "clobber" else Role.OUTPUT if kind.startswith("regdef") else Role.INPUT
-        parts = tuple(part for operand in machine for part in operand.parts)
+        parts = tuple(part for operand in machine for part in operand.registers)
         operands.append(AsmOperand(role, constraint, parts, tied_to, machine=machine))
         index += 1 + count
     return tuple(operands)

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.dataflow import solve_backward
 from amdgpu_ls.isa.registers import Bank, register_class
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand
 
 _NUMBERED = re.compile(r"\$([vas])gpr\d+")
 _TYPE = re.compile(r"(?:<(\d+) x )?([a-z]+)(\d+)>?")
@@ -33,7 +33,7 @@ class Peak(NamedTuple):
 
 
 @analysis
-def pressure_peaks(function: MirFunction) -> list[Peak]:
+def pressure_peaks(function: MachineFunction) -> list[Peak]:
     """For each bank that is used, vector ones first."""
     halves = _Halves(function)
     effects = {block: [halves.effect(each) for each in block.instructions] for block in function.blocks}
@@ -69,7 +69,7 @@ def _summary(effects: list[tuple[int, int]]) -> tuple[int, int]:
 class _Halves:
     """Gives each 16-bit half of a register one bit, so that a set of them is an integer."""
 
-    def __init__(self, function: MirFunction) -> None:
+    def __init__(self, function: MachineFunction) -> None:
         self._function = function
         self._places: dict[str, tuple[int, int]] = {}
         self._next = 0
@@ -77,7 +77,7 @@ class _Halves:
         self.low = {Bank.VGPR: 0, Bank.AGPR: 0, Bank.SGPR: 0}
         """The low halves of each bank."""
 
-    def effect(self, instruction: MirInstruction) -> tuple[int, int]:
+    def effect(self, instruction: MachineInstr) -> tuple[int, int]:
         """What it writes, and what it reads. A bundle's members speak for it; a phi reads on its edges."""
         written = read = 0
         for operand in () if instruction.is_debug or instruction.name == "BUNDLE" else instruction.operands:
@@ -97,7 +97,7 @@ class _Halves:
 
     def _bits(self, operand: Operand) -> int:
         bits = 0
-        for name, mask in operand.parts:
+        for name, mask in operand.registers:
             offset, whole = self._places.get(name) or self._place(name)
             bits |= (mask & whole) << offset
         return bits

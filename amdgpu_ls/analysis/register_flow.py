@@ -5,52 +5,47 @@ It trusts neither `dead`, `killed` nor `liveins`, which can be stale. Answers ar
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 
 from amdgpu_ls.isa.registers import register_class
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import WHOLE, RegUnit
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import WHOLE, Operand, Part
+from amdgpu_ls.model.context import MachineContext
 
-SCC: tuple[Part, ...] = (("$scc", 3),)
-EXEC: tuple[Part, ...] = (("$exec_lo", 3), ("$exec_hi", 3))
-VCC: tuple[Part, ...] = (("$vcc_lo", 3), ("$vcc_hi", 3))
 _KEPT_BY_CALLS = {"$exec_lo", "$exec_hi", "$mode"}
 _LOST_IN_CALLS = {"$scc", "$vcc_lo", "$vcc_hi"}
 _PLACE = attrgetter("place")
 
-Writer = MirInstruction | None
+Writer = MachineInstr | None
 """None stands for what the register held on entry to the function."""
 
 
 @dataclass(slots=True)
 class _Write:
     place: int
-    instruction: MirInstruction
+    instruction: MachineInstr
     sets: int
     ends: int
     """The halves whose earlier value does not survive. `undef %0.sub0 = …` ends more than it sets."""
 
 
 class RegisterFlow:
-    def __init__(self, function: MirFunction, wave_size: int | None) -> None:
+    def __init__(self, function: MachineFunction, wave_size: int | None) -> None:
         self._function = function
         self._is_wave32 = wave_size == 32
-        self._by_block: dict[str, dict[MirBlock, list[_Write]]] = {}
-        self._at_top: dict[tuple[MirBlock, str, int], tuple[Writer, ...]] = {}
+        self._by_block: dict[str, dict[MachineBlock, list[_Write]]] = {}
+        self._at_top: dict[tuple[MachineBlock, str, int], tuple[Writer, ...]] = {}
 
-    def parts(self, operand: Operand) -> tuple[Part, ...]:
-        """In wave32, an implicit `$vcc` or `$exec` means its low half."""
-        if self._is_wave32 and operand.is_implicit and operand.name in ("$vcc", "$exec"):
-            return operand.parts[:1]
-        return operand.parts
+    def parts(self, operand: Operand) -> tuple[RegUnit, ...]:
+        return operand.registers
 
-    def writers(self, reader: MirInstruction, operand: Operand) -> list[Writer]:
+    def writers(self, reader: MachineInstr, operand: Operand) -> list[Writer]:
         """The instructions whose result this operand may read, by any path."""
         if operand.is_undef:
             return []
@@ -58,11 +53,11 @@ class RegisterFlow:
             return self._through_phi(reader, operand)
         return self.writers_at(reader.block, reader.index, self.parts(operand))
 
-    def sole_writer(self, reader: MirInstruction, operand: Operand) -> MirInstruction | None:
+    def sole_writer(self, reader: MachineInstr, operand: Operand) -> MachineInstr | None:
         writers = self.writers(reader, operand)
         return writers[0] if len(writers) == 1 else None
 
-    def writers_at(self, block: MirBlock, index: int, parts: tuple[Part, ...]) -> list[Writer]:
+    def writers_at(self, block: MachineBlock, index: int, parts: tuple[RegUnit, ...]) -> list[Writer]:
         """The same for any register, just above `block.instructions[index]`."""
         found: dict[Writer, None] = {}
         for key, mask in parts:
@@ -79,16 +74,18 @@ class RegisterFlow:
         known = register_class(self._function.register_classes.get(key, "")) if key[0] == "%" else None
         return (1 << known.bits // 16) - 1 if known and known.bits >= 16 else WHOLE
 
-    def all_writers(self, key: str) -> list[MirInstruction]:
+    def all_writers(self, key: str) -> list[MachineInstr]:
         """Every instruction that writes a virtual register or one 32-bit part, in text order."""
         return [write.instruction for write in self._writes.get(key, ())]
 
-    def readers_from(self, block: MirBlock, index: int, parts: tuple[Part, ...]) -> Iterator[MirInstruction]:
+    def readers_from(
+        self, block: MachineBlock, index: int, parts: tuple[RegUnit, ...]
+    ) -> Iterator[MachineInstr]:
         """What may read the value that the register has just above `block.instructions[index]`."""
         for key, wanted in parts:
             naming = self._operands_naming.get(key, set())
             work = [(block, index, wanted)]
-            seen: dict[MirBlock, int] = defaultdict(int)
+            seen: dict[MachineBlock, int] = defaultdict(int)
             while work:
                 current, start, mask = work.pop()
                 code = current.instructions
@@ -107,10 +104,10 @@ class RegisterFlow:
                         seen[successor] |= fresh
                         work.append((successor, 0, fresh))
 
-    def is_live_at(self, block: MirBlock, index: int, parts: tuple[Part, ...]) -> bool:
+    def is_live_at(self, block: MachineBlock, index: int, parts: tuple[RegUnit, ...]) -> bool:
         return next(self.readers_from(block, index, parts), None) is not None
 
-    def _touched(self, operands: list[Operand], key: str) -> int:
+    def _touched(self, operands: Sequence[Operand], key: str) -> int:
         mask = 0
         for operand in operands:
             if operand.is_def or not operand.is_undef:
@@ -123,7 +120,7 @@ class RegisterFlow:
     def _operands_naming(self) -> dict[str, set[Operand]]:
         naming = defaultdict(set)
         for operand in self._function.operands:
-            for key, _ in operand.parts:
+            for key, _ in operand.registers:
                 naming[key].add(operand)
         return naming
 
@@ -139,10 +136,10 @@ class RegisterFlow:
         return dict(writes)
 
     @cached_property
-    def _calls(self) -> list[MirInstruction]:
+    def _calls(self) -> list[MachineInstr]:
         return [instruction for instruction in self._function.instructions if instruction.opcode.is_call]
 
-    def _writes_by_block(self, key: str) -> dict[MirBlock, list[_Write]]:
+    def _writes_by_block(self, key: str) -> dict[MachineBlock, list[_Write]]:
         if key not in self._by_block:
             writes = list(self._writes.get(key, ()))
             if key[0] == "$" and key not in _KEPT_BY_CALLS:  # a callee may write any of the others
@@ -154,7 +151,7 @@ class RegisterFlow:
         return self._by_block[key]
 
     def _search_block(
-        self, block: MirBlock, index: int, key: str, mask: int, found: dict[Writer, None]
+        self, block: MachineBlock, index: int, key: str, mask: int, found: dict[Writer, None]
     ) -> int:
         """Add the writers above `index`, and return the halves that come from further up."""
         writes = self._writes_by_block(key).get(block, ())
@@ -165,11 +162,11 @@ class RegisterFlow:
                 break
         return mask
 
-    def _from_predecessors(self, block: MirBlock, key: str, wanted: int) -> tuple[Writer, ...]:
+    def _from_predecessors(self, block: MachineBlock, key: str, wanted: int) -> tuple[Writer, ...]:
         if (block, key, wanted) not in self._at_top:
             found: dict[Writer, None] = {}
             work, written_in = [(block, wanted)], self._writes_by_block(key)
-            seen: dict[MirBlock, int] = defaultdict(int)
+            seen: dict[MachineBlock, int] = defaultdict(int)
             while work:
                 current, mask = work.pop()
                 if (known := self._at_top.get((current, key, mask))) is not None:
@@ -187,14 +184,16 @@ class RegisterFlow:
             self._at_top[block, key, wanted] = tuple(found)
         return self._at_top[block, key, wanted]
 
-    def _through_phi(self, phi: MirInstruction, operand: Operand) -> list[Writer]:
+    def _through_phi(self, phi: MachineInstr, operand: Operand) -> list[Writer]:
         found: dict[Writer, None] = {}
         for value, source in phi.incoming:
             if value is operand and (block := self._function.blocks_by_name.get(source.name)):
-                found.update(dict.fromkeys(self.writers_at(block, len(block.instructions), operand.parts)))
+                found.update(
+                    dict.fromkeys(self.writers_at(block, len(block.instructions), operand.registers))
+                )
         return list(found)
 
 
 @analysis
-def register_flow(context: MirContext) -> RegisterFlow:
+def register_flow(context: MachineContext) -> RegisterFlow:
     return RegisterFlow(context.function, context.target.wave_size)

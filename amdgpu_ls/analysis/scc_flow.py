@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.exec_writes import writes_exec
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, read_assembly
-from amdgpu_ls.analysis.register_flow import SCC, register_flow
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import SCC
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 
 _CARRY_READERS = ("S_ADDC_U32", "S_SUBB_U32")
@@ -25,12 +26,12 @@ _SETS_SCC = ("icmp", "fcmp", "switch", "select")
 
 
 class Clobber(NamedTuple):
-    producer: MirInstruction
-    writer: MirInstruction
-    reader: MirInstruction
+    producer: MachineInstr
+    writer: MachineInstr
+    reader: MachineInstr
 
 
-def undeclared_scc_write(instruction: IrInstruction | MirInstruction) -> AsmInstruction | None:
+def undeclared_scc_write(instruction: IrInstruction | MachineInstr) -> AsmInstruction | None:
     """In inline assembly, the first write of SCC, unless the constraints say so or the text puts SCC back."""
     if (assembly := read_assembly(instruction)) is None:
         return None
@@ -45,28 +46,28 @@ def undeclared_scc_write(instruction: IrInstruction | MirInstruction) -> AsmInst
     return None if is_restored else writers[0]
 
 
-def _scc_readers(function: MirFunction) -> list[MirInstruction]:
+def _scc_readers(function: MachineFunction) -> list[MachineInstr]:
     reads = {each for each in function.operands if each.name == "$scc" and not each.is_undef}
     readers = [each for each in function.instructions if not reads.isdisjoint(each.uses)]
     return [each for each in readers if not each.is_debug and each.name != "BUNDLE"]
 
 
-def clobbers(context: MirContext) -> Iterator[Clobber]:
+def clobbers(context: MachineContext) -> Iterator[Clobber]:
     flow = _SccFlow(context)
     for reader in _scc_readers(context.function):
         yield from islice(flow.clobbers(reader), 1)
 
 
 class _SccFlow:
-    def __init__(self, context: MirContext) -> None:
+    def __init__(self, context: MachineContext) -> None:
         self._flow = register_flow(context)
-        self._known_readers: dict[MirInstruction, list[MirInstruction]] = {}
+        self._known_readers: dict[MachineInstr, list[MachineInstr]] = {}
         # People leave `dead` and `killed` out. llc has them right in late code.
         is_from_llc = context.function.is_from_llc
         self._marks_all_dead = is_from_llc and context.stage >= Stage.ALLOCATED
         self._marks_all_killed = is_from_llc and context.stage >= Stage.MEMORY_LEGALIZED
 
-    def clobbers(self, reader: MirInstruction) -> Iterator[Clobber]:
+    def clobbers(self, reader: MachineInstr) -> Iterator[Clobber]:
         writers = self._writers(reader)
         for writer in writers:
             if not _ends_dead_wave(reader):
@@ -85,10 +86,10 @@ class _SccFlow:
 
     def _is_lost(
         self,
-        producer: MirInstruction,
-        writer: MirInstruction,
-        reader: MirInstruction,
-        rivals: list[MirInstruction],
+        producer: MachineInstr,
+        writer: MachineInstr,
+        reader: MachineInstr,
+        rivals: list[MachineInstr],
     ) -> bool:
         """`rivals` are all the writers that reach the reader."""
         is_wasted = not self._readers(producer) or self._lacks_last_reader(producer, writer, reader)
@@ -105,15 +106,13 @@ class _SccFlow:
             return self._readers(producer) in ([], [reader])
         return self._is_deliberate(producer, writer) and (is_wasted or producer in rivals)
 
-    def _lacks_last_reader(
-        self, producer: MirInstruction, writer: MirInstruction, reader: MirInstruction
-    ) -> bool:
+    def _lacks_last_reader(self, producer: MachineInstr, writer: MachineInstr, reader: MachineInstr) -> bool:
         """The `killed` that ends its life is not on any of its readers, but on one past the writer."""
         earlier = self._readers(producer)
         is_open = all(each.block is writer.block and not _kills_scc(each) for each in earlier)
         return self._marks_all_killed and is_open and _kills_scc(reader)
 
-    def _tells_if_lanes_remain(self, writer: MirInstruction) -> bool:
+    def _tells_if_lanes_remain(self, writer: MachineInstr) -> bool:
         """A branch may well test that, but not after a kill, which has its own test."""
         if not writes_exec(writer) or _is_marked_dead(writer) or writer.name.startswith(("S_WQM_", "S_OR_")):
             return False
@@ -121,12 +120,12 @@ class _SccFlow:
             _ends_dead_wave(test) for each in self._writers(writer) for test in self._readers(each)
         )
 
-    def _is_deliberate(self, producer: MirInstruction, writer: MirInstruction) -> bool:
+    def _is_deliberate(self, producer: MachineInstr, writer: MachineInstr) -> bool:
         """Whether its SCC was made for a reader. Passes add sums without marking their carry dead."""
         is_marked_live = self._marks_all_dead and producer.name not in _CARRY_WRITERS
         return _only_makes_scc(producer) or (is_marked_live and producer in self._writers(writer))
 
-    def _producers(self, writer: MirInstruction) -> Iterator[MirInstruction]:
+    def _producers(self, writer: MachineInstr) -> Iterator[MachineInstr]:
         """The earlier writers whose SCC may have been meant for a reader below this one."""
         chain = [writer]
         for later in chain:
@@ -139,44 +138,44 @@ class _SccFlow:
                 if is_incidental or (readers in ([], [later]) and not _only_makes_scc(earlier)):
                     chain.append(earlier)
 
-    def _is_incidental(self, writer: MirInstruction) -> bool:
+    def _is_incidental(self, writer: MachineInstr) -> bool:
         """It is there for its other results."""
         return (
             _is_marked_dead(writer)
             or writes_exec(writer)
             or writer.opcode.is_call
             or writer.name.startswith(("SI_", "ADJCALLSTACK", "S_WQM_"))
-            or any(flag.startswith("frame-") for flag in writer.syntax.flags)
+            or any(flag.startswith("frame-") for flag in writer.decoded.flags)
             or any(map(_ends_dead_wave, self._readers(writer)))
         )
 
-    def _writers(self, below: MirInstruction) -> list[MirInstruction]:
+    def _writers(self, below: MachineInstr) -> list[MachineInstr]:
         writers = self._flow.writers_at(below.block, below.index, SCC)
         return [each for each in writers if each and each.is_known]
 
-    def _readers(self, writer: MirInstruction) -> list[MirInstruction]:
+    def _readers(self, writer: MachineInstr) -> list[MachineInstr]:
         if writer not in self._known_readers:
             self._known_readers[writer] = list(self._flow.readers_from(writer.block, writer.index + 1, SCC))
         return self._known_readers[writer]
 
 
-def _is_mask_update(writer: MirInstruction) -> bool:
+def _is_mask_update(writer: MachineInstr) -> bool:
     return writer.name.startswith(("S_AND_B", "S_ANDN2_B"))
 
 
-def _is_marked_dead(writer: MirInstruction) -> bool:
+def _is_marked_dead(writer: MachineInstr) -> bool:
     return any(each.name == "$scc" and each.is_dead for each in writer.defs)
 
 
-def _kills_scc(reader: MirInstruction) -> bool:
+def _kills_scc(reader: MachineInstr) -> bool:
     return any(each.name == "$scc" and each.is_killed for each in reader.uses)
 
 
-def _only_makes_scc(writer: MirInstruction) -> bool:
+def _only_makes_scc(writer: MachineInstr) -> bool:
     return writer.opcode.is_salu and all(each.name == "$scc" or each.is_dead for each in writer.defs)
 
 
-def _ends_dead_wave(reader: MirInstruction) -> bool:
+def _ends_dead_wave(reader: MachineInstr) -> bool:
     """The test after a kill, as a pseudo or as a branch to a block that clears exec."""
     if reader.name != "S_CBRANCH_SCC0" or not reader.operands:
         return reader.name == "SI_EARLY_TERMINATE_SCC0"

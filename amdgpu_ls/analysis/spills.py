@@ -7,18 +7,19 @@ from functools import cached_property
 from amdgpu_ls.analysis.register_flow import RegisterFlow
 from amdgpu_ls.analysis.spill_places import LANE_READS, LANE_WRITES, slot_read, slot_written
 from amdgpu_ls.analysis.words import Read, word_in
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand, Part
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import RegUnit
 
 _HOLDER_COPIES = ("COPY", "WWM_COPY", "V_MOV_B32_e32", "V_ACCVGPR_READ_B32_e64", "V_ACCVGPR_WRITE_B32_e64")
 
 
 class Spills:
-    def __init__(self, function: MirFunction, flow: RegisterFlow) -> None:
+    def __init__(self, function: MachineFunction, flow: RegisterFlow) -> None:
         self._function, self._flow = function, flow
 
-    def sources(self, reload: MirInstruction, part: Part) -> list[Read]:
+    def sources(self, reload: MachineInstr, part: RegUnit) -> list[Read]:
         """What was put where it reads this word, on the paths where that is known."""
         operands = reload.explicit
         if not operands or (word := word_in(operands[0], part)) is None:
@@ -29,11 +30,11 @@ class Spills:
             return list(self._in_lane(reload, operands[1], operands[2].value))
         return []
 
-    def _in_lane(self, reload: MirInstruction, holder: Operand, lane: int) -> Iterator[Read]:
+    def _in_lane(self, reload: MachineInstr, holder: Operand, lane: int) -> Iterator[Read]:
         work, seen = [(reload, holder)], set()
         while work:
             below, holder = work.pop()
-            for writer in self._flow.writers_at(below.block, below.index, holder.parts):
+            for writer in self._flow.writers_at(below.block, below.index, holder.registers):
                 if writer is None or writer in seen:
                     continue
                 seen.add(writer)
@@ -48,9 +49,9 @@ class Spills:
                 elif slot_read(writer):
                     work += [(spill, spill.operands[0]) for spill in self._stores_read_by(writer)]
 
-    def _stores_read_by(self, reload: MirInstruction) -> Iterator[MirInstruction]:
+    def _stores_read_by(self, reload: MachineInstr) -> Iterator[MachineInstr]:
         stores = self._stores.get(slot_read(reload), {})
-        work, seen = [(reload.block, reload.index)], set[MirBlock]()
+        work, seen = [(reload.block, reload.index)], set[MachineBlock]()
         while work:
             block, end = work.pop()
             if above := [store for store in stores.get(block, ()) if store.index < end]:
@@ -61,8 +62,8 @@ class Spills:
             work += [(source, len(source.instructions)) for source in fresh]
 
     @cached_property
-    def _stores(self) -> dict[str, dict[MirBlock, list[MirInstruction]]]:
-        found = defaultdict[str, dict[MirBlock, list[MirInstruction]]](dict)
+    def _stores(self) -> dict[str, dict[MachineBlock, list[MachineInstr]]]:
+        found = defaultdict[str, dict[MachineBlock, list[MachineInstr]]](dict)
         for instruction in self._function.instructions:
             if slot := slot_written(instruction):
                 found[slot].setdefault(instruction.block, []).append(instruction)

@@ -3,27 +3,28 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.banks import is_physical_sgpr
 from amdgpu_ls.analysis.cfg import instructions_before
 from amdgpu_ls.analysis.exec_writes import is_exec
 from amdgpu_ls.isa.waits import Counter, hard_wait_name, is_wait
+from amdgpu_ls.machine.banks import is_physical_sgpr
+from amdgpu_ls.machine.function import MachineBlock, first_terminator
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import RegisterSet
+from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import MirContext, is_entry_point
-from amdgpu_ls.model.mir.function import MirBlock, first_terminator
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.mir.waits import wait_of
-from amdgpu_ls.syntax.mir.operand import Operand
 
 _MASK_READERS = ("V_CNDMASK", "V_DUAL_CNDMASK", "V_ADDC", "V_SUBB", "V_DIV_FMAS")
 _VALU_FIELDS = (Counter.VA_VDST, Counter.VA_SDST, Counter.VA_VCC, Counter.VA_SSRC)
 
 
 class StrayWaits(NamedTuple):
-    first_terminator: MirInstruction
+    first_terminator: MachineInstr
     """Or the head of its bundle."""
-    waits: list[MirInstruction]
+    waits: list[MachineInstr]
 
 
-def stray_waits(block: MirBlock) -> StrayWaits | None:
+def stray_waits(block: MachineBlock) -> StrayWaits | None:
     """LLVM takes a bundle as one instruction, so a wait inside one is not out of place by itself."""
     terminator = first_terminator(block)
     if terminator is None:
@@ -34,7 +35,7 @@ def stray_waits(block: MirBlock) -> StrayWaits | None:
     return StrayWaits(terminator, waits) if waits else None
 
 
-def guarded_terminators(context: MirContext, wait: MirInstruction) -> list[MirInstruction]:
+def guarded_terminators(context: MirContext, wait: MachineInstr) -> list[MachineInstr]:
     """The terminators above the wait that it waits for, so that it cannot move above them."""
     if hard_wait_name(wait.name) != "S_WAITCNT_DEPCTR":
         return []  # no terminator starts a memory operation
@@ -51,9 +52,9 @@ def guarded_terminators(context: MirContext, wait: MirInstruction) -> list[MirIn
     ]
 
 
-def is_needed_before_leaving(wait: MirInstruction, writers: Sequence[MirInstruction]) -> bool:
+def is_needed_before_leaving(wait: MachineInstr, writers: Sequence[MachineInstr]) -> bool:
     """Whether a successor would be too late: a later terminator reads what is guarded, or returns."""
-    written = tuple(part for writer in writers for operand in writer.defs for part in operand.parts)
+    written = RegisterSet(part for writer in writers for operand in writer.defs for part in operand.registers)
     returns = any(
         later.opcode.is_return and not later.name.startswith("S_ENDPGM")
         for later in wait.block.instructions[wait.index + 1 :]
@@ -61,13 +62,13 @@ def is_needed_before_leaving(wait: MirInstruction, writers: Sequence[MirInstruct
     return bool(writers) and (returns or any(use.overlaps(written) for use in scalar_reads_after(wait)))
 
 
-def scalar_reads_after(wait: MirInstruction) -> Iterator[Operand]:
+def scalar_reads_after(wait: MachineInstr) -> Iterator[Operand]:
     for later in wait.block.instructions[wait.index + 1 :]:
         if later.opcode.is_terminator and not later.name.startswith("S_ENDPGM"):
             yield from (use for use in later.uses if is_physical_sgpr(use) and not is_exec(use))
 
 
-def _starts_scalar_hazard(context: MirContext, terminator: MirInstruction) -> bool:
+def _starts_scalar_hazard(context: MirContext, terminator: MachineInstr) -> bool:
     """Whether it writes an SGPR that a VALU may still be reading, or reads exec ahead of a `V_CMPX`."""
     target = context.target
     if target.has("vcmpx-exec-war-hazard"):
@@ -76,14 +77,14 @@ def _starts_scalar_hazard(context: MirContext, terminator: MirInstruction) -> bo
     if not written:
         return False
     by_pairs = target.generation != 11
-    keys = {_pair_of(key) if by_pairs else key for operand in written for key, _ in operand.parts}
+    keys = {_pair_of(key) if by_pairs else key for operand in written for key, _ in operand.registers}
     return any(
         (_pair_of(key) if by_pairs else key) in keys
         for reader in instructions_before(terminator)
         if reader.opcode.is_valu and (by_pairs or reader.name.startswith(_MASK_READERS))
         for operand in reader.uses
         if not (operand.is_implicit and is_exec(operand))
-        for key, _ in operand.parts
+        for key, _ in operand.registers
     ) or (target.generation == 12 and _may_inherit_reads(context, written))
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.banks import bits_of
 from amdgpu_ls.analysis.exec_writes import MOVES, is_exec, writes_exec
 from amdgpu_ls.analysis.register_flow import RegisterFlow, Writer
 from amdgpu_ls.isa.registers import subregister
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand, Part
+from amdgpu_ls.machine.banks import bits_of
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import RegisterSet, RegUnit
 
 _COPIES = MOVES | {"S_MOV_B64_IMM_PSEUDO", "WQM", "SOFT_WQM", "EXIT_STRICT_WWM", "EXIT_STRICT_WQM"}
 
@@ -19,15 +20,15 @@ class Read(NamedTuple):
 
     operand: Operand
     word: int
-    block: MirBlock
+    block: MachineBlock
     place: int
 
     @classmethod
-    def by(cls, reader: MirInstruction, operand: Operand, word: int = 0) -> "Read":
+    def by(cls, reader: MachineInstr, operand: Operand, word: int = 0) -> "Read":
         return cls(operand, word, reader.block, reader.index)
 
     @property
-    def part(self) -> Part | None:
+    def part(self) -> RegUnit | None:
         return word_of(self.operand, self.word)
 
     def writers(self, flow: RegisterFlow) -> list[Writer]:
@@ -35,32 +36,32 @@ class Read(NamedTuple):
         return flow.writers_at(self.block, self.place, (part,)) if part and not self.operand.is_undef else []
 
 
-def word_of(operand: Operand, word: int) -> Part | None:
+def word_of(operand: Operand, word: int) -> RegUnit | None:
     if not operand.is_virtual:
-        return operand.parts[word] if word < len(operand.parts) else None
+        return operand.registers[word] if word < len(operand.registers) else None
     index = subregister(operand.subregister) if operand.subregister else None
     if index and word * 32 >= index.bits:
         return None
     return operand.name, 3 << 2 * word + (index.offset // 16 if index else 0)
 
 
-def word_in(operand: Operand, part: Part) -> int | None:
+def word_in(operand: Operand, part: RegUnit) -> int | None:
     """Which of the operand's words this is."""
-    if not operand.overlaps((part,)):
+    if not operand.overlaps(RegisterSet([part])):
         return None
     if not operand.is_virtual:
-        return [key for key, _ in operand.parts].index(part[0])
+        return [key for key, _ in operand.registers].index(part[0])
     index = subregister(operand.subregister) if operand.subregister else None
     return max(part[1].bit_length() - 2 - (index.offset // 16 if index else 0), 0) // 2
 
 
-def result_word(writer: MirInstruction, part: Part) -> tuple[Operand, int] | None:
+def result_word(writer: MachineInstr, part: RegUnit) -> tuple[Operand, int] | None:
     """The operand through which an instruction writes a word, and the word's place in it."""
     words = ((operand, word_in(operand, part)) for operand in writer.defs)
     return next(((operand, word) for operand, word in words if word is not None), None)
 
 
-def copied_from(function: MirFunction, writer: MirInstruction, part: Part) -> list[Read] | None:
+def copied_from(function: MachineFunction, writer: MachineInstr, part: RegUnit) -> list[Read] | None:
     """Where a word comes from, or None unless the writer only passes it on."""
     operands = writer.explicit
     word = word_in(operands[0], part) if len(operands) > 1 and operands[0].is_def else None
@@ -80,7 +81,7 @@ def copied_from(function: MirFunction, writer: MirInstruction, part: Part) -> li
     return _placed(writer, pairs, word) if writer.name == "REG_SEQUENCE" else None
 
 
-def _placed(writer: MirInstruction, pairs: list[tuple[Operand, Operand]], word: int) -> list[Read] | None:
+def _placed(writer: MachineInstr, pairs: list[tuple[Operand, Operand]], word: int) -> list[Read] | None:
     for value, name in pairs:
         if (index := subregister(name.name) if name.name else None) is None:
             return None
@@ -89,7 +90,7 @@ def _placed(writer: MirInstruction, pairs: list[tuple[Operand, Operand]], word: 
     return []
 
 
-def copied_to(function: MirFunction, reader: MirInstruction, part: Part) -> list[Part] | None:
+def copied_to(function: MachineFunction, reader: MachineInstr, part: RegUnit) -> list[RegUnit] | None:
     """Where a word goes, or None unless the reader only passes it on."""
     if not reader.defs:
         return None
@@ -103,7 +104,7 @@ def copied_to(function: MirFunction, reader: MirInstruction, part: Part) -> list
     return found
 
 
-def origins(function: MirFunction, flow: RegisterFlow, start: Read) -> Iterator[tuple[Read, Writer]]:
+def origins(function: MachineFunction, flow: RegisterFlow, start: Read) -> Iterator[tuple[Read, Writer]]:
     """What computes a word, behind any copies. None for a constant, exec, a live-in or no value at all."""
     work, seen = [start], set()
     while work:
@@ -119,8 +120,8 @@ def origins(function: MirFunction, flow: RegisterFlow, start: Read) -> Iterator[
 
 
 def consumers(
-    function: MirFunction, flow: RegisterFlow, writer: MirInstruction, part: Part
-) -> Iterator[tuple[MirInstruction, Part]]:
+    function: MachineFunction, flow: RegisterFlow, writer: MachineInstr, part: RegUnit
+) -> Iterator[tuple[MachineInstr, RegUnit]]:
     """What reads a word that is there after `writer`, behind any copies. A copy into exec is one too."""
     work, seen = [(writer, part)], {(writer, part)}
     while work:

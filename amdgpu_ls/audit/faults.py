@@ -13,6 +13,7 @@ from amdgpu_ls.audit.origins import Origins, span_of_line
 from amdgpu_ls.audit.run_rules import Sighting, sightings
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.llvm.programs.failures import Failure, one_line
+from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Related, Severity
 from amdgpu_ls.rules.llvm import refusal
@@ -82,7 +83,8 @@ def fault_of(source: Input, origins: Origins, sighting: Sighting, point: str) ->
 
 def _quoted(sighting: Sighting) -> Iterator[str]:
     """The instructions at fault, as LLVM left them. The one that the message speaks of has a mark."""
-    function, at = sighting.context.function, sighting.instruction
+    function: MachineFunction = sighting.context.function
+    at = sighting.instruction
     notes = dict([*sighting.related[: _MOST_QUOTED - 1], *([(at, "")] if at else [])])
     if (change := sighting.change) and notes.keys() <= change.matching.later.keys():
         function = change.after.function

@@ -7,10 +7,10 @@ from amdgpu_ls.analysis.changes.matching import Matching
 from amdgpu_ls.audit.locations import lines_named_in
 from amdgpu_ls.audit.run_rules import Sighting
 from amdgpu_ls.audit.states import Input, State
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.text.span import Span
 
-Lines = dict[MirInstruction, int]
+Lines = dict[MachineInstr, int]
 
 
 class Origins:
@@ -20,7 +20,7 @@ class Origins:
         self._located_twin = located_twin
         self._known: dict[State | None, Lines] = {}
 
-    def line_of(self, state: State | None, instruction: MirInstruction) -> int | None:
+    def line_of(self, state: State | None, instruction: MachineInstr) -> int | None:
         if state not in self._known:
             self._known[state] = self._lines(state)
         return self._known[state].get(instruction)
@@ -77,7 +77,7 @@ def span_of_line(source: Input, line: int | None) -> Span:
     return part.section.to_file((instruction or function).span)
 
 
-def _neighbours(instruction: MirInstruction) -> Iterator[MirInstruction]:
+def _neighbours(instruction: MachineInstr) -> Iterator[MachineInstr]:
     code = instruction.block.instructions
     yield from code[instruction.index + 1 :]
     yield from reversed(code[: instruction.index])

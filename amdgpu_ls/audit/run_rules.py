@@ -8,8 +8,8 @@ from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.analysis.inline_asm import read_assembly
 from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
 from amdgpu_ls.audit.states import Input, State
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.rule import Rule, all_rules
@@ -39,11 +39,11 @@ class Sighting(NamedTuple):
     """For a rule that reads a pair. `context` is then its earlier side."""
 
     @property
-    def instruction(self) -> MirInstruction | None:
+    def instruction(self) -> MachineInstr | None:
         return self.context.function.instruction_at(self.diagnostic.span.line)
 
     @property
-    def related(self) -> list[tuple[MirInstruction, str]]:
+    def related(self) -> list[tuple[MachineInstr, str]]:
         function = self.context.function
         return [
             (at, why) for span, why in self.diagnostic.related if (at := function.instruction_at(span.line))

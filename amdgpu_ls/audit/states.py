@@ -6,17 +6,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from amdgpu_ls.analysis.changes.matching import Names, names_in_llc
+from amdgpu_ls.analysis.changes.matching import Names
 from amdgpu_ls.audit.dumps import Listing, listing_of, without_debug_info
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.locations import LocationTable
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.llvm.inputs.snapshot import Part
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.model.context import AnyContext, MirContext, context_of, is_mir, read_function
-from amdgpu_ls.model.mir.reader import read_mir_function
+from amdgpu_ls.model.context import AnyContext, FunctionText, MirContext, context_of, is_mir
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.readers.mir.numbering import names_in_llc
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
 
@@ -48,10 +48,8 @@ class State:
         configuration = replace(self.compilation.configuration, stage=self.stage)
         written = self.source.machine_code  # passes do not make up for what its author left out
         is_from_llc = not written or written.function.is_from_llc
-        function = read_mir_function(
-            self.listing.lines, is_dump=self.listing.is_dump, is_from_llc=is_from_llc
-        )
-        context = context_of(function, configuration, self.compilation.module)
+        text = FunctionText(self.source.name, self.listing.lines, False, self.listing.is_dump, is_from_llc)
+        context = context_of(text, configuration, self.compilation.module)
         assert is_mir(context)
         return context
 
@@ -67,7 +65,7 @@ class Input:
     @cached_property
     def context(self) -> AnyContext:
         return context_of(
-            read_function(self.part.section), self.compilation.configuration, self.compilation.source_module
+            FunctionText.of(self.part.section), self.compilation.configuration, self.compilation.source_module
         )
 
     @cached_property

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.model.context import AnyContext
+from amdgpu_ls.model.context import AnyContext, is_ir, is_mir
 from amdgpu_ls.model.ir.function import IrFunction
-from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.module import Module
+from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.syntax.source import Source
 from amdgpu_ls.text.span import Position
@@ -30,7 +30,8 @@ class Cursor:
 
     @property
     def function(self) -> IrFunction | MirFunction | None:
-        return self.context.function if self.context else None
+        context = self.context
+        return context.function if context and (is_mir(context) or is_ir(context)) else None
 
     @property
     def code_above(self) -> range:

@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from amdgpu_ls.analysis.wqm import lane_modes
-from amdgpu_ls.model.blocks import Block
+from amdgpu_ls.blocks import Block
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import OperandKind
 from amdgpu_ls.syntax.section import Section
 
 _COLOURS = {"exact": "#d4edd4", "wqm": "#ffe9a8", "strict-wqm": "#f3cdf0", "strict-wwm": "#c5e8f5"}
@@ -78,7 +78,7 @@ def _edge_labels(block: Block[Any]) -> dict[str, str]:
     return {
         operand.name: each.name.removeprefix("S_CBRANCH_").lower()
         for each in block.instructions
-        if isinstance(each, MirInstruction) and each.name.startswith("S_CBRANCH_")
+        if isinstance(each, MachineInstr) and each.name.startswith("S_CBRANCH_")
         for operand in each.operands
         if operand.kind is OperandKind.BLOCK
     }

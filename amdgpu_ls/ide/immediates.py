@@ -8,9 +8,9 @@ from amdgpu_ls.ide.targets import may_be_amdgcn
 from amdgpu_ls.isa.immediates import default_value, describe, describe_argument, parameter_names
 from amdgpu_ls.isa.intrinsics import Intrinsic, intrinsic
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import OperandKind
 from amdgpu_ls.text.span import Span
 
 
@@ -28,18 +28,18 @@ class Argument(NamedTuple):
     value: int | None
 
 
-def immediates(instruction: IrInstruction | MirInstruction, target: Target) -> Iterator[Immediate]:
+def immediates(instruction: IrInstruction | MachineInstr, target: Target) -> Iterator[Immediate]:
     if not may_be_amdgcn(target):
         return
     for callee, name, span, value in arguments(instruction):
         if value is not None:
             meaning = describe_argument(callee, name, value, target)
             yield Immediate(span, name, meaning, value == default_value(name))
-    if isinstance(instruction, MirInstruction):
+    if isinstance(instruction, MachineInstr):
         yield from _operands(instruction, target)
 
 
-def arguments(instruction: IrInstruction | MirInstruction) -> Sequence[Argument]:
+def arguments(instruction: IrInstruction | MachineInstr) -> Sequence[Argument]:
     """Of a call to an intrinsic whose parameters have names. Another LLVM may give it other parameters."""
     if isinstance(instruction, IrInstruction):
         callee = instruction.intrinsic
@@ -54,11 +54,11 @@ def arguments(instruction: IrInstruction | MirInstruction) -> Sequence[Argument]
     return [Argument(callee, name, *each) for name, each in zip(names, given, strict=True)]
 
 
-def _values(instruction: MirInstruction) -> list[int | None]:
+def _values(instruction: MachineInstr) -> list[int | None]:
     return [each.value if each.kind is OperandKind.IMMEDIATE else None for each in instruction.operands]
 
 
-def _operands(instruction: MirInstruction, target: Target) -> Iterator[Immediate]:
+def _operands(instruction: MachineInstr, target: Target) -> Iterator[Immediate]:
     values, opcode = _values(instruction), instruction.opcode
     if instruction.is_inline_asm:
         for index, words in asm_flag_words(values).items():

@@ -4,10 +4,10 @@ from typing import Any
 
 from amdgpu_ls.analysis.uniformity import Divergence, uniformity
 from amdgpu_ls.analysis.wqm import LaneModes, lane_modes
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import OperandKind
 
 
 def modes_in_use(context: AnyContext) -> LaneModes[Any] | None:
@@ -18,7 +18,7 @@ def modes_in_use(context: AnyContext) -> LaneModes[Any] | None:
     return modes if modes.changes_mode or modes.needs.wqm_seed is not None else None
 
 
-def is_conditional_branch(instruction: IrInstruction | MirInstruction) -> bool:
+def is_conditional_branch(instruction: IrInstruction | MachineInstr) -> bool:
     if len(instruction.block.successors) < 2:
         return False
     if isinstance(instruction, IrInstruction):
@@ -27,6 +27,6 @@ def is_conditional_branch(instruction: IrInstruction | MirInstruction) -> bool:
     return has_target and instruction.opcode.is_terminator and not instruction.opcode.is_barrier
 
 
-def branch_divergence(context: AnyContext, branch: IrInstruction | MirInstruction) -> Divergence[Any] | None:
+def branch_divergence(context: AnyContext, branch: IrInstruction | MachineInstr) -> Divergence[Any] | None:
     divergent: dict[Any, Divergence[Any]] = uniformity(context).divergent
     return divergent.get(branch)

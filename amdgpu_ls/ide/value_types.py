@@ -2,7 +2,7 @@
 
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import IrFunction
-from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.readers.mir.function import MirFunction
 
 
 def ir_type(function: IrFunction, name: str) -> str:

@@ -3,17 +3,19 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeGuard, TypeVar
+from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar, cast
 
+from amdgpu_ls.blocks import Function
 from amdgpu_ls.isa.target import Target, make_target
+from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.configuration import Configuration, target_for
 from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.reader import read_mir_function
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.model.stage import Stage, infer_stage
 from amdgpu_ls.model.stage_evidence import evidence_of, traces_in
+from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.mir.reader import read_mir_function
 from amdgpu_ls.syntax.dump.sections import DumpSection
 from amdgpu_ls.syntax.section import Kind, Section
 
@@ -25,10 +27,10 @@ KERNELS = frozenset({"amdgpu_kernel", "spir_kernel"})
 SHADERS = frozenset(f"amdgpu_{stage}" for stage in ("vs", "ls", "hs", "es", "gs", "ps", "cs"))
 """The calling conventions of what the hardware starts."""
 
-F = TypeVar("F", IrFunction, MirFunction)
+F = TypeVar("F", bound=IrFunction | MachineFunction, covariant=True)
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(eq=False, repr=False, frozen=True)
 class FunctionContext(Generic[F]):
     """What analyses, rules and passes take. Facts about it are kept in `memo`, through `@analysis`."""
 
@@ -46,8 +48,14 @@ class FunctionContext(Generic[F]):
 
 
 IrContext = FunctionContext[IrFunction]
+MachineContext = FunctionContext[MachineFunction]
 MirContext = FunctionContext[MirFunction]
-AnyContext = IrContext | MirContext
+"""For what also reads MIR's own fields, or writes MIR."""
+AnyContext = IrContext | MachineContext
+
+
+def is_machine(context: AnyContext) -> TypeGuard[MachineContext]:
+    return isinstance(context.function, MachineFunction)
 
 
 def is_mir(context: AnyContext) -> TypeGuard[MirContext]:
@@ -58,26 +66,48 @@ def is_ir(context: AnyContext) -> TypeGuard[IrContext]:
     return isinstance(context.function, IrFunction)
 
 
-def is_entry_point(context: MirContext) -> bool:
+def is_entry_point(context: MachineContext) -> bool:
     """A kernel or a shader, which the hardware starts and nothing calls."""
-    return context.function.is_entry_function or context.calling_convention in KERNELS | SHADERS
+    return bool(context.function.is_entry_function) or context.calling_convention in KERNELS | SHADERS
 
 
-def read_function(section: Section) -> IrFunction | MirFunction:
-    if section.kind is Kind.IR_FUNCTION:
-        return read_ir_function(section.code.lines)
-    return read_mir_function(section.code.lines, is_dump=isinstance(section, DumpSection))
+class FunctionText(NamedTuple):
+    name: str
+    lines: tuple[str, ...]
+    """Its code, without comments."""
+    is_ir: bool = False
+    is_dump: bool = False
+    is_from_llc: bool | None = None
+    """None if only its form can tell."""
+
+    @classmethod
+    def of(cls, section: Section) -> "FunctionText":
+        is_ir, is_dump = section.kind is Kind.IR_FUNCTION, isinstance(section, DumpSection)
+        return cls(section.name, section.code.lines, is_ir, is_dump)
+
+    def read(self, target: Target, earlier: Function[Any] | None = None) -> IrFunction | MirFunction:
+        """`earlier` is this function for another target, or before an edit. It saves work."""
+        if self.is_ir:
+            is_same = isinstance(earlier, IrFunction) and earlier.lines == self.lines
+            return cast(IrFunction, earlier) if is_same else read_ir_function(self.lines)
+        known = earlier if isinstance(earlier, MirFunction) and earlier.target is target else None
+        if known and known.lines == self.lines:
+            return known
+        return read_mir_function(
+            self.lines, target, is_dump=self.is_dump, is_from_llc=self.is_from_llc, earlier=known
+        )
 
 
 def context_of(
-    function: IrFunction | MirFunction, configuration: Configuration, module: Module
+    text: FunctionText, configuration: Configuration, module: Module, earlier: Function[Any] | None = None
 ) -> AnyContext:
     view = ModuleView(module)
-    attributes = view.ask(Module.function_attributes, function.name)
-    convention = view.ask(Module.calling_convention, function.name)
+    attributes = view.ask(Module.function_attributes, text.name)
+    convention = view.ask(Module.calling_convention, text.name)
     target = target_for(configuration, attributes)
-    if not target.arch and _AMDGPU_SPELLING.search("\n".join(function.lines)):
+    if not target.arch and _AMDGPU_SPELLING.search("\n".join(text.lines)):
         target = make_target("amdgcn", target.cpu, target.mattr)
+    function = text.read(target, earlier)
     if isinstance(function, IrFunction):
         return FunctionContext(function, target, Stage.IR, configuration, view, convention, attributes)
     is_virtual = bool(function.virtual_registers)
@@ -101,7 +131,7 @@ def _stages_shown(function: MirFunction, view: ModuleView) -> tuple[Stage | None
 
 
 @analysis
-def enters_wqm(function: MirFunction) -> bool:
+def enters_wqm(function: MachineFunction) -> bool:
     return not function.opcodes.isdisjoint(("S_WQM_B32", "S_WQM_B64")) and any(
         instruction.name.startswith("S_WQM_") and any(d.name.startswith("$exec") for d in instruction.defs)
         for instruction in function.instructions

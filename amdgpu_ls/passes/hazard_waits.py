@@ -11,9 +11,9 @@ from amdgpu_ls.analysis.hazards.rows import Latch
 from amdgpu_ls.analysis.hazards.tables.rdna import is_gfx11_wave64
 from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES
 from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.hazard_remedies import Remedies, needs_physical_registers
@@ -36,12 +36,12 @@ def insert_waits(context: MirContext) -> Rewrite:
     return rewrite
 
 
-def _unguarded_writes(context: MirContext, row: Latch) -> dict[MirInstruction, Registers]:
+def _unguarded_writes(context: MirContext, row: Latch) -> dict[MachineInstr, Registers]:
     """The writes at risk from which some path reaches a read, or the function's end, with no wait on it."""
     code, starts = machine_code(context), LatchFlow(context, row, padding={}, is_called=False).starts
-    unguarded: dict[MirBlock, dict[MirInstruction, Registers]] = {}
+    unguarded: dict[MachineBlock, dict[MachineInstr, Registers]] = {}
 
-    def exposed_at_top(block: MirBlock, exposed: Registers) -> Registers:
+    def exposed_at_top(block: MachineBlock, exposed: Registers) -> Registers:
         found = unguarded[block] = {}
         if not block.successors:
             exposed = ALL

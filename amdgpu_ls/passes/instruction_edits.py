@@ -2,28 +2,29 @@
 
 import re
 
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import IrFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.text.span import Span
 
 
-def become(rewrite: Rewrite, instruction: MirInstruction, operation: str) -> None:
+def become(rewrite: Rewrite, instruction: MachineInstr, operation: str) -> None:
     """New opcode and sources. The result, the debug location and the comment stay."""
     last = len(instruction.operands) - 1
     end = max(instruction.operand_span(last).end, instruction.name_span.end)
-    needs_comma = end == instruction.name_span.end and instruction.syntax.attachments
+    needs_comma = end == instruction.name_span.end and syntax_of(instruction).attachments
     rewrite.replace(Span(*instruction.name_span.start, *end), operation + ("," if needs_comma else ""))
 
 
-def drop_term(rewrite: Rewrite, instruction: MirInstruction) -> None:
+def drop_term(rewrite: Rewrite, instruction: MachineInstr) -> None:
     """Turn a `_term` variant into the plain instruction."""
     rewrite.replace(instruction.name_span, instruction.name.removesuffix("_term"))
 
 
-def drop_kill(rewrite: Rewrite, instruction: MirInstruction, index: int) -> None:
+def drop_kill(rewrite: Rewrite, instruction: MachineInstr, index: int) -> None:
     """For an operand that is no longer its register's last use."""
     rewrite.replace(
         instruction.operand_span(index), re.sub(r"killed\s+", "", instruction.operands[index].text)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.banks import bits_of, is_sgpr
 from amdgpu_ls.analysis.exec_writes import MOVES, writes_exec
 from amdgpu_ls.analysis.masks.lane_masks import VCC_BRANCHES, unmasked_branches, wave_size
-from amdgpu_ls.analysis.register_flow import VCC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.machine.banks import bits_of, is_sgpr
+from amdgpu_ls.machine.function import MachineBlock, first_terminator
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import VCC
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
-from amdgpu_ls.model.mir.function import MirBlock, first_terminator
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -18,7 +19,7 @@ from amdgpu_ls.passes.wave import Wave
 _NO_ROOM = "no AND fits above this branch and leaves the live SCC and vcc as they are"
 
 
-def mask_with_exec(context: MirContext, branch: MirInstruction, taken: set[str]) -> Rewrite | None:
+def mask_with_exec(context: MirContext, branch: MachineInstr, taken: set[str]) -> Rewrite | None:
     """None if it cannot be done with every live register left as it is."""
     masking = _Masking(context, branch, taken)
     ways = (masking.in_place_of_copy, masking.in_vcc, masking.through_scc, masking.with_saves)
@@ -31,13 +32,13 @@ def mask_with_exec(context: MirContext, branch: MirInstruction, taken: set[str])
 class _Masking:
     """The ways to mask one branch, cheapest first. Each either writes `rewrite` or returns False."""
 
-    def __init__(self, context: MirContext, branch: MirInstruction, taken: set[str]) -> None:
+    def __init__(self, context: MirContext, branch: MachineInstr, taken: set[str]) -> None:
         self.rewrite = Rewrite()
         self._context, self._branch, self._taken = context, branch, taken
         self._block, self._code = branch.block, branch.block.instructions
         self._flow = register_flow(context)
         self._wave = Wave(context, wave_size(context))
-        self._parts = VCC[: self._wave.size // 32]
+        self._parts = VCC.words(self._wave.size // 32)
         self._first_terminator = (first_terminator(self._block) or branch).index
         self._earliest = next(
             (each.index + 1 for each in reversed(self._code[: branch.index]) if self._must_precede(each)), 0
@@ -106,7 +107,7 @@ class _Masking:
         self.rewrite.insert_before(self._code[place], *code)
         return True
 
-    def _must_precede(self, instruction: MirInstruction) -> bool:
+    def _must_precede(self, instruction: MachineInstr) -> bool:
         """Whether the AND has to come after it."""
         writes_vcc = any(operand.overlaps(self._parts) for operand in instruction.defs)
         return writes_vcc or writes_exec(instruction) or instruction.is_phi or instruction.opcode.is_call
@@ -139,7 +140,7 @@ class _Masking:
         between = self._code[place : self._branch.index]
         return any(operand.name == "$scc" for each in between for operand in each.operands)
 
-    def _is_own(self, successor: MirBlock) -> bool:
+    def _is_own(self, successor: MachineBlock) -> bool:
         return successor.predecessors == [self._block] and any(not i.is_phi for i in successor.instructions)
 
     def _masked(self, result: str, place: int, *, keeps_scc: bool = False) -> str:

@@ -15,10 +15,10 @@ from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES, WRITERS
 from amdgpu_ls.analysis.terminator_waits import guarded_terminators, stray_waits
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter, wait_text
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.hazard_remedies import needs_physical_registers
@@ -36,10 +36,10 @@ _READER = MASK_WRITES[0].second
 class _Group:
     """Waits that have met, and sink together."""
 
-    waits: list[MirInstruction] = field(default_factory=list)
+    waits: list[MachineInstr] = field(default_factory=list)
     fields: set[Counter] = field(default_factory=set)
     guarded: Registers = 0
-    stop: MirInstruction | None = None
+    stop: MachineInstr | None = None
     """What they go above. With none, they gather at the last of them."""
     reason: str = "nothing between the waits reads what they guard"
 
@@ -56,11 +56,11 @@ def merge_waits(context: MirContext) -> Rewrite:
     return rewrite
 
 
-def _in_flight_at_top(context: MirContext) -> dict[MirBlock, _InFlight]:
+def _in_flight_at_top(context: MirContext) -> dict[MachineBlock, _InFlight]:
     """All of a block's own writes count as leaving it, so that the answer holds wherever its waits end up."""
     code = machine_code(context)
 
-    def through(block: MirBlock, entering: _InFlight) -> _InFlight:
+    def through(block: MachineBlock, entering: _InFlight) -> _InFlight:
         steps = code.steps[block]
         return tuple(
             reduce(
@@ -83,9 +83,9 @@ def _written(step: Step, counter: Counter) -> Registers:
     return WRITERS[counter].of(step)
 
 
-def _relocate_waits_for_terminators(context: MirContext, rewrite: Rewrite) -> set[MirBlock]:
+def _relocate_waits_for_terminators(context: MirContext, rewrite: Rewrite) -> set[MachineBlock]:
     """A wait for a terminator's own write cannot rise above it. Returns the blocks that this may change."""
-    changed: set[MirBlock] = set()
+    changed: set[MachineBlock] = set()
     for stray in filter(None, map(stray_waits, context.function.blocks)):
         if any(guarded_terminators(context, wait) for wait in stray.waits):
             if (relocation := relocate(context, stray)) is None:
@@ -96,7 +96,7 @@ def _relocate_waits_for_terminators(context: MirContext, rewrite: Rewrite) -> se
     return changed
 
 
-def _sink(block: MirBlock, entering: _InFlight, target: Target) -> list[_Group]:
+def _sink(block: MachineBlock, entering: _InFlight, target: Target) -> list[_Group]:
     in_flight = dict(zip(WRITERS, entering, strict=True))
     groups, group, may_move = [], _Group(), True
     for unit in _units(block):
@@ -113,7 +113,7 @@ def _sink(block: MirBlock, entering: _InFlight, target: Target) -> list[_Group]:
             in_flight |= dict.fromkeys(group.fields, 0)
             groups.append(group)
             group = _Group()
-        for step in (step for each in unit for step in steps_of(each.syntax, target)):
+        for step in (step for each in unit for step in steps_of(each.decoded)):
             for counter in WRITERS:
                 in_flight[counter] = (
                     0 if step.drains(counter) else in_flight[counter] | _written(step, counter)
@@ -121,22 +121,22 @@ def _sink(block: MirBlock, entering: _InFlight, target: Target) -> list[_Group]:
     return [*groups, group] if group.waits else groups
 
 
-def _units(block: MirBlock) -> Iterator[list[MirInstruction]]:
+def _units(block: MachineBlock) -> Iterator[list[MachineInstr]]:
     """A wait passes a bundle, or the making of an address from the PC, whole or not at all."""
     return (list(unit) for _, unit in groupby(block.instructions, sequence_start))
 
 
-def _movable_fields(instruction: MirInstruction, target: Target) -> set[Counter]:
+def _movable_fields(instruction: MachineInstr, target: Target) -> set[Counter]:
     wait = wait_of(instruction, target) if instruction.name == "S_WAITCNT_DEPCTR" else None
     # A count above 0 would mean other writes once the wait had passed some.
     return set(wait) if wait and wait.keys() <= WRITERS.keys() and not any(wait.values()) else set()
 
 
-def _reason_to_stop(unit: list[MirInstruction], guarded: Registers, target: Target) -> str | None:
+def _reason_to_stop(unit: list[MachineInstr], guarded: Registers, target: Target) -> str | None:
     for instruction in unit:
         if instruction.opcode.is_terminator:
             return "only terminators may follow a terminator"
-        for step in steps_of(instruction.syntax, target):
+        for step in steps_of(instruction.decoded):
             if step.kinds & (kinds.CALL | kinds.ASM_START | kinds.UNREADABLE) or instruction.name == "COPY":
                 return f"`{instruction.name}` may read what it guards"
             if read := _READER.of(step) & guarded:
@@ -144,7 +144,7 @@ def _reason_to_stop(unit: list[MirInstruction], guarded: Registers, target: Targ
     return None
 
 
-def _with_strays(block: MirBlock, groups: list[_Group]) -> list[_Group]:
+def _with_strays(block: MachineBlock, groups: list[_Group]) -> list[_Group]:
     """Waits among the terminators rise to join those that stop above them."""
     if (stray := stray_waits(block)) is None:
         return groups

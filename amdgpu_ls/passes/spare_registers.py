@@ -2,11 +2,12 @@
 
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.banks import is_vector
-from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.machine.banks import is_vector
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.registers import SCC
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.stage import Stage
 
 # A callee need not preserve these, except under the graphics conventions.
@@ -44,7 +45,7 @@ def takes_virtual_sgprs(context: MirContext) -> bool:
 
 
 def spare_sgpr(
-    context: MirContext, block: MirBlock, index: int, bits: int, stem: str, taken: set[str]
+    context: MirContext, block: MachineBlock, index: int, bits: int, stem: str, taken: set[str]
 ) -> Spare | None:
     """A new virtual register, or else one that is free just above `block.instructions[index]`.
 
@@ -68,7 +69,7 @@ def spare_sgpr(
     return None
 
 
-def is_scc_live(context: MirContext, block: MirBlock, index: int) -> bool:
+def is_scc_live(context: MirContext, block: MachineBlock, index: int) -> bool:
     """LLVM's verifier wants it kept for a successor that lists it, read or not."""
     if register_flow(context).is_live_at(block, index, SCC):
         return True

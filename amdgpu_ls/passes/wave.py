@@ -1,7 +1,7 @@
 """Spells mask instructions for one wave size, and hands out registers for them."""
 
+from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.syntax.mir.operand import Operand
 
 _SETS_EXEC_AND_SCC = "implicit-def $exec, implicit-def dead $scc, implicit $exec"
 

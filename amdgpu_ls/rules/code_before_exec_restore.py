@@ -50,11 +50,11 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.banks import is_vector
 from amdgpu_ls.analysis.exec_writes import obeys_exec
 from amdgpu_ls.analysis.masks.joins import joins
+from amdgpu_ls.machine.banks import is_vector
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.fixes.hoisting import hoist
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
@@ -73,11 +73,15 @@ def check(context: MirContext) -> Iterator[Finding]:
             )
 
 
-def _is_vector_code(context: MirContext, instruction: MirInstruction) -> bool:
+def _is_vector_code(context: MirContext, instruction: MachineInstr) -> bool:
     """A copy into a VGPR obeys exec without saying so."""
     if instruction.name == "COPY" and len(instruction.operands) > 1:
         result, source = instruction.operands[:2]
-        return is_vector(context.function, result) and not source.is_undef and result.parts != source.parts
+        return (
+            is_vector(context.function, result)
+            and not source.is_undef
+            and result.registers != source.registers
+        )
     return obeys_exec(instruction)
 
 

@@ -71,8 +71,8 @@ from amdgpu_ls.analysis.hazards.registers import first_name
 from amdgpu_ls.analysis.hazards.replays import clash_start
 from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, V_NOP, Latch
 from amdgpu_ls.analysis.hazards.search import hazards
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.hazard_remedies import Remedies
 from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
@@ -133,7 +133,7 @@ def _advice(code: Code, hazard: Hazard) -> str:
     return f"put {what} between them"
 
 
-def _causes(code: Code, hazard: Hazard) -> Iterator[tuple[MirInstruction, str]]:
+def _causes(code: Code, hazard: Hazard) -> Iterator[tuple[MachineInstr, str]]:
     first, register = code.step(hazard.first), first_name(hazard.registers)
     if start := clash_start(code, hazard):
         yield code.instruction(start), "from here on, the run writes a register that it reads"

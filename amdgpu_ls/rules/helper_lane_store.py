@@ -55,8 +55,8 @@ from collections.abc import Iterator
 from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
 from amdgpu_ls.analysis.wqm.helper_stores import exposed_stores, late_live_mask
 from amdgpu_ls.analysis.wqm.modes import Mode
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.whole_quad_mode.repairs import repairs
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
@@ -68,7 +68,7 @@ def check(context: MirContext) -> Iterator[Finding]:
         yield _finding(context, store)
 
 
-def _finding(context: MirContext, store: MirInstruction) -> Finding:
+def _finding(context: MirContext, store: MachineInstr) -> Finding:
     lanes = exec_contents(context)[store]
     extra = "lanes that are not live" if lanes.mode is Mode.STRICT_WWM else "helper lanes"
     fault = f"this {_noun(store)} also runs in {extra}"
@@ -93,7 +93,7 @@ def _finding(context: MirContext, store: MirInstruction) -> Finding:
     )
 
 
-def _noun(store: MirInstruction) -> str:
+def _noun(store: MachineInstr) -> str:
     traits = store.opcode
     if traits.is_return:
         return "return, and the epilog's export,"

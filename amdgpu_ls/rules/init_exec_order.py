@@ -40,11 +40,10 @@ from functools import partial
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.exec_writes import is_exec, writes_exec
 from amdgpu_ls.analysis.masks.exec_setup import Initialisation, ir_initialisations, mir_initialisations
-from amdgpu_ls.analysis.parse_recovery import unsure_blocks
-from amdgpu_ls.model.blocks import Function, Inst
+from amdgpu_ls.blocks import Function, Inst
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import IrContext, MirContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.fixes.exec_first import put_first_in_ir, put_first_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
@@ -108,16 +107,16 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
 
 
 def check_mir(context: MirContext) -> Iterator[Finding]:
-    if unsure_blocks(context.function):
+    if context.function.opaque_blocks:
         return iter(())
     return _check(
         context.function, mir_initialisations(context), partial(put_first_in_mir, context), _repeats_in_mir
     )
 
 
-def _repeats_in_mir(first: MirInstruction, second: MirInstruction) -> bool:
+def _repeats_in_mir(first: MachineInstr, second: MachineInstr) -> bool:
     one, other = ([each.name, *(operand.spelling for operand in each.explicit)] for each in (first, second))
-    if one != other or any(operand.parts and not is_exec(operand) for operand in second.explicit):
+    if one != other or any(operand.registers and not is_exec(operand) for operand in second.explicit):
         return False
     between = first.block.instructions[first.index + 1 : second.index]
     is_lowered = first.name.startswith("S_")

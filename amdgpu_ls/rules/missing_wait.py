@@ -72,9 +72,9 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.waitcnt import MissingWait, Reason, missing_waits
 from amdgpu_ls.isa.waits import wait_text
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.counter_waits import add_waits
 from amdgpu_ls.passes.waits.wait_site import waits_above
@@ -130,7 +130,7 @@ def _message(shortfall: MissingWait) -> str:
 
 def _evidence(
     context: MirContext, first: MissingWait, later: list[MissingWait]
-) -> Iterator[tuple[MirInstruction, str]]:
+) -> Iterator[tuple[MachineInstr, str]]:
     culprits = {each.instruction: each.noun for each in first.culprits if each.instruction}
     for culprit, noun in list(culprits.items())[-_MOST_RELATED:]:
         yield culprit, f"this {noun} may not have finished"

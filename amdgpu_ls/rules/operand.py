@@ -52,15 +52,16 @@ from amdgpu_ls.isa.opcodes import OperandInfo
 from amdgpu_ls.isa.registers import Bank, is_class_or_bank
 from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.waits import decode_wait, is_wait, wait_limits
+from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.instruction import MachineInstr, SourceMap
+from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.model.context import IrContext, MirContext
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.rules.unknown_name.machine import has_unknown_operand
-from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
-from amdgpu_ls.syntax.mir.statement import Operation
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.text.wording import counted
 
@@ -84,19 +85,21 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
     classes, target = context.function.register_classes, context.target
     for instruction in context.function.instructions:
         own = tuple([classes.get(operand.name, "") for operand in instruction.operands]) if classes else ()
-        if not _is_sound(instruction.syntax, own, target) and not has_unknown_operand(instruction):
+        if not _is_sound(instruction.decoded, instruction.source, own) and not has_unknown_operand(
+            instruction
+        ):
             yield from _faults(instruction, classes, target)
     yield from _unclear_classes(context.function)
 
 
 @lru_cache(maxsize=1 << 14)
-def _is_sound(syntax: Operation, class_names: tuple[str, ...], target: Target) -> bool:
+def _is_sound(decoded: DecodedInstr, source: SourceMap, class_names: tuple[str, ...]) -> bool:
     """A line that a keystroke leaves alone is not checked again."""
-    classes = {operand.name: name for operand, name in zip(syntax.operands, class_names, strict=False)}
-    return not syntax.opcode or not _faults(MirInstruction(syntax, 0, None), classes, target)
+    classes = {operand.name: name for operand, name in zip(decoded.operands, class_names, strict=False)}
+    return not decoded.is_known or not _faults(MachineInstr(decoded, source, 0), classes, decoded.target)
 
 
-def _faults(instruction: MirInstruction, classes: dict[str, str], target: Target) -> list[Finding]:
+def _faults(instruction: MachineInstr, classes: dict[str, str], target: Target) -> list[Finding]:
     if wrong_count := _wrong_count(instruction):
         return [wrong_count]  # the others have moved out of their slots, so they would only echo it
     faults = list(_misfits(instruction, classes, target))
@@ -109,7 +112,7 @@ def _faults(instruction: MirInstruction, classes: dict[str, str], target: Target
     return faults
 
 
-def _wrong_count(instruction: MirInstruction) -> Finding | None:
+def _wrong_count(instruction: MachineInstr) -> Finding | None:
     opcode, explicit = instruction.opcode, instruction.explicit
     slots = opcode.operands
     results = next((index for index, operand in enumerate(explicit) if not operand.is_def), len(explicit))
@@ -134,7 +137,7 @@ def _count(number: int, noun: str, slots: tuple[OperandInfo, ...]) -> str:
     return counted(number, noun) + names
 
 
-def _misfits(instruction: MirInstruction, classes: dict[str, str], target: Target) -> Iterator[Finding]:
+def _misfits(instruction: MachineInstr, classes: dict[str, str], target: Target) -> Iterator[Finding]:
     for index, (operand, slot) in enumerate(zip_longest(instruction.operands, instruction.opcode.operands)):
         class_name = classes.get(operand.name, "")
         how = misfit(operand, class_name, None if operand.is_implicit else slot, target)
@@ -146,7 +149,7 @@ def _misfits(instruction: MirInstruction, classes: dict[str, str], target: Targe
             yield from _unreadable_wait(instruction, operand, target)
 
 
-def _broken_pairs(instruction: MirInstruction) -> Iterator[Finding]:
+def _broken_pairs(instruction: MachineInstr) -> Iterator[Finding]:
     kind, partner = _PAIRED[instruction.name]
     operands = instruction.explicit
     # Tests also write a sub-register index as its number.
@@ -158,7 +161,7 @@ def _broken_pairs(instruction: MirInstruction) -> Iterator[Finding]:
             yield Finding(instruction.operand_span(index), message)
 
 
-def _resizing_copy(copy: MirInstruction) -> Iterator[Finding]:
+def _resizing_copy(copy: MachineInstr) -> Iterator[Finding]:
     """LLVM compares the sizes only where one side has a type. A 16-bit value lives in a 32-bit register."""
     result, source = copy.operands[:2]
     typed, other = (result, source) if result.type else (source, result)
@@ -204,20 +207,22 @@ def _describe(shape: Shape) -> str:
     return f"a {shape.bits}-bit {banks.replace('SPECIAL', 'special register')}"
 
 
-def _unreadable_wait(wait: MirInstruction, operand: Operand, target: Target) -> Iterator[Finding]:
+def _unreadable_wait(wait: MachineInstr, operand: Operand, target: Target) -> Iterator[Finding]:
     limits = wait_limits(wait.name, target)
     if target.processor and limits and decode_wait(wait.name, operand.text, target) is None:
         fields = ", ".join(f"`{counter.symbol}_N` below {limit}" for counter, limit in limits.items())
         yield Finding(wait.span_of(operand), f"on {target.cpu}, `{wait.name}` takes {fields}")
 
 
-def _missing_implicit(instruction: MirInstruction, missing: list[str]) -> Finding:
+def _missing_implicit(instruction: MachineInstr, missing: list[str]) -> Finding:
     listed = ", ".join(missing)
     last = instruction.operand_span(len(instruction.operands) - 1) if instruction.operands else None
     follows_operand = last is not None and last > instruction.name_span
     end = (last if last and follows_operand else instruction.name_span).end
     # With no operand before them, they must still be parted from an attachment after them.
-    text = f", {listed}" if follows_operand else f" {listed}{',' if instruction.syntax.attachments else ''}"
+    text = (
+        f", {listed}" if follows_operand else f" {listed}{',' if syntax_of(instruction).attachments else ''}"
+    )
     rewrite = Rewrite()
     rewrite.replace(Span(*end, *end), text)
     return Finding(
@@ -236,7 +241,7 @@ def _unclear_classes(function: MirFunction) -> Iterator[Finding]:
         if each.is_virtual
     ):
         return
-    first: dict[str, tuple[MirInstruction, Operand]] = {}
+    first: dict[str, tuple[MachineInstr, Operand]] = {}
     reported = set()
     for instruction in function.instructions:
         for operand in instruction.operands:

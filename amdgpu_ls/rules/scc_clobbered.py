@@ -39,10 +39,11 @@ from collections.abc import Iterator
 from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.analysis.changes.scc_changes import new_clobbers
 from amdgpu_ls.analysis.inline_asm import AsmInstruction
-from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.scc_flow import clobbers, may_use_scc, undeclared_scc_write
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import SCC
 from amdgpu_ls.model.context import IrContext, MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.fixes.scc_clobbers import declare_in_ir, declare_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
@@ -98,11 +99,11 @@ def check_change(change: Change) -> Iterator[Finding]:
         yield Finding(reader, _overwritten(producer, writer), related=related)
 
 
-def _overwritten(producer: MirInstruction, writer: MirInstruction) -> str:
+def _overwritten(producer: MachineInstr, writer: MachineInstr) -> str:
     return f"this reads SCC from `{writer.name}`, which overwrote the result of `{producer.name}`"
 
 
-def _in_assembly(context: MirContext, asm: MirInstruction, write: AsmInstruction) -> Finding:
+def _in_assembly(context: MirContext, asm: MachineInstr, write: AsmInstruction) -> Finding:
     flow = register_flow(context)
     readers = list(flow.readers_from(asm.block, asm.index + 1, SCC))
     producers = [each for each in flow.writers_at(asm.block, asm.index, SCC) if each and readers]

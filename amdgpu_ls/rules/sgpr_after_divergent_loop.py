@@ -86,7 +86,7 @@ def check(context: MirContext) -> Iterator[Finding]:
             what = "a scalar from a divergent loop, so lanes that left early read the last iteration's value"
             advice = "copy it to a VGPR inside the loop"
         copied = copy_in_loop(context, read, taken)
-        is_direct = any(result.overlaps(read.operand.parts) for result in read.writer.defs)
+        is_direct = any(result.overlaps(read.operand.registers) for result in read.writer.defs)
         yield Finding(
             read.reader.span_of(read.operand),
             f"`{read.operand.spelling}` {'is' if is_direct else 'depends on'} {what}; {advice}",

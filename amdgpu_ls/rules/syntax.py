@@ -30,15 +30,15 @@ from collections.abc import Iterable, Iterator
 from amdgpu_ls.model.context import IrContext, MirContext
 from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
 from amdgpu_ls.model.ir.mentions import name_from
-from amdgpu_ls.model.mir.function import MirFunction
 from amdgpu_ls.model.module import Module, ModuleView
+from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.rules.finding import Finding, Severity
 from amdgpu_ls.rules.respelling import respelling
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.syntax.ir.cutter import Cut
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.syntax.ir.statement import Statement
-from amdgpu_ls.syntax.problem import Problem
+from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
 
 _NUMBERED_LISTS = {

@@ -48,7 +48,6 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.analysis.terminator_waits import guarded_terminators, stray_waits
 from amdgpu_ls.isa.waits import is_wait
 from amdgpu_ls.model.context import MirContext
@@ -62,7 +61,7 @@ def check(context: MirContext) -> Iterator[Finding]:
         return
     for block in context.function.blocks:
         # A label that did not parse would make two blocks look like one.
-        if block in unsure_blocks(context.function) or not (stray := stray_waits(block)):
+        if block in context.function.opaque_blocks or not (stray := stray_waits(block)):
             continue
         relocation = relocate(context, stray)
         for wait in stray.waits:

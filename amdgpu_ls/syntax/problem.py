@@ -5,20 +5,11 @@ from typing import NamedTuple
 
 from lark import Lark, UnexpectedCharacters, UnexpectedInput, UnexpectedToken
 
-from amdgpu_ls.text.span import Span
-
 DEEPEST_NESTING = 1000
 TOO_DEEP = f"brackets nest deeper here than the limit of {DEEPEST_NESTING:,}"
 
 _BRACKET = re.compile(r'"[^"]*+"?|(?P<opening>[(\[{<])|(?P<closing>[)\]}>])')
 _MOST_ALTERNATIVES = 4
-
-
-class Problem(NamedTuple):
-    """A syntax error."""
-
-    span: Span
-    message: str
 
 
 class Unreadable(NamedTuple):

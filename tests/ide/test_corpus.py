@@ -11,6 +11,7 @@ from amdgpu_ls.ide.navigation import definitions_of
 from amdgpu_ls.ide.rename import RenameError, rename
 from amdgpu_ls.model.context import is_ir
 from amdgpu_ls.model.ir.globals import read_ir_globals
+from amdgpu_ls.readers.mir.source_map import mentions_in, register_span
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.span import Position
@@ -44,8 +45,8 @@ def _machine_uses(function, has_ir):
     for instruction in function.instructions:
         for index, operand in enumerate(instruction.operands):
             if operand.is_virtual:
-                yield instruction.register_span(index)
-        for text, span in instruction.mentions():
+                yield register_span(instruction, index)
+        for text, span in mentions_in(instruction):
             if not text.startswith(("%subreg.", "@llvm.", '@"llvm.')):
                 yield span
 

@@ -4,8 +4,9 @@ import random
 import re
 from collections.abc import Iterator
 
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.reader import read_mir_function
+from amdgpu_ls.isa.target import make_target
+from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.mir.reader import read_mir_function
 from amdgpu_ls.workspace.documents.document import Document
 from tools.faults import Fault, Kind, machine_functions, with_line
 from tools.lane_modes.simulator import LIVE_LANES, trace
@@ -13,6 +14,8 @@ from tools.lane_modes.simulator import LIVE_LANES, trace
 _AND = re.compile(r"\s*(\$exec(?:_lo)?) = S_AND_B\d\d (?:killed )?\1, ")
 _AND_SAVEEXEC = re.compile(r"(.* = )S_AND_SAVEEXEC_B(\d\d) ")
 _RUNS = 12
+
+_ANY_TARGET = make_target("amdgcn", None)
 
 
 def inject(document: Document, rng: random.Random) -> Iterator[Fault]:
@@ -27,8 +30,8 @@ def inject(document: Document, rng: random.Random) -> Iterator[Fault]:
     for section, number, dropped in places:
         lines = section.code.lines
         faulty = (*lines[:number], *([dropped] if dropped else []), *lines[number + 1 :])
-        if _writes_in_helper_lanes(read_mir_function(faulty)) and not _writes_in_helper_lanes(
-            read_mir_function(lines)
+        if _writes_in_helper_lanes(read_mir_function(faulty, _ANY_TARGET)) and not _writes_in_helper_lanes(
+            read_mir_function(lines, _ANY_TARGET)
         ):
             row = section.file_line(number)
             yield Fault(

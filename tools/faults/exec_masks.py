@@ -4,9 +4,9 @@ import random
 import re
 from collections.abc import Iterator
 
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import is_mir
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.workspace.documents.document import Document
 from tools.faults import Fault, Kind, machine_functions, with_line
 from tools.faults.scalar_model import Wave
@@ -28,12 +28,12 @@ def drop_mask(document: Document, rng: random.Random) -> Iterator[Fault]:
                 yield Fault(section.name, with_line(document, line, text), f"line {line + 1}: {text.strip()}")
 
 
-def _masks_with_exec(instruction: MirInstruction) -> bool:
+def _masks_with_exec(instruction: MachineInstr) -> bool:
     is_exec = [operand.name in ("$exec", "$exec_lo") for operand in instruction.explicit]
     return bool(_MASKING.fullmatch(instruction.name)) and any(is_exec) and not is_exec[0]
 
 
-def _decides_a_branch(function: MirFunction, mask: MirInstruction, seed: int) -> bool:
+def _decides_a_branch(function: MirFunction, mask: MachineInstr, seed: int) -> bool:
     """Whether two runs, one without the mask, part at a vcc branch over lanes that are off."""
     right, wrong = Wave(random.Random(seed)), Wave(random.Random(seed), unmasked=mask)
     for instruction, twin in zip(right.run(function), wrong.run(function), strict=False):

@@ -5,7 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 
-from amdgpu_ls.model.mir.reader import read_mir_function
+from amdgpu_ls.isa.target import make_target
+from amdgpu_ls.readers.mir.reader import read_mir_function
 from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import opened, run, target_flags
 from tools.faults import Fault, Kind, machine_functions, with_line
@@ -20,7 +21,7 @@ def _remedies(text: str, function: str, opcode: str) -> Counter[int]:
     section = next(each for each in machine_functions(opened(text)) if each.name == function)
     found: Counter[int] = Counter()
     others = 0
-    for instruction in read_mir_function(section.code.lines).instructions:
+    for instruction in read_mir_function(section.code.lines, make_target("amdgcn", None)).instructions:
         found[others] += instruction.name == opcode
         others += instruction.name not in _REMEDIES
     return found

@@ -9,9 +9,10 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.readers.mir.function import MirFunction
 
 _WORD = 0xFFFFFFFF
 _MOST_BLOCKS = 200
@@ -31,14 +32,14 @@ _LOGIC = {
 class Wave:
     """Only the low word of a mask is judged. Half of its lanes start on."""
 
-    def __init__(self, rng: random.Random, unmasked: MirInstruction | None = None) -> None:
+    def __init__(self, rng: random.Random, unmasked: MachineInstr | None = None) -> None:
         """`unmasked` reads all ones in place of exec."""
         self._rng, self._unmasked = rng, unmasked
         self.words: dict[object, int | None] = {"$exec_lo": 0xFFFF, "$exec_hi": 0}
 
-    def run(self, function: MirFunction) -> Iterator[MirInstruction]:
+    def run(self, function: MirFunction) -> Iterator[MachineInstr]:
         """Yields each instruction on one path, before it takes effect."""
-        block: MirBlock | None = function.blocks[0]
+        block: MachineBlock | None = function.blocks[0]
         for _ in range(_MOST_BLOCKS):
             if block is None:
                 return
@@ -55,30 +56,30 @@ class Wave:
     def read(self, operand: Operand, word: int = 0) -> int | None:
         if operand.value is not None:
             return operand.value >> 32 * word & _WORD
-        return self.words.get(operand.parts[word][0]) if word < len(operand.parts) else None
+        return self.words.get(operand.registers[word][0]) if word < len(operand.registers) else None
 
-    def _takes(self, branch: MirInstruction) -> bool:
+    def _takes(self, branch: MachineInstr) -> bool:
         if not (found := re.match(r"S_CBRANCH_(VCC|EXEC|SCC)(\w+)", branch.name)):
             return True
         tested = None if found[1] == "SCC" else self.words.get(f"${found[1].lower()}_lo")
         return self._rng.random() < 0.5 if tested is None else bool(tested) == found[2].startswith("NZ")
 
-    def _execute(self, instruction: MirInstruction) -> None:
+    def _execute(self, instruction: MachineInstr) -> None:
         if instruction.name == "BUNDLE":
             return
         results = self._results(instruction, self._rng.random() < 0.5)
         for operand in instruction.defs:
             if not operand.is_implicit or operand.name[1:] in instruction.opcode.implicit_defs:
-                self.words |= {key: None for key, _ in operand.parts if not key.startswith("$exec")}
+                self.words |= {key: None for key, _ in operand.registers if not key.startswith("$exec")}
         # An exec that cannot be computed stays as it is, as if every lane went the same way.
         self.words |= {
             key: bits for key, bits in results.items() if bits is not None or "exec" not in str(key)
         }
 
-    def _results(self, instruction: MirInstruction, coin: bool) -> dict[object, int | None]:
+    def _results(self, instruction: MachineInstr, coin: bool) -> dict[object, int | None]:
         name, operands = instruction.name, instruction.explicit
         if name.startswith("V_CMP_"):
-            keys = [key for key, _ in instruction.defs[0].parts]
+            keys = [key for key, _ in instruction.defs[0].registers]
             return {
                 key: (self.words[on] or 0) * coin
                 for key, on in zip(keys, ("$exec_lo", "$exec_hi"), strict=False)
@@ -90,7 +91,7 @@ class Wave:
         if not (found := _OPERATION.fullmatch(name)) or len(operands) < 2:
             return {}
         results: dict[object, int | None] = {}
-        for word, (key, _) in enumerate(operands[0].parts[:2]):
+        for word, (key, _) in enumerate(operands[0].registers[:2]):
             values, on = [self.read(each, word) for each in operands[1:]], ("$exec_lo", "$exec_hi")[word]
             if instruction is self._unmasked:
                 values[[each.name.startswith("$exec") for each in operands[1:]].index(True)] = _WORD

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Wait, encode_wait
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import is_mir
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import opened, run, target_flags
@@ -20,7 +20,7 @@ from tools.faults import Fault, Kind, machine_functions, with_line
 _LEFT_OUT = ("S_WAITCNT_DEPCTR", "S_WAIT_XCNT")
 _ROUNDS, _FUNCTIONS_PER_ROUND = 4, 8
 
-Spoil = Callable[[str, MirInstruction, Wait, Target, random.Random], str]
+Spoil = Callable[[str, MachineInstr, Wait, Target, random.Random], str]
 
 
 class _Change(NamedTuple):
@@ -29,15 +29,11 @@ class _Change(NamedTuple):
     text: str
 
 
-def _deleted(
-    line: str, instruction: MirInstruction, wait: Wait, target: Target, chance: random.Random
-) -> str:
+def _deleted(line: str, instruction: MachineInstr, wait: Wait, target: Target, chance: random.Random) -> str:
     return ""
 
 
-def _weakened(
-    line: str, instruction: MirInstruction, wait: Wait, target: Target, chance: random.Random
-) -> str:
+def _weakened(line: str, instruction: MachineInstr, wait: Wait, target: Target, chance: random.Random) -> str:
     """By the least that is possible: one more operation on one counter."""
     counter = chance.choice(list(wait))
     operand = encode_wait(instruction.name, {**wait, counter: wait[counter] + 1}, target)

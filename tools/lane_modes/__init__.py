@@ -10,6 +10,7 @@ from amdgpu_ls.analysis.wqm import lane_modes
 from amdgpu_ls.analysis.wqm.mir_code import PSEUDOS
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
+from amdgpu_ls.readers.mir.source_map import attachment
 from amdgpu_ls.text.buffer import edited
 from tools.corpus import opened, run, target_flags, text_of
 from tools.faults import machine_functions
@@ -73,7 +74,7 @@ def _compare_mir(tally: Tally, place: str, mir: str, traces: dict, lowered: str)
                 is_same
                 and mode
                 and instruction.name != "COPY"
-                and (location := instruction.attachment("debug-location"))
+                and (location := attachment(instruction, "debug-location"))
             ):
                 key = re.search(r"!(\d+)|line: (\d+)", location.text)
                 by_debug_line[int(key[2] or debug_lines.get(key[1], 0))].add(

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from amdgpu_ls.llvm.programs.discovery import embedded_llvm
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.mir.source_map import attachment, syntax_of
 from tools.corpus import amdgcn_configurations, codegen_tests, opened, readable, run, target_flags, text_of
 from tools.faults import machine_functions
 
@@ -82,13 +83,13 @@ def tagged(mir: str) -> str:
         for instruction in document.context(section).function.instructions:
             number, count = section.file_line(instruction.line), len(instruction.operands)
             end = (instruction.operand_span(count - 1) if count else instruction.name_span).end_column
-            if instruction.attachment(_TAG) is None:
+            if attachment(instruction, _TAG) is None:
                 has_comma = (
                     bool(instruction.explicit[instruction.opcode.def_count :])
                     or end > instruction.name_span.end_column
                 )
                 end = max(end, instruction.name_span.end_column)
-                after = "," if not has_comma and instruction.syntax.attachments else ""
+                after = "," if not has_comma and syntax_of(instruction).attachments else ""
                 tag = f"{',' * has_comma} {_TAG} <mcsymbol L{number}>{after}"
                 lines[number] = lines[number][:end] + tag + lines[number][end:]
     return "\n".join(lines)
@@ -107,7 +108,7 @@ def modes_by_tag(lowered: str) -> dict[int, str]:
         int(tag.text.rpartition("L")[2].rstrip(">")): mode
         for section in machine_functions(document)
         for instruction, mode in read_modes(document.context(section).function).items()
-        if (tag := instruction.attachment(_TAG))
+        if (tag := attachment(instruction, _TAG))
     }
 
 
@@ -122,7 +123,7 @@ def read_modes(function: MirFunction) -> dict:
         for instruction in block.instructions:
             modes[instruction] = mode
             name, text = instruction.name, function.lines[instruction.line].strip()
-            if instruction.attachment(_TAG) or not (
+            if attachment(instruction, _TAG) or not (
                 text.startswith("$exec") or "STRICT" in name or "SAVEEXEC" in name
             ):
                 is_kill |= name == "SI_EARLY_TERMINATE_SCC0"

@@ -7,9 +7,10 @@ import random
 import re
 from collections.abc import Iterator
 
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.readers.mir.function import MirFunction
 
 LIVE_LANES = 0x0137_8421
 _ALL = 0xFFFF_FFFF
@@ -32,7 +33,7 @@ _OPERATIONS = {
 }
 
 
-def trace(function: MirFunction, rng: random.Random) -> Iterator[tuple[MirInstruction, int]]:
+def trace(function: MirFunction, rng: random.Random) -> Iterator[tuple[MachineInstr, int]]:
     """Each instruction on the path, with exec before it. It stops where exec is no longer known."""
     masks, block = {_EXEC: LIVE_LANES}, function.blocks[0]
     for _ in range(_MOST_BLOCKS):
@@ -50,16 +51,16 @@ def trace(function: MirFunction, rng: random.Random) -> Iterator[tuple[MirInstru
         block = following
 
 
-def _is_taken(branch: MirInstruction, exec_mask: int, rng: random.Random) -> bool:
+def _is_taken(branch: MachineInstr, exec_mask: int, rng: random.Random) -> bool:
     known = {"S_BRANCH": True, "S_CBRANCH_EXECZ": not exec_mask, "S_CBRANCH_EXECNZ": bool(exec_mask)}
     return known.get(branch.name, rng.random() < 0.5)
 
 
-def _target(function: MirFunction, branch: MirInstruction) -> MirBlock | None:
+def _target(function: MirFunction, branch: MachineInstr) -> MachineBlock | None:
     return function.blocks_by_name.get(branch.operands[0].name)
 
 
-def _execute(instruction: MirInstruction, masks: dict[str, int | None], rng: random.Random) -> None:
+def _execute(instruction: MachineInstr, masks: dict[str, int | None], rng: random.Random) -> None:
     name, before = instruction.name, masks[_EXEC]
     sources = [_value(operand, masks) for operand in instruction.explicit if not operand.is_def]
     scalar, result = _SCALAR.fullmatch(name), None
@@ -73,13 +74,13 @@ def _execute(instruction: MirInstruction, masks: dict[str, int | None], rng: ran
         result = _OPERATIONS[scalar[1]](*sources, *([before] if scalar[2] else []))
     for operand in instruction.defs:
         if operand.name != "$exec" or not operand.is_implicit or "exec" in instruction.opcode.implicit_defs:
-            masks.update(dict.fromkeys(key for key, _ in operand.parts))
-            masks[operand.parts[0][0]] = result
+            masks.update(dict.fromkeys(key for key, _ in operand.registers))
+            masks[operand.registers[0][0]] = result
     if "SAVEEXEC" in name or name.startswith("ENTER_STRICT"):
-        masks[instruction.operands[0].parts[0][0]] = before
+        masks[instruction.operands[0].registers[0][0]] = before
 
 
 def _value(operand: Operand, masks: dict[str, int | None]) -> int | None:
-    if operand.parts:
-        return masks.get(operand.parts[0][0])
+    if operand.registers:
+        return masks.get(operand.registers[0][0])
     return None if operand.value is None else operand.value & _ALL

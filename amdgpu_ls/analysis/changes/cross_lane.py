@@ -12,10 +12,10 @@ from amdgpu_ls.analysis.exec_writes import writes_exec
 from amdgpu_ls.analysis.inline_asm import read_assembly
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import controlling_branches, register_divergence
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.context import MachineContext
 
 # `V_READLANE` is not among them, as it ignores exec.
 _CROSS_LANE = re.compile(
@@ -36,15 +36,15 @@ class Crossing(Enum):
 class Move(NamedTuple):
     """Its instructions are those from before the pass."""
 
-    operation: MirInstruction
+    operation: MachineInstr
     crossing: Crossing
-    boundary: MirInstruction
+    boundary: MachineInstr
     """The divergent branch, the kill or the write of exec that it crossed."""
     is_merged: bool
     """It is gone, and its readers take the result of a like operation elsewhere."""
 
 
-def _is_cross_lane(instruction: MirInstruction) -> bool:
+def _is_cross_lane(instruction: MachineInstr) -> bool:
     if instruction.is_inline_asm:
         assembly = read_assembly(instruction)
         lines = [each.text for each in assembly.instructions] if assembly else []
@@ -73,19 +73,19 @@ def moves(change: Change) -> Iterator[Move]:
                 yield Move(operation, *crossed, is_merged)
 
 
-def _stand_in(change: Change, gone: MirInstruction) -> MirInstruction | None:
+def _stand_in(change: Change, gone: MachineInstr) -> MachineInstr | None:
     old_flow, new_flow = register_flow(change.before), register_flow(change.after)
     for result in gone.defs[:1]:
-        for reader in islice(old_flow.readers_from(gone.block, gone.index + 1, result.parts), 1):
+        for reader in islice(old_flow.readers_from(gone.block, gone.index + 1, result.registers), 1):
             now = change.matching.later.get(reader)
             for old, new in zip(reader.uses, now.uses if now else (), strict=False):
-                writer = new_flow.sole_writer(now, new) if now and old.overlaps(result.parts) else None
+                writer = new_flow.sole_writer(now, new) if now and old.overlaps(result.registers) else None
                 if writer and family(writer) == family(gone) and _were_alike(change, gone, writer):
                     return writer
     return None
 
 
-def _were_alike(change: Change, gone: MirInstruction, survivor: MirInstruction) -> bool:
+def _were_alike(change: Change, gone: MachineInstr, survivor: MachineInstr) -> bool:
     twin = change.matching.sure_earlier(survivor)
     flow = register_flow(change.before)
     return twin is not None and all(
@@ -97,8 +97,8 @@ def _were_alike(change: Change, gone: MirInstruction, survivor: MirInstruction) 
 
 
 def _crossings(
-    change: Change, old: MirInstruction, new: MirInstruction
-) -> Iterator[tuple[Crossing, MirInstruction]]:
+    change: Change, old: MachineInstr, new: MachineInstr
+) -> Iterator[tuple[Crossing, MachineInstr]]:
     """Only a boundary that is on both sides of the change is evidence."""
     matching = change.matching
     if not matching.is_same_block(old.block, new.block):
@@ -111,8 +111,8 @@ def _crossings(
 
 
 def _across_blocks(
-    change: Change, old: MirInstruction, new: MirInstruction
-) -> Iterator[tuple[Crossing, MirInstruction]]:
+    change: Change, old: MachineInstr, new: MachineInstr
+) -> Iterator[tuple[Crossing, MachineInstr]]:
     matching = change.matching
     was_under = controlling_branches(change.before, old.block)
     is_under = [matching.sure_earlier(each) for each in controlling_branches(change.after, new.block)]
@@ -129,17 +129,17 @@ def _across_blocks(
 
 
 @analysis
-def _exec_writes(context: MirContext) -> dict[MirBlock, list[MirInstruction]]:
+def _exec_writes(context: MachineContext) -> dict[MachineBlock, list[MachineInstr]]:
     return {block: list(filter(writes_exec, block.instructions)) for block in context.function.blocks}
 
 
-def _kills_before(context: MirContext, instruction: MirInstruction) -> list[MirInstruction]:
+def _kills_before(context: MachineContext, instruction: MachineInstr) -> list[MachineInstr]:
     if not any(name.startswith(_KILLS) for name in context.function.opcodes):
         return []
     return [each for each in instructions_before(instruction) if each.name.startswith(_KILLS)]
 
 
-def _is_same_in_any_lane(context: MirContext, operation: MirInstruction) -> bool:
+def _is_same_in_any_lane(context: MachineContext, operation: MachineInstr) -> bool:
     """Which lane is first does not matter to a uniform value."""
     return operation.name == "V_READFIRSTLANE_B32" and not any(
         register_divergence(context, operation, source) for source in operation.explicit[1:]

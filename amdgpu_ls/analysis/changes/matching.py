@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from amdgpu_ls.analysis.exec_writes import is_exec
-from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.model.context import MachineContext
 
 Names = Mapping[str, str]
-Likeness = Callable[[MirInstruction, Names], Hashable]
+Likeness = Callable[[MachineInstr, Names], Hashable]
 # What a block's number and its IR block count for, beside one vote from each instruction that it holds.
 _NUMBER_WEIGHT, _ORIGIN_WEIGHT = 1.5, 4
 _ENCODING = re.compile(r"_(?:e32|e64|sdwa|term|soft)(?![a-z0-9])")
@@ -22,28 +22,28 @@ _ENCODING = re.compile(r"_(?:e32|e64|sdwa|term|soft)(?![a-z0-9])")
 class Matching:
     """Instructions are paired by ever looser likeness. A pair is *sure* if nothing else was as alike."""
 
-    def __init__(self, before: MirFunction, after: MirFunction, names: Names | None = None) -> None:
+    def __init__(self, before: MachineFunction, after: MachineFunction, names: Names | None = None) -> None:
         """`names` has what the later function calls the earlier one's registers and blocks."""
-        self.earlier: dict[MirInstruction, MirInstruction] = {}
-        self.later: dict[MirInstruction, MirInstruction] = {}
-        self._sure: set[MirInstruction] = set()
+        self.earlier: dict[MachineInstr, MachineInstr] = {}
+        self.later: dict[MachineInstr, MachineInstr] = {}
+        self._sure: set[MachineInstr] = set()
         self._names = {**(names or {}), **_block_names(before, after, names or {})}
         for likeness, can_be_sure in _LIKENESSES:
             for old, new in _alike(_code(before), _code(after), likeness, self._names):
                 self._pair(old, new, can_be_sure, is_exact=likeness is _text)
 
-    def is_same_block(self, before: MirBlock, after: MirBlock) -> bool:
+    def is_same_block(self, before: MachineBlock, after: MachineBlock) -> bool:
         return self._names[before.name] == after.name
 
-    def sure_later(self, before: MirInstruction | None) -> MirInstruction | None:
+    def sure_later(self, before: MachineInstr | None) -> MachineInstr | None:
         return self.later[before] if before and before in self._sure else None
 
-    def sure_earlier(self, after: MirInstruction | None) -> MirInstruction | None:
+    def sure_earlier(self, after: MachineInstr | None) -> MachineInstr | None:
         before = self.earlier.get(after) if after else None
         return before if before in self._sure else None
 
     def _pair(
-        self, old: list[MirInstruction], new: list[MirInstruction], can_be_sure: bool, *, is_exact: bool
+        self, old: list[MachineInstr], new: list[MachineInstr], can_be_sure: bool, *, is_exact: bool
     ) -> None:
         """Those that stayed in their block go first, so that what is left is what moved."""
         is_unique = can_be_sure and len(old) == len(new) == 1
@@ -56,10 +56,10 @@ class Matching:
         if len(group) == len(others):
             self._link(group, others, is_unique)
 
-    def _unpaired(self, old: list[MirInstruction]) -> list[MirInstruction]:
+    def _unpaired(self, old: list[MachineInstr]) -> list[MachineInstr]:
         return [each for each in old if each not in self.later]
 
-    def _link(self, old: list[MirInstruction], new: list[MirInstruction], is_sure: bool) -> None:
+    def _link(self, old: list[MachineInstr], new: list[MachineInstr], is_sure: bool) -> None:
         for before, after in zip(old, new, strict=False):
             self.later[before], self.earlier[after] = after, before
             if is_sure:
@@ -70,8 +70,8 @@ class Matching:
 class Change:
     """One function before and after one or more passes."""
 
-    before: MirContext
-    after: MirContext
+    before: MachineContext
+    after: MachineContext
     names: Names | None = None
 
     @property
@@ -83,49 +83,31 @@ class Change:
         return Matching(self.before.function, self.after.function, self.names)
 
 
-def names_in_llc(function: MirFunction) -> Names:
-    """On reading MIR, llc numbers its blocks and its registers in order of appearance."""
-    registers = dict.fromkeys(
-        [
-            *(f"%{item.text_of('id')}" for item in function.items("registers")),
-            *filter(None, (item.text_of("virtual-reg") for item in function.items("liveins"))),
-            *(
-                each.name
-                for instruction in function.instructions
-                for each in instruction.operands
-                if each.is_virtual
-            ),
-        ]
-    )
-    names = {name: f"%{number}" for number, name in enumerate(registers) if name[1:].isdecimal()}
-    return names | {block.name: f"bb.{block.index}" for block in function.blocks}
-
-
-def family(instruction: MirInstruction) -> str:
+def family(instruction: MachineInstr) -> str:
     """Its opcode, whichever way it is encoded."""
     return _ENCODING.sub("", instruction.name)
 
 
-def _code(function: MirFunction) -> list[MirInstruction]:
+def _code(function: MachineFunction) -> list[MachineInstr]:
     return [each for each in function.instructions if not each.is_debug and each.name != "BUNDLE"]
 
 
 def _alike(
-    before: Iterable[MirInstruction], after: Iterable[MirInstruction], likeness: Likeness, names: Names
-) -> Iterator[tuple[list[MirInstruction], list[MirInstruction]]]:
+    before: Iterable[MachineInstr], after: Iterable[MachineInstr], likeness: Likeness, names: Names
+) -> Iterator[tuple[list[MachineInstr], list[MachineInstr]]]:
     new = _grouped(after, lambda each: likeness(each, {}))
     for key, old in _grouped(before, lambda each: likeness(each, names)).items():
         if key is not None and key in new:
             yield old, new[key]
 
 
-def _block_names(before: MirFunction, after: MirFunction, names: Names) -> Names:
+def _block_names(before: MachineFunction, after: MachineFunction, names: Names) -> Names:
     """Some passes number the blocks anew, so a block is known by what it holds. One that is gone has ""."""
     votes: dict[tuple[str, str], float] = defaultdict(float)
-    origins = {after.headers[block].ir_block: block.name for block in reversed(after.blocks)}
+    origins = {after.ir_blocks.get(block, ""): block.name for block in reversed(after.blocks)}
     for block in before.blocks:
         votes[block.name, names.get(block.name, block.name)] += _NUMBER_WEIGHT
-        if (origin := before.headers[block].ir_block) and origin in origins:
+        if (origin := before.ir_blocks.get(block)) and origin in origins:
             votes[block.name, origins[origin]] += _ORIGIN_WEIGHT
     old, new = (
         [each for each in _code(side) if not (each.is_phi or each.opcode.is_branch)]
@@ -146,8 +128,8 @@ def _block_names(before: MirFunction, after: MirFunction, names: Names) -> Names
 
 
 def _grouped(
-    code: Iterable[MirInstruction], key: Callable[[MirInstruction], Hashable]
-) -> dict[Hashable, list[MirInstruction]]:
+    code: Iterable[MachineInstr], key: Callable[[MachineInstr], Hashable]
+) -> dict[Hashable, list[MachineInstr]]:
     groups = defaultdict(list)
     for instruction in code:
         groups[key(instruction)].append(instruction)
@@ -160,22 +142,22 @@ def _spelling(operand: Operand, names: Names) -> Hashable:
     return operand.text
 
 
-def _text(instruction: MirInstruction, names: Names) -> Hashable:
+def _text(instruction: MachineInstr, names: Names) -> Hashable:
     return family(instruction), *(_spelling(operand, names) for operand in instruction.explicit)
 
 
-def _result(instruction: MirInstruction, names: Names) -> Hashable:
+def _result(instruction: MachineInstr, names: Names) -> Hashable:
     return next(
         (_spelling(each, names) for each in instruction.operands[:1] if each.is_virtual and each.is_def), None
     )
 
 
-def _opcode_and_result(instruction: MirInstruction, names: Names) -> Hashable:
+def _opcode_and_result(instruction: MachineInstr, names: Names) -> Hashable:
     result = _result(instruction, names)
     return result and (family(instruction), result)
 
 
-def _all_but_registers(instruction: MirInstruction, names: Names) -> Hashable:
+def _all_but_registers(instruction: MachineInstr, names: Names) -> Hashable:
     """But for exec, which makes a move or an AND quite another thing."""
     constants = (
         is_exec(each) if each.is_register else _spelling(each, names) for each in instruction.explicit
@@ -183,7 +165,7 @@ def _all_but_registers(instruction: MirInstruction, names: Names) -> Hashable:
     return family(instruction), *constants, *(access.pointer for access in instruction.memory)
 
 
-def _opcode(instruction: MirInstruction, _: Names) -> Hashable:
+def _opcode(instruction: MachineInstr, _: Names) -> Hashable:
     return family(instruction)
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.changes.matching import Change
-from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.scc_flow import MOST_WRITERS_BETWEEN, Clobber
-from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import SCC
+from amdgpu_ls.model.context import MachineContext
 
 _PUTS_IT_BACK = ("COPY", "S_CMP", "S_BITCMP")
 
@@ -20,7 +21,7 @@ def new_clobbers(change: Change) -> Iterator[Clobber]:
             yield from _clobbers_of(change, reader)
 
 
-def _clobbers_of(change: Change, reader: MirInstruction) -> Iterator[Clobber]:
+def _clobbers_of(change: Change, reader: MachineInstr) -> Iterator[Clobber]:
     matching, now = change.matching, change.matching.sure_later(reader)
     producers = [matching.sure_later(each) for each in _writers(change.before, reader)]
     if not now or not all(producers):
@@ -33,12 +34,12 @@ def _clobbers_of(change: Change, reader: MirInstruction) -> Iterator[Clobber]:
                     return
 
 
-def _may_restore(change: Change, writer: MirInstruction) -> bool:
+def _may_restore(change: Change, writer: MachineInstr) -> bool:
     """Passes keep SCC in a register, and then copy or compare it back."""
     return writer.name.startswith(_PUTS_IT_BACK) and not change.matching.sure_earlier(writer)
 
 
-def _overwritten_by(context: MirContext, writer: MirInstruction) -> list[MirInstruction]:
+def _overwritten_by(context: MachineContext, writer: MachineInstr) -> list[MachineInstr]:
     chain = [writer]
     for later in chain:
         if len(chain) <= MOST_WRITERS_BETWEEN:
@@ -46,5 +47,5 @@ def _overwritten_by(context: MirContext, writer: MirInstruction) -> list[MirInst
     return chain[1:]
 
 
-def _writers(context: MirContext, below: MirInstruction) -> list[MirInstruction | None]:
+def _writers(context: MachineContext, below: MachineInstr) -> list[MachineInstr | None]:
     return register_flow(context).writers_at(below.block, below.index, SCC)

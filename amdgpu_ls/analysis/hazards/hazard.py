@@ -7,9 +7,9 @@ from amdgpu_ls.analysis.hazards.code import Place
 from amdgpu_ls.analysis.hazards.registers import Registers
 from amdgpu_ls.analysis.hazards.rows import Latch, Window
 from amdgpu_ls.analysis.hazards.step import Step
-from amdgpu_ls.model.mir.function import MirBlock
+from amdgpu_ls.machine.function import MachineBlock
 
-Padding = Mapping[MirBlock, Mapping[int, Sequence[Step]]]
+Padding = Mapping[MachineBlock, Mapping[int, Sequence[Step]]]
 """The remedies of the hazards found so far, by the position that they go above."""
 
 

@@ -13,8 +13,8 @@ from amdgpu_ls.analysis.hazards.kinds import CALL, UNREADABLE
 from amdgpu_ls.analysis.hazards.registers import Registers
 from amdgpu_ls.analysis.hazards.rows import Latch
 from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock
 
 _EVERYTHING = -1
 
@@ -68,10 +68,10 @@ class LatchFlow:
             for step in steps_of_text(text, context.target)
         ]
         self._remedy_disarms = sum(effect.disarms for _, effect in _effects(remedy, {}, row))
-        self.starts: dict[MirBlock, dict[int, Registers]] = {block: {} for block in self._effects}
+        self.starts: dict[MachineBlock, dict[int, Registers]] = {block: {} for block in self._effects}
         """The registers that each first instruction puts at risk."""
-        self._clashes: dict[MirBlock, dict[int, Registers]] = {}
-        self._causes: defaultdict[tuple[Registers, bool], dict[MirBlock, Place]] = defaultdict(dict)
+        self._clashes: dict[MachineBlock, dict[int, Registers]] = {}
+        self._causes: defaultdict[tuple[Registers, bool], dict[MachineBlock, Place]] = defaultdict(dict)
         armed = row.arming.at_calls if row.arming and is_called else 0
         solve_forward(context.function, (armed, 0), self._through, _join)
 
@@ -81,7 +81,9 @@ class LatchFlow:
                 if hazard := self._explain(Place(block, position), registers):
                     yield hazard
 
-    def _through(self, block: MirBlock, state: tuple[Registers, Registers]) -> tuple[Registers, Registers]:
+    def _through(
+        self, block: MachineBlock, state: tuple[Registers, Registers]
+    ) -> tuple[Registers, Registers]:
         """The solver's last visit to a block has the final state, so what that records stands."""
         armed, at_risk = state
         needs_arming = self._row.arming is not None
@@ -116,8 +118,8 @@ class LatchFlow:
     def _cause_above(self, start: Place, registers: Registers, of_arming: bool) -> Place | None:
         """The nearest step that put them at risk, or armed them. Blocks on the way remember it."""
         known = self._causes[registers, of_arming]
-        work: deque[tuple[Place, MirBlock | None]] = deque([(start, None)])
-        came_from: dict[MirBlock, MirBlock | None] = {}
+        work: deque[tuple[Place, MachineBlock | None]] = deque([(start, None)])
+        came_from: dict[MachineBlock, MachineBlock | None] = {}
         while work:
             place, block = work.popleft()
             cause = (block and known.get(block)) or self._cause_in_block(place, registers, of_arming)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from amdgpu_ls.syntax.mir.operand import Part
+from amdgpu_ls.machine.registers import RegUnit
 
 Registers = int
 
@@ -20,7 +20,7 @@ _MARKS = 64
 _POSITIONS = {f"${name}": _MARKS + 2 * index for index, name in enumerate(_NAMES)}
 
 
-def registers_of(parts: Iterable[Part]) -> Registers:
+def registers_of(parts: Iterable[RegUnit]) -> Registers:
     """Virtual registers, and those that no hazard involves, are left out."""
     found = 0
     for key, halves in parts:

@@ -16,9 +16,9 @@ from amdgpu_ls.analysis.hazards.rows import Latch, Remedy, Role, Window
 from amdgpu_ls.analysis.hazards.step import Step
 from amdgpu_ls.analysis.hazards.tables import rows_for
 from amdgpu_ls.analysis.hazards.windows import WindowSearch
+from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MirContext, is_entry_point
-from amdgpu_ls.model.mir.function import MirBlock
 from amdgpu_ls.model.stage import Stage
 
 
@@ -56,7 +56,7 @@ class _Found:
     def __init__(self, code: Code) -> None:
         self._code = code
         self.hazards: dict[tuple[Place, Remedy], Hazard] = {}
-        self.padding: dict[MirBlock, dict[int, list[Step]]] = {block: {} for block in code.steps}
+        self.padding: dict[MachineBlock, dict[int, list[Step]]] = {block: {} for block in code.steps}
 
     def add(self, hazards: Iterable[Hazard]) -> None:
         for hazard in hazards:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.banks import bits_of
-from amdgpu_ls.model.context import IrContext, MirContext
+from amdgpu_ls.machine.banks import bits_of
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.model.context import IrContext, MachineContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.syntax.ir.types import integer_width
 
 BALLOT = "llvm.amdgcn.ballot"
@@ -51,7 +51,7 @@ def half_filled_pairs(context: IrContext) -> Iterator[tuple[IrInstruction, IrIns
                     yield call, pair
 
 
-def generic_ballots(context: MirContext) -> Iterator[tuple[MirInstruction, int]]:
+def generic_ballots(context: MachineContext) -> Iterator[tuple[MachineInstr, int]]:
     function = context.function
     if any(name.startswith("G_INTRINSIC") for name in function.opcodes):
         for call in function.instructions:
@@ -59,6 +59,6 @@ def generic_ballots(context: MirContext) -> Iterator[tuple[MirInstruction, int]]
                 yield call, bits
 
 
-def is_generic_ballot(instruction: MirInstruction) -> bool:
+def is_generic_ballot(instruction: MachineInstr) -> bool:
     operands = instruction.operands
     return len(operands) > 2 and operands[0].is_def and operands[1].name.startswith(BALLOT)

@@ -6,15 +6,16 @@ from typing import Generic, NamedTuple
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.exec_writes import INITIALISERS, MOVES, is_exec, obeys_exec, writes_exec
-from amdgpu_ls.analysis.register_flow import EXEC, SCC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.words import Read, consumers, origins, word_of
+from amdgpu_ls.blocks import Inst
 from amdgpu_ls.isa.address_spaces import PRIVATE
 from amdgpu_ls.isa.intrinsics import Intrinsic, intrinsic
-from amdgpu_ls.model.blocks import Inst
-from amdgpu_ls.model.context import SHADERS, IrContext, MirContext
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import EXEC, SCC
+from amdgpu_ls.model.context import SHADERS, IrContext, MachineContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.module import Module
 
 _INTRINSICS = {"llvm.amdgcn.init.exec", "llvm.amdgcn.init.exec.from.input", "llvm.amdgcn.init.whole.wave"}
@@ -37,7 +38,7 @@ def is_initialiser(instruction: object) -> bool:
     """An intrinsic or a pseudo, which LLVM moves above all else in its block."""
     if isinstance(instruction, IrInstruction):
         return instruction.intrinsic is not None and instruction.intrinsic.name in _INTRINSICS
-    return isinstance(instruction, MirInstruction) and instruction.name in INITIALISERS
+    return isinstance(instruction, MachineInstr) and instruction.name in INITIALISERS
 
 
 def ir_initialisations(context: IrContext) -> list[Initialisation[IrInstruction]]:
@@ -78,7 +79,7 @@ def _intrinsic_sees_lanes(called: Intrinsic) -> bool:
     return is_store or called.name == "llvm.amdgcn.exp" or (called.is_convergent and bool(called.results))
 
 
-def mir_initialisations(context: MirContext) -> list[Initialisation[MirInstruction]]:
+def mir_initialisations(context: MachineContext) -> list[Initialisation[MachineInstr]]:
     function = context.function
     found = list(_LoweredForms(context).initialisations())
     if any(name in INITIALISERS or name.startswith("G_INTRINSIC") for name in function.opcodes):
@@ -90,17 +91,17 @@ def mir_initialisations(context: MirContext) -> list[Initialisation[MirInstructi
     return sorted(found, key=lambda each: each.at.line)
 
 
-def _called(instruction: MirInstruction) -> Intrinsic | None:
+def _called(instruction: MachineInstr) -> Intrinsic | None:
     return intrinsic(instruction.intrinsic_name) if instruction.name.startswith("G_") else None
 
 
-def _names_exec(instruction: MirInstruction) -> bool:
+def _names_exec(instruction: MachineInstr) -> bool:
     return not instruction.is_debug and any(
         is_exec(operand) and not (operand.is_def or operand.is_undef) for operand in instruction.explicit
     )
 
 
-def _needs_lanes(instruction: MirInstruction) -> bool:
+def _needs_lanes(instruction: MachineInstr) -> bool:
     """The same readers as in IR."""
     if called := _called(instruction):
         return _intrinsic_sees_lanes(called)
@@ -112,11 +113,11 @@ def _needs_lanes(instruction: MirInstruction) -> bool:
 
 
 class _LoweredForms:
-    def __init__(self, context: MirContext) -> None:
+    def __init__(self, context: MachineContext) -> None:
         self._context, self._function = context, context.function
         self._flow = register_flow(context)
 
-    def initialisations(self) -> Iterator[Initialisation[MirInstruction]]:
+    def initialisations(self) -> Iterator[Initialisation[MachineInstr]]:
         start = 0
         for writer in self._flow.all_writers("$exec_lo"):
             is_counted = writer.name.startswith("S_BFM_")
@@ -136,7 +137,7 @@ class _LoweredForms:
     def _is_shader(self) -> bool:
         return self._context.calling_convention in SHADERS or bool(self._function.virtual_registers)
 
-    def _reads(self, instruction: MirInstruction, is_sure: bool) -> bool:
+    def _reads(self, instruction: MachineInstr, is_sure: bool) -> bool:
         if writes_exec(instruction):
             return instruction.name.startswith("S_WQM_")
         if not _names_exec(instruction):
@@ -149,7 +150,7 @@ class _LoweredForms:
         )
         return (is_sure or bool(readers)) and not any(map(_may_restore, readers))
 
-    def _completion(self, count: MirInstruction) -> tuple[MirInstruction, ...]:
+    def _completion(self, count: MachineInstr) -> tuple[MachineInstr, ...]:
         """`S_BFM` cannot turn on a full wave, so a conditional move follows it."""
         move = next(filter(writes_exec, count.block.instructions[count.index + 1 :]), None)
         if move is None or not move.name.startswith("S_CMOV_"):
@@ -157,7 +158,7 @@ class _LoweredForms:
         compares = self._flow.writers_at(move.block, move.index, SCC)
         return (*(each for each in compares if each and each.block is move.block), move)
 
-    def _is_something_else(self, writer: MirInstruction) -> bool:
+    def _is_something_else(self, writer: MachineInstr) -> bool:
         """Whole-wave code, the end of a branch, or the mask that a chain call hands over."""
         code = writer.block.instructions
         following = next((each for each in code[writer.index + 1 :] if writes_exec(each)), None)
@@ -172,14 +173,14 @@ class _LoweredForms:
         return any(self._undoes(restore, writer) for restore in self._restores)
 
     @cached_property
-    def _restores(self) -> list[MirInstruction]:
+    def _restores(self) -> list[MachineInstr]:
         return list(filter(_may_restore, self._flow.all_writers("$exec_lo")))
 
-    def _undoes(self, restore: MirInstruction, writer: MirInstruction) -> bool:
+    def _undoes(self, restore: MachineInstr, writer: MachineInstr) -> bool:
         """Whether it brings back an exec from before the writer, or one that cannot be traced."""
         if not _may_restore(restore) or self._precedes(restore.block, restore.index, writer):
             return False
-        saved = (each for each in restore.explicit[1:] if each.parts and not is_exec(each))
+        saved = (each for each in restore.explicit[1:] if each.registers and not is_exec(each))
         for operand in saved:
             for read, origin in origins(self._function, self._flow, Read.by(restore, operand)):
                 place = (origin.block, origin.index) if origin else (read.block, read.place)
@@ -188,13 +189,13 @@ class _LoweredForms:
                     return True
         return False
 
-    def _precedes(self, block: MirBlock, index: int, later: MirInstruction) -> bool:
+    def _precedes(self, block: MachineBlock, index: int, later: MachineInstr) -> bool:
         if block is later.block:
             return index <= later.index
         return control_flow(self._function).dominators.dominates(block, later.block)
 
 
-def _sets_constant(writer: MirInstruction) -> bool:
+def _sets_constant(writer: MachineInstr) -> bool:
     """Zero is a kill."""
     operands = writer.explicit
     if writer.name.startswith("S_OR_SAVEEXEC_"):
@@ -203,6 +204,6 @@ def _sets_constant(writer: MirInstruction) -> bool:
     return is_move and len(operands) == 2 and is_exec(operands[0]) and bool(operands[1].value)
 
 
-def _may_restore(instruction: MirInstruction) -> bool:
+def _may_restore(instruction: MachineInstr) -> bool:
     is_move = instruction.name in MOVES or instruction.name.startswith(("EXIT_STRICT_", "S_OR_B"))
     return is_move and writes_exec(instruction) and bool(instruction.uses)

@@ -4,29 +4,29 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES, MOVES, is_exec, obeys_exec, writes_exec
-from amdgpu_ls.analysis.parse_recovery import unsure_blocks
-from amdgpu_ls.analysis.register_flow import EXEC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.spill_places import slot_read, slot_written
 from amdgpu_ls.analysis.words import Read, origins
-from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import EXEC
+from amdgpu_ls.model.context import MachineContext
 
 _SKIPS = EXEC_BRANCHES | {"SI_WATERFALL_LOOP"}
 
 
 class Join(NamedTuple):
-    restore: MirInstruction
-    skip: MirInstruction
+    restore: MachineInstr
+    skip: MachineInstr
     """A branch that arrives here with every lane off or, with no such branch, what turns the lanes off."""
-    above: list[MirInstruction]
+    above: list[MachineInstr]
     """What comes before the restore, but for whole-wave code."""
 
 
-def joins(context: MirContext) -> Iterator[Join]:
+def joins(context: MachineContext) -> Iterator[Join]:
     """Those with any code above the restore."""
-    unsure = unsure_blocks(context.function)
+    unsure = context.function.opaque_blocks
     for block in context.function.blocks:
         skips = [skip for source in block.predecessors if (skip := _skip_through(source, block))]
         opening = None if skips else _opening_without_skip(block)
@@ -42,7 +42,7 @@ def joins(context: MirContext) -> Iterator[Join]:
                 yield Join(restore, opening, spills)
 
 
-def _skip_through(source: MirBlock, block: MirBlock) -> MirInstruction | None:
+def _skip_through(source: MachineBlock, block: MachineBlock) -> MachineInstr | None:
     """Also by way of a block that only passes it on, as a split edge or a far branch does."""
     if len(source.successors) == len(source.predecessors) == 1 and not any(
         writes_exec(each) or obeys_exec(each) or each.name == "COPY" or each.opcode.is_call
@@ -52,7 +52,7 @@ def _skip_through(source: MirBlock, block: MirBlock) -> MirInstruction | None:
     return _skip_to(source, block)
 
 
-def _opening_without_skip(block: MirBlock) -> MirInstruction | None:
+def _opening_without_skip(block: MachineBlock) -> MachineInstr | None:
     """LLVM drops the branch around a short `if`, and keeps its three blocks: head, body and join."""
     body = _only_way_into(block)
     head = _only_way_into(body) if body else None
@@ -61,12 +61,12 @@ def _opening_without_skip(block: MirBlock) -> MirInstruction | None:
     return next(filter(writes_exec, reversed(head.instructions)), None)
 
 
-def _only_way_into(block: MirBlock) -> MirBlock | None:
+def _only_way_into(block: MachineBlock) -> MachineBlock | None:
     sources = block.predecessors
     return sources[0] if len(sources) == 1 and len(sources[0].successors) == 1 else None
 
 
-def _saves_for(context: MirContext, opening: MirInstruction, restore: MirInstruction) -> bool:
+def _saves_for(context: MachineContext, opening: MachineInstr, restore: MachineInstr) -> bool:
     saved = _saved_mask(restore)
     assert saved
     sources = origins(context.function, register_flow(context), Read.by(restore, saved))
@@ -75,7 +75,7 @@ def _saves_for(context: MirContext, opening: MirInstruction, restore: MirInstruc
     )
 
 
-def _skip_to(source: MirBlock, block: MirBlock) -> MirInstruction | None:
+def _skip_to(source: MachineBlock, block: MachineBlock) -> MachineInstr | None:
     for branch in reversed(source.instructions):
         if branch.name in _SKIPS and branch.operands:
             is_taken = branch.operands[0].name == block.name
@@ -86,7 +86,7 @@ def _skip_to(source: MirBlock, block: MirBlock) -> MirInstruction | None:
     return None
 
 
-def _top_of(block: MirBlock) -> tuple[MirInstruction, list[MirInstruction]] | None:
+def _top_of(block: MachineBlock) -> tuple[MachineInstr, list[MachineInstr]] | None:
     above, is_whole_wave = [], False
     for instruction in block.instructions:
         if not writes_exec(instruction):
@@ -102,18 +102,18 @@ def _top_of(block: MirBlock) -> tuple[MirInstruction, list[MirInstruction]] | No
     return None
 
 
-def _saved_mask(restore: MirInstruction) -> Operand | None:
+def _saved_mask(restore: MachineInstr) -> Operand | None:
     return next((each for each in restore.uses if not each.is_implicit and not is_exec(each)), None)
 
 
-def _is_closed_by(context: MirContext, skip: MirInstruction, restore: MirInstruction) -> bool:
+def _is_closed_by(context: MachineContext, skip: MachineInstr, restore: MachineInstr) -> bool:
     """A kill skips too, but to code that is for the survivors: no restore brings its lanes back."""
     flow, saved = register_flow(context), _saved_mask(restore)
     assert saved
     for narrowing in filter(None, flow.writers_at(skip.block, skip.index, EXEC[:1])):
         if narrowing.name in MOVES or "SAVEEXEC" in narrowing.name or narrowing.name.startswith("S_XOR_"):
             return True
-        if any(use.overlaps(saved.parts) for use in narrowing.uses):
+        if any(use.overlaps(saved.registers) for use in narrowing.uses):
             return True
         sources = origins(context.function, flow, Read.by(restore, saved))
         if any((writer.block if writer else read.block) is skip.block for read, writer in sources):

@@ -13,14 +13,14 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.exec_writes import is_exec
 from amdgpu_ls.analysis.masks.whole_wave import WholeWave
-from amdgpu_ls.analysis.parse_recovery import unsure_blocks
-from amdgpu_ls.analysis.register_flow import VCC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.spills import Spills
 from amdgpu_ls.analysis.words import Read, copied_from, result_word
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import VCC, RegUnit
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand, Part
+from amdgpu_ls.model.context import MachineContext
 
 VCC_BRANCHES = frozenset(f"S_CBRANCH_VCC{test}{twin}" for test in ("Z", "NZ") for twin in ("", "_pad_s_nop"))
 
@@ -38,7 +38,7 @@ class _Case(NamedTuple):
 
 
 _Cases = frozenset[_Case]
-_Word = tuple[MirInstruction, Part]
+_Word = tuple[MachineInstr, RegUnit]
 
 _UNKNOWN = frozenset({_Case(None, None)})
 _CLEAN = frozenset({_Case(0, None)})
@@ -76,7 +76,7 @@ class _Recipe(NamedTuple):
 
 
 @analysis
-def wave_size(context: MirContext) -> int:
+def wave_size(context: MachineContext) -> int:
     """With no processor known, the one that the function is written for."""
     if context.target.wave_size:
         return context.target.wave_size
@@ -84,7 +84,7 @@ def wave_size(context: MirContext) -> int:
     return 32 if names & {"$exec_lo", "$vcc_lo"} and not names & {"$exec", "$vcc", "$vcc_hi"} else 64
 
 
-def is_vector_condition(writer: MirInstruction, result: Operand) -> bool:
+def is_vector_condition(writer: MachineInstr, result: Operand) -> bool:
     """A compare's result or a carry: one bit per lane, and 0 for lanes that are off."""
     if not writer.name.startswith("V_") or writer.name.startswith(("V_S_", "V_READ")):
         return False
@@ -94,10 +94,10 @@ def is_vector_condition(writer: MirInstruction, result: Operand) -> bool:
 
 
 @analysis
-def unmasked_branches(context: MirContext) -> dict[MirInstruction, list[MirInstruction]]:
+def unmasked_branches(context: MachineContext) -> dict[MachineInstr, list[MachineInstr]]:
     """The vcc branches that lanes which are off can decide, each with what sets those lanes' bits."""
     function = context.function
-    if function.opcodes.isdisjoint(VCC_BRANCHES) or unsure_blocks(function):
+    if function.opcodes.isdisjoint(VCC_BRANCHES) or function.opaque_blocks:
         return {}
     masks = _LaneMasks(context)
     branches = (each for each in function.instructions if each.name in VCC_BRANCHES)
@@ -105,7 +105,7 @@ def unmasked_branches(context: MirContext) -> dict[MirInstruction, list[MirInstr
 
 
 class _LaneMasks:
-    def __init__(self, context: MirContext) -> None:
+    def __init__(self, context: MachineContext) -> None:
         self._function = context.function
         self._flow = register_flow(context)
         self._spills = Spills(context.function, self._flow)
@@ -113,9 +113,9 @@ class _LaneMasks:
         self._vcc = VCC[: wave_size(context) // 32]
         self._recipes: dict[_Word, _Recipe] = {}
         self._cases: dict[_Word, _Cases] = {}
-        self._culprits: dict[_Word, tuple[MirInstruction, ...]] = {}
+        self._culprits: dict[_Word, tuple[MachineInstr, ...]] = {}
 
-    def stray_bits_at(self, branch: MirInstruction) -> list[MirInstruction]:
+    def stray_bits_at(self, branch: MachineInstr) -> list[MachineInstr]:
         if any(operand.is_undef for operand in branch.uses):
             return []
         words = [
@@ -164,7 +164,7 @@ class _LaneMasks:
     def _value(self, source: _Input) -> _Cases:
         return source.fixed.union(*(self._cases[word] for word in source.words))
 
-    def _recipe(self, writer: MirInstruction, part: Part) -> _Recipe:
+    def _recipe(self, writer: MachineInstr, part: RegUnit) -> _Recipe:
         if sources := copied_from(self._function, writer, part) or self._spills.sources(writer, part):
             return _Recipe("MOV", self._any_of(sources))
         result, word = result_word(writer, part) or (None, 0)
@@ -176,7 +176,7 @@ class _LaneMasks:
             return _Recipe("MOV", _Input(_UNKNOWN))
         return self._scalar_recipe(writer, [Read.by(writer, each, word) for each in writer.explicit])
 
-    def _scalar_recipe(self, writer: MirInstruction, operands: list[Read]) -> _Recipe:
+    def _scalar_recipe(self, writer: MachineInstr, operands: list[Read]) -> _Recipe:
         result, *sources = operands
         if "_SAVEEXEC_" in writer.name or writer.name.startswith("ENTER_STRICT_"):
             return _Recipe("MOV", self._under_exec(result, _EXEC))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from amdgpu_ls.isa.opcodes import Opcode, OperandInfo, OperandType
 from amdgpu_ls.isa.registers import Bank, RegisterClass, register_class, subregister
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+from amdgpu_ls.machine.operands import Operand, OperandKind
 
 _NOT_REGISTERS = (OperandType.IMMEDIATE, OperandType.BLOCK)
 _WAVE32_SPELLING = {"$vcc_lo": "$vcc"}
@@ -106,5 +106,5 @@ def _difference(operand: Operand, shape: Shape, wanted: Sequence[RegisterClass])
     in_width = [each for each in in_bank if each.bits in (shape.bits, 1) or (each.bits == 16 and reads_half)]
     if not in_width:
         return Misfit.WIDTH
-    starts_odd = bool(operand.physical) and operand.parts[0][0][-1] in "13579"
+    starts_odd = bool(operand.physical) and operand.registers[0][0][-1] in "13579"
     return Misfit.ALIGNMENT if starts_odd and all("align2" in each.name for each in in_width) else None

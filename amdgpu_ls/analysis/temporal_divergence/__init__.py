@@ -8,18 +8,18 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.banks import Banks
 from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES, is_exec
-from amdgpu_ls.analysis.register_flow import EXEC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.temporal_divergence.links import ScalarLinks
 from amdgpu_ls.analysis.temporal_divergence.loop import LoopScalars
 from amdgpu_ls.analysis.uniformity import uniformity
 from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
-from amdgpu_ls.isa.registers import register
-from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand
+from amdgpu_ls.machine.banks import Banks
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import EXEC
+from amdgpu_ls.model.context import MachineContext
 
 _LANE_BRANCHES = {"SI_LOOP", "SI_IF", "SI_ELSE", "SI_WATERFALL_LOOP"}
 _MAY_DROP_LANES = re.compile(r"S_(ANDN[12]|AND|XOR|MOV)_|V_CMPX_|COPY")
@@ -28,16 +28,16 @@ _ONE_LANE = re.compile(r"V_(READ|WRITE)LANE")
 
 
 class StaleRead(NamedTuple):
-    reader: MirInstruction
+    reader: MachineInstr
     operand: Operand
-    writer: MirInstruction
+    writer: MachineInstr
     """In the loop. Scalar instructions after the loop may stand between it and the reader."""
-    exit: MirInstruction
+    exit: MachineInstr
     is_mask: bool
     """The writer does not keep the bits of the lanes that have left."""
 
 
-def stale_reads(context: MirContext) -> Iterator[StaleRead]:
+def stale_reads(context: MachineContext) -> Iterator[StaleRead]:
     exits = _divergent_exits(context)
     if not exits:
         return
@@ -50,7 +50,7 @@ def stale_reads(context: MirContext) -> Iterator[StaleRead]:
                 yield StaleRead(reader, operand, writer, branch, writer in loop.masks)
 
 
-def _divergent_exits(context: MirContext) -> dict[Cycle[MirInstruction], MirInstruction]:
+def _divergent_exits(context: MachineContext) -> dict[Cycle[MachineInstr], MachineInstr]:
     function = context.function
     if "G_BRCOND" in function.opcodes and "sgpr" in function.register_classes.values():
         return uniformity(context).left_apart if cycles_of(function).all else {}
@@ -66,7 +66,7 @@ def _divergent_exits(context: MirContext) -> dict[Cycle[MirInstruction], MirInst
     }
 
 
-def _drops_lanes(context: MirContext, cycle: Cycle[MirInstruction], branch: MirInstruction) -> bool:
+def _drops_lanes(context: MachineContext, cycle: Cycle[MachineInstr], branch: MachineInstr) -> bool:
     """Tests use a branch on exec for any condition at all, so look for the write that it answers to."""
     writers = register_flow(context).writers_at(branch.block, branch.index, EXEC[:1])
     cycles = cycles_of(context.function)
@@ -75,18 +75,17 @@ def _drops_lanes(context: MirContext, cycle: Cycle[MirInstruction], branch: MirI
     )
 
 
-def _is_live_after(function: MirFunction, cycle: Cycle[MirInstruction], writer: MirInstruction) -> bool:
+def _is_live_after(function: MachineFunction, cycle: Cycle[MachineInstr], writer: MachineInstr) -> bool:
     """For the undefined part of a tuple, the allocator lets code read whatever the loop left there."""
-    if not function.tracks_liveness or any(result.is_virtual for result in writer.defs):
+    if function.live_ins is None or any(result.is_virtual for result in writer.defs):
         return True
-    names = (name for _, target in cycle.exits for name, _ in function.headers[target].liveins)
-    live = filter(None, (register(name.lstrip("$")) for name in names))
-    return any(result.overlaps(each.parts) for each in live for result in writer.defs)
+    live = (each for _, target in cycle.exits for each in function.live_ins[target])
+    return any(result.overlaps(each) for each in live for result in writer.defs)
 
 
 def _reads_after(
-    links: ScalarLinks, loop: LoopScalars, writers: list[MirInstruction]
-) -> Iterator[tuple[MirInstruction, Operand, MirInstruction]]:
+    links: ScalarLinks, loop: LoopScalars, writers: list[MachineInstr]
+) -> Iterator[tuple[MachineInstr, Operand, MachineInstr]]:
     """The per-lane reads of their results outside the loop, also by way of scalar instructions."""
     work, seen = [(writer, writer) for writer in writers], set()
     for current, writer in work:
@@ -100,14 +99,14 @@ def _reads_after(
                     work.append((reader, writer))
 
 
-def _is_read_on_exit(reader: MirInstruction, operand: Operand, loop: LoopScalars) -> bool:
+def _is_read_on_exit(reader: MachineInstr, operand: Operand, loop: LoopScalars) -> bool:
     """A vector phi becomes a copy at the end of the block that the value comes from."""
     pairs = reader.incoming if reader.is_phi else ()
     sources = {source.name for value, source in pairs if value is operand}
     return bool(sources) and sources <= {block.name for block in loop.blocks}
 
 
-def _works_per_lane(instruction: MirInstruction, banks: Banks) -> bool:
+def _works_per_lane(instruction: MachineInstr, banks: Banks) -> bool:
     opcode = instruction.opcode
     if opcode.is_spill or opcode.is_meta or _ONE_LANE.match(instruction.name):
         return False

@@ -7,7 +7,6 @@ that reach it, and a branch on exec is divergent.
 
 from typing import Any, cast, overload
 
-from amdgpu_ls.analysis.banks import banks_of
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity.control import deciding_blocks
 from amdgpu_ls.analysis.uniformity.cycles import cycles_of
@@ -15,13 +14,14 @@ from amdgpu_ls.analysis.uniformity.facts import Cause, Divergence, Uniformity
 from amdgpu_ls.analysis.uniformity.ir import IrValues
 from amdgpu_ls.analysis.uniformity.mir import ON_ENTRY, SEVERAL_WRITES, MirValues
 from amdgpu_ls.analysis.uniformity.spread import spread
+from amdgpu_ls.blocks import Block, Function, Inst
+from amdgpu_ls.machine.banks import banks_of
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.blocks import Block, Function, Inst
-from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
+from amdgpu_ls.model.context import AnyContext, IrContext, MachineContext, is_ir, is_machine
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.ir.instruction import Operand as IrOperand
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand
 
 __all__ = [
     "Cause",
@@ -37,14 +37,14 @@ __all__ = [
 @overload
 def uniformity(context: IrContext) -> Uniformity[IrInstruction]: ...
 @overload
-def uniformity(context: MirContext) -> Uniformity[MirInstruction]: ...
+def uniformity(context: MachineContext) -> Uniformity[MachineInstr]: ...
 def uniformity(context: AnyContext) -> Uniformity[Any]:
     return _uniformity(context)
 
 
 @analysis
 def _uniformity(context: AnyContext) -> Uniformity[Any]:
-    if is_mir(context):
+    if is_machine(context):
         return spread(context.function, MirValues(context))
     assert is_ir(context)
     return spread(context.function, IrValues(context))
@@ -64,8 +64,8 @@ def controlling_branches(context: AnyContext, block: Block[Inst]) -> list[Inst]:
 
 
 def register_divergence(
-    context: MirContext, instruction: MirInstruction, operand: Operand
-) -> Divergence[MirInstruction] | None:
+    context: MachineContext, instruction: MachineInstr, operand: Operand
+) -> Divergence[MachineInstr] | None:
     """Why the lanes of the register may differ, as this operand writes or reads it."""
     if banks_of(context.function).is_scalar(operand):
         return None

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.cfg import control_flow
+from amdgpu_ls.blocks import Block, Function, Inst
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.blocks import Block, Function, Inst
 
 
 def deciding_blocks(function: Function[Inst], block: Block[Inst]) -> Iterator[Block[Inst]]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from itertools import takewhile
 from typing import Generic
 
+from amdgpu_ls.blocks import Block, Function, Inst
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.blocks import Block, Function, Inst
 
 
 @dataclass(eq=False, repr=False)

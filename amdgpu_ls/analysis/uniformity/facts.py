@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Generic, NamedTuple
 
 from amdgpu_ls.analysis.uniformity.cycles import Cycle
-from amdgpu_ls.model.blocks import Block, Inst
+from amdgpu_ls.blocks import Block, Inst
 from amdgpu_ls.model.ir.function import Argument
 
 

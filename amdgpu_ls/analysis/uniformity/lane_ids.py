@@ -7,10 +7,10 @@ from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import controlling_branches, uniformity
 from amdgpu_ls.analysis.uniformity.facts import Uniformity
 from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
-from amdgpu_ls.model.blocks import Inst
-from amdgpu_ls.model.context import AnyContext, IrContext, MirContext
+from amdgpu_ls.blocks import Inst
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.model.context import AnyContext, IrContext, MachineContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 
 _LANE_BITS = 0b11111
 _LONGEST_PROOF = 64
@@ -54,12 +54,12 @@ def ir_lane_id(context: IrContext, reader: IrInstruction, value: IrInstruction) 
     return _lane_id(context, facts, value, read)
 
 
-def mir_lane_id(context: MirContext, reader: MirInstruction, value: MirInstruction) -> MirInstruction | None:
+def mir_lane_id(context: MachineContext, reader: MachineInstr, value: MachineInstr) -> MachineInstr | None:
     """The same in generic MIR."""
     flow = register_flow(context)
 
-    def read(instruction: MirInstruction) -> _Operation[MirInstruction]:
-        inputs: list[MirInstruction | int | None] = []
+    def read(instruction: MachineInstr) -> _Operation[MachineInstr]:
+        inputs: list[MachineInstr | int | None] = []
         for use in instruction.uses:
             if not (writer := flow.sole_writer(instruction, use)):
                 return _Operation("", ())

@@ -4,18 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from amdgpu_ls.analysis.banks import banks_of
 from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.spill_places import LANE_READS
 from amdgpu_ls.analysis.uniformity import sources
 from amdgpu_ls.analysis.uniformity.facts import Source
 from amdgpu_ls.isa.intrinsics import intrinsic
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.machine.banks import banks_of
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.model.ir.function import Argument
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
 _READ_ONE_LANE = {"V_READFIRSTLANE_B32", *LANE_READS}
 _GENERIC_LOADS = {"G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD"}
@@ -33,13 +33,13 @@ SEVERAL_WRITES = Source("reads a register whose lanes may come from different wr
 
 
 class MirValues:
-    def __init__(self, context: MirContext) -> None:
+    def __init__(self, context: MachineContext) -> None:
         self._target, self._flow = context.target, register_flow(context)
         self._banks = banks_of(context.function)
-        self.sources: dict[MirInstruction | Argument, Source] = {}
-        self.always_uniform: dict[MirInstruction, str] = {}
-        self._dependents = defaultdict[MirInstruction | Argument, list[MirInstruction]](list)
-        self._scalar_readers = defaultdict[MirInstruction, list[MirInstruction]](list)
+        self.sources: dict[MachineInstr | Argument, Source] = {}
+        self.always_uniform: dict[MachineInstr, str] = {}
+        self._dependents = defaultdict[MachineInstr | Argument, list[MachineInstr]](list)
+        self._scalar_readers = defaultdict[MachineInstr, list[MachineInstr]](list)
         for instruction in context.function.instructions:
             if not instruction.is_debug and instruction.name != "BUNDLE":
                 self._link(instruction)
@@ -51,28 +51,28 @@ class MirValues:
         # A chain ends at the weakest assumption only if there is nothing better.
         self.sources = dict(sorted(self.sources.items(), key=lambda item: item[1] is READS_VECTOR))
 
-    def dependents(self, value: MirInstruction | Argument) -> Iterable[MirInstruction]:
+    def dependents(self, value: MachineInstr | Argument) -> Iterable[MachineInstr]:
         return self._dependents.get(value, ())
 
-    def readers(self, value: MirInstruction) -> Iterable[MirInstruction]:
+    def readers(self, value: MachineInstr) -> Iterable[MachineInstr]:
         return *self._dependents.get(value, ()), *self._scalar_readers.get(value, ())
 
-    def choices(self, block: MirBlock) -> Iterator[MirInstruction]:
+    def choices(self, block: MachineBlock) -> Iterator[MachineInstr]:
         for phi in block.instructions:
             if phi.is_phi and len({use.spelling for use in phi.uses if self._is_choice(phi, use)}) > 1:
                 yield phi
 
-    def is_branch(self, instruction: MirInstruction) -> bool:
+    def is_branch(self, instruction: MachineInstr) -> bool:
         opcode = instruction.opcode
         return opcode.is_terminator and (
             opcode.is_branch or any(operand.kind is OperandKind.BLOCK for operand in instruction.operands)
         )
 
-    def _is_choice(self, phi: MirInstruction, value: Operand) -> bool:
+    def _is_choice(self, phi: MachineInstr, value: Operand) -> bool:
         writers = self._flow.all_writers(value.name)
         return not all(writer is phi or writer.name.endswith("IMPLICIT_DEF") for writer in writers)
 
-    def _link(self, reader: MirInstruction) -> None:
+    def _link(self, reader: MachineInstr) -> None:
         for use in reader.uses:
             is_scalar = self._banks.is_scalar(use)
             if use.is_virtual or not is_scalar:
@@ -82,7 +82,7 @@ class MirValues:
                 if len(writers) > 1 and not is_scalar:
                     self.sources[reader] = SEVERAL_WRITES
 
-    def _verdict(self, instruction: MirInstruction) -> Source | str | None:
+    def _verdict(self, instruction: MachineInstr) -> Source | str | None:
         """A source, the reason why it is always uniform, or None if its operands decide."""
         opcode, name = instruction.opcode, instruction.name
         if opcode.is_never_uniform or name in EXEC_BRANCHES or name == "SI_WATERFALL_LOOP":
@@ -103,10 +103,10 @@ class MirValues:
             return ON_ENTRY
         return self._follow_lane_mask(instruction) or (READS_VECTOR if vectors else None)
 
-    def _follow_lane_mask(self, select: MirInstruction) -> Source | None:
+    def _follow_lane_mask(self, select: MachineInstr) -> Source | None:
         """A mask is one scalar, but each lane reads its own bit. LLVM 22 overlooks that."""
         mask = select.operand("src2") if select.name.startswith("V_CNDMASK") else None
-        if not mask or not mask.parts:
+        if not mask or not mask.registers:
             return None
         writer = self._flow.sole_writer(select, mask)
         if writer and writer.name.startswith("V_CMP"):
@@ -117,11 +117,11 @@ class MirValues:
             return None
         return _BY_MASK
 
-    def _generic_verdict(self, instruction: MirInstruction) -> Source | str | None:
+    def _generic_verdict(self, instruction: MachineInstr) -> Source | str | None:
         name = instruction.name
         called = instruction.intrinsic_name
         if name == "G_ADDRSPACE_CAST" or called == "llvm.amdgcn.addrspacecast.nonnull":
-            spaces = [self._address_space(operand) for operand in instruction.operands if operand.parts]
+            spaces = [self._address_space(operand) for operand in instruction.operands if operand.registers]
             return sources.cast_source(self._target, spaces[-1], spaces[0]) if spaces else None
         if found := intrinsic(called):
             return sources.ONE_RESULT if found.is_always_uniform else sources.intrinsic_source(found)
@@ -134,7 +134,7 @@ class MirValues:
         return int(found[1]) if found else None
 
 
-def _load_source(load: MirInstruction) -> Source | None:
+def _load_source(load: MachineInstr) -> Source | None:
     if not load.memory:
         return _UNKNOWN_LOAD
     return sources.load_source(access.address_space for access in load.memory)

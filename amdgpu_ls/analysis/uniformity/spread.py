@@ -8,7 +8,7 @@ from typing import Generic, Protocol
 from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
 from amdgpu_ls.analysis.uniformity.facts import Cause, Divergence, Source, Uniformity
 from amdgpu_ls.analysis.uniformity.sync import SyncDependence
-from amdgpu_ls.model.blocks import Block, Function, Inst
+from amdgpu_ls.blocks import Block, Function, Inst
 from amdgpu_ls.model.ir.function import Argument
 
 

@@ -14,7 +14,7 @@ from typing import Generic, NamedTuple
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
-from amdgpu_ls.model.blocks import Block, Function, Inst
+from amdgpu_ls.blocks import Block, Function, Inst
 
 _MOST_PLACES_REMEMBERED = 6
 _FREE_STEPS, _STEPS_PER_PLACE = 10_000, 10

@@ -9,17 +9,16 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.dataflow import solve_forward
-from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.analysis.waitcnt.in_flight import InFlight
 from amdgpu_ls.analysis.waitcnt.needs import Reason
 from amdgpu_ls.analysis.waitcnt.operations import Operation
 from amdgpu_ls.analysis.waitcnt.steps import Step, program_of
 from amdgpu_ls.analysis.waitcnt.xcnt import early_overwrites
 from amdgpu_ls.isa.waits import Counter, Wait, merge_waits
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
 
 __all__ = ["Effect", "MissingWait", "Operation", "Reason", "effect_of", "missing_waits"]
 
@@ -27,7 +26,7 @@ __all__ = ["Effect", "MissingWait", "Operation", "Reason", "effect_of", "missing
 class MissingWait(NamedTuple):
     """An instruction that is issued too early."""
 
-    instruction: MirInstruction
+    instruction: MachineInstr
     reason: Reason
     register: str
     culprits: list[Operation]
@@ -63,9 +62,9 @@ def missing_waits(context: MirContext) -> list[list[MissingWait]]:
     """
     if context.target.generation is None or not (program := program_of(context)).catalog.operations:
         return []
-    by_block: dict[MirBlock, list[_Observed]] = {}
+    by_block: dict[MachineBlock, list[_Observed]] = {}
 
-    def through(block: MirBlock, state: InFlight) -> InFlight:
+    def through(block: MachineBlock, state: InFlight) -> InFlight:
         # A block's last visit is the one with its final state.
         observed = by_block[block] = []
         state, previous = state.copy(), None
@@ -90,7 +89,7 @@ def _untranslated(context: MirContext) -> Iterator[MissingWait]:
             yield MissingWait(writer, Reason.UNTRANSLATED, register, [operation], wait, [], False)
 
 
-def effect_of(context: MirContext, instruction: MirInstruction) -> Effect | None:
+def effect_of(context: MirContext, instruction: MachineInstr) -> Effect | None:
     """Of an instruction that waits, on a known processor. None where it is not reached or not readable."""
     block = instruction.block
     if context.target.generation is None or block.has_parse_error or block not in _as_written(context):
@@ -111,15 +110,15 @@ def effect_of(context: MirContext, instruction: MirInstruction) -> Effect | None
 
 
 @analysis
-def _as_written(context: MirContext) -> Mapping[MirBlock, InFlight]:
+def _as_written(context: MirContext) -> Mapping[MachineBlock, InFlight]:
     steps = program_of(context).steps
     return _solve(context, lambda block, state: _run(steps[block], state))
 
 
 def _solve(
-    context: MirContext, through: Callable[[MirBlock, InFlight], InFlight]
-) -> dict[MirBlock, InFlight]:
-    program, unsure = program_of(context), unsure_blocks(context.function)
+    context: MirContext, through: Callable[[MachineBlock, InFlight], InFlight]
+) -> dict[MachineBlock, InFlight]:
+    program, unsure = program_of(context), context.function.opaque_blocks
     at_entry, nothing = InFlight(program.catalog), InFlight(program.catalog)
     for counter, operation in program.at_entry:
         at_entry.issue(counter, operation)
@@ -165,13 +164,15 @@ def _observe(context: MirContext, step: Step, previous: Step | None, state: InFl
     return _Observed(shortfall, missing, state.operations, has_own_wait)
 
 
-def _by_cause(context: MirContext, by_block: Mapping[MirBlock, list[_Observed]]) -> list[list[MissingWait]]:
+def _by_cause(
+    context: MirContext, by_block: Mapping[MachineBlock, list[_Observed]]
+) -> list[list[MissingWait]]:
     """A shortfall joins the last fault above it if one stronger wait there would have prevented both."""
     if not any(by_block.values()):
         return []
     flow = control_flow(context.function)
     faults: list[list[MissingWait]] = []
-    latest: dict[MirBlock | None, tuple[int, list[MissingWait]]] = {None: (0, [])}
+    latest: dict[MachineBlock | None, tuple[int, list[MissingWait]]] = {None: (0, [])}
     for block in flow.order:
         in_flight, fault = latest[flow.dominators.parent(block)]
         for observed in by_block.get(block, ()):

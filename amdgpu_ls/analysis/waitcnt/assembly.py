@@ -18,8 +18,8 @@ from amdgpu_ls.analysis.waitcnt.operations import (
 from amdgpu_ls.isa.opcodes import UNKNOWN
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter, Wait, decode_wait, is_wait, merge_waits, wait_limits
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Part
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import RegUnit
 
 DRAIN_ALL: Wait = dict.fromkeys(Counter, 0)
 _NAMED_COUNT = re.compile(r"(?<![a-z])([a-z]+cnt)(?:_sat)?\s*\(([^()]*)\)")
@@ -30,7 +30,7 @@ _HARMLESS_DIRECTIVES = (".p2align", ".align", ".loc", ".if", ".else", ".endif", 
 
 class Access(NamedTuple):
     word: str
-    parts: tuple[Part, ...]
+    parts: tuple[RegUnit, ...]
     is_write: bool
 
 
@@ -80,7 +80,7 @@ def accesses_in(statement: AsmInstruction, assembly: Assembly) -> list[Access]:
 
 
 def operations_in(
-    statement: AsmInstruction, assembly: Assembly, instruction: MirInstruction, target: Target
+    statement: AsmInstruction, assembly: Assembly, instruction: MachineInstr, target: Target
 ) -> list[Operation]:
     opcode, traits = statement.opcode, Trait.IN_ASSEMBLY
     if not is_counted(opcode):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from amdgpu_ls.analysis.waitcnt.operations import Operation, Stream, Trait
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter, counter_limit
-from amdgpu_ls.syntax.mir.operand import Part
+from amdgpu_ls.machine.registers import RegUnit
 
 
 class _ByRegister:
@@ -14,11 +14,11 @@ class _ByRegister:
         self._splits_halves = splits_halves
         self._sets: defaultdict[str, defaultdict[int, int]] = defaultdict(lambda: defaultdict(int))
 
-    def add(self, parts: Iterable[Part], operations: int) -> None:
+    def add(self, parts: Iterable[RegUnit], operations: int) -> None:
         for key, halves in parts:
             self._sets[key][halves if self._splits_halves or key[0] == "%" else 3] |= operations
 
-    def touching(self, parts: Iterable[Part]) -> int:
+    def touching(self, parts: Iterable[RegUnit]) -> int:
         found = 0
         for key, halves in parts:
             if key in self._sets:

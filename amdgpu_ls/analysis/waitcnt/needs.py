@@ -7,7 +7,6 @@ from functools import cache, cached_property, partial
 from itertools import islice
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.banks import is_physical_vector
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.waitcnt.event_table import EventTable
 from amdgpu_ls.analysis.waitcnt.operations import (
@@ -25,10 +24,13 @@ from amdgpu_ls.analysis.waitcnt.operations import (
 from amdgpu_ls.analysis.waitcnt.releases import is_barrier, released_at_atomic, released_at_barriers
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.isa.waits import Counter
+from amdgpu_ls.machine.banks import is_physical_vector
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import RegUnit
+from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.mir.waits import wait_of
-from amdgpu_ls.syntax.mir.operand import Operand, Part
+from amdgpu_ls.readers.mir.source_map import syntax_of
 
 _RETURN_PATHS = Trait.PLAIN | Trait.SAMPLED | Trait.RAY_TRACED
 _DRAINING_INVALIDATES = ("BUFFER_WBINVL1", "BUFFER_GL0_INV", "BUFFER_GL1_INV")
@@ -81,7 +83,7 @@ class Needs:
         self._callers = catalog.where(catalog.having(Trait.EXCLUSIVE), lambda each: not each.instruction)
         self._exclusive_gds = catalog.having(Trait.EXCLUSIVE) & ~self._callers
 
-    def of(self, instruction: MirInstruction) -> list[Need]:
+    def of(self, instruction: MachineInstr) -> list[Need]:
         opcode = instruction.opcode
         needs = [Need(Reason.ENTRY, self._callers)] if self._callers and _is_substantial(instruction) else []
         for operand in _accessed(instruction):
@@ -97,7 +99,7 @@ class Needs:
             needs += (need for need in self._of_control(instruction) if need.operations)
         return needs
 
-    def of_register(self, name: str, parts: tuple[Part, ...], is_write: bool) -> list[Need]:
+    def of_register(self, name: str, parts: tuple[RegUnit, ...], is_write: bool) -> list[Need]:
         catalog = self._catalog
         needs = [
             Need(
@@ -119,7 +121,7 @@ class Needs:
         in_order = self._catalog.on_counter[Counter.VM] & ~other_paths & ~self._callers
         return [need._replace(operations=need.operations & ~in_order) for need in needs]
 
-    def _of_access(self, instruction: MirInstruction) -> Iterator[Need]:
+    def _of_access(self, instruction: MachineInstr) -> Iterator[Need]:
         opcode, catalog = instruction.opcode, self._catalog
         if opcode.is_ds and is_always_gds(opcode) and not self._waits_past_gds(instruction):
             yield Need(Reason.GDS, catalog.in_stream[Stream.GDS] & self._on(Counter.DS))
@@ -139,7 +141,7 @@ class Needs:
                     Reason.RELEASE, catalog.having(released & ~Trait.LDS if opcode.is_ds else released)
                 )
 
-    def _of_control(self, instruction: MirInstruction) -> Iterator[Need]:
+    def _of_control(self, instruction: MachineInstr) -> Iterator[Need]:
         name, opcode, catalog, target = instruction.name, instruction.opcode, self._catalog, self._target
         if opcode.is_return and not opcode.is_call and not name.startswith("S_ENDPGM"):
             stores = catalog.on_counter[Counter.VS] | catalog.on_counter[Counter.STORE]
@@ -172,7 +174,7 @@ class Needs:
     def _on(self, counter: Counter) -> int:
         return self._catalog.on_counter[counter_on(self._target, counter)] & self._visible
 
-    def _waits_past_gds(self, instruction: MirInstruction) -> bool:
+    def _waits_past_gds(self, instruction: MachineInstr) -> bool:
         """Here alone, llc takes GDS and LDS to finish in order, and lets the later LDS operations run on."""
         earlier = instruction.block.instructions[: instruction.index]
         wait = wait_of(earlier[-1], self._target) if earlier else None
@@ -180,12 +182,12 @@ class Needs:
         latest = islice((each for each in reversed(earlier) if each.opcode.is_ds), count)
         return bool(count) and not any(map(is_gds, latest))
 
-    def _accesses_lds(self, instruction: MirInstruction) -> bool:
+    def _accesses_lds(self, instruction: MachineInstr) -> bool:
         if instruction.opcode.is_ds:
             return not is_gds(instruction)
         return is_generic_flat(instruction.opcode) and may_reach_lds(instruction, self._target)
 
-    def _fills_seen_by(self, instruction: MirInstruction) -> int:
+    def _fills_seen_by(self, instruction: MachineInstr) -> int:
         """With alias information, only the same scope shows that two accesses are to the same object."""
         fills, text = self._catalog.having(Trait.FILLS_LDS), self._memory_text(instruction)
         if not _ALIAS_INFO.search(text):
@@ -198,10 +200,10 @@ class Needs:
             )
         return self._fills[scope[1]]
 
-    def _memory_text(self, instruction: MirInstruction | None) -> str:
+    def _memory_text(self, instruction: MachineInstr | None) -> str:
         if instruction is None:
             return ""
-        return self._context.function.lines[instruction.line][instruction.syntax.memory_column :]
+        return self._context.function.lines[instruction.line][syntax_of(instruction).memory_column :]
 
     @cached_property
     def _scalar_loads(self) -> dict[str, int]:
@@ -233,7 +235,7 @@ def _reads_atomically(orderings: Sequence[str], operation: Operation) -> bool:
     )
 
 
-def _reaches_beyond_workgroup(invalidate: MirInstruction) -> bool:
+def _reaches_beyond_workgroup(invalidate: MachineInstr) -> bool:
     policy = invalidate.operand("cpol")
     return bool((policy.value or 0) & _DEVICE_SCOPE_BIT) if policy else invalidate.name != "BUFFER_GL0_INV"
 
@@ -243,18 +245,18 @@ def _other_paths(opcode: Opcode) -> Trait:
     return _RETURN_PATHS & ~return_path(opcode)
 
 
-def _is_substantial(instruction: MirInstruction) -> bool:
+def _is_substantial(instruction: MachineInstr) -> bool:
     """Later passes put padding and mode switches even above a function's opening wait."""
-    return instruction.opcode.is_return or any(operand.parts for operand in instruction.explicit)
+    return instruction.opcode.is_return or any(operand.registers for operand in instruction.explicit)
 
 
-def _accessed(instruction: MirInstruction) -> list[Operand]:
+def _accessed(instruction: MachineInstr) -> list[Operand]:
     """The register operands that the hardware reads or writes when it issues the instruction."""
     opcode = instruction.opcode
     if opcode.is_call:  # the callee waits for its own arguments
-        return [operand for operand in instruction.explicit[: opcode.def_count + 1] if operand.parts]
+        return [operand for operand in instruction.explicit[: opcode.def_count + 1] if operand.registers]
     if opcode.is_return:
-        return [operand for operand in instruction.explicit[: len(opcode.operands)] if operand.parts]
+        return [operand for operand in instruction.explicit[: len(opcode.operands)] if operand.registers]
     operands = instruction.operands
     if opcode.tied_source_not_read:
         tied = [index for index, slot in enumerate(opcode.operands) if slot.tied_to is not None]
@@ -262,7 +264,7 @@ def _accessed(instruction: MirInstruction) -> list[Operand]:
     return [
         operand
         for operand in operands
-        if operand.parts
+        if operand.registers
         and (operand.is_def or not operand.is_undef)
         and not (
             operand.is_implicit and is_physical_vector(operand) and _is_for_liveness(instruction, operand)
@@ -270,7 +272,7 @@ def _accessed(instruction: MirInstruction) -> list[Operand]:
     ]
 
 
-def _is_for_liveness(instruction: MirInstruction, implicit: Operand) -> bool:
+def _is_for_liveness(instruction: MachineInstr, implicit: Operand) -> bool:
     """Spills and split copies name the whole tuple, of which they touch one part.
 
     Around a spill of an SGPR, the writes of exec name the VGPR that it passes through.
@@ -283,6 +285,6 @@ def _is_for_liveness(instruction: MirInstruction, implicit: Operand) -> bool:
         or (
             "MOVREL" not in opcode.name
             and "indirect" not in opcode.name
-            and any(operand.overlaps(implicit.parts) for operand in instruction.explicit)
+            and any(operand.overlaps(implicit.registers) for operand in instruction.explicit)
         )
     )

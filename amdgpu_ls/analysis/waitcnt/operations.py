@@ -1,10 +1,10 @@
 """What each instruction puts on the wait counters."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum, IntFlag, auto
 from functools import cache
 
-from amdgpu_ls.analysis.banks import is_physical_vector
 from amdgpu_ls.isa.address_spaces import (
     CONSTANT,
     CONSTANT_32_BIT,
@@ -15,8 +15,10 @@ from amdgpu_ls.isa.address_spaces import (
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand, Part
+from amdgpu_ls.machine.banks import is_physical_vector
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import RegUnit
 
 _UNSHARED_SPACES = (CONSTANT, PRIVATE, CONSTANT_32_BIT)
 _POSITION_TARGETS, _PARAMETER_TARGETS = range(12, 17), range(32, 64)
@@ -78,14 +80,14 @@ class Trait(IntFlag):
 class Operation:
     """One count on one counter. A flat access or a GDS operation makes two."""
 
-    instruction: MirInstruction | None
+    instruction: MachineInstr | None
     """None for whatever the caller left in flight."""
     counter: Counter
     stream: Stream
     noun: str
     traits: Trait = Trait.NONE
-    results: tuple[Part, ...] = ()
-    sources: tuple[Part, ...] = ()
+    results: tuple[RegUnit, ...] = ()
+    sources: tuple[RegUnit, ...] = ()
     """The registers that it has yet to read."""
 
 
@@ -108,12 +110,12 @@ def is_counted(opcode: Opcode) -> bool:
     return opcode.is_smrd or opcode.is_exp or opcode.is_ldsdir or opcode.name.startswith(_SCALAR_UNIT_STARTS)
 
 
-def operations_of(instruction: MirInstruction, target: Target) -> list[Operation]:
+def operations_of(instruction: MachineInstr, target: Target) -> list[Operation]:
     """For an instruction that `is_counted`."""
     opcode = instruction.opcode
     # Implicit results are there for liveness alone.
     results = tuple(
-        part for each in instruction.operands[: opcode.def_count] if each.is_def for part in each.parts
+        part for each in instruction.operands[: opcode.def_count] if each.is_def for part in each.registers
     )
     if opcode.is_vmem:
         return _vector_memory(instruction, target, results)
@@ -158,13 +160,13 @@ def is_generic_flat(opcode: Opcode) -> bool:
     return opcode.is_flat and not (opcode.is_flat_global or opcode.is_flat_scratch)
 
 
-def may_reach_lds(instruction: MirInstruction, target: Target) -> bool:
+def may_reach_lds(instruction: MachineInstr, target: Target) -> bool:
     """For a flat access."""
     spaces = {access.address_space for access in instruction.memory} or {FLAT}
     return not spaces.isdisjoint((FLAT, LDS)) and not target.has("tgsplit")
 
 
-def is_gds(instruction: MirInstruction) -> bool:
+def is_gds(instruction: MachineInstr) -> bool:
     flag = instruction.operand("gds")
     return is_always_gds(instruction.opcode) or bool(flag and flag.value)
 
@@ -173,7 +175,9 @@ def is_always_gds(opcode: Opcode) -> bool:
     return opcode.name.startswith(_ALWAYS_GDS)
 
 
-def _vector_memory(instruction: MirInstruction, target: Target, results: tuple[Part, ...]) -> list[Operation]:
+def _vector_memory(
+    instruction: MachineInstr, target: Target, results: tuple[RegUnit, ...]
+) -> list[Operation]:
     opcode, generation = instruction.opcode, target.generation or 0
     if opcode.name in _WRITE_BACKS:
         counter = counter_on(target, Counter.STORE)
@@ -216,7 +220,7 @@ def noun_for(opcode: Opcode) -> str:
     return "atomic" if opcode.is_atomic_ret or opcode.is_atomic_no_ret else "operation"
 
 
-def is_shared(instruction: MirInstruction) -> bool:
+def is_shared(instruction: MachineInstr) -> bool:
     """Whether a vector memory instruction touches memory that another wave may also use."""
     if instruction.opcode.is_flat_scratch or not (
         instruction.opcode.may_load or instruction.opcode.may_store
@@ -228,7 +232,7 @@ def is_shared(instruction: MirInstruction) -> bool:
     )
 
 
-def _data_share(instruction: MirInstruction, target: Target, results: tuple[Part, ...]) -> list[Operation]:
+def _data_share(instruction: MachineInstr, target: Target, results: tuple[RegUnit, ...]) -> list[Operation]:
     opcode, counter = instruction.opcode, counter_on(target, Counter.DS)
     if not is_gds(instruction):
         traits = Trait.LDS if opcode.may_load or opcode.may_store else Trait.NONE
@@ -243,7 +247,7 @@ def _data_share(instruction: MirInstruction, target: Target, results: tuple[Part
     ]
 
 
-def _export(instruction: MirInstruction) -> Operation:
+def _export(instruction: MachineInstr) -> Operation:
     destination = instruction.operand("tgt")
     number = destination and destination.value
     stream = Stream.EXPORT
@@ -255,10 +259,10 @@ def _export(instruction: MirInstruction) -> Operation:
     return Operation(instruction, Counter.EXP, stream, "export", Trait.READS_EXEC, sources=sources)
 
 
-def _vector_parts(operands: list[Operand]) -> tuple[Part, ...]:
+def _vector_parts(operands: Sequence[Operand]) -> tuple[RegUnit, ...]:
     return tuple(
         part
         for operand in operands
         if is_physical_vector(operand) and not (operand.is_undef or operand.is_implicit)
-        for part in operand.parts
+        for part in operand.registers
     )

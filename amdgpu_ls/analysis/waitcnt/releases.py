@@ -8,10 +8,10 @@ from functools import reduce
 from amdgpu_ls.analysis.waitcnt.fences import RELEASING, Release, fences_in
 from amdgpu_ls.analysis.waitcnt.operations import Trait
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.memory import MemoryAccess
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import MemoryAccess
 from amdgpu_ls.syntax.names import unquoted
 
 _WIDE_SCOPES = ("", "agent", "cluster")
@@ -39,7 +39,7 @@ def released_at_atomic(context: MirContext, access: MemoryAccess) -> Trait:
 
 
 @analysis
-def released_at_barriers(context: MirContext) -> Mapping[MirInstruction, Trait]:
+def released_at_barriers(context: MirContext) -> Mapping[MachineInstr, Trait]:
     """By the fences above each. A barrier that cannot be traced to the IR gets what all those there share."""
     in_ir = {
         block: [_released_by(context, releases) for releases in barriers]
@@ -50,7 +50,7 @@ def released_at_barriers(context: MirContext) -> Mapping[MirInstruction, Trait]:
     for instruction in context.function.instructions:
         if is_barrier(instruction.name):
             in_mir[context.function.headers[instruction.block].ir_block].append(instruction)
-    found: dict[MirInstruction, Trait] = {}
+    found: dict[MachineInstr, Trait] = {}
     for block, barriers in in_mir.items():
         is_traced = len(in_ir.get(block, ())) == len(barriers)
         found.update(zip(barriers, in_ir[block] if is_traced else [shared] * len(barriers), strict=True))

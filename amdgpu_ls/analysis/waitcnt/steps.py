@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, Assembly, read_assembly
-from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.analysis.waitcnt.assembly import (
     DRAIN_ALL,
     accesses_in,
@@ -26,11 +25,11 @@ from amdgpu_ls.analysis.waitcnt.operations import (
 )
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter, Wait, counter_limit, is_wait, wait_limits
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MirContext, is_entry_point
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.mir.waits import wait_of
 
 Issue = tuple[Counter, int]
 _NO_WAIT: Wait = {}
@@ -41,7 +40,7 @@ _RETURNS_TO_CALLER = ("S_SETPC_B64_return", "SI_RETURN", "SI_TCRETURN", "SI_WHOL
 class Step:
     """An instruction, or one statement of inline assembly. Its fields take effect in order."""
 
-    instruction: MirInstruction
+    instruction: MachineInstr
     wait: Wait
     needs: Sequence[Need] = ()
     issues: Sequence[Issue] = ()
@@ -56,7 +55,7 @@ class Step:
 class Program(NamedTuple):
     catalog: EventTable
     at_entry: list[Issue]
-    steps: dict[MirBlock, list[Step]]
+    steps: dict[MachineBlock, list[Step]]
 
 
 @analysis
@@ -64,7 +63,7 @@ def program_of(context: MirContext) -> Program:
     """For a known processor."""
     catalog = EventTable(context.target)
     at_entry = _issues(catalog, callers_operations(context.target) if _is_called(context) else [])
-    unsure = unsure_blocks(context.function)
+    unsure = context.function.opaque_blocks
     steps = {block: list(_steps(block, catalog, block in unsure)) for block in context.function.blocks}
     if catalog.operations:
         needs = Needs(context, catalog)
@@ -76,7 +75,7 @@ def program_of(context: MirContext) -> Program:
     return Program(catalog, at_entry, steps)
 
 
-def _wait_by(instruction: MirInstruction, target: Target) -> Wait:
+def _wait_by(instruction: MachineInstr, target: Target) -> Wait:
     """What a wait instruction or a `V_INTERP` waits for. Counts that cannot be read are taken for zero."""
     if instruction.opcode.is_vinterp:
         count = ((operand := instruction.operand("waitexp")) and operand.value) or 0
@@ -100,7 +99,7 @@ def _is_called(context: MirContext) -> bool:
     )
 
 
-def _steps(block: MirBlock, catalog: EventTable, is_unsure: bool) -> Iterator[Step]:
+def _steps(block: MachineBlock, catalog: EventTable, is_unsure: bool) -> Iterator[Step]:
     target = catalog.target
     for instruction in block.instructions:
         opcode = instruction.opcode
@@ -114,7 +113,7 @@ def _steps(block: MirBlock, catalog: EventTable, is_unsure: bool) -> Iterator[St
             yield Step(instruction, _wait_by(instruction, target), clears=opcode.is_call)
 
 
-def _assembly_steps(instruction: MirInstruction, catalog: EventTable) -> Iterator[Step]:
+def _assembly_steps(instruction: MachineInstr, catalog: EventTable) -> Iterator[Step]:
     assembly, target = read_assembly(instruction), catalog.target
     if assembly is None:
         yield Step(instruction, DRAIN_ALL)

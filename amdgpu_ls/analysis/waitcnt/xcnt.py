@@ -3,22 +3,23 @@
 Every branch drains the counter, so what is pending came in a straight line of text.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.banks import is_physical_vector
 from amdgpu_ls.analysis.waitcnt.operations import Operation, Stream, Trait
 from amdgpu_ls.analysis.waitcnt.steps import Program, Step
 from amdgpu_ls.isa.waits import Counter, Wait
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand
+from amdgpu_ls.machine.banks import is_physical_vector
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import RegisterSet
 
 _DRAINING = ("S_BARRIER", "S_SENDMSG", "S_SETREG", "S_GETREG", "S_TRAP", "S_SET_VGPR_MSB", "S_GET_BARRIER")
 _LARGEST_COUNT = 62
 
 
 class EarlyOverwrite(NamedTuple):
-    instruction: MirInstruction
+    instruction: MachineInstr
     register: str
     operation: Operation
     later: int
@@ -79,18 +80,18 @@ def _after(wait: Wait, pending: list[Operation]) -> list[Operation]:
     return pending
 
 
-def _youngest_reader(writer: MirInstruction, pending: list[Operation]) -> tuple[int, Operand] | None:
+def _youngest_reader(writer: MachineInstr, pending: list[Operation]) -> tuple[int, Operand] | None:
     results = _real(writer.defs) if pending else []
     for place in reversed(range(len(pending)) if results else ()):
         reader = pending[place].instruction
         assert reader
-        sources = [part for each in _real(reader.uses) if not each.is_undef for part in each.parts]
-        if result := next((each for each in results if each.overlaps(tuple(sources))), None):
+        sources = [part for each in _real(reader.uses) if not each.is_undef for part in each.registers]
+        if result := next((each for each in results if each.overlaps(RegisterSet(sources))), None):
             return place, result
     return None
 
 
-def _real(operands: list[Operand]) -> list[Operand]:
+def _real(operands: Sequence[Operand]) -> list[Operand]:
     """Without the implicit VGPRs and tuples that are there for liveness."""
     return [
         each

@@ -13,10 +13,10 @@ from amdgpu_ls.analysis.wqm.mir_code import mir_code
 from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.analysis.wqm.needs import Need, Needs
 from amdgpu_ls.analysis.wqm.schedule import Course, schedule
+from amdgpu_ls.blocks import Block, Inst
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.blocks import Block, Inst
-from amdgpu_ls.model.context import AnyContext, is_ir, is_mir
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.model.context import AnyContext, is_ir, is_machine
 
 
 class Run(NamedTuple):
@@ -45,8 +45,8 @@ class LaneModes(Generic[Inst]):
     def switched_by(self, instruction: Inst) -> Inst | None:
         """The write that set its mode or, in a prediction, the instruction whose need did."""
         cause: Inst | None = self._running.get(instruction, (Mode.EXACT, None))[1]
-        if cause is None and not self.is_predicted and self.changes_mode and is_mir(self._context):
-            return cast("Inst | None", return_to_exact(self._context, cast("MirInstruction", instruction)))
+        if cause is None and not self.is_predicted and self.changes_mode and is_machine(self._context):
+            return cast("Inst | None", return_to_exact(self._context, cast("MachineInstr", instruction)))
         return cause
 
     @cached_property
@@ -66,7 +66,7 @@ class LaneModes(Generic[Inst]):
     def _running(self) -> dict[Any, tuple[Mode, Any]]:
         if self.is_predicted:
             return dict(self._predicted())
-        if is_mir(self._context):
+        if is_machine(self._context):
             return {each: (lanes.mode, lanes.origin) for each, lanes in exec_contents(self._context).items()}
         return {}
 
@@ -87,5 +87,5 @@ class LaneModes(Generic[Inst]):
 def lane_modes(context: AnyContext) -> LaneModes[Any]:
     if is_ir(context):
         return LaneModes(context, IrCode(context))
-    assert is_mir(context)
+    assert is_machine(context)
     return LaneModes(context, mir_code(context))

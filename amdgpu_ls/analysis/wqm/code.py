@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Generic
 
 from amdgpu_ls.analysis.wqm.modes import Role
-from amdgpu_ls.model.blocks import Block, Function, Inst
+from amdgpu_ls.blocks import Block, Function, Inst
 from amdgpu_ls.model.context import AnyContext
 
 WQM_OUTPUTS = "amdgpu-ps-wqm-outputs"

@@ -17,7 +17,6 @@ from amdgpu_ls.analysis.exec_writes import (
     saves_exec,
     sets_exec,
 )
-from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.spill_places import lane_read, lane_written, slot_read, slot_written
 from amdgpu_ls.analysis.wqm.lanes import EMPTY, LIVE, Lanes, combine, either, union
@@ -31,11 +30,11 @@ from amdgpu_ls.analysis.wqm.places import (
     store,
     value_of,
 )
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+from amdgpu_ls.model.context import MachineContext
 
 _STRICT_ENTRIES = {"ENTER_STRICT_WQM": Mode.STRICT_WQM, "ENTER_STRICT_WWM": Mode.STRICT_WWM}
 _VECTOR_COPIES = ("COPY", "WWM_COPY", "V_MOV_B32_e32")
@@ -43,14 +42,14 @@ _STRUCTURED = ("SI_IF", "SI_ELSE", "SI_IF_BREAK", "SI_LOOP", "SI_END_CF")
 
 
 @analysis
-def exec_contents(context: MirContext) -> dict[MirInstruction, Lanes]:
+def exec_contents(context: MachineContext) -> dict[MachineInstr, Lanes]:
     """Exec just before each instruction. Where it is left out, only live lanes are on."""
     if not any(map(_may_add_lanes, context.function.instructions)):
         return {}
     return _Reader(context).read()
 
 
-def return_to_exact(context: MirContext, instruction: MirInstruction) -> MirInstruction | None:
+def return_to_exact(context: MachineContext, instruction: MachineInstr) -> MachineInstr | None:
     """The nearest instruction above an exact one that runs in another mode: the one that ends that mode."""
     contents, blocks, seen = exec_contents(context), [instruction.block], {instruction.block}
     for block in blocks:
@@ -62,33 +61,33 @@ def return_to_exact(context: MirContext, instruction: MirInstruction) -> MirInst
     return None
 
 
-def _may_add_lanes(instruction: MirInstruction) -> bool:
+def _may_add_lanes(instruction: MachineInstr) -> bool:
     operation = operation_of(instruction.name)
     return operation == "WQM" or (
         sets_exec(instruction) and (operation == "NOT" or _has_all_ones(instruction))
     )
 
 
-def _has_all_ones(instruction: MirInstruction) -> bool:
+def _has_all_ones(instruction: MachineInstr) -> bool:
     return any(map(is_all_ones, instruction.operands))
 
 
 class _Reader:
-    def __init__(self, context: MirContext) -> None:
+    def __init__(self, context: MachineContext) -> None:
         self.function = context.function
         self.convention = context.calling_convention
         self.flow = register_flow(context)
-        self.unsure = unsure_blocks(context.function)
+        self.unsure = context.function.opaque_blocks
         self.steps = _steps_towards_exec(self.function)
         self.spill_registers = {
             each.operands[1].name for steps in self.steps.values() for each in steps if lane_read(each)
         }
-        self.brackets: dict[MirInstruction, bool] = {}
-        self.stretches: dict[MirBlock, list[tuple[int, Lanes]]] = {}
+        self.brackets: dict[MachineInstr, bool] = {}
+        self.stretches: dict[MachineBlock, list[tuple[int, Lanes]]] = {}
         """Where each run of instructions with one exec stops, and that exec."""
 
-    def read(self) -> dict[MirInstruction, Lanes]:
-        contents: dict[MirInstruction, Lanes] = {}
+    def read(self) -> dict[MachineInstr, Lanes]:
+        contents: dict[MachineInstr, Lanes] = {}
         for block in solve_forward(self.function, {EXEC: LIVE}, self.through, _join, _along):
             start = 0
             for stop, lanes in self.stretches[block]:
@@ -97,7 +96,7 @@ class _Reader:
                 start = stop
         return contents
 
-    def through(self, block: MirBlock, at_top: State) -> State:
+    def through(self, block: MachineBlock, at_top: State) -> State:
         """The solver's last visit to a block has the final state, so what that records stands."""
         state = self.enter(block, at_top)
         stretches = self.stretches[block] = []
@@ -107,7 +106,7 @@ class _Reader:
         stretches.append((len(block.instructions), state[EXEC]))
         return state
 
-    def enter(self, block: MirBlock, at_top: State) -> State:
+    def enter(self, block: MachineBlock, at_top: State) -> State:
         if block in self.unsure:
             return {EXEC: at_top[EXEC].doubted()}
         state = dict(at_top)
@@ -116,7 +115,7 @@ class _Reader:
                 self.set_exec(instruction, union(state[EXEC], _sources(instruction, state)[0]), state)
         return state
 
-    def step(self, instruction: MirInstruction, state: State) -> None:
+    def step(self, instruction: MachineInstr, state: State) -> None:
         if instruction.is_phi:
             return  # done on the edges
         if _spills(instruction, state):
@@ -135,13 +134,13 @@ class _Reader:
         if not instruction.is_known or instruction.block in self.unsure or _hides_exec_write(instruction):
             state[EXEC] = state[EXEC].doubted()
 
-    def overwrite_lanes(self, instruction: MirInstruction, result: Operand, state: State) -> None:
+    def overwrite_lanes(self, instruction: MachineInstr, result: Operand, state: State) -> None:
         for key in self.spill_registers.intersection(keys_of(result)):
             is_copy = instruction.name in _VECTOR_COPIES and len(instruction.operands) > 1
             source = instruction.operands[1].name if is_copy else slot_read(instruction)
             copy_lanes(state, source, key)
 
-    def result(self, instruction: MirInstruction, state: State) -> Lanes | None:
+    def result(self, instruction: MachineInstr, state: State) -> Lanes | None:
         name, operation, current = instruction.name, operation_of(instruction.name), state[EXEC]
         if place := lane_read(instruction) or slot_read(instruction):
             return state.get(place)
@@ -163,7 +162,7 @@ class _Reader:
             return union(current, second)
         return combine(operation, first, current if "EXEC_" in name else second)
 
-    def set_exec(self, write: MirInstruction, lanes: Lanes | None, state: State) -> None:
+    def set_exec(self, write: MachineInstr, lanes: Lanes | None, state: State) -> None:
         if self.initialises(write):
             lanes = LIVE
         elif lanes is None:
@@ -174,7 +173,7 @@ class _Reader:
             lanes = lanes._replace(origin=write)
         state[EXEC] = lanes
 
-    def initialises(self, write: MirInstruction) -> bool:
+    def initialises(self, write: MachineInstr) -> bool:
         """Whether it chooses the live lanes, as the `init.exec` family and a whole-wave function do."""
         name, explicit = write.name, write.explicit
         if name.startswith(("S_BFM_", "S_CMOV_")):
@@ -186,7 +185,7 @@ class _Reader:
             return is_whole_wave or not (_has_all_ones(write) and self.is_bracketed(write))
         return name.startswith("S_OR_SAVEEXEC") and self.is_at_start(write) and not self.is_bracketed(write)
 
-    def is_at_start(self, write: MirInstruction) -> bool:
+    def is_at_start(self, write: MachineInstr) -> bool:
         """Where `init.whole.wave` goes. Only in a chain function does a prologue come before it."""
         if write.block.index or self.convention == "amdgpu_ps":
             return False
@@ -195,7 +194,7 @@ class _Reader:
             each.opcode.is_valu or each.opcode.is_vmem for each in above
         )
 
-    def is_bracketed(self, write: MirInstruction) -> bool:
+    def is_bracketed(self, write: MachineInstr) -> bool:
         """Whether exec is saved just before this write, and later put back as it was."""
         if write not in self.brackets:
             above = (write.block.instructions[index] for index in range(write.index, -1, -1))
@@ -205,17 +204,17 @@ class _Reader:
             self.brackets[write] = saves_exec(save) and self.is_put_back(save)
         return self.brackets[write]
 
-    def is_put_back(self, save: MirInstruction) -> bool:
+    def is_put_back(self, save: MachineInstr) -> bool:
         """A copy of the live mask is spilled too, so a spill tells only for the save of whole-wave code."""
         spill_tells = sets_exec(save) and "chain" not in self.convention
-        readers = self.flow.readers_from(save.block, save.index + 1, save.operands[0].parts[:1])
+        readers = self.flow.readers_from(save.block, save.index + 1, save.operands[0].registers[:1])
         return any(
             restores_exec(each) or (spill_tells and (lane_written(each) or slot_written(each)))
             for each in readers
         )
 
 
-def _steps_towards_exec(function: MirFunction) -> defaultdict[MirBlock, list[MirInstruction]]:
+def _steps_towards_exec(function: MachineFunction) -> defaultdict[MachineBlock, list[MachineInstr]]:
     """The instructions that write exec, or a place from which a mask may get there."""
     writers = defaultdict(list)
     for instruction in function.instructions:
@@ -234,7 +233,7 @@ def _steps_towards_exec(function: MirFunction) -> defaultdict[MirBlock, list[Mir
     return steps
 
 
-def _keys_written(instruction: MirInstruction) -> Iterator[str]:
+def _keys_written(instruction: MachineInstr) -> Iterator[str]:
     if sets_exec(instruction) or not instruction.is_known or _hides_exec_write(instruction):
         yield EXEC
     if slot := slot_written(instruction):
@@ -243,7 +242,7 @@ def _keys_written(instruction: MirInstruction) -> Iterator[str]:
         yield from keys_of(operand)
 
 
-def _keys_read(instruction: MirInstruction) -> list[str]:
+def _keys_read(instruction: MachineInstr) -> list[str]:
     name = instruction.name
     if slot := slot_read(instruction):
         return [slot]
@@ -254,7 +253,7 @@ def _keys_read(instruction: MirInstruction) -> list[str]:
     return []
 
 
-def _spills(instruction: MirInstruction, state: State) -> bool:
+def _spills(instruction: MachineInstr, state: State) -> bool:
     """Carries the instruction out if it puts a register into a lane or a stack slot."""
     if lane := lane_written(instruction):
         store(state, [lane], value_of(instruction.operands[1], state))
@@ -266,15 +265,15 @@ def _spills(instruction: MirInstruction, state: State) -> bool:
     return True
 
 
-def _hides_exec_write(instruction: MirInstruction) -> bool:
+def _hides_exec_write(instruction: MachineInstr) -> bool:
     return instruction.is_inline_asm and any("exec" in operand.text for operand in instruction.operands[:1])
 
 
-def _compares(instruction: MirInstruction) -> bool:
+def _compares(instruction: MachineInstr) -> bool:
     return instruction.name.startswith("V_CMP")
 
 
-def _sources(instruction: MirInstruction, state: State) -> tuple[Lanes | None, Lanes | None]:
+def _sources(instruction: MachineInstr, state: State) -> tuple[Lanes | None, Lanes | None]:
     values = [value_of(each, state) for each in instruction.explicit if not each.is_def]
     first, second, *_ = *values, None, None
     return first, second
@@ -288,7 +287,7 @@ def _join(first: State, second: State) -> State:
     }
 
 
-def _along(source: MirBlock, target: MirBlock, leaving: State) -> State:
+def _along(source: MachineBlock, target: MachineBlock, leaving: State) -> State:
     state = dict(leaving)
     if _has_no_lane_on(source, target):
         state[EXEC] = state[EXEC].doubted()
@@ -301,7 +300,7 @@ def _along(source: MirBlock, target: MirBlock, leaving: State) -> State:
     return state
 
 
-def _has_no_lane_on(source: MirBlock, target: MirBlock) -> bool:
+def _has_no_lane_on(source: MachineBlock, target: MachineBlock) -> bool:
     """Whether the edge is taken only when exec is zero."""
     if len(source.successors) != 2:
         return False

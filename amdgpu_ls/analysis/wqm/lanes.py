@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.wqm.modes import Mode
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.machine.instruction import MachineInstr
 
 
 class Lanes(NamedTuple):
@@ -12,7 +12,7 @@ class Lanes(NamedTuple):
     mode: Mode
     is_evidence: bool = True
     """False once something unknown, which might be the live mask, has had a hand in it."""
-    origin: MirInstruction | None = None
+    origin: MachineInstr | None = None
     """What turned on the lanes that are not live."""
     inverse: "Lanes | None" = None
     """The mask that this one is the negation of."""

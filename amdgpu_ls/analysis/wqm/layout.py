@@ -7,7 +7,7 @@ in the true arm therefore lies ahead of the false arm too.
 from collections import defaultdict
 
 from amdgpu_ls.analysis.cfg import control_flow
-from amdgpu_ls.model.blocks import Block
+from amdgpu_ls.blocks import Block
 from amdgpu_ls.model.ir.function import IrBlock, IrFunction
 
 

@@ -8,7 +8,7 @@ from typing import Generic, NamedTuple
 
 from amdgpu_ls.analysis.wqm.code import Code
 from amdgpu_ls.analysis.wqm.modes import EXACT_ROLES, Mode, Role
-from amdgpu_ls.model.blocks import Block, Inst
+from amdgpu_ls.blocks import Block, Inst
 
 
 class Why(Enum):

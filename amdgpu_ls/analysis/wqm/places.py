@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from amdgpu_ls.analysis.exec_writes import is_exec
 from amdgpu_ls.analysis.wqm.lanes import ALL, EMPTY, Lanes, union
-from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+from amdgpu_ls.machine.operands import Operand, OperandKind
 
 State = dict[str, Lanes]
 """By `EXEC`, virtual register, 32-bit register, stack slot or lane (`$vgpr0[3]`). The unknown is absent."""
@@ -20,13 +20,13 @@ def is_all_ones(operand: Operand) -> bool:
 
 @lru_cache(maxsize=1 << 12)
 def keys_of(operand: Operand) -> tuple[str, ...]:
-    return () if is_exec(operand) else tuple([key for key, _ in operand.parts])
+    return () if is_exec(operand) else tuple([key for key, _ in operand.registers])
 
 
 def value_of(operand: Operand, state: State) -> Lanes | None:
     if is_exec(operand):
         return state[EXEC]
-    if operand.parts and not operand.is_undef:
+    if operand.registers and not operand.is_undef:
         low, *others = map(state.get, keys_of(operand))
         return low if others.count(low) == len(others) else union(low, others[0])
     if operand.kind is OperandKind.IMMEDIATE:

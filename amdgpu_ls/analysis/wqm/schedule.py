@@ -12,7 +12,7 @@ from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.wqm.code import Code
 from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.analysis.wqm.needs import Needs
-from amdgpu_ls.model.blocks import Block, Inst
+from amdgpu_ls.blocks import Block, Inst
 
 
 class Switch(NamedTuple, Generic[Inst]):

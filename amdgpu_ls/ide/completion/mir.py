@@ -23,7 +23,7 @@ from amdgpu_ls.ide.reference import implicit_operands, opcode_form, slot_name
 from amdgpu_ls.ide.targets import target_at
 from amdgpu_ls.isa.opcodes import OperandInfo, OperandType, mir_opcode_names, opcode
 from amdgpu_ls.isa.registers import register_mask_names, target_flag_names
-from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.syntax.comments import strip_mir_line
 from amdgpu_ls.syntax.ir.keywords import ORDERINGS
 from amdgpu_ls.syntax.mir.statement import INSTRUCTION_FLAGS

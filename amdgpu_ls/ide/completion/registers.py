@@ -11,7 +11,7 @@ from amdgpu_ls.ide.value_types import register_type
 from amdgpu_ls.isa import registers as table
 from amdgpu_ls.isa.registers import RegisterClass
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.readers.mir.function import MirFunction
 
 Wanted = Sequence[RegisterClass]
 """The classes that the operand may have. With none, any register fits."""
@@ -103,7 +103,9 @@ def _first_lines(function: MirFunction) -> dict[str, int]:
 @analysis
 def _physical_in(function: MirFunction) -> list[str]:
     names = [name for header in function.headers.values() for name, _ in header.liveins]
-    names += [o.name for each in function.instructions for o in each.operands if o.parts and not o.is_virtual]
+    names += [
+        o.name for each in function.instructions for o in each.operands if o.registers and not o.is_virtual
+    ]
     return list(dict.fromkeys(names))
 
 

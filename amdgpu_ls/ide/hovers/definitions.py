@@ -2,6 +2,7 @@
 
 from textwrap import dedent
 
+from amdgpu_ls.blocks import Block, Inst
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.names.search import name_at
@@ -11,9 +12,8 @@ from amdgpu_ls.ide.prose import LineLink, Listing, Paragraph, Piece, Quoted, Str
 from amdgpu_ls.ide.reference import class_summary
 from amdgpu_ls.ide.value_types import ir_type, register_type
 from amdgpu_ls.isa.registers import register_class
-from amdgpu_ls.model.blocks import Block, Inst
 from amdgpu_ls.model.ir.function import Argument
-from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.readers.mir.function import MirFunction
 
 _MOST_DEFINITIONS = 4
 _MOST_NEIGHBOURS = 12

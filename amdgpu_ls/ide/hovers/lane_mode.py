@@ -6,11 +6,11 @@ from typing import Any
 from amdgpu_ls.analysis.wqm import LaneModes, lane_modes
 from amdgpu_ls.analysis.wqm.modes import Mode, Role
 from amdgpu_ls.analysis.wqm.needs import Why
+from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.lanes import modes_in_use
 from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Strong
-from amdgpu_ls.model.blocks import Instruction
 
 Linker = Callable[[Instruction], LineLink]
 

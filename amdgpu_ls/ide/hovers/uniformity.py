@@ -1,17 +1,18 @@
 """Whether the value, virtual register or branch under the cursor is the same in all lanes, and why not."""
 
-from amdgpu_ls.analysis.banks import banks_of
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import Cause, Divergence, register_divergence, uniformity, value_divergence
+from amdgpu_ls.blocks import Inst
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.lanes import branch_divergence, is_conditional_branch
 from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Quoted, Strong
-from amdgpu_ls.model.blocks import Inst
+from amdgpu_ls.machine.banks import banks_of
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.readers.mir.source_map import register_span
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.text.span import Position
 
@@ -33,7 +34,7 @@ def describe(cursor: Cursor) -> list[Paragraph]:
     return _value(cursor, context, position)
 
 
-def _branch(cursor: Cursor, context: AnyContext, branch: IrInstruction | MirInstruction) -> list[Paragraph]:
+def _branch(cursor: Cursor, context: AnyContext, branch: IrInstruction | MachineInstr) -> list[Paragraph]:
     if divergence := branch_divergence(context, branch):
         lead = ": lanes may go different ways, and the wave then runs each way with the other lanes off."
         links = divergence.summary(_MOST_REASONS)
@@ -41,7 +42,7 @@ def _branch(cursor: Cursor, context: AnyContext, branch: IrInstruction | MirInst
         return [[Strong("Divergent branch"), lead], *(_reason(cursor, link) for link in reasons)]
     if not _is_understood(context):
         return []
-    is_scalar = isinstance(branch, MirInstruction) and not branch.opcode.is_generic
+    is_scalar = isinstance(branch, MachineInstr) and not branch.opcode.is_generic
     why = "is one scalar for the wave" if is_scalar else "depends on no divergent value"
     return [[Strong("Uniform branch"), f": its condition {why}, so all active lanes go the same way."]]
 
@@ -78,7 +79,7 @@ def _value(cursor: Cursor, context: IrContext, position: Position) -> list[Parag
 def _register(cursor: Cursor, context: MirContext, position: Position) -> list[Paragraph]:
     instruction = context.function.instruction_at(position.line)
     for index, operand in enumerate(instruction.operands if instruction else ()):
-        if instruction and operand.is_virtual and instruction.register_span(index).touches(position):
+        if instruction and operand.is_virtual and register_span(instruction, index).touches(position):
             if divergence := register_divergence(context, instruction, operand):
                 return _divergent(cursor, divergence)
             writers = (
@@ -111,7 +112,7 @@ def _reason(cursor: Cursor, link: Divergence[Inst]) -> list[Piece]:
 
 def _name(link: Divergence[Inst]) -> str:
     at = link.at
-    if isinstance(at, MirInstruction):
+    if isinstance(at, MachineInstr):
         return next(
             (result.name for result in at.defs if result.is_virtual and not at.opcode.is_terminator), at.name
         )

@@ -7,8 +7,8 @@ from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
 from amdgpu_ls.ide.prose import LineLink, Paragraph, Piece, Quoted, Strong
 from amdgpu_ls.isa.waits import hard_wait_name, is_wait, wait_text
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import is_mir
-from amdgpu_ls.model.mir.instruction import MirInstruction
 
 _MOST_LISTED = 8
 
@@ -24,7 +24,7 @@ def describe(cursor: Cursor) -> list[Paragraph]:
     return list(_paragraphs(cursor, effect)) if effect and effect.wait else []
 
 
-def _may_wait(instruction: MirInstruction) -> bool:
+def _may_wait(instruction: MachineInstr) -> bool:
     is_counter_wait = is_wait(instruction.name) and hard_wait_name(instruction.name) != "S_WAITCNT_DEPCTR"
     return is_counter_wait or instruction.is_inline_asm or instruction.opcode.is_vinterp
 
@@ -42,7 +42,7 @@ def _paragraphs(cursor: Cursor, effect: Effect) -> Iterator[Paragraph]:
 
 
 def _listed(cursor: Cursor, operations: list[Operation]) -> Iterator[Piece]:
-    by_instruction: dict[MirInstruction | None, list[Operation]] = {}
+    by_instruction: dict[MachineInstr | None, list[Operation]] = {}
     for operation in operations:
         by_instruction.setdefault(operation.instruction, []).append(operation)
     for number, counts in enumerate(list(by_instruction.values())[:_MOST_LISTED]):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from amdgpu_ls.ide.names.mir import BODY, field_at, field_keys
 from amdgpu_ls.ide.names.symbol import Found, Role
 from amdgpu_ls.ide.rename.spelling import RenameError, respelt
-from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.syntax.mir.fields import Node
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Edit, Span

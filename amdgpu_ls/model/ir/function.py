@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from operator import attrgetter
 
-from amdgpu_ls.model.blocks import Block, Function
+from amdgpu_ls.blocks import Block, Function
 from amdgpu_ls.model.ir.globals import problem_of, read_entities
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.ir.mentions import Mention, label_mention, local_name_from, mentions_in, name_from
@@ -16,7 +16,7 @@ from amdgpu_ls.syntax.ir.keywords import CONVENTIONS, TERMINATORS
 from amdgpu_ls.syntax.ir.lexer import NAME
 from amdgpu_ls.syntax.ir.parser import Failure
 from amdgpu_ls.syntax.ir.statement import Statement
-from amdgpu_ls.syntax.problem import Problem
+from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Position, Span
 
 IrBlock = Block[IrInstruction]

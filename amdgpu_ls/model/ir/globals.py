@@ -10,7 +10,7 @@ from amdgpu_ls.syntax.ir.cutter import Cut, Cutter, Mark
 from amdgpu_ls.syntax.ir.forms import Header
 from amdgpu_ls.syntax.ir.parser import Failure
 from amdgpu_ls.syntax.ir.statement import Statement
-from amdgpu_ls.syntax.problem import Problem
+from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
 
 

@@ -2,8 +2,8 @@
 
 import re
 
+from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.intrinsics import Intrinsic, intrinsic
-from amdgpu_ls.model.blocks import Instruction
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
 from amdgpu_ls.syntax.ir.cutter import Cut
 from amdgpu_ls.syntax.ir.forms import Attributes, InlineAsm, Operation, Value, ValueKind

@@ -2,24 +2,25 @@
 
 from collections.abc import Sequence
 
-from amdgpu_ls.analysis.banks import is_vector
 from amdgpu_ls.analysis.exec_writes import MOVES, is_exec
-from amdgpu_ls.analysis.register_flow import SCC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.spill_places import LANE_READS
+from amdgpu_ls.machine.banks import is_vector
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import SCC
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.instruction_edits import drop_kill, drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import is_scc_live
-from amdgpu_ls.syntax.mir.operand import Operand
 
 _PLAIN = MOVES | {"G_CONSTANT", *LANE_READS}
 
 
-def hoist(context: MirContext, group: Sequence[MirInstruction], above: MirInstruction) -> Rewrite | None:
+def hoist(context: MirContext, group: Sequence[MachineInstr], above: MachineInstr) -> Rewrite | None:
     """Moves writers of exec above an earlier instruction. None if any register but exec would change."""
     last = max(group, key=lambda each: each.index)
-    moved, crossed = list[MirInstruction](), list[MirInstruction]()
+    moved, crossed = list[MachineInstr](), list[MachineInstr]()
     for instruction in reversed(last.block.instructions[above.index : last.index + 1]):
         if instruction in group or _feeds(context, instruction, moved):
             if instruction.bundle or not (instruction in group or _is_movable(context, instruction)):
@@ -46,17 +47,17 @@ def _holds_data(operand: Operand) -> bool:
     return not is_exec(operand) and operand.name != "$scc"
 
 
-def _shares(operand: Operand, others: list[Operand]) -> bool:
-    return _holds_data(operand) and any(operand.overlaps(other.parts) for other in others)
+def _shares(operand: Operand, others: Sequence[Operand]) -> bool:
+    return _holds_data(operand) and any(operand.overlaps(other.registers) for other in others)
 
 
-def _feeds(context: MirContext, instruction: MirInstruction, moved: list[MirInstruction]) -> bool:
+def _feeds(context: MirContext, instruction: MachineInstr, moved: list[MachineInstr]) -> bool:
     flow = register_flow(context)
     reads = ((each, use) for each in moved for use in each.uses if not is_exec(use))
     return any(instruction in flow.writers(reader, use) for reader, use in reads)
 
 
-def _is_movable(context: MirContext, instruction: MirInstruction) -> bool:
+def _is_movable(context: MirContext, instruction: MachineInstr) -> bool:
     opcode = instruction.opcode
     is_pure = instruction.name in _PLAIN or (opcode.is_salu and not opcode.has_side_effects)
     return (
@@ -66,16 +67,16 @@ def _is_movable(context: MirContext, instruction: MirInstruction) -> bool:
     )
 
 
-def _conflict(earlier: MirInstruction, later: MirInstruction) -> bool:
+def _conflict(earlier: MachineInstr, later: MachineInstr) -> bool:
     """A wait may be what makes the later one's operands ready."""
     if earlier.name.startswith("S_WAIT"):
-        return any(use.parts and _holds_data(use) for use in later.uses)
+        return any(use.registers and _holds_data(use) for use in later.uses)
     if earlier.opcode.is_call or not earlier.is_known:
         return True
     return any(_shares(result, earlier.uses + earlier.defs) for result in later.defs)
 
 
-def _keeps_scc(context: MirContext, moved: list[MirInstruction], above: MirInstruction) -> bool:
+def _keeps_scc(context: MirContext, moved: list[MachineInstr], above: MachineInstr) -> bool:
     writers = [each for each in moved if each.writes_scc]
     flow = register_flow(context)
     readers = (reader for each in writers for reader in flow.readers_from(each.block, each.index + 1, SCC))

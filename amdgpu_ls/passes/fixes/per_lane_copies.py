@@ -1,10 +1,11 @@
 """Copies a scalar to a VGPR inside its divergent loop, so that each lane keeps its own last value."""
 
-from amdgpu_ls.analysis.register_flow import EXEC, register_flow
+from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.temporal_divergence import StaleRead
 from amdgpu_ls.isa.registers import RegisterClass, register_class, subregister
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import EXEC
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.rewrite import Rewrite
 
 _TAKE_ANY_CLASS = {"COPY", "PHI", "REG_SEQUENCE", "INSERT_SUBREG"}
@@ -29,7 +30,7 @@ def copy_in_loop(context: MirContext, read: StaleRead, taken: set[str]) -> Rewri
     return rewrite
 
 
-def _all_lanes_on_after(writer: MirInstruction) -> MirInstruction | None:
+def _all_lanes_on_after(writer: MachineInstr) -> MachineInstr | None:
     """A copy must follow the block's phis, and the instruction that lets lanes rejoin."""
     anchor = writer
     for each in writer.block.instructions[writer.index :]:

@@ -1,12 +1,13 @@
 """Makes inline assembly declare that it writes SCC."""
 
 from amdgpu_ls.analysis.inline_asm import read_assembly
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import is_scc_live, spare_sgpr
-from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.text.span import Span
 
 
@@ -19,14 +20,14 @@ def declare_in_ir(call: IrInstruction) -> Rewrite:
     return rewrite
 
 
-def declare_in_mir(context: MirContext, asm: MirInstruction) -> Rewrite | None:
+def declare_in_mir(context: MirContext, asm: MachineInstr) -> Rewrite | None:
     """The code is scheduled already, so a live SCC is also saved around it. None if that cannot be done."""
     assembly = read_assembly(asm)
     if assembly is None or asm.bundle or len(asm.operands) < 2:
         return None
     rewrite = Rewrite()
     if is_scc_live(context, asm.block, asm.index + 1):
-        avoided = {key for operand in asm.operands for key, _ in operand.parts}
+        avoided = {key for operand in asm.operands for key, _ in operand.registers}
         avoided |= {
             key for each in assembly.instructions for w in each.operands for key, _ in assembly.parts(w)
         }
@@ -39,8 +40,8 @@ def declare_in_mir(context: MirContext, asm: MirInstruction) -> Rewrite | None:
     clobber = f"{'clobber' if is_symbolic else '12 /* clobber */'}, implicit-def dead early-clobber $scc"
     # Operand groups come first. Metadata and further implicit operands follow them.
     grouped = 2 + sum(1 + len(group.machine) for group in assembly.operands)
-    if grouped < len(asm.syntax.columns):
-        column = asm.syntax.columns[grouped]
+    if grouped < len(syntax_of(asm).columns):
+        column = syntax_of(asm).columns[grouped]
         rewrite.replace(Span.on_line(asm.line, column, column), f"{clobber}, ")
     else:
         code = context.function.lines[asm.line]

@@ -1,21 +1,21 @@
 """Gives a ballot in MIR the width of the wave, and zeros where there are no lanes."""
 
-from amdgpu_ls.analysis.banks import bits_of, is_vector
 from amdgpu_ls.analysis.exec_writes import MOVES
 from amdgpu_ls.analysis.masks.high_halves import HighHalf
+from amdgpu_ls.machine.banks import bits_of, is_vector
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.instruction_edits import become
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import spare_sgpr
-from amdgpu_ls.syntax.mir.operand import Operand
 from amdgpu_ls.text.span import Span
 
 _SAME_ON_32_BITS = ("S_BCNT1_I32_B64", "S_FF1_I32_B64")
 
 
-def narrow_generic_ballot(context: MirContext, call: MirInstruction, bits: int, taken: set[str]) -> Rewrite:
+def narrow_generic_ballot(context: MirContext, call: MachineInstr, bits: int, taken: set[str]) -> Rewrite:
     rewrite, result = Rewrite(), call.operands[0]
     rewrite.because(call, "the wave has 32 lanes")
     bank = _bank(context, result)
@@ -48,7 +48,7 @@ def zero_high_half(context: MirContext, half: HighHalf, taken: set[str]) -> Rewr
 
 
 class _Zeroing:
-    def __init__(self, context: MirContext, at: MirInstruction, taken: set[str]) -> None:
+    def __init__(self, context: MirContext, at: MachineInstr, taken: set[str]) -> None:
         self.rewrite = Rewrite()
         self._context, self._function, self._at, self._taken = context, context.function, at, taken
 
@@ -146,7 +146,7 @@ class _Zeroing:
 
     def _words(self, pair: Operand) -> list[str]:
         if pair.physical:
-            return [key for key, _ in pair.parts]
+            return [key for key, _ in pair.registers]
         return [f"{pair.name}.{index}" for index in (pair.subregister or "sub0_sub1").split("_")]
 
     def _clearing(self, result: Operand) -> str:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from amdgpu_ls.analysis.waitcnt import MissingWait
 from amdgpu_ls.analysis.waitcnt.operations import is_counted, operations_of
 from amdgpu_ls.isa.waits import Wait
+from amdgpu_ls.machine.function import first_terminator
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import first_terminator
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.pc_offsets import offsets_across, sequence_start
 from amdgpu_ls.passes.waits.wait_site import WaitSite
@@ -15,7 +15,7 @@ from amdgpu_ls.passes.waits.wait_site import WaitSite
 
 def add_waits(context: MirContext, shortfalls: Sequence[MissingWait]) -> Rewrite | None:
     """None if one of them has no place for its wait."""
-    sites: dict[MirInstruction, WaitSite] = {}
+    sites: dict[MachineInstr, WaitSite] = {}
     for shortfall in shortfalls:
         anchor = _place_for(shortfall.instruction)
         if (wait := _moved_up(context, shortfall, anchor)) is None:
@@ -27,7 +27,7 @@ def add_waits(context: MirContext, shortfalls: Sequence[MissingWait]) -> Rewrite
     return rewrite
 
 
-def _place_for(instruction: MirInstruction) -> MirInstruction:
+def _place_for(instruction: MachineInstr) -> MachineInstr:
     """The nearest instruction, itself or an earlier one, above which a wait may stand."""
     code, place = instruction.block.instructions, instruction
     if instruction.opcode.is_terminator:
@@ -47,7 +47,7 @@ def _place_for(instruction: MirInstruction) -> MirInstruction:
     return place
 
 
-def _moved_up(context: MirContext, shortfall: MissingWait, anchor: MirInstruction) -> Wait | None:
+def _moved_up(context: MirContext, shortfall: MissingWait, anchor: MachineInstr) -> Wait | None:
     """The same wait, at a place where fewer operations have been issued."""
     if shortfall.is_inside_assembly:
         return None

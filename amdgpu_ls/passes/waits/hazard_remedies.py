@@ -10,15 +10,15 @@ from amdgpu_ls.analysis.hazards.hazard import Hazard
 from amdgpu_ls.analysis.hazards.registers import VGPRS, Registers, first_name
 from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, Remedy, longest_nop
 from amdgpu_ls.isa.waits import Counter, wait_instructions
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.mir.waits import wait_of
 from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.pc_offsets import offsets_across, shift_offsets
 from amdgpu_ls.passes.waits.wait_site import WaitSite
-from amdgpu_ls.syntax.mir.operand import OperandKind
 
 _REMEDY_BYTES = 4
 
@@ -36,10 +36,10 @@ class Remedies:
     def __init__(self, context: MirContext) -> None:
         self._context = context
         self._rewrite = Rewrite()
-        self._waits: defaultdict[MirInstruction | MirBlock, dict[Counter, int]] = defaultdict(dict)
-        self._states: Tally[MirInstruction] = Tally()
-        self._growth: Tally[MirInstruction] = Tally()
-        self._demoted: set[MirInstruction] = set()
+        self._waits: defaultdict[MachineInstr | MachineBlock, dict[Counter, int]] = defaultdict(dict)
+        self._states: Tally[MachineInstr] = Tally()
+        self._growth: Tally[MachineInstr] = Tally()
+        self._demoted: set[MachineInstr] = set()
 
     def mend(self, hazard: Hazard) -> bool:
         """False if no place will do, as when both instructions are in one piece of inline assembly."""
@@ -65,7 +65,7 @@ class Remedies:
             self._insert(anchor, remedy.statements(hazard.missing, self._context.target))
         return True
 
-    def _legal_place(self, second: MirInstruction, below: MirInstruction | None) -> MirInstruction | None:
+    def _legal_place(self, second: MachineInstr, below: MachineInstr | None) -> MachineInstr | None:
         """What to insert above, so as to come before `second`, and after `below` in the same block."""
         if second.bundle:
             return second
@@ -81,7 +81,7 @@ class Remedies:
         self._demoted.update(plain)
         return second.block.instructions[plain[0].index + 1]
 
-    def wait_below(self, writer: MirInstruction, counter: Counter, registers: Registers) -> bool:
+    def wait_below(self, writer: MachineInstr, counter: Counter, registers: Registers) -> bool:
         """As soon after the write of these registers as is legal. False if that is after their next read."""
         block, target = writer.block, self._context.target
         if not writer.opcode.is_terminator:
@@ -91,7 +91,7 @@ class Remedies:
                 self._wait_above(block.instructions[writer.index + 1], counter)
             return True
         later = block.instructions[writer.index + 1 :]
-        steps = (step for each in later for step in steps_of(each.syntax, target))
+        steps = (step for each in later for step in steps_of(each.decoded))
         if block.successors and not any(step.reads & registers for step in steps):
             for successor in block.successors:
                 self._wait_above(successor, counter)
@@ -101,9 +101,9 @@ class Remedies:
             self._wait_above(anchor, counter)
         return anchor is not None or not later
 
-    def _wait_above(self, anchor: MirInstruction | MirBlock, counter: Counter) -> None:
+    def _wait_above(self, anchor: MachineInstr | MachineBlock, counter: Counter) -> None:
         """A block stands for its top."""
-        if not isinstance(anchor, MirInstruction) and anchor.instructions:
+        if not isinstance(anchor, MachineInstr) and anchor.instructions:
             anchor = anchor.instructions[0]
         self._waits[anchor][counter] = 0
 
@@ -118,9 +118,9 @@ class Remedies:
             shift_offsets(self._rewrite, instruction, growth)
         return self._rewrite
 
-    def _write_wait(self, anchor: MirInstruction | MirBlock, wait: dict[Counter, int]) -> None:
+    def _write_wait(self, anchor: MachineInstr | MachineBlock, wait: dict[Counter, int]) -> None:
         function, target = self._context.function, self._context.target
-        if not isinstance(anchor, MirInstruction):
+        if not isinstance(anchor, MachineInstr):
             site = WaitSite.at_top(function, target, anchor)
         elif hosts := [each for each in (_previous(anchor), anchor) if each and self._can_host(each)]:
             site = WaitSite(function, target, anchor, False, hosts[:1])
@@ -130,11 +130,11 @@ class Remedies:
         site.require(wait)
         site.write(self._rewrite)
 
-    def _can_host(self, instruction: MirInstruction) -> bool:
+    def _can_host(self, instruction: MachineInstr) -> bool:
         is_readable = wait_of(instruction, self._context.target) is not None
         return is_readable and instruction.name == "S_WAITCNT_DEPCTR"
 
-    def _write_nops(self, anchor: MirInstruction, states: int) -> None:
+    def _write_nops(self, anchor: MachineInstr, states: int) -> None:
         target, nop = self._context.target, _previous(anchor)
         if nop and nop.name == "S_NOP" and nop.operands and nop.operands[0].kind is OperandKind.IMMEDIATE:
             count = nop.operands[0].value or 0
@@ -143,12 +143,12 @@ class Remedies:
                 states -= taken
         self._insert(anchor, S_NOP.statements(states, target))
 
-    def _insert(self, anchor: MirInstruction, statements: Sequence[str]) -> None:
+    def _insert(self, anchor: MachineInstr, statements: Sequence[str]) -> None:
         self._rewrite.insert_before(anchor, *statements)
         for instruction in offsets_across(anchor) if statements else ():
             self._growth[instruction] += _REMEDY_BYTES * len(statements)
 
-    def _lower_operand(self, instruction: MirInstruction, name: str, amount: int) -> bool:
+    def _lower_operand(self, instruction: MachineInstr, name: str, amount: int) -> bool:
         index, operand = instruction.opcode.index_of(name), instruction.operand(name)
         if index is None or operand is None or operand.value is None:
             return False
@@ -156,11 +156,11 @@ class Remedies:
         return True
 
 
-def _previous(instruction: MirInstruction) -> MirInstruction | None:
+def _previous(instruction: MachineInstr) -> MachineInstr | None:
     return instruction.block.instructions[instruction.index - 1] if instruction.index else None
 
 
-def _copy_onto_itself(second: MirInstruction, sources: Registers) -> Remedy:
+def _copy_onto_itself(second: MachineInstr, sources: Registers) -> Remedy:
     """The hardware drops a `V_NOP`. A register that is about to be read is sure to exist."""
     name, flag = first_name(sources & VGPRS), ""
     if not name:

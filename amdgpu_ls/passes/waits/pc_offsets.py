@@ -3,14 +3,14 @@
 import re
 from itertools import takewhile
 
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.passes.rewrite import Rewrite
 
 _PC_RELATIVE = re.compile(r"(target-flags\(amdgpu-\w*rel\w*[-\w]*\).*?)(?:\s*([-+])\s*(\d+))?")
 _LONGEST_SEQUENCE = 8
 
 
-def offsets_across(anchor: MirInstruction) -> list[MirInstruction]:
+def offsets_across(anchor: MachineInstr) -> list[MachineInstr]:
     """The instructions, from the anchor on, with an offset that counts from above the anchor."""
     code = anchor.block.instructions
     if not any(map(_gets_pc, code[max(anchor.index - _LONGEST_SEQUENCE, 0) : anchor.index])):
@@ -19,7 +19,7 @@ def offsets_across(anchor: MirInstruction) -> list[MirInstruction]:
     return [each for each in below if any(_PC_RELATIVE.fullmatch(operand.text) for operand in each.operands)]
 
 
-def sequence_start(instruction: MirInstruction) -> MirInstruction:
+def sequence_start(instruction: MachineInstr) -> MachineInstr:
     """The head of its bundle, or the `S_GETPC_B64` whose offsets reach across it, or else itself."""
     start = instruction.bundle or instruction
     if offsets_across(start):
@@ -27,7 +27,7 @@ def sequence_start(instruction: MirInstruction) -> MirInstruction:
     return start.bundle or start
 
 
-def shift_offsets(rewrite: Rewrite, instruction: MirInstruction, growth: int) -> None:
+def shift_offsets(rewrite: Rewrite, instruction: MachineInstr, growth: int) -> None:
     for index, operand in enumerate(instruction.operands):
         if found := _PC_RELATIVE.fullmatch(operand.text):
             offset = int(f"{found[2]}{found[3]}" if found[2] else 0) + growth
@@ -36,5 +36,5 @@ def shift_offsets(rewrite: Rewrite, instruction: MirInstruction, growth: int) ->
             )
 
 
-def _gets_pc(instruction: MirInstruction) -> bool:
+def _gets_pc(instruction: MachineInstr) -> bool:
     return instruction.name.startswith("S_GETPC")

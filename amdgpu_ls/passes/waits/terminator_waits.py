@@ -9,8 +9,8 @@ from amdgpu_ls.analysis.terminator_waits import (
     scalar_reads_after,
 )
 from amdgpu_ls.isa.waits import is_wait
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.wait_site import WaitSite
@@ -59,6 +59,6 @@ def _demote_terminators(context: MirContext, stray: StrayWaits) -> Relocation | 
     return Relocation("Make the terminators above the wait plain instructions", rewrite)
 
 
-def _only_waits_above(instruction: MirInstruction) -> bool:
+def _only_waits_above(instruction: MachineInstr) -> bool:
     earlier = instruction.block.instructions[: instruction.index]
     return all(is_wait(each.name) or each.opcode.is_meta or each.is_phi for each in earlier)

@@ -16,11 +16,12 @@ from amdgpu_ls.isa.waits import (
     wait_instructions,
     wait_limits,
 )
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.model.mir.waits import wait_of
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.text.span import Located, Span
 
 
@@ -28,7 +29,7 @@ from amdgpu_ls.text.span import Located, Span
 class _Host:
     """A wait instruction that will stand at the site, and can take on more."""
 
-    instruction: MirInstruction
+    instruction: MachineInstr
     wait: Wait | None
     arrives: bool = False
     is_copy: bool = False
@@ -45,20 +46,20 @@ class WaitSite:
         target: Target,
         anchor: Located,
         after: bool,
-        neighbours: Iterable[MirInstruction],
+        neighbours: Iterable[MachineInstr],
     ) -> None:
         self._function, self._target, self._anchor, self._after = function, target, anchor, after
         self._hosts = [_Host(each, wait_of(each, target)) for each in neighbours]
-        self._merged: list[MirInstruction] = []
+        self._merged: list[MachineInstr] = []
         self._new: Wait = {}
 
     @classmethod
-    def above(cls, function: MirFunction, target: Target, instruction: MirInstruction) -> Self:
+    def above(cls, function: MirFunction, target: Target, instruction: MachineInstr) -> Self:
         """Directly above the instruction, inside its bundle if it has one."""
         return cls(function, target, instruction, False, waits_above(instruction))
 
     @classmethod
-    def at_top(cls, function: MirFunction, target: Target, block: MirBlock) -> Self:
+    def at_top(cls, function: MirFunction, target: Target, block: MachineBlock) -> Self:
         """Below the block's phis, and above all else."""
         phis = list(takewhile(lambda instruction: instruction.is_phi, block.instructions))
         if rest := block.instructions[len(phis) :]:
@@ -71,14 +72,14 @@ class WaitSite:
             (),
         )
 
-    def take(self, instruction: MirInstruction) -> None:
+    def take(self, instruction: MachineInstr) -> None:
         """Move a wait here, with its comment, or fold it into one that is here."""
         if self._fold(instruction):
             self._merged.append(instruction)
         else:
             self._hosts.append(_Host(instruction, wait_of(instruction, self._target), arrives=True))
 
-    def copy(self, instruction: MirInstruction) -> None:
+    def copy(self, instruction: MachineInstr) -> None:
         """The same, but the wait also stays where it is, or goes to another site."""
         if not self._fold(instruction):
             wait = wait_of(instruction, self._target)
@@ -105,7 +106,7 @@ class WaitSite:
                 rewrite.move(host.instruction, self._anchor, after=self._after)
         insert(self._anchor, *wait_instructions(self._new, self._target))
 
-    def _fold(self, instruction: MirInstruction) -> bool:
+    def _fold(self, instruction: MachineInstr) -> bool:
         wait, is_soft = wait_of(instruction, self._target), is_soft_wait(instruction.name)
         return wait is not None and any(self._tighten(host, wait, is_soft) for host in self._hosts)
 
@@ -133,20 +134,20 @@ class WaitSite:
         return line[whole.column : counts.column] + host.operand + line[counts.end_column : whole.end_column]
 
 
-def waits_above(instruction: MirInstruction) -> list[MirInstruction]:
+def waits_above(instruction: MachineInstr) -> list[MachineInstr]:
     """Those that stand directly above it, nearest first."""
     return _leading_waits(instruction.block.instructions[i] for i in range(instruction.index - 1, -1, -1))
 
 
-def _leading_waits(instructions: Iterable[MirInstruction]) -> list[MirInstruction]:
+def _leading_waits(instructions: Iterable[MachineInstr]) -> list[MachineInstr]:
     return [each for each in takewhile(_is_transparent, instructions) if is_wait(each.name)]
 
 
-def _is_transparent(instruction: MirInstruction) -> bool:
+def _is_transparent(instruction: MachineInstr) -> bool:
     """Whether a wait means the same on either side of it."""
     is_meta = instruction.opcode.is_meta and not instruction.opcode.is_terminator
     return is_meta or is_wait(instruction.name) or instruction.name in ("S_DELAY_ALU", "S_NOP", "BUNDLE")
 
 
-def _counts_span(instruction: MirInstruction) -> Span:
+def _counts_span(instruction: MachineInstr) -> Span:
     return instruction.operand_span(len(instruction.explicit) - 1)

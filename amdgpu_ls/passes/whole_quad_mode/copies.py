@@ -1,17 +1,17 @@
 """The pseudos that only mark a value, and become plain copies once the modes are in place."""
 
-from amdgpu_ls.analysis.banks import is_scalar
 from amdgpu_ls.isa.registers import Bank, register_class, subregister
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.machine.banks import is_scalar
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.passes.instruction_edits import become
 from amdgpu_ls.passes.registry import NotApplicable
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.readers.mir.function import MirFunction
 
 _VECTOR_MOVES = {32: "V_MOV_B32_e32", 64: "V_MOV_B64_PSEUDO"}
 
 
-def lower_marker(rewrite: Rewrite, function: MirFunction, marker: MirInstruction) -> None:
+def lower_marker(rewrite: Rewrite, function: MirFunction, marker: MachineInstr) -> None:
     result, source = marker.operands[:2]
     if not marker.name.startswith("STRICT_"):
         rewrite.replace(marker.name_span, "COPY")
@@ -26,7 +26,7 @@ def lower_marker(rewrite: Rewrite, function: MirFunction, marker: MirInstruction
         rewrite.because(marker, "it moves the active lanes' values out of the strict region")
 
 
-def drop_inactive_value(rewrite: Rewrite, set_inactive: MirInstruction) -> None:
+def drop_inactive_value(rewrite: Rewrite, set_inactive: MachineInstr) -> None:
     modifiers, active = set_inactive.operands[1:3]
     if modifiers.value:
         raise NotApplicable("a `V_SET_INACTIVE_B32` that is only a copy has source modifiers")
@@ -38,7 +38,7 @@ def drop_inactive_value(rewrite: Rewrite, set_inactive: MirInstruction) -> None:
     rewrite.because(set_inactive, "no strict code depends on its inactive lanes, so it is a copy")
 
 
-def _vgpr_bits(function: MirFunction, marker: MirInstruction) -> int:
+def _vgpr_bits(function: MirFunction, marker: MachineInstr) -> int:
     """The width of a result in VGPRs, or 0."""
     result = marker.operands[0]
     if result.physical:

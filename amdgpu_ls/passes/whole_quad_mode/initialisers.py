@@ -2,15 +2,15 @@
 
 from amdgpu_ls.analysis.exec_writes import is_move
 from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.registry import NotApplicable
 from amdgpu_ls.passes.wave import Wave, as_source
 
 _SEVEN_BITS_WIDE = 7 << 16
 
 
-def lowered_initialiser(context: MirContext, init: MirInstruction, wave: Wave) -> list[str]:
+def lowered_initialiser(context: MirContext, init: MachineInstr, wave: Wave) -> list[str]:
     first = init.operands[0]
     if init.name == "SI_INIT_EXEC":
         return [wave.logic(wave.exec, "MOV", first.text)]
@@ -27,7 +27,7 @@ def lowered_initialiser(context: MirContext, init: MirInstruction, wave: Wave) -
     ]
 
 
-def _input_at_top(context: MirContext, init: MirInstruction) -> str:
+def _input_at_top(context: MirContext, init: MachineInstr) -> str:
     """The register that holds the input at the top of the block, before any copy of it."""
     flow, reader, value = register_flow(context), init, init.operands[0]
     while True:

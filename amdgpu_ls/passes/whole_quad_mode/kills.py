@@ -1,12 +1,12 @@
 """Kills and demotes: their lanes leave the live mask, and the wave ends once none is left."""
 
-from amdgpu_ls.analysis.banks import is_scalar
 from amdgpu_ls.analysis.wqm.modes import Mode
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.machine.banks import is_scalar
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.passes.registry import NotApplicable
 from amdgpu_ls.passes.wave import Wave, as_source
 from amdgpu_ls.passes.whole_quad_mode.live_mask import LiveMask
+from amdgpu_ls.readers.mir.function import MirFunction
 
 # A float comparison is the set of outcomes for which it holds. LLVM's condition codes use the same bits.
 _EQUAL, _GREATER, _LESS, _UNORDERED = 1, 2, 4, 8
@@ -14,14 +14,14 @@ _IGNORES_NANS = 16
 _COMPARES = "F EQ GT GE LT LE LG O U NLG NLE NLT NGE NGT NEQ TRU"
 
 
-def kills_nothing(kill: MirInstruction) -> bool:
+def kills_nothing(kill: MachineInstr) -> bool:
     """The second operand of an `I1` form is the condition's value in the lanes that go."""
     condition, fatal = kill.operands[:2]
     return "_I1" in kill.name and condition.value is not None and bool(condition.value) != bool(fatal.value)
 
 
 def lowered_kill(
-    function: MirFunction, kill: MirInstruction, mode: Mode, wave: Wave, live: LiveMask, *, term: bool
+    function: MirFunction, kill: MachineInstr, mode: Mode, wave: Wave, live: LiveMask, *, term: bool
 ) -> list[str]:
     statements, gone = _doomed_lanes(function, kill, wave)
     survivors = live.after(kill)
@@ -41,7 +41,7 @@ def lowered_kill(
     return [*statements, wave.logic(wave.exec, "ANDN2", wave.exec, gone, term=term)]
 
 
-def _doomed_lanes(function: MirFunction, kill: MirInstruction, wave: Wave) -> tuple[list[str], str]:
+def _doomed_lanes(function: MirFunction, kill: MachineInstr, wave: Wave) -> tuple[list[str], str]:
     """The code that finds the active lanes that go, and the register that it leaves them in."""
     first, second, *rest = kill.explicit
     if "_I1" in kill.name:

@@ -5,36 +5,37 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from amdgpu_ls.analysis.dataflow import solve_forward
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.wave import Wave
+from amdgpu_ls.readers.mir.function import MirFunction
 
 
 class LiveMask:
-    def __init__(self, context: MirContext, wave: Wave, kills: Sequence[MirInstruction]) -> None:
+    def __init__(self, context: MirContext, wave: Wave, kills: Sequence[MachineInstr]) -> None:
         self._wave = wave
         self.initial = wave.fresh("live")
         self._after = {kill: wave.fresh("live") for kill in kills} if _can_take_phis(context) else {}
         self.is_overwritten = bool(kills) and not self._after
-        self._kills: defaultdict[MirBlock, list[MirInstruction]] = defaultdict(list)
+        self._kills: defaultdict[MachineBlock, list[MachineInstr]] = defaultdict(list)
         for kill in self._after:
             self._kills[kill.block].append(kill)
-        self._merged: dict[MirBlock, str] = {}
-        self._at_top: dict[MirBlock, str] = {}
+        self._merged: dict[MachineBlock, str] = {}
+        self._at_top: dict[MachineBlock, str] = {}
         if self._after:
             self._place_phis(context.function)
 
-    def at(self, block: MirBlock, index: int) -> str:
+    def at(self, block: MachineBlock, index: int) -> str:
         kills = self._kills[block]
         count = bisect_left(kills, index, key=lambda kill: kill.index)
         return self._after[kills[count - 1]] if count else self._at_top.get(block, self.initial)
 
-    def after(self, kill: MirInstruction) -> str:
+    def after(self, kill: MachineInstr) -> str:
         return self._after.get(kill, self.initial)
 
-    def phi(self, block: MirBlock, preamble: str) -> Iterator[str]:
+    def phi(self, block: MachineBlock, preamble: str) -> Iterator[str]:
         """`preamble` names a new block above the entry."""
         if block in self._merged:
             inputs = [

@@ -7,9 +7,9 @@ from amdgpu_ls.analysis.wqm import LaneModes, lane_modes
 from amdgpu_ls.analysis.wqm.mir_code import KILLS, MARKERS, QUERIES
 from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.analysis.wqm.schedule import Switch, opens_function
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.instruction_edits import become, drop_term
 from amdgpu_ls.passes.registry import NotApplicable
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -24,7 +24,7 @@ from amdgpu_ls.text.span import Span
 class Lowering:
     def __init__(self, context: MirContext) -> None:
         self.context, self.function = context, context.function
-        self.modes: LaneModes[MirInstruction] = lane_modes(context)
+        self.modes: LaneModes[MachineInstr] = lane_modes(context)
         self.wave, self.rewrite = Wave(context), Rewrite()
         kills = [
             each for each in self.function.instructions if each.name in KILLS and not kills_nothing(each)
@@ -55,7 +55,7 @@ class Lowering:
 
 
 class _BlockLowering:
-    def __init__(self, whole: Lowering, block: MirBlock) -> None:
+    def __init__(self, whole: Lowering, block: MachineBlock) -> None:
         self.whole, self.block = whole, block
         self.wave, self.live, self.rewrite = whole.wave, whole.live, whole.rewrite
         self.code = whole.modes.code
@@ -117,7 +117,7 @@ class _BlockLowering:
                 self.insert(index, [statement])
             self.explain(switch)
 
-    def spell(self, switch: Switch[MirInstruction]) -> str:
+    def spell(self, switch: Switch[MachineInstr]) -> str:
         wave, term = self.wave, self.is_among_terminators
         if switch.new.is_strict:
             self.saved_by_strict = wave.fresh("outer_exec")
@@ -139,16 +139,16 @@ class _BlockLowering:
             return wave.save_exec(self.saved_wqm, "AND", live, term=term)
         return wave.logic(wave.exec, "AND", wave.exec, live, term=term)
 
-    def explain(self, switch: Switch[MirInstruction]) -> None:
+    def explain(self, switch: Switch[MachineInstr]) -> None:
         if switch.cause and not (switch.old.is_strict and self.is_followed(switch)):
             need = self.whole.modes.need(switch.cause)
             whose = "this needs" if need and need.mode is switch.new else "what feeds this needs"
             self.rewrite.because(switch.cause, f"{whose} {switch.new.phrase}, so exec switches to it above")
 
-    def is_followed(self, switch: Switch[MirInstruction]) -> bool:
+    def is_followed(self, switch: Switch[MachineInstr]) -> bool:
         return bool(self.switches) and self.switches[0].place == switch.place
 
-    def lower(self, instruction: MirInstruction) -> None:
+    def lower(self, instruction: MachineInstr) -> None:
         name, mode = instruction.name, self.whole.modes.runs_in(instruction)
         if name in KILLS:
             self.lower_kill(instruction, mode)
@@ -174,7 +174,7 @@ class _BlockLowering:
         elif instruction.opcode.is_terminator:
             self.is_among_terminators = True
 
-    def lower_kill(self, kill: MirInstruction, mode: Mode) -> None:
+    def lower_kill(self, kill: MachineInstr, mode: Mode) -> None:
         if kills_nothing(kill):
             self.rewrite.delete(kill)
             self.rewrite.because(kill, "its condition is constant, and no lane leaves")

@@ -6,20 +6,21 @@ from amdgpu_ls.analysis.exec_writes import copies_exec, masked_with, operation_o
 from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
 from amdgpu_ls.analysis.wqm.mir_code import mir_code
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import NOTHING
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.wave import Wave
-from amdgpu_ls.syntax.mir.operand import Operand
 
 
 class Repairs:
     def __init__(self, context: MirContext) -> None:
         self._context, self._flow, self._code = context, register_flow(context), mir_code(context)
-        self._can_move: dict[MirInstruction, bool] = {}
+        self._can_move: dict[MachineInstr, bool] = {}
 
-    def save_live_mask_earlier(self, copy: MirInstruction) -> Rewrite | None:
+    def save_live_mask_earlier(self, copy: MachineInstr) -> Rewrite | None:
         """Move a copy of exec above the `S_WQM` before it."""
         if self._enter and copy not in self._can_move:
             self._can_move[copy] = self._is_movable(copy, self._enter)
@@ -30,7 +31,7 @@ class Repairs:
         rewrite.because(copy, "above the switch to WQM, exec holds only live lanes")
         return rewrite
 
-    def run_in_exact_mode(self, store: MirInstruction) -> Rewrite | None:
+    def run_in_exact_mode(self, store: MachineInstr) -> Rewrite | None:
         """AND the saved live mask into exec, and return to WQM afterwards if other code may count on it."""
         save = self._save
         if not save or store.bundle or self._code.is_scc_live(store.block, store.index):
@@ -51,7 +52,7 @@ class Repairs:
         rewrite.because(store, f"`{live.spelling}` holds the live lanes")
         return rewrite
 
-    def _is_movable(self, copy: MirInstruction, enter: MirInstruction) -> bool:
+    def _is_movable(self, copy: MachineInstr, enter: MachineInstr) -> bool:
         """If nothing in between minds, and all that the copy is used for is leaving WQM."""
         block, mask = copy.block, copy.operands[0]
         if block is not enter.block or copy.bundle or enter.bundle:
@@ -62,20 +63,20 @@ class Repairs:
         return (
             not any(map(sets_exec, between))
             and not any(_may_touch(each, mask) for each in (*loads, *between))
-            and all(map(masked_with, self._flow.readers_from(block, copy.index + 1, mask.parts)))
+            and all(map(masked_with, self._flow.readers_from(block, copy.index + 1, mask.registers)))
         )
 
-    def _holds_live_mask(self, save: MirInstruction, store: MirInstruction) -> bool:
+    def _holds_live_mask(self, save: MachineInstr, store: MachineInstr) -> bool:
         """Only kills may have changed it, and reading it must not contradict `killed` or `liveins`."""
         live = save.operands[0]
-        writers = self._flow.writers_at(store.block, store.index, live.parts)
+        writers = self._flow.writers_at(store.block, store.index, live.registers)
         if not all(each is save or (each and _updates(each, live)) for each in writers):
             return False
         if not self._is_marked_killed and (live.is_virtual or store.block is save.block):
             return True
-        return self._flow.is_live_at(store.block, store.index, live.parts)
+        return self._flow.is_live_at(store.block, store.index, live.registers)
 
-    def _only_exact_code_follows(self, store: MirInstruction) -> bool:
+    def _only_exact_code_follows(self, store: MachineInstr) -> bool:
         block = store.block
         later = (block.instructions[index] for index in range(store.index + 1, len(block.instructions)))
         return not any(below.instructions or below.successors for below in block.successors) and all(
@@ -84,14 +85,14 @@ class Repairs:
         )
 
     @cached_property
-    def _enter(self) -> MirInstruction | None:
+    def _enter(self) -> MachineInstr | None:
         """The write that first takes the entry block out of exact mode, if it is an `S_WQM`."""
         entry, contents = self._context.function.blocks[0], exec_contents(self._context)
         origin = next((contents[each].origin for each in entry.instructions if each in contents), None)
         return origin if origin and operation_of(origin.name) == "WQM" and not entry.predecessors else None
 
     @cached_property
-    def _save(self) -> MirInstruction | None:
+    def _save(self) -> MachineInstr | None:
         """The copy of exec above that `S_WQM`, unless a kill leaves the live mask in another register."""
         above = self._enter.block.instructions[: self._enter.index] if self._enter else []
         start = max((each.index for each in above if sets_exec(each)), default=0)
@@ -99,7 +100,7 @@ class Repairs:
         if save is None or save.operands[0].is_dead:
             return None
         live = save.operands[0]
-        readers = self._flow.readers_from(save.block, save.index + 1, live.parts)
+        readers = self._flow.readers_from(save.block, save.index + 1, live.registers)
         is_superseded = any(
             operation_of(each.name) == "ANDN2" and not _updates(each, live) for each in readers
         )
@@ -107,7 +108,7 @@ class Repairs:
 
     @cached_property
     def _is_marked_killed(self) -> bool:
-        parts = self._save.operands[0].parts if self._save else ()
+        parts = self._save.operands[0].registers if self._save else NOTHING
         uses = (operand for each in self._context.function.instructions for operand in each.operands)
         return any((operand.is_killed or operand.is_dead) and operand.overlaps(parts) for operand in uses)
 
@@ -122,12 +123,12 @@ def repairs(context: MirContext) -> Repairs:
     return Repairs(context)
 
 
-def _updates(instruction: MirInstruction, live: Operand) -> bool:
+def _updates(instruction: MachineInstr, live: Operand) -> bool:
     """As a kill does."""
     names = [operand.name for operand in instruction.operands[:2]]
     return operation_of(instruction.name) == "ANDN2" and names == [live.name, live.name]
 
 
-def _may_touch(instruction: MirInstruction, register: Operand) -> bool:
+def _may_touch(instruction: MachineInstr, register: Operand) -> bool:
     is_opaque = instruction.opcode.is_call or not instruction.is_known
-    return is_opaque or any(operand.overlaps(register.parts) for operand in instruction.operands)
+    return is_opaque or any(operand.overlaps(register.registers) for operand in instruction.operands)

@@ -4,15 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.isa.waits import is_wait
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.passes.instruction_edits import drop_kill
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.rules.control_flow.phis import Entry, late_phi, mismatches
 from amdgpu_ls.rules.control_flow.successors import successor_faults
 from amdgpu_ls.rules.finding import Finding, Fix
-from amdgpu_ls.syntax.mir.operand import OperandKind
 
 
 def check_mir(context: MirContext) -> Iterator[Finding]:
@@ -34,22 +36,22 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
             yield from _phis(function, block, certain)
 
 
-def _edges_are_known(function: MirFunction, block: MirBlock) -> bool:
+def _edges_are_known(function: MirFunction, block: MachineBlock) -> bool:
     listed = function.headers[block].successors
     if listed is not None:
         return len(listed) == len(block.successors)
     return all(each.is_known and _is_resolved(function, each) for each in block.instructions[-4:])
 
 
-def _is_resolved(function: MirFunction, instruction: MirInstruction) -> bool:
-    return not instruction.syntax.has_mentions or all(
+def _is_resolved(function: MirFunction, instruction: MachineInstr) -> bool:
+    return not syntax_of(instruction).has_mentions or all(
         each.name in function.blocks_by_name
         for each in instruction.operands
         if each.kind is OperandKind.BLOCK
     )
 
 
-def _after_terminator(block: MirBlock) -> Iterator[Finding]:
+def _after_terminator(block: MachineBlock) -> Iterator[Finding]:
     """One finding for each run of instructions, as one misplaced terminator puts them all in the wrong."""
     instructions = block.instructions
     ends = {each.bundle or each for each in instructions if each.opcode.is_terminator}
@@ -70,7 +72,7 @@ def _after_terminator(block: MirBlock) -> Iterator[Finding]:
             )
 
 
-def _hoisting(late: MirInstruction, passed: Sequence[MirInstruction]) -> Fix | None:
+def _hoisting(late: MachineInstr, passed: Sequence[MachineInstr]) -> Fix | None:
     """Only if it passes no conditional branch, and shares no written register with what it passes."""
     if late.name == "BUNDLE" or late.opcode.has_side_effects or late.opcode.is_call:
         return None
@@ -80,17 +82,19 @@ def _hoisting(late: MirInstruction, passed: Sequence[MirInstruction]) -> Fix | N
             return None
     rewrite = Rewrite()
     for index, operand in enumerate(late.operands):
-        if operand.is_killed and any(use.overlaps(operand.parts) for other in passed for use in other.uses):
+        if operand.is_killed and any(
+            use.overlaps(operand.registers) for other in passed for use in other.uses
+        ):
             drop_kill(rewrite, late, index)
     rewrite.move(late, passed[0])
     return Fix("Move it above the first terminator", rewrite)
 
 
-def _conflict(writer: MirInstruction, other: MirInstruction) -> bool:
-    return any(operand.overlaps(written.parts) for written in writer.defs for operand in other.operands)
+def _conflict(writer: MachineInstr, other: MachineInstr) -> bool:
+    return any(operand.overlaps(written.registers) for written in writer.defs for operand in other.operands)
 
 
-def _phis(function: MirFunction, block: MirBlock, certain: set[MirBlock]) -> Iterator[Finding]:
+def _phis(function: MirFunction, block: MachineBlock, certain: set[MachineBlock]) -> Iterator[Finding]:
     first_other = None
     for instruction in block.instructions:
         if not instruction.is_phi:
@@ -101,7 +105,7 @@ def _phis(function: MirFunction, block: MirBlock, certain: set[MirBlock]) -> Ite
             yield from _phi(function, instruction, certain)
 
 
-def _phi(function: MirFunction, phi: MirInstruction, certain: set[MirBlock]) -> Iterator[Finding]:
+def _phi(function: MirFunction, phi: MachineInstr, certain: set[MachineBlock]) -> Iterator[Finding]:
     operands = phi.explicit
     labels = [operand.name for operand in operands[2::2]]
     if set(labels) == {block.name for block in phi.block.predecessors}:

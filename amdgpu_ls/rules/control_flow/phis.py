@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Generic, NamedTuple
 
-from amdgpu_ls.model.blocks import Block, Inst
+from amdgpu_ls.blocks import Block, Inst
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Safety
 from amdgpu_ls.rules.respelling import respelling

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.rules.finding import Finding, Fix, Safety
-from amdgpu_ls.syntax.mir.operand import OperandKind
 from amdgpu_ls.syntax.mir.parser import number_in
 from amdgpu_ls.text.span import Span
 
@@ -14,7 +15,7 @@ _CONDITIONAL = ("S_CBRANCH_SCC", "S_CBRANCH_VCC", "S_CBRANCH_EXEC")
 _OTHER_WAYS_IN = {"landing-pad", "inlineasm-br-indirect-target", "ehfunclet-entry"}
 
 
-def successor_faults(function: MirFunction, block: MirBlock) -> Iterator[Finding]:
+def successor_faults(function: MirFunction, block: MachineBlock) -> Iterator[Finding]:
     branches = _plain_branches(block)
     if branches is None:
         return
@@ -45,9 +46,9 @@ def successor_faults(function: MirFunction, block: MirBlock) -> Iterator[Finding
         yield from (Finding(span, message, fix=fix) for span, message in stray)
 
 
-def _plain_branches(block: MirBlock) -> list[MirInstruction] | None:
+def _plain_branches(block: MachineBlock) -> list[MachineInstr] | None:
     """The branches that end it. None if it may leave in another way, as through `SI_IF` or a return."""
-    branches: list[MirInstruction] = []
+    branches: list[MachineInstr] = []
     for instruction in block.instructions:
         if not instruction.is_known or instruction.name == "INLINEASM_BR":
             return None

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.banks import banks_of
 from amdgpu_ls.analysis.inline_asm import AsmOperand, Assembly, Role, read_assembly
 from amdgpu_ls.analysis.operands.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
 from amdgpu_ls.analysis.register_flow import register_flow
@@ -12,12 +11,13 @@ from amdgpu_ls.analysis.uniformity.lane_ids import mir_lane_id
 from amdgpu_ls.analysis.uniformity.mir import READS_VECTOR
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.isa.registers import Bank, register_class
+from amdgpu_ls.machine.banks import banks_of
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.rules.divergent_sgpr_operand.wording import message, reasons
 from amdgpu_ls.rules.finding import Finding
-from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
 
 _CLASS_IN_COMMENT = re.compile(r"/\*\s*reguse:(\w+)\s*\*/\s*,\s*$")
 
@@ -35,7 +35,7 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
             yield from _intrinsic(context, instruction)
 
 
-def _copy(context: MirContext, copy: MirInstruction) -> Iterator[Finding]:
+def _copy(context: MirContext, copy: MachineInstr) -> Iterator[Finding]:
     banks = banks_of(context.function)
     if len(copy.operands) < 2 or not banks.is_scalar(result := copy.operands[0]):
         return
@@ -47,7 +47,7 @@ def _copy(context: MirContext, copy: MirInstruction) -> Iterator[Finding]:
         yield Finding(copy.operand_span(1), text, related=reasons(divergence))
 
 
-def _assembly(context: MirContext, asm: MirInstruction, assembly: Assembly) -> Iterator[Finding]:
+def _assembly(context: MirContext, asm: MachineInstr, assembly: Assembly) -> Iterator[Finding]:
     for number, operand in enumerate(assembly.operands):
         for value in operand.machine if operand.role is Role.INPUT else ():
             uses = asm_uses(assembly, operand, context.target)
@@ -66,7 +66,7 @@ def _assembly(context: MirContext, asm: MirInstruction, assembly: Assembly) -> I
                 yield Finding(asm.span_of(value), text)
 
 
-def _asks_for_scalar(context: MirContext, asm: MirInstruction, operand: AsmOperand, value: Operand) -> bool:
+def _asks_for_scalar(context: MirContext, asm: MachineInstr, operand: AsmOperand, value: Operand) -> bool:
     """Class numbers change with each LLVM, so the comment that was printed beside one is believed first."""
     comment = _CLASS_IN_COMMENT.search(context.function.lines[asm.line], 0, asm.span_of(value).column)
     wanted = register_class((comment[1] if comment else operand.constraint).lower())
@@ -74,8 +74,8 @@ def _asks_for_scalar(context: MirContext, asm: MirInstruction, operand: AsmOpera
 
 
 def _vector_behind(
-    context: MirContext, reader: MirInstruction, value: Operand
-) -> tuple[MirInstruction, Operand] | None:
+    context: MirContext, reader: MachineInstr, value: Operand
+) -> tuple[MachineInstr, Operand] | None:
     """The read of a vector register: this one, or that of a copy which is yet to be folded in."""
     banks = banks_of(context.function)
     if banks.is_scalar(value) and context.stage < Stage.COPIES_FIXED:
@@ -87,7 +87,7 @@ def _vector_behind(
     return (reader, value) if value.is_virtual and register_divergence(context, reader, value) else None
 
 
-def _intrinsic(context: MirContext, call: MirInstruction) -> Iterator[Finding]:
+def _intrinsic(context: MirContext, call: MachineInstr) -> Iterator[Finding]:
     callee = intrinsic(call.intrinsic_name)
     if not callee or callee.name not in INTRINSIC_PLACES:
         return
@@ -97,7 +97,7 @@ def _intrinsic(context: MirContext, call: MirInstruction) -> Iterator[Finding]:
             divergence = register_divergence(context, call, argument) if argument.is_virtual else None
             if (
                 divergence
-                and isinstance(divergence.at, MirInstruction)
+                and isinstance(divergence.at, MachineInstr)
                 and mir_lane_id(context, call, divergence.at)
             ):
                 text = message(
@@ -106,9 +106,7 @@ def _intrinsic(context: MirContext, call: MirInstruction) -> Iterator[Finding]:
                 yield Finding(call.span_of(argument), text, related=reasons(divergence))
 
 
-def _divergence(
-    context: MirContext, reader: MirInstruction, value: Operand
-) -> Divergence[MirInstruction] | None:
+def _divergence(context: MirContext, reader: MachineInstr, value: Operand) -> Divergence[MachineInstr] | None:
     """To be worked out in vector registers does not make a value differ."""
     divergence = register_divergence(context, reader, value)
     return divergence if divergence and divergence.source.origin is not READS_VECTOR else None

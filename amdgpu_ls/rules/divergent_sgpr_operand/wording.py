@@ -2,7 +2,7 @@
 
 from amdgpu_ls.analysis.operands.scalar_operands import Outcome
 from amdgpu_ls.analysis.uniformity import Divergence
-from amdgpu_ls.model.blocks import Inst
+from amdgpu_ls.blocks import Inst
 from amdgpu_ls.text.span import Located
 
 _MOST_REASONS = 5

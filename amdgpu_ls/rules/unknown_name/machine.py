@@ -5,12 +5,14 @@ from functools import cache, lru_cache
 
 from amdgpu_ls.isa import registers
 from amdgpu_ls.isa.opcodes import mir_opcode_names, opcode
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.respelling import no_such
 from amdgpu_ls.syntax.mir.fields import Node
-from amdgpu_ls.syntax.mir.operand import Operand, OperandKind
+from amdgpu_ls.syntax.mir.operand import MirOperand
 from amdgpu_ls.syntax.nearest import MOST_SEARCHES, nearest
 from amdgpu_ls.text.span import Span
 
@@ -46,21 +48,21 @@ def _unknown_names(function: MirFunction) -> Iterator[tuple[str, str, Span]]:
     yield from _in_fields(function)
 
 
-def has_unknown_operand(instruction: MirInstruction) -> bool:
-    return any(map(_faults_of, instruction.operands))
+def has_unknown_operand(instruction: MachineInstr) -> bool:
+    return any(map(_faults_of, syntax_of(instruction).operands))
 
 
 @lru_cache(maxsize=1 << 14)
-def _faults_of(operand: Operand) -> tuple[tuple[str, str, int], ...]:
+def _faults_of(operand: MirOperand) -> tuple[tuple[str, str, int], ...]:
     return tuple(_each_fault_of(operand))
 
 
-def _each_fault_of(operand: Operand) -> Iterator[tuple[str, str, int]]:
+def _each_fault_of(operand: MirOperand) -> Iterator[tuple[str, str, int]]:
     """What is unknown, its name, and where that is in the operand."""
     name, text = operand.name, operand.text
     if operand.kind is OperandKind.REGISTER:
         after = operand.name_offset + len(name)
-        if operand.parts and not operand.is_virtual and not operand.physical:
+        if operand.registers and not operand.is_virtual and not operand.physical:
             yield "register", name, operand.name_offset
         if operand.subregister and not registers.subregister(operand.subregister):
             yield "sub-register", operand.subregister, text.find(operand.subregister, after)

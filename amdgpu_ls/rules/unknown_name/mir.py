@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from amdgpu_ls.analysis.operands.operand_slots import missing_implicit_operands
-from amdgpu_ls.analysis.parse_recovery import unsure_blocks
 from amdgpu_ls.isa.opcodes import OperandType
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction
 from amdgpu_ls.model.module import Module
+from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.mir.source_map import mentions_in, register_span, syntax_of
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.respelling import no_such, respelling
 from amdgpu_ls.rules.unknown_name.machine import unknown_machine_names
@@ -50,8 +50,8 @@ class _Scope:
                 start = block.span._replace(column=block.span.end_column - len(header.ir_name))
                 yield from self._ir_local("", header.ir_name, start)
             for instruction in block.instructions:
-                if instruction.syntax.has_mentions:
-                    named = list(instruction.mentions())
+                if syntax_of(instruction).has_mentions:
+                    named = list(mentions_in(instruction))
                     # A `blockaddress` names a block of another function.
                     is_foreign = "blockaddress(" in function.lines[instruction.line]
                     mentions += [
@@ -76,7 +76,7 @@ class _Scope:
         """Such as `%bb.1` and `%stack.0`. The name after the number may be left out, but not be wrong."""
         is_block = number.startswith("%bb.")
         actual = self._numbered_names.get(number)
-        is_all_known = not (unsure_blocks(self.function) if is_block else self.function.problems)
+        is_all_known = not (self.function.opaque_blocks if is_block else self.function.problems)
         if actual is None and is_all_known and self.function.blocks:
             yield no_such("block" if is_block else "stack object", number, span)
         elif actual is not None and name and name != actual and is_all_known:
@@ -124,7 +124,7 @@ def _undefined_registers(function: MirFunction) -> Iterator[Finding]:
     for instruction in function.instructions if suspects else ():
         for index, operand in enumerate(instruction.operands):
             if operand in suspects and not instruction.is_debug and not _is_misplaced(instruction, index):
-                span = instruction.register_span(index)
+                span = register_span(instruction, index)
                 message = f"nothing defines `{operand.name}`"
                 meant = None if operand.name[1:].isdigit() else suggest(operand.name, defined)
                 yield no_such("register", operand.name, span, meant) if meant else Finding(span, message)
@@ -135,7 +135,7 @@ def _may_define(unread_line: str, name: str) -> bool:
     return name in unread_line or not _PLAIN_RESULT.match(unread_line)
 
 
-def _is_misplaced(instruction: MirInstruction, index: int) -> bool:
+def _is_misplaced(instruction: MachineInstr, index: int) -> bool:
     """The `operand` rule reports the half-typed `S_BRANCH %b` and `G_ADD %su`."""
     slots = instruction.opcode.operands
     takes_none = index < len(slots) and slots[index].accepts in (OperandType.BLOCK, OperandType.IMMEDIATE)

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 import yaml
 
-from amdgpu_ls.syntax.problem import DEEPEST_NESTING, TOO_DEEP, Problem
+from amdgpu_ls.syntax.problem import DEEPEST_NESTING, TOO_DEEP
+from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
 
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader

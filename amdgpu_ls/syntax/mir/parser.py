@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, Transformer, UnexpectedInput
 
 from amdgpu_ls.isa.registers import register, subregister
-from amdgpu_ls.syntax.mir.operand import WHOLE, MemoryAccess, Mention, Operand, OperandKind
+from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.machine.registers import WHOLE, RegisterSet, physical
+from amdgpu_ls.syntax.mir.operand import Mention, MirAccess, MirOperand
 from amdgpu_ls.syntax.names import unquoted
 from amdgpu_ls.syntax.problem import Unreadable, explain_failure, too_deep
 
@@ -94,14 +96,14 @@ class _Builder(Transformer[Token, Any]):
     def liveins(self, tokens: list[Token]) -> LiveIns:
         return LiveIns(tuple(_mention(token) for token in tokens if token.type == "PHYSICAL"))
 
-    def operand(self, children: list[Operand]) -> Operand:
+    def operand(self, children: list[MirOperand]) -> MirOperand:
         return children[-1]
 
-    def register(self, tokens: list[Token]) -> Operand:
+    def register(self, tokens: list[Token]) -> MirOperand:
         found = {token.type: token for token in tokens}
         flags = {str(token) for token in tokens if token.type == "REGISTER_FLAG"}
         name = found.get("VIRTUAL") or found.get("PHYSICAL") or found["NO_REGISTER"]
-        operand = Operand(
+        operand = MirOperand(
             OperandKind.REGISTER,
             "",
             NO_REGISTER if name == "_" else str(name),
@@ -120,70 +122,71 @@ class _Builder(Transformer[Token, Any]):
         )
         if operand.is_virtual:
             index = subregister(operand.subregister) if operand.subregister else None
-            operand.parts = ((operand.name, index.mask if index else WHOLE),)
+            operand.registers = RegisterSet([(operand.name, index.mask if index else WHOLE)])
         elif operand.name != NO_REGISTER:
-            operand.physical = register(operand.name[1:])
-            operand.parts = operand.physical.parts if operand.physical else ((operand.name, WHOLE),)
+            operand.physical, operand.registers = register(operand.name[1:]), physical(operand.name)
         return operand
 
-    def immediate(self, tokens: list[Token]) -> Operand:
-        return Operand(OperandKind.IMMEDIATE, "", value=_integer(tokens[0]))
+    def immediate(self, tokens: list[Token]) -> MirOperand:
+        return MirOperand(OperandKind.IMMEDIATE, "", value=_integer(tokens[0]))
 
-    def constant(self, tokens: list[Token]) -> Operand:
+    def constant(self, tokens: list[Token]) -> MirOperand:
         type_name, literal = tokens
         value = _integer(literal) if literal.type == "INTEGER" else {"true": 1, "false": 0}.get(literal)
-        return Operand(OperandKind.CONSTANT, "", value=value, type=str(type_name))
+        return MirOperand(OperandKind.CONSTANT, "", value=value, type=str(type_name))
 
-    def symbolic(self, tokens: list[Token]) -> Operand:
-        return Operand(OperandKind.SYMBOLIC, "", str(tokens[0]))
+    def symbolic(self, tokens: list[Token]) -> MirOperand:
+        return MirOperand(OperandKind.SYMBOLIC, "", str(tokens[0]))
 
-    def block(self, tokens: list[Token]) -> Operand:
+    def block(self, tokens: list[Token]) -> MirOperand:
         number = number_in(tokens[0])
-        return Operand(OperandKind.BLOCK, "", f"bb.{number}", number, _mentions(tokens))
+        return MirOperand(OperandKind.BLOCK, "", f"bb.{number}", number, mentions=_mentions(tokens))
 
-    def reference(self, tokens: list[Token]) -> Operand:
+    def reference(self, tokens: list[Token]) -> MirOperand:
         name, mentions = tokens[0], _mentions(tokens)
         if name.type == "STACK":
             number = number_in(name)
-            return Operand(OperandKind.STACK, "", f"{name.partition('.')[0]}.{number}", number, mentions)
+            return MirOperand(
+                OperandKind.STACK, "", f"{name.partition('.')[0]}.{number}", number, mentions=mentions
+            )
         if name.type == "SUBREGISTER_INDEX":
-            return Operand(OperandKind.SUBREGISTER_INDEX, "", name.partition(".")[2], None, mentions)
+            return MirOperand(OperandKind.SUBREGISTER_INDEX, "", name.partition(".")[2], mentions=mentions)
         kind = OperandKind.GLOBAL if name.type == "GLOBAL" else OperandKind.OTHER
-        return Operand(kind, "", str(name), None, mentions)
+        return MirOperand(kind, "", str(name), mentions=mentions)
 
-    def string(self, tokens: list[Token]) -> Operand:
-        return Operand(OperandKind.STRING, "", unquoted(tokens[0][1:]))
+    def string(self, tokens: list[Token]) -> MirOperand:
+        return MirOperand(OperandKind.STRING, "", unquoted(tokens[0][1:]))
 
-    def keyed(self, tokens: list[Token]) -> Operand:
+    def keyed(self, tokens: list[Token]) -> MirOperand:
         kind = _KEYED_KINDS.get(tokens[0], OperandKind.OTHER)
         is_named = kind in (OperandKind.INTRINSIC, OperandKind.PREDICATE) and len(tokens) > 1
         name = unquoted(tokens[1].removeprefix("@")) if is_named else str(tokens[0])
-        return Operand(kind, "", str(name), None, _mentions(tokens))
+        return MirOperand(kind, "", str(name), mentions=_mentions(tokens))
 
-    def metadata(self, tokens: list[Token]) -> Operand:
-        return Operand(OperandKind.METADATA, "", str(tokens[0]), None, _mentions(tokens))
+    def metadata(self, tokens: list[Token]) -> MirOperand:
+        return MirOperand(OperandKind.METADATA, "", str(tokens[0]), mentions=_mentions(tokens))
 
-    def mask(self, tokens: list[Token]) -> Operand:
-        return Operand(OperandKind.REGISTER_MASK, "", str(tokens[0]))
+    def mask(self, tokens: list[Token]) -> MirOperand:
+        return MirOperand(OperandKind.REGISTER_MASK, "", str(tokens[0]))
 
-    def attachment(self, tokens: list[Token]) -> Operand:
+    def attachment(self, tokens: list[Token]) -> MirOperand:
         value = number_in(tokens[1]) if tokens[1].type in ("METADATA", "INTEGER") else None
-        return Operand(OperandKind.ATTACHMENT, "", str(tokens[0]), value, _mentions(tokens))
+        return MirOperand(OperandKind.ATTACHMENT, "", str(tokens[0]), value, mentions=_mentions(tokens))
 
-    def inline_asm_flags(self, tokens: list[Token]) -> Operand:
-        return Operand(OperandKind.INLINE_ASM_FLAGS, "", " ".join(tokens))
+    def inline_asm_flags(self, tokens: list[Token]) -> MirOperand:
+        return MirOperand(OperandKind.INLINE_ASM_FLAGS, "", " ".join(tokens))
 
-    def cfi(self, children: list[Any]) -> Operand:
-        return Operand(OperandKind.OTHER, "", str(children[0]))
+    def cfi(self, children: list[Any]) -> MirOperand:
+        return MirOperand(OperandKind.OTHER, "", str(children[0]))
 
-    def memory(self, accesses: list[MemoryAccess]) -> tuple[MemoryAccess, ...]:
+    def memory(self, accesses: list[MirAccess]) -> tuple[MirAccess, ...]:
         return tuple(accesses)
 
-    def access(self, tokens: list[Token]) -> MemoryAccess:
+    def access(self, tokens: list[Token]) -> MirAccess:
         first = {token.type: str(token) for token in reversed(tokens)}
         following = dict(pairwise(tokens))
         flags = {token.strip('"') for token in tokens if token.type in ("ACCESS_FLAG", "STRING")}
-        return MemoryAccess(
+        return MirAccess(
             loads="load" in tokens,
             stores="store" in tokens,
             flags=frozenset(flags),
@@ -216,11 +219,11 @@ def parse(text: str, start: str) -> Any:
 
 
 @lru_cache(maxsize=1 << 14)
-def parse_operand(text: str, is_result: bool = False, start: str = "operand") -> Operand | Unreadable:
+def parse_operand(text: str, is_result: bool = False, start: str = "operand") -> MirOperand | Unreadable:
     """`is_result` says that it stands left of the `=`."""
     if start == "operand" and not is_result and _PLAIN_INTEGER.fullmatch(text):  # these seldom repeat
-        return Operand(OperandKind.IMMEDIATE, text, value=int(text))
-    operand: Operand | Unreadable = parse(text, start)
+        return MirOperand(OperandKind.IMMEDIATE, text, value=int(text))
+    operand: MirOperand | Unreadable = parse(text, start)
     if isinstance(operand, Unreadable):
         return operand
     if is_result and not operand.is_register:
@@ -231,6 +234,6 @@ def parse_operand(text: str, is_result: bool = False, start: str = "operand") ->
 
 
 @lru_cache(maxsize=1 << 12)
-def parse_memory(text: str) -> tuple[MemoryAccess, ...] | Unreadable:
-    accesses: tuple[MemoryAccess, ...] | Unreadable = parse(text, "memory")
+def parse_memory(text: str) -> tuple[MirAccess, ...] | Unreadable:
+    accesses: tuple[MirAccess, ...] | Unreadable = parse(text, "memory")
     return accesses

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from amdgpu_ls.isa.opcodes import Opcode, opcode
-from amdgpu_ls.syntax.mir.operand import MemoryAccess, Operand, OperandKind
+from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.syntax.mir.operand import MirAccess, MirOperand
 from amdgpu_ls.syntax.mir.parser import Label, LiveIns, Successors, parse, parse_memory, parse_operand
 from amdgpu_ls.syntax.problem import Unreadable
 
@@ -39,32 +40,33 @@ class Operation:
     name: str
     opcode: Opcode | None
     flags: tuple[str, ...]
-    operands: tuple[Operand, ...]
+    operands: tuple[MirOperand, ...]
     """Results first, as LLVM numbers them."""
-    attachments: tuple[Operand, ...]
+    attachments: tuple[MirOperand, ...]
     columns: tuple[int, ...]
     """Of each operand, then of each attachment."""
-    memory: tuple[MemoryAccess, ...]
+    memory: tuple[MirAccess, ...]
     start: int
     name_column: int
     memory_column: int
     """Just past the `::`."""
     end: int
-    explicit: list[Operand] = field(init=False)
-    defs: list[Operand] = field(init=False)
-    uses: list[Operand] = field(init=False)
     has_mentions: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        self.explicit, self.defs, self.uses = [], [], []
-        self.has_mentions = any(each.mentions for part in (self.memory, self.attachments) for each in part)
-        for operand in self.operands:
-            if not operand.is_implicit:
-                self.explicit.append(operand)
-            if operand.parts:
-                (self.defs if operand.is_def else self.uses).append(operand)
-            elif operand.mentions:
-                self.has_mentions = True
+        pieces = (self.operands, self.memory, self.attachments)
+        self.has_mentions = any(each.mentions for piece in pieces for each in piece)
+
+    @property
+    def extent(self) -> tuple[int, int]:
+        return self.start, self.end
+
+    @property
+    def name_extent(self) -> tuple[int, int]:
+        return self.name_column, self.name_column + len(self.name)
+
+    def operand_extent(self, index: int) -> tuple[int, int]:
+        return self.columns[index], self.columns[index] + len(self.operands[index].text)
 
 
 @dataclass(slots=True, frozen=True)
@@ -121,7 +123,7 @@ def _operation(text: str) -> Operation | Unreadable:
     head = _HEAD.match(text)
     assert head  # every part of the pattern is optional
     start, name = len(text) - len(text.lstrip()), head["opcode"]
-    operands: list[Operand] = []
+    operands: list[MirOperand] = []
     columns: list[int] = []
     if head["results"] is not None:
         _read_operands(text, start, head.end("results"), operands, columns, are_results=True)
@@ -156,14 +158,14 @@ def _operation(text: str) -> Operation | Unreadable:
 
 
 def _read_operands(
-    text: str, column: int, stop: int, operands: list[Operand], columns: list[int], *, are_results: bool
+    text: str, column: int, stop: int, operands: list[MirOperand], columns: list[int], *, are_results: bool
 ) -> int:
     """Add the operands between two columns, and return where they end."""
     pieces = _cut_at_commas(text[column:stop])
     for index, piece in enumerate(pieces, 1):
         if bare := piece.strip():
             at, operand = column + piece.find(bare[0]), parse_operand(bare, are_results)
-            operands.append(operand if isinstance(operand, Operand) else _checked(at, operand))
+            operands.append(operand if isinstance(operand, MirOperand) else _checked(at, operand))
             columns.append(at)
         elif are_results or index < len(pieces):  # LLVM allows one comma after the last operand
             raise _BadPiece(column + len(piece), Unreadable(0, 1, "an operand is missing before this"))
@@ -188,14 +190,14 @@ def _cut_at_commas(text: str) -> list[str]:
     return [*pieces, text[start:]]
 
 
-def _checked(column: int, operand: Operand | Unreadable) -> Operand:
+def _checked(column: int, operand: MirOperand | Unreadable) -> MirOperand:
     if isinstance(operand, Unreadable):
         message = operand.message.replace("`,` or ", "").replace("the end of the line", "`,`")
         raise _BadPiece(column, operand._replace(message=message))
     return operand
 
 
-def _read_memory(text: str, colons: int) -> tuple[MemoryAccess, ...]:
+def _read_memory(text: str, colons: int) -> tuple[MirAccess, ...]:
     column = colons + len("::")
     if column == len(text):  # LLVM allows a `::` with nothing after it
         return ()

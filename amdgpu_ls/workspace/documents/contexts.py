@@ -3,37 +3,40 @@
 from collections import OrderedDict
 
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.model.context import AnyContext, context_of, read_function
-from amdgpu_ls.model.ir.function import IrFunction
-from amdgpu_ls.model.mir.function import MirFunction
+from amdgpu_ls.model.context import AnyContext, FunctionText, context_of
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.section import Section
 
 _KEPT = 16
 
+_Contexts = dict[Configuration, AnyContext]
+
 
 class RecentContexts:
     def __init__(self) -> None:
-        self._entries: OrderedDict[Section, tuple[IrFunction | MirFunction, dict[Configuration, AnyContext]]]
-        self._entries = OrderedDict()
+        self._entries: OrderedDict[Section, _Contexts] = OrderedDict()
+        self._before_edit: _Contexts = {}
+        """Of the function that was edited last, whose other lines need not be decoded again."""
 
     def get(self, section: Section, configuration: Configuration, module: Module) -> AnyContext:
-        if section not in self._entries:
-            self._entries[section] = read_function(section), {}
-            if len(self._entries) > _KEPT:
-                self._entries.popitem(last=False)
+        contexts = self._entries.setdefault(section, {})
         self._entries.move_to_end(section)
-        function, contexts = self._entries[section]
+        if len(self._entries) > _KEPT:
+            self._entries.popitem(last=False)
         context = contexts.get(configuration)
-        if context is None or not module.still_answers(context.module.reads):
-            context = contexts[configuration] = context_of(function, configuration, module)
-        else:
+        if context and module.still_answers(context.module.reads):
             context.module.module = module
+            return context
+        earlier = context or self._before_edit.pop(configuration, None) or next(iter(contexts.values()), None)
+        known = earlier.function if earlier else None
+        context = contexts[configuration] = context_of(FunctionText.of(section), configuration, module, known)
         return context
 
     def follow(self, removed: list[Section], same_code: dict[Section, Section]) -> None:
         for section, twin in same_code.items():
             if twin in self._entries:
                 self._entries[section] = self._entries[twin]
+        unchanged = set(same_code.values())
         for section in removed:
-            self._entries.pop(section, None)
+            if (contexts := self._entries.pop(section, None)) and section not in unchanged:
+                self._before_edit = contexts

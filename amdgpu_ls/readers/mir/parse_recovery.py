@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from amdgpu_ls.isa.registers import Bank, register
-from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.mir.function import MirBlock, MirFunction
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.readers.mir.function import MirFunction
 
 # It starts with its results, and its opcode is plain arithmetic or not yet there.
 _ARITHMETIC = re.compile(
@@ -19,19 +19,18 @@ _RISKY = re.compile(r"EXEC|_term|[{}]|%bb|implicit-def[a-z -]*\$(?!scc)")
 _REGISTER = re.compile(r"[$%][-\w]+")
 
 
-@analysis
-def unsure_blocks(function: MirFunction) -> frozenset[MirBlock]:
+def opaque_blocks(function: MirFunction) -> frozenset[MachineBlock]:
     """The damaged blocks, less those whose lost lines leave masks, exec, waits and branches as they are."""
     damaged = {block for block in function.blocks if block.has_parse_error}
     if not damaged:
         return frozenset()
     lost = list(_lost_lines(function))
-    written = {key for each in function.instructions for result in each.defs for key, _ in result.parts}
+    written = {key for each in function.instructions for result in each.defs for key, _ in result.registers}
     harmless = {block for block, _ in lost if block.name}
     return frozenset(damaged - harmless | {block for block, text in lost if _may_matter(text, written)})
 
 
-def _lost_lines(function: MirFunction) -> Iterator[tuple[MirBlock, str]]:
+def _lost_lines(function: MirFunction) -> Iterator[tuple[MachineBlock, str]]:
     starts = [block.span.line for block in function.blocks]
     for line in function.unread_lines:
         yield function.blocks[max(bisect_right(starts, line) - 1, 0)], function.lines[line]

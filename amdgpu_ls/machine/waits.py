@@ -2,13 +2,14 @@
 
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Wait, decode_wait, is_wait
-from amdgpu_ls.model.mir.instruction import MirInstruction
-from amdgpu_ls.syntax.mir.operand import OperandKind
+from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
 
 _NO_REGISTER = ("$sgpr_null", "$noreg")
 
 
-def wait_of(instruction: MirInstruction, target: Target) -> Wait | None:
+def wait_of(instruction: MachineInstr | DecodedInstr, target: Target) -> Wait | None:
     """None if it is no wait, or its counts are malformed or depend on a register or an unknown processor."""
     if not is_wait(instruction.name) or not (operands := instruction.explicit):
         return None

@@ -3,14 +3,14 @@
 from functools import cache
 
 from amdgpu_ls.isa.registers import Bank, register_class, subregister
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.mir.function import MirFunction
-from amdgpu_ls.syntax.mir.operand import Operand
 
 _VECTOR_BANKS = (Bank.VGPR, Bank.AGPR)
 
 
-def bits_of(function: MirFunction, operand: Operand) -> int:
+def bits_of(function: MachineFunction, operand: Operand) -> int:
     """A register's width, or 0 if it is not known."""
     if operand.physical:
         return operand.physical.bits
@@ -22,14 +22,14 @@ def bits_of(function: MirFunction, operand: Operand) -> int:
     return found.bits if found else 0
 
 
-def is_sgpr(function: MirFunction, operand: Operand) -> bool:
+def is_sgpr(function: MachineFunction, operand: Operand) -> bool:
     if operand.physical:
         return operand.physical.bank is Bank.SGPR
     found = register_class(function.register_classes.get(operand.name, ""))
     return found is not None and found.banks == {Bank.SGPR}
 
 
-def is_scalar(function: MirFunction, operand: Operand) -> bool:
+def is_scalar(function: MachineFunction, operand: Operand) -> bool:
     """Also special registers such as SCC, and generic ones in the scalar bank."""
     if operand.physical:
         return operand.physical.bank in (Bank.SGPR, Bank.SPECIAL)
@@ -38,7 +38,7 @@ def is_scalar(function: MirFunction, operand: Operand) -> bool:
     return name == "sgpr" or bool(found and found.banks.isdisjoint(_VECTOR_BANKS))
 
 
-def is_vector(function: MirFunction, operand: Operand) -> bool:
+def is_vector(function: MachineFunction, operand: Operand) -> bool:
     """A VGPR or an AGPR. A generic register is neither."""
     if operand.physical:
         return operand.physical.bank in _VECTOR_BANKS
@@ -60,7 +60,7 @@ class Banks:
     A generic register with no bank is neither scalar nor vector.
     """
 
-    def __init__(self, function: MirFunction) -> None:
+    def __init__(self, function: MachineFunction) -> None:
         self._classes = function.register_classes
         self.types = {operand.name: operand.type for operand in function.operands if operand.type}
         self.scalars = {operand for operand in function.operands if self._is_vector(operand) is False}
@@ -91,5 +91,5 @@ def _is_vector_class(name: str, is_boolean: bool) -> bool | None:
 
 
 @analysis
-def banks_of(function: MirFunction) -> Banks:
+def banks_of(function: MachineFunction) -> Banks:
     return Banks(function)

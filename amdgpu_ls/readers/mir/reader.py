@@ -2,15 +2,22 @@
 
 import re
 
-from amdgpu_ls.model.blocks import Block
-from amdgpu_ls.model.mir.function import BlockHeader, Field, MirBlock, MirFunction
-from amdgpu_ls.model.mir.instruction import MirInstruction, placed
+from amdgpu_ls.blocks import Block
+from amdgpu_ls.isa.opcodes import UNKNOWN
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.machine.decoded import DecodedInstr, decode
+from amdgpu_ls.machine.function import MachineBlock, branch_targets, falls_through
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import physical
+from amdgpu_ls.readers.mir.function import BlockHeader, DecodedLine, Field, MirFunction
+from amdgpu_ls.readers.mir.parse_recovery import opaque_blocks
+from amdgpu_ls.readers.mir.source_map import placed, syntax_of
 from amdgpu_ls.syntax.comments import yaml_keys
 from amdgpu_ls.syntax.mir.fields import parse_field
-from amdgpu_ls.syntax.mir.operand import OperandKind
 from amdgpu_ls.syntax.mir.parser import Label, LiveIns, Successors, number_in
 from amdgpu_ls.syntax.mir.statement import Brace, Operation, Statement, parse_line
-from amdgpu_ls.syntax.problem import Problem, Unreadable
+from amdgpu_ls.syntax.problem import Unreadable
+from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
 
 _LABEL_START = re.compile(r"\s*(bb\.\d+|bb\.\w*|bb?\.?(?=:?$))")
@@ -20,22 +27,53 @@ _ALWAYS_PRINTED = (("alignment",), ("frameInfo", "maxAlignment"), ("machineFunct
 
 
 def read_mir_function(
-    lines: tuple[str, ...], *, is_dump: bool = False, is_from_llc: bool | None = None
+    lines: tuple[str, ...],
+    target: Target,
+    *,
+    is_dump: bool = False,
+    is_from_llc: bool | None = None,
+    earlier: MirFunction | None = None,
 ) -> MirFunction:
-    """Where the caller does not know who made it, its form tells."""
-    function = MirFunction("", Span(0, 0, 0, 0), lines, [], [], {}, {}, [], is_dump)
+    """Where the caller does not know who made it, its form tells. `earlier` is for the same target."""
+    function = MirFunction("", Span(0, 0, 0, 0), lines, [], [], target=target, is_dump=is_dump)
+    known = earlier.decoded_lines if earlier else {}
     end = next((i for i, line in enumerate(lines) if line.startswith("...")), len(lines))
     keys = list(yaml_keys(lines[:end]).items())
     for (start, key), (stop, _) in zip(keys, [*keys[1:], (end, "")], strict=False):
         if key == "body":
-            _BodyReader(function).read(start, stop)
+            _BodyReader(function).read(start, stop, known)
         elif key != "callSites":  # LLVM writes block lists inside its braces, which is not YAML
             _read_field(function, key, start, stop)
     _name(function, keys[0][0] if keys else 0)
     _link_blocks(function)
+    _state_properties(function)
     is_in_full = all(function.setting(*path) for path in _ALWAYS_PRINTED)
     function.is_from_llc = is_dump or is_in_full if is_from_llc is None else is_from_llc
     return function
+
+
+def decode_line(line: str, target: Target) -> DecodedLine:
+    return tuple(
+        [(each, _decode(each, target) if type(each) is Operation else None) for each in parse_line(line)]
+    )
+
+
+def _decode(syntax: Operation, target: Target) -> DecodedInstr:
+    return decode(syntax.name, syntax.opcode or UNKNOWN, syntax.operands, target, syntax.memory, syntax.flags)
+
+
+def _state_properties(function: MirFunction) -> None:
+    listed = function.items("registers")
+    function.declared_classes = {f"%{item.text_of('id')}": item.text_of("class") for item in listed}
+    is_entry = function.setting("machineFunctionInfo", "isEntryFunction")
+    function.is_entry_function = {"true": True, "false": False}.get(is_entry)
+    headers = function.headers.items()
+    function.ir_blocks = {block: header.ir_block for block, header in headers}
+    if function.tracks_liveness:
+        function.live_ins = {
+            block: [physical(name) for name, _ in header.liveins] for block, header in headers
+        }
+    function.opaque_blocks = opaque_blocks(function)
 
 
 def _read_field(function: MirFunction, key: str, start: int, stop: int) -> None:
@@ -63,22 +101,25 @@ def _whole_line(function: MirFunction, line: int) -> Span:
 class _BodyReader:
     def __init__(self, function: MirFunction) -> None:
         self.function = function
-        self.block: MirBlock | None = None
-        self.bundle: MirInstruction | None = None
+        self.block: MachineBlock | None = None
+        self.bundle: MachineInstr | None = None
         self.open_brace: Span | None = None
 
-    def read(self, start: int, stop: int) -> None:
-        lines = self.function.lines
+    def read(self, start: int, stop: int, known: dict[str, DecodedLine]) -> None:
+        lines, kept = self.function.lines, self.function.decoded_lines
         if stop > start + 1 and not _BODY_START.match(lines[start]):
             self._complain(_whole_line(self.function, start), "expected `body: |`")
         reach = lines[start].index("body") + 1
         for line in range(start + 1, stop):
             problems = len(self.function.problems)
-            for statement in parse_line(lines[line]):
-                if type(statement) is Operation:
-                    (self.block or self._unlabelled(line)).append(
-                        MirInstruction(statement, line, self.bundle)
-                    )
+            text = lines[line]
+            statements = kept[text] = (
+                known.get(text) or kept.get(text) or decode_line(text, self.function.target)
+            )
+            for statement, decoded in statements:
+                if decoded and type(statement) is Operation:
+                    instruction = MachineInstr(decoded, statement, line, self.bundle)
+                    (self.block or self._unlabelled(line)).append(instruction)
                 else:
                     self._take(statement, line)
             is_at_margin = not lines[line][:reach].isspace() and not self.function.is_dump
@@ -133,7 +174,7 @@ class _BodyReader:
             header.last_line = line
         return header
 
-    def _unlabelled(self, line: int) -> MirBlock:
+    def _unlabelled(self, line: int) -> MachineBlock:
         self._complain(_whole_line(self.function, line), "expected a label such as `bb.0:` above this")
         self._start_block("", _whole_line(self.function, line))
         self.function.blocks[-1].has_parse_error = True
@@ -168,22 +209,6 @@ def _link_blocks(function: MirFunction) -> None:
             block.link_to(function.blocks[block.index + 1])
 
 
-def _branch_targets(block: MirBlock) -> list[str]:
-    """The blocks that its instructions name, phis aside."""
-    kind = OperandKind.BLOCK
-    return [
-        operand.name
-        for instruction in block.instructions
-        if instruction.syntax.has_mentions
-        for operand in instruction.operands
-        if operand.kind is kind and not instruction.is_phi
-    ]
-
-
-def falls_through(block: MirBlock) -> bool:
-    for instruction in reversed(block.instructions):
-        if instruction.opcode.is_barrier:
-            return False
-        if not instruction.is_debug and instruction.bundle is None:
-            break
-    return True
+def _branch_targets(block: MachineBlock) -> list[str]:
+    mentioning = (each for each in block.instructions if syntax_of(each).has_mentions)
+    return [name for instruction in mentioning for name in branch_targets(instruction)]

@@ -6,7 +6,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, Generic, Self, TypeVar
 
-from amdgpu_ls.syntax.problem import Problem
+from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
 
 _LINE = attrgetter("line")

@@ -1,19 +1,17 @@
-"""A machine function: its blocks, its virtual registers and its YAML fields."""
+"""A machine function with what only MIR has: YAML fields and the headers of blocks."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
-from itertools import chain
 from typing import NamedTuple
 
-from amdgpu_ls.model.blocks import Block, Function
-from amdgpu_ls.model.mir.instruction import MirInstruction
+from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.syntax.mir.fields import Node
-from amdgpu_ls.syntax.mir.operand import Operand
+from amdgpu_ls.syntax.mir.statement import Statement
 from amdgpu_ls.syntax.names import unquoted
 from amdgpu_ls.text.span import Span
 
-MirBlock = Block[MirInstruction]
 Named = tuple[str, Span]
+DecodedLine = tuple[tuple[Statement, DecodedInstr | None], ...]
 
 
 @dataclass(eq=False)
@@ -44,50 +42,20 @@ class Field(NamedTuple):
     value: Node
 
 
-@dataclass(eq=False, repr=False)
-class MirFunction(Function[MirInstruction]):
-    headers: dict[MirBlock, BlockHeader]
-    fields: dict[str, Field]
-    unread_lines: list[int]
-    """The body's code lines that did not parse."""
-    is_dump: bool = False
+@dataclass(eq=False, repr=False, kw_only=True)
+class MirFunction(MachineFunction):
+    is_dump: bool
     """It is in the form that LLVM prints between passes, which lists every edge and has few fields."""
-    is_from_llc: bool = False
-    """llc made it, so it leaves out nothing that people do, such as `dead` and `killed`."""
-
-    @cached_property
-    def blocks_by_name(self) -> dict[str, MirBlock]:
-        return {block.name: block for block in reversed(self.blocks)}
-
-    @cached_property
-    def opcodes(self) -> frozenset[str]:
-        """The names that occur, so that an analysis with nothing to do can leave at once."""
-        return frozenset([instruction.name for instruction in self.instructions])
-
-    @cached_property
-    def operands(self) -> list[Operand]:
-        """Each spelling once, in the order of their last occurrences. Most operands repeat."""
-        written = [*chain.from_iterable([instruction.operands for instruction in self.instructions])]
-        return [*dict.fromkeys(reversed(written))][::-1]
-
-    @cached_property
-    def register_classes(self) -> dict[str, str]:
-        """The class or bank of each virtual register that has one. `_` is a generic one's."""
-        listed = {f"%{item.text_of('id')}": item.text_of("class") for item in self.items("registers")}
-        return listed | {operand.name: operand.class_name for operand in self.operands if operand.class_name}
-
-    @cached_property
-    def virtual_registers(self) -> frozenset[str]:
-        """Those that instructions name."""
-        return frozenset([operand.name for operand in self.operands if operand.is_virtual])
+    headers: dict[MachineBlock, BlockHeader] = field(default_factory=dict)
+    fields: dict[str, Field] = field(default_factory=dict)
+    unread_lines: list[int] = field(default_factory=list)
+    """The body's code lines that did not parse."""
+    decoded_lines: dict[str, DecodedLine] = field(default_factory=dict)
+    """By their text. After an edit the next reading starts from these, however long the function is."""
 
     @property
     def tracks_liveness(self) -> bool:
         return self.setting("tracksRegLiveness") == "true"
-
-    @property
-    def is_entry_function(self) -> bool:
-        return self.setting("machineFunctionInfo", "isEntryFunction") == "true"
 
     def setting(self, key: str, *path: str) -> str:
         """A scalar in the YAML fields, or "" when it is absent."""
@@ -100,7 +68,7 @@ class MirFunction(Function[MirInstruction]):
         """The entries of a list such as `stack` or `registers`."""
         return self.fields[key].value.children if key in self.fields else []
 
-    def header_end(self, block: MirBlock) -> Span:
+    def header_end(self, block: MachineBlock) -> Span:
         """The last line above the block's instructions."""
         return self.line_span(self.headers[block].last_line)
 
@@ -115,8 +83,3 @@ class MirFunction(Function[MirInstruction]):
             name = f"%{stem}{count}"
         taken.add(name)
         return name
-
-
-def first_terminator(block: MirBlock) -> MirInstruction | None:
-    """Or the head of its bundle, which LLVM takes as one instruction."""
-    return next((each.bundle or each for each in block.instructions if each.opcode.is_terminator), None)

@@ -1,0 +1,1 @@
+"""Machine code, decoded: registers, instructions and functions. It knows no syntax."""

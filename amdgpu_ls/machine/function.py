@@ -1,0 +1,91 @@
+"""A machine function: its blocks, its virtual registers, and what its source states of it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain
+
+from amdgpu_ls.blocks import Block, Function
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.machine.registers import RegisterSet
+
+MachineBlock = Block[MachineInstr]
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class MachineFunction(Function[MachineInstr]):
+    """Its reader sets the fields."""
+
+    target: Target
+    declared_classes: dict[str, str] = field(default_factory=dict)
+    """Of the virtual registers that are declared apart from the code."""
+    live_ins: dict[MachineBlock, list[RegisterSet]] | None = None
+    """What the blocks list. None unless the function promises that the lists are whole."""
+    ir_blocks: dict[MachineBlock, str] = field(default_factory=dict)
+    """The name or number of the IR block that a block comes from, where it says."""
+    is_entry_function: bool | None = None
+    """None if it does not say."""
+    is_from_llc: bool = False
+    """llc made it, so it leaves out nothing that people do, such as `dead` and `killed`."""
+    opaque_blocks: frozenset[MachineBlock] = frozenset()
+    """Those with a line that did not parse, and that may change masks, exec, waits or branches."""
+
+    @cached_property
+    def blocks_by_name(self) -> dict[str, MachineBlock]:
+        return {block.name: block for block in reversed(self.blocks)}
+
+    @cached_property
+    def opcodes(self) -> frozenset[str]:
+        """The names that occur, so that an analysis with nothing to do can leave at once."""
+        return frozenset([instruction.name for instruction in self.instructions])
+
+    @cached_property
+    def operands(self) -> list[Operand]:
+        """Each spelling once, in the order of their last occurrences. Most operands repeat."""
+        written = [*chain.from_iterable([instruction.operands for instruction in self.instructions])]
+        return [*dict.fromkeys(reversed(written))][::-1]
+
+    @cached_property
+    def register_classes(self) -> dict[str, str]:
+        """The class or bank of each virtual register that has one. `_` is a generic one's."""
+        return self.declared_classes | {
+            each.name: each.class_name for each in self.operands if each.class_name
+        }
+
+    @cached_property
+    def register_types(self) -> dict[str, str]:
+        """Of generic registers: `s32`, `p1`, `<2 x s16>`."""
+        return {each.name: each.type for each in self.operands if each.type and each.is_virtual}
+
+    @cached_property
+    def virtual_registers(self) -> frozenset[str]:
+        """Those that instructions name."""
+        return frozenset([operand.name for operand in self.operands if operand.is_virtual])
+
+    @cached_property
+    def wave_size(self) -> int:
+        """With no processor known, the one that the function is written for."""
+        if self.target.wave_size:
+            return self.target.wave_size
+        names = {operand.name for operand in self.operands if not operand.is_implicit}
+        return 32 if names & {"$exec_lo", "$vcc_lo"} and not names & {"$exec", "$vcc", "$vcc_hi"} else 64
+
+
+def first_terminator(block: MachineBlock) -> MachineInstr | None:
+    """Or the head of its bundle, which LLVM takes as one instruction."""
+    return next((each.bundle or each for each in block.instructions if each.opcode.is_terminator), None)
+
+
+def branch_targets(instruction: MachineInstr) -> list[str]:
+    blocks = [operand.name for operand in instruction.explicit if operand.kind is OperandKind.BLOCK]
+    return [] if instruction.is_phi else blocks
+
+
+def falls_through(block: MachineBlock) -> bool:
+    for instruction in reversed(block.instructions):
+        if instruction.opcode.is_barrier:
+            return False
+        if not instruction.is_debug and instruction.bundle is None:
+            break
+    return True

@@ -1,0 +1,1 @@
+"""Turn text into machine functions, each with a source map."""

@@ -1,0 +1,1 @@
+"""Reads MIR, and the dumps that LLVM prints between passes."""
