@@ -38,6 +38,10 @@ class Fix(NamedTuple):
     rewrite: Rewrite
     safety: Safety = Safety.UNSAFE
 
+    @property
+    def label(self) -> str:
+        return f"{self.title} ({self.safety})"
+
 
 class Finding:
     """It keeps spans and not instructions, so a cached finding does not keep its function alive."""

@@ -70,7 +70,7 @@ def test_an_annotation_names_the_file_from_the_top_of_the_checkout(tmp_path, mon
     (line,) = result.stdout.splitlines()
     properties = "file=sub/a%2Cb%3Ac%25.mir,line=7,endLine=7,col=5,endColumn=16"
     assert line.startswith(f"::error {properties},title=amdgpu-ls (wait-in-terminators)::this wait")
-    assert line.endswith("%0Aline 6: the block's terminators start here")
+    assert "%0Aline 6: the block's terminators start here%0Afix: Move the wait" in line
     assert result.exit_code == 1
 
 

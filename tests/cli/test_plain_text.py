@@ -45,7 +45,7 @@ class Terminal(StringIO):
     "command",
     [
         *(f"check --llvm none --format {name}" for name in ("text", "json", "sarif", "github")),
-        "check --llvm none --fix",
+        "check --llvm none --fix --unsafe-fixes",
         "explain",
         "graph",
         "explain --format json",

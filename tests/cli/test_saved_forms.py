@@ -78,10 +78,10 @@ def test_standard_input_is_told_from_its_text(form):
 @pytest.mark.parametrize("name", FIXABLE)
 def test_a_fix_keeps_the_form(tmp_path, name):
     text = with_a_comment(name)
-    fixed = cli("check", "--llvm", "none", "--fix", "-", stdin=text).stdout
+    fixed = cli("check", "--llvm", "none", "--fix", "--unsafe-fixes", "-", stdin=text).stdout
     assert fixed != text
     for form, path in forms_of(name, tmp_path).items():
-        cli("check", "--llvm", "none", "--fix", path)
+        cli("check", "--llvm", "none", "--fix", "--unsafe-fixes", path)
         actual, expected = path.read_bytes().decode(), FORMS[form](fixed)
         if form in ("trailing spaces", "tabs", "indented"):  # a new line has spacing of its own
             untouched = set(FORMS[form](text).split("\n")) & set(expected.split("\n"))

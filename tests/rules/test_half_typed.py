@@ -54,7 +54,7 @@ def test_unknown_names_are_still_found():
 
 def test_fix_waits_until_the_function_parses():
     text = unmarked(above_the_fault(FAULTS[0], "$sgpr9 = S_CSELECT_B32 1, ,"))
-    assert cli("check", "--fix", "--llvm", "none", "-", stdin=text).stdout.startswith(text)
+    assert cli("check", "--fix", "--unsafe-fixes", "--llvm", "none", "-", stdin=text).stdout.startswith(text)
 
 
 def test_locations_nest_as_deep_as_the_inlining():

@@ -10,7 +10,7 @@ from tests.workspace.previews.samples import NARROW_BALLOT, unwaited
 
 
 def fix(*arguments, stdin=None):
-    return cli("check", "--fix", "--llvm", "none", *arguments, stdin=stdin)
+    return cli("check", "--fix", "--unsafe-fixes", "--llvm", "none", *arguments, stdin=stdin)
 
 
 @pytest.fixture

@@ -51,7 +51,7 @@ def test_what_is_off_is_not_fixed(tmp_path):
     text = LATE_WAIT.replace("S_WAITCNT 0", "S_WAITCNT 0 ; amdgpu-ls: ignore[wait-in-terminators]")
     for text_given, options in ((text, []), (LATE_WAIT, ["--ignore", "wait-in-terminators"])):
         path = saved(tmp_path / "a.mir", text_given)
-        assert cli("check", "--llvm", "none", "--fix", *options, path).exit_code == 0
+        assert cli("check", "--llvm", "none", "--fix", "--unsafe-fixes", *options, path).exit_code == 0
         assert path.read_text() == text_given
 
 

@@ -39,7 +39,7 @@ def test_excluded_files_are_neither_checked_nor_fixed(tmp_path):
     excluded = [saved(tmp_path / name, LATE_WAIT) for name in ("x/build/a.mir", "old/a.mir", "x/a.gen.mir")]
     kept = [saved(tmp_path / name, LATE_WAIT) for name in ("keep.gen.mir", "x/old/a.mir")]
     assert [each["file"] for each in cli_json("check", "--llvm", "none", tmp_path)] == list(map(str, kept))
-    named = cli("check", "--llvm", "none", "--fix", excluded[0])
+    named = cli("check", "--llvm", "none", "--fix", "--unsafe-fixes", excluded[0])
     assert (named.exit_code, excluded[0].read_text()) == (0, LATE_WAIT)
     assert "amdgpu-ls.toml excludes it" in named.stderr
 

@@ -29,6 +29,7 @@ def _annotate(file: str, item: Diagnostic) -> None:
     if span.line == span.end_line:  # GitHub takes columns for one line only
         place |= {"col": span.column + 1, "endColumn": span.end_column + 1}
     message = "\n".join([item.message, *(f"line {at.line + 1}: {why}" for at, why in item.related)])
+    message += f"\nfix: {item.fix.label}" if item.fix else ""
     level = item.severity.value if item.severity.is_alarm else "notice"
     _command(level, message, file=file, **place, title=f"amdgpu-ls ({item.code})")
 

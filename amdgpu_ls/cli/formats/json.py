@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import click
 
 from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.finding import Fix
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.commands.checking import FileReport
 
@@ -21,7 +22,12 @@ def as_object(file: str, item: Diagnostic) -> dict[str, object]:
         "code": item.code,
         "message": item.message,
         "related": [{**_place(file, span), "message": message} for span, message in item.related],
+        "fix": item.fix and fix_object(item.fix),
     }
+
+
+def fix_object(fix: Fix) -> dict[str, object]:
+    return {"title": fix.title, "safety": fix.safety.value}
 
 
 def _place(file: str, span: Span) -> dict[str, object]:

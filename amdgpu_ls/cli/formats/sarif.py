@@ -11,6 +11,7 @@ from urllib.parse import quote
 import click
 
 from amdgpu_ls import __version__
+from amdgpu_ls.cli.formats.json import fix_object
 from amdgpu_ls.cli.terminal import printable
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
@@ -68,6 +69,8 @@ def _result(file: str, item: Diagnostic, rule_index: int) -> Object:
             {"id": number, **_location(file, span), "message": _message(why)}
             for number, (span, why) in enumerate(item.related, 1)
         ],
+        # Not under `fixes`, which has no place for safety, so that a viewer would apply any of them.
+        **({"properties": {"fix": fix_object(item.fix)}} if item.fix else {}),
     }
 
 

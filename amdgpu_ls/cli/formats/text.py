@@ -33,7 +33,7 @@ def _describe(report: FileReport, item: Diagnostic) -> Iterator[str]:
         yield f"{_place(report, span)}: {click.style('note', bold=True)}: {printable(message)}"
         yield from _excerpt(report, span, "blue")
     if item.fix:
-        yield f"{'':>6} = {click.style('fix', fg='green', bold=True)}: {printable(item.fix.title)}"
+        yield f"{'':>6} = {click.style('fix', fg='green', bold=True)}: {printable(item.fix.label)}"
 
 
 def _place(report: FileReport, span: Span) -> str:

@@ -1,4 +1,4 @@
-"""Applies the safe fixes to a file."""
+"""Applies fixes to a file."""
 
 import re
 from collections import Counter
@@ -34,6 +34,13 @@ _LOCAL_FIXES = ("syntax", "unknown-name", "operand")
 _NAME = re.compile(r"[%@$][-\w.]+")
 
 
+class FixOptions(NamedTuple):
+    unsafe: bool
+    """Also those that may change what the code computes."""
+    force: bool
+    """Also in files with FileCheck lines."""
+
+
 class Fixed(NamedTuple):
     name: str
     applied: int = 0
@@ -45,20 +52,20 @@ class Fixed(NamedTuple):
     """Why the file could not be written."""
 
 
-def fix_files(inputs: Sequence[Input], settings: Settings, force: bool) -> Iterator[Fixed]:
-    return for_each(partial(fix_file, settings=settings, force=force), inputs, _unfixed)
+def fix_files(inputs: Sequence[Input], settings: Settings, options: FixOptions) -> Iterator[Fixed]:
+    return for_each(partial(fix_file, settings=settings, options=options), inputs, _unfixed)
 
 
 def _unfixed(given: Input, reason: str) -> Fixed:
     return Fixed(given.name, data=given.data, error=reason)
 
 
-def fix_file(given: Input, settings: Settings, force: bool) -> Fixed:
+def fix_file(given: Input, settings: Settings, options: FixOptions) -> Fixed:
     """A file that cannot be read is left for the check that follows to report."""
     for _ in range(_TRIES):
         try:
             with bulk_work():
-                return _fix_once(given, replace(settings, audit=False), force)
+                return _fix_once(given, replace(settings, audit=False), options)
         except ChangedMeanwhileError:
             continue
         except InputError:
@@ -68,11 +75,11 @@ def fix_file(given: Input, settings: Settings, force: bool) -> Fixed:
     return Fixed(given.name, error="it keeps changing")
 
 
-def _fix_once(given: Input, settings: Settings, force: bool) -> Fixed:
+def _fix_once(given: Input, settings: Settings, options: FixOptions) -> Fixed:
     old = read_bytes(given.name) if given.data is None else given.data
     document = load(given.name, old, settings, every_configuration=True)
-    fixer = _Fixer(document)
-    if not force and _FILECHECK.search(document.buffer.text()):
+    fixer = _Fixer(document, options.unsafe)
+    if not options.force and _FILECHECK.search(document.buffer.text()):
         note = "left alone, as it has FileCheck lines and may be wrong on purpose; --force fixes it"
         return Fixed(given.name, data=given.data, note=note if fixer.fixable() else "")
     count = fixer.fix_all()
@@ -84,8 +91,9 @@ def _fix_once(given: Input, settings: Settings, force: bool) -> Fixed:
 
 
 class _Fixer:
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, unsafe: bool) -> None:
         self.held_back = False
+        self._allowed = (Safety.SAFE, Safety.UNSAFE) if unsafe else (Safety.SAFE,)
         self._document = document
         self._failed: set[tuple[str, str, str]] = set()
 
@@ -119,12 +127,15 @@ class _Fixer:
         """A hint or an info is no fault: a test leaves such things in on purpose."""
         document = self._document
         document.check()
-        if any(_has_safe_fix(found) and found.severity is Severity.ERROR for found in document.diagnostics()):
+        if any(self._may_fix(found) and found.severity is Severity.ERROR for found in document.diagnostics()):
             check_with_llvm(document)  # a newer LLVM may accept what our tables do not
-        found = [d for d in document.diagnostics() if _has_safe_fix(d) and _identity(d) not in self._failed]
+        found = [d for d in document.diagnostics() if self._may_fix(d) and _identity(d) not in self._failed]
         # A line that does not parse may read a register that a fix would take for free.
         broken = {d.section for d in document.diagnostics() if d.code == "syntax" and d.severity.is_alarm}
         return [d for d in found if d.section not in broken or d.code in _LOCAL_FIXES]
+
+    def _may_fix(self, found: Diagnostic) -> bool:
+        return bool(found.fix and found.fix.safety in self._allowed and found.severity.is_alarm)
 
     def _choose(self, is_careful: bool) -> list[tuple[Diagnostic, list[Edit]]]:
         by_section: dict[Section, list[Diagnostic]] = {}
@@ -184,10 +195,6 @@ class _Fixer:
             for diagnostic in found
             if diagnostic.severity is Severity.ERROR
         )
-
-
-def _has_safe_fix(found: Diagnostic) -> bool:
-    return bool(found.fix and found.fix.safety is not Safety.GUESS and found.severity.is_alarm)
 
 
 def _identity(found: Diagnostic) -> tuple[str, str, str]:

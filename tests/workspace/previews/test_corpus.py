@@ -54,7 +54,7 @@ def test_fixes_keep_valid_files_valid(corpus, sample, tmp_path):
     for path in sample([*files(corpus, ".ll"), *files(corpus, ".mir")], 60):
         copy = tmp_path / path.name
         copy.write_bytes(path.read_bytes())
-        cli("check", "--fix", "--force", "--llvm", "none", copy)
+        cli("check", "--fix", "--unsafe-fixes", "--force", "--llvm", "none", copy)
         if copy.read_bytes() != path.read_bytes() and validity(path).verifies and not validity(copy).verifies:
             broken.append(path.name)
     assert not broken
