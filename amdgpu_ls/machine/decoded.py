@@ -12,10 +12,9 @@ from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.effects import Effect, Term, effect_of
 from amdgpu_ls.machine.memory import MemoryAccess
 from amdgpu_ls.machine.operands import Operand, OperandKind, register_operand
-from amdgpu_ls.machine.registers import AGPRS, EXEC_LO, VCC_LO, VGPRS, RegisterSet
+from amdgpu_ls.machine.registers import EXEC_LO, NOTHING, VCC_LO, VECTORS, RegisterSet
 
 _WAVE32_HALVES = {"$vcc": VCC_LO, "$exec": EXEC_LO}
-_VECTORS = VGPRS.bits | AGPRS.bits
 
 
 @dataclass(eq=False, repr=False)
@@ -90,6 +89,11 @@ class DecodedInstr:
         if index is None or index >= len(self.operands) or self.operands[index].is_implicit:
             return None
         return self.operands[index]
+
+    def registers(self, name: str) -> RegisterSet:
+        """Those of a named operand. An `undef` use has none."""
+        operand = self.operand(name)
+        return operand.registers if operand and (operand.is_def or not operand.is_undef) else NOTHING
 
     def immediate(self, name: str) -> int | None:
         operand = self.operand(name)
@@ -182,6 +186,6 @@ def _is_for_liveness(decoded: DecodedInstr, implicit: Operand) -> bool:
         return False
     if implicit.is_exec:
         return implicit.is_def and bool(decoded.effect)
-    if implicit.registers.bits & _VECTORS and (opcode.may_load or opcode.may_store or opcode.is_sop1):
+    if implicit.registers.bits & VECTORS.bits and (opcode.may_load or opcode.may_store or opcode.is_sop1):
         return True
     return any(each.overlaps(implicit.registers) for each in decoded.explicit)

@@ -1,6 +1,6 @@
 """What is known of the memory that an instruction accesses."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(slots=True, eq=False)
@@ -16,3 +16,7 @@ class MemoryAccess:
     type: str
     pointer: str
     address_space: int
+    alias_scope: str | None = field(default=None, kw_only=True)
+    """Its `!alias.scope` node. It is "" with only other alias information, and None with none."""
+    ir_pointer: str = field(default="", kw_only=True)
+    """The name in the IR of what it points at, without sigil or quotes, where `pointer` is such a value."""

@@ -77,9 +77,25 @@ def _between(first: str, last: str) -> RegisterSet:
 
 NOTHING = RegisterSet()
 SCC = _between("scc", "scc")
+MODE = _between("mode", "mode")
 M0 = _between("m0", "m0")
 VCC, VCC_LO = _between("vcc_lo", "vcc_hi"), _between("vcc_lo", "vcc_lo")
 EXEC, EXEC_LO = _between("exec_lo", "exec_hi"), _between("exec_lo", "exec_lo")
 SGPRS = _between("flat_scr_lo", "sgpr105")
 AGPRS = _between("agpr0", "agpr255")
 VGPRS = _between("vgpr0", "vgpr1023")
+VECTORS = AGPRS | VGPRS
+_LOW_HALVES = int("01" * len(_PACKED), 2)
+
+
+def whole_words(bits: int) -> int:
+    """Both halves of each register that a set's `bits` touch."""
+    return ((bits | bits >> 1) & _LOW_HALVES) * 3
+
+
+def first_name(bits: int) -> str:
+    """Of the lowest register among a set's `bits`, or "" if there is none."""
+    for whole, name in ((VCC, "$vcc"), (EXEC, "$exec")):
+        if bits & whole.bits == whole.bits:
+            return name
+    return next((name for name, _ in RegisterSet.unpack(bits & -bits)), "")

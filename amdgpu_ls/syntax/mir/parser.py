@@ -186,6 +186,10 @@ class _Builder(Transformer[Token, Any]):
         first = {token.type: str(token) for token in reversed(tokens)}
         following = dict(pairwise(tokens))
         flags = {token.strip('"') for token in tokens if token.type in ("ACCESS_FLAG", "STRING")}
+        pointer = next((str(after) for token, after in following.items() if token.type == "PREPOSITION"), "")
+        is_from_ir = pointer.startswith(("%ir.", "@"))
+        other_alias_info = "" if "!noalias" in tokens or "!tbaa" in tokens else None
+        scope = next((str(after) for token, after in following.items() if token == "!alias.scope"), None)
         return MirAccess(
             loads="load" in tokens,
             stores="store" in tokens,
@@ -193,13 +197,13 @@ class _Builder(Transformer[Token, Any]):
             ordering=first.get("ORDERING", ""),
             scope=first.get("SCOPE", "").strip('"'),
             type=first.get("TYPE", ""),
-            pointer=next(
-                (str(after) for token, after in following.items() if token.type == "PREPOSITION"), ""
-            ),
+            pointer=pointer,
             address_space=next(
                 (number_in(after) for token, after in following.items() if token == "addrspace"), 0
             ),
             mentions=_mentions(tokens),
+            alias_scope=scope or other_alias_info,
+            ir_pointer=unquoted(pointer.removeprefix("%ir.").removeprefix("@")) if is_from_ir else "",
         )
 
 
