@@ -39,13 +39,13 @@ def located(excerpt: Excerpt) -> Excerpt:
         nodes.append(
             f"!{scope} = distinct !DISubprogram(file: !{file}, unit: !{unit}, spFlags: DISPFlagDefinition)"
         )
-        changed.update(_with_locations(excerpt.snapshot.functions[name][0], f"!{scope}"))
+        changed.update(_with_locations(excerpt, excerpt.snapshot.functions[name][0], f"!{scope}"))
     return excerpt.with_lines(changed | dict(enumerate(nodes, excerpt.snapshot.line_count)))
 
 
-def _with_locations(part: Part, scope: str) -> Iterator[tuple[int, str]]:
+def _with_locations(excerpt: Excerpt, part: Part, scope: str) -> Iterator[tuple[int, str]]:
     """A function with debug info keeps its scope, so that its variables stay valid."""
-    lines, heading = list(part.section.code.lines), header(part.section)
+    lines, heading = [excerpt.lines[row] for row in part.code_by_line()], header(part.section)
     own_scope = _OWN.search(heading)
     scope = own_scope[1] if own_scope else scope
     for instruction in reversed(read_ir_function(tuple(lines)).instructions):

@@ -5,6 +5,8 @@ import sys
 
 import click
 
+from amdgpu_ls.text.encoding import to_bytes
+
 # Control characters, the marks that reverse the direction of text, and bytes of a path that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # What GitHub Actions takes for a command when it stands in a job's output.
@@ -29,7 +31,7 @@ def note(place: str, message: str) -> None:
 def write(text: str, *, is_diff: bool = False) -> None:
     """Byte for byte, except to a terminal."""
     if not sys.stdout.isatty():
-        click.echo(text.encode(), nl=False)
+        click.echo(to_bytes(text), nl=False)
         return
     for line in text.removesuffix("\n").split("\n") if text else ():
         click.secho(printable(line.removesuffix("\r")), fg=_DIFF_COLOURS.get(line[:1]) if is_diff else None)

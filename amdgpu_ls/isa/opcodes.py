@@ -203,6 +203,11 @@ def opcode_for_mnemonic(mnemonic: str) -> Opcode | None:
     return (suffix[1] and opcode(name.removesuffix("_e64") + suffix[1])) or opcode(name)
 
 
+def mnemonics() -> Sequence[str]:
+    """Without the suffixes of their encodings."""
+    return _MNEMONICS.keys
+
+
 def opcode_names() -> Sequence[str]:
     """All names, sorted."""
     return _OPCODES.keys

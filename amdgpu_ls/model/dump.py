@@ -9,7 +9,9 @@ from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.module import Declaration, Module
 from amdgpu_ls.model.stage import Stage, pipeline_passes
 from amdgpu_ls.syntax.dump.banners import Banner
+from amdgpu_ls.syntax.dump.commands import command_in
 from amdgpu_ls.syntax.dump.sections import DumpSection
+from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Kind, Section
 
 # The new pass manager prints class names. Most are a pass's name without its dashes; these are the others
@@ -67,6 +69,8 @@ class Printing:
     """Its last whole IR, which may be this one."""
     whole: Dump | None
     """The last dump of the whole module."""
+    target: Script
+    """The target's flags on the last command line above it."""
     stage: Stage | None = None
     wave_size: int | None = None
     """As its machine code shows it, where no dump of the module says."""
@@ -83,7 +87,14 @@ class Printing:
     def is_repeat(self) -> bool:
         """Checking it would find what was found in the printing before it."""
         before = self.previous
-        return bool(before and (before.stage, before.whole) == (self.stage, self.whole) and self.is_unchanged)
+        return bool(
+            before and (before.setting, before.whole) == (self.setting, self.whole) and self.is_unchanged
+        )
+
+    @property
+    def setting(self) -> object:
+        """What the lines around it say of how it was compiled."""
+        return self.stage, self.target
 
     @cached_property
     def visible(self) -> Sequence[Section]:
@@ -129,6 +140,7 @@ class Dumps:
         self._dump_of = {section: dump for dump in self.all for section in dump.sections}
         self.latest: dict[str, Printing] = {}
         """The last whole printing of each function."""
+        self._targets = dict(_targets(sections))
         whole = None
         for dump in self.all:
             whole = dump if dump.is_whole_module else whole
@@ -149,7 +161,9 @@ class Dumps:
     def _add(self, section: DumpSection, dump: Dump, whole: Dump | None, banner: Banner | None) -> None:
         previous = None if section.is_fragment else self.latest.get(section.name)
         ir = section if section.is_ir else previous.ir if previous else None
-        printing = self.printings[section] = Printing(section, dump, previous, ir, whole)
+        printing = self.printings[section] = Printing(
+            section, dump, previous, ir, whole, self._targets[section]
+        )
         if not section.is_ir:
             reached = previous.stage if previous else None
             printing.stage = _stage_at(banner, reached) if banner else reached
@@ -172,6 +186,13 @@ class Dumps:
         printing = self.latest.get(banner.function)
         if printing and not printing.section.is_ir:
             printing.stage = _stage_at(banner, printing.stage)
+
+
+def _targets(sections: Iterable[Section]) -> Iterator[tuple[Section, Script]]:
+    script = Script()
+    for section in sections:
+        script = (section.kind is Kind.FRAME and command_in(section)) or script
+        yield section, script
 
 
 def dumps_in(sections: Iterable[Section]) -> Iterator[Dump]:

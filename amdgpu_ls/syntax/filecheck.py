@@ -45,6 +45,18 @@ def prefixes_of(command: Command) -> list[str]:
     return [name for names in lists for name in (names or "").split(",") if name] or [DEFAULT_PREFIX]
 
 
+def checks_of_the_file(command: Command) -> bool:
+    return is_filecheck(command) and Option("", "%s") in options_of(command)
+
+
+def comment_prefixes(runs: tuple[RunLine, ...]) -> set[str]:
+    """Those that the script names, under which FileCheck passes over a line."""
+    options = (
+        option for run in runs for each in run.commands if is_filecheck(each) for option in options_of(each)
+    )
+    return {name for key, value in options if key == "comment-prefixes" for name in (value or "").split(",")}
+
+
 def prefixes_named_in(text: str) -> set[str]:
     """For text that is no command, such as a RUN line that is switched off."""
     named = {name for names in _NAMED_PREFIXES.findall(text) for name in names.split(",")}

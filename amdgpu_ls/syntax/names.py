@@ -2,6 +2,8 @@
 
 import re
 
+from amdgpu_ls.text.encoding import to_bytes
+
 IR_NAME = r'[-\w$.\\]+|"[^"]*"'
 GLOBAL_NAME = re.compile(rf"@({IR_NAME})")
 _ESCAPE = re.compile(rb"\\([0-9A-Fa-f]{2}|\\)")
@@ -13,7 +15,7 @@ def unquoted(name: str) -> str:
     r"""The name that a spelling means: `"a\20b"` is `a b`, and `"a"` is `a`."""
     if not name.startswith('"'):
         return name
-    spelling = name[1:-1].encode("utf-8", "replace")
+    spelling = to_bytes(name[1:-1])
     raw = _ESCAPE.sub(lambda found: b"\\" if found[1] == b"\\" else bytes([int(found[1], 16)]), spelling)
     return raw.decode("utf-8", "backslashreplace")
 

@@ -1,6 +1,19 @@
-"""Columns as editors count them."""
+"""Text as bytes, and columns as editors count them."""
 
+import re
 from enum import StrEnum
+
+# Half of a pair, which only an editor can send. The others stand for bytes.
+_HALF_CHARACTER = re.compile("[\ud800-\udc7f\udd00-\udfff]")
+
+
+def from_bytes(data: bytes) -> str:
+    """LLVM reads any byte in a comment or a string. One that is not UTF-8 is kept, for `to_bytes`."""
+    return data.decode("utf-8", "surrogateescape")
+
+
+def to_bytes(text: str) -> bytes:
+    return (text if text.isascii() else _HALF_CHARACTER.sub("?", text)).encode("utf-8", "surrogateescape")
 
 
 class Encoding(StrEnum):

@@ -31,7 +31,6 @@ FILE_COMMANDS = [
         (lambda path: saved(path, b"BC\xc0\xde\x35\x14\0\0"), "LLVM bitcode"),
         (lambda path: saved(path, TWO_FAULTS.encode("utf-16")), "UTF-16"),
         (lambda path: saved(path, TWO_FAULTS.encode("utf-16-be")), "UTF-16"),
-        (lambda path: saved(path, "\n; café\n".encode("latin-1")), "line 2 is not UTF-8 (byte 0xe9)"),
         (lambda path: saved(path, b"\x7fELF\x02\x01\x01\0"), "binary"),
         (lambda path: path.symlink_to("gone"), "No such file"),
         (lambda path: path.symlink_to(path), "symbolic links"),

@@ -11,6 +11,7 @@ from amdgpu_ls.syntax.run_lines import read_script
 from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.syntax.source import Source, language_of
 from amdgpu_ls.text.buffer import edited
+from tests.support.cases import DEFAULTS
 from tests.support.commands import llvm_tool
 from tests.support.snippets import document
 from tools.corpus import files_in, text_of
@@ -93,13 +94,51 @@ def test_checks_are_dead_where_no_line_runs_filecheck():
     assert len(dead(f"; RUN: llc < %s\n; CHECK: s_nop\n{CODE}")) == 1
 
 
-def test_a_stale_block_is_one_finding_and_only_info_among_generated_checks():
+def test_a_stale_block_is_one_finding_also_among_generated_checks():
     block = "; GFX8-LABEL: f:\n; GFX8:       s_nop 0\n; GFX8-NEXT:    s_endpgm\n"
     (by_hand,), (generated,) = dead(RUN + CODE + block), dead(GENERATED + RUN + CODE + block)
     assert "these 3 lines" in by_hand.message
-    assert (by_hand.severity, generated.severity) == (Severity.WARNING, Severity.INFO)
-    (slip,) = dead(f"{GENERATED}{RUN}{CODE}; GCN: a\n; GFX8-NEXT: s_nop\n")
-    assert slip.severity is Severity.WARNING
+    assert (by_hand.severity, generated.severity) == (Severity.WARNING, Severity.WARNING)
+    assert [each.severity for each in dead(f"; XFAIL: *\n{RUN}{CODE}{block}")] == [Severity.WARNING]
+
+
+@pytest.mark.parametrize("case", sorted(DEFAULTS.glob("filecheck-*")), ids=lambda case: case.name)
+def test_what_lit_and_filecheck_do_read_draws_nothing(case):
+    assert dead(case.read_text()) == []
+
+
+def test_checks_that_can_never_pass_or_never_fail():
+    text = (DEFAULTS / "impossible-checks.mir").read_text()
+    label, opcode, variable = found = dead(text)
+    assert [(each.span.line + 1, each.severity) for each in found] == [
+        (n, Severity.WARNING) for n in (8, 9, 10)
+    ]
+    assert "name: fold_imm\n    ; CHECK-NOT" in edited(text, label.fix_edits())
+    assert "CHECK-NOT: V_MOV_B32_e32\n" in edited(text, opcode.fix_edits())
+    assert "`NEVER_DEFINED`" in variable.message
+
+
+@pytest.mark.parametrize(
+    ("line", "is_impossible"),
+    [
+        *[(line, True) for line in ("GCN-LABEL: {{^}}stroe:", "GCN-LABEL: define void @stroe(")],
+        *[(line, True) for line in ("GCN-NOT: v_mvo_b32", "GCN-NOT: [[OTHER]]", "GCN-DAG: [[#SIZE+1]]")],
+        *[(line, False) for line in ("GCN-LABEL: tore:", "GCN-LABEL: amdhsa.kernels:", "GCN-LABEL: entry:")],
+        *[(line, False) for line in ("GCN-NOT: v_mov_b3", "GCN-NOT: V_MOV_B{{32|64}}", "GCN-NOT: s_add_u96")],
+        *[(line, False) for line in ("GCN: [[REG]] [[#N+1]] [[GIVEN]] [[@LINE]]", "GCN: {{[[a]]}}")],
+        *[(line, False) for line in ("GCN{LITERAL}: [[OTHER]]", "COM: GCN: [[OTHER]]")],
+    ],
+)
+def test_a_check_is_impossible_only_on_evidence(line, is_impossible):
+    script = RUN.replace("%s\n", "-DGIVEN=1 %s\n") + "; GCN: [[REG:v[0-9]+]] [[#%u,N:]]\n"
+    assert len(dead(f"{script}{CODE.replace('@f', '@store')}; {line}\n")) == is_impossible
+
+
+async def test_the_editor_follows_a_variable_from_one_function_to_another(editor):
+    file = editor.open(f"{RUN}; GCN: [[A:v1]]\n{CODE}{CODE.replace('@f', '@g')}; GCN: [[A]]\n")
+    assert await file.diagnostics() == []
+    file.replace("[[A:", "[[B:")
+    assert [each.code for each in await file.diagnostics()] == ["dead-check"]
 
 
 async def test_the_editor_follows_the_run_line_and_fixes_a_comment_in_mir(editor):

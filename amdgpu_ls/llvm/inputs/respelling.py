@@ -19,6 +19,7 @@ _OPCODE = re.compile(r"\b[A-Z][A-Za-z0-9]*_\w+")
 _IMPLICIT_VCC_LO = re.compile(r"\b(implicit(?:-def)?)((?: ++[a-z-]++){0,8} ++)\$vcc_lo\b")
 _NO_SAVE_POINT = re.compile(r"\s+(?:save|restore)Point:\s*(?:''|\[\s*\])")
 _METADATA_ADDRESS = re.compile(r", ![\w.]+ <0x[0-9a-f]+>")
+_RELAXATION = re.compile(r",? mmra (?:!\d+|<0x[0-9a-f]+>|!\{[^{}]*\})")
 _SCAVENGING_SLOT = re.compile(r"\s+scavengeFI:\s*'%stack\.(\d+)'")
 _STACK = re.compile(r"^( *)stack:.*(?:\n\1 .*)*", re.MULTILINE)
 _TARGET_CPU = re.compile(r'("target-cpu"\s*=\s*")[^"]*')
@@ -61,15 +62,16 @@ def with_printing_undone(excerpt: Excerpt) -> Excerpt:
 
     Of a module summary's entries, which they skip, they know only some. In wave32 llc writes an opcode's own
     `implicit $vcc` as `$vcc_lo`. It writes some metadata of memory operands as an address, and the scavenging
-    slot under a stale number. And LLVM 22 changed the form of an absent save point.
+    slot under a stale number. It cannot read an instruction's `mmra`.
+    And LLVM 22 changed the form of an absent save point.
     """
     changed = {}
     for number, line in excerpt.lines.items():
         if excerpt.language is Language.IR:
             if line.startswith("^") and line.count("(") == line.count(")"):
                 changed[number] = ""
-        elif "$vcc_lo" in line or "<0x" in line:
-            changed[number] = _METADATA_ADDRESS.sub("", _whole_vcc(line))
+        elif "$vcc_lo" in line or "<0x" in line or " mmra " in line:
+            changed[number] = _METADATA_ADDRESS.sub("", _RELAXATION.sub("", _whole_vcc(line)))
         elif ("Point:" in line and _NO_SAVE_POINT.fullmatch(line)) or _names_a_missing_slot(excerpt, number):
             changed[number] = ""
     return excerpt.with_lines(changed)

@@ -12,6 +12,7 @@ from amdgpu_ls.llvm.programs.process import Cancellation, Ending, Outcome, run
 from amdgpu_ls.llvm.programs.reaper import guarded
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.model.run_plan import PIPE, THE_FILE, WITH_OUTPUT, NotRunnableError, Step
+from amdgpu_ls.text.encoding import to_bytes
 
 _NOTE = re.compile(r"^.*:\d+:\d+: note: (.*)\n(?=(.*))", re.MULTILINE)
 _NOTE_WORDS = {
@@ -42,7 +43,7 @@ def copy_of(name: str, text: str) -> Iterator[Path]:
     folder = Path(tempfile.mkdtemp(prefix="amdgpu-ls-"))
     with guarded(str(folder)):
         path = folder / (re.sub(r"[^-\w.]", "_", name)[-_LONGEST_NAME:].strip(".") or "test")
-        path.write_bytes(text.encode("utf-8", "replace"))
+        path.write_bytes(to_bytes(text))
         yield path
 
 

@@ -68,7 +68,9 @@ def main(folder: str, tool: str, *arguments: str) -> None:
         if word.lstrip("-").partition("=")[0] not in (*_OWN_FLAGS, *_LEVELS):
             binding.set_option(tool, word)
     level = next((int(name[1]) for name in reversed(flags) if name in _LEVELS), None)
-    text = sys.stdin.buffer.read().decode()
+    # llvmlite takes only UTF-8. Other bytes stand in strings and names, where an escape means the same.
+    text = sys.stdin.buffer.read().decode("utf-8", "surrogateescape")
+    text = re.sub("[\udc80-\udcff]", lambda byte: f"\\{ord(byte[0]) & 0xFF:02X}", text)
     machine = _machine(binding, flags, _DEFAULT_LEVEL if level is None else level)
     module = _verified(binding, _as_llc_reads(text, flags, machine) if machine else text)
     if tool == "llc":

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from amdgpu_ls.llvm.programs.reaper import guarded, kill_group
+from amdgpu_ls.text.encoding import to_bytes
 
 MEGABYTE = 1 << 20
 _PIPE_GRACE_SECONDS = 2
@@ -104,7 +105,7 @@ def run(
                 env={**os.environ, **_ENVIRONMENT, "TMPDIR": folder, **(environment or {})},
                 start_new_session=True,
             )
-            outcome = _Supervisor(process, limits).wait(text.encode("utf-8", "replace"), cancellation)
+            outcome = _Supervisor(process, limits).wait(to_bytes(text), cancellation)
     except OSError as error:
         return Outcome(Ending.NOT_STARTED, 0, "", error.strerror or str(error), limits)
     cancellation.check()

@@ -1,4 +1,4 @@
-"""A FileCheck line is never checked.
+"""A FileCheck line is never checked, or its result cannot depend on the compiler.
 
 ## Why it matters
 
@@ -8,7 +8,10 @@ a misspelt suffix.
 
 A prefix that is switched off on purpose draws nothing: one that a disabled RUN line names (`XUN:`), one with
 a mark such as `FIXME-GCN` or `XGCN`, and a line behind `COM:`. A run of lines with one unused prefix is one
-finding. It is only info where no check is lost: a stale block among generated checks, or in an `XFAIL` test.
+finding.
+
+A line that FileCheck reads is reported if it can never fail, as a `CHECK-NOT` with a misspelt instruction,
+or never pass: a `CHECK-LABEL` of no function in the file, or a use of a variable that nothing defines.
 
 ## Wrong
 
@@ -39,6 +42,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.rules.dead_check.impossible import impossible_checks
 from amdgpu_ls.rules.dead_check.lookalikes import Cause, DeadLine, dead_lines
 from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
 from amdgpu_ls.rules.rule import Rule
@@ -60,35 +64,31 @@ def check_comments(section: Section, script: Script) -> Iterator[Finding]:
     for _, run in groupby(lines, lambda each: (each[1].span.line - each[0], each[1].prefix, each[1].cause)):
         dead = [line for _, line in run]
         if dead[0].cause in (Cause.UNUSED_PREFIX, Cause.BAD_PREFIX):
-            yield _finding(dead, is_leftover=_is_leftover(dead[0], script))
+            yield _finding(dead)
         else:
-            yield from (_finding([line], is_leftover=False) for line in dead)
+            yield from (_finding([line]) for line in dead)
+    for span, why, meant in impossible_checks(section, script):
+        fix = _fix([(span, meant)]) if meant else None
+        yield Finding(span, f"this check {why}{did_you_mean(meant)}", fix=fix)
 
 
-def _is_leftover(first: DeadLine, script: Script) -> bool:
-    """An update script writes whole checks for each prefix that is on, and leaves those of old ones."""
-    starts_block = not first.word.endswith(("-NEXT", "-SAME"))
-    is_covered = script.expected_to_fail or (bool(script.updater) and starts_block)
-    return first.cause is Cause.UNUSED_PREFIX and is_covered
-
-
-def _finding(lines: list[DeadLine], *, is_leftover: bool) -> Finding:
+def _finding(lines: list[DeadLine]) -> Finding:
     first = lines[0]
     what = "this line is" if len(lines) == 1 else f"these {len(lines)} lines are"
     message = f"{what} never checked: {_WHY[first.cause].format(word=first.word, prefix=first.prefix)}"
     if first.meant and first.cause is not Cause.NO_COLON:
         message += did_you_mean(first.meant)
     span = Span(*first.span.start, *lines[-1].span.end)
-    fix = _fix(lines) if all(line.meant for line in lines) else None
-    return Finding(span, message, fix=fix, severity=Severity.INFO if is_leftover else None)
+    fix = _fix([(line.span, line.meant) for line in lines]) if all(line.meant for line in lines) else None
+    return Finding(span, message, fix=fix)
 
 
-def _fix(lines: list[DeadLine]) -> Fix:
+def _fix(changes: list[tuple[Span, str]]) -> Fix:
     """The test may fail once the line is checked, so the choice is the author's."""
     rewrite = Rewrite()
-    for line in lines:
-        rewrite.replace_in_comment(line.span, line.meant)
-    return Fix(f"Change to `{lines[0].meant}`", rewrite, Safety.GUESS)
+    for span, text in changes:
+        rewrite.replace_in_comment(span, text)
+    return Fix(f"Change to `{changes[0][1]}`", rewrite, Safety.GUESS)
 
 
 RULE = Rule("dead-check", Severity.WARNING, __doc__, check_comments=check_comments, amdgpu_only=False)

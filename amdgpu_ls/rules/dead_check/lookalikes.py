@@ -6,13 +6,20 @@ from enum import Enum, auto
 from functools import lru_cache
 from typing import NamedTuple
 
-from amdgpu_ls.syntax.filecheck import DEFAULT_PREFIX, SUFFIXES, live_prefixes, prefixes_named_in
+from amdgpu_ls.syntax.filecheck import (
+    DEFAULT_PREFIX,
+    SUFFIXES,
+    comment_prefixes,
+    live_prefixes,
+    prefixes_named_in,
+)
 from amdgpu_ls.syntax.nearest import one_edit_apart
-from amdgpu_ls.syntax.run_lines import Script
+from amdgpu_ls.syntax.run_lines import RunLine, Script
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
 
 _SUFFIX = rf"-(?:{'|'.join(SUFFIXES)}|COUNT-\d+)"
+_MODIFIERS = r"\{[ \t]*LITERAL(?:[ \t]*,[ \t]*LITERAL)*[ \t]*\}"
 _DIRECTIVE = re.compile(rf"(?P<prefix>.+?)(?P<suffix>{_SUFFIX})?")
 _OFF_MARK = re.compile(
     r"(?:^|[-_])(?:X+|FIXME|TODO|XFAIL|DISABLED?|OFF|SKIP|COM|BUG|BROKEN|DONT|NOTE|WANT(?:ED)?|IDEAL)(?:[-_]|$)",
@@ -52,7 +59,7 @@ def dead_lines(section: Section, script: Script) -> Iterator[DeadLine]:
     if live is None or (not live and script.disabled):
         return
     text = "\n".join(["", *section.lines])
-    reader = _Reader(live, _parked(script.disabled), text)
+    reader = _Reader(live, _parked(script.disabled, script.runs), text)
     row, position = -1, 0
     for found in _suspects(live).finditer(text):
         row += text.count("\n", position, found.start() + 1)
@@ -68,18 +75,18 @@ def _suspects(live: frozenset[str]) -> re.Pattern[str]:
     """Comments whose first word may be a directive. Sound ones cost no Python code."""
     return re.compile(
         rf"""\n[ \t]*+(?:[;\#]|//)++[ \t]*+(?!{_live_directive(live)})
-            (?P<word>[-\w]*[A-Z\d][-\w]*+|[-\w]+(?=:))(?:\{{LITERAL\}})?+(?P<colon>[ \t]*:|;)?(?P<rest>.*)""",
+            (?P<word>[-\w]*[A-Z\d][-\w]*+|[-\w]+(?=:))(?:{_MODIFIERS})?+(?P<colon>[ \t]*:|;)?(?P<rest>.*)""",
         re.VERBOSE,
     )
 
 
 def _live_directive(live: Set[str]) -> str:
-    return rf"(?:{'|'.join(map(re.escape, live)) or '(?!)'})(?:{_SUFFIX})?(?:\{{LITERAL\}})?:"
+    return rf"(?:{'|'.join(map(re.escape, live)) or '(?!)'})(?:{_SUFFIX})?(?:{_MODIFIERS})?:"
 
 
 @lru_cache(maxsize=16)
-def _parked(disabled: tuple[str, ...]) -> frozenset[str]:
-    return frozenset(name for text in disabled for name in prefixes_named_in(text))
+def _parked(disabled: tuple[str, ...], runs: tuple[RunLine, ...]) -> frozenset[str]:
+    return frozenset(comment_prefixes(runs).union(*map(prefixes_named_in, disabled)))
 
 
 _Diagnosis = tuple[str, Cause, str]

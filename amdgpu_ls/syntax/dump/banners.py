@@ -14,7 +14,9 @@ MACHINE_HEADER = re.compile(r"# Machine code for function (?P<name>.*):(?P<prope
 MACHINE_END = "# End machine code"
 SLOT_INDEX = re.compile(r"^[ \t]*\d+B(?=\t)", re.MULTILINE)
 
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_COLOUR = re.compile(r"(?:\x1b\[[\d;]*[mK])+")
+_WORD = re.compile(r"[-\w$%@.&!]*")
+_INDENTED = re.compile(r"\s|\d+B\t")
 # A time stamp, a quotation mark or a test runner's bar, and then the mark of `-print-changed=diff`.
 _MARGIN = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ][\d:.,]+Z? |\[[-\d:. TZ]+\] |> ?|# \|(?: |$))*+(?P<mark>[-+](?![-+]))?"
@@ -50,7 +52,7 @@ class Banner(NamedTuple):
 
 
 def read_banner(line: str) -> Banner | None:
-    if "*** IR " not in line:
+    if "*** IR " not in line and "\x1b" not in line:
         return None
     bare = without_margin(line)
     found = BANNER.match(bare, len(bare) - len(bare.lstrip()))
@@ -72,17 +74,34 @@ def read_banner(line: str) -> Banner | None:
 def without_margin(line: str) -> str:
     """The line in its own columns. One that a diff removes is empty."""
     if "\x1b" in line:
-        if _COLOUR.sub("", line).startswith("-"):
-            return ""
-        line = _COLOUR.sub(lambda colour: " " * len(colour[0]), line)
-        return re.sub(r"^( *)\+", r"\1 ", line).rstrip()
+        return _without_colours(line)
     margin = _MARGIN.match(line)
     assert margin  # every part of the pattern is optional
     return "" if margin["mark"] == "-" else " " * margin.end() + line[margin.end() :]
 
 
+def _without_colours(line: str) -> str:
+    """Spaces take their place where that splits no word: `grep` colours whatever part it matched."""
+    plain = _COLOUR.sub("", line)
+    bare = without_margin(plain.replace("\x1b", " ")).rstrip()
+    margin = _MARGIN.match(plain)
+    assert margin
+    is_instruction = bool(_INDENTED.match(plain, margin.end())) and not _DUMP_LINE.match(plain)
+    pieces, done, removed = [], 0, 0
+    for colour in _COLOUR.finditer(line):
+        at = colour.start() - removed
+        removed += len(colour[0])
+        if is_instruction or at <= margin.end():
+            if bare[at : at + 1].strip(" ,"):
+                at -= len(_WORD.findall(bare[done:at][::-1])[0]) if at > done else 0
+            pieces += [bare[done:at], " " * len(colour[0])]
+            done = max(done, at)
+    return "".join([*pieces, bare[done:]]).rstrip()
+
+
 def count_dumps(text: str) -> int:
     """Up to 2. A banner that is also an IR comment counts 1, since it gets copied along with a function."""
+    text = _COLOUR.sub("", text) if "\x1b" in text else text
     if "*** IR Dump " not in text and "# Machine code for " not in text:
         return 0
     count = 0

@@ -13,6 +13,7 @@ from amdgpu_ls.rules.finding import Safety, Severity
 from amdgpu_ls.rules.runner import check_function
 from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.buffer import edited
+from amdgpu_ls.text.encoding import to_bytes
 from amdgpu_ls.text.span import Edit
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm
 from amdgpu_ls.workspace.documents.document import Document
@@ -83,7 +84,7 @@ def _fix_once(given: Input, settings: Settings, options: FixOptions) -> Fixed:
         note = "left alone, as it has FileCheck lines and may be wrong on purpose; --force fixes it"
         return Fixed(given.name, data=given.data, note=note if fixer.fixable() else "")
     count = fixer.fix_all()
-    new = document.buffer.text().encode()
+    new = to_bytes(document.buffer.text())
     if given.data is None and new != old:
         replace_contents(given.name, old, new)
     note = "some fixes suit only some of its RUN lines and were not applied; --mcpu picks a processor"

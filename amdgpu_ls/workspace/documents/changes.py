@@ -2,6 +2,7 @@
 
 from amdgpu_ls.model.module import header_of
 from amdgpu_ls.model.stage_evidence import traces_of
+from amdgpu_ls.syntax.check_names import check_names
 from amdgpu_ls.syntax.run_lines import lit_directives
 from amdgpu_ls.syntax.section import Kind, Language, Section
 from amdgpu_ls.syntax.source import Resplit
@@ -15,6 +16,10 @@ def with_same_code(resplit: Resplit) -> dict[Section, Section]:
 
 def changes_script(resplit: Resplit) -> bool:
     return _directives(resplit.removed) != _directives(resplit.added)
+
+
+def changes_check_names(resplit: Resplit) -> bool:
+    return check_names(resplit.removed) != check_names(resplit.added)
 
 
 def changes_module(resplit: Resplit, language: Language) -> bool:

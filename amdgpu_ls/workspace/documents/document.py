@@ -8,6 +8,7 @@ from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.ir.globals import read_ir_globals
 from amdgpu_ls.model.module import Module, ModuleView, Reads
 from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.final_newline import check_final_newline
 from amdgpu_ls.rules.not_checked import is_gap, once_each
 from amdgpu_ls.rules.runner import (
     check_ahead,
@@ -23,7 +24,12 @@ from amdgpu_ls.syntax.source import Resplit, Source
 from amdgpu_ls.text.buffer import Splice
 from amdgpu_ls.text.span import Position, Span
 from amdgpu_ls.workspace.background.job_state import Background
-from amdgpu_ls.workspace.documents.changes import changes_module, changes_script, with_same_code
+from amdgpu_ls.workspace.documents.changes import (
+    changes_check_names,
+    changes_module,
+    changes_script,
+    with_same_code,
+)
 from amdgpu_ls.workspace.documents.contexts import RecentContexts
 from amdgpu_ls.workspace.documents.diagnostic_cache import DiagnosticCache
 from amdgpu_ls.workspace.documents.silencing import Silencer
@@ -102,7 +108,7 @@ class Document:
     def follow(self, splice: Splice) -> None:
         """Catch up with a change to the buffer. Sections that it does not touch keep their results."""
         resplit = self._resplit(splice)
-        script_changed = changes_script(resplit)
+        script_changed = changes_script(resplit) or (self._script.runs and changes_check_names(resplit))
         module_changed = changes_module(resplit, self.source.language)
         if script_changed:
             self._read_script()
@@ -142,7 +148,7 @@ class Document:
         ]
         found += [each.placed(at) for at, each in self.background.diagnostics(self.caches[CODE])]
         found += [failure for failures in self.test_failures.values() for failure in failures]
-        return self._shown(found)
+        return self._shown(found + check_final_newline(self.source, self.checked_configurations))
 
     def gaps(self) -> list[Diagnostic]:
         """Those that say what was not checked."""

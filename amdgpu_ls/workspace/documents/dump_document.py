@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from amdgpu_ls.ide.cursor import Cursor
-from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.configuration import Configuration, configurations
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.dump import Dumps, Printing
 from amdgpu_ls.model.module import Module
@@ -35,6 +35,8 @@ class DumpDocument(Document):
 
     def context(self, section: Section, configuration: Configuration | None = None) -> AnyContext:
         configuration, printing = configuration or self.configuration, self.dumps.printings[section]
+        if printing.target.runs:
+            (configuration,) = configurations(printing.target, configuration.triple, configuration.overrides)
         staged = replace(configuration, stage=configuration.overrides.stage or printing.stage)
         return self._contexts.get(section, staged, printing.module)
 
@@ -85,7 +87,7 @@ class DumpDocument(Document):
         return bool(printing and _is_worth_checking(printing)) and super()._is_long_function(section)
 
     def _is_stale(self, old: Printing, new: Printing, ir_changed: bool) -> bool:
-        if (old.stage, old.wave_size, old.is_repeat) != (new.stage, new.wave_size, new.is_repeat):
+        if (old.setting, old.wave_size, old.is_repeat) != (new.setting, new.wave_size, new.is_repeat):
             return True
         may_differ = ir_changed or _sources(old) != _sources(new)
         return may_differ and not all(map(new.module.still_answers, self._reads.get(new.section, ())))

@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import SUFFIXES, language_of
+from amdgpu_ls.text.encoding import from_bytes
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.dump_document import DumpDocument
 from amdgpu_ls.workspace.documents.limits import LARGEST_FILE, MOST_CONFIGURATIONS, TOO_LARGE, excess_of_text
@@ -84,11 +85,7 @@ def decode(data: bytes) -> str:
         raise InputError(
             f"line {_line_at(data, nul)} has a NUL byte, so it is binary or UTF-16, not UTF-8 text"
         )
-    try:
-        return data.decode("utf-8")
-    except UnicodeDecodeError as error:
-        line, byte = _line_at(data, error.start), data[error.start]
-        raise InputError(f"line {line} is not UTF-8 (byte 0x{byte:02x}); save it as UTF-8") from error
+    return from_bytes(data)
 
 
 def _line_at(data: bytes, offset: int) -> int:
