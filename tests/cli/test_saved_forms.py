@@ -27,7 +27,7 @@ FORMS = {
     "crlf": lambda text: text.replace("\n", "\r\n"),
     "cr": lambda text: text.replace("\n", "\r"),
     "byte-order mark": lambda text: "\ufeff" + text,
-    "no final newline": lambda text: text.rstrip("\n"),
+    "no final newline": lambda text: text.removesuffix("...\n").rstrip("\n"),  # llc refuses a bare `...`
     "no final dots": lambda text: text.removesuffix("...\n"),
     "trailing spaces": lambda text: text.replace("\n", " \t\n"),
     "tabs": tabs,
