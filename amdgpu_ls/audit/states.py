@@ -49,6 +49,7 @@ class State:
         written = self.source.machine_code  # passes do not make up for what its author left out
         is_from_llc = not written or written.function.is_from_llc
         text = FunctionText(self.source.name, self.listing.lines, False, self.listing.is_dump, is_from_llc)
+        text = text._replace(printed_by=self.compilation.recipe.llvm.major)
         context = context_of(text, configuration, self.compilation.module)
         assert is_mir(context)
         return context

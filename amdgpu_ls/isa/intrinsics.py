@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
+from typing import Any
 
 from amdgpu_ls.isa.table import Table
 
 _INTRINSICS = Table("intrinsics")
 _SIGNATURES = Table("intrinsic-signatures")
+_NEWEST = Table("other-intrinsics")
 _MOST_NAME_PARTS = 24
 
 
@@ -49,14 +51,25 @@ def intrinsic(name: str) -> Intrinsic | None:
     return None
 
 
+@cache
 def intrinsic_names() -> Sequence[str]:
-    return _INTRINSICS.keys
+    return sorted({*_INTRINSICS.keys, *_NEWEST.keys})
 
 
 @cache
 def _named(name: str) -> Intrinsic | None:
-    if (number := _INTRINSICS.get(name)) is None:
-        return None
-    results, parameters, immediates, traits = _SIGNATURES.get(number)
+    number = _INTRINSICS.get(name)
+    return newest_signature(name) if number is None else _intrinsic(name, _SIGNATURES.get(number))
+
+
+@cache
+def newest_signature(name: str) -> Intrinsic | None:
+    """LLVM 24's, where LLVM 22 has another or none. `name` has no suffix."""
+    row = _NEWEST.get(name)
+    return row and _intrinsic(name, row)
+
+
+def _intrinsic(name: str, row: Sequence[Any]) -> Intrinsic:
+    results, parameters, immediates, traits = row
     flags = dict.fromkeys(traits, True)
     return Intrinsic(name, tuple(results), tuple(parameters), tuple(immediates), **flags)

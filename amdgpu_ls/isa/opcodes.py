@@ -2,19 +2,26 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from functools import cache
+from typing import Any, NamedTuple
 
 from amdgpu_ls.isa.processors import hardware_modes
 from amdgpu_ls.isa.registers import RegisterClass, register_class
 from amdgpu_ls.isa.table import Table
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.isa.versions import ALL_VERSIONS, TABLES_VERSION, Versions, spanned
 
 _OPCODES = Table("opcodes")
 _SHAPES = Table("opcode-shapes")
 _SLOTS = Table("opcode-slots")
 _MNEMONICS = Table("mnemonics")
+_OTHER_OPCODES = Table("other-opcodes")
+_OTHER_LAYOUTS = Table("other-opcode-layouts")
+_OTHER_SHAPES = Table("other-opcode-shapes")
+_OTHER_SLOTS = Table("other-opcode-slots")
+_NEWEST_PASSES = Table("other-passes")
 _ENCODING_SUFFIX = re.compile(r"(?:_e32|_e64)?(_dpp|_sdwa)?$")
 
 
@@ -37,6 +44,7 @@ class OperandInfo:
     tied_to: int | None  # the def that shares this use's register
     is_early_clobber: bool
     _classes: Sequence[str | None]  # by hardware mode, or one for all modes
+    _is_by_mode: bool = True  # another LLVM has other modes, so its slots list every class that they may have
 
     @property
     def float_bits(self) -> int | None:
@@ -55,7 +63,7 @@ class OperandInfo:
 
 @dataclass(slots=True, eq=False, repr=False)
 class Opcode:
-    """One shared object per name: never change it."""
+    """One shared object per name and layout of operands: never change it."""
 
     name: str
     operands: tuple[OperandInfo, ...]  # explicit ones, defs first
@@ -65,6 +73,7 @@ class Opcode:
     vopd_components: tuple[str, ...]  # the X and Y opcodes of a dual instruction
     _indices: Mapping[str, int]
     _passes: Mapping[str, int]
+    _place: int | None = None  # among `layouts(name)`, for another LLVM's
 
     # Control flow and effects.
     is_terminator: bool = False
@@ -161,25 +170,66 @@ class Opcode:
 
     def passes(self, target: Target) -> int | None:
         """A matrix instruction's pass count. None where it depends on operands, as for `F8F6F4` forms."""
-        return self._passes.get(target.cpu or "")
+        is_newer = target.llvm_version > TABLES_VERSION or not self._passes
+        return (_newest_passes(self.name) if is_newer else self._passes).get(target.cpu or "")
 
     def __repr__(self) -> str:
         return f"Opcode({self.name})"
 
     def __reduce__(self) -> str | tuple[object, ...]:
-        return "UNKNOWN" if self is UNKNOWN else (opcode, (self.name,))
+        return "UNKNOWN" if self is UNKNOWN else (_layout_at, (self.name, self._place))
 
 
 # Stands in for an opcode that the tables lack. It has no operands and no traits.
 UNKNOWN = Opcode("", (), 0, (), (), (), {}, {})
 
 
+class Layout(NamedTuple):
+    opcode: Opcode
+    versions: Versions
+
+
 @cache
 def opcode(name: str) -> Opcode | None:
+    """As LLVM 22 has it, or else as the newest LLVM that has it. See also `machine.layout`."""
+    return opcode_in_tables(name) or next((each.opcode for each in layouts(name)), None)
+
+
+@cache
+def opcode_in_tables(name: str) -> Opcode | None:
     if (number := _OPCODES.get(name)) is None:
         return None
     shape = _SHAPES.get(number)
-    slots = tuple(map(_slot, shape.get("slots", ())))
+    return _opcode(name, shape, tuple(map(_slot, shape.get("slots", ()))))
+
+
+@cache
+def layouts(name: str) -> tuple[Layout, ...]:
+    """Each list of operands that an opcode has had: that of LLVM 22, and then the newest first."""
+    own = opcode_in_tables(name)
+    if (number := _OTHER_OPCODES.get(name)) is None:
+        return (Layout(own, ALL_VERSIONS),) if own else ()
+    rows = sorted(_OTHER_LAYOUTS.get(number), key=lambda row: (row[1] is not None, -row[0][-1]))
+    return tuple(
+        Layout(own if own and shape is None else _other_opcode(name, shape, place), spanned(versions))
+        for place, (versions, shape) in enumerate(rows)
+    )
+
+
+def _other_opcode(name: str, number: int, place: int) -> Opcode:
+    shape = _OTHER_SHAPES.get(number)
+    other = _opcode(name, shape, tuple(map(_other_slot, shape.get("slots", ()))))
+    layout = ("operands", "def_count", "implicit_defs", "implicit_uses", "_indices")
+    return replace(
+        opcode_in_tables(name) or other, _place=place, **{key: getattr(other, key) for key in layout}
+    )
+
+
+def _layout_at(name: str, place: int | None) -> Opcode | None:
+    return opcode(name) if place is None else layouts(name)[place].opcode
+
+
+def _opcode(name: str, shape: Mapping[str, Any], slots: tuple[OperandInfo, ...]) -> Opcode:
     return Opcode(
         name,
         slots,
@@ -189,8 +239,14 @@ def opcode(name: str) -> Opcode | None:
         tuple(shape.get("components", ())),
         {slot.name: index for index, slot in enumerate(slots) if slot.name},
         shape.get("passes", {}),
+        None,
         **dict.fromkeys(shape.get("traits", ()), True),
     )
+
+
+@cache
+def _newest_passes(name: str) -> Mapping[str, int]:
+    return _NEWEST_PASSES.get(name) or {}
 
 
 def opcode_for_mnemonic(mnemonic: str) -> Opcode | None:
@@ -222,14 +278,24 @@ def mir_opcode_names() -> Sequence[str]:
 
 @cache
 def _slot(number: int) -> OperandInfo:
-    name, kind, value_type, tied_to, early, classes = _SLOTS.get(number)
+    return _operand_info(_SLOTS.get(number), is_by_mode=True)
+
+
+@cache
+def _other_slot(number: int) -> OperandInfo:
+    return _operand_info(_OTHER_SLOTS.get(number), is_by_mode=False)
+
+
+def _operand_info(row: Sequence[Any], is_by_mode: bool) -> OperandInfo:
+    name, kind, value_type, tied_to, early, classes = row
     accepts = OperandType(kind.removeprefix("inline-"))
-    return OperandInfo(name, accepts, kind.startswith("inline-"), value_type, tied_to, early, tuple(classes))
+    inline_only = kind.startswith("inline-")
+    return OperandInfo(name, accepts, inline_only, value_type, tied_to, early, tuple(classes), is_by_mode)
 
 
 @cache
 def _possible_classes(slot: OperandInfo, mode: int | None, wave_size: int | None) -> Sequence[RegisterClass]:
     names = slot._classes
-    if len(names) > 1:
+    if len(names) > 1 and slot._is_by_mode:
         names = [names[each] for each in (hardware_modes(wave_size) if mode is None else [mode])]
     return tuple(found for name in dict.fromkeys(names) if name and (found := register_class(name)))

@@ -5,9 +5,12 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from amdgpu_ls.isa.table import Table
+from amdgpu_ls.isa.versions import ALL_VERSIONS, Versions, varying_names, versions_with
 
 _PROCESSORS = Table("processors")
 _FEATURES = Table("features")
+_OTHER_PROCESSORS = Table("other-processors")
+_OTHER_FEATURES = Table("other-features")
 _SYMBOLS = Table("symbols")
 
 
@@ -21,6 +24,10 @@ class Processor:
     hardware_modes: Mapping[int, int] = field(repr=False, compare=False)  # by wave size
     _symbols: Mapping[str, int] = field(repr=False, compare=False)
 
+    @property
+    def llvm_versions(self) -> Versions:
+        return versions_with("processor", self.name) or ALL_VERSIONS
+
     def symbol(self, kind: str, number: int) -> str | None:
         """The assembler's name for a `hwreg`, `message`, `operation`, `export` or buffer `format`."""
         return _symbol_names(self._symbols[kind]).get(str(number))
@@ -28,15 +35,17 @@ class Processor:
 
 @cache
 def processor(name: str) -> Processor | None:
-    if (row := _PROCESSORS.get(name)) is None:
+    if (row := _PROCESSORS.get(name) or _OTHER_PROCESSORS.get(name)) is None:
         return None
     canonical, version, features, (wave32, wave64), symbols = row
     modes = {32: wave32, 64: wave64}
     return Processor(name, canonical, version[0], tuple(version), frozenset(features), modes, symbols)
 
 
+@cache
 def processor_names() -> Sequence[str]:
-    return _PROCESSORS.keys
+    """Of every LLVM."""
+    return sorted((*_PROCESSORS.keys, *_OTHER_PROCESSORS.keys))
 
 
 @cache
@@ -49,14 +58,17 @@ def hardware_modes(wave_size: int | None) -> Sequence[int]:
     )
 
 
+@cache
 def feature_names() -> Sequence[str]:
-    return _FEATURES.keys
+    """Of every LLVM."""
+    return sorted({*_FEATURES.keys, *varying_names("feature")})
 
 
 @cache
 def implied_features(feature: str) -> frozenset[str]:
     """The feature and all that it turns on."""
-    return frozenset({feature}).union(*map(implied_features, _FEATURES.get(feature) or ()))
+    implied = _FEATURES.get(feature) or _OTHER_FEATURES.get(feature) or ()
+    return frozenset({feature}).union(*map(implied_features, implied))
 
 
 @cache

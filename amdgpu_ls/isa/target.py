@@ -6,6 +6,7 @@ from functools import cache
 from typing import Literal, TypeAlias
 
 from amdgpu_ls.isa.processors import Processor, implied_features, processor
+from amdgpu_ls.isa.versions import TABLES_VERSION, clamped, closest
 
 Xnack: TypeAlias = Literal["any", "on", "off"]
 
@@ -21,6 +22,7 @@ class Target:
     arch: str  # "" when unknown
     cpu: str | None
     mattr: str
+    llvm_version: int = field(repr=False)  # whose rules hold: see `FunctionContext.written_for`
     processor: Processor | None = field(repr=False)
     generation: int | None = field(repr=False)
     wave_size: int | None = field(repr=False)
@@ -38,17 +40,20 @@ class Target:
         return self.is_amdgcn, self.processor.version if self.processor else ()
 
     def __reduce__(self) -> tuple[object, ...]:
-        return make_target, (self.arch, self.cpu, self.mattr)
+        return make_target, (self.arch, self.cpu, self.mattr, self.llvm_version)
 
 
 @cache
-def make_target(arch: str, cpu: str | None, mattr: str = "") -> Target:
+def make_target(arch: str, cpu: str | None, mattr: str = "", llvm_version: int = TABLES_VERSION) -> Target:
     """`arch` is a triple's first part. The newer `amdgpu9.42` becomes amdgcn, and gfx942 if `cpu` is None."""
-    return _target("amdgcn" if _AMDGPU_ARCH.fullmatch(arch) else arch, cpu or cpu_of_arch(arch), mattr)
+    cpu = cpu or cpu_of_arch(arch)
+    chip = processor(cpu) if cpu else None
+    version = closest(chip.llvm_versions, llvm_version) if chip else clamped(llvm_version)
+    return _target("amdgcn" if _AMDGPU_ARCH.fullmatch(arch) else arch, cpu, mattr, version)
 
 
 @cache
-def _target(arch: str, cpu: str | None, mattr: str) -> Target:
+def _target(arch: str, cpu: str | None, mattr: str, llvm_version: int) -> Target:
     may_be_amdgcn = arch in ("amdgcn", "")
     chip = processor(cpu) if cpu and may_be_amdgcn else None
     switches = _switches(mattr) if may_be_amdgcn else []
@@ -57,6 +62,7 @@ def _target(arch: str, cpu: str | None, mattr: str) -> Target:
         arch,
         cpu,
         mattr,
+        llvm_version,
         processor=chip,
         generation=chip.generation if chip else None,
         wave_size=wave_size,

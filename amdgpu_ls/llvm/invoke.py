@@ -3,11 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from amdgpu_ls.isa.versions import TABLES_VERSION
 from amdgpu_ls.llvm.inputs.aliases import under_aliases
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.llvm.inputs.respelling import with_old_spellings, with_overrides, with_printing_undone
 from amdgpu_ls.llvm.programs.process import Cancellation, Limits, Outcome
-from amdgpu_ls.llvm.programs.toolchain import TABLES_VERSION, Llvm, Tool
+from amdgpu_ls.llvm.programs.toolchain import Llvm, Tool
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.section import Language
 

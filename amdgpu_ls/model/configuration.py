@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from amdgpu_ls.isa.processors import processor
 from amdgpu_ls.isa.target import Target, make_target
+from amdgpu_ls.isa.versions import TABLES_VERSION
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.model.invocation import Flag, Invocation, invocations
 from amdgpu_ls.model.stage import Stage, stage_after, stage_before
@@ -53,6 +54,8 @@ class Configuration:
     has_newer_triple: bool = False
     """It was written as `amdgpu…`, so the file is for an LLVM after 22."""
     overrides: Overrides = Overrides()
+    llvm_version: int = TABLES_VERSION
+    """Of the chosen LLVM, which code is taken to be for unless it shows otherwise."""
 
     @property
     def declares_stage(self) -> bool:

@@ -7,10 +7,19 @@ from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar, cast
 
 from amdgpu_ls.blocks import Function
 from amdgpu_ls.isa.target import Target, make_target
+from amdgpu_ls.isa.versions import ALL_VERSIONS, NEWER_VERSIONS, TABLES_VERSION, Versions, clamped, closest
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.configuration import Configuration, target_for
 from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
+from amdgpu_ls.model.llvm_version import (
+    TG_SPLIT_ATTRIBUTE,
+    in_version,
+    module_features,
+    narrowed,
+    shown_by_fields,
+    shown_by_target,
+)
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.model.stage import Stage, infer_stage
 from amdgpu_ls.model.stage_evidence import evidence_of, traces_in
@@ -42,6 +51,8 @@ class FunctionContext(Generic[F]):
     """Records what is read of the rest of the file, so that results are redone only if that changes."""
     calling_convention: str
     attributes: Mapping[str, str]
+    written_for: Versions = ALL_VERSIONS
+    """The LLVMs that it may be for, by what it shows. `target.llvm_version` is the likeliest of them."""
     rival_stage: Stage | None = None
     """Where nothing declares the stage, another one at which llc would print the very same code."""
     memo: dict[object, Any] = field(default_factory=dict)
@@ -66,6 +77,22 @@ def is_ir(context: AnyContext) -> TypeGuard[IrContext]:
     return isinstance(context.function, IrFunction)
 
 
+def acceptable_versions(context: AnyContext) -> Versions:
+    """Those whose names and operand lists are no fault in it.
+
+    What only an older LLVM took is likelier a slip, unless there is a sign that the code is that old.
+    """
+    function = context.function
+    may_be_old = TABLES_VERSION not in context.written_for or (
+        isinstance(function, MachineFunction) and function.is_from_llc
+    )
+    return (
+        NEWER_VERSIONS
+        | {TABLES_VERSION, context.target.llvm_version}
+        | (context.written_for if may_be_old else set())
+    )
+
+
 def is_entry_point(context: MachineContext) -> bool:
     """A kernel or a shader, which the hardware starts and nothing calls."""
     return bool(context.function.is_entry_function) or context.calling_convention in KERNELS | SHADERS
@@ -79,6 +106,8 @@ class FunctionText(NamedTuple):
     is_dump: bool = False
     is_from_llc: bool | None = None
     """None if only its form can tell."""
+    printed_by: int | None = None
+    """The version of the LLVM that has just compiled it."""
 
     @classmethod
     def of(cls, section: Section) -> "FunctionText":
@@ -104,18 +133,37 @@ def context_of(
     view = ModuleView(module)
     attributes = view.ask(Module.function_attributes, text.name)
     convention = view.ask(Module.calling_convention, text.name)
-    target = target_for(configuration, attributes)
-    if not target.arch and _AMDGPU_SPELLING.search("\n".join(text.lines)):
-        target = make_target("amdgcn", target.cpu, target.mattr)
+    target, versions = _target_and_versions(text, configuration, attributes, view)
     function = text.read(target, earlier)
     if isinstance(function, IrFunction):
-        return FunctionContext(function, target, Stage.IR, configuration, view, convention, attributes)
+        return FunctionContext(
+            function, target, Stage.IR, configuration, view, convention, attributes, versions
+        )
     is_virtual = bool(function.virtual_registers)
     known, rival = configuration.stage, None
     if not is_virtual and not configuration.declares_stage:
         known, rival = _stages_shown(function, view)
     stage = infer_stage(function.opcodes, is_virtual, enters_wqm(function), known)
-    return FunctionContext(function, target, stage, configuration, view, convention, attributes, rival)
+    return FunctionContext(
+        function, target, stage, configuration, view, convention, attributes, versions, rival
+    )
+
+
+def _target_and_versions(
+    text: FunctionText, configuration: Configuration, attributes: Mapping[str, str], view: ModuleView
+) -> tuple[Target, Versions]:
+    target = target_for(configuration, attributes)
+    if not target.arch and _AMDGPU_SPELLING.search("\n".join(text.lines)):
+        target = make_target("amdgcn", target.cpu, target.mattr)
+    if text.printed_by:
+        versions, kept = frozenset({clamped(text.printed_by)}), configuration.target.mattr
+    else:
+        fields = None if text.is_ir or text.is_dump else shown_by_fields(text.lines)
+        versions = narrowed(fields, shown_by_target(target, configuration.has_newer_triple))
+        kept = configuration.overrides.mattr or ""
+    moved = [view.ask(module_features), "+tgsplit" * (TG_SPLIT_ATTRIBUTE in attributes)]
+    version = closest(versions, configuration.llvm_version)
+    return in_version(target, version, versions, ",".join(filter(None, moved)), kept), versions
 
 
 def _stages_shown(function: MirFunction, view: ModuleView) -> tuple[Stage | None, Stage | None]:

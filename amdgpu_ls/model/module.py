@@ -24,6 +24,7 @@ from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.span import Span
 
 _GLOBAL = re.compile(rf"@{NAME}")
+_FLAG = re.compile(r'!\{\s*i32 \d+\s*,\s*!"([^"\n]*)"\s*,\s*i\d+ (\d{1,20})\s*\}')
 
 Answer = TypeVar("Answer")
 _MERGED = re.compile(r"#|!\D")  # attribute groups and named metadata may be given in several parts
@@ -110,6 +111,10 @@ class Module:
     def wait_requests(self, name: str) -> Requests:
         return requests_of(self._functions[name]) if name in self._functions else Requests()
 
+    def flag(self, name: str) -> int | None:
+        """The value of a module flag that is an integer."""
+        return self._flags.get(name)
+
     def defines(self, symbol: str) -> bool:
         """With no IR at all, LLVM makes up an empty function for each machine function."""
         if self._section_of(symbol):
@@ -193,6 +198,10 @@ class Module:
         return [section for section in self._sections if section.kind is kind]
 
     @cached_property
+    def _flags(self) -> dict[str, int]:
+        return {name: value for each in self._between_functions for name, value in _flags_in(each).items()}
+
+    @cached_property
     def _functions(self) -> dict[str, Section]:
         kind = Kind.IR_FUNCTION
         return {section.name: section for section in reversed(self._sections) if section.kind is kind}
@@ -269,6 +278,11 @@ def _header(section: Section) -> Cut:
     header = Cutter(section.code.lines).header()
     assert header, "a function's section starts with `define`"
     return header
+
+
+@analysis
+def _flags_in(section: Section) -> dict[str, int]:
+    return {name: int(value) for name, value in _FLAG.findall("\n".join(section.code.lines))}
 
 
 @analysis

@@ -10,6 +10,9 @@ intrinsic's signature, with a constant for each `immarg`.
 Where the processor or the wave size is unknown, an operand that any of them takes is accepted. Finer limits,
 such as the constant bus, are left to LLVM's verifier.
 
+Operand lists change between LLVMs. Those of LLVM 22 to 24 are always accepted, and an older one's if you
+chose that LLVM or it may have printed the file.
+
 ## Wrong
 ```mir
 # RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=none %s -o -
@@ -51,11 +54,13 @@ from amdgpu_ls.analysis.operands.operand_slots import (
 from amdgpu_ls.isa.opcodes import OperandInfo
 from amdgpu_ls.isa.registers import Bank, is_class_or_bank
 from amdgpu_ls.isa.target import Target, make_target
+from amdgpu_ls.isa.versions import Versions
 from amdgpu_ls.isa.waits import decode_wait, is_wait, wait_limits
-from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.decoded import DecodedInstr, decode
 from amdgpu_ls.machine.instruction import MachineInstr, SourceMap
+from amdgpu_ls.machine.layout import TRAILING_KINDS, layouts_near
 from amdgpu_ls.machine.operands import Operand, OperandKind
-from amdgpu_ls.model.context import IrContext, MirContext
+from amdgpu_ls.model.context import IrContext, MirContext, acceptable_versions
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.readers.mir.source_map import syntax_of
@@ -65,8 +70,6 @@ from amdgpu_ls.rules.unknown_name.machine import has_unknown_operand
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.text.wording import counted
 
-# LLVM lets these follow the operands of any opcode.
-_ALWAYS_ALLOWED = (OperandKind.REGISTER_MASK, OperandKind.METADATA)
 _PAIRED = {
     "PHI": (OperandKind.BLOCK, "the block that it comes from"),
     "G_PHI": (OperandKind.BLOCK, "the block that it comes from"),
@@ -82,21 +85,31 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
 def check_mir(context: MirContext) -> Iterator[Finding]:
     if not context.target.is_amdgcn:
         return
-    classes, target = context.function.register_classes, context.target
+    classes, versions = context.function.register_classes, acceptable_versions(context)
     for instruction in context.function.instructions:
         own = tuple([classes.get(operand.name, "") for operand in instruction.operands]) if classes else ()
-        if not _is_sound(instruction.decoded, instruction.source, own) and not has_unknown_operand(
-            instruction
-        ):
-            yield from _faults(instruction, classes, target)
+        wrong = _unsound_reading(instruction.decoded, instruction.source, own, versions)
+        if wrong and not has_unknown_operand(instruction):
+            yield from _faults(
+                MachineInstr(wrong, instruction.source, instruction.line), classes, context.target
+            )
     yield from _unclear_classes(context.function)
 
 
 @lru_cache(maxsize=1 << 14)
-def _is_sound(decoded: DecodedInstr, source: SourceMap, class_names: tuple[str, ...]) -> bool:
-    """A line that a keystroke leaves alone is not checked again."""
+def _unsound_reading(
+    decoded: DecodedInstr, source: SourceMap, class_names: tuple[str, ...], versions: Versions
+) -> DecodedInstr | None:
+    """None if one of these LLVMs takes it. A line that a keystroke leaves alone is not checked again."""
     classes = {operand.name: name for operand, name in zip(decoded.operands, class_names, strict=False)}
-    return not decoded.is_known or not _faults(MachineInstr(decoded, source, 0), classes, decoded.target)
+    name, target, first = decoded.name, decoded.target, None
+    opcodes = [each.opcode for each in layouts_near(name, target.llvm_version) if each.versions & versions]
+    for opcode in sorted(opcodes, key=lambda each: each is not decoded.opcode):
+        reading = decoded if opcode is decoded.opcode else decode(name, opcode, decoded.operands, target)
+        if not _faults(MachineInstr(reading, source, 0), classes, target):
+            return None
+        first = first or reading
+    return first
 
 
 def _faults(instruction: MachineInstr, classes: dict[str, str], target: Target) -> list[Finding]:
@@ -122,7 +135,7 @@ def _wrong_count(instruction: MachineInstr) -> Finding | None:
     if len(explicit) == len(slots):
         return None
     surplus = (
-        [] if opcode.is_variadic else [o for o in explicit[len(slots) :] if o.kind not in _ALWAYS_ALLOWED]
+        [] if opcode.is_variadic else [o for o in explicit[len(slots) :] if o.kind not in TRAILING_KINDS]
     )
     if len(explicit) > len(slots) and not surplus:
         return None

@@ -238,4 +238,4 @@ def test_intrinsic_facts():
     assert intrinsic("llvm.amdgcn.workitem.id.x").is_source_of_divergence
     assert intrinsic("llvm.amdgcn.readfirstlane.i32").is_always_uniform
     assert intrinsic("llvm.amdgcn.ballot.i32").is_convergent
-    assert sum(name.startswith("llvm.amdgcn.") for name in intrinsic_names()) == 1457
+    assert sum(name.startswith("llvm.amdgcn.") for name in intrinsic_names()) == 1457 + 17  # those of LLVM 24

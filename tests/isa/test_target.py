@@ -7,7 +7,7 @@ from amdgpu_ls.isa.target import cpu_of_arch, make_target
 
 
 def test_processors_include_aliases_and_families():
-    assert len(processor_names()) == 73
+    assert len(processor_names()) == 73 + 8 + 2  # those that LLVM 24 added, and gfx940 and gfx941
     assert (processor("fiji").canonical_name, processor("fiji").version) == ("gfx803", (8, 0, 3))
     assert processor("gfx9-generic").generation == 9
     assert processor("gfx90a").version == (9, 0, 10)

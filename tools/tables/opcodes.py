@@ -81,6 +81,10 @@ def _traits(opcode: Json) -> list[str]:
     traits += [name for bit, name in TSFLAGS.items() if opcode["tsflags"] >> bit & 1]
     if opcode["image"]:
         traits += [name for offset, name in IMAGE_TRAITS.items() if opcode["image"][offset]]
+    return with_derived_traits(traits)
+
+
+def with_derived_traits(traits: list[str]) -> list[str]:
     if {"is_mimg", "is_vimage", "is_vsample"} & {*traits}:
         traits.append("is_image")
     if {"is_image", "is_mubuf", "is_mtbuf", "is_flat"} & {*traits}:

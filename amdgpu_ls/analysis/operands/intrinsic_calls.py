@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from amdgpu_ls.analysis.operands.type_mismatch import TYPE_KINDS, Mismatch
-from amdgpu_ls.isa.intrinsics import Intrinsic
+from amdgpu_ls.isa.intrinsics import Intrinsic, newest_signature
 from amdgpu_ls.model.ir.instruction import IrInstruction, ValueKind
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.syntax.ir import types
@@ -31,7 +31,10 @@ def intrinsic_mismatches(call: IrInstruction, callee: Intrinsic, module: ModuleV
     if _TARGETS.match(callee.name) or call.callee is None:
         return
     given = tuple([argument.type for argument in call.form.operands[: call.form.argument_count]])
-    if fault := _signature_fault(callee, call.type, given):
+    fault, newest = _signature_fault(callee, call.type, given), newest_signature(callee.name)
+    if fault and newest and not _signature_fault(newest, call.type, given):
+        fault, callee = None, newest
+    if fault:
         place, reason = fault
         if not _CHANGED.match(callee.name) or not module.ask(_may_be_declared_as, call.callee_name, given):
             yield Mismatch(call.arguments[place].span if place != _RESULT else call.callee.span, reason)

@@ -8,8 +8,9 @@ import click
 from amdgpu_ls import __version__
 from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.cli.terminal import printable
-from amdgpu_ls.llvm.programs.discovery import OLDEST_VERSION, embedded_llvm, installed_llvms
-from amdgpu_ls.llvm.programs.toolchain import TABLES_VERSION, Llvm
+from amdgpu_ls.isa.versions import OLDEST_VERSION, TABLES_VERSION
+from amdgpu_ls.llvm.programs.discovery import embedded_llvm, installed_llvms
+from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.with_llvm import llvm_for
 from amdgpu_ls.workspace.settings import Settings

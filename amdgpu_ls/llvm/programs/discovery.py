@@ -8,12 +8,12 @@ from functools import cache, lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
+from amdgpu_ls.isa.versions import OLDEST_VERSION
 from amdgpu_ls.llvm.programs.process import Limits
 from amdgpu_ls.llvm.programs.toolchain import Llvm, stamp_of
 from amdgpu_ls.syntax.section import Language
 
 AUTO, EMBEDDED, NONE = "auto", "embedded", "none"
-OLDEST_VERSION = 16
 
 _LLC = re.compile(r"llc(?:-\d+)?(?:\.exe)?")
 _VERSION_IN_PATH = re.compile(r"(?:llc-|llvm[-@]?)(\d\d)(?:\.exe|/bin/llc)?$")
@@ -26,7 +26,9 @@ _USUAL_FOLDERS = {
     "/usr/local/opt": "llvm*/bin",
 }
 _VERSION = re.compile(r"LLVM version (\d{1,4})\.(\d{1,4})(?:\.(\d{1,4}))?")
+_LISTED = re.compile(r"^  (\S+) +- ", re.MULTILINE)
 _PROBE_LIMITS = Limits(seconds=10, output_bytes=1 << 16)
+_LIST_LIMITS = Limits(seconds=10, output_bytes=1 << 20)
 
 
 class NoSuchLlvmError(Exception):
@@ -72,6 +74,19 @@ def embedded_llvm() -> Llvm | None:
     spec = find_spec("llvmlite")
     llvm = _probed(Path(spec.origin), is_embedded=True) if spec and spec.origin else None
     return llvm if llvm and llvm.version else None
+
+
+@lru_cache(maxsize=16)
+def processors_of(llvm: Llvm) -> frozenset[str]:
+    """Those that this build lists, which may be more than any table has. Empty if it would not say."""
+    flags = ["-mtriple=amdgcn", "-mcpu=help"]
+    return frozenset(names_in_help(llvm.run("llc", flags, limits=_LIST_LIMITS).stderr)[0])
+
+
+def names_in_help(text: str) -> tuple[list[str], list[str]]:
+    """The processors and the features in llc's answer to `-mcpu=help`."""
+    processors, _, features = text.partition("Available features")
+    return _LISTED.findall(processors), _LISTED.findall(features.partition("Use +feature")[0])
 
 
 def _newest_installed() -> Llvm | None:

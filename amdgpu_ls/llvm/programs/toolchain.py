@@ -6,13 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, TypeAlias
 
+from amdgpu_ls.isa.versions import TABLES_VERSION
 from amdgpu_ls.llvm.programs.process import Cancellation, Limits, Outcome, run
 
 Tool: TypeAlias = Literal["llc", "opt"]
 Stamp: TypeAlias = tuple[int, ...]
 
-TABLES_VERSION = 22
-"""The LLVM that the instruction tables and grammars describe."""
 _EMBEDDED_TOOL = Path(__file__).with_name("embedded_tool.py")
 
 

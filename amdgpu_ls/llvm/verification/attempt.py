@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from amdgpu_ls.isa.versions import TABLES_VERSION
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut
 from amdgpu_ls.llvm.inputs.respelling import with_printing_undone
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
@@ -12,7 +13,7 @@ from amdgpu_ls.llvm.inputs.tags import tagged
 from amdgpu_ls.llvm.invoke import readable, run_text, target_flags
 from amdgpu_ls.llvm.programs.failures import TroubleError, failure_of, lacks_target, trouble_of
 from amdgpu_ls.llvm.programs.process import MEGABYTE, Cancellation, Limits, Outcome
-from amdgpu_ls.llvm.programs.toolchain import TABLES_VERSION, Llvm, Tool
+from amdgpu_ls.llvm.programs.toolchain import Llvm, Tool
 from amdgpu_ls.llvm.verification.llvm_errors import Complaint, Origin, complaints_in
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.section import Language

@@ -2,7 +2,8 @@
 
 import re
 
-from amdgpu_ls.llvm.programs.toolchain import TABLES_VERSION, Llvm
+from amdgpu_ls.isa.versions import TABLES_VERSION
+from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.llvm.verification.llvm_errors import Complaint, Origin
 
 # What a parser says on meeting a word that it does not know.

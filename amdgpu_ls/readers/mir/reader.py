@@ -3,11 +3,11 @@
 import re
 
 from amdgpu_ls.blocks import Block
-from amdgpu_ls.isa.opcodes import UNKNOWN
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.decoded import DecodedInstr, decode
 from amdgpu_ls.machine.function import MachineBlock, branch_targets, falls_through
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.layout import fitting_opcode
 from amdgpu_ls.machine.registers import physical
 from amdgpu_ls.readers.mir.function import BlockHeader, DecodedLine, Field, MirFunction
 from amdgpu_ls.readers.mir.parse_recovery import opaque_blocks
@@ -59,7 +59,8 @@ def decode_line(line: str, target: Target) -> DecodedLine:
 
 
 def _decode(syntax: Operation, target: Target) -> DecodedInstr:
-    return decode(syntax.name, syntax.opcode or UNKNOWN, syntax.operands, target, syntax.memory, syntax.flags)
+    opcode = fitting_opcode(syntax.name, syntax.operands, target.llvm_version)
+    return decode(syntax.name, opcode, syntax.operands, target, syntax.memory, syntax.flags)
 
 
 def _state_properties(function: MirFunction) -> None:

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import count
 
 from amdgpu_ls.isa import registers
-from amdgpu_ls.isa.opcodes import mir_opcode_names, opcode
+from amdgpu_ls.isa.opcodes import layouts, mir_opcode_names, opcode_in_tables
+from amdgpu_ls.isa.versions import NameKind, Versions, described, versions_with
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.readers.mir.function import MirFunction
@@ -23,21 +25,37 @@ _NAMES: dict[str, Callable[[], Sequence[str]]] = {
     "sub-register": registers.subregister_names,
     "register mask": registers.register_mask_names,
 }
+_KINDS: dict[str, NameKind] = {"register": "register", "register class": "class"}
 _FIELDS_WITH_REGISTERS = {"registers", "liveins", "machineFunctionInfo", "stack", "fixedStack"}
 
 
-def unknown_machine_names(function: MirFunction) -> Iterator[Finding]:
-    for count, (what, name, span) in enumerate(_unknown_names(function)):
+def unknown_machine_names(function: MirFunction, versions: Versions) -> Iterator[Finding]:
+    searches = count()
+    for what, name, span in _unknown_names(function):
         sigil = "$" if what == "register" else ""
         bare = name.removeprefix(sigil)
-        yield no_such(what, bare, span, _nearest(what, bare) if count < MOST_SEARCHES else None, sigil)
+        if others := _versions_with(what, bare):
+            if not others & versions:
+                yield Finding(span, f"only {described(others)} had the {what} `{name}`")
+            continue
+        yield no_such(
+            what, bare, span, _nearest(what, bare) if next(searches) < MOST_SEARCHES else None, sigil
+        )
+
+
+def _versions_with(what: str, name: str) -> Versions | None:
+    if what == "opcode":
+        return frozenset().union(*(each.versions for each in layouts(name)))
+    return versions_with(_KINDS[what], name) if what in _KINDS else None
 
 
 def _unknown_names(function: MirFunction) -> Iterator[tuple[str, str, Span]]:
     named = (operand for operand in function.operands if operand.name)
     faults = {operand: found for operand in named if (found := _faults_of(operand))}
-    for instruction in function.instructions if faults or not all(map(opcode, function.opcodes)) else ():
-        if not instruction.is_known:
+    for instruction in (
+        function.instructions if faults or not all(map(opcode_in_tables, function.opcodes)) else ()
+    ):
+        if not opcode_in_tables(instruction.name):
             yield ("opcode", instruction.name, instruction.name_span)
         for index, operand in enumerate(instruction.operands) if faults else ():
             for what, name, offset in faults.get(operand, ()):

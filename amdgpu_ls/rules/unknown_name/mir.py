@@ -7,7 +7,7 @@ from functools import cached_property
 from amdgpu_ls.analysis.operands.operand_slots import missing_implicit_operands
 from amdgpu_ls.isa.opcodes import OperandType
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MirContext, acceptable_versions
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.readers.mir.function import MirFunction
@@ -28,7 +28,7 @@ _METADATA_ID = re.compile(r"!\d+")
 
 def check_mir(context: MirContext) -> Iterator[Finding]:
     if context.target.is_amdgcn:
-        yield from unknown_machine_names(context.function)
+        yield from unknown_machine_names(context.function, acceptable_versions(context))
     yield from _Scope(context).unknown_names()
     if len(context.function.problems) == len(context.function.unread_lines):  # its fields can be read
         yield from _undefined_registers(context.function)

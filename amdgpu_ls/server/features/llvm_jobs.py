@@ -74,6 +74,9 @@ class _Jobs:
         while True:
             chosen = await in_thread(partial(llvm_for, document.settings.llvm, document.source.language))
             self._use(document, *chosen)
+            if background.llvm and document.use_llvm_version(background.llvm.major):
+                self._server.changed(document)
+                return
             for job in await in_thread(all_jobs):
                 if job.is_wanted(document.settings):
                     await asyncio.sleep(started + job.pause - monotonic())

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from amdgpu_ls.isa.opcodes import Opcode, opcode
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.syntax.mir.operand import MirAccess, MirOperand
 from amdgpu_ls.syntax.mir.parser import Label, LiveIns, Successors, parse, parse_memory, parse_operand
@@ -14,7 +13,7 @@ from amdgpu_ls.syntax.problem import Unreadable
 INSTRUCTION_FLAGS = (
     *("frame-setup", "frame-destroy", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"),
     *("nuw", "nsw", "nusw", "exact", "nneg", "disjoint", "samesign", "inbounds", "nonnull"),
-    *("nofpexcept", "unpredictable", "noconvergent"),
+    *("nofpexcept", "unpredictable", "noconvergent", "lr-split"),
 )
 _HEAD = re.compile(
     rf"""\s*(?:(?P<results>[^="&`]*)=)?\s*
@@ -38,7 +37,6 @@ class Operation:
     """An instruction as written. Its columns are those of its line."""
 
     name: str
-    opcode: Opcode | None
     flags: tuple[str, ...]
     operands: tuple[MirOperand, ...]
     """Results first, as LLVM numbers them."""
@@ -144,7 +142,6 @@ def _operation(text: str) -> Operation | Unreadable:
         count -= 1
     return Operation(
         name,
-        opcode(name),
         tuple(head["flags"].split()),
         tuple(operands[:count]),
         tuple(operands[count:]),

@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 
+from amdgpu_ls.isa.versions import OLDEST_VERSION
 from amdgpu_ls.llvm.codegen.transforms import WrongUseError
-from amdgpu_ls.llvm.programs.discovery import EMBEDDED, NONE, OLDEST_VERSION, NoSuchLlvmError, choose_llvm
+from amdgpu_ls.llvm.programs.discovery import EMBEDDED, NONE, NoSuchLlvmError, choose_llvm
 from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
@@ -51,9 +52,12 @@ def may_have_llvm(document: Document) -> bool:
 
 
 def check_with_llvm(document: Document) -> None:
-    """For the command line, which waits. The server runs the same rounds on other threads."""
+    """All checks, for the command line, which waits. The server runs the same rounds on other threads."""
     for tries_left in reversed(range(_TRIES)):
         document.background.use(*llvm_for(document.settings.llvm, document.source.language))
+        if document.background.llvm:
+            document.use_llvm_version(document.background.llvm.major)
+        document.check()
         with suppress(LlvmChangedError):
             _run_jobs(document, may_retry=tries_left > 0)
             return

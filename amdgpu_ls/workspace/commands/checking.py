@@ -39,7 +39,6 @@ def check_file(given: Input, settings: Settings) -> FileReport:
             document = load(given.name, data, settings, every_configuration=True)
         except InputError as error:
             return _unchecked(given, str(error))
-        document.check()
         check_with_llvm(document)
         return report_of(document)
 

@@ -1,8 +1,10 @@
 """One file: its text, what it is compiled as, and what has been found in it."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.isa.versions import TABLES_VERSION
 from amdgpu_ls.model.configuration import Configuration, configurations, preferred
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.ir.globals import read_ir_globals
@@ -69,6 +71,7 @@ class Document:
         self.checked_configurations: tuple[Configuration, ...] = ()
         self._every_configuration = every_configuration
         self._chosen_label = ""
+        self._llvm_version = TABLES_VERSION
         self._silencer = Silencer(self.source)
         self._contexts = RecentContexts()
         self._reads: dict[Section, list[Reads]] = {}
@@ -94,8 +97,16 @@ class Document:
     def use_settings(self, settings: Settings) -> None:
         if (settings.llvm, settings.audit) != (self.settings.llvm, self.settings.audit):
             self.background.use(None)
+            self._llvm_version = TABLES_VERSION
         self.settings = settings
         self._configure()
+
+    def use_llvm_version(self, version: int) -> bool:
+        """That of the chosen LLVM, once it is found. Whether the document is to be checked again."""
+        is_change, self._llvm_version = version != self._llvm_version, version
+        if is_change:
+            self._configure()
+        return is_change
 
     def context(self, section: Section, configuration: Configuration | None = None) -> AnyContext:
         return self._contexts.get(section, configuration or self.configuration, self.module)
@@ -218,9 +229,10 @@ class Document:
         return []
 
     def _configure(self) -> None:
-        self.configurations = configurations(
+        found = configurations(
             self._script, self.module.triple, self.settings.overrides(), self.module.shared_target
         )
+        self.configurations = tuple(replace(each, llvm_version=self._llvm_version) for each in found)
         checked = self.configurations if self._every_configuration else (self.configuration,)
         if checked != self.checked_configurations:
             self.checked_configurations = checked

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from amdgpu_ls.llvm.programs.toolchain import TABLES_VERSION
+from amdgpu_ls.isa.versions import TABLES_VERSION
 from amdgpu_ls.llvm.verification import verifier
 from amdgpu_ls.llvm.verification.llvm_errors import Origin
 from amdgpu_ls.model.configuration import Configuration

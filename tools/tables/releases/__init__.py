@@ -1,0 +1,1 @@
+"""What other LLVMs than the tables' own have, and lack."""
