@@ -8,7 +8,7 @@ from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.machine.banks import bits_of, is_sgpr
 from amdgpu_ls.machine.function import MachineBlock, first_terminator
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.machine.registers import VCC
+from amdgpu_ls.machine.registers import SCC, VCC
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.registry import NotApplicable, Pass
@@ -53,15 +53,15 @@ class _Masking:
         if not fits or result.name != self._wave.vcc or not self._may_overwrite_both(self._earliest):
             return False
         self.rewrite.replace(copy.name_span, self._wave.opcode("AND", copy.is_term_variant))
-        self.rewrite.replace(
-            copy.operand_span(1), f"{self._wave.exec}, {source.text}, implicit-def dead $scc"
-        )
+        scc = "$scc" if self._is_scc_listed(self._earliest) else "dead $scc"
+        self.rewrite.replace(copy.operand_span(1), f"{self._wave.exec}, {source.text}, implicit-def {scc}")
         return True
 
     def in_vcc(self) -> bool:
         place = next((place for place in self._places() if self._may_overwrite_both(place)), None)
         if place is not None:
-            self.rewrite.insert_before(self._code[place], self._masked(self._wave.vcc, place))
+            masked = self._masked(self._wave.vcc, place, keeps_scc=self._is_scc_listed(place))
+            self.rewrite.insert_before(self._code[place], masked)
         return place is not None
 
     def through_scc(self) -> bool:
@@ -127,10 +127,14 @@ class _Masking:
 
     def _may_overwrite_both(self, place: int) -> bool:
         return not (
-            is_scc_live(self._context, self._block, place)
+            self._flow.is_live_at(self._block, place, SCC)
             or self._is_read_in_block(place)
             or self._flow.is_live_at(self._block, len(self._code), self._parts)
         )
+
+    def _is_scc_listed(self, place: int) -> bool:
+        """Where nothing reads it. Any value will then do, but not a dead one."""
+        return is_scc_live(self._context, self._block, place)
 
     def _is_read_in_block(self, place: int) -> bool:
         others = (each for each in self._code[place:] if each.name not in (*VCC_BRANCHES, "BUNDLE"))

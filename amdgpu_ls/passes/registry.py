@@ -23,6 +23,8 @@ class Pass:
     """A cheap look, such as at the opcodes, at whether it is worth offering."""
     run_ir: Callable[[IrContext], Rewrite] | None = None
     run_mir: Callable[[MirContext], Rewrite] | None = None
+    caveat: Callable[[AnyContext], str | None] = lambda _: None
+    """Why its result may be looked at, but must not replace the file."""
 
     def why_not(self, context: AnyContext) -> str | None:
         if not context.target.is_amdgcn:

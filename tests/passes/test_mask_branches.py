@@ -133,3 +133,20 @@ def test_no_and_is_put_below_a_branch():
           S_ENDPGM 0"""
     after = after_pass("mask-branches", mir(body))
     assert after.index("S_AND_B64") < after.index("S_CBRANCH_SCC1")
+
+
+@pytest.mark.llvm
+def test_scc_that_is_listed_but_never_read_is_not_saved():
+    body = """
+        bb.0:
+          liveins: $vgpr0
+          $vcc = V_CMP_EQ_U32_e64 0, $vgpr0, implicit $exec
+          $vcc = S_NOT_B64 $vcc, implicit-def $scc
+          S_CBRANCH_VCCNZ %bb.2, implicit $vcc
+        bb.1:
+          liveins: $scc
+        bb.2:
+          S_ENDPGM 0"""
+    after = after_pass("mask-branches", mir(body, fields="tracksRegLiveness: true"))
+    assert "$vcc = S_AND_B64 $exec, $vcc, implicit-def $scc\n    S_CBRANCH" in after
+    assert_llvm_accepts_all([after])

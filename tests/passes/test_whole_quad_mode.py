@@ -193,3 +193,10 @@ def test_assembly_is_lowered_only_once(name, level):
     assert re.search(r"s_mov_b64 s\S+, exec", above)
     assert not re.search(r"s_wqm_b64|s_mov_b64 s\S+, exec", below)
     assert "image_sample" in below
+
+
+def test_it_says_when_the_run_line_would_lower_its_result_again():
+    text = (CASES / "defaults" / "lowered-twice.mir").read_text()
+    assert "lower the result again" in cli("run", "--pass", NAME, "-", stdin=text).stderr
+    alone = text.replace("-start-after=finalize-isel", "-run-pass=si-wqm")
+    assert cli("run", "--pass", NAME, "-", stdin=alone).stderr == ""

@@ -229,6 +229,11 @@ def test_no_fix_unless_every_use_gets_every_lane(uses):
     assert found.fix is None
 
 
+def test_no_fix_moves_a_zero_into_what_may_be_an_agpr():
+    (found,) = check(wave32(f"%b:av_64 = COPY $exec {HERE}", USE, stage="-start-before=greedy"))
+    assert found.fix is None
+
+
 def test_no_fix_cuts_a_generic_ballot():
     (found,) = check(mir(f"{GENERIC.format('b', 32)} {HERE}\n{USE}"))
     assert found.fix is None

@@ -63,6 +63,7 @@ def command(
             before = _comparable(document, start, output) if is_llvms else source
             text = unified(before, text, path, path)
     notes = [*chain.notes, *filter(None, [refused_flags_note(start) if is_llvms else ""])]
+    notes += [] if assembly else chain.caveats
     if diff and not text and not notes:
         notes.append("nothing changes")
     if output_format == "json":

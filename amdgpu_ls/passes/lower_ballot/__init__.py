@@ -30,7 +30,7 @@ def _run_mir(context: MirContext) -> Rewrite:
             rewrite.extend(narrow_generic_ballot(context, call, bits, taken))
     for half in stray_high_halves(context):
         if (zeroed := zero_high_half(context, half, taken)) is None:
-            raise NotApplicable(f"no register is free to hold the zero that `{half.at.name}` needs")
+            raise NotApplicable(f"there is no way to put in the zero that `{half.at.name}` needs")
         rewrite.extend(zeroed)
     return rewrite
 

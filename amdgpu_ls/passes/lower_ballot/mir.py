@@ -2,7 +2,9 @@
 
 from amdgpu_ls.analysis.exec_writes import MOVES
 from amdgpu_ls.analysis.masks.high_halves import HighHalf
+from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.machine.banks import bits_of, is_vector
+from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.context import MirContext
@@ -35,7 +37,9 @@ def _bank(context: MirContext, operand: Operand) -> str:
 
 
 def zero_high_half(context: MirContext, half: HighHalf, taken: set[str]) -> Rewrite | None:
-    """None if a register is needed and none is free."""
+    """None if a register is needed and none is free, or if a move cannot write the result."""
+    if any(_may_be_agpr(context.function, result) for result in half.at.defs):
+        return None
     zeroing = _Zeroing(context, half.at, taken)
     zeroing.rewrite.because(half.at, "the wave has no lanes from 32 up, so their bits must be zero")
     if half.source is None:
@@ -45,6 +49,13 @@ def zero_high_half(context: MirContext, half: HighHalf, taken: set[str]) -> Rewr
     else:
         is_done = zeroing.replace_pair(half.source)
     return zeroing.rewrite if is_done else None
+
+
+def _may_be_agpr(function: MachineFunction, operand: Operand) -> bool:
+    if operand.physical:
+        return operand.physical.bank is Bank.AGPR
+    found = register_class(function.register_classes.get(operand.name, ""))
+    return found is not None and Bank.AGPR in found.banks
 
 
 class _Zeroing:
@@ -60,7 +71,9 @@ class _Zeroing:
             operands = at.explicit
             index = next((i for i, each in enumerate(operands) if each.name == "sub0"), None)
             low = operands[index - 1].text if index else self._words(operands[1])[0]
-            become(self.rewrite, at, f"REG_SEQUENCE {low}, %subreg.sub0, {self._zero()}, %subreg.sub1")
+            if (zero := self._zero()) is None:
+                return False
+            become(self.rewrite, at, f"REG_SEQUENCE {low}, %subreg.sub0, {zero}, %subreg.sub1")
         elif at.name != "IMPLICIT_DEF":
             self.rewrite.insert_after(at, f"{result.name}.sub1 = {self._clearing(result)}")
         elif bits_of(self._function, result) == 32:

@@ -2,7 +2,7 @@
 
 from amdgpu_ls.analysis.wqm.mir_code import PSEUDOS, has_lowered_forms, is_lowered, may_seed_modes
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
-from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.stage import Stage, stage_after
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.whole_quad_mode.lowering import Lowering
@@ -25,6 +25,15 @@ def _has_work(context: AnyContext) -> bool:
     return not context.function.opcodes.isdisjoint(PSEUDOS) or may_seed_modes(context)
 
 
+def _caveat(context: AnyContext) -> str | None:
+    flags = context.configuration.flags
+    starts = any(flag.startswith("-start-") for flag in flags)
+    stops = (stage_after(flag.partition("=")[2]) for flag in flags if flag.startswith("-stop-after="))
+    if starts and not any(stage and stage < Stage.LANE_MODES_LOWERED for stage in stops):
+        return "under this RUN line llc would lower the result again, and wrongly; `run --assembly` does not"
+    return None
+
+
 def _run(context: MirContext) -> Rewrite:
     if not context.function.blocks:
         return Rewrite()
@@ -45,4 +54,5 @@ PASS = Pass(
     _obstacle,
     _has_work,
     run_mir=_run,
+    caveat=_caveat,
 )

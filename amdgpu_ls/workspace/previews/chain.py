@@ -49,6 +49,8 @@ class Chain:
         """On passes that did not apply, or not as they were asked to."""
         self.left_undone: list[str] = []
         """The same, only for functions in which a built-in pass had work."""
+        self.caveats: dict[str, None] = {}
+        """Why the text must not replace the file."""
         self.reasons: list[Reason] = []
         self.used_llvm = False
         self._start = start
@@ -105,6 +107,8 @@ class Chain:
                     self.left_undone.append(f"{name} does not apply to `{section.name}`: {reason}")
                 passed_over.setdefault(str(reason), []).append(section.name)
                 continue
+            if rewrite and (caveat := built_in.caveat(context)):
+                self.caveats[f"{name}: {caveat}"] = None
             edits += rewrite.edits(section, declared)
             self.reasons += [
                 Reason(name, section.file_line(at.line), why) for at, why in sorted(rewrite.reasons)
