@@ -4,8 +4,10 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from tests.ide.requests import rename, text_in
+from tests.ide.requests import definitions, rename, text_in
 from tests.ide.samples import IR, MIR
+from tests.support.commands import llc
+from tests.support.snippets import mir
 from tools.corpus import run
 
 UNNAMED = "define <2 x i8> @f({ i8, i8 }, <2 x i8> range(i8 0, 4)) {\n  ret <2 x i8> %1\n}\n"
@@ -158,3 +160,17 @@ async def test_an_added_label_keeps_the_line_endings_and_the_margin_of_embedded_
     assert await rename(editor.open(text.replace("\n", "\r\n")), "%ir-block", "top") == after.replace(
         "\n", "\r\n"
     )
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("ids", [(0, 1), (1, 0)])
+async def test_renumbering_keeps_the_slot_that_scavenge_fi_means(editor, ids):
+    """llc reads its number as a place in the list."""
+    slots = "".join(f"  - {{ id: {number}, size: 4 }}\n" for number in ids)
+    fields = f"stack:\n{slots}machineFunctionInfo:\n  scavengeFI: '%stack.1'"
+    text = mir("$vgpr0 = V_MOV_B32_e32 %stack.1, implicit $exec", fields=fields)
+    after = await rename(editor.open(text), "e32 %stack.‸1", "7")
+    assert "e32 %stack.7" in after
+    assert llc(after, "-run-pass=none").stdout == llc(text, "-run-pass=none").stdout != ""
+    ((_, defined),) = await definitions(editor.open(text), "'%stack.‸1")
+    assert f"id: {ids[1]}" in defined

@@ -39,6 +39,7 @@ _SCALAR = r"""\s*:\s*('(?:[^']|'')+'|"[^"]+"|[^\s'"{end}](?:[^{end}]*[^\s{end}])
 _FUNCTION_NAME = re.compile("^name" + _SCALAR.format(end=r"\n"))
 _ENTRY_NAME = re.compile(r"(?<![-\w])(?:name|callee)" + _SCALAR.format(end=",}"))
 _YAML_COMMENT = re.compile(r"""(?:[^'"#]|'[^']*'|"[^"]*"|(?<=\S)#|['"])*+""")
+_SCAVENGING_SLOT = re.compile(r"(?<![-\w])scavengeFI\s*:\s*['\"]?(%(?:fixed-)?stack\.)([0-9]{1,9})")
 _RESULTS = re.compile(r'[^="&`]*+=')
 _DEF_FLAG = re.compile(r"(?<![-\w])(?:implicit-)?def\s")
 _ENTRIES = {space.sigil: space for space in Space} | {"bb.": Space.BLOCK}
@@ -124,10 +125,23 @@ def _field_names(section: Section, line: int, key: str) -> Iterator[Occurrence]:
         for found in (_FUNCTION_NAME if key == "name" else _ENTRY_NAME).finditer(text):
             yield _yaml_name(section, line, key, found)
             text = text[: found.start(1)].ljust(found.end(1)) + text[found.end(1) :]
+    if slot := _SCAVENGING_SLOT.search(text):
+        yield from _scavenging_slot(section, line, slot)
+        text = text[: slot.start(1)].ljust(slot.end()) + text[slot.end() :]
     if key == "constants":
         yield from _constant_names(text, line, 0, len(text))
     else:
         yield from _names(section, line, _IN_FIELD.finditer(text))
+
+
+def _scavenging_slot(section: Section, line: int, slot: re.Match[str]) -> Iterator[Occurrence]:
+    space, place = _ENTRIES[slot[1]], int(slot[2])
+    listing = (
+        text for at, text in enumerate(section.code.lines) if ENTRY_SPACES.get(field_at(section, at)) is space
+    )
+    for number in _ID.findall("\n".join(listing))[place : place + 1]:
+        span = Span.on_line(line, slot.start(1), slot.end())
+        yield Occurrence(Symbol(space, name_from(number)), span, slot.start(2), spelling=Spelling.PLACE)
 
 
 def _yaml_name(section: Section, line: int, key: str, found: re.Match[str]) -> Occurrence:

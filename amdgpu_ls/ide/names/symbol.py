@@ -79,6 +79,8 @@ class Spelling(Enum):
     """Always quoted, as in a summary entry."""
     IMPLIED = auto()
     """A bare `comdat`, which means the one that is named like its global."""
+    PLACE = auto()
+    """The number in `scavengeFI`, which llc takes for a place in the list and not for an id."""
 
 
 class Occurrence(NamedTuple):

@@ -42,7 +42,11 @@ def new_symbol(old: Symbol, typed: str) -> Symbol:
 
 def respelt(found: Found, name: str) -> Edit:
     """The edit that gives one occurrence a new name."""
-    return Edit(found.section.to_file(found.occurrence.name_span), _spelt(name, found.occurrence.spelling))
+    span, spelling = found.occurrence.name_span, found.occurrence.spelling
+    written = found.section.code.lines[span.line][span.column : span.end_column]
+    return Edit(
+        found.section.to_file(span), written if spelling is Spelling.PLACE else _spelt(name, spelling)
+    )
 
 
 def _ir_name(old: Symbol, text: str) -> str:
