@@ -3,6 +3,7 @@
 import logging
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from functools import partial
@@ -12,6 +13,8 @@ from typing import NamedTuple, TypeVar
 
 Result = TypeVar("Result")
 
+_MOST_WORKERS_ON_WINDOWS = 61
+"""`ProcessPoolExecutor` refuses more there."""
 _log = logging.getLogger(__name__)
 
 
@@ -55,7 +58,10 @@ def _guarded(work: Callable[[Input], Result], failed: Callable[[Input, str], Res
 
 
 def _in_processes(work: Callable[[Input], Result], inputs: Sequence[Input]) -> Iterator[Result]:
-    pool = ProcessPoolExecutor(min(len(inputs), os.cpu_count() or 1), initializer=_end_with_parent)
+    count = min(len(inputs), os.cpu_count() or 1)
+    if sys.platform == "win32":
+        count = min(count, _MOST_WORKERS_ON_WINDOWS)
+    pool = ProcessPoolExecutor(count, initializer=_end_with_parent)
     try:
         yield from pool.map(work, inputs, chunksize=min(8, 1 + len(inputs) // 64))
     except BaseException:

@@ -24,7 +24,9 @@ def bundle(folder: Path) -> None:
         ignore=shutil.ignore_patterns("__pycache__", "cli", "__main__.py"),
     )
     shutil.copy(EXTENSION / "server" / "run.py", folder)
-    (folder / "embedded-llvm.txt").write_text(requirements[EMBEDDED_LLVM] + "\n", encoding="utf-8")
+    # Without its markers, so that pip says why it cannot be had, and does not succeed at doing nothing.
+    embedded = requirements[EMBEDDED_LLVM].partition(";")[0]
+    (folder / "embedded-llvm.txt").write_text(embedded + "\n", encoding="utf-8")
 
 
 def install(requirements: list[str], libs: Path) -> None:
