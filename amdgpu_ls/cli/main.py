@@ -64,13 +64,20 @@ def _stop(status: int, message: str) -> NoReturn:
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.option("--stdio", is_flag=True, help="Run the language server on standard input and output.")
+@click.option(
+    "--clientProcessId",
+    "editor_id",
+    type=click.IntRange(1, 2**31 - 1),
+    metavar="PID",
+    help="With --stdio, end when this process does.",
+)
 @click.version_option(__version__, prog_name="amdgpu-ls")
 @settings_options
-def main(stdio: bool, settings: Settings) -> None:
+def main(stdio: bool, editor_id: int | None, settings: Settings) -> None:
     """Find the faults in AMDGPU IR and MIR that LLVM's verifiers let through."""
     context = click.get_current_context()
     if context.invoked_subcommand:
-        if stdio or settings != Settings():
+        if stdio or editor_id or settings != Settings():
             raise click.UsageError(
                 f"Options go after the command: amdgpu-ls {context.invoked_subcommand} ..."
             )
@@ -79,6 +86,7 @@ def main(stdio: bool, settings: Settings) -> None:
             from amdgpu_ls.server.main import create_server  # pygls is slow to import; commands do without it
 
             server = create_server(settings)
+        server.protocol.editor_id = editor_id
         server.start_io()
     else:
         click.echo(context.get_help(), err=True)

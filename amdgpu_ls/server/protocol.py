@@ -162,7 +162,7 @@ class Protocol(LanguageServerProtocol):
     @lsp_method(types.INITIALIZE)
     def lsp_initialize(self, params: types.InitializeParams) -> Generator[Any, Any, types.InitializeResult]:
         """pygls serves virtual documents, but leaves them out of the capabilities."""
-        self.editor_id = params.process_id
+        self.editor_id = self.editor_id or params.process_id
         result: types.InitializeResult = yield from super().lsp_initialize(params)
         wanted = params.capabilities.workspace and params.capabilities.workspace.text_document_content
         if wanted and not wanted.dynamic_registration and result.capabilities.workspace:

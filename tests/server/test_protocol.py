@@ -54,6 +54,32 @@ def test_exit_without_shutdown_is_a_failure():
         assert wire.process.wait(60) == 1
 
 
+def test_the_editor_may_name_its_process_on_the_command_line():
+    editor = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
+    with editor, Wire(command=(sys.executable, "-m", "amdgpu_ls", f"--clientProcessId={editor.pid}")) as wire:
+        wire.start(options=NO_LLVM)
+        time.sleep(0.6)
+        wire.ask("workspace/symbol", {"query": ""})
+        editor.communicate(b"\n")
+        assert wire.process.wait(60) == 1
+
+
+@pytest.mark.parametrize("lists_newer", [False, True])
+def test_kinds_after_lsp_1_go_only_to_a_client_that_lists_them(lists_newer):
+    newer = {"valueSet": list(range(1, 26))}
+    text_document = {"documentSymbol": {"symbolKind": newer}, "completion": {"completionItemKind": newer}}
+    capabilities = {"textDocument": text_document, "workspace": {"symbol": {"symbolKind": newer}}}
+    uri = "file:///a.ll"
+    with Wire() as wire:
+        wire.start(capabilities if lists_newer else {}, NO_LLVM)
+        wire.open(uri, "%T = type { i8 }\ndefine void @f() {\nentry:\n  %x = ad\n  ret void\n}\n")
+        answers = [
+            wire.ask("textDocument/documentSymbol", at(uri))["result"],
+            wire.ask("workspace/symbol", {"query": ""})["result"],
+        ]  # fmt: skip
+    assert [max(each["kind"] for each in answer) > 18 for answer in answers] == [lists_newer] * 2
+
+
 def test_the_server_ends_with_an_editor_whose_pipe_stays_open():
     with subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE) as editor, Wire() as wire:
         wire.start(options=NO_LLVM, processId=editor.pid)
