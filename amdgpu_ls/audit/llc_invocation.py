@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 
 from amdgpu_ls.llvm.codegen.transforms import resume_flags
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
-from amdgpu_ls.llvm.invoke import PASS_FLAGS, chooses_passes, codegen_flags, prints_mir, run_llvm
+from amdgpu_ls.llvm.invoke import chooses_passes, codegen_flags, prints_mir, run_llvm
 from amdgpu_ls.llvm.programs.process import Outcome
 from amdgpu_ls.llvm.programs.toolchain import Llvm
+from amdgpu_ls.model.allowed_flags import PASS_FLAGS
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.stage import Stage, pipeline_passes, stage_after, stage_before
 from amdgpu_ls.syntax.section import Language

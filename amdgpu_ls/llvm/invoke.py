@@ -9,13 +9,11 @@ from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.llvm.inputs.respelling import with_old_spellings, with_overrides, with_printing_undone
 from amdgpu_ls.llvm.programs.process import Cancellation, Limits, Outcome
 from amdgpu_ls.llvm.programs.toolchain import Llvm, Tool
+from amdgpu_ls.model.allowed_flags import PASS_FLAGS
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.section import Language
 
-PASS_FLAGS = frozenset({"run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"})
-"""The names of the flags that say which passes run."""
-
-_UNKNOWN_FLAG = re.compile(r"Unknown command line argument '([^']*)'")
+UNKNOWN_FLAG = re.compile(r"Unknown command line argument '([^']*)'")
 _COMPILE_SECONDS = 30
 _COMPILED_BYTES_A_SECOND = 10_000
 
@@ -59,7 +57,7 @@ def run_text(
     """A RUN line's flags that this LLVM does not know are left out: many exist only in some builds."""
     while True:
         outcome = llvm.run(tool, flags, text, limits=limits, cancellation=cancellation)
-        unknown = set(_UNKNOWN_FLAG.findall(outcome.stderr[:10_000])) if not outcome.ok else set()
+        unknown = set(UNKNOWN_FLAG.findall(outcome.stderr[:10_000])) if not outcome.ok else set()
         droppable = unknown.intersection(tuning_flags(configuration), flags)
         if not droppable:
             return outcome

@@ -58,7 +58,8 @@ _WORDS = """
     denormal-fp-math denormal-fp-math-f32 data-layout misched misched-prera-direction misched-postra-direction
     regalloc sgpr-regalloc vgpr-regalloc wwm-regalloc amdgpu-atomic-optimizer-strategy
     amdgpu-lower-module-lds-strategy amdgpu-sched-strategy"""
-_PASS_LISTS = "run-pass passes start-before start-after stop-before stop-after"
+PASS_FLAGS = frozenset({"run-pass", "passes", "start-before", "start-after", "stop-before", "stop-after"})
+"""The names of the flags that say which passes run."""
 
 # Beside the code generator's own. Left out on purpose: `dot-*`, `view-*`, profilers and coverage, which
 # write files, read them or start a viewer.
@@ -92,7 +93,7 @@ _VALUE_CHECKS = {
     **_checks(_NUMBERS, r"-?\d{1,19}(?:\.\d{1,9})?"),
     **_checks(_WORDS, r"\w[-\w.:,]{0,200}"),
     **_checks("mattr", r"[-+\w.,]{0,4000}"),
-    **dict.fromkeys(_PASS_LISTS.split(), _are_known_passes),
+    **dict.fromkeys(PASS_FLAGS, _are_known_passes),
 }
 
 

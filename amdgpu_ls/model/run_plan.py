@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from amdgpu_ls.model.allowed_flags import is_allowed
+from amdgpu_ls.model.allowed_flags import PASS_FLAGS, is_allowed
 from amdgpu_ls.model.invocation import Flag, flags_of
 from amdgpu_ls.syntax.filecheck import is_filecheck, options_of
 from amdgpu_ls.syntax.run_lines import RunLine
@@ -48,6 +48,7 @@ class Step(NamedTuple):
     expects_failure: bool = False
     left_out: tuple[str, ...] = ()
     """Flags that a file may not pass."""
+    expects_crash: bool = False
 
 
 def plan(runs: Sequence[RunLine], index: int) -> list[Step]:
@@ -91,6 +92,8 @@ def _compile(command: Command) -> Step:
     flags = list(flags_of(command))
     if Flag("filetype", "obj") in flags:
         raise NotRunnableError("it writes an object file")
+    if passes := next((flag for flag in flags if _names_passes(flag) and not _may_pass(flag)), None):
+        raise NotRunnableError(f"it tests `{passes}`, which a file may not pass to LLVM")
     target = next((flag.value for flag in flags if flag.name == "o"), PIPE)
     named = [word for word in command.arguments[1:] if word != target and _is_text(word)]
     flags = [flag for flag in flags if flag.name not in ("", "o")]
@@ -103,6 +106,7 @@ def _compile(command: Command) -> Step:
         command.output if command.errors == WITH_OUTPUT and _is_text(command.output) else command.errors,
         command.expects_failure,
         tuple(flag.name if flag.name[0] == "@" else f"-{flag.name}" for flag in flags if not _may_pass(flag)),
+        command.expects_crash,
     )
 
 
@@ -123,7 +127,13 @@ def _check(command: Command) -> Step:
         _input(given or command.input, command),
         expects_failure=command.expects_failure,
         left_out=tuple(f"-{name}" for name, _ in others if name not in _FILECHECK_OPTIONS),
+        expects_crash=command.expects_crash,
     )
+
+
+def _names_passes(flag: Flag) -> bool:
+    """opt also takes a pass as a flag of its own, as in `-structurizecfg`."""
+    return flag.name in PASS_FLAGS or (not flag.value and is_allowed("passes", flag.name))
 
 
 def _may_pass(flag: Flag) -> bool:

@@ -6,6 +6,8 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcException
 
+from amdgpu_ls.server.markup import plain_message
+
 _LATE = ("Cancel notification for unknown", "Received response to unknown")
 
 
@@ -15,7 +17,10 @@ def verbatim(**fields: object) -> Any:
 
 
 class Refusal(JsonRpcException):
-    """An error that is an ordinary answer, with one of LSP's own codes."""
+    """An error that is an ordinary answer, with one of LSP's own codes. Editors show it as it is."""
+
+    def __init__(self, message: str, code: int | None = None) -> None:
+        super().__init__(plain_message(message), code)
 
 
 def _is_fault(record: logging.LogRecord) -> bool:

@@ -9,7 +9,7 @@ from lsprotocol import types
 from pygls.lsp.server import LanguageServer
 from pygls.uris import to_fs_path
 
-from amdgpu_ls.server.markup import unlinked
+from amdgpu_ls.server.markup import plain_message
 from amdgpu_ls.workspace.documents.document import Document
 
 NAME = "amdgpu-ls"
@@ -52,7 +52,7 @@ class Connection(LanguageServer):
     async def ask(self, question: str, choices: Iterable[str]) -> str | None:
         """None if the user chooses none."""
         items = [types.MessageActionItem(choice) for choice in choices]
-        params = types.ShowMessageRequestParams(types.MessageType.Info, question, items)
+        params = types.ShowMessageRequestParams(types.MessageType.Info, plain_message(question), items)
         answer = await self.window_show_message_request_async(params)
         return answer.title if answer else None
 
@@ -75,4 +75,4 @@ class Connection(LanguageServer):
         self._show_message(types.MessageType.Warning, message)
 
     def _show_message(self, kind: types.MessageType, message: str) -> None:
-        self.window_show_message(types.ShowMessageParams(kind, f"{NAME}: {unlinked(message)}"))
+        self.window_show_message(types.ShowMessageParams(kind, f"{NAME}: {plain_message(message)}"))

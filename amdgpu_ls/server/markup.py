@@ -7,6 +7,7 @@ from lsprotocol import types
 from amdgpu_ls.ide.prose import LineLink, Listing, Paragraph, Piece, Quoted, Strong, Table
 
 _SPECIAL = re.compile(r"[\\`*\[\]<>&|~#!$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)|(?<=www)\.")
+_QUOTED = re.compile(r"`([^`\n]*)`")
 _BACKTICKS = re.compile(r"`+")
 
 
@@ -21,9 +22,12 @@ def markup(
     return types.MarkupContent(types.MarkupKind.Markdown, text)
 
 
-def unlinked(message: str) -> str:
-    """VS Code makes `[words](command:…)` a link even in a plain message, which may quote a file's names."""
-    return message.replace("](", "] (")
+def plain_message(message: str) -> str:
+    """For a toast and the like, which shows backticks as they are.
+
+    VS Code makes `[words](command:…)` a link even there, and a message may quote a file's names.
+    """
+    return _QUOTED.sub(r"'\1'", message).replace("](", "] (")
 
 
 def _plain(paragraph: Paragraph) -> str:

@@ -1,6 +1,7 @@
 """Makes previews, and keeps the open ones in step with their sources."""
 
 import asyncio
+import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from functools import partial
@@ -13,7 +14,7 @@ from amdgpu_ls.passes.registry import built_in_passes
 from amdgpu_ls.server.progress import compiling
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.uris import file_name
-from amdgpu_ls.server.viewer import Page, is_left
+from amdgpu_ls.server.viewer import ENDED, Page, as_comment, is_left
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import function_name_at
 from amdgpu_ls.workspace.previews.compilation import Compilation
@@ -25,10 +26,13 @@ from amdgpu_ls.workspace.previews.view import View
 PREVIEW = "amdgpu-ls.preview"
 APPLY_PREVIEW = "amdgpu-ls.applyPreview"
 
+_SOURCE_CLOSED = "This preview is stale until its source is open again."
 _PAUSE_SECONDS = 0.15
 _WATCH_SECONDS = 1.0
 # An editor says nothing when it closes a page in a language that is not ours, so only the newest follow.
 _MOST_FOLLOWING = 12
+
+_log = logging.getLogger(__name__)
 
 
 def preview_command(title: str, request: Request) -> types.Command:
@@ -51,7 +55,7 @@ class _Preview:
 class Previews:
     def __init__(self, server: Server) -> None:
         self._server = server
-        self._previews: dict[int, _Preview] = {}
+        self._previews: dict[str, _Preview] = {}
 
     async def open(self, request: Request) -> str | None:
         """The preview's URI. None once the user has been told why there is none."""
@@ -74,18 +78,27 @@ class Previews:
         if view.edits is not None and not view.edits:
             self._server.inform(view.notes[0][1])
             return None
-        page = self._server.viewer.show(request, file_name(request.uri), view, request.uri)
-        self._forget(page.number)
-        self._previews[page.number] = preview = _Preview(request, make, page)
+        page = self._server.viewer.show(request, file_name(request.uri), view, request.uri, follows=True)
+        self._forget(page.id)
+        self._previews[page.id] = preview = _Preview(request, make, page)
         if len(self._previews) > _MOST_FOLLOWING:
-            self._end(next(iter(self._previews.values())), "Newer previews have taken this one's place.")
+            oldest = next(iter(self._previews.values())).page
+            self._forget(oldest.id)
+            self._server.viewer.mark_stale(oldest, ENDED)
         self._schedule(preview, is_stale=document.version != version)
         return page.uri
 
     async def apply(self, uri: str) -> bool:
         preview = self._at(uri)
-        view = await preview.make() if preview and preview.page.view.edits is not None else None
-        if not preview or not view or not view.edits:
+        if not preview or preview.request.uri not in self._server.documents:
+            self._server.warn("this preview is stale, so nothing was applied; open it again")
+            return False
+        try:
+            view = await preview.make() if preview.page.view.edits is not None else None
+        except TransformError as error:
+            self._server.warn(f"nothing was applied: {error}")
+            return False
+        if not view or not view.edits:
             self._server.inform("this preview has nothing to apply")
             return False
         if view.text != preview.page.view.text:
@@ -113,6 +126,8 @@ class Previews:
         for preview in self._previews.values():
             if preview.request.uri == document.name:
                 preview.stop()
+                if document.name not in self._server.documents:  # or else another takes its place
+                    self._server.viewer.mark_stale(preview.page, _SOURCE_CLOSED)
 
     def _maker(self, document: Document, request: Request) -> Callable[[], Awaitable[View]]:
         """An editor may close the source and open it again, so each run looks it up."""
@@ -152,22 +167,21 @@ class Previews:
             self._show_instead(preview, "Cancelled. The next edit starts it again.")
         except TransformError as error:
             self._show_instead(preview, f"No preview: {error}")
+        except Exception as error:
+            _log.exception("a preview could not be made")
+            self._show_instead(preview, f"No preview, through a bug in amdgpu-ls: {error!r}")
 
     def _show_instead(self, preview: _Preview, message: str) -> None:
         """A stale result is never left standing."""
         old = preview.page.view
-        text = f"{'#' if old.suffix == '.mir' else ';'} {message}\n"
+        text = as_comment(message, preview.page.uri)
         left = None if old.left is None else text
         self._server.viewer.update(preview.page, old._replace(text=text, left=left, alone=None, notes=()))
 
-    def _end(self, preview: _Preview, message: str) -> None:
-        self._forget(preview.page.number)
-        self._show_instead(preview, message)
-
-    def _forget(self, number: int) -> None:
-        if preview := self._previews.pop(number, None):
+    def _forget(self, page_id: str) -> None:
+        if preview := self._previews.pop(page_id, None):
             preview.stop()
 
     def _at(self, uri: str) -> _Preview | None:
         page = self._server.viewer.page_at(uri)
-        return self._previews.get(page.number) if page else None
+        return self._previews.get(page.id) if page else None

@@ -10,7 +10,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
 from amdgpu_ls.llvm.programs.process import Cancellation
-from amdgpu_ls.server.markup import unlinked
+from amdgpu_ls.server.markup import plain_message
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
 from amdgpu_ls.workspace.previews.compilation import Compilation
@@ -50,7 +50,7 @@ async def _show(server: Server, title: str, cancellation: Cancellation) -> None:
         await progress.create_async(token)
     except JsonRpcException:
         return
-    progress.begin(token, types.WorkDoneProgressBegin(unlinked(title), cancellable=True))
+    progress.begin(token, types.WorkDoneProgressBegin(plain_message(title), cancellable=True))
     progress.tokens[token].add_done_callback(lambda _: cancellation.cancel())
     try:
         await asyncio.Event().wait()

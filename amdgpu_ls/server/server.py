@@ -61,6 +61,14 @@ class Server(Connection):
         for listener in self.on_changed:
             listener(document)
 
+    def reconfigured(self, document: Document) -> None:
+        """Its text is the same, but its settings, its configuration or its LLVM are not."""
+        document.epoch += 1
+        document.test_failures.clear()
+        self.changed(document)
+        self.refresh_hints()
+        self.refresh_lenses()
+
     def document(self, uri: str) -> Document:
         if uri not in self.documents:
             raise JsonRpcInvalidParams(f"{uri} is not open")

@@ -8,7 +8,8 @@ from collections.abc import Hashable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import count
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from secrets import token_hex
 from urllib.parse import unquote
 
 from lsprotocol import types
@@ -16,12 +17,14 @@ from lsprotocol import types
 from amdgpu_ls.llvm.programs.reaper import guarded
 from amdgpu_ls.server.connection import Connection
 from amdgpu_ls.server.uris import SCHEME
-from amdgpu_ls.text.diff import first_difference
+from amdgpu_ls.workspace.previews.first_change import opening_line
 from amdgpu_ls.workspace.previews.view import View
 
 SHOW_DIFF = "amdgpu-ls/showDiff"
+RETITLE_DIFF = "amdgpu-ls/retitleDiff"
+ENDED = "This preview is stale: the server has restarted, or newer ones took its place. Open it again."
 _FOLDER_PREFIX = "amdgpu-ls-preview-"
-_PLACE = re.compile(rf"(?:^{SCHEME}:|/{_FOLDER_PREFIX}\w+)(?:/apply)?/(\d+)/(before/)?[^/]*$")
+_PLACE = re.compile(rf"(?:^{SCHEME}:|/{_FOLDER_PREFIX}\w+)(?:/apply)?/((?:\w+-)?\d+)/(before/)?[^/]*$")
 _MOST_PAGES = 100
 _LONGEST_NAME = 80
 _READ_ONLY = 0o444
@@ -29,9 +32,13 @@ _READ_ONLY = 0o444
 
 @dataclass
 class Page:
-    number: int
-    stem: str
+    id: str
+    name: str
+    """Of its source."""
     view: View
+    source_uri: str = ""
+    is_snapshot: bool = False
+    """It was made once, and goes stale when its source changes."""
     uri: str = ""
     left_uri: str = ""
     texts: dict[str, str] = field(default_factory=dict)
@@ -47,7 +54,8 @@ class Viewer:
     def __init__(self, server: Connection) -> None:
         self._server = server
         self._pages: OrderedDict[Hashable, Page] = OrderedDict()
-        self._numbers = count(1)
+        run = token_hex(4)  # an editor keeps pages open across a restart, and none may pass for a new one
+        self._ids = (f"{run}-{number}" for number in count(1))
         self._folder: Path | None = None
         self._files: dict[str, Path] = {}
         self._cleanup = ExitStack()
@@ -60,16 +68,19 @@ class Viewer:
     def shows_diffs(self) -> bool:
         return self._server.client_understands("showDiff")
 
-    def show(self, key: Hashable, name: str, view: View, source_uri: str = "") -> Page:
-        """One key is one page. A view with `edits` needs the URI of the document that they change."""
-        page = self._pages.get(key) or Page(next(self._numbers), _stem(name, view.title), view)
+    def show(
+        self, key: Hashable, name: str, view: View, source_uri: str = "", *, follows: bool = False
+    ) -> Page:
+        """One key is one page. It `follows` its source if the caller keeps it up to date."""
+        page = self._pages.get(key) or Page(next(self._ids), name, view, source_uri)
+        page.view, page.is_snapshot = view, not follows
         self._pages[key] = page
         self._pages.move_to_end(key)
         if len(self._pages) > _MOST_PAGES:
-            self._pages.popitem(last=False)
+            self.mark_stale(self._pages.popitem(last=False)[1], ENDED)
         page.uri = page.left_uri = ""
         self.update(page, view)
-        line = first_difference(view.left or view.text, page.texts[page.uri]) if view.alone is None else 0
+        line = opening_line(view) if self.shows_diffs or view.alone is None else 0
         if self.shows_diffs and view.left is not None:
             sides = {"left": page.left_uri or source_uri, "right": page.uri}
             details = {"title": f"{name}: {view.title}", "line": line, "canApply": view.edits is not None}
@@ -80,24 +91,45 @@ class Viewer:
 
     def update(self, page: Page, view: View) -> None:
         """The page keeps its URIs."""
-        page.view = view
+        if self.shows_diffs and page.left_uri and view.title != page.view.title:
+            self._server.protocol.notify(
+                RETITLE_DIFF, {"right": page.uri, "title": f"{page.name}: {view.title}"}
+            )
+        page.view, stem = view, _stem(page.name, view.title)
         suffix, text = view.alone if view.alone and not self.shows_diffs else (view.suffix, view.text)
         area = "apply/" if view.edits is not None else ""
-        page.uri = page.uri or self._uri(f"{area}{page.number}/{page.stem}{suffix}")
+        page.uri = page.uri or self._uri(f"{area}{page.id}/{stem}{suffix}")
         self._store(page, page.uri, text)
         if self.shows_diffs and view.left is not None and view.edits is None:
             left_suffix = ".ll" if view.left.startswith("define") else suffix
-            page.left_uri = page.left_uri or self._uri(f"{page.number}/before/{page.stem}{left_suffix}")
+            page.left_uri = page.left_uri or self._uri(f"{page.id}/before/{stem}{left_suffix}")
             self._store(page, page.left_uri, view.left)
+
+    def mark_stale(self, page: Page, message: str) -> None:
+        """It stays readable, below the message, until the next update."""
+        page.view = page.view._replace(notes=())
+        line = as_comment(message, page.uri)
+        self._store(page, page.uri, line + page.texts[page.uri].removeprefix(line))
+
+    def outdate_snapshots(self, source_uri: str) -> None:
+        for page in self._pages.values():
+            if page.is_snapshot and page.source_uri == source_uri:
+                page.is_snapshot = False
+                self.mark_stale(
+                    page, "This is stale: its source or the settings have changed. Open it again."
+                )
 
     def page_at(self, uri: str) -> Page | None:
         """Editors spell a URI in their own way."""
         place = _PLACE.search(unquote(uri))
-        return next((page for page in self._pages.values() if place and page.number == int(place[1])), None)
+        return next((page for page in self._pages.values() if place and page.id == place[1]), None)
 
-    def text_at(self, uri: str) -> str | None:
+    def text_at(self, uri: str) -> str:
         page = self.page_at(uri)
-        return page.texts.get(page.left_uri if is_left(uri) else page.uri) if page else None
+        text = page.texts.get(page.left_uri if is_left(uri) else page.uri) if page else None
+        if text is not None:
+            return text
+        return "" if is_left(uri) else as_comment(ENDED, uri)
 
     def close(self) -> None:
         self._cleanup.close()
@@ -126,8 +158,15 @@ def is_left(uri: str) -> bool:
     return bool(place and place[2])
 
 
+def as_comment(message: str, uri: str) -> str:
+    """A line for the page at `uri`."""
+    sign = ";" if PurePosixPath(uri).suffix in (".ll", ".s") else "#"
+    return f"{sign} {' '.join(message.splitlines())}\n"
+
+
 def _stem(name: str, title: str) -> str:
-    words = re.sub(r"[^\w.-]+", "-", f"{Path(name).stem}.{title}", flags=re.ASCII)
+    """Without what follows a colon in the title, which may change while the URI stays."""
+    words = re.sub(r"[^\w.-]+", "-", f"{Path(name).stem}.{title.partition(': ')[0]}", flags=re.ASCII)
     return words[:_LONGEST_NAME].strip(".-") or "preview"
 
 

@@ -28,6 +28,8 @@ class Command(NamedTuple):
     """The file after `>`."""
     errors: str = ""
     """The file after `2>`, or `&1`."""
+    expects_crash: bool = False
+    """It stands under `not --crash`. Plain `not` takes no crash for a failure."""
 
     @property
     def program(self) -> str:
@@ -48,7 +50,10 @@ def commands_in(text: str) -> Iterator[Command]:
             arguments, negated = _unwrapped(words)
             if arguments:
                 errors = "&1" if token[0] == "|&" else files.get("2>", "")
-                yield Command(arguments, negated, piped, files.get("<", ""), files.get(">", ""), errors)
+                crashes = negated and "--crash" in words[: -len(arguments)]
+                yield Command(
+                    arguments, negated, piped, files.get("<", ""), files.get(">", ""), errors, crashes
+                )
             words, files, piped, redirection = [], {}, token[0] in ("|", "|&"), ""
         elif redirection:
             files[redirection], redirection = _unquoted(token[0]), ""

@@ -5,7 +5,6 @@ import re
 import shlex
 
 import pytest
-from lsprotocol import types
 
 from tests.audit.files import case, found_in
 from tests.support.commands import cli, cli_json, llvm_tool
@@ -120,9 +119,9 @@ async def run_action(user, file, needle, title):
 
 
 @pytest.mark.asyncio
-async def test_in_an_editor():
+async def test_in_an_editor(tmp_path):
     async with previewer("diffs", llvm="auto") as user:
-        file = user.editor.open(unmarked(case("permlane-sunk.ll")))
+        file = user.editor.open(unmarked(case("permlane-sunk.ll")), uri=(tmp_path / "a.ll").as_uri())
         (found,) = await file.diagnostics(until=bool)
         assert (found.code, found.range.start.line) == ("cross-lane-op-moved", 4)
 
@@ -132,12 +131,14 @@ async def test_in_an_editor():
         assert before.index("V_PERMLANE64") < before.index("SI_IF")
         assert after.index("V_PERMLANE64") > after.index("SI_IF")
 
+        (tmp_path / "a.5.machine-sink.mir").write_text("mine")
         saved = await run_action(user, file, "%other", "Save a reproducer")
-        create, write = user.edits[0].edit.document_changes
-        assert (type(create), create.uri) == (types.CreateFile, saved["uri"])
-        assert "-run-pass=machine-sink" in write.edits[0].new_text
+        assert saved["uri"] == (tmp_path / "a.5.machine-sink-2.mir").as_uri()
+        assert "-run-pass=machine-sink" in await user.read(saved["uri"])
+        assert (tmp_path / "a.5.machine-sink.mir").read_text() == "mine"
 
         file.replace("-mcpu=gfx1100", "")
+        assert "stale" in (await user.until_it_has(user.diffs[0].right, "stale")).splitlines()[0]
         assert await file.diagnostics(until=lambda found: not found) == []
         assert [each["code"] for each in await run_action(user, file, "%low", "Audit this function")] == [
             "llvm"

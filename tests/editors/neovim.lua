@@ -15,7 +15,7 @@ local function open(name, code)
 end
 
 local function fix_and_save()
-  vim.lsp.buf.code_action { apply = true, context = { only = { "quickfix" } } }
+  vim.lsp.buf.code_action { apply = true, filter = function(action) return action.kind == "quickfix" end }
   wait_for("the fix", function() return vim.bo.modified and #vim.diagnostic.get(0) == 0 end)
   vim.cmd.write()
 end

@@ -165,3 +165,59 @@ async def test_long_work_can_be_cancelled_and_a_rebuilt_llvm_is_followed(tmp_pat
         assert await user.read(uri) == "old\n"
         llc.rebuild("echo new")
         await user.until_it_has(uri, "new")
+
+
+async def test_a_findings_quick_fix_menu_has_its_preview_and_its_ignore_comment(editor):
+    actions = await editor.open(NARROW_BALLOT).actions("ballot.i32", only=["quickfix"])
+    assert [each.title.split()[0] for each in actions[1:]] == ["Preview:", "Ignore"]
+    assert all(each.kind.startswith("quickfix") for each in actions)
+    assert [bool(each.is_preferred) for each in actions[1:]] == [False, False]
+
+
+async def test_a_preview_of_an_earlier_server_is_stale_and_edits_nothing():
+    async with previewer("diffs") as user:
+        old = await user.choose(user.editor.open(NARROW_BALLOT), "ballot.i32", "Preview: ")
+    async with previewer("diffs") as user:
+        new = await user.choose(user.editor.open(NARROW_BALLOT), "ballot.i32", "Preview: ")
+        assert new != old
+        assert "stale" in await user.read(old)
+        assert not await user.execute("amdgpu-ls.applyPreview", old)
+        assert "stale" in user.messages[-1].message
+        assert not user.edits
+
+
+async def test_a_preview_is_stale_while_its_source_is_closed():
+    async with previewer("virtual") as user:
+        file = user.editor.open(SHADERS)
+        uri = await user.choose(file, "%sum", "Preview whole-quad-mode")
+        file.close()
+        assert "S_WQM_B64" in await user.until_it_has(uri, "stale")
+        assert not await user.execute("amdgpu-ls.applyPreview", uri)
+        user.editor.open(SHADERS.replace("11", "33"), uri=file.uri)
+        assert "stale" not in await user.until_it_has(uri, "33")
+
+        request = {"uri": file.uri, "kind": "passes", "passes": "whole-quad-mode", "function": "frist"}
+        await user.execute("amdgpu-ls.preview", request)
+        assert user.messages[-1].message.endswith("there is no function 'frist'; did you mean 'first'?")
+
+
+@pytest.mark.llvm
+async def test_a_preview_of_mir_opens_at_its_first_changed_instruction():
+    async with previewer("diffs", "auto") as user:
+        uri = await user.choose(user.editor.open(SHADERS), "%sum", "Preview si-wqm")
+        assert "$exec" in (await user.read(uri)).split("\n")[user.diffs[0].line]
+
+
+@pytest.mark.llvm
+async def test_compare_offers_every_processor_nearest_first_and_its_title_follows():
+    async with previewer("diffs", "auto") as user:
+        file = user.editor.open(LOOP.replace("gfx900", "gfx942"))
+        user.choice = "gfx90a"
+        uri = await user.choose(file, "%same", "Compare")
+        assert set(user.offered[:2]) == {"gfx950", "gfx90a"}
+        assert {"gfx803", "gfx1030", "gfx1201"} < set(user.offered)
+        assert "gfx942" not in user.offered
+        assert user.diffs[0].title.endswith("assembly: gfx942 ↔ gfx90a")
+        file.replace("gfx942", "gfx1100")
+        (renamed,) = await eventually(lambda: user.titles)
+        assert (renamed.right, renamed.title) == (uri, user.diffs[0].title.replace("gfx942", "gfx1100"))

@@ -10,7 +10,7 @@ from lsprotocol import types
 from pytest_lsp import client_capabilities
 
 from tests.server.lenses import click, execute, lenses, titles
-from tests.support.editor import start_editor
+from tests.support.editor import eventually, start_editor
 from tests.support.snippets import mir
 
 LLC = "llc -mtriple=amdgcn -mcpu=gfx900"
@@ -66,6 +66,14 @@ async def test_pipes_temporary_files_and_expected_errors(compiling, text):
         (f"not {LLC} < %s | FileCheck %s", "expects it to fail"),
         (f"{LLC} < %s | FileCheck -check-prefixes=CHECK,OTHER %s", "no check strings found"),
         (f"{LLC} < %s | FileCheck -implicit-check-not=.text %s", "excluded string found"),
+        (f"not --crash {LLC} < %s | FileCheck %s", "llc succeeded, but the RUN line expects it to crash"),
+        (f"not --crash {LLC} -x=mir < %s", "llc failed, but the RUN line expects it to crash"),
+        ("opt -S -structurizecfg %s | FileCheck %s", "no result, as it tests `-structurizecfg`"),
+        ("opt -S -passes=dot-cfg %s", "no result, as it tests `-passes=dot-cfg`"),
+        (
+            f"{LLC} -time-passes < %s | FileCheck -implicit-check-not=.text %s",
+            "no result, as it fails without -time-passes",
+        ),
         (f"sed s/a/b/ %s | {LLC} | FileCheck %s", "it uses `sed`"),
     ],
 )
@@ -93,6 +101,41 @@ async def test_a_run_line_writes_no_file_and_chooses_no_program(compiling, tmp_p
     run = run.replace("MARK", str(mark)).replace("FOLDER", str(tmp_path))
     await click(compiling.open(f"; RUN: {run}\n{CODE}"), "runCheck")
     assert not mark.exists()
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize(("wrapper", "passes"), [("not --crash", True), ("not", False)])
+async def test_a_crash_is_what_only_not_crash_expects(compiling, wrapper, passes):
+    text = mir("$sgpr0 = S_MOV_B32 $vgpr0\nS_ENDPGM 0").split("\n", 1)[1]
+    file = compiling.open(f"# RUN: {wrapper} {LLC} -run-pass=none %s -o -\n{text}")
+    assert (await click(file, "runCheck"))["passed"] == passes
+
+
+@pytest.mark.llvm
+async def test_results_of_one_llvm_do_not_stand_for_another():
+    refreshes = []
+
+    def prepare(client):
+        client.protocol.fm.features[types.WORKSPACE_CODE_LENS_REFRESH] = refreshes.append
+
+    async def choose(llvm):
+        refreshes.clear()
+        editor.client.workspace_did_change_configuration(types.DidChangeConfigurationParams({"llvm": llvm}))
+        await eventually(lambda: refreshes)
+
+    capabilities = client_capabilities("visual-studio-code")
+    async with start_editor({"llvm": "auto", "audit": False}, capabilities, prepare) as editor:
+        file = editor.open(f"; RUN: {LLC} < %s | FileCheck %s\n{CODE}")
+        await click(file, "runCheck")
+        await click(file, "resources")
+        assert await titles(file, "runCheck") == ["Run: passed"]
+        await choose("embedded")
+        assert await titles(file, "runCheck") == ["Run"]
+        assert await titles(file, "resources") == ["Registers and occupancy: compiling…"]
+        await choose("none")
+        assert await titles(file, "runCheck") == []
+        await choose("auto")
+        assert await titles(file, "runCheck") == ["Run"]
 
 
 def executable(path, code):

@@ -88,8 +88,10 @@ class File:
         whole = types.Range(types.Position(0, 0), types.Position(len(self.buffer.lines), 0))
         return await self.client.text_document_inlay_hint_async(types.InlayHintParams(self.id, whole))
 
-    async def actions(self, needle, nth=0):
-        params = types.CodeActionParams(self.id, self.range_of(needle, nth), types.CodeActionContext([]))
+    async def actions(self, needle, nth=0, only=None):
+        params = types.CodeActionParams(
+            self.id, self.range_of(needle, nth), types.CodeActionContext([], only)
+        )
         return await self.client.text_document_code_action_async(params)
 
     def close(self):

@@ -15,7 +15,7 @@ class Previewer:
     def __init__(self):
         self.editor = None
         self.shown, self.diffs, self.refreshed, self.edits, self.progress = [], [], [], [], []
-        self.messages, self.registered = [], []
+        self.messages, self.registered, self.titles, self.offered = [], [], [], []
         self.choice = None
 
     def prepare(self, client):
@@ -26,16 +26,19 @@ class Previewer:
             {
                 types.WINDOW_SHOW_DOCUMENT: taking(self.shown, types.ShowDocumentResult(True)),
                 types.WINDOW_SHOW_MESSAGE: taking(self.messages),
-                types.WINDOW_SHOW_MESSAGE_REQUEST: lambda params: next(
-                    item for item in params.actions if item.title == self.choice
-                ),
+                types.WINDOW_SHOW_MESSAGE_REQUEST: self.choose_among,
                 types.WORKSPACE_APPLY_EDIT: taking(self.edits, types.ApplyWorkspaceEditResult(True)),
                 types.WORKSPACE_TEXT_DOCUMENT_CONTENT_REFRESH: taking(self.refreshed),
                 types.CLIENT_REGISTER_CAPABILITY: taking(self.registered),
                 types.PROGRESS: taking(self.progress),
                 "amdgpu-ls/showDiff": taking(self.diffs),
+                "amdgpu-ls/retitleDiff": taking(self.titles),
             }
         )
+
+    def choose_among(self, params):
+        self.offered = [item.title for item in params.actions]
+        return params.actions[self.offered.index(self.choice)]
 
     async def execute(self, command, *arguments):
         params = types.ExecuteCommandParams(command, list(arguments))

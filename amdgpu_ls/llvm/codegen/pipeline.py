@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from amdgpu_ls.llvm.codegen.pass_plan import PIECEWISE_TITLES, PassPlan, pass_plan
+from amdgpu_ls.llvm.codegen.renumbering import numbered_like
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
 from amdgpu_ls.llvm.programs.failures import Failure, failure_in
@@ -26,6 +27,7 @@ class Step(NamedTuple):
     title: str
     """Such as `SI Whole Quad Mode`."""
     before: str
+    """IR has the numbers that `text` has for the same values and metadata."""
     text: str
     """The function afterwards: IR, or LLVM's dump of machine code, which is not MIR."""
 
@@ -117,11 +119,17 @@ def _steps(dumps: Iterator[_Dump], plan: PassPlan, seen: Counter[str]) -> tuple[
                 current = current or text
                 continue
             title = PIECEWISE_TITLES[argument]
-        step = Step(argument, seen[argument], title, current, text or current)
+        text = text or current
+        before = current if is_dump(text) else numbered_like(current, text)
+        step = Step(argument, seen[argument], title, before, text)
         # A loop pass brings an `lcssa` of its own, which `-stop-after` does not count.
         seen[argument] += argument != "lcssa" or "licm" in seen or "licm" not in plan.ir
-        if step.text != current:
+        if _code(before) != _code(text):
             steps.append(step)
-            current = step.text
-        ran[step.name] = current
+        ran[step.name] = current = text
     return steps, ran
+
+
+def _code(text: str) -> str:
+    """A dump's first line has properties such as `NoPHIs`, which a pass sets even if it had no work."""
+    return text.partition("\n")[2] if is_dump(text) else text

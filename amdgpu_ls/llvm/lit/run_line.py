@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from amdgpu_ls.llvm.programs.failures import failure_of
+from amdgpu_ls.llvm.invoke import UNKNOWN_FLAG
+from amdgpu_ls.llvm.programs.failures import failure_of, lacks_target, trouble_of
 from amdgpu_ls.llvm.programs.process import Cancellation, Ending, Outcome, run
 from amdgpu_ls.llvm.programs.reaper import guarded
 from amdgpu_ls.llvm.programs.toolchain import Llvm
@@ -21,6 +22,7 @@ _NOTE_WORDS = {
     "'next' match was here": "it matched",
     "scanning from here": "the search began at",
 }
+_EXPECTED = {"crash": "crash", "fail": "fail without a crash"}
 _LONGEST_QUOTE = 200
 _LONGEST_NAME = 100
 
@@ -34,7 +36,7 @@ class Mismatch(NamedTuple):
 class TestResult(NamedTuple):
     mismatches: Sequence[Mismatch] = ()
     left_out: Sequence[str] = ()
-    """The flags that it was run without."""
+    """The flags without which it passed."""
 
 
 @contextmanager
@@ -61,7 +63,11 @@ def run_steps(
             command = [str(programs[step.tool]), *_arguments(step, path)]
             outcome = run(command, "" if step.names_input else texts[step.input], cancellation=cancellation)
             if mismatches := _judged(llvm, step, outcome, path):
-                return TestResult(mismatches, left_out)
+                if left_out:  # the test may well pass with them
+                    raise NotRunnableError(
+                        f"it fails without {', '.join(left_out)}, which a file may not pass to LLVM"
+                    )
+                return TestResult(mismatches)
             texts |= {PIPE: "", step.output: outcome.stdout}
             if step.errors == WITH_OUTPUT:
                 texts[PIPE] = outcome.stderr + texts[PIPE]
@@ -95,14 +101,28 @@ def _arguments(step: Step, path: Path) -> list[str]:
 
 
 def _judged(llvm: Llvm, step: Step, outcome: Outcome, path: Path) -> list[Mismatch]:
-    has_ended = outcome.ending in (Ending.EXITED, Ending.CRASHED)
-    if has_ended and outcome.ok != step.expects_failure:
+    """Raises `NotRunnableError` where the outcome says nothing about the test."""
+    if trouble := trouble_of(llvm, outcome):
+        raise NotRunnableError(trouble)
+    # Many options exist only in a build with assertions.
+    if step.tool != "FileCheck" and (unknown := UNKNOWN_FLAG.search(outcome.stderr)):
+        raise NotRunnableError(f"{llvm.name} has no option `{unknown[1]}`")
+    did = "crash" if outcome.ending is Ending.CRASHED else "succeed" if outcome.ok else "fail"
+    expected = "crash" if step.expects_crash else "fail" if step.expects_failure else "succeed"
+    if (
+        step.tool != "FileCheck"
+        and expected != "fail"
+        and (lack := lacks_target(llvm, outcome))
+        and did != "succeed"
+    ):
+        raise NotRunnableError(lack)
+    if did == expected:
         return []
-    if outcome.ok:
-        return [Mismatch(None, f"{step.tool} succeeded, but the RUN line expects it to fail")]
+    if expected != "succeed":
+        return [Mismatch(None, f"{step.tool} {did}ed, but the RUN line expects it to {_EXPECTED[expected]}")]
     if step.tool == "FileCheck" and (mismatches := mismatches_in(outcome.stderr, path.name)):
         return mismatches
-    if step.tool == "FileCheck" and has_ended:
+    if step.tool == "FileCheck":
         message = "FileCheck failed: " + outcome.stderr.strip().partition("\n")[0].rpartition("error: ")[2]
     else:
         message = failure_of(llvm, outcome).message

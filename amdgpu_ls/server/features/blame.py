@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
+from pygls.uris import to_fs_path
 
 from amdgpu_ls.llvm.codegen.transforms import TransformError
 from amdgpu_ls.llvm.programs.discovery import NONE
@@ -28,6 +29,7 @@ from amdgpu_ls.workspace.commands.blaming import (
 )
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import function_name_at, name_for_passes_at
+from amdgpu_ls.workspace.files.saving import save_new
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 
 BLAME = "amdgpu-ls.blame"
@@ -49,14 +51,14 @@ def register(server: Server) -> None:
         if first := next((each for each in found if each.pass_name), None):
             sides = first.after or first.before, first.before if first.after else None
             view = View(first.pass_name, ".mir", *sides, alone=(".diff", diff_of(first)))
-            server.viewer.show((BLAME, uri, first.function, first.pass_name), file_name(uri), view)
+            server.viewer.show((BLAME, uri, first.function, first.pass_name), file_name(uri), view, uri)
         return [_summary(each) for each in found]
 
     @server.command(SAVE_REPRODUCER)
     async def on_save(*arguments: Any) -> dict[str, str] | None:
         uri, found = await _blames(server, arguments, reproduce=True)
         if first := next((each for each in found if each.reproducer), None):
-            return {"uri": await _save(server, uri, first)}
+            return {"uri": _save(server, uri, first)}
         if found:
             server.warn("this fault does not show in a file of its own")
         return None
@@ -120,27 +122,22 @@ async def _blames(
     return uri, found
 
 
-async def _save(server: Server, source_uri: str, found: Blame) -> str:
-    """Beside the source, and never over another file. Where the editor cannot do that, it is only shown."""
+def _save(server: Server, source_uri: str, found: Blame) -> str:
+    """Beside the source. Where there is no such place, it is only shown."""
     assert found.reproducer
     text, language = found.reproducer
     name = reproducer_name(PurePosixPath(file_name(source_uri)).stem, found)
-    uri = f"{source_uri.rpartition('/')[0]}/{quote(name)}"
-    operations = server.client_has("workspace.workspace_edit.resource_operations") or ()
-    if types.ResourceOperationKind.Create in operations and uri.startswith("file:"):
-        top = types.Range(types.Position(0, 0), types.Position(0, 0))
-        file = types.OptionalVersionedTextDocumentIdentifier(uri, None)
-        edit = types.WorkspaceEdit(
-            document_changes=[
-                types.CreateFile(uri),
-                types.TextDocumentEdit(file, [types.TextEdit(top, text)]),
-            ]
-        )
-        if await server.apply_edit(edit, name):
+    if source_uri.startswith("file:") and (source := to_fs_path(source_uri)):
+        try:
+            saved = save_new(Path(source).with_name(name), text)
+        except OSError as error:
+            server.warn(f"`{name}` could not be saved, so it is only shown: {error.strerror}")
+        else:
+            uri = f"{source_uri.rpartition('/')[0]}/{quote(saved.name)}"
             server.show_document(uri)
             return uri
-    page = server.viewer.show((SAVE_REPRODUCER, uri), name, View("reproducer", SUFFIXES[language], text))
-    return page.uri
+    view = View("reproducer", SUFFIXES[language], text)
+    return server.viewer.show((SAVE_REPRODUCER, source_uri, name), name, view).uri
 
 
 def _sentence(found: Blame) -> str:

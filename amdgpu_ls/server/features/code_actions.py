@@ -28,7 +28,9 @@ def register(server: Server) -> None:
         span = server.span(document, params.range)
         actions = [*_quick_fixes(server, document, span)]
         actions += [action for source in server.action_sources for action in source(document, span)]
-        wanted = (action for action in actions if _is_wanted(action, params.context))
+        if _is_wanted(types.CodeActionKind.QuickFix, params.context) and params.context.only:
+            _offer_as_quick_fixes(actions)
+        wanted = (action for action in actions if _is_wanted(action.kind, params.context))
         return sorted(wanted, key=lambda action: _KINDS.index(_text(action.kind).partition(".")[0]))
 
 
@@ -40,10 +42,11 @@ def _quick_fixes(server: Server, document: Document, span: Span) -> Iterator[typ
 
     for diagnostic in sorted(document.diagnostics_on(span), key=is_elsewhere):
         if diagnostic.fix:
+            concerns = [lsp_diagnostic(server, document, diagnostic)]
             yield types.CodeAction(
                 diagnostic.fix.title,
                 types.CodeActionKind.QuickFix,
-                diagnostics=[lsp_diagnostic(server, document, diagnostic)],
+                diagnostics=concerns,
                 is_preferred=diagnostic.fix.safety is Safety.SAFE,
                 edit=server.workspace_edit(document, diagnostic.fix_edits()),
             )
@@ -53,13 +56,21 @@ def _quick_fixes(server: Server, document: Document, span: Span) -> Iterator[typ
             )
             title = f"Preview: {diagnostic.fix.title}"
             yield types.CodeAction(
-                title, types.CodeActionKind.RefactorRewrite, command=preview_command(title, request)
+                title, types.CodeActionKind.RefactorRewrite, concerns, command=preview_command(title, request)
             )
 
 
-def _is_wanted(action: types.CodeAction, context: types.CodeActionContext) -> bool:
-    kind = f"{_text(action.kind)}."
-    return not context.only or any(kind.startswith(f"{_text(wanted)}.") for wanted in context.only)
+def _offer_as_quick_fixes(actions: list[types.CodeAction]) -> None:
+    """The menu in a finding's hover asks for that kind alone. All that concerns the finding belongs there."""
+    for action in actions:
+        if action.diagnostics and (kind := _text(action.kind)).startswith("refactor."):
+            action.kind = kind.replace("refactor", "quickfix", 1)
+
+
+def _is_wanted(kind: types.CodeActionKind | str | None, context: types.CodeActionContext) -> bool:
+    return not context.only or any(
+        f"{_text(kind)}.".startswith(f"{_text(wanted)}.") for wanted in context.only
+    )
 
 
 def _text(kind: types.CodeActionKind | str | None) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from amdgpu_ls.llvm.codegen.renumbering import numbered_like
 from amdgpu_ls.model.dump import Printing
 from amdgpu_ls.server.arguments import function_of
 from amdgpu_ls.server.lenses import Lens
@@ -27,7 +28,8 @@ def register(server: Server) -> None:
             server.inform(f"`{section.name}` is the same {printing.label} as {printing.previous.label}")
         else:
             key = DIFF_DUMP, document.name, section.start
-            page = server.viewer.show(key, f"{section.name}.dump", _view(printing.previous, printing))
+            view = _view(printing.previous, printing)
+            page = server.viewer.show(key, f"{section.name}.dump", view, document.name)
             return {"uri": page.uri}
         return None
 
@@ -44,5 +46,6 @@ def _lenses(document: Document, lines: range) -> Iterator[Lens]:
 
 def _view(before: Printing, after: Printing) -> View:
     old, new = before.section.plain_text, after.section.plain_text
+    old = numbered_like(old, new) if after.section.is_ir and before.section.is_ir else old
     alone = ".diff", unified(old, new, before.label, after.label)
     return View(after.label, ".ll" if after.section.is_ir else ".dump", new, old, alone)

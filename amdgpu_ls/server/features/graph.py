@@ -30,7 +30,8 @@ def register(server: Server) -> None:
             server.protocol.notify("amdgpu-ls/showGraph", {"uri": document.name, "line": section.start})
             return None
         view = View("graph", ".dot", as_dot(graph_of(section, document.context(section))))
-        page = server.viewer.show((GRAPH, document.name, section.name), f"{section.name}.dot", view)
+        key = GRAPH, document.name, section.name
+        page = server.viewer.show(key, f"{section.name}.dot", view, document.name)
         return {"uri": page.uri}
 
     def lenses(document: Document, lines: range) -> Iterator[Lens]:

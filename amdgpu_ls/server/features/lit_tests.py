@@ -88,13 +88,15 @@ def _title(verb: str, document: Document, line: int) -> str:
 
 
 async def _test(server: Server, document: Document, line: int, prepare: Callable[[], _Work]) -> _Answer:
-    version, cancellation = document.version, Cancellation()
+    version, epoch, cancellation = document.version, document.epoch, Cancellation()
     try:
         result = await with_progress(
             server, "Running the test", partial(prepare(), cancellation), cancellation
         )
         if not server.is_current(document, version):
             raise NotRunnableError("the file changed while it ran")
+        if document.epoch != epoch:
+            raise NotRunnableError("LLVM or the settings changed while it ran")
     except NotRunnableError as error:
         server.warn(message := f"no result, as {error}")
         return {"passed": False, "message": message}

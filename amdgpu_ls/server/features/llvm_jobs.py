@@ -87,7 +87,7 @@ class _Jobs:
             while background.llvm and background.llvm.is_current:
                 await asyncio.sleep(_WATCH_SECONDS)
             if background.llvm:  # previews and lenses are out of date as well
-                self._server.changed(document)
+                self._server.reconfigured(document)
                 return
 
     def _use(self, document: Document, llvm: Llvm | None, absence: str) -> None:

@@ -8,6 +8,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from amdgpu_ls.llvm.codegen.transforms import TransformError
+from amdgpu_ls.server.markup import plain_message
 from amdgpu_ls.server.previews import preview_command
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.text.span import Span
@@ -34,7 +35,7 @@ def register(server: Server) -> None:
             document = server.document(request.uri)
             edits, reasons = pass_edits(document, request.function, request.passes)
         except (ValueError, TransformError) as error:
-            raise JsonRpcInvalidParams(str(error)) from error
+            raise JsonRpcInvalidParams(plain_message(str(error))) from error
         if not edits:
             server.inform(reasons[0][1])
         action.edit = server.workspace_edit(document, edits)

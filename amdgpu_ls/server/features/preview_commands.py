@@ -12,6 +12,7 @@ from amdgpu_ls.llvm.codegen.transforms import TransformError, for_codegen
 from amdgpu_ls.llvm.programs.discovery import installed_llvms, is_usable
 from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.passes.registry import built_in_passes
+from amdgpu_ls.server.markup import plain_message
 from amdgpu_ls.server.previews import APPLY_PREVIEW, PREVIEW, Previews, preview_command
 from amdgpu_ls.server.progress import compiling
 from amdgpu_ls.server.server import Server
@@ -21,9 +22,7 @@ from amdgpu_ls.workspace.background.with_llvm import llvm_for
 from amdgpu_ls.workspace.documents.functions import function_name_at
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.request import Kind, Request
-
-_COMMON_PROCESSORS = ("gfx942", "gfx1030", "gfx1100", "gfx1200")
-_MOST_PROCESSORS = 4
+from amdgpu_ls.workspace.previews.rivals import other_processors
 
 
 def register(server: Server) -> None:
@@ -63,7 +62,7 @@ def register(server: Server) -> None:
             request = Request(document.name, Kind.STEP, function)
             return answer | await compiling(server, compilation, partial(_tree, request=request))
         except (TransformError, Cancelled) as error:
-            return answer | {"failure": str(error) or "cancelled"}
+            return answer | {"failure": plain_message(str(error)) or "cancelled"}
 
     @server.feature("amdgpu-ls/passes")
     async def on_passes(params: Any) -> list[dict[str, object]]:
@@ -96,23 +95,22 @@ def _tree(compilation: Compilation, request: Request) -> dict[str, object]:
     return {
         "llvm": compilation.llvm.name,
         "steps": steps,
-        "failure": pipeline.failure.message if pipeline.failure else "",
+        "failure": plain_message(pipeline.failure.message) if pipeline.failure else "",
     }
 
 
 async def _completed(server: Server, request: Request) -> Request | None:
     """Asks the user for what the request leaves open."""
     document = server.document(request.uri)
+    if not (function := request.function or function_name_at(document, request.line)):
+        return request
     choices: Callable[[Compilation, Request], dict[str, Request]]
     if request.kind is Kind.STEP and not request.step:
         question, choices = "Which pass?", _steps
     elif request.kind is Kind.COMPARE and not (request.mcpu or request.llvm):
-        processors = [each.target.cpu for each in document.configurations if each.target.cpu]
-        question, choices = "Compare with which?", partial(_rivals, processors=processors)
+        question = "Compare with which processor or LLVM?"
+        choices = partial(_rivals, processors=other_processors(document, function, request.configuration))
     else:
-        return request
-    function = request.function or function_name_at(document, request.line)
-    if not function:
         return request
     try:
         compilation = Compilation.of(document, function, request.configuration)
@@ -136,15 +134,9 @@ def _steps(compilation: Compilation, request: Request) -> dict[str, Request]:
 
 
 def _rivals(compilation: Compilation, request: Request, processors: list[str]) -> dict[str, Request]:
-    """The other LLVMs on the machine, and the file's other processors before some common ones."""
     current = compilation.llvm
     llvms = [llvm for llvm in installed_llvms() if is_usable(llvm) and llvm.version != current.version]
-    others = [
-        cpu
-        for cpu in dict.fromkeys([*processors, *_COMMON_PROCESSORS])
-        if cpu != compilation.configuration.target.cpu
-    ]
     return {
-        **{cpu: replace(request, mcpu=cpu) for cpu in others[:_MOST_PROCESSORS]},
+        **{cpu: replace(request, mcpu=cpu) for cpu in processors},
         **{llvm.name: replace(request, llvm=str(llvm.path)) for llvm in llvms},
     }

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from lsprotocol import types
 
+from amdgpu_ls.server.markup import plain_message
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.uris import SCHEME
 from amdgpu_ls.server.viewer import is_left
@@ -21,10 +22,7 @@ def register(server: Server) -> None:
 
     @server.feature(_CONTENT)
     def on_content(params: types.TextDocumentContentParams) -> types.TextDocumentContentResult:
-        text = server.viewer.text_at(params.uri)
-        return types.TextDocumentContentResult(
-            "This preview has ended. Open it again.\n" if text is None else text
-        )
+        return types.TextDocumentContentResult(server.viewer.text_at(params.uri))
 
     @server.feature(types.SHUTDOWN)
     def on_shutdown(_params: None) -> None:
@@ -35,7 +33,11 @@ def register(server: Server) -> None:
         for line, note in page.view.notes if page else ():
             if line in lines and line < len(document.buffer.lines):
                 end = server.lsp_position(document, Position(line, len(document.buffer.lines[line])))
-                yield types.InlayHint(end, note, padding_left=True)
+                yield types.InlayHint(end, plain_message(note), padding_left=True)
+
+    def outdate(document: Document) -> None:
+        server.viewer.outdate_snapshots(document.name)
 
     server.on_initialized.append(announce)
+    server.on_changed.append(outdate)
     server.hint_sources.append(notes)

@@ -97,6 +97,8 @@ class _Resources:
         for name in list(figures)[:-_MOST_FOLLOWED]:
             del figures[name]
         self._server.refresh_lenses()
+        if epoch != document.epoch:  # it was compiled with what no longer holds
+            self.follow(document)
         return title
 
     def follow(self, document: Document) -> None:

@@ -91,9 +91,7 @@ class _Follower:
         stale = [document for document, (settings, _) in wanted.items() if settings != document.settings]
         for document in stale:
             document.use_settings(wanted[document][0])
-            server.changed(document)
-        if stale:
-            server.refresh_hints()
+            server.reconfigured(document)
 
 
 def document_settings(server: Server, uri: str) -> tuple[Settings, str]:

@@ -26,8 +26,7 @@ def register(server: Server) -> None:
         if all(each.label != params.label for each in document.configurations):
             raise JsonRpcInvalidParams(f"no RUN line has the configuration `{params.label}`")
         document.choose_configuration(params.label)
-        server.changed(document)
-        server.refresh_hints()
+        server.reconfigured(document)
 
     @server.feature("amdgpu-ls/llvms")
     async def on_llvms(_params: Any) -> list[dict[str, str]]:

@@ -56,9 +56,9 @@ def is_saved(document: Document, path: Path) -> bool:
 def record(document: Document, line: int, result: TestResult) -> None:
     run_line = max(line, next((run.line for run in document.script.runs), 0))
     is_expected = line != WHOLE_TEST and document.script.expected_to_fail
-    severity = Severity.INFO if is_expected else Severity.WARNING if result.left_out else Severity.ERROR
+    severity = Severity.INFO if is_expected else Severity.ERROR
     document.test_failures[line] = [
-        _diagnostic(document, mismatch, run_line, severity, _caveat(result)) for mismatch in result.mismatches
+        _diagnostic(document, mismatch, run_line, severity) for mismatch in result.mismatches
     ]
 
 
@@ -70,15 +70,11 @@ def summary(document: Document, line: int, result: TestResult) -> str:
     return f"{what} failed at line {first.span.line + 1}: {first.message}"
 
 
-def _diagnostic(
-    document: Document, mismatch: Mismatch, run_line: int, severity: Severity, caveat: str
-) -> Diagnostic:
+def _diagnostic(document: Document, mismatch: Mismatch, run_line: int, severity: Severity) -> Diagnostic:
     line = run_line if mismatch.line is None else min(mismatch.line, len(document.buffer.lines) - 1)
     related = () if line == run_line else (Related(_comment(document, run_line), "the test is run here"),)
     section = document.source.section_at(line)
-    return Diagnostic(
-        _comment(document, line), FILECHECK, severity, mismatch.message + caveat, related, section, None
-    )
+    return Diagnostic(_comment(document, line), FILECHECK, severity, mismatch.message, related, section, None)
 
 
 def _comment(document: Document, line: int) -> Span:

@@ -47,8 +47,11 @@ def name_for_passes_at(document: Document, line: int) -> str:
 
 
 def function_name_at(document: Document, line: int) -> str:
-    section = document.source.section_at(line)
-    return section.name if section.is_function else ""
+    """Outside any, the file's only one: a kernel is opened with the cursor on its first line."""
+    if (section := document.source.section_at(line)).is_function:
+        return section.name
+    sections = own_functions(document)
+    return sections[0].name if len(sections) == 1 else ""
 
 
 def earliest_stage(

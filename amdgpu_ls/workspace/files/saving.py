@@ -1,4 +1,4 @@
-"""Replaces a file's contents in one step."""
+"""Writes files without losing what they hold."""
 
 import errno
 import os
@@ -6,6 +6,7 @@ import stat
 import sys
 import tempfile
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 
@@ -29,6 +30,18 @@ def replace_contents(name: str, old: bytes, new: bytes) -> None:
         if (last := replaced.read()) != old:  # written between the last look and the rename
             _write(path, last, status, expected=new)
             raise ChangedMeanwhileError
+
+
+def save_new(wanted: Path, text: str) -> Path:
+    """Never over another text: if the name is taken, a number is added to it. Raises OSError."""
+    data, path, numbers = text.encode("utf-8", "replace"), wanted, count(2)
+    while True:
+        with suppress(FileExistsError), path.open("xb") as file:
+            file.write(data)
+            return path
+        if path.is_file() and path.read_bytes() == data:
+            return path
+        path = wanted.with_stem(f"{wanted.stem}-{next(numbers)}")
 
 
 def _write(path: Path, data: bytes, like: os.stat_result, expected: bytes) -> None:

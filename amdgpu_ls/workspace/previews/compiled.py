@@ -2,7 +2,9 @@
 
 from amdgpu_ls.llvm.codegen.pass_names import split_passes
 from amdgpu_ls.llvm.codegen.pipeline import Step, is_dump
-from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
+from amdgpu_ls.llvm.codegen.renumbering import numbered_like
+from amdgpu_ls.llvm.codegen.transforms import Output, TransformError, WrongUseError
+from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.diff import side_by_side, unified
 from amdgpu_ls.workspace.previews.chain import Chain
 from amdgpu_ls.workspace.previews.compilation import Compilation
@@ -32,7 +34,10 @@ def compiled_view(compilation: Compilation, request: Request) -> View:
 def comparison(first: Compilation, second: Compilation, step: str, columns: int) -> View:
     left, right = first.after(step), second.after(step)
     both = side_by_side(left, right, (first.label, second.label), columns)
-    title = f"{step or 'assembly'}: {first.label} ↔ {second.label}"
+    one, other = (first.configuration.label, second.configuration.label)
+    if first.llvm != second.llvm:
+        one, other = (first.llvm.name, second.llvm.name) if one == other else (first.label, second.label)
+    title = f"{step or 'assembly'}: {one} ↔ {other}"
     return View(title, _suffix(right) if step else SUFFIXES[None], right, left, (".txt", both))
 
 
@@ -57,16 +62,21 @@ def _passes(compilation: Compilation, passes: str) -> View:
     output = chain.output
     if output.printed and passes.startswith("print"):
         return View(passes, ".txt", output.printed)
-    before = compilation.unchanged(output.compiled_to)
+    before = _before(compilation, output)
     notes = [*chain.notes, *[f"{passes} changes nothing"] * (before == output.text)]
     return View(passes, SUFFIXES[output.language], output.text, before, notes=[(0, note) for note in notes])
 
 
 def _run_line(compilation: Compilation) -> View:
     output = compilation.run_line()
-    before = compilation.unchanged() if output.language is compilation.snapshot.language else None
+    before = _before(compilation, output) if output.language is compilation.snapshot.language else None
     notes = [(0, note)] if (note := refused_flags_note(compilation)) else []
     return View("RUN line", SUFFIXES[output.language], output.text, before, notes=notes)
+
+
+def _before(compilation: Compilation, output: Output) -> str:
+    before = compilation.unchanged(output.compiled_to)
+    return numbered_like(before, output.text) if output.language is Language.IR else before
 
 
 def _pipeline(compilation: Compilation) -> View:

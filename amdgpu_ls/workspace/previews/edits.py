@@ -1,8 +1,6 @@
 """Previews of quick fixes and built-in passes. They are made on the document's thread."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 
 from amdgpu_ls.llvm.codegen.transforms import WrongUseError
 from amdgpu_ls.memo import analysis
@@ -12,10 +10,11 @@ from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.runner import internal_error
 from amdgpu_ls.syntax.section import Section
-from amdgpu_ls.text.buffer import edited
+from amdgpu_ls.text.buffer import Buffer, edited
 from amdgpu_ls.text.span import Edit, Span
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import functions_of
+from amdgpu_ls.workspace.previews.notes import moved_notes
 from amdgpu_ls.workspace.previews.request import Request
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 
@@ -98,10 +97,6 @@ def _rewrites(context: AnyContext) -> dict[str, Rewrite]:
 
 def _view(document: Document, title: str, edits: Sequence[Edit], notes: list[tuple[int, str]]) -> View:
     source = document.buffer.text()
-    ordered = sorted(edits)
-    ends = [edit.span.end for edit in ordered]
-    growth = [0, *accumulate(e.text.count("\n") - (e.span.end_line - e.span.line) for e in ordered)]
-    moved = [(line + growth[bisect_right(ends, (line, 0))], note) for line, note in dict.fromkeys(notes)]
-    return View(
-        title, SUFFIXES[document.source.language], edited(source, edits), source, edits=edits, notes=moved
-    )
+    text = edited(source, edits)
+    moved = moved_notes(document.buffer.lines, Buffer(text).lines, edits, notes)
+    return View(title, SUFFIXES[document.source.language], text, source, edits=edits, notes=moved)

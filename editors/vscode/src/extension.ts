@@ -5,6 +5,7 @@ import { registerLaneModes } from "./laneModes";
 import { registerLlvmChoice } from "./llvmChoice";
 import { PipelineView } from "./pipelineView";
 import { registerPreviews } from "./previews";
+import { PreviewTabs } from "./previewTabs";
 import { Server } from "./server";
 import { registerStatusBar } from "./statusBar";
 
@@ -17,6 +18,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   registerLlvmChoice(context, server, focus);
   registerLaneModes(context, server);
   registerPreviews(context, server, focus);
+  new PreviewTabs(context, server, focus);
   new PipelineView(context, server, focus);
   new GraphPanel(context, server, focus);
   await server.restart();

@@ -46,6 +46,10 @@ export class Focus {
     this.follow();
   }
 
+  get source(): vscode.Uri | undefined {
+    return this.editor?.document.uri;
+  }
+
   /** The cursor right now, which `place` follows only after a pause. */
   get cursor(): TextDocumentPositionParams | undefined {
     if (!this.editor) return undefined;
@@ -63,7 +67,9 @@ export class Focus {
   private follow(touched?: vscode.TextDocument): void {
     const active = vscode.window.activeTextEditor;
     if (touched && touched !== this.editor?.document && touched !== active?.document) return;
-    if (active && isSource(active.document)) this.editor = active;
+    // The left side of a fix's diff is the source too, but has no column and a cursor of its own.
+    const isTwin = active?.viewColumn === undefined && active?.document === this.editor?.document;
+    if (active && isSource(active.document) && !isTwin) this.editor = active;
     if (this.editor && (this.editor.document.isClosed || !isSource(this.editor.document))) {
       this.editor = undefined;
     }

@@ -1,6 +1,7 @@
 // The control-flow graph of the function at the cursor, beside the editor.
 import * as vscode from "vscode";
 import type { FromPage, ToPage } from "../webview/messages";
+import { columnBeside, showSource } from "./columns";
 import type { Focus, Place } from "./focus";
 import { Latest } from "./latest";
 import * as protocol from "./protocol";
@@ -23,13 +24,14 @@ export class GraphPanel {
       server.onClient((client) =>
         client.onNotification(protocol.showGraph, async ({ uri, line }) => {
           await jump(vscode.Uri.parse(uri), line);
-          this.open();
+          await this.open(vscode.Uri.parse(uri));
         }),
       ),
     );
   }
 
-  private open(): void {
+  private async open(source = this.focus.source): Promise<void> {
+    const viewColumn = await columnBeside(source);
     if (this.panel) {
       this.panel.reveal(undefined, true);
       return;
@@ -38,7 +40,7 @@ export class GraphPanel {
     this.panel = vscode.window.createWebviewPanel(
       "amdgpu-ls.graph",
       "Control Flow",
-      { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
+      { viewColumn, preserveFocus: true },
       { enableScripts: true, enableForms: false, localResourceRoots: [dist] },
     );
     this.panel.onDidDispose(() => {
@@ -75,16 +77,8 @@ export class GraphPanel {
   }
 }
 
-/** In the group that already shows the file, so that the graph stays in sight. */
-async function jump(uri: vscode.Uri, line: number): Promise<void> {
-  const shows = ({ input }: vscode.Tab) =>
-    input instanceof vscode.TabInputText && `${input.uri}` === `${uri}`;
-  const group = vscode.window.tabGroups.all.find(({ tabs }) => tabs.some(shows));
-  const selection = new vscode.Range(line, 0, line, 0);
-  await vscode.window.showTextDocument(uri, {
-    viewColumn: group?.viewColumn ?? vscode.ViewColumn.One,
-    selection,
-  });
+function jump(uri: vscode.Uri, line: number) {
+  return showSource(uri, { selection: new vscode.Range(line, 0, line, 0) });
 }
 
 /** Nothing of a file goes into this markup. The graph arrives as a message. */

@@ -7,8 +7,8 @@ import { identify, isServed, type Server } from "./server";
 import { changeSetting, settings } from "./settings";
 
 const SETTING = "colorLaneModes";
-/** The bar would cover the first letter of a label. Of a dump's slot index, that does no harm. */
-const AT_MARGIN = /^(?!\d+B\s)\S/;
+/** What comes before the bar on an indented line: nothing, or the column of a dump's slot indexes. */
+const BEFORE_BAR = /^(?:(?:\d+B)?\t(?= )|(?= |\t(?!bb\.)|$))/;
 const MARGIN_LINES = 300;
 const PAUSE_MILLISECONDS = 150;
 /** The bars differ in shape too, for those who cannot tell the colors apart. */
@@ -20,7 +20,7 @@ const BARS: Record<LaneMode, [width: number, style: string]> = {
 };
 
 export function registerLaneModes(context: vscode.ExtensionContext, server: Server): void {
-  const decorations = new Map((Object.keys(BARS) as LaneMode[]).map((mode) => [mode, decoration(mode)]));
+  const decorations = new Map((Object.keys(BARS) as LaneMode[]).map((mode) => [mode, decorationsOf(mode)]));
   const latest = new Latest();
 
   const paint = async (editor: vscode.TextEditor, token: vscode.CancellationToken) => {
@@ -28,11 +28,19 @@ export function registerLaneModes(context: vscode.ExtensionContext, server: Serv
     const params = { textDocument: identify(editor.document), range: aroundView(editor) };
     const runs = (isWanted && (await server.ask(protocol.laneModes, params, token))) || [];
     if (token.isCancellationRequested) return;
-    for (const [mode, type] of decorations) {
-      const ranges = runs
+    for (const [mode, { background, bar, insetBar }] of decorations) {
+      const places = runs
         .filter((run) => run.mode === mode)
-        .flatMap((run) => indentedParts(editor.document, run));
-      editor.setDecorations(type, ranges);
+        .flatMap((run) => barPlaces(editor.document, run));
+      editor.setDecorations(background, places);
+      editor.setDecorations(
+        bar,
+        places.filter(({ isEmpty }) => isEmpty),
+      );
+      editor.setDecorations(
+        insetBar,
+        places.filter(({ isEmpty }) => !isEmpty),
+      );
     }
   };
   const repaint = () =>
@@ -41,7 +49,7 @@ export function registerLaneModes(context: vscode.ExtensionContext, server: Serv
     });
 
   context.subscriptions.push(
-    ...decorations.values(),
+    ...[...decorations.values()].flatMap(Object.values),
     latest,
     server.onChange(repaint),
     vscode.window.onDidChangeVisibleTextEditors(repaint),
@@ -63,24 +71,30 @@ function aroundView({ visibleRanges }: vscode.TextEditor) {
   return { start: { line: first, character: 0 }, end: { line: last, character: 0 } };
 }
 
-function indentedParts(document: vscode.TextDocument, run: protocol.LaneRun): vscode.Range[] {
-  const parts: vscode.Range[] = [];
-  const end = Math.min(run.endLine + 1, document.lineCount);
-  for (let line = run.startLine, start = line; line <= end; line++) {
-    if (line < end && !AT_MARGIN.test(document.lineAt(line).text)) continue;
-    if (start < line) parts.push(new vscode.Range(start, 0, line - 1, 0));
-    start = line + 1;
+/** The blank that holds each line's bar, or an empty range at the margin. A label has no room for one. */
+function barPlaces(document: vscode.TextDocument, run: protocol.LaneRun): vscode.Range[] {
+  const places: vscode.Range[] = [];
+  for (let line = run.startLine; line <= Math.min(run.endLine, document.lineCount - 1); line++) {
+    const column = BEFORE_BAR.exec(document.lineAt(line).text)?.[0].length;
+    if (column !== undefined) places.push(new vscode.Range(line, column, line, column && column + 1));
   }
-  return parts;
+  return places;
 }
 
-function decoration(mode: LaneMode): vscode.TextEditorDecorationType {
+function decorationsOf(mode: LaneMode) {
   const [[width, borderStyle], { color }] = [BARS[mode], LANE_MODES[mode]];
-  return vscode.window.createTextEditorDecorationType({
-    isWholeLine: true,
+  const create = vscode.window.createTextEditorDecorationType;
+  const bar = {
     borderStyle,
     borderWidth: `0 0 0 ${width}px`,
     borderColor: new vscode.ThemeColor(`amdgpuLs.${color}`),
-    backgroundColor: new vscode.ThemeColor(`amdgpuLs.${color}Background`),
-  });
+  };
+  return {
+    background: create({
+      isWholeLine: true,
+      backgroundColor: new vscode.ThemeColor(`amdgpuLs.${color}Background`),
+    }),
+    bar: create({ ...bar, isWholeLine: true }),
+    insetBar: create(bar),
+  };
 }

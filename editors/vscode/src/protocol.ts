@@ -78,6 +78,7 @@ export const graph = request<TextDocumentPositionParams, Graph | null>("graph");
 
 export const llvmStatus = new NotificationType<{ uri: string }>("amdgpu-ls/llvmStatus");
 export const showDiff = new NotificationType<Diff>("amdgpu-ls/showDiff");
+export const retitleDiff = new NotificationType<Pick<Diff, "right" | "title">>("amdgpu-ls/retitleDiff");
 export const showGraph = new NotificationType<{ uri: string; line: number }>("amdgpu-ls/showGraph");
 
 /** The notifications above that the server sends only to a client that asks for them. */

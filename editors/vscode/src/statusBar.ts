@@ -1,7 +1,7 @@
 // Two items: what the function is compiled as, and by which LLVM.
 import * as vscode from "vscode";
 import type { Focus } from "./focus";
-import type { Status } from "./protocol";
+import { PREVIEW_SCHEME, type Status } from "./protocol";
 import { isServed, type Server } from "./server";
 import { llvmSetting, SECTION } from "./settings";
 
@@ -17,7 +17,7 @@ export function registerStatusBar(context: vscode.ExtensionContext, server: Serv
 
   const update = () => {
     const active = vscode.window.activeTextEditor?.document;
-    const isWanted = !active || isServed(active);
+    const isWanted = !active || isServed(active) || active.uri.scheme === PREVIEW_SCHEME;
     const status = isWanted ? focus.place?.status : undefined;
     if (status) {
       describeTarget(target, status);
@@ -76,7 +76,9 @@ function describeLlvm(shown: vscode.StatusBarItem, { llvm, llvmPath, llvmProblem
   else shown.text = llvmProblem ? "No LLVM" : "$(loading~spin) LLVM";
   // Having no LLVM is normal. Not getting the one that was asked for is not.
   shown.backgroundColor = !llvm && llvmProblem && setting !== "auto" ? WARNING : undefined;
-  shown.tooltip = [llvmPath, llvmProblem, "Click to choose an LLVM."].filter(Boolean).join("\n");
+  shown.tooltip = [llvmPath, llvmProblem.replaceAll("`", "'"), "Click to choose an LLVM."]
+    .filter(Boolean)
+    .join("\n");
 }
 
 async function chooseConfiguration(focus: Focus): Promise<void> {
