@@ -3,15 +3,16 @@
 import argparse
 import gzip
 import json
-import shlex
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from tools.tables.assembler import dump_assembler
+from tools.tables.forms import form_tables
 from tools.tables.intrinsics import intrinsic_tables
 from tools.tables.opcodes import opcode_tables
 from tools.tables.processors import processor_tables
+from tools.tables.programs import build, run
 from tools.tables.registers import register_tables
 from tools.tables.rows import Json, Tables
 
@@ -19,17 +20,9 @@ HERE = Path(__file__).parent
 OUTPUT = HERE.parent.parent / "amdgpu_ls" / "isa" / "tables"
 
 
-def run(*command: str | Path) -> str:
-    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
-
-
 def dump_backend(llvm_config: str) -> Json:
-    compiling = shlex.split(run(llvm_config, "--cxxflags"))
-    linking = run(llvm_config, "--link-static", "--ldflags", "--libs", "amdgpucodegen", "--system-libs")
     with tempfile.TemporaryDirectory() as folder:
-        program = Path(folder, "dump")
-        run("g++", "-w", *compiling, HERE / "dump.cpp", "-o", program, *shlex.split(linking))
-        return json.loads(run(program))
+        return json.loads(run(build("dump.cpp", Path(folder), llvm_config)))
 
 
 def dump_intrinsic_records(llvm_config: str) -> Json:
@@ -38,9 +31,10 @@ def dump_intrinsic_records(llvm_config: str) -> Json:
     return json.loads(run(tablegen, "--dump-json", "-I", headers, headers / "llvm/IR/Intrinsics.td"))
 
 
-def build_tables(backend: Json, records: Json) -> Tables:
+def build_tables(backend: Json, assembler: Json, records: Json) -> Tables:
     return {
         **opcode_tables(backend),
+        **form_tables(backend, assembler),
         **register_tables(backend),
         **processor_tables(backend),
         **intrinsic_tables(backend, records),
@@ -67,7 +61,9 @@ def main() -> int:
     parser.add_argument("--llvm-config", default="llvm-config-22")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if a table would change")
     options = parser.parse_args()
-    tables = build_tables(dump_backend(options.llvm_config), dump_intrinsic_records(options.llvm_config))
+    backend = dump_backend(options.llvm_config)
+    assembler = dump_assembler(options.llvm_config, backend)
+    tables = build_tables(backend, assembler, dump_intrinsic_records(options.llvm_config))
     stale = update(tables, write=not options.check)
     print("out of date:" if options.check else "rewritten:", ", ".join(stale) or "none")
     return 1 if options.check and stale else 0

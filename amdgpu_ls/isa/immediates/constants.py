@@ -7,8 +7,8 @@ from amdgpu_ls.isa.immediates.bits import field
 from amdgpu_ls.isa.opcodes import Opcode, OperandInfo
 
 _FORMATS = {"f16": "<e", "f32": "<f", "f64": "<d"}
-_INLINE_INTEGERS = range(-16, 65)
-_INLINE_FLOATS = {"0.5", "1.0", "2.0", "4.0", "-0.5", "-1.0", "-2.0", "-4.0", "0.15915494"}
+INLINE_INTEGERS = range(-16, 65)
+INLINE_FLOATS = {"0.5", "1.0", "2.0", "4.0", "-0.5", "-1.0", "-2.0", "-4.0", "0.15915494"}
 _SMALLEST_SHOWN_IN_HEX = 1024
 
 
@@ -19,11 +19,11 @@ def float_text(bits: int, value_type: str) -> str:
     if not math.isfinite(number):
         return str(number)
     rounded = (float(f"{number:.{digits}g}") for digits in range(1, 18))
-    return repr(next(short for short in rounded if _to_bits(short, value_type) == bits))
+    return repr(next(short for short in rounded if to_bits(short, value_type) == bits))
 
 
 def source(opcode: Opcode, slot: OperandInfo, value: int) -> str | None:
-    if not slot.value_type or value in _INLINE_INTEGERS:
+    if not slot.value_type or value in INLINE_INTEGERS:
         return None
     element = slot.value_type.removeprefix("v2")
     width = 64 if element.endswith("64") else 32
@@ -43,7 +43,7 @@ def source(opcode: Opcode, slot: OperandInfo, value: int) -> str | None:
 def _untyped(opcode: Opcode, bits: int, width: int) -> str:
     """Floats are moved and selected by integer instructions, so a likely one is shown too."""
     text = float_text(bits, f"f{width}")
-    if text in _INLINE_FLOATS:
+    if text in INLINE_FLOATS:
         return text
     only_moves = opcode.is_move_immediate or "CNDMASK" in opcode.name or "CSELECT" in opcode.name
     is_likely = text.endswith("inf") or 1e-10 < abs(float(text)) < 1e10
@@ -57,10 +57,10 @@ def _from_bits(bits: int, value_type: str) -> float:
     return float(struct.unpack(form, bits.to_bytes(struct.calcsize(form), "little"))[0])
 
 
-def _to_bits(number: float, value_type: str) -> int | None:
+def to_bits(number: float, value_type: str) -> int | None:
     """None if the type cannot hold the number."""
     if value_type == "bf16":
-        bits = _to_bits(number, "f32")
+        bits = to_bits(number, "f32")
         return None if bits is None else (bits + 0x7FFF + field(bits, 16, 1)) >> 16
     try:
         return int.from_bytes(struct.pack(_FORMATS[value_type], number), "little")

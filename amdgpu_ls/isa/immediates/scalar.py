@@ -14,7 +14,7 @@ _DEPENDENCIES = (
 )
 _SKIPS = ("SAME", "NEXT", *(f"SKIP_{n}" for n in (1, 2, 3, 4)))
 # Each field's name in assembly, its offset and width, and its values.
-_DELAY_FIELDS = (
+DELAY_FIELDS = (
     ("instid0", 0, 4, _DEPENDENCIES),
     ("instskip", 4, 3, _SKIPS),
     ("instid1", 7, 4, _DEPENDENCIES),
@@ -30,7 +30,7 @@ _MESSAGES_WITH_OPERATION = {"MSG_GS", "MSG_GS_DONE", "MSG_SYSMSG"}
 
 def delay_alu(value: int, _target: Target) -> str | None:
     parts = []
-    for label, offset, width, names in _DELAY_FIELDS:
+    for label, offset, width, names in DELAY_FIELDS:
         if number := field(value, offset, width):
             if (name := named(number, names)) is None:
                 return None
@@ -43,7 +43,7 @@ def parse_delay_alu(text: str) -> int | None:
     if not (match := _SYMBOLIC_DELAY.fullmatch(text)):
         return None
     value = 0
-    for name, (_, offset, _, names) in zip(match.groups("NONE"), _DELAY_FIELDS, strict=True):
+    for name, (_, offset, _, names) in zip(match.groups("NONE"), DELAY_FIELDS, strict=True):
         if name in names:
             value |= names.index(name) << offset
         elif name != "NONE":

@@ -1,0 +1,52 @@
+"""Cuts assembly into statements: comments go, and labels are set apart."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(/\*.*?(?:\*/|\Z))|((?:;|//)[^\n]*+)', re.DOTALL)
+_NOT_NEWLINE = re.compile(r"[^\n]")
+_LABEL = re.compile(r'\s*+((?:\$\{:\w+\}|[\w.$])++|"[^"]*+")[ \t]*+:(?!:)')
+_ASSIGNMENT = re.compile(r"([\w.$]++)\s*+=(?!=)(.*)")
+
+
+class Label(NamedTuple):
+    name: str
+    column: int
+
+
+class Statement(NamedTuple):
+    line: int
+    column: int
+    text: str
+    """An instruction, a directive or an assignment. Empty if the line has only labels."""
+    labels: tuple[Label, ...]
+
+    @property
+    def directive(self) -> tuple[str, str] | None:
+        """Its name and the rest. `x = 1` is `.set x, 1`."""
+        if "=" in self.text and (found := _ASSIGNMENT.fullmatch(self.text)):
+            return ".set", f"{found[1]},{found[2]}"
+        if not self.text.startswith("."):
+            return None
+        name, *rest = self.text.split(None, 1)
+        return name.lower(), "".join(rest)
+
+
+def statements(text: str) -> Iterator[Statement]:
+    """One to a line, as `;` starts a comment in AMDGPU assembly. Lines end in a line feed."""
+    for number, line in enumerate(_COMMENT.sub(_blanked, text).split("\n")):
+        labels: tuple[Label, ...] = ()
+        start = 0
+        while ":" in line and (found := _LABEL.match(line, start)):
+            labels, start = (*labels, Label(found[1].strip('"'), found.start(1))), found.end()
+        code = line[start:].lstrip()
+        column = len(line) - len(code)
+        if code.startswith("#"):
+            code = ""
+        if code or labels:
+            yield Statement(number, column, code.rstrip(), labels)
+
+
+def _blanked(found: re.Match[str]) -> str:
+    return "" if found[2] else _NOT_NEWLINE.sub(" ", found[0]) if found[1] else found[0]
