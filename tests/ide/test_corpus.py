@@ -88,7 +88,7 @@ def _renamed(path, text, chance):
     cursor = document.cursor(chance.choice(places[chance.choice(sorted(places))]))
     for name in chance.sample(_NEW_NAMES, len(_NEW_NAMES)):
         try:
-            return edited(text, rename(cursor, name + str(chance.randrange(1000))))
+            return edited(text, rename(cursor, name + str(chance.randrange(1000))).edits)
         except RenameError:
             continue
     return text
@@ -123,7 +123,7 @@ def test_naming_numbered_values_keeps_the_program(corpus, sample):
         for count in range(3):
             document = opened(text, path.name)
             if places := _places(document).get(("LOCAL", True, True, "PLAIN")):
-                text = edited(text, rename(document.cursor(chance.choice(places)), f"named.{count}"))
+                text = edited(text, rename(document.cursor(chance.choice(places)), f"named.{count}").edits)
         compared += text != text_of(path)
         assert run(strip, text).output == before.output, path
     print(f"{compared} files compared")

@@ -25,6 +25,11 @@ def names_on(section: Section, line: int, module: Module) -> Iterator[Occurrence
     return mir_names(section, line) if section.is_function else iter(())
 
 
+def all_names(section: Section, module: Module) -> Iterator[Occurrence]:
+    for line in range(len(section.code.lines)):
+        yield from names_on(section, line, module)
+
+
 def name_at(cursor: Cursor) -> Occurrence | None:
     if not (position := cursor.in_code):
         return None

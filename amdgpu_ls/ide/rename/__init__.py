@@ -1,17 +1,27 @@
 """Rename. It gives edits after which LLVM reads the same program, or says why it cannot."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.names.search import ir_function, name_at, occurrences, occurrences_in, scope
 from amdgpu_ls.ide.names.symbol import Found, Occurrence, Space, Spelling, Symbol
+from amdgpu_ls.ide.rename.checks import follow
 from amdgpu_ls.ide.rename.numbering import name_numbered
 from amdgpu_ls.ide.rename.registers import name_register
+from amdgpu_ls.ide.rename.renumbering import is_out_of_order, renumber
 from amdgpu_ls.ide.rename.spelling import RenameError, new_symbol, respelt
 from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.text.span import Edit, Span
 
-__all__ = ["RenameError", "rename", "renamed_span"]
+__all__ = ["RenameError", "is_out_of_order", "rename", "renamed_span", "renumber"]
+
+
+class Renamed(NamedTuple):
+    edits: list[Edit]
+    """In the file and in its order. They do not touch each other."""
+    doubts: list[int]
+    """The CHECK and RUN lines that could not follow, as they are numbered after the edits."""
 
 
 def renamed_span(cursor: Cursor) -> Span | None:
@@ -20,18 +30,22 @@ def renamed_span(cursor: Cursor) -> Span | None:
     return cursor.section.to_file(name.name_span) if name else None
 
 
-def rename(cursor: Cursor, typed: str) -> list[Edit]:
-    """The edits are in the file, in its order, and do not touch each other."""
+def rename(cursor: Cursor, typed: str) -> Renamed:
     if (name := _renamable(cursor)) is None:
         raise RenameError("There is no name here to rename.")
     old = name.symbol
     new = new_symbol(old, typed)
     if new == old:
-        return []
+        return Renamed([], [])
     for section in dict.fromkeys([*scope(cursor, old), *scope(cursor, new)]):
         if taken := next(occurrences_in(section, new, cursor.module), None):
             raise RenameError(f"`{new}` is already in use, on line {section.file_line(taken.span.line) + 1}.")
-    return _joined(sorted(_edits(cursor, old, new)))
+    edits, followed = list(_edits(cursor, old, new)), follow(cursor, old, new)
+    resizing = ((span.line, text.count("\n") - (span.end_line - span.line)) for span, text in edits)
+    growth = {line: lines for line, lines in resizing if lines}
+    edits += [edit for edit in followed.edits if growth.get(edit.span.line, 0) >= 0]  # unless its line goes
+    doubts = [line + sum(lines for at, lines in growth.items() if at < line) for line in followed.doubts]
+    return Renamed(_joined(sorted({*edits})), sorted(doubts))
 
 
 def _renamable(cursor: Cursor) -> Occurrence | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.names.quoting import ir_spelling
-from amdgpu_ls.ide.names.search import ir_function, names_on, scope
+from amdgpu_ls.ide.names.search import all_names, ir_function, scope
 from amdgpu_ls.ide.names.symbol import Found, Role, Space, Symbol
 from amdgpu_ls.ide.navigation import ir_model
 from amdgpu_ls.ide.rename.spelling import RenameError, respelt
@@ -35,10 +35,9 @@ def name_numbered(cursor: Cursor, old: Symbol, name: str) -> Iterator[Edit]:
 
 def _numbered_like(cursor: Cursor, old: Symbol) -> Iterator[Found]:
     for section in scope(cursor, old):
-        for line in range(len(section.code.lines)):
-            for each in names_on(section, line, cursor.module):
-                if each.symbol.is_numbered and each.symbol._replace(name=old.name) == old:
-                    yield Found(section, each)
+        for each in all_names(section, cursor.module):
+            if each.symbol.is_numbered and each.symbol._replace(name=old.name) == old:
+                yield Found(section, each)
 
 
 def _moved_up(numbers: list[str], freed: str) -> dict[str, str]:
