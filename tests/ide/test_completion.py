@@ -31,6 +31,7 @@ def in_function(line):
         (in_body("S_ENDP‸"), "S_ENDPGM", [], ["S_NOP", "S_ENDPGM_vi"]),
         (in_body("%9:vgpr_32 = v_fma_f3‸"), "V_FMA_F32_e64", [], []),
         (in_body("%9:vgpr_32 = nofpexcept vaddf32‸"), "V_ADD_F32_e64", ["V_ADD_F32_e32"], []),
+        (in_body("%9:vgpr_32 = V_MUL_F32‸"), "V_MUL_F32_e32", ["V_MUL_F32_dpp"], []),
         (in_body("succ‸"), "successors:", [], []),
         (in_body("%9:sreg_32 = S_MOV_B32 %‸"), "%2", [], ["%0", "%sum", "%1.sub0", "%9"]),
         (in_body("%9:vgpr_32 = V_ADD_U32_e32 0, %‸"), "%sum", ["%0", "%1.sub1"], ["%2", "%1"]),
@@ -114,6 +115,31 @@ async def test_an_opcode_comes_with_its_operands_unless_they_are_there(editor):
     assert found.items[0].text_edit.new_text == "S_AND_B32 ${1:src0}, ${2:src1}, implicit-def \\$scc"
     _, found = await completions(editor, mir("%0:sreg_32 = S_AND_B3‸ 1, 2"))
     assert found.items[0].text_edit.new_text == "S_AND_B32"
+
+
+@pytest.mark.parametrize(
+    ("text", "replaced"),
+    [
+        (in_body("%9:sreg_32 = S_AN‸D_B32 1, 2"), "S_AND_B32"),
+        (in_body("S_NOP 0, implicit %s‸um, 1"), "%sum"),
+        (in_body("S_NOP 0, implicit %‸1.sub0"), "%1"),
+        (in_body("S_NOP 0, implicit %1.s‸ub0"), "sub0"),
+        (in_body("S_BRANCH %b‸b.1.body"), "%bb.1.body"),
+        (in_body("succ‸essors: %bb.1"), "successors:"),
+        (in_function("%x = add i32 %n‸ext, 1"), "%next"),
+        (in_fields("tracks‸RegLiveness: true"), "tracksRegLiveness"),
+        (MIR.replace("gfx900", "gfx9‸00"), "gfx900"),
+    ],
+    ids=lambda value: "" if "\n" in value else None,
+)
+async def test_an_item_replaces_the_word_under_the_cursor(editor, text, replaced):
+    file, found = await completions(editor, text)
+    assert text_in(file, found.items[0].text_edit.range) == replaced
+
+
+async def test_flags_start_at_their_defaults(editor):
+    _, found = await completions(editor, mir("%0:vgpr_32 = V_MOV_B32_dp‸"))
+    assert "${3:0}, ${4:15}, ${5:15}, ${6:0}" in found.items[0].text_edit.new_text
 
 
 async def test_an_editor_without_snippets_gets_plain_text(plain_editor):

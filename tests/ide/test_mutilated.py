@@ -65,10 +65,12 @@ def ask_at(document, position, name):
     hover(cursor)
     signature_at(cursor)
     spans = [*definitions(cursor), *(each.span for each in (*references(cursor), *highlights(cursor)))]
-    spans += [found.typed] if (found := complete(cursor)) else []
+    spans += [found.replaced] if (found := complete(cursor)) else []
     assert all(span.start <= span.end and span.end_column <= len(lines[span.end_line]) for span in spans)
     with suppress(RenameError):
-        assert all(first.span.end < second.span.start for first, second in pairwise(rename(cursor, name)))
+        assert all(
+            first.span.end < second.span.start for first, second in pairwise(rename(cursor, name).edits)
+        )
 
 
 def survives(text, name, chance, most_columns):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from amdgpu_ls.ide.completion.fields import field_place
 from amdgpu_ls.ide.completion.ir import ir_place
 from amdgpu_ls.ide.completion.mir import mir_place
-from amdgpu_ls.ide.completion.offer import Category, Offer, Place, Text
+from amdgpu_ls.ide.completion.offer import Category, Offer, Place, Text, word_end
 from amdgpu_ls.ide.completion.run_lines import run_line_place
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.filtering import best_matches
@@ -27,7 +27,7 @@ class Item(NamedTuple):
 
 
 class Completions(NamedTuple):
-    typed: Span
+    replaced: Span
     """What an item replaces, in the file."""
     items: list[Item]
     """Best first."""
@@ -45,7 +45,8 @@ def complete(cursor: Cursor) -> Completions | None:
         detail, text = offer.detail(name) if offer.detail else "", offer.text(name) if offer.text else [name]
         items.setdefault(name, Item(name, offer.category, detail, text))
     is_partial = sum(len(offer.names) for offer in place.offers) > _MOST_ITEMS
-    return Completions(Span.on_line(line, place.start, column), list(items.values()), is_partial)
+    end = word_end(cursor, place.start) if place.end is None else place.end
+    return Completions(Span.on_line(line, place.start, end), list(items.values()), is_partial)
 
 
 def _place(cursor: Cursor, before: str) -> Place | None:

@@ -12,6 +12,7 @@ from amdgpu_ls.ide.completion.offer import (
     Text,
     intrinsics,
     module_symbols,
+    word_end,
     words,
 )
 from amdgpu_ls.ide.cursor import Cursor
@@ -21,6 +22,7 @@ from amdgpu_ls.ide.navigation import ir_model
 from amdgpu_ls.ide.partial_instruction import PartialInstruction, Piece, partial
 from amdgpu_ls.ide.reference import implicit_operands, opcode_form, slot_name
 from amdgpu_ls.ide.targets import target_at
+from amdgpu_ls.isa.immediates import default_value, is_flag
 from amdgpu_ls.isa.opcodes import OperandInfo, OperandType, mir_opcode_names, opcode
 from amdgpu_ls.isa.registers import register_mask_names, target_flag_names
 from amdgpu_ls.readers.mir.function import MirFunction
@@ -31,6 +33,7 @@ from amdgpu_ls.syntax.mir.statement import INSTRUCTION_FLAGS
 _WORD = re.compile(r"(?<![-\w$.%@])[%@]?[-\w$.]*$")
 _CLASS_PLACE = re.compile(r"%[-\w$.]+:\s*$")
 _SUBREGISTER = re.compile(r"(%(?!(?:bb|ir|ir-block|stack|fixed-stack|subreg)\.)[-\w$]+)\.\w*")
+_VARIANT = re.compile(r"_(?:dpp|sdwa)")
 _REGISTER_FLAGS = "killed undef dead renamable early-clobber internal"
 _MEMORY_WORDS = (
     "load store from into on volatile non-temporal dereferenceable invariant syncscope align addrspace"
@@ -50,14 +53,19 @@ def mir_place(cursor: Cursor, before: str) -> Place | None:
     if register := _SUBREGISTER.fullmatch(word[0]):
         offers = [registers.subregisters(function.register_classes.get(register[1], ""))]
         return Place(word.start() + register.end(1) + 1, offers if registers.has_tables(cursor) else [])
-    return Place(word.start(), _Line(cursor, function, before[: word.start()], word[0]).offers())
+    line, end = cursor.line_text, word_end(cursor, word.start())
+    if register := _SUBREGISTER.fullmatch(line, word.start(), end):
+        end = max(register.end(1), cursor.position.column)
+    elif line[word.start() : end + 1] in ("successors:", "liveins:"):
+        end += 1
+    return Place(word.start(), _Line(cursor, function, before[: word.start()], word[0]).offers(), end)
 
 
 class _Line:
     def __init__(self, cursor: Cursor, function: MirFunction, lead: str, word: str) -> None:
         self.cursor, self.function, self.lead, self.word = cursor, function, lead, word
         self.instruction: PartialInstruction = partial(strip_mir_line(cursor.line_text))
-        self.is_at_end = not cursor.line_text[cursor.position.column :].partition(";")[0].strip()
+        self.is_at_end = not cursor.line_text[word_end(cursor, len(lead)) :].partition(";")[0].strip()
 
     def offers(self) -> list[Offer]:
         lead, word, cursor = self.lead.lstrip(), self.word, self.cursor
@@ -83,7 +91,7 @@ class _Line:
         return self._operands(piece)
 
     def _opcodes(self, is_first: bool) -> list[Offer]:
-        known = sorted(self.function.opcodes - {self.word})
+        known = sorted(name for name in self.function.opcodes - {self.word} if not _VARIANT.search(name))
         names = [known, _opcodes_by_length()] if registers.has_tables(self.cursor) else [known]
         text = _with_operands if self.is_at_end and registers.has_tables(self.cursor) else None
         headings = [words(Category.KEYWORD, f"successors: liveins: {_REGISTER_FLAGS}")] if is_first else []
@@ -175,8 +183,8 @@ class _Line:
 
 @cache
 def _opcodes_by_length() -> list[str]:
-    """A base form is shorter than its many variants."""
-    return sorted(mir_opcode_names(), key=len)
+    """A base form is shorter than its many variants, but for the DPP and SDWA ones."""
+    return sorted(mir_opcode_names(), key=lambda name: (bool(_VARIANT.search(name)), len(name)))
 
 
 def _form(name: str) -> str:
@@ -184,13 +192,11 @@ def _form(name: str) -> str:
 
 
 def _with_operands(name: str) -> Text:
-    """Flags and offsets start as 0, and the implicit operands are all there."""
+    """Flags and offsets start at their defaults, and the implicit operands are all there."""
     if (known := opcode(name)) is None:
         return [name]
     operands: list[str | Blank] = [
-        Blank(
-            "0" if slot.accepts is OperandType.IMMEDIATE or slot.name == "swz" else slot_name(known, number)
-        )
+        Blank(str(default_value(slot.name, known) or 0) if is_flag(slot) else slot_name(known, number))
         for number, slot in enumerate(known.operands)
         if number >= known.def_count
     ]

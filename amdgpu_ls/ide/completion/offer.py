@@ -1,5 +1,6 @@
 """What can be written at a place, before it is narrowed to what the user has typed."""
 
+import re
 from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from functools import cache
@@ -9,6 +10,8 @@ from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.names.quoting import ir_spelling
 from amdgpu_ls.ide.reference import intrinsic_signature
 from amdgpu_ls.isa.intrinsics import intrinsic, intrinsic_names
+
+_WORD = re.compile(r"[%@!#]?[-\w$.]*")
 
 
 class Category(Enum):
@@ -41,10 +44,18 @@ class Offer(NamedTuple):
 
 
 class Place(NamedTuple):
-    """The offers, best first, replace the line from `start` to the cursor."""
+    """The offers, best first, replace the line from `start` to the end of the word under the cursor."""
 
     start: int
     offers: list[Offer]
+    end: int | None = None
+    """Where they replace less or more than that."""
+
+
+def word_end(cursor: Cursor, start: int) -> int:
+    """Of the word that starts at that column, if the cursor is not past it."""
+    word = _WORD.match(cursor.line_text, start)
+    return max(word.end() if word else start, cursor.position.column)
 
 
 def words(category: Category, names: str | frozenset[str]) -> Offer:

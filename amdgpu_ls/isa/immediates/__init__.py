@@ -1,7 +1,7 @@
 """Says what the numbers in machine instructions mean, in the assembler's words where it has any."""
 
 from amdgpu_ls.isa.immediates.constants import float_text
-from amdgpu_ls.isa.immediates.defaults import default_value
+from amdgpu_ls.isa.immediates.defaults import default_value, is_flag
 from amdgpu_ls.isa.immediates.describe import describe, describe_argument
 from amdgpu_ls.isa.immediates.inline_asm import (
     AsmOperandFlag,
@@ -23,6 +23,7 @@ __all__ = [
     "describe_asm_flags",
     "describe_asm_operand",
     "float_text",
+    "is_flag",
     "parameter_names",
     "parse_delay_alu",
 ]

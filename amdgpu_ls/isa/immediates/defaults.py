@@ -1,6 +1,6 @@
 """The value that an operand has when the assembly leaves it out."""
 
-from amdgpu_ls.isa.opcodes import Opcode
+from amdgpu_ls.isa.opcodes import Opcode, OperandInfo, OperandType
 
 _ALL_FOUR, _DWORD, _OP_SEL_HI = 15, 6, 8
 _DEFAULTS: dict[str, int | None] = {
@@ -18,4 +18,11 @@ def default_value(operand_name: str, opcode: Opcode | None = None) -> int | None
     """Of an immediate operand, or of an intrinsic's argument. None where there is always a choice to make."""
     if opcode and opcode.is_packed and operand_name.endswith("_modifiers") and "_MIX" not in opcode.name:
         return _OP_SEL_HI
+    if opcode and opcode.name == "S_ENDPGM":
+        return 0
     return _DEFAULTS.get(operand_name, 0)
+
+
+def is_flag(slot: OperandInfo) -> bool:
+    """It takes only a number. The tables leave the kind of `swz` open."""
+    return slot.accepts is OperandType.IMMEDIATE or slot.name == "swz"

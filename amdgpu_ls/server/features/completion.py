@@ -34,7 +34,7 @@ def register(server: Server) -> None:
         cursor = server.cursor(document.name, params.position)
         if isinstance(document, RefusedDocument) or (found := complete(cursor)) is None:
             return types.CompletionList(is_incomplete=False, items=[])
-        typed = server.json_range(document, found.typed)
+        typed = server.json_range(document, found.replaced)
         has_snippets = server.client_has("text_document.completion.completion_item.snippet_support")
         items = [_item(item, rank, typed, has_snippets) for rank, item in enumerate(found.items)]
         return verbatim(isIncomplete=found.is_partial, items=items)
