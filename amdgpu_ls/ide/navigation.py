@@ -1,5 +1,7 @@
 """Definitions, references and highlights."""
 
+import re
+
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.names.search import (
     EVERYWHERE,
@@ -11,17 +13,37 @@ from amdgpu_ls.ide.names.search import (
 )
 from amdgpu_ls.ide.names.symbol import IN_MODULE, Found, Occurrence, Role, Space, Spelling, Symbol
 from amdgpu_ls.ide.physical_registers import overlapping, reaching_writes
+from amdgpu_ls.model.debug_locations import SourceLocation, locations_of, source_locations
 from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
 
 _HIGHLIGHTED_LINES = 300
+_LOCATION_WORD = re.compile(r"!dbg\b|\bdebug-location\b|!DILocation\b")
 
 
 def definitions(cursor: Cursor) -> list[Span]:
     """In the file. A register can have several."""
     name = name_at(cursor)
     return [found.span for found in definitions_of(cursor, _block_or(cursor, name))] if name else []
+
+
+def original_source(cursor: Cursor) -> list[SourceLocation]:
+    """Of the statement under the cursor, by its debug location."""
+    if not (position := cursor.in_code):
+        return []
+    lines = cursor.section.code.lines
+    if not cursor.function:
+        is_location = "= !DILocation(" in lines[position.line].replace("distinct ", "")
+        return locations_of(lines[position.line], cursor.module) if is_location else []
+    instruction = cursor.function.instruction_at(position.line)
+    return source_locations(lines[instruction.span.end_line if instruction else position.line], cursor.module)
+
+
+def source_definitions(cursor: Cursor) -> list[SourceLocation]:
+    """`!dbg` and its like lead to the original source. The `!16` after it leads to its node."""
+    words, column = _LOCATION_WORD.finditer(cursor.line_text), cursor.position.column
+    return original_source(cursor) if any(word.start() <= column <= word.end() for word in words) else []
 
 
 def references(cursor: Cursor, lines: range = EVERYWHERE) -> list[Found]:

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from amdgpu_ls.model.debug_locations import SourceLocation
+
 
 class Quoted(NamedTuple):
     """Code within a sentence."""
@@ -31,5 +33,5 @@ class Table(NamedTuple):
     rows: list[list["Piece"]]
 
 
-Piece = str | Quoted | Strong | LineLink
+Piece = str | Quoted | Strong | LineLink | SourceLocation
 Paragraph = list[Piece] | Listing | Table

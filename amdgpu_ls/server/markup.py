@@ -5,6 +5,8 @@ import re
 from lsprotocol import types
 
 from amdgpu_ls.ide.prose import LineLink, Listing, Paragraph, Piece, Quoted, Strong, Table
+from amdgpu_ls.model.debug_locations import SourceLocation
+from amdgpu_ls.server.uris import in_source
 
 _SPECIAL = re.compile(r"[\\`*\[\]<>&|~#!$]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)|(?<=www)\.")
 _QUOTED = re.compile(r"`([^`\n]*)`")
@@ -41,7 +43,7 @@ def _plain(paragraph: Paragraph) -> str:
 def _words(piece: Piece) -> str:
     if isinstance(piece, LineLink):
         return f"line {piece.line + 1}"
-    return re.sub(r"[\r\n]+", " ", piece if isinstance(piece, str) else piece.text)
+    return re.sub(r"[\r\n]+", " ", str(piece) if isinstance(piece, str | SourceLocation) else piece.text)
 
 
 def _markdown(paragraph: Paragraph, uri: str) -> str:
@@ -58,14 +60,18 @@ def _markdown(paragraph: Paragraph, uri: str) -> str:
 def _inline(piece: Piece, uri: str) -> str:
     text = _words(piece)
     if isinstance(piece, LineLink):
-        return (
-            f"[{text}]({uri.replace('(', '%28').replace(')', '%29').replace(' ', '%20')}#L{piece.line + 1})"
-        )
+        return _link(text, uri, piece.line + 1)
     if isinstance(piece, Quoted):
         fence, pad = _fence(text, 1), " " if "`" in text else ""
         return f"{fence}{pad}{text}{pad}{fence}"
     escaped = _SPECIAL.sub(r"\\\g<0>", text)
+    if isinstance(piece, SourceLocation) and (place := in_source(piece, uri)):
+        return _link(escaped, place.uri, piece.line)
     return f"**{escaped}**" if isinstance(piece, Strong) else escaped
+
+
+def _link(text: str, uri: str, line: int) -> str:
+    return f"[{text}]({uri.replace('(', '%28').replace(')', '%29').replace(' ', '%20')}#L{line})"
 
 
 def _fence(text: str, shortest: int) -> str:

@@ -7,8 +7,10 @@ from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.rules.not_checked import is_gap
 from amdgpu_ls.server.connection import NAME
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.uris import in_source
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.limits import within_limit
+from amdgpu_ls.workspace.documents.original_source import source_notes
 
 _SEVERITIES = {
     Severity.ERROR: types.DiagnosticSeverity.Error,
@@ -38,9 +40,17 @@ def _as_json(server: Server, document: Document, diagnostic: Diagnostic) -> dict
         "code": diagnostic.code,
         "source": NAME,
     }
-    if diagnostic.related:
-        item["relatedInformation"] = [
-            {"location": {"uri": document.name, "range": server.json_range(document, span)}, "message": why}
-            for span, why in diagnostic.related
-        ]
+    related = [
+        {"location": {"uri": document.name, "range": server.json_range(document, span)}, "message": why}
+        for span, why in diagnostic.related
+    ]
+    for location, why in source_notes(document, diagnostic):
+        if place := in_source(location, document.name):
+            start = {"line": place.range.start.line, "character": place.range.start.character}
+            there = {"uri": place.uri, "range": {"start": start, "end": start}}
+        else:
+            there = {"uri": document.name, "range": server.json_range(document, diagnostic.span)}
+        related.append({"location": there, "message": f"{why} {location}"})
+    if related:
+        item["relatedInformation"] = related
     return item

@@ -20,15 +20,15 @@ def write(reports: Iterable[FileReport]) -> None:
         if report.error:
             _command("error", f"cannot be checked: {report.error}", file=file, title="amdgpu-ls")
         for item in report.items:
-            _annotate(file, item)
+            _annotate(file, item, [f"{why} {at}" for at, why in report.sources.get(item.span, ())])
 
 
-def _annotate(file: str, item: Diagnostic) -> None:
+def _annotate(file: str, item: Diagnostic, notes: list[str]) -> None:
     span = item.span
     place = {"line": span.line + 1, "endLine": span.end_line + 1}
     if span.line == span.end_line:  # GitHub takes columns for one line only
         place |= {"col": span.column + 1, "endColumn": span.end_column + 1}
-    message = "\n".join([item.message, *(f"line {at.line + 1}: {why}" for at, why in item.related)])
+    message = "\n".join([item.message, *(f"line {at.line + 1}: {why}" for at, why in item.related), *notes])
     message += f"\nfix: {item.fix.label}" if item.fix else ""
     level = item.severity.value if item.severity.is_alarm else "notice"
     _command(level, message, file=file, **place, title=f"amdgpu-ls ({item.code})")

@@ -12,7 +12,13 @@ from amdgpu_ls.workspace.commands.checking import FileReport
 
 
 def write(reports: Iterable[FileReport]) -> None:
-    click.echo(json.dumps([as_object(r.name, item) for r in reports for item in r.items], indent=2))
+    click.echo(json.dumps([_with_source(r, item) for r in reports for item in r.items], indent=2))
+
+
+def _with_source(report: FileReport, item: Diagnostic) -> dict[str, object]:
+    locations = [location for location, _ in report.sources.get(item.span, ())]
+    source = [{"file": each.file, "line": each.line, "column": each.column} for each in locations]
+    return as_object(report.name, item) | ({"source": source} if source else {})
 
 
 def as_object(file: str, item: Diagnostic) -> dict[str, object]:

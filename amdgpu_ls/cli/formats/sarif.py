@@ -43,7 +43,7 @@ def write(reports: Iterable[FileReport]) -> None:
         "newlineSequences": ["\r\n", "\n", "\r"],
         "originalUriBaseIds": {_ROOT: {"uri": Path.cwd().as_uri().removesuffix("/") + "/"}},
         "invocations": [invocation],
-        "results": [_result(r.name, item, indexes[item.code]) for r in reports for item in r.items],
+        "results": [_result(r, item, indexes[item.code]) for r in reports for item in r.items],
     }
     click.echo(json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2))
 
@@ -58,7 +58,13 @@ def _rule(rule: Rule) -> Object:
     }
 
 
-def _result(file: str, item: Diagnostic, rule_index: int) -> Object:
+def _result(report: FileReport, item: Diagnostic, rule_index: int) -> Object:
+    file = report.name
+    related = [(file, span, why) for span, why in item.related]
+    for source, why in report.sources.get(item.span, ()):
+        column = max(source.column - 1, 0)
+        path = source.found_from(Path(file).parent) or source.file
+        related.append((str(path), Span.on_line(source.line - 1, column, column), f"{why} {source}"))
     return {
         "ruleId": item.code,
         "ruleIndex": rule_index,
@@ -66,8 +72,8 @@ def _result(file: str, item: Diagnostic, rule_index: int) -> Object:
         "message": _message(item.message),
         "locations": [_location(file, item.span)],
         "relatedLocations": [
-            {"id": number, **_location(file, span), "message": _message(why)}
-            for number, (span, why) in enumerate(item.related, 1)
+            {"id": number, **_location(where, span), "message": _message(why)}
+            for number, (where, span, why) in enumerate(related, 1)
         ],
         # Not under `fixes`, which has no place for safety, so that a viewer would apply any of them.
         **({"properties": {"fix": fix_object(item.fix)}} if item.fix else {}),

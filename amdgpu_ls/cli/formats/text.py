@@ -32,6 +32,8 @@ def _describe(report: FileReport, item: Diagnostic) -> Iterator[str]:
     for span, message in item.related:
         yield f"{_place(report, span)}: {click.style('note', bold=True)}: {printable(message)}"
         yield from _excerpt(report, span, "blue")
+    for location, why in report.sources.get(item.span, ()):
+        yield f"{'':>6} = {click.style(why, bold=True)} {printable(str(location))}"
     if item.fix:
         yield f"{'':>6} = {click.style('fix', fg='green', bold=True)}: {printable(item.fix.label)}"
 

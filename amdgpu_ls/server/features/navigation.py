@@ -3,8 +3,9 @@
 from lsprotocol import types
 
 from amdgpu_ls.ide.names.symbol import Role
-from amdgpu_ls.ide.navigation import definitions, highlights, references
+from amdgpu_ls.ide.navigation import definitions, highlights, references, source_definitions
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.uris import in_source
 from amdgpu_ls.text.span import Span
 
 _HIGHLIGHTS = {
@@ -22,7 +23,9 @@ def register(server: Server) -> None:
     @server.feature(types.TEXT_DOCUMENT_DEFINITION)
     def on_definition(params: types.DefinitionParams) -> list[types.Location]:
         uri = params.text_document.uri
-        return locations(uri, definitions(server.cursor(uri, params.position)))
+        cursor = server.cursor(uri, params.position)
+        sources = [place for each in source_definitions(cursor) if (place := in_source(each, uri))]
+        return sources[:1] or locations(uri, definitions(cursor))
 
     @server.feature(types.TEXT_DOCUMENT_REFERENCES)
     def on_references(params: types.ReferenceParams) -> list[types.Location]:

@@ -1,13 +1,16 @@
 """Checking whole files, on all cores."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from amdgpu_ls.model.debug_locations import SourceLocation
 from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.limits import within_limit
+from amdgpu_ls.workspace.documents.original_source import source_notes
 from amdgpu_ls.workspace.files.reading import InputError, load, read_bytes
 from amdgpu_ls.workspace.files.workers import Input, for_each
 from amdgpu_ls.workspace.gc_tuning import bulk_work
@@ -21,6 +24,8 @@ class FileReport(NamedTuple):
     """The text of each line on which an item or its related place starts."""
     error: str = ""
     """Why the file was not checked."""
+    sources: Mapping[Span, list[tuple[SourceLocation, str]]] = {}
+    """The original source of the items that have a debug location, by their span."""
 
 
 def check_files(inputs: Sequence[Input], settings: Settings) -> Iterator[FileReport]:
@@ -47,4 +52,5 @@ def report_of(document: Document) -> FileReport:
     items = [each.detached() for each in within_limit(document.diagnostics())]
     shown = {span.line for item in items for span in (item.span, *(other.span for other in item.related))}
     lines = {line: document.buffer.lines[line] for line in shown}
-    return FileReport(document.name, items, lines)
+    sources = {item.span: notes for item in items if (notes := source_notes(document, item))}
+    return FileReport(document.name, items, lines, sources=sources)
