@@ -19,6 +19,18 @@ def become(rewrite: Rewrite, instruction: MachineInstr, operation: str) -> None:
     rewrite.replace(Span(*instruction.name_span.start, *end), operation + ("," if needs_comma else ""))
 
 
+def appending(instruction: MachineInstr, operands: list[str]) -> Rewrite:
+    listed = ", ".join(operands)
+    last = instruction.operand_span(len(instruction.operands) - 1) if instruction.operands else None
+    follows_operand = last is not None and last > instruction.name_span
+    end = (last if last and follows_operand else instruction.name_span).end
+    # With no operand before them, they must still be parted from an attachment after them.
+    comma = "," if syntax_of(instruction).attachments else ""
+    rewrite = Rewrite()
+    rewrite.replace(Span(*end, *end), f", {listed}" if follows_operand else f" {listed}{comma}")
+    return rewrite
+
+
 def drop_term(rewrite: Rewrite, instruction: MachineInstr) -> None:
     """Turn a `_term` variant into the plain instruction."""
     rewrite.replace(instruction.name_span, instruction.name.removesuffix("_term"))

@@ -61,13 +61,12 @@ from amdgpu_ls.machine.instruction import MachineInstr, SourceMap
 from amdgpu_ls.machine.layout import TRAILING_KINDS, layouts_near
 from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.model.context import IrContext, MirContext, acceptable_versions
-from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.fixes.default_operands import add_default_operands
+from amdgpu_ls.passes.instruction_edits import appending
 from amdgpu_ls.readers.mir.function import MirFunction
-from amdgpu_ls.readers.mir.source_map import syntax_of
-from amdgpu_ls.rules.finding import Finding, Fix, Severity
+from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.rules.unknown_name.machine import has_unknown_operand
-from amdgpu_ls.text.span import Span
 from amdgpu_ls.text.wording import counted
 
 _PAIRED = {
@@ -142,7 +141,16 @@ def _wrong_count(instruction: MachineInstr) -> Finding | None:
     wanted = _count(len(slots) - opcode.def_count, "operand", slots[opcode.def_count :])
     at = instruction.operand_span(len(slots)) if surplus else instruction.name_span
     least = "at least " if opcode.is_variadic else ""
-    return Finding(at, f"`{opcode.name}` takes {least}{wanted}, not {len(explicit) - opcode.def_count}")
+    message = f"`{opcode.name}` takes {least}{wanted}, not {len(explicit) - opcode.def_count}"
+    return Finding(at, message, fix=None if surplus else _defaults_fix(instruction))
+
+
+def _defaults_fix(instruction: MachineInstr) -> Fix | None:
+    """Bare numbers do not say which of them are missing, so it is a guess."""
+    if (added := add_default_operands(instruction)) is None:
+        return None
+    names, rewrite = added
+    return Fix(f"Add the default {', '.join(f'`{name}`' for name in names)}", rewrite, Safety.GUESS)
 
 
 def _count(number: int, noun: str, slots: tuple[OperandInfo, ...]) -> str:
@@ -229,15 +237,7 @@ def _unreadable_wait(wait: MachineInstr, operand: Operand, target: Target) -> It
 
 def _missing_implicit(instruction: MachineInstr, missing: list[str]) -> Finding:
     listed = ", ".join(missing)
-    last = instruction.operand_span(len(instruction.operands) - 1) if instruction.operands else None
-    follows_operand = last is not None and last > instruction.name_span
-    end = (last if last and follows_operand else instruction.name_span).end
-    # With no operand before them, they must still be parted from an attachment after them.
-    text = (
-        f", {listed}" if follows_operand else f" {listed}{',' if syntax_of(instruction).attachments else ''}"
-    )
-    rewrite = Rewrite()
-    rewrite.replace(Span(*end, *end), text)
+    rewrite = appending(instruction, missing)
     return Finding(
         instruction.name_span, f"`{instruction.name}` lacks `{listed}`", fix=Fix(f"Add `{listed}`", rewrite)
     )

@@ -33,6 +33,7 @@ from amdgpu_ls.model.ir.mentions import name_from
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.mir_slips import slip_up_to
 from amdgpu_ls.rules.respelling import respelling
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.syntax.ir.cutter import Cut
@@ -64,7 +65,7 @@ def check_globals(entities: IrGlobals, module: ModuleView) -> Iterator[Finding]:
 
 def check_mir(context: MirContext) -> Iterator[Finding]:
     function = context.function
-    yield from (Finding(problem.span, problem.message) for problem in function.problems)
+    yield from (slip_up_to(function, span) or Finding(span, message) for span, message in function.problems)
     if function.name and context.module.ask(Module.count_machine_functions, function.name) > 1:
         yield _redefinition(function.name, function.span, None)
     first: dict[str, Span] = {}

@@ -30,6 +30,14 @@ def ignored_on(lines: Sequence[str], line: int) -> Iterator[str]:
         yield from _codes(above, "ignore")
 
 
+def named_codes(section: Section) -> Iterator[tuple[str, Span]]:
+    """With their places in the section's own lines."""
+    for row, line in enumerate(section.lines if _MARK in "\n".join(section.lines) else ()):
+        for directive in _directives(line):
+            for code in _CODE.finditer(line, *directive.span(2)):
+                yield code[0], Span.on_line(row, *code.span())
+
+
 def ignoring(code: str, section: Section, line: int) -> Edit:
     """Adds the comment above a line of the file."""
     text = section.lines[line - section.start]
@@ -39,10 +47,12 @@ def ignoring(code: str, section: Section, line: int) -> Edit:
 
 
 def _codes(line: str, word: str) -> Iterator[str]:
+    return (code for found in _directives(line) if found[1] == word for code in _CODE.findall(found[2]))
+
+
+def _directives(line: str) -> Iterator[re.Match[str]]:
     if _MARK in line and (code := _BEFORE_COMMENT.match(line)):
-        for found in _DIRECTIVE.finditer(line, code.end()):
-            if found[1] == word:
-                yield from _CODE.findall(found[2])
+        yield from _DIRECTIVE.finditer(line, code.end())
 
 
 def _leader(section: Section, row: int) -> str:

@@ -12,7 +12,7 @@ from typing import Any
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.rules.rule import all_rules
 from amdgpu_ls.text.wording import advice_on
-from amdgpu_ls.workspace.settings import Settings, SettingsError
+from amdgpu_ls.workspace.settings import Settings, SettingsError, with_known_codes
 
 FILE_NAMES = ("amdgpu-ls.toml", ".amdgpu-ls.toml")
 _KEYS = ("select", "ignore", "exclude", "mcpu", "mattr", "stage")
@@ -29,6 +29,8 @@ class Project:
     settings: Settings
     is_excluded: Callable[[Path], bool]
     """For a path from the project's folder."""
+    wrong_codes: str = ""
+    """What is wrong with the codes that were left out of `settings`."""
 
     def excludes(self, file: str) -> bool:
         return self.is_excluded(_absolute(file).relative_to(self.path.parent))
@@ -48,6 +50,13 @@ class Project:
 
 def project_of(file: str) -> Project | None:
     """Standard input, `-`, counts as a file in the current folder. Raises `ProjectError`."""
+    project = _nearest(file)
+    if project and project.wrong_codes:
+        raise ProjectError(project.wrong_codes)
+    return project
+
+
+def _nearest(file: str) -> Project | None:
     for path in (folder / name for folder in _absolute(file).parents for name in FILE_NAMES):
         try:
             status = path.stat()
@@ -64,12 +73,14 @@ def settings_for(file: str, user: Settings) -> Settings:
     return project.under(user) if project else user
 
 
-def editor_settings_for(file: str, user: Settings) -> Settings:
-    """An excluded file can still be opened. It then has every feature but findings."""
-    project = project_of(file)
-    if project and project.excludes(file):
-        return replace(project.under(user), ignore=tuple(all_rules()), audit=False)
-    return project.under(user) if project else user
+def editor_settings_for(file: str, user: Settings) -> tuple[Settings, str]:
+    """And a warning of wrong codes. An excluded file can still be opened, with every feature but findings."""
+    if (project := _nearest(file)) is None:
+        return user, ""
+    settings = project.under(user)
+    if project.excludes(file):
+        settings = replace(settings, ignore=tuple(all_rules()), audit=False)
+    return settings, project.wrong_codes
 
 
 def _absolute(file: str) -> Path:
@@ -83,7 +94,9 @@ def _read(path: Path, _stamp: object) -> Project:
     try:
         values = tomllib.loads(path.read_text("utf-8-sig"))
         _check(values)
-        return Project(path, Settings().updated(values), _matcher(values.get("exclude", [])))
+        values, mistakes = with_known_codes(values)
+        wrong_codes = f"{path}: {' '.join(mistakes)}" if mistakes else ""
+        return Project(path, Settings().updated(values), _matcher(values.get("exclude", [])), wrong_codes)
     except OSError as error:
         raise ProjectError(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:

@@ -24,6 +24,20 @@ def rule_for(code: str) -> Rule:
     return all_rules()[code]
 
 
+def with_known_codes(values: Mapping[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """The settings without the wrong codes in `select` and `ignore`, and what is wrong with each."""
+    kept, mistakes = dict(values), []
+    for key in ("select", "ignore"):
+        for code in values[key] if isinstance(values.get(key), list) else ():
+            try:
+                if isinstance(code, str):
+                    rule_for(code)
+            except SettingsError as error:
+                kept[key] = [each for each in kept[key] if each != code]
+                mistakes.append(f"in `{key}`: {error}")
+    return kept, mistakes
+
+
 @dataclass(frozen=True)
 class Settings:
     llvm: str = "auto"

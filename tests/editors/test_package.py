@@ -12,6 +12,7 @@ from pytest_lsp import ClientServerConfig, client_capabilities
 
 from amdgpu_ls import __version__
 from amdgpu_ls.discovery import collect
+from amdgpu_ls.rules.rule import all_rules
 from amdgpu_ls.workspace.settings import Settings
 from tests.editors.programs import EXTENSION, PROJECT, built_vsix, program
 from tests.support.editor import Editor
@@ -39,6 +40,13 @@ def test_the_manifest_has_the_servers_version_and_settings():
     known |= {f"hints.{group.name}": group.is_on for group in collect("amdgpu_ls.ide.hints", "GROUP")}
     assert declared == known | {"python": "", "colorLaneModes": True}
     assert MANIFEST["version"] == __version__
+
+
+def test_the_settings_list_every_code():
+    """`python -m tools.rules_page` writes them."""
+    for name in ("select", "ignore"):
+        setting = MANIFEST["contributes"]["configuration"]["properties"][f"amdgpu-ls.{name}"]
+        assert setting["items"]["enum"] == sorted(all_rules())
 
 
 @pytest.fixture(scope="module")

@@ -12,6 +12,7 @@ from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.mir_slips import stray_word
 from amdgpu_ls.rules.respelling import no_such
 from amdgpu_ls.syntax.mir.fields import Node
 from amdgpu_ls.syntax.mir.operand import MirOperand
@@ -38,7 +39,9 @@ def unknown_machine_names(function: MirFunction, versions: Versions) -> Iterator
             if not others & versions:
                 yield Finding(span, f"only {described(others)} had the {what} `{name}`")
             continue
-        yield no_such(
+        instruction = function.instruction_at(span.line) if what == "register mask" else None
+        slip = stray_word(function, instruction, name, span) if instruction else None
+        yield slip or no_such(
             what, bare, span, _nearest(what, bare) if next(searches) < MOST_SEARCHES else None, sigil
         )
 

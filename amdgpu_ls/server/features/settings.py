@@ -15,7 +15,7 @@ from pygls.uris import to_fs_path
 from amdgpu_ls.server.connection import NAME
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.project import ProjectError, editor_settings_for
-from amdgpu_ls.workspace.settings import Settings, SettingsError
+from amdgpu_ls.workspace.settings import Settings, SettingsError, with_known_codes
 
 _WATCH_SECONDS = 1.0
 _PATIENCE_SECONDS = 2.0
@@ -95,17 +95,20 @@ class _Follower:
 
 
 def document_settings(server: Server, uri: str) -> tuple[Settings, str]:
-    """And what is wrong with its project's settings, which then do not count."""
+    """And what is wrong with its project's settings. Only a wrong code leaves the others in force."""
     path = to_fs_path(uri) if uri.startswith("file:") else None
     try:
-        return editor_settings_for(path, server.settings) if path else server.settings, ""
+        return editor_settings_for(path, server.settings) if path else (server.settings, "")
     except ProjectError as error:
         return server.settings, str(error)
 
 
 def _with(server: Server, settings: Settings, values: object) -> Settings:
     """One wrong value costs a warning, and the others still count."""
-    for key, value in _ours(values).items():
+    known, mistakes = with_known_codes(_ours(values))
+    for mistake in mistakes:
+        server.warn(mistake)
+    for key, value in known.items():
         try:
             settings = settings.updated({key: value})
         except SettingsError as error:

@@ -11,6 +11,7 @@ from amdgpu_ls.model.ir.globals import read_ir_globals
 from amdgpu_ls.model.module import Module, ModuleView, Reads
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.final_newline import check_final_newline
+from amdgpu_ls.rules.llvm_fixes import with_fix
 from amdgpu_ls.rules.not_checked import is_gap, once_each
 from amdgpu_ls.rules.runner import (
     check_ahead,
@@ -174,7 +175,8 @@ class Document:
         for section in self.source.sections_in(range(span.line, span.end_line + 1)):
             self._check_section(section)
         faults = (each for each in self.diagnostics() if not is_gap(each))
-        return [d for d in faults if d.span.line <= span.end_line and span.line <= d.span.end_line]
+        found = (d for d in faults if d.span.line <= span.end_line and span.line <= d.span.end_line)
+        return [with_fix(d, self.context(d.section)) if d.section.is_function else d for d in found]
 
     def _shown(self, found: list[Diagnostic]) -> list[Diagnostic]:
         wanted = list(filter(self.reports, found))
