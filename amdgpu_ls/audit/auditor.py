@@ -9,7 +9,8 @@ from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.model.configuration import Configuration, target_for
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.runner import merge
+from amdgpu_ls.rules.not_checked import is_gap
+from amdgpu_ls.rules.runner import merge, without_repeats
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
 
@@ -21,23 +22,18 @@ class Report:
     """On one function."""
 
     faults: dict[Recipe, list[Fault]] = field(default_factory=dict)
-    unchecked: list[str] = field(default_factory=list)
-    """What the audit left out, each as a message of `not-checked`."""
 
     def diagnostics(self) -> list[Diagnostic]:
         """A fault that several configurations have is told once, with the instructions of the first."""
         told: dict[tuple[str, Span], Diagnostic] = {}
 
-        def as_told(diagnostic: Diagnostic) -> Diagnostic:
-            return told.setdefault((diagnostic.code, diagnostic.span), diagnostic)._replace(
-                severity=diagnostic.severity
-            )
+        def as_told(found: Diagnostic) -> Diagnostic:
+            first = found if is_gap(found) else told.setdefault((found.code, found.span), found)
+            return first._replace(severity=found.severity)
 
-        return merge(
-            [
-                (recipe.configuration, [as_told(f.diagnostic) for f in faults])
-                for recipe, faults in self.faults.items()
-            ]
+        each_run = [(recipe.configuration, faults) for recipe, faults in self.faults.items()]
+        return without_repeats(
+            merge([(run, [as_told(f.diagnostic) for f in faults]) for run, faults in each_run])
         )
 
 
@@ -45,24 +41,17 @@ def audit(recipe: Recipe, snapshot: Snapshot, names: Sequence[str], reports: dic
     """Adds to `reports`. Raises `TroubleError`."""
     for compiled in compile_all(recipe, snapshot, names):
         report = reports.setdefault(compiled.source.name, Report())
-        if compiled.failure and not recipe.is_faithful:
-            flags = ", ".join(f"-{flag}" for flag in recipe.configuration.refused_flags)
-            report.unchecked.append(
-                f"not audited: it does not compile without {flags}, which is kept from LLVM"
-            )
-        else:
-            report.faults[recipe] = faults_in(compiled)
-            report.unchecked += filter(None, [compiled.status])
+        report.faults[recipe] = faults_in(compiled)
 
 
 def audit_all(
     snapshot: Snapshot, work: Sequence[tuple[Recipe, Sequence[str]]]
-) -> dict[str, tuple[list[Diagnostic], list[str]]]:
-    """Each function's diagnostics, and what was left out."""
+) -> dict[str, list[Diagnostic]]:
+    """By function."""
     reports: dict[str, Report] = {}
     for recipe, names in work:
         audit(recipe, snapshot, names, reports)
-    return {name: (report.diagnostics(), report.unchecked) for name, report in reports.items()}
+    return {name: report.diagnostics() for name, report in reports.items()}
 
 
 def compilable(

@@ -1,6 +1,7 @@
 """Audits on request, and names the pass behind each fault."""
 
 from collections.abc import Iterator, Sequence
+from itertools import filterfalse
 from typing import NamedTuple
 
 from amdgpu_ls.audit.auditor import Report, audit, batches, compilable
@@ -11,6 +12,7 @@ from amdgpu_ls.audit.reproducer import Reproducer, reproducer_for
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.not_checked import is_gap
 
 
 class Blame(NamedTuple):
@@ -28,7 +30,8 @@ class Blames(NamedTuple):
     found: list[Blame]
     compiled: int
     """How many functions went to LLVM."""
-    unchecked: list[str]
+    gaps: list[Diagnostic]
+    """What was not checked."""
 
 
 def blame(snapshot: Snapshot, recipes: Sequence[Recipe], names: Sequence[str], reproduce: bool) -> Blames:
@@ -40,15 +43,15 @@ def blame(snapshot: Snapshot, recipes: Sequence[Recipe], names: Sequence[str], r
             audit(recipe, snapshot, chosen, reports)
     found = [each for report in reports.values() for each in _blames(report, reproduce)]
     found.sort(key=lambda each: (each.diagnostic.span, each.diagnostic.code))
-    unchecked = dict.fromkeys(message for report in reports.values() for message in report.unchecked)
-    return Blames(found, len(reports), list(unchecked))
+    gaps = [each for report in reports.values() for each in report.diagnostics() if is_gap(each)]
+    return Blames(found, len(reports), gaps)
 
 
 def _blames(report: Report, reproduce: bool) -> Iterator[Blame]:
     """A fault that several configurations have is followed in the first."""
     trails: dict[Input, Trail] = {}
     faults = [fault for faults in report.faults.values() for fault in faults]
-    for diagnostic in report.diagnostics():
+    for diagnostic in filterfalse(is_gap, report.diagnostics()):
         place = diagnostic.code, diagnostic.span
         fault = next(each for each in faults if (each.diagnostic.code, each.diagnostic.span) == place)
         name, before, after = trails.setdefault(fault.source, Trail(fault.source)).culprit(fault)

@@ -17,6 +17,8 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Related, Severity
 from amdgpu_ls.rules.llvm import refusal
+from amdgpu_ls.rules.not_checked import is_gap, not_checked
+from amdgpu_ls.rules.rule import all_rules
 from amdgpu_ls.rules.runner import check_function
 
 _COMPILED, _REFUSED = "once compiled, ", "this does not compile: "
@@ -24,15 +26,6 @@ _MOST_QUOTED = 4
 _CLUTTER = re.compile(
     r"\b(?:renamable|killed) |(?:, |(?<=\w) )implicit (?:\$exec|\$mode)\b|:[a-z_]\w*(?=[,( ]|$)| ::.*"
 )
-# A fault of the input that shows under another code once it is compiled.
-_SHOWS_AS = {
-    "divergent-sgpr-operand": ("operand", "llvm"),
-    "ballot-wave-size": ("llvm",),
-    "init-exec-order": ("helper-lane-store", "llvm"),
-    "wait-in-terminators": ("control-flow", "llvm"),
-    "control-flow": ("llvm",),
-    "operand": ("llvm",),
-}
 
 
 class Fault(NamedTuple):
@@ -46,13 +39,26 @@ class Fault(NamedTuple):
 
 
 def faults_in(compiled: Compiled) -> list[Fault]:
+    """And a `not-checked` for each thing that was left out, on the function's name."""
     source = compiled.source
+    if compiled.status:
+        return [_left_out(source, compiled.status)]
     if compiled.failure:
         return _failed(source, compiled.failure)
-    seen = [(state, found) for state, found in sightings(source, compiled.states) if found]
-    if not seen:
-        return []
+    seen, gaps = [], []
+    for state, found in sightings(source, compiled.states):
+        gaps += [each.diagnostic for each in found if is_gap(each.diagnostic)]
+        if alarms := [each for each in found if not is_gap(each.diagnostic)]:
+            seen.append((state, alarms))
+    left_out = [Fault(each._replace(span=span_of_line(source, None)), source, frozenset()) for each in gaps]
+    return left_out + (_placed(source, seen) if seen else [])
 
+
+def _left_out(source: Input, message: str) -> Fault:
+    return Fault(not_checked(span_of_line(source, None), message), source, frozenset())
+
+
+def _placed(source: Input, seen: Sequence[tuple[State, list[Sighting]]]) -> list[Fault]:
     @cache
     def located_states() -> dict[str, State]:
         _, (twin,) = compile_once(source.compilation, located(alone(source)), [source.name])
@@ -119,16 +125,21 @@ def input_faults(source: Input) -> list[Fault]:
 
 def not_in_input(source: Input, faults: Sequence[Fault]) -> list[Fault]:
     own = input_faults(source)
-    codes = {each.diagnostic.code for each in own}
-    explained = {other for code in codes for other in _SHOWS_AS.get(code, ())}
+    rules = [rule for each in own if (rule := all_rules().get(each.diagnostic.code))]
+    explained = {code for rule in rules for code in rule.in_audit.shows_as}
     if source.compilation.recipe.listed:  # one wait that a test leaves out can show in many places
-        explained |= codes & {"missing-wait", "hazard"}
+        explained |= {rule.code for rule in rules if rule.in_audit.met_by}
     return [fault for fault in _beyond(faults, own) if fault.diagnostic.code not in explained]
 
 
 def _failed(source: Input, failure: Failure) -> list[Fault]:
     """Where LLVM's verifier stops the compile, the rules may have more to say of what would come out."""
     recipe = source.compilation.recipe
+    if not recipe.is_faithful:
+        flags = ", ".join(f"-{flag}" for flag in recipe.configuration.refused_flags)
+        return [
+            _left_out(source, f"not audited: it does not compile without {flags}, which is kept from LLVM")
+        ]
     faults = []
     if is_from_verifier(failure) and recipe.without_verifier() != recipe:
         for again in compile_all(

@@ -9,12 +9,13 @@ from amdgpu_ls.audit.faults import Fault, fault_of, not_in_input
 from amdgpu_ls.audit.llc_invocation import stage_reached_by
 from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import Origins
-from amdgpu_ls.audit.run_rules import ONLY_AT_THE_END, sightings_in
+from amdgpu_ls.audit.run_rules import sightings_in
 from amdgpu_ls.audit.states import Compilation, Input, State
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
 from amdgpu_ls.llvm.codegen.pipeline import is_dump, pipeline_of
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
-from amdgpu_ls.rules.rule import all_rules
+from amdgpu_ls.rules.not_checked import is_gap
+from amdgpu_ls.rules.rule import Holds, all_rules
 
 
 class Culprit(NamedTuple):
@@ -53,7 +54,7 @@ class Trail:
             for before, after in zip([None, *states], states, strict=False)
             if before is None or (before.text, before.stage) != (after.text, after.stage)
         ]
-        if fault.diagnostic.code not in ONLY_AT_THE_END:
+        if all_rules()[fault.diagnostic.code].in_audit.holds is Holds.THROUGHOUT:
             return next((step for step in steps if self._shows(step, fault)), None)
         first = None
         while steps and self._shows(steps[-1], fault):
@@ -66,7 +67,9 @@ class Trail:
         if not rule.check_change and step.after.stage < rule.first_stage:
             return False
         seen = sightings_in(source, step.before, step.after, [rule])
-        faults = [fault_of(source, self._origins, each, step.name) for each in seen]
+        faults = [
+            fault_of(source, self._origins, each, step.name) for each in seen if not is_gap(each.diagnostic)
+        ]
         like = [each for each in faults if not each.lines or not fault.lines or each.lines & fault.lines]
         return bool(like and not_in_input(source, like))
 

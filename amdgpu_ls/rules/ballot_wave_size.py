@@ -48,8 +48,8 @@ from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
 from amdgpu_ls.model.context import AnyContext, IrContext, MirContext
 from amdgpu_ls.passes.lower_ballot.ir import resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import zero_high_half
-from amdgpu_ls.rules.finding import Finding, Fix, Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.finding import Basis, Finding, Fix, Severity
+from amdgpu_ls.rules.rule import InAudit, Rule
 
 _SMALLEST_WAVE = 32
 _NOT_ZERO = "the wave has 32 lanes, so the high half of this ballot must be zero, but it"
@@ -100,7 +100,16 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
             f"{_NOT_ZERO} {origin}",
             related=[(place, why) for place, why in related if place and place is not half.at],
             fix=Fix(_ZEROING, zeroed) if zeroed else None,
+            # LLVM relies on `exec_hi` being zero in wave32.
+            basis=Basis.INTENT if half.source and half.source.name.startswith("$exec") else None,
         )
 
 
-RULE = Rule("ballot-wave-size", Severity.ERROR, __doc__, check_ir=check_ir, check_mir=check_mir)
+RULE = Rule(
+    "ballot-wave-size",
+    Severity.ERROR,
+    __doc__,
+    check_ir=check_ir,
+    check_mir=check_mir,
+    in_audit=InAudit(shows_as=("llvm",)),
+)

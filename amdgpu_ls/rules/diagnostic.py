@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.rules.finding import Fix, Related, Severity
+from amdgpu_ls.rules.finding import Basis, Fix, Related, Severity
 from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.span import Edit, Span
 
@@ -22,6 +22,7 @@ class Diagnostic(NamedTuple):
     fix: Fix | None = None
     configurations: tuple[str, ...] = ()
     """Those that it occurs in, where the file has several and the finding depends on them."""
+    basis: Basis = Basis.BEHAVIOUR
     is_from_audit: bool = False
     about: tuple[str, ...] = ()
     """For `not-checked`, the codes that it stands in for. Empty if it is about them all."""

@@ -1,7 +1,7 @@
 """What a rule reports."""
 
 from collections.abc import Iterable
-from enum import StrEnum
+from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -17,6 +17,30 @@ class Severity(StrEnum):
     @property
     def is_alarm(self) -> bool:
         return self in (Severity.ERROR, Severity.WARNING)
+
+
+class Basis(Enum):
+    """What a finding rests on, which decides what can overrule it."""
+
+    BEHAVIOUR = auto()
+    """What the instructions do. Nothing overrules that."""
+    INTENT = auto()
+    """A person would not mean it, but LLVM relies on it, so it is no evidence against LLVM's output."""
+    GRAMMAR = auto()
+    NAMES = auto()
+    INTRINSICS = auto()
+    OPERANDS = auto()
+    """These four are our account of one LLVM, and another may accept more."""
+    BODY = auto()
+    """Something is missing from the function's body, so it takes all of that to tell."""
+    DECLARATIONS = auto()
+    """Something is missing from what surrounds the body, which a dump leaves out."""
+    CRASH = auto()
+    """LLVM died, and did not say why."""
+
+    @property
+    def depends_on_version(self) -> bool:
+        return self in (Basis.GRAMMAR, Basis.NAMES, Basis.INTRINSICS, Basis.OPERANDS)
 
 
 class Related(NamedTuple):
@@ -46,7 +70,7 @@ class Fix(NamedTuple):
 class Finding:
     """It keeps spans and not instructions, so a cached finding does not keep its function alive."""
 
-    __slots__ = ("fix", "message", "related", "severity", "span")
+    __slots__ = ("basis", "fix", "message", "related", "severity", "span")
 
     def __init__(
         self,
@@ -56,10 +80,16 @@ class Finding:
         related: Iterable[tuple[Located, str]] = (),
         fix: Fix | None = None,
         severity: Severity | None = None,
+        basis: Basis | None = None,
     ) -> None:
         self.span = at.span
         self.message = message
         self.related = tuple(Related(place.span, why) for place, why in related)
         self.fix = fix
         self.severity = severity
-        """None for the rule's own."""
+        self.basis = basis
+        """Both are None for the rule's own."""
+
+    def resting_on(self, basis: Basis) -> "Finding":
+        self.basis = basis
+        return self

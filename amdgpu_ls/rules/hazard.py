@@ -76,7 +76,7 @@ from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.hazard_remedies import Remedies
 from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.rule import InAudit, Rule
 from amdgpu_ls.text.wording import counted
 
 _HANDED_OVER = "the code that runs next may read {register} before {first} has written it"
@@ -173,4 +173,5 @@ RULE = Rule(
     check_mir=check,
     first_stage=Stage.HAZARDS_RESOLVED,
     needs_processor=True,
+    in_audit=InAudit(met_by="post-RA-hazard-rec"),
 )

@@ -47,7 +47,7 @@ from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.passes.fixes.exec_first import put_first_in_ir, put_first_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.rule import InAudit, Rule
 
 _HOISTED = "LLVM moves the initialisation of exec above this, so this sees the new lanes; put that first"
 _STALE = "this uses exec before it is initialised, so it gets the wrong lanes; put the initialisation first"
@@ -123,4 +123,11 @@ def _repeats_in_mir(first: MachineInstr, second: MachineInstr) -> bool:
     return not is_lowered or (first.block is second.block and not any(map(writes_exec, between)))
 
 
-RULE = Rule("init-exec-order", Severity.ERROR, __doc__, check_ir=check_ir, check_mir=check_mir)
+RULE = Rule(
+    "init-exec-order",
+    Severity.ERROR,
+    __doc__,
+    check_ir=check_ir,
+    check_mir=check_mir,
+    in_audit=InAudit(shows_as=("helper-lane-store", "llvm")),
+)

@@ -30,14 +30,11 @@ define i32 @next_square(i32 %x) {
 """
 
 import re
-from collections.abc import Iterable
 
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.rules.finding import Basis, Severity
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.text.span import Span
-
-RULE = Rule("llvm", Severity.ERROR, __doc__, amdgpu_only=False)
 
 _ABOUT_CONTROL_FLOW = re.compile(
     r"expected instruction opcode|[Tt]erminator|MBB |successor|predecessor|PHI |CFG|[Bb]asic [Bb]lock"
@@ -46,20 +43,21 @@ _CONTROL_FLOW_CODES = ("control-flow", "wait-in-terminators")
 _CODES_THAT_LLVM_CHECKS = ("syntax", "unknown-name", "operand", *_CONTROL_FLOW_CODES)
 
 
-def refusal(at: Span, message: str) -> Diagnostic:
-    return Diagnostic(at, RULE.code, RULE.severity, message)
+def refusal(at: Span, message: str, *, is_crash: bool = False) -> Diagnostic:
+    return Diagnostic(at, RULE.code, RULE.severity, message, basis=Basis.CRASH if is_crash else RULE.basis)
 
 
-def is_said_by(own: Iterable[Diagnostic], finding: Diagnostic) -> bool:
-    """Whether LLVM's finding only repeats one of ours in that section."""
-    return any(_repeats(finding, other.code, other) for other in own if other.code in _CODES_THAT_LLVM_CHECKS)
-
-
-def _repeats(finding: Diagnostic, code: str, own: Diagnostic) -> bool:
-    if own.span.line <= finding.span.end_line and finding.span.line <= own.span.end_line:
+def _repeats(refused: Diagnostic, own: Diagnostic) -> bool:
+    """The message is LLVM's, and is all that it says of the kind of error."""
+    if own.code not in _CODES_THAT_LLVM_CHECKS:
+        return False
+    if own.span.line <= refused.span.end_line and refused.span.line <= own.span.end_line:
         return True
-    if code == "syntax":  # LLVM reads on over line ends, so it stumbles later than we do
-        return own.span.line < finding.span.line or finding.message.startswith("expected")
-    if code == "operand":  # LLVM's verifier often crashes on an operand that is missing
-        return " crashed (" in finding.message
-    return code in _CONTROL_FLOW_CODES and bool(_ABOUT_CONTROL_FLOW.search(finding.message))
+    if own.basis is Basis.GRAMMAR:  # LLVM reads on over line ends, so it stumbles later than we do
+        return own.span.line < refused.span.line or refused.message.startswith("expected")
+    if own.basis is Basis.OPERANDS:  # LLVM's verifier often crashes on an operand that is missing
+        return refused.basis is Basis.CRASH
+    return own.code in _CONTROL_FLOW_CODES and bool(_ABOUT_CONTROL_FLOW.search(refused.message))
+
+
+RULE = Rule("llvm", Severity.ERROR, __doc__, amdgpu_only=False, gives_way_to=_repeats)

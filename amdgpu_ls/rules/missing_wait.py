@@ -79,7 +79,7 @@ from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.counter_waits import add_waits
 from amdgpu_ls.passes.waits.wait_site import waits_above
 from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.rule import InAudit, Rule
 
 _MOST_RELATED = 4
 _MESSAGES = {
@@ -148,6 +148,10 @@ def _evidence(
         yield shortfall.instruction, f"this is too early as well, and needs {wait_text(shortfall.wait)}"
 
 
+def _has_waits(context: MirContext) -> bool:
+    return any(name.startswith("S_WAIT") and name != "S_WAITCNT_DEPCTR" for name in context.function.opcodes)
+
+
 RULE = Rule(
     "missing-wait",
     Severity.WARNING,
@@ -155,4 +159,5 @@ RULE = Rule(
     check_mir=check,
     first_stage=Stage.WAITS_INSERTED,
     needs_processor=True,
+    in_audit=InAudit(met_by="si-insert-waitcnts", was_met=_has_waits),
 )

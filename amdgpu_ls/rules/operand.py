@@ -64,8 +64,8 @@ from amdgpu_ls.model.context import IrContext, MirContext, acceptable_versions
 from amdgpu_ls.passes.fixes.default_operands import add_default_operands
 from amdgpu_ls.passes.instruction_edits import appending
 from amdgpu_ls.readers.mir.function import MirFunction
-from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.finding import Basis, Finding, Fix, Safety, Severity
+from amdgpu_ls.rules.rule import Holds, InAudit, Rule
 from amdgpu_ls.rules.unknown_name.machine import has_unknown_operand
 from amdgpu_ls.text.wording import counted
 
@@ -275,4 +275,13 @@ def _unclear_classes(function: MirFunction) -> Iterator[Finding]:
                     yield Finding(instruction.span_of(operand), message, related=related)
 
 
-RULE = Rule("operand", Severity.ERROR, __doc__, check_ir, check_mir, amdgpu_only=False)
+RULE = Rule(
+    "operand",
+    Severity.ERROR,
+    __doc__,
+    check_ir,
+    check_mir,
+    amdgpu_only=False,
+    basis=Basis.OPERANDS,
+    in_audit=InAudit(Holds.AT_THE_END, shows_as=("llvm",)),
+)

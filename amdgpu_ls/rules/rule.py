@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from enum import Enum, auto
 from functools import cache
 from typing import TypeAlias
 
@@ -12,12 +13,35 @@ from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.finding import Basis, Finding, Severity
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Section
 
 Findings: TypeAlias = Iterable[Finding | Diagnostic]
 """A diagnostic is one from `not_checked`, for code that the rule cannot judge."""
+
+
+class Holds(Enum):
+    """Where in a compile."""
+
+    THROUGHOUT = auto()
+    AT_THE_END = auto()
+    """Passes leave code ill-formed for a later one to mend."""
+    NEVER = auto()
+    """It is about how a person spells things, and LLVM may know spellings that we do not."""
+
+
+@dataclass(frozen=True)
+class InAudit:
+    """How LLVM's output is held to a rule."""
+
+    holds: Holds = Holds.THROUGHOUT
+    shows_as: tuple[str, ...] = ()
+    """The codes that such a fault of the input draws once it is compiled, which are then not LLVM's doing."""
+    met_by: str = ""
+    """The pass that makes code meet the rule. A list of passes that leaves it out does so on purpose."""
+    was_met: Callable[[MirContext], bool] = lambda context: True
+    """Whether an input from after that pass shows its work, for a later pass to undo."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +66,10 @@ class Rule:
     """The stages between which `check_mir` holds."""
     needs_processor: bool = False
     """With none named, `check_mir` finds only what holds on them all, and the runner says so."""
+    basis: Basis = Basis.BEHAVIOUR
+    in_audit: InAudit = InAudit()
+    gives_way_to: Callable[[Diagnostic, Diagnostic], bool] | None = None
+    """Takes one of its own and another code's in that function: whether that tells the same fault better."""
 
     @property
     def summary(self) -> str:

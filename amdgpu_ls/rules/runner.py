@@ -104,6 +104,18 @@ def merge(results: Sequence[tuple[Configuration, Iterable[Diagnostic]]]) -> list
     return [_merged(occurrences, len(results)) for occurrences in found.values()]
 
 
+def without_repeats(found: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """Of one function's, those whose place no more specific code takes."""
+
+    def gives_way(own: Diagnostic) -> bool:
+        rule = all_rules().get(own.code)
+        if not rule or not rule.gives_way_to:
+            return False
+        return any(other.code != own.code and rule.gives_way_to(own, other) for other in found)
+
+    return [each for each in found if not gives_way(each)]
+
+
 def _merged(occurrences: list[tuple[Configuration, Diagnostic]], count: int) -> Diagnostic:
     severities = list(Severity)
     worst = min((diagnostic for _, diagnostic in occurrences), key=lambda v: severities.index(v.severity))
@@ -134,7 +146,8 @@ def _diagnostic(rule: Rule, finding: Finding | Diagnostic) -> Diagnostic:
     if isinstance(finding, Diagnostic):
         return finding._replace(about=finding.about or (rule.code,))
     severity = finding.severity or rule.severity
-    return Diagnostic(finding.span, rule.code, severity, finding.message, finding.related, fix=finding.fix)
+    found = Diagnostic(finding.span, rule.code, severity, finding.message, finding.related, fix=finding.fix)
+    return found._replace(basis=finding.basis or rule.basis)
 
 
 def internal_error(loss: str, error: Exception, at: Span) -> Diagnostic:

@@ -32,10 +32,10 @@ from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
 from amdgpu_ls.model.ir.mentions import name_from
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.readers.mir.function import MirFunction
-from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.finding import Basis, Finding, Severity
 from amdgpu_ls.rules.mir_slips import slip_up_to
 from amdgpu_ls.rules.respelling import respelling
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.rule import Holds, InAudit, Rule
 from amdgpu_ls.syntax.ir.cutter import Cut
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.syntax.ir.statement import Statement
@@ -115,4 +115,14 @@ def _redefinition(name: str, span: Span, first: Span | None) -> Finding:
     return Finding(span, f"`{name}` is defined more than once", related=related)
 
 
-RULE = Rule("syntax", Severity.ERROR, __doc__, check_ir, check_mir, check_globals, amdgpu_only=False)
+RULE = Rule(
+    "syntax",
+    Severity.ERROR,
+    __doc__,
+    check_ir,
+    check_mir,
+    check_globals,
+    amdgpu_only=False,
+    basis=Basis.GRAMMAR,
+    in_audit=InAudit(Holds.NEVER),
+)

@@ -53,7 +53,7 @@ from amdgpu_ls.isa.waits import is_wait
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.passes.waits.terminator_waits import relocate
 from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.rule import InAudit, Rule
 
 
 def check(context: MirContext) -> Iterator[Finding]:
@@ -79,4 +79,10 @@ def check(context: MirContext) -> Iterator[Finding]:
             )
 
 
-RULE = Rule("wait-in-terminators", Severity.ERROR, __doc__, check_mir=check)
+RULE = Rule(
+    "wait-in-terminators",
+    Severity.ERROR,
+    __doc__,
+    check_mir=check,
+    in_audit=InAudit(shows_as=("control-flow", "llvm")),
+)

@@ -27,7 +27,11 @@ CULPRITS = {
 
 
 def blamed(text, *options):
-    return [(each["line"], each["code"], each["pass"]) for each in found_in(text, *options, command="blame")]
+    return [
+        (each["line"], each["code"], each["pass"])
+        for each in found_in(text, *options, command="blame")
+        if each["code"] != "not-checked"
+    ]
 
 
 def marked(text, culprit):

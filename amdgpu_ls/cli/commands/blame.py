@@ -45,11 +45,13 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
     with bulk_work():
         names, obstacles = verified(document)
         try:
-            found, compiled, unchecked = Inquiry.of(document, names).run(reproduce=folder is not None)
+            found, compiled, gaps = Inquiry.of(document, names).run(reproduce=folder is not None)
         except (TransformError, TroubleError) as error:
             raise UnreadableInput(f"{path}: {error}") from error
     found = reported(document, found)
     items = [*((item, None) for item in obstacles), *((each.diagnostic.labelled(), each) for each in found)]
+    gaps = document.shown([*gaps, *document.background.gaps()])
+    items += [(gap, None) for gap in gaps]
     if output_format == "json":
         objects = [
             as_object(path, item) | {"pass": (each and each.pass_name) or None} for item, each in items
@@ -61,15 +63,13 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
     if folder:
         for each in found:
             _save(each, folder, "stdin" if path == STANDARD_INPUT else Path(path).stem)
-    if status := "; ".join(unchecked) or document.background.status or _why_none(names, compiled):
-        note(path, status)
+    if names and not compiled:
+        note(path, "no function is for an AMD GPU; --mcpu names one")
     if output_format == "text":
-        click.echo(f"{counted(len(found), 'fault')} in {counted(compiled, 'compiled function')}.", err=True)
+        rest = f"; {counted(len(gaps), 'thing')} not checked" if gaps else ""
+        done = counted(compiled, "compiled function")
+        click.echo(f"{counted(len(found), 'fault')} in {done}{rest}.", err=True)
     sys.exit(int(any(item.severity.is_alarm for item, _ in items)))
-
-
-def _why_none(names: list[str], compiled: int) -> str:
-    return "no function is for an AMD GPU; --mcpu names one" if names and not compiled else ""
 
 
 def _write(document: Document, item: Diagnostic, found: Blame | None, with_diff: bool) -> None:

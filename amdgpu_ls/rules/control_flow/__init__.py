@@ -37,7 +37,16 @@ done:
 
 from amdgpu_ls.rules.control_flow.ir import check_ir
 from amdgpu_ls.rules.control_flow.mir import check_mir
-from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.finding import Basis, Severity
+from amdgpu_ls.rules.rule import Holds, InAudit, Rule
 
-RULE = Rule("control-flow", Severity.ERROR, __doc__, check_ir, check_mir, amdgpu_only=False)
+RULE = Rule(
+    "control-flow",
+    Severity.ERROR,
+    __doc__,
+    check_ir,
+    check_mir,
+    amdgpu_only=False,
+    basis=Basis.BODY,
+    in_audit=InAudit(Holds.AT_THE_END, shows_as=("llvm",)),
+)

@@ -44,6 +44,13 @@ define amdgpu_kernel void @reverse(ptr addrspace(1) %out) {
 from amdgpu_ls.rules.divergent_sgpr_operand.ir import check_ir
 from amdgpu_ls.rules.divergent_sgpr_operand.mir import check_mir
 from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.rule import InAudit, Rule
 
-RULE = Rule("divergent-sgpr-operand", Severity.WARNING, __doc__, check_ir=check_ir, check_mir=check_mir)
+RULE = Rule(
+    "divergent-sgpr-operand",
+    Severity.WARNING,
+    __doc__,
+    check_ir=check_ir,
+    check_mir=check_mir,
+    in_audit=InAudit(shows_as=("operand", "llvm")),
+)

@@ -17,7 +17,7 @@ from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.rules.divergent_sgpr_operand.wording import message, reasons
-from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.finding import Basis, Finding
 
 _CLASS_IN_COMMENT = re.compile(r"/\*\s*reguse:(\w+)\s*\*/\s*,\s*$")
 
@@ -60,7 +60,9 @@ def _assembly(context: MirContext, asm: MachineInstr, assembly: Assembly) -> Ite
             vector = _vector_behind(context, asm, value)
             if vector and (divergence := _divergence(context, *vector)):
                 text = message(value.spelling, place, Outcome.STAYS_VECTOR)
-                yield Finding(asm.span_of(value), text, related=reasons(divergence))
+                # Assembly that is only a comment does not mind which bank its operand is in.
+                basis = None if assembly.instructions else Basis.INTENT
+                yield Finding(asm.span_of(value), text, related=reasons(divergence), basis=basis)
             elif vector and uses.scalar_reader:
                 text = f"`{value.spelling}` is a VGPR, but {place} must be an SGPR"
                 yield Finding(asm.span_of(value), text)

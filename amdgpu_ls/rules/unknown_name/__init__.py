@@ -35,9 +35,19 @@ body: |
 ```
 """
 
-from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.finding import Basis, Severity
+from amdgpu_ls.rules.rule import Holds, InAudit, Rule
 from amdgpu_ls.rules.unknown_name.ir import check_globals, check_ir
 from amdgpu_ls.rules.unknown_name.mir import check_mir
 
-RULE = Rule("unknown-name", Severity.ERROR, __doc__, check_ir, check_mir, check_globals, amdgpu_only=False)
+RULE = Rule(
+    "unknown-name",
+    Severity.ERROR,
+    __doc__,
+    check_ir,
+    check_mir,
+    check_globals,
+    amdgpu_only=False,
+    basis=Basis.NAMES,
+    in_audit=InAudit(Holds.NEVER),
+)

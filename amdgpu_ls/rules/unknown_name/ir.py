@@ -9,7 +9,7 @@ from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
 from amdgpu_ls.model.ir.mentions import mentioned_name
 from amdgpu_ls.model.module import ModuleView
-from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.finding import Basis, Finding
 from amdgpu_ls.rules.respelling import no_such
 from amdgpu_ls.rules.unknown_name.symbols import is_known, unknown_symbol
 from amdgpu_ls.syntax.ir.cutter import Cut
@@ -78,9 +78,8 @@ def _is_excused(function: IrFunction, name: str) -> bool:
 
 
 def _unknown_local(kind: NameKind, name: str, span: Span, meant: str | None) -> Finding:
-    return no_such(
-        "value" if kind is NameKind.LOCAL else "block", spelt(name), span, meant and spelt(meant), "%"
-    )
+    what = "value" if kind is NameKind.LOCAL else "block"
+    return no_such(what, spelt(name), span, meant and spelt(meant), "%").resting_on(Basis.BODY)
 
 
 def _unknown_opcodes(function: IrFunction) -> Iterator[Finding]:

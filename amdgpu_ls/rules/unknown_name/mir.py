@@ -12,7 +12,7 @@ from amdgpu_ls.model.ir.mentions import local_name_from, name_from
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.readers.mir.source_map import mentions_in, register_span, syntax_of
-from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.finding import Basis, Finding
 from amdgpu_ls.rules.respelling import no_such, respelling
 from amdgpu_ls.rules.unknown_name.machine import unknown_machine_names
 from amdgpu_ls.rules.unknown_name.symbols import is_known, unknown_symbol
@@ -31,7 +31,7 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
         yield from unknown_machine_names(context.function, acceptable_versions(context))
     yield from _Scope(context).unknown_names()
     if len(context.function.problems) == len(context.function.unread_lines):  # its fields can be read
-        yield from _undefined_registers(context.function)
+        yield from (each.resting_on(Basis.BODY) for each in _undefined_registers(context.function))
 
 
 class _Scope:
@@ -42,7 +42,8 @@ class _Scope:
         function = self.function
         if function.name and not self.module.ask(Module.defines, "@" + function.name):
             meant = self.module.ask(Module.nearest, "@" + function.name)
-            yield no_such("IR function", function.name, function.span, meant and meant[1:])
+            missing = no_such("IR function", function.name, function.span, meant and meant[1:])
+            yield missing.resting_on(Basis.DECLARATIONS)
             return
         for block, header in function.headers.items():
             mentions = [*(header.successors or ()), *header.mentions]
@@ -75,13 +76,14 @@ class _Scope:
     def _numbered(self, number: str, name: str, span: Span) -> Iterator[Finding]:
         """Such as `%bb.1` and `%stack.0`. The name after the number may be left out, but not be wrong."""
         is_block = number.startswith("%bb.")
+        basis = Basis.BODY if is_block else Basis.DECLARATIONS
         actual = self._numbered_names.get(number)
         is_all_known = not (self.function.opaque_blocks if is_block else self.function.problems)
         if actual is None and is_all_known and self.function.blocks:
-            yield no_such("block" if is_block else "stack object", number, span)
+            yield no_such("block" if is_block else "stack object", number, span).resting_on(basis)
         elif actual is not None and name and name != actual and is_all_known:
             right = f"{number}.{actual}" if actual else number
-            yield Finding(span, f"`{number}` is not named `{name}`", fix=respelling(span, right))
+            yield Finding(span, f"`{number}` is not named `{name}`", fix=respelling(span, right), basis=basis)
 
     def _ir_local(self, prefix: str, name: str, span: Span) -> Iterator[Finding]:
         names = self.module.ask(Module.locals_of, self.function.name)
@@ -91,7 +93,7 @@ class _Scope:
         if name not in known and name not in names.blocks:
             meant = nearest(name, known)
             what = "IR value" if prefix == "%ir." else "IR block"
-            yield no_such(what, name, span, meant and spelt(meant), prefix)
+            yield no_such(what, name, span, meant and spelt(meant), prefix).resting_on(Basis.DECLARATIONS)
 
     @cached_property
     def _numbered_names(self) -> dict[str, str]:

@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 from amdgpu_ls.isa.intrinsics import intrinsic, intrinsic_names
 from amdgpu_ls.model.module import Module, ModuleView
-from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.finding import Basis, Finding
 from amdgpu_ls.rules.respelling import no_such
 from amdgpu_ls.syntax.names import spelt
 from amdgpu_ls.syntax.nearest import nearest, one_edit_apart
@@ -34,9 +34,12 @@ def is_known(symbol: str, module: ModuleView) -> bool:
 def unknown_symbol(symbol: str, span: Span, module: ModuleView, *, suggests: bool = True) -> Finding:
     sigil, name = symbol[0], symbol[1:]
     if symbol.startswith("@llvm."):
-        return no_such("intrinsic", name, span, _misspelt_intrinsic(name) or _nearest_intrinsic(name), sigil)
+        meant = _misspelt_intrinsic(name) or _nearest_intrinsic(name)
+        return no_such("intrinsic", name, span, meant, sigil).resting_on(Basis.INTRINSICS)
     meant = None if name.isdigit() or not suggests else module.ask(Module.nearest, symbol)
-    return no_such(_KINDS[sigil], spelt(name), span, meant and spelt(meant[1:]), sigil)
+    return no_such(_KINDS[sigil], spelt(name), span, meant and spelt(meant[1:]), sigil).resting_on(
+        Basis.DECLARATIONS
+    )
 
 
 @lru_cache(maxsize=1024)

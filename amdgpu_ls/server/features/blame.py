@@ -97,9 +97,7 @@ async def _blames(
     try:
         inquiry = Inquiry.of(document, [function])
         work = partial(inquiry.run, reproduce=reproduce)
-        found, compiled, unchecked = await with_progress(
-            server, f"Auditing {function}", work, inquiry.cancellation
-        )
+        blames = await with_progress(server, f"Auditing {function}", work, inquiry.cancellation)
     except Cancelled:
         return uri, []
     except (TransformError, TroubleError) as error:
@@ -108,7 +106,7 @@ async def _blames(
     if not server.is_current(document, version):
         server.inform("the file changed during the audit; ask again")
         return uri, []
-    found = reported(document, found)
+    found, compiled = reported(document, blames.found), blames.compiled
     found = [
         each for each in found if (each.diagnostic.code, _line(each)) == (rest.get("code"), line)
     ] or found
@@ -118,7 +116,8 @@ async def _blames(
             if compiled
             else f"`{function}` is not for an AMD GPU"
         )
-        server.inform("\n".join(unchecked) or clean)
+        gaps = [each.message for each in document.shown(blames.gaps)]
+        server.inform("\n".join(gaps) or clean)
     return uri, found
 
 

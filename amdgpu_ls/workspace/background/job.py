@@ -15,6 +15,7 @@ from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.finding import Basis
 from amdgpu_ls.workspace.settings import Settings
 
 VERIFICATION = "verification"
@@ -40,9 +41,9 @@ class Answer(NamedTuple):
     """What was left out through no fault of the unit, each as a message of `not-checked`."""
     accepted: bool = False
     """LLVM's verifiers passed it."""
-    excused_in_ir: frozenset[str] = frozenset()
-    excused_in_mir: frozenset[str] = frozenset()
-    """Codes of our own that LLVM has shown to be false alarms here."""
+    excused_in_ir: frozenset[Basis] = frozenset()
+    excused_in_mir: frozenset[Basis] = frozenset()
+    """LLVM has shown that findings of our own which rest on these are false alarms here."""
 
 
 @dataclass(frozen=True)

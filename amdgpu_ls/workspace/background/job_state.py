@@ -8,9 +8,9 @@ from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.rules import llvm as llvm_rule
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.not_checked import not_checked
+from amdgpu_ls.rules.llvm import refusal
+from amdgpu_ls.rules.not_checked import is_gap, not_checked
 from amdgpu_ls.rules.runner import internal_error
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.syntax.source import Resplit, Source
@@ -102,7 +102,7 @@ class Background:
         section = min(owed or failed.pending, key=lambda each: (not each.is_function, each.start))
         at = heading(section)
         if isinstance(error, TroubleError):
-            diagnostic = llvm_rule.refusal(at, str(error))
+            diagnostic = refusal(at, str(error))
         else:
             diagnostic = internal_error(f"LLVM's {failed.job.name} did not finish", error, at)
         self._trouble = section, diagnostic
@@ -117,24 +117,20 @@ class Background:
     def excuses(self, section: Section, diagnostic: Diagnostic) -> bool:
         """Whether LLVM has shown one of our own findings to be a false alarm."""
         answer = self._states[VERIFICATION].answer(section) if self._states else Answer()
-        if diagnostic.code not in (answer.excused_in_ir if section.is_ir else answer.excused_in_mir):
-            return False
-        # No LLVM knows more of a file's own `%` names than we do; it only checks fewer of them.
-        line, column, *_ = diagnostic.span
-        return diagnostic.code != "unknown-name" or not section.code.lines[line].startswith("%", column)
+        return diagnostic.basis in (answer.excused_in_ir if section.is_ir else answer.excused_in_mir)
 
-    def diagnostics(self, own: DiagnosticCache) -> Iterator[tuple[Section, Diagnostic]]:
-        """Without those that only repeat our own."""
+    def diagnostics(self) -> Iterator[tuple[Section, Diagnostic]]:
         for state in self._states.values():
-            for section, diagnostics in state.diagnostics.found.items():
-                said = [each for each in own.found.get(section, ()) if not self.excuses(section, each)]
-                for diagnostic in diagnostics:
-                    if diagnostic.code != llvm_rule.RULE.code or not llvm_rule.is_said_by(said, diagnostic):
-                        yield section, diagnostic
+            for section, found in state.diagnostics.found.items():
+                yield from ((section, each) for each in found)
         if self._trouble:
             yield self._trouble
         if self._absence and (first := next(iter(self._source.functions()), None)):
-            yield first, not_checked(heading(first), self._absence, [llvm_rule.RULE.code])
+            yield first, not_checked(heading(first), self._absence)
+
+    def gaps(self) -> list[Diagnostic]:
+        """What LLVM left out, placed in the file."""
+        return [each.placed(section) for section, each in self.diagnostics() if is_gap(each)]
 
     def unverified(self) -> frozenset[str]:
         state = self._states[VERIFICATION]

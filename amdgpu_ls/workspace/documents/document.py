@@ -1,5 +1,6 @@
 """One file: its text, what it is compiled as, and what has been found in it."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
@@ -20,6 +21,7 @@ from amdgpu_ls.rules.runner import (
     check_globals,
     internal_error,
     merge,
+    without_repeats,
 )
 from amdgpu_ls.syntax.run_lines import Script, read_script
 from amdgpu_ls.syntax.section import Kind, Language, Section
@@ -35,7 +37,7 @@ from amdgpu_ls.workspace.documents.changes import (
 )
 from amdgpu_ls.workspace.documents.contexts import RecentContexts
 from amdgpu_ls.workspace.documents.diagnostic_cache import DiagnosticCache
-from amdgpu_ls.workspace.documents.silencing import Silencer
+from amdgpu_ls.workspace.documents.silencing import Silencer, is_selected
 from amdgpu_ls.workspace.settings import Settings
 
 CODE, COMMENTS = "code", "comments"
@@ -158,9 +160,9 @@ class Document:
             for diagnostic in diagnostics
             if not self.background.excuses(section, diagnostic)
         ]
-        found += [each.placed(at) for at, each in self.background.diagnostics(self.caches[CODE])]
+        found += [each.placed(at) for at, each in self.background.diagnostics()]
         found += [failure for failures in self.test_failures.values() for failure in failures]
-        return self._shown(found + check_final_newline(self.source, self.checked_configurations))
+        return self.shown(found + check_final_newline(self.source, self.checked_configurations))
 
     def gaps(self) -> list[Diagnostic]:
         """Those that say what was not checked."""
@@ -178,8 +180,15 @@ class Document:
         found = (d for d in faults if d.span.line <= span.end_line and span.line <= d.span.end_line)
         return [with_fix(d, self.context(d.section)) if d.section.is_function else d for d in found]
 
-    def _shown(self, found: list[Diagnostic]) -> list[Diagnostic]:
-        wanted = list(filter(self.reports, found))
+    def shown(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """As the user gets them. To ignore a code is to ignore the fault, so it also hides its repeats."""
+        by_section: dict[Section, list[Diagnostic]] = {}
+        for each in found:
+            if is_selected(each, self.settings):
+                by_section.setdefault(each.section, []).append(each)
+        wanted = [
+            each for group in by_section.values() for each in without_repeats(group) if self.reports(each)
+        ]
         merged = [*(each for each in wanted if not is_gap(each)), *once_each(filter(is_gap, wanted))]
         shown = (each.labelled() for each in merged)
         return sorted(shown, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))

@@ -12,7 +12,7 @@ from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.dump import Dumps, Printing
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.finding import Severity
+from amdgpu_ls.rules.finding import Basis, Severity
 from amdgpu_ls.rules.not_checked import is_gap
 from amdgpu_ls.syntax.dump.sections import DumpSection
 from amdgpu_ls.syntax.section import Section
@@ -21,8 +21,6 @@ from amdgpu_ls.text.span import Position
 from amdgpu_ls.workspace.documents.document import CODE, COMMENTS, Document
 
 _OPERATION = re.compile(r"@llvm\.[\w.]+|\b[A-Z]+_[A-Z0-9_]*[A-Z0-9]|\b[A-Z]{3,}\b")
-_FORM_CODES = ("syntax", "unknown-name", "operand", "control-flow")
-_LOCAL_NAME = re.compile(r"%(?:bb\.)?[-\w$]+$")
 
 _Kind = tuple[str, bool]
 """A code, and whether it is an alarm."""
@@ -72,7 +70,7 @@ class DumpDocument(Document):
                 here = known.get(section, [])
                 new = history.new_in(section, [each for each in here if not is_gap(each)])
                 found += (_placed(each, printing) for each in (*new, *filter(is_gap, here)))
-        return self._shown(found)
+        return self.shown(found)
 
     def _check_section(self, section: Section) -> None:
         self.caches[COMMENTS].record(section, [])
@@ -108,18 +106,10 @@ def _is_worth_checking(printing: Printing) -> bool:
 
 def _in_a_dump(diagnostic: Diagnostic, section: DumpSection) -> Diagnostic | None:
     """LLVM printed this code, so what our grammar or tables lack is a matter of its version."""
-    if diagnostic.code not in _FORM_CODES:
-        return diagnostic
-    line, column, _, end = diagnostic.span
-    text, message = section.code.lines[line][column:end], diagnostic.message
-    if diagnostic.code == "unknown-name" and text.startswith(("%", "@", "!")):
-        is_own = _LOCAL_NAME.match(text) and "no type" not in message and "no IR" not in message
-        return diagnostic if is_own and not section.is_cut_off else None
-    if diagnostic.code == "unknown-name" and "no IR " in message:
+    basis = diagnostic.basis
+    if basis in (Basis.DECLARATIONS, Basis.INTRINSICS) or (basis is Basis.BODY and section.is_cut_off):
         return None
-    if diagnostic.code == "control-flow":
-        return None if section.is_cut_off else diagnostic
-    return diagnostic._replace(severity=Severity.INFO)
+    return diagnostic._replace(severity=Severity.INFO) if basis.depends_on_version else diagnostic
 
 
 def _placed(diagnostic: Diagnostic, printing: Printing) -> Diagnostic:

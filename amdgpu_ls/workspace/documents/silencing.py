@@ -35,9 +35,13 @@ class Silencer:
         if diagnostic.code not in all_rules():
             return True
         ignored = {*settings.ignore, *self._off, *ignored_on(self._source.buffer.lines, diagnostic.span.line)}
-        if diagnostic.code in ignored:
-            return False
-        if not settings.select or diagnostic.code in settings.select:
-            return not diagnostic.about or not ignored.issuperset(diagnostic.about)
-        # To select a code is to rely on its silence.
-        return is_gap(diagnostic) and not {*settings.select}.isdisjoint(diagnostic.about or settings.select)
+        is_ignored = diagnostic.code in ignored or (diagnostic.about and ignored.issuperset(diagnostic.about))
+        return not is_ignored and is_selected(diagnostic, settings)
+
+
+def is_selected(diagnostic: Diagnostic, settings: Settings) -> bool:
+    """To select a code is to rely on its silence, so it brings along what says that it was not checked."""
+    selected = set(settings.select)
+    if not selected or diagnostic.code in selected or diagnostic.code not in all_rules():
+        return True
+    return is_gap(diagnostic) and not selected.isdisjoint(diagnostic.about or selected)

@@ -18,7 +18,7 @@ def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
             if (chosen := compilable(snapshot, batch, recipe.configuration, needs_processor=True))
         ]
         found = in_worker(cancellation, snapshot, batch, audit_all, work) if work else {}
-        yield {name: Answer(tuple(faults), tuple(gaps)) for name, (faults, gaps) in found.items()}
+        yield {name: Answer(tuple(diagnostics)) for name, diagnostics in found.items()}
 
 
 JOB = Job(

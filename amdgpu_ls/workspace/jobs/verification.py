@@ -7,13 +7,14 @@ from amdgpu_ls.llvm.verification import verifier
 from amdgpu_ls.llvm.verification.llvm_errors import Origin
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.finding import Related, Severity
+from amdgpu_ls.rules.finding import Basis, Related, Severity
 from amdgpu_ls.rules.llvm import refusal
 from amdgpu_ls.rules.runner import merge
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.job import VERIFICATION, Answer, Job, Request, Unit
 
-_SPELLING_CODES = frozenset({"syntax", "unknown-name"})
+# No LLVM knows more of a function's own body than we do; it only checks less of it.
+_SETTLED_BY_READING = frozenset({Basis.GRAMMAR, Basis.NAMES, Basis.INTRINSICS, Basis.DECLARATIONS})
 
 
 def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
@@ -45,8 +46,8 @@ def _answer(request: Request, rulings: Sequence[verifier.Ruling]) -> Answer:
     accepted = all(ruling.accepted for ruling in meant_to_pass)
     was_read = all(ruling.accepted or _only_verifiers_object(ruling) for ruling in meant_to_pass)
     is_newer = request.llvm.major > TABLES_VERSION
-    excused = (_SPELLING_CODES if was_read else frozenset()) | (
-        {"operand"} if accepted and is_newer else set()
+    excused = (_SETTLED_BY_READING if was_read else frozenset()) | (
+        {Basis.OPERANDS} if accepted and is_newer else set()
     )
     # LLVM takes a misspelt intrinsic for a plain declaration, so its silence on names in IR means little.
     knows_intrinsics = accepted and is_newer and request.snapshot.language is Language.IR
@@ -54,7 +55,7 @@ def _answer(request: Request, rulings: Sequence[verifier.Ruling]) -> Answer:
         tuple(found),
         tuple(dict.fromkeys(ruling.status for ruling in rulings if ruling.status)),
         accepted,
-        excused_in_ir=excused if knows_intrinsics else excused - {"unknown-name"},
+        excused_in_ir=excused if knows_intrinsics else excused - {Basis.INTRINSICS},
         excused_in_mir=excused,
     )
 
@@ -68,7 +69,8 @@ def _only_verifiers_object(ruling: verifier.Ruling) -> bool:
 def _diagnostic(objection: verifier.Objection, configuration: Configuration) -> Diagnostic:
     is_tolerated = objection.origin is Origin.IR_VERIFIER and "-disable-verify" in configuration.flags
     related = tuple(Related(span, "LLVM also names this instruction") for span in objection.related)
-    found = refusal(objection.span, objection.message)._replace(related=related)
+    is_crash = objection.origin is Origin.CRASH
+    found = refusal(objection.span, objection.message, is_crash=is_crash)._replace(related=related)
     return found._replace(severity=Severity.INFO) if is_tolerated else found
 
 
