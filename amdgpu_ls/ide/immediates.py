@@ -6,12 +6,15 @@ from typing import NamedTuple
 from amdgpu_ls.ide.numbers import asm_flag_words
 from amdgpu_ls.ide.targets import may_be_amdgcn
 from amdgpu_ls.isa.immediates import default_value, describe, describe_argument, parameter_names
-from amdgpu_ls.isa.intrinsics import Intrinsic, intrinsic
+from amdgpu_ls.isa.intrinsics import Intrinsic, intrinsic, newest_signature
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.text.span import Span
+
+# The tables leave their operands unnamed.
+_LIKE_THEIR_INTRINSICS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
 
 
 class Immediate(NamedTuple):
@@ -45,13 +48,22 @@ def arguments(instruction: IrInstruction | MachineInstr) -> Sequence[Argument]:
         callee = instruction.intrinsic
         given = [(each.span, each.integer) for each in instruction.arguments] if callee else []
     else:
-        callee = intrinsic(instruction.intrinsic_name.lstrip("@")) if instruction.opcode.is_generic else None
-        places = range(len(instruction.explicit))[len(instruction.defs) + 1 :] if callee else ()
+        callee, first = _machine_call(instruction)
+        places = range(first, len(instruction.explicit)) if callee else ()
         values = _values(instruction) if callee else []
         given = [(instruction.operand_span(index), values[index]) for index in places]
-    if callee is None or len(names := parameter_names(callee)) != len(given):
-        return ()
-    return [Argument(callee, name, *each) for name, each in zip(names, given, strict=True)]
+    for version in (callee, newest_signature(callee.name)) if callee else ():
+        if version and len(names := parameter_names(version)) == len(given):
+            return [Argument(version, name, *each) for name, each in zip(names, given, strict=True)]
+    return ()
+
+
+def _machine_call(instruction: MachineInstr) -> tuple[Intrinsic | None, int]:
+    """And the place of its first argument."""
+    if instruction.name in _LIKE_THEIR_INTRINSICS:
+        return intrinsic("llvm.amdgcn." + instruction.name.lower().replace("_", ".")), 0
+    name = instruction.intrinsic_name if instruction.opcode.is_generic else ""
+    return intrinsic(name), len(instruction.defs) + 1
 
 
 def _values(instruction: MachineInstr) -> list[int | None]:

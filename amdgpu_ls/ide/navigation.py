@@ -13,7 +13,7 @@ from amdgpu_ls.ide.names.search import (
 )
 from amdgpu_ls.ide.names.symbol import IN_MODULE, Found, Occurrence, Role, Space, Spelling, Symbol
 from amdgpu_ls.ide.physical_registers import overlapping, reaching_writes
-from amdgpu_ls.model.debug_locations import SourceLocation, locations_of, source_locations
+from amdgpu_ls.model.debug_locations import SourceLocation, source_locations
 from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
@@ -32,12 +32,9 @@ def original_source(cursor: Cursor) -> list[SourceLocation]:
     """Of the statement under the cursor, by its debug location."""
     if not (position := cursor.in_code):
         return []
-    lines = cursor.section.code.lines
-    if not cursor.function:
-        is_location = "= !DILocation(" in lines[position.line].replace("distinct ", "")
-        return locations_of(lines[position.line], cursor.module) if is_location else []
-    instruction = cursor.function.instruction_at(position.line)
-    return source_locations(lines[instruction.span.end_line if instruction else position.line], cursor.module)
+    instruction = cursor.function.instruction_at(position.line) if cursor.function else None
+    line = cursor.section.file_line(instruction.span.end_line if instruction else position.line)
+    return source_locations(cursor.source, cursor.module, line)
 
 
 def source_definitions(cursor: Cursor) -> list[SourceLocation]:

@@ -2,15 +2,20 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path, PurePath
 from typing import NamedTuple
 
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.names import unquoted
+from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.syntax.source import Source
+from amdgpu_ls.text.span import Position
 
 _ATTACHMENT = re.compile(r"(?:!dbg|debug-location)\s+(?:(?P<node>![0-9]+)|(?=!DILocation\())")
+_DEFINITION = re.compile(r"\s*![0-9]+\s*=\s*(?:distinct\s+)?!DILocation\(")
+_PRINTED = re.compile(r"(?:;|@\[) ([^;@]+?):([0-9]{1,9})(?::([0-9]{1,9}))?(?= @\[| \]|$)")
 _FIELD = re.compile(r'(\w+):\s*("[^"]*"|![0-9]+|[0-9]{1,9}\b)')
 _PLACE = ("line", "column")
 _DEEPEST = 64
@@ -39,18 +44,24 @@ class SourceLocation(NamedTuple):
         return None
 
 
-def source_locations(code: str, module: Module) -> list[SourceLocation]:
-    """Of a statement: its own place and then, if it was inlined, the call in the function's own source."""
-    if not (attachment := _ATTACHMENT.search(code)):
+def source_locations(source: Source, module: Module, line: int) -> list[SourceLocation]:
+    """Of a line of the file: its own place and, if it was inlined, the call in the function's own source."""
+    section = source.section_at(line)
+    if (position := section.to_code(Position(line, 0))) is None:
         return []
-    node = _node(attachment["node"], module) if attachment["node"] else code[attachment.end() :]
-    return locations_of(node, module)
+    if source.language is Language.DUMP:  # its metadata may be that of another pass, with other numbers
+        printed = _PRINTED.findall(source.buffer.lines[line].partition("debug-location")[2])
+        return _ends([SourceLocation("", file, int(row), int(column or 0)) for file, row, column in printed])
+    code = section.code.lines[position.line]
+    if attachment := _ATTACHMENT.search(code):
+        code = _node(attachment["node"], module) if attachment["node"] else code[attachment.end() :]
+    elif not _DEFINITION.match(code):
+        return []
+    return _ends(list(islice(_frames(code, module), _DEEPEST)))
 
 
-def locations_of(node: str, module: Module) -> list[SourceLocation]:
-    """The same for the text of a `!DILocation` or a `!DISubprogram`."""
-    frames = list(islice(_frames(node, module), _DEEPEST))
-    return list(dict.fromkeys(frame for frame in frames[:1] + frames[-1:] if frame))
+def _ends(frames: Sequence[SourceLocation | None]) -> list[SourceLocation]:
+    return list(dict.fromkeys(frame for frame in (*frames[:1], *frames[-1:]) if frame and frame.line))
 
 
 def _frames(node: str, module: Module) -> Iterator[SourceLocation | None]:
@@ -59,7 +70,7 @@ def _frames(node: str, module: Module) -> Iterator[SourceLocation | None]:
         fields = dict(_FIELD.findall(own))
         line, column = (int(text) if text.isdigit() else 0 for text in map(fields.get, _PLACE, ("", "")))
         file = _file(fields, module)
-        yield SourceLocation(*file, line, column) if line and file else None
+        yield SourceLocation(*file, line, column) if file else None
         node = nested if opening else _node(fields.get("inlinedAt", ""), module)
 
 

@@ -29,6 +29,7 @@ async def hinted(file, needle):
         "S_WAITCNT 3953‹vmcnt(1)›",
         "S_WAITCNT .Vmcnt_1",
         "S_ENDPGM 0",
+        "SCHED_GROUP_BARRIER ‹mask:›8‹MFMA›, ‹size:›2, 0",
         "$vgpr0 = V_MOV_B32_e32 1065353216‹1.0›, implicit $exec",
         "$vgpr0 = V_ADD_F32_e64 ‹src0_modifiers:›3‹neg abs›, $vgpr0, 0, 2, ‹clamp:›1, 0",
         "$vgpr0 = V_ADD_F32_e64 3‹neg abs›, $vgpr0, ‹src1_modifiers:›1‹neg›, 2, ‹clamp:›1, ‹omod:›1‹mul:2›",

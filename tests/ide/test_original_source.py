@@ -71,6 +71,23 @@ async def test_machine_code_has_locations_too(editor):
     assert "standard.py:9, inlined at src/kernel.py:4" in await file.hover("S_ENDPGM")
 
 
+async def test_a_dump_has_its_locations_in_comments(editor):
+    file = editor.open(
+        "# *** IR Dump After Greedy Register Allocator (greedy) ***:\n"
+        "# Machine code for function f: NoPHIs\n\nbb.0:\n"
+        "  S_ENDPGM 0, debug-location !6; lib.py:3:1 @[ mid.py:8 @[ kernel.py:26:5 ] ]\n\n"
+        "# End machine code for function f.\n",
+        "llvm-dump",
+    )
+    assert "Compiled from lib.py:3:1, inlined at kernel.py:26:5." in await file.hover("S_ENDPGM")
+
+
+async def test_a_location_in_a_comment_is_none(editor):
+    file = editor.open("; amdgpu-ls: ignore[nonsense] !dbg !3\n" + NODES)
+    [found] = await file.diagnostics(until=bool)
+    assert not found.related_information
+
+
 @pytest.mark.parametrize("form", ["text", "github", "sarif"])
 def test_check_names_the_source_and_never_quotes_it(tmp_path, source, form):
     (tmp_path / "kernel.ll").write_text(IR)

@@ -50,7 +50,7 @@ def intrinsic_policy(name: str, value: int, target: Target) -> str | None:
     """An intrinsic's cache policy also holds bits that become other operands, or none."""
     parts = name.split(".")
     access = next((each for each in Access if each.name.lower() in parts), Access.LOAD)
-    policy = cache_policy(access, parts[0] == "s", value, target)
+    policy = cache_policy(access, "s" in parts, value, target)
     is_buffer = "buffer" in name and target.generation is not None
     is_swizzled = is_buffer and field(value, 6 if (target.generation or 0) >= 12 else 3, 1)
     words = (policy, is_swizzled and "swz", field(value, 31, 1) and "volatile")

@@ -39,9 +39,9 @@ _ROWS = (
     (r"init\.exec", "mask"),
     (r"init\.exec\.from\.input", "src bit_offset"),
     (r"cs\.chain", "callee exec sgpr_args vgpr_args flags"),
-    (r"s\.buffer\.load", "rsrc offset cpol"),
+    (r"(ptr\.)?s\.buffer\.load", "rsrc offset cpol"),
     (r"s\.buffer\.prefetch\.data", "rsrc offset length"),
-    (r"(global\.load|load\.to)\.lds", "ptr lds size offset cpol"),
+    (r"(global\.)?load(\.async)?(\.to)?\.lds", "ptr lds size offset cpol"),
     (r"global\.(load|store)\.async\..*", "ptr lds offset cpol"),
     (r"cluster\.load\.async\..*", "ptr lds offset cpol workgroup_mask"),
     (r"cluster\.load\..*", "ptr cpol workgroup_mask"),
@@ -79,7 +79,7 @@ _ROWS = (
     (r"s\.sendmsg(halt)?", "simm16 m0"),
     (r"s\.setreg", "simm16 src"),
     (r"s\.barrier\.(signal|wait|leave).*", "barrier"),
-    (r"s\..*", "simm16"),
+    (r"s\..*|wait\.asyncmark", "simm16"),
 )
 _WITHOUT_IMMEDIATES = {
     "class": "src mask",

@@ -10,7 +10,5 @@ _NOTES = ("compiled from", "inlined at")
 
 def source_notes(document: Document, diagnostic: Diagnostic) -> list[tuple[SourceLocation, str]]:
     """By the debug location on its line, which is in the file."""
-    line = diagnostic.span.end_line
-    code = "".join(document.buffer.lines[line : line + 1])
-    locations = [] if is_gap(diagnostic) else source_locations(code, document.module)
-    return list(zip(locations, _NOTES, strict=False))
+    locations = source_locations(document.source, document.module, diagnostic.span.end_line)
+    return [] if is_gap(diagnostic) else list(zip(locations, _NOTES, strict=False))
