@@ -5,6 +5,7 @@ from operator import or_
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.dataflow import solve_backward
+from amdgpu_ls.isa.address_spaces import pointer_bits
 from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -21,7 +22,6 @@ _BANKS = {
     "agpr": Bank.AGPR,
     "sgpr": Bank.SGPR,
 }
-_POINTER_BITS = {2: 32, 3: 32, 5: 32, 6: 32, 7: 160, 8: 128, 9: 192}
 
 
 class Peak(NamedTuple):
@@ -120,6 +120,6 @@ class _Halves:
         if known := register_class(class_name):
             return next((bank for bank in self.low if bank in known.banks), Bank.SPECIAL), known.bits
         if type_ := _TYPE.fullmatch(self._types.get(name, "")):
-            size = _POINTER_BITS.get(int(type_[3]), 64) if type_[2] == "p" else int(type_[3])
+            size = pointer_bits(int(type_[3])) if type_[2] == "p" else int(type_[3])
             return _BANKS.get(class_name, Bank.SPECIAL), min(size * int(type_[1] or 1), 1 << 16)
         return Bank.SPECIAL, 0

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.opcodes import UNKNOWN, Opcode
@@ -13,6 +13,9 @@ from amdgpu_ls.machine.effects import Effect, Term, effect_of
 from amdgpu_ls.machine.memory import MemoryAccess
 from amdgpu_ls.machine.operands import Operand, OperandKind, register_operand
 from amdgpu_ls.machine.registers import EXEC_LO, NOTHING, VCC_LO, VECTORS, RegisterSet
+
+if TYPE_CHECKING:
+    from amdgpu_ls.machine.inline_asm import InlineAssembly
 
 _WAVE32_HALVES = {"$vcc": VCC_LO, "$exec": EXEC_LO}
 
@@ -36,6 +39,8 @@ class DecodedInstr:
     arguments and `S_NOP 0, implicit %0` among them. A bundle's header and a debug value have none."""
     liveness_only: tuple[Operand, ...] = ()
     """Implicit operands that only keep LLVM's liveness right, such as the tuple around a split copy."""
+    assembly: "InlineAssembly | None" = None
+    """Of an INLINEASM in a function. Its `defs` then include what the text writes to exec."""
     memo: dict[object, Any] = field(default_factory=dict)
 
     @property

@@ -43,6 +43,10 @@ class Operand:
     """`%5`, `$vgpr0`, `bb.1`, `%stack.0`, `@f`, `sub0`, `llvm.amdgcn.wqm`; an attachment's key."""
     value: int | None = None
     """An integer, or the number in a block, stack object or metadata reference."""
+    offset: int = 0
+    """What is added to a global or another symbol."""
+    target_flag: str = ""
+    """A symbol's relocation, such as `amdgpu-rel32-lo`."""
 
     # The rest describes registers.
     registers: RegisterSet = NOTHING

@@ -10,6 +10,7 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.layout import fitting_opcode
 from amdgpu_ls.machine.registers import physical
 from amdgpu_ls.readers.mir.function import BlockHeader, DecodedLine, Field, MirFunction
+from amdgpu_ls.readers.mir.inline_asm import read_inline_asm
 from amdgpu_ls.readers.mir.parse_recovery import opaque_blocks
 from amdgpu_ls.readers.mir.source_map import placed, syntax_of
 from amdgpu_ls.syntax.comments import yaml_keys
@@ -47,6 +48,7 @@ def read_mir_function(
     _name(function, keys[0][0] if keys else 0)
     _link_blocks(function)
     _state_properties(function)
+    read_inline_asm(function)
     is_in_full = all(function.setting(*path) for path in _ALWAYS_PRINTED)
     function.is_from_llc = is_dump or is_in_full if is_from_llc is None else is_from_llc
     return function

@@ -83,6 +83,12 @@ def _integer(token: str) -> int | None:
     return int(token) if len(token) < _LONGEST_INTEGER else None
 
 
+def _offset(tokens: Sequence[Token]) -> int:
+    """The `+ 4` after a symbol."""
+    size = (_integer(tokens[-1]) or 0) if tokens[-1].type == "INTEGER" else 0
+    return -size if "-" in tokens else size
+
+
 class _Builder(Transformer[Token, Any]):
     """`parse_operand` fills in each operand's text."""
 
@@ -96,8 +102,13 @@ class _Builder(Transformer[Token, Any]):
     def liveins(self, tokens: list[Token]) -> LiveIns:
         return LiveIns(tuple(_mention(token) for token in tokens if token.type == "PHYSICAL"))
 
-    def operand(self, children: list[MirOperand]) -> MirOperand:
-        return children[-1]
+    def operand(self, children: list[Any]) -> Any:
+        *flags, operand = children
+        operand.target_flag = "".join(flags)
+        return operand
+
+    def target_flags(self, tokens: list[Token]) -> str:
+        return str(tokens[0])
 
     def register(self, tokens: list[Token]) -> MirOperand:
         found = {token.type: token for token in tokens}
@@ -152,10 +163,10 @@ class _Builder(Transformer[Token, Any]):
         if name.type == "SUBREGISTER_INDEX":
             return MirOperand(OperandKind.SUBREGISTER_INDEX, "", name.partition(".")[2], mentions=mentions)
         kind = OperandKind.GLOBAL if name.type == "GLOBAL" else OperandKind.OTHER
-        return MirOperand(kind, "", str(name), mentions=mentions)
+        return MirOperand(kind, "", str(name), offset=_offset(tokens), mentions=mentions)
 
     def string(self, tokens: list[Token]) -> MirOperand:
-        return MirOperand(OperandKind.STRING, "", unquoted(tokens[0][1:]))
+        return MirOperand(OperandKind.STRING, "", unquoted(tokens[0][1:]), offset=_offset(tokens))
 
     def keyed(self, tokens: list[Token]) -> MirOperand:
         kind = _KEYED_KINDS.get(tokens[0], OperandKind.OTHER)
