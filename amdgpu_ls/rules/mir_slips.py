@@ -9,7 +9,7 @@ from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.respelling import respelling
 from amdgpu_ls.syntax.mir.statement import INSTRUCTION_FLAGS
-from amdgpu_ls.syntax.nearest import one_edit_away
+from amdgpu_ls.syntax.nearest import MOST_SEARCHES, one_edit_away
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.text.wording import did_you_mean
 
@@ -21,13 +21,13 @@ _WORD = re.compile(r"""(?<![-\w$.%@&!:])[A-Za-z_][-\w.]*|"[^"]*"|/\*.*?\*/|\([sp
 _NUMBERED = re.compile(r"(?:bb|stack|fixed-stack|const|jump-table)\.[0-9].*|(?:ir|ir-block|subreg)\..+")
 _IN_ASSEMBLY = re.compile(r"([vsa])([0-9]+)")
 _UNNAMED_SLOT = re.compile(r"op[0-9]+")
-_SHORTEST_KEYWORD = 4
+_KEYWORD_LENGTHS = range(4, 17)
 _MOST_WORDS = 8
 
 
 def slip_up_to(function: MirFunction, stumble: Span) -> Finding | None:
     """For a line that does not parse. Any word passes for a name, so the parser stumbles after it."""
-    if stumble.line not in function.unread_lines:
+    if stumble.line not in function.unread_lines[:MOST_SEARCHES]:
         return None
     text = function.lines[stumble.line]
     words = _WORD.finditer(text, text.rfind(",", 0, stumble.column) + 1)
@@ -54,7 +54,7 @@ def stray_word(function: MirFunction, instruction: MachineInstr, word: str, span
 def _respelt(function: MirFunction, word: str, span: Span) -> Finding | None:
     if meant := _with_sigil(function, word):
         why = "lacks its sigil" if meant[1:] == word else "is not how MIR writes this"
-    elif len(word) >= _SHORTEST_KEYWORD and (meant := one_edit_away(word, _KEYWORDS)):
+    elif len(word) in _KEYWORD_LENGTHS and (meant := one_edit_away(word, _KEYWORDS)):
         why = "is no keyword"
     else:
         return None

@@ -12,7 +12,7 @@ from amdgpu_ls.ide.hints import hints
 from amdgpu_ls.ide.hovers import hover
 from amdgpu_ls.ide.navigation import definitions, highlights, references
 from amdgpu_ls.ide.outline import blocks_of, outline
-from amdgpu_ls.ide.rename import RenameError, rename
+from amdgpu_ls.ide.rename import RenameError, rename, renumber
 from amdgpu_ls.ide.signatures import signature_at
 from amdgpu_ls.ide.tokens import tokens
 from amdgpu_ls.text.span import Position
@@ -71,6 +71,8 @@ def ask_at(document, position, name):
         assert all(
             first.span.end < second.span.start for first, second in pairwise(rename(cursor, name).edits)
         )
+    with suppress(RenameError):
+        assert all(first.span.end < second.span.start for first, second in pairwise(renumber(cursor)))
 
 
 def survives(text, name, chance, most_columns):

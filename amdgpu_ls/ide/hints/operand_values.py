@@ -38,7 +38,7 @@ def operand_values(context: AnyContext, lines: range) -> Iterator[Hint]:
 
 def _brief(meaning: str) -> str:
     bare = _WRAPPING.sub(lambda found: found[found.lastindex] if found.lastindex else "", meaning)
-    return bare.replace(" | ", "|").replace(" from ", ": ")
+    return bare.replace(" | ", "|").replace(" from ", ": ").replace(" lanes ", " ")
 
 
 GROUP = Group("operandValues", operand_values)

@@ -6,7 +6,7 @@ from amdgpu_ls.isa.target import Target
 _LANE_GROUP_PATTERNS = (
     "B from lanes 0-31",
     "B from lanes 32-63",
-    "B rotated by 16 lanes",
+    "B rotated by 16",
     *(f"B from lanes {first}-{first + 15}" for first in (0, 16, 32, 48)),
 )
 
