@@ -37,7 +37,8 @@ def located(excerpt: Excerpt) -> Excerpt:
     changed: dict[int, str] = {}
     for scope, name in enumerate(sorted(excerpt.functions), unit + 2):
         nodes.append(
-            f"!{scope} = distinct !DISubprogram(file: !{file}, unit: !{unit}, spFlags: DISPFlagDefinition)"
+            f"!{scope} = distinct !DISubprogram(file: !{file}, unit: !{unit}, "
+            "type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition)"
         )
         changed.update(_with_locations(excerpt, excerpt.snapshot.functions[name][0], f"!{scope}"))
     return excerpt.with_lines(changed | dict(enumerate(nodes, excerpt.snapshot.line_count)))

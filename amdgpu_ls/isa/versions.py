@@ -37,6 +37,12 @@ def clamped(version: int) -> int:
     return max(OLDEST_VERSION, min(version, NEWEST_VERSION))
 
 
+def surely_has(version: int, versions: Versions) -> bool:
+    """A build of LLVM 23 may be like either neighbour, so it surely has only what both have."""
+    own = clamped(version)
+    return own in versions if own in KNOWN_VERSIONS else {own - 1, own + 1} <= versions
+
+
 def closest(versions: Collection[int], wanted: int) -> int:
     """`wanted` if it is among them. Otherwise the nearest whose tables were read."""
     if clamped(wanted) in versions:

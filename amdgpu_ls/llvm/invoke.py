@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from amdgpu_ls.isa.versions import TABLES_VERSION
 from amdgpu_ls.llvm.inputs.aliases import under_aliases
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
-from amdgpu_ls.llvm.inputs.respelling import with_old_spellings, with_overrides, with_printing_undone
+from amdgpu_ls.llvm.inputs.other_versions import for_version
+from amdgpu_ls.llvm.inputs.respelling import with_overrides, with_printing_undone
+from amdgpu_ls.llvm.inputs.target_id import with_target_id
 from amdgpu_ls.llvm.programs.process import Cancellation, Limits, Outcome
 from amdgpu_ls.llvm.programs.toolchain import Llvm, Tool
 from amdgpu_ls.model.allowed_flags import PASS_FLAGS
@@ -32,6 +33,7 @@ def run_llvm(
 
     The RUN line's other flags are not added: pass `configuration.flags` or `tuning_flags(configuration)`.
     """
+    excerpt, configuration = with_target_id(excerpt, configuration, llvm.major)
     target = target_flags(tool, excerpt.language, configuration)
     # The assembler would read any file that inline asm names in an `.include`.
     unassembled = ["-no-integrated-as"] if tool == "llc" else []
@@ -93,7 +95,4 @@ def target_flags(tool: Tool, language: Language, configuration: Configuration) -
 
 def readable(llvm: Llvm, excerpt: Excerpt, configuration: Configuration) -> Excerpt:
     """The excerpt as this LLVM should get it."""
-    # Development builds of the next version began without the newer spellings, and all read the older.
-    if llvm.major <= TABLES_VERSION + 1:
-        excerpt = with_old_spellings(excerpt, configuration)
-    return with_overrides(excerpt, configuration.overrides)
+    return with_overrides(for_version(excerpt, llvm.major, configuration), configuration.overrides)

@@ -51,7 +51,7 @@ from amdgpu_ls.analysis.operands.operand_slots import (
     missing_implicit_operands,
     shape_of,
 )
-from amdgpu_ls.isa.opcodes import OperandInfo
+from amdgpu_ls.isa.opcodes import OperandInfo, layouts
 from amdgpu_ls.isa.registers import Bank, is_class_or_bank
 from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.versions import Versions
@@ -93,6 +93,13 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
                 MachineInstr(wrong, instruction.source, instruction.line), classes, context.target
             )
     yield from _unclear_classes(context.function)
+
+
+def is_taken_by(instruction: MachineInstr, classes: dict[str, str], versions: Versions) -> bool:
+    """Whether one of these LLVMs has its opcode, with such operands."""
+    own = tuple([classes.get(operand.name, "") for operand in instruction.operands])
+    is_known = any(each.versions & versions for each in layouts(instruction.name))
+    return is_known and not _unsound_reading(instruction.decoded, instruction.source, own, versions)
 
 
 @lru_cache(maxsize=1 << 14)

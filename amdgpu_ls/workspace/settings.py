@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 from amdgpu_ls.isa.processors import processor, processor_names
+from amdgpu_ls.llvm.programs.discovery import NoSuchLlvmError, choose_llvm, processors_of
 from amdgpu_ls.model.configuration import Overrides
 from amdgpu_ls.model.stage import parse_stage
 from amdgpu_ls.rules.rule import Rule, all_rules
+from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.wording import advice_on
 
 _KINDS = {str: "a string", bool: "true or false", tuple: "a list of codes", dict: "an object"}
@@ -55,8 +57,8 @@ class Settings:
     """The user trusts the workspace, so programs in it may be offered, and run when chosen."""
 
     def __post_init__(self) -> None:
-        if self.mcpu and not processor(self.mcpu):
-            advice = advice_on(self.mcpu, processor_names())
+        if self.mcpu and not processor(self.mcpu) and self.mcpu not in (listed := self._listed_processors()):
+            advice = advice_on(self.mcpu, {*processor_names(), *listed})
             raise SettingsError(f"`{self.mcpu}` is no AMDGPU processor. {advice}".rstrip())
         for code in (*self.select, *self.ignore):
             rule_for(code)
@@ -64,6 +66,14 @@ class Settings:
             self.overrides()
         except ValueError as error:
             raise SettingsError(str(error)) from error
+
+    def _listed_processors(self) -> frozenset[str]:
+        """The chosen llc may be newer than the tables."""
+        try:
+            llvm = choose_llvm(self.llvm, Language.MIR)
+        except NoSuchLlvmError:
+            return frozenset()
+        return processors_of(llvm) if llvm else frozenset()
 
     def overrides(self) -> Overrides:
         return Overrides(

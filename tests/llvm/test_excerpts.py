@@ -5,7 +5,7 @@ import re
 import pytest
 
 from amdgpu_ls.llvm.inputs.excerpt import cut, cut_to_compile, excerpt_of
-from amdgpu_ls.llvm.inputs.respelling import with_old_spellings
+from amdgpu_ls.llvm.inputs.other_versions import for_version
 from amdgpu_ls.llvm.invoke import run_llvm
 from amdgpu_ls.llvm.programs.discovery import choose_llvm
 from amdgpu_ls.model.configuration import Overrides, configurations
@@ -45,14 +45,14 @@ def run(choice, tool, excerpt, *flags):
     ],
 )
 def test_newer_floats(new, old):
-    respelled = with_old_spellings(excerpt_of(f"@g = global {new}", Language.IR), configuration())
+    respelled = for_version(excerpt_of(f"@g = global {new}", Language.IR), 22, configuration())
     assert respelled.text == f"@g = global {old or new}\n"
 
 
 def test_a_symbolic_wait_takes_the_layout_of_its_processor():
     excerpt = excerpt_of(machine_file(f="S_WAITCNT .Lgkmcnt_0"), Language.MIR)
-    assert "S_WAITCNT 49279\n" in with_old_spellings(excerpt, configuration("gfx900")).text
-    assert "S_WAITCNT 64519\n" in with_old_spellings(excerpt, configuration("gfx1100")).text
+    assert "S_WAITCNT 49279\n" in for_version(excerpt, 22, configuration("gfx900")).text
+    assert "S_WAITCNT 64519\n" in for_version(excerpt, 22, configuration("gfx1100")).text
 
 
 MODULE = """\

@@ -1,21 +1,14 @@
 """LLVM's verifiers, through `check`."""
 
-import shutil
-
 import pytest
 
 from tests.support.cases import CASES
 from tests.support.commands import cli
+from tests.support.llvms import installed
 from tests.support.mocks import MockLlc, findings, machine_file, places
 from tests.support.snippets import markers
 
 UNDEFINED = "$vgpr1 = V_MOV_B32_e32 $vgpr0, implicit $exec"
-
-
-def installed(version):
-    llc = shutil.which(f"llc-{version}")
-    marks = [pytest.mark.llvm, pytest.mark.skipif(version != 22 and not llc, reason=f"needs LLVM {version}")]
-    return pytest.param(llc, id=str(version), marks=marks)
 
 
 INSTALLED = [installed(version) for version in (16, 19, 22)]

@@ -34,6 +34,12 @@ class Complaint(NamedTuple):
     """A value that it names, as LLVM spells it: `@g`, `%entry`."""
 
 
+NO_REASON = "LLVM cannot read this, and does not say why"
+
+_UNKNOWN_WORD = re.compile(
+    r"^expected (?!.*(?:to be numbered|to have type))|unknown |does not say why"
+    r"|invalid (?:symbolic|intrinsic)|not a valid|undefined (?:named|register class|subregister|target)"
+)
 _POSITIONED = re.compile(r"^(?:.*?error: )?(?:\S+: )?(?:<stdin>|YAML|-):(\d+):(\d+): (?:error: )?(.*)", re.M)
 _UNPOSITIONED = re.compile(r"^error: (?:<stdin>|-): (.+)", re.M)
 _NAMED_FUNCTION = re.compile(r"function '(.*?)'")
@@ -70,11 +76,15 @@ def complaints_in(stderr: str) -> list[Complaint]:
         return list(_ir_errors(stderr[: verdict.start()]))
     for found in _POSITIONED.finditer(stderr):
         if not found[3].startswith("warning:") and not found[0].startswith("warning:"):
-            message = one_line(found[3]) or "LLVM cannot read this, and does not say why"
+            message = one_line(found[3]) or NO_REASON
             if message.endswith("$vcc'") and "$vcc_lo" in stderr:
                 message += ": llc prints `$vcc_lo` here in wave32, but reads only `$vcc`"
             return [Complaint(Origin.PARSER, message, int(found[1]) - 1, max(int(found[2]) - 1, 0))]
     return [_unpositioned(message) for message in _UNPOSITIONED.findall(stderr)]
+
+
+def is_about_a_word(complaint: Complaint) -> bool:
+    return complaint.origin is Origin.PARSER and bool(_UNKNOWN_WORD.search(complaint.message))
 
 
 def _unpositioned(message: str) -> Complaint:

@@ -1,51 +1,26 @@
 """Verifies functions with LLVM: every broken one is reported, and clean ones share a single process."""
 
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import replace
 
 from amdgpu_ls.isa.target import make_target
-from amdgpu_ls.llvm.inputs.excerpt import cut
-from amdgpu_ls.llvm.inputs.respelling import has_newer_spellings
 from amdgpu_ls.llvm.inputs.snapshot import Part, Snapshot, mentions
 from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.llvm.verification.attempt import Attempt, Attempter, UnsuitableError
 from amdgpu_ls.llvm.verification.error_locations import code_lines, line_span, owner_of, span_in
-from amdgpu_ls.llvm.verification.llvm_errors import Complaint, Origin
-from amdgpu_ls.llvm.verification.version_skew import is_about_a_word, shows_age
+from amdgpu_ls.llvm.verification.llvm_errors import NO_REASON, Complaint, Origin, is_about_a_word
+from amdgpu_ls.llvm.verification.ruling import Objection, Ruling, Verification
+from amdgpu_ls.llvm.verification.second_opinion import with_second_opinion
+from amdgpu_ls.llvm.verification.version_skew import Skew
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.section import Kind, Language
-from amdgpu_ls.text.span import Span
 
 _READER_FLAGS = ("-allow-incomplete-ir", "-data-layout=", "-disable-gisel-legality-check")
 # Between them they have both wave sizes, and nearly every opcode and register class.
 _SAMPLE_PROCESSORS = ("gfx900", "gfx1030", "gfx950", "gfx1200")
 _SMALL_BATCH = 32
-
-
-class Objection(NamedTuple):
-    span: Span
-    """In the file."""
-    message: str
-    origin: Origin
-    related: tuple[Span, ...] = ()
-
-
-class Ruling(NamedTuple):
-    """With no objections and not `accepted`, LLVM never got to it."""
-
-    objections: tuple[Objection, ...] = ()
-    accepted: bool = False
-    status: str = ""
-
-
-@dataclass
-class Verification:
-    module: Ruling = field(default_factory=Ruling)
-    """On all that lies outside functions."""
-    functions: dict[str, Ruling] = field(default_factory=dict)
 
 
 def for_verifying(configuration: Configuration, language: Language) -> Configuration:
@@ -73,10 +48,16 @@ def verify(
 ) -> Verification:
     """A ruling on each named function and on the module. Raises `TroubleError` and `Cancelled`."""
     configuration = for_verifying(configuration, snapshot.language)
-    names = list(names)
+
+    def ask(witness: Llvm, doubted: list[str]) -> Verification:
+        return _verify(Attempter(witness, snapshot, configuration, cancellation), doubted)
+
+    return with_second_opinion(ask(llvm, list(names)), Skew(llvm, snapshot, configuration), ask)
+
+
+def _verify(attempter: Attempter, names: list[str]) -> Verification:
     try:
-        attempter = Attempter(llvm, snapshot, configuration, cancellation)
-        if _leaves_processor_open(snapshot, configuration):
+        if _leaves_processor_open(attempter.snapshot, attempter.configuration):
             return _verify_on_any_processor(attempter, names)
         return _Search(attempter).run(names)
     except UnsuitableError as unsuitable:
@@ -135,6 +116,7 @@ class _Search:
     def __init__(self, attempt: Attempter, may_be_foreign: bool = False) -> None:
         self._attempt = attempt
         self._snapshot = attempt.snapshot
+        self._skew = Skew(attempt.llvm, attempt.snapshot, attempt.configuration)
         self._may_be_foreign = may_be_foreign
         self._rulings: dict[str, Ruling] = {}
         self._bare: Attempt | None = None
@@ -184,11 +166,16 @@ class _Search:
         rest = [name for name in batch if name not in owned]
         passed = rest if attempt.saw_everything else self._read_before(attempt, broken[0], rest)
         for name in passed:
-            self._rulings[name] = Ruling(accepted=not self._calls(name, attempt.unknown_intrinsics))
+            self._rulings[name] = self._on_passing(name, attempt)
         rest = [name for name in rest if name not in self._rulings]
         self._failed_runs += 1
         # Rereading all the rest after each of many errors would take quadratic time.
         return _halves(rest) if self._failed_runs > 1 and len(rest) > _SMALL_BATCH else [rest]
+
+    def _on_passing(self, name: str, attempt: Attempt) -> Ruling:
+        if lacked := self._skew.lacked_intrinsic(self._snapshot.functions[name]):
+            return Ruling(status=self._skew.status(f"It has no intrinsic `{lacked}`."))
+        return Ruling(accepted=not self._calls(name, attempt.unknown_intrinsics))
 
     def _read_before(self, attempt: Attempt, broken: str, others: Iterable[str]) -> list[str]:
         """Machine functions are read and verified one by one, so those above a broken one have passed."""
@@ -213,23 +200,20 @@ class _Search:
         return self._bare
 
     def _ruling(self, attempt: Attempt, complaints: list[Complaint], parts: Sequence[Part]) -> Ruling:
-        llvm = self._attempt.llvm
-        if self._may_be_foreign and is_about_a_word(complaints[0]):
-            return Ruling(status="the file names no target, and LLVM cannot read it as AMDGPU code")
-        names = {part.section.name for part in parts if part.section.is_function}
-        is_newer = self._attempt.configuration.has_newer_triple or has_newer_spellings(
-            cut(self._snapshot, names)
-        )
-        if aged := next((c for c in complaints if shows_age(c, llvm, is_newer)), None):
-            return Ruling(status=f"{llvm.name} is too old for this file: {aged.message}")
         lines = code_lines(parts)
-        objections = (
+        objections = dict.fromkeys(
             Objection(
                 span_in(complaint, parts, attempt.sent),
                 complaint.message,
                 complaint.origin,
                 tuple(line_span(line, lines[line]) for line in complaint.other_lines if line in lines),
+                is_placed=complaint.line in lines and not complaint.message.startswith(NO_REASON),
             )
             for complaint in complaints
         )
-        return Ruling(tuple(dict.fromkeys(objections)))
+        faults = tuple(each for each in objections if not self._skew.explains(each, parts))
+        if not faults:
+            return Ruling(status=self._skew.status(complaints[0].message))
+        if self._may_be_foreign and is_about_a_word(complaints[0]):
+            return Ruling(status="the file names no target, and LLVM cannot read it as AMDGPU code")
+        return Ruling(faults)

@@ -1,34 +1,183 @@
-"""Tells an error in the file from an LLVM that is too old to read it."""
+"""Tells a fault in the file from what another LLVM than the chosen one has, by the tables of each."""
 
 import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple
 
-from amdgpu_ls.isa.versions import TABLES_VERSION
-from amdgpu_ls.llvm.programs.toolchain import Llvm
-from amdgpu_ls.llvm.verification.llvm_errors import Complaint, Origin
-
-# What a parser says on meeting a word that it does not know.
-_UNKNOWN_WORD = re.compile(
-    r"^expected (?!.*(?:to be numbered|to have type))|unknown |unterminated attribute|does not say why"
-    r"|invalid (?:field|DWARF|symbolic|intrinsic)|not a valid|undefined (?:named|register class|subregister)"
-    r"|use of undefined (?:target|value '@llvm\.)"
+from amdgpu_ls.isa.intrinsics import intrinsic, newest_signature
+from amdgpu_ls.isa.opcodes import layouts
+from amdgpu_ls.isa.versions import (
+    KNOWN_VERSIONS,
+    NEWER_VERSIONS,
+    TABLES_VERSION,
+    NameKind,
+    Versions,
+    clamped,
+    surely_has,
+    versions_with,
 )
-# Intrinsics' signatures and opcodes' operands change from one version to the next.
-_CHANGED_SIGNATURE = re.compile(r"^[Ii]ntrinsic (?:has|name|was)|Attribute .* does not apply|module flag")
-_CHANGED_OPERANDS = re.compile(r"operand|register for instruction|register class|constant bus|[Ss]ubtarget")
+from amdgpu_ls.llvm.inputs.other_versions import has_newer_spellings
+from amdgpu_ls.llvm.inputs.snapshot import Part, Snapshot, mentions, mentions_in
+from amdgpu_ls.llvm.programs.toolchain import Llvm
+from amdgpu_ls.llvm.verification.llvm_errors import Origin
+from amdgpu_ls.llvm.verification.ruling import Objection
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.context import FunctionText, context_of, is_mir
+from amdgpu_ls.model.llvm_version import narrowed, shown_by_fields, shown_by_target
+from amdgpu_ls.rules.operand import is_taken_by
+from amdgpu_ls.syntax.section import Kind
+
+_WORD = re.compile(r"[#!]?[A-Za-z_]\w*:?")
+_METADATA_WORD = re.compile(r"\w+:|!DI\w+|DW_\w+|DI\w*Flag\w+")
+_MACHINE_NAMES: dict[NameKind, re.Pattern[str]] = {
+    "register": re.compile(r"\$(\w+)"),
+    "class": re.compile(r"(?::|class: )(\w+)"),
+    "mask": re.compile(r"\b(csr_\w+)"),
+}
+_PRINTED_KEY = "exposesReturnsTwice"
 
 
-def shows_age(complaint: Complaint, llvm: Llvm, file_is_newer: bool) -> bool:
-    """Whether a newer LLVM might well accept what this one complains of."""
-    if llvm.major > TABLES_VERSION or not (file_is_newer or llvm.major < TABLES_VERSION):
-        return False
-    if complaint.origin is Origin.IR_VERIFIER:
-        return bool(_CHANGED_SIGNATURE.search(complaint.message))
-    if complaint.origin is Origin.MACHINE_VERIFIER:
-        return llvm.major < TABLES_VERSION and bool(
-            _CHANGED_OPERANDS.search(complaint.message.split(" (")[0])
+class _Code(NamedTuple):
+    """By the file's lines. IR has no instructions here."""
+
+    lines: dict[int, str]
+    instructions: dict[int, MachineInstr]
+    register_classes: dict[str, str]
+
+
+@dataclass
+class Skew:
+    """Between a file and an LLVM. Nothing is worked out until that LLVM refuses something."""
+
+    llvm: Llvm
+    snapshot: Snapshot
+    configuration: Configuration
+    _read: dict[Part, _Code] = field(default_factory=dict)
+
+    @cached_property
+    def written_for(self) -> Versions:
+        """The LLVMs that the file may be for, by what it shows."""
+        code = [part.section for part in self.snapshot.parts]
+        fields = (shown_by_fields(each.code.lines) for each in code if each.kind is Kind.MIR_FUNCTION)
+        is_newer = any(has_newer_spellings("\n".join(each.code.lines)) for each in code)
+        by_target = shown_by_target(self.configuration.target, self.configuration.has_newer_triple)
+        return narrowed(*dict.fromkeys(fields), NEWER_VERSIONS if is_newer else None, by_target)
+
+    @cached_property
+    def rivals(self) -> Versions:
+        """The others whose acceptance would clear the file. With no sign of its age, only newer ones do."""
+        is_dated = self.is_certain or any(
+            line.startswith(_PRINTED_KEY) for part in self.snapshot.parts for line in part.section.code.lines
         )
-    return is_about_a_word(complaint)
+        return frozenset(
+            each for each in self.written_for if each > self._own or (is_dated and each < self._own)
+        )
 
+    @property
+    def is_certain(self) -> bool:
+        """The file is not for this LLVM."""
+        return self._own not in self.written_for
 
-def is_about_a_word(complaint: Complaint) -> bool:
-    return complaint.origin is Origin.PARSER and bool(_UNKNOWN_WORD.search(complaint.message))
+    def status(self, detail: str) -> str:
+        age = "new" if self.is_certain and max(self.written_for) < self._own else "old"
+        return (
+            f"some code is not checked by LLVM: {self.llvm.name} is too {age} for this file; "
+            f"choose the file's own LLVM with --llvm, or the setting `llvm`\n{detail}"
+        )
+
+    def lacked_intrinsic(self, parts: Sequence[Part]) -> str | None:
+        """One that came later. LLVM takes it for a plain function, so its silence means nothing."""
+        names = (name for part in parts for name in sorted(mentions(part.section).names))
+        return next((name for name in names if self._lacks_intrinsic(name)), None)
+
+    def explains(self, objection: Objection, parts: Sequence[Part]) -> bool:
+        """Whether what it objects to is in a rival, and absent or different in this LLVM."""
+        if not self.rivals:
+            return False
+        if objection.is_placed:
+            numbers = [span.line for span in (objection.span, *objection.related)]
+        else:
+            numbers = [number for part in parts for number in part.code_by_line()]
+        return any(self._is_foreign(number, objection) for number in numbers)
+
+    @property
+    def _own(self) -> int:
+        return clamped(self.llvm.major)
+
+    def _only_rivals_have(self, versions: Versions | None) -> bool:
+        return versions is not None and not surely_has(self._own, versions) and bool(versions & self.rivals)
+
+    def _lacks_intrinsic(self, name: str) -> bool:
+        known = intrinsic(name)
+        versions = known and versions_with("intrinsic", known.name)
+        return bool(versions and self._own < min(versions))
+
+    def _is_foreign(self, number: int, objection: Objection) -> bool:
+        part = self.snapshot.part_at(number)
+        line = self._code(part).lines.get(number, "")
+        if any(map(self._has_changed, mentions_in(line).names)):
+            return True
+        if part.section.kind is Kind.MIR_FUNCTION:
+            instruction = self._code(part).instructions.get(number)
+            # The grammar has every LLVM's spellings, and the rules judge the names and operands in them.
+            if instruction and self.is_certain and objection.origin is Origin.PARSER and objection.is_placed:
+                return True
+            return any(self._foreign_names(line)) or bool(
+                instruction and self._is_written_otherwise(instruction, part)
+            )
+        is_at_token = objection.origin is Origin.PARSER and objection.is_placed
+        word = _WORD.match(line, objection.span.column) if is_at_token else None
+        return bool(word and self._is_foreign_word(word[0]))
+
+    def _has_changed(self, name: str) -> bool:
+        """Of an intrinsic. The signatures in older LLVMs are not known, so any may have."""
+        known = intrinsic(name)
+        if known is None or self._own >= max(self.rivals):
+            return False
+        return self._own < TABLES_VERSION or newest_signature(known.name) is not None
+
+    def _is_foreign_word(self, word: str) -> bool:
+        versions = versions_with("keyword", word.strip("#:"))
+        # Older LLVMs also refuse known words in new places, such as `trunc nuw`, and no table lists metadata.
+        is_older = self._own < TABLES_VERSION
+        if (is_older and versions) or ((is_older or self.is_certain) and _METADATA_WORD.fullmatch(word)):
+            return True
+        return self._only_rivals_have(versions)
+
+    def _foreign_names(self, line: str) -> Iterator[str]:
+        for kind, pattern in _MACHINE_NAMES.items():
+            yield from (
+                name for name in pattern.findall(line) if self._only_rivals_have(versions_with(kind, name))
+            )
+
+    def _is_written_otherwise(self, instruction: MachineInstr, part: Part) -> bool:
+        kinds = {operand.kind for operand in instruction.operands}
+        if instruction.is_inline_asm:  # its register classes go by number, or after LLVM 22 by name
+            return self.is_certain or (
+                OperandKind.INLINE_ASM_FLAGS in kinds and self._own not in NEWER_VERSIONS
+            )
+        if OperandKind.SYMBOLIC in kinds and self._own < TABLES_VERSION:
+            return True
+        known = layouts(instruction.name)
+        if not any(self._only_rivals_have(each.versions) for each in known):
+            return False
+        classes = self._code(part).register_classes
+        own = frozenset({self._own})
+        is_lacked = self._own not in KNOWN_VERSIONS or not is_taken_by(instruction, classes, own)
+        return is_lacked and is_taken_by(instruction, classes, self.rivals)
+
+    def _code(self, part: Part) -> _Code:
+        if part not in self._read:
+            code = self._read[part] = _Code(part.code_by_line(), {}, {})
+            if part.section.kind is Kind.MIR_FUNCTION:
+                context = context_of(FunctionText.of(part.section), self.configuration, self.snapshot.module)
+                assert is_mir(context)
+                code.instructions.update(
+                    {part.file_line(each.line): each for each in context.function.instructions}
+                )
+                code.register_classes.update(context.function.register_classes)
+        return self._read[part]

@@ -19,6 +19,7 @@ from amdgpu_ls.syntax.problem import Unreadable, explain_failure, too_deep
 NO_REGISTER = "$noreg"
 _NAMED = {"BLOCK", "IR_BLOCK", "IR_VALUE", "STACK", "GLOBAL", "METADATA", "SUBREGISTER_INDEX"}
 _NUMBER = re.compile(r"\d{1,18}")
+_TYPED_SCALAR = re.compile(r"\b(?:i|b?f)(?=\d)")  # LLVM 24 has `i32` and `f32` beside `s32`
 _PLAIN_INTEGER = re.compile(r"-?[0-9]{1,20}")
 _LONGEST_INTEGER = 4000  # Python refuses to convert more digits
 _KEYED_KINDS = {
@@ -120,7 +121,7 @@ class _Builder(Transformer[Token, Any]):
             NO_REGISTER if name == "_" else str(name),
             subregister=found["SUBREGISTER"][1:].strip() if "SUBREGISTER" in found else "",
             class_name=str(found.get("CLASS", "")),
-            type=str(found.get("TYPE", "")),
+            type=_TYPED_SCALAR.sub("s", found.get("TYPE", "")),
             name_offset=name.start_pos or 0,
             tied_to=_integer(found["INTEGER"]) if "INTEGER" in found else None,
             is_virtual=name.type == "VIRTUAL",

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from amdgpu_ls.isa.versions import TABLES_VERSION
 from amdgpu_ls.llvm.verification import verifier
 from amdgpu_ls.llvm.verification.llvm_errors import Origin
+from amdgpu_ls.llvm.verification.ruling import Objection, Ruling
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Basis, Related, Severity
@@ -26,7 +27,7 @@ def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
     results = [runs[each] for each in shared]
     module_is_sound = not any(result.module.objections for result in results)
     answers: dict[Unit, Answer] = {None: _answer(request, [result.module for result in results])}
-    known: dict[tuple[verifier.Ruling, ...], Answer] = {}
+    known: dict[tuple[Ruling, ...], Answer] = {}
     for name in names:
         rulings = tuple(result.functions[name] for result in results)
         if rulings not in known:
@@ -36,7 +37,7 @@ def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
     yield answers
 
 
-def _answer(request: Request, rulings: Sequence[verifier.Ruling]) -> Answer:
+def _answer(request: Request, rulings: Sequence[Ruling]) -> Answer:
     """`rulings` has one for each configuration."""
     pairs = list(zip(request.configurations, rulings, strict=True))
     found = merge(
@@ -44,11 +45,10 @@ def _answer(request: Request, rulings: Sequence[verifier.Ruling]) -> Answer:
     )
     meant_to_pass = [ruling for each, ruling in pairs if not each.expects_failure] or rulings
     accepted = all(ruling.accepted for ruling in meant_to_pass)
-    was_read = all(ruling.accepted or _only_verifiers_object(ruling) for ruling in meant_to_pass)
+    is_sound = all(ruling.accepted or ruling.accepted_by_another for ruling in meant_to_pass)
+    was_read = is_sound or all(ruling.accepted or _only_verifiers_object(ruling) for ruling in meant_to_pass)
     is_newer = request.llvm.major > TABLES_VERSION
-    excused = (_SETTLED_BY_READING if was_read else frozenset()) | (
-        {Basis.OPERANDS} if accepted and is_newer else set()
-    )
+    excused = (_SETTLED_BY_READING if was_read else frozenset()) | ({Basis.OPERANDS} if is_sound else set())
     # LLVM takes a misspelt intrinsic for a plain declaration, so its silence on names in IR means little.
     knows_intrinsics = accepted and is_newer and request.snapshot.language is Language.IR
     return Answer(
@@ -60,13 +60,13 @@ def _answer(request: Request, rulings: Sequence[verifier.Ruling]) -> Answer:
     )
 
 
-def _only_verifiers_object(ruling: verifier.Ruling) -> bool:
+def _only_verifiers_object(ruling: Ruling) -> bool:
     return bool(ruling.objections) and all(
         objection.origin is Origin.MACHINE_VERIFIER for objection in ruling.objections
     )
 
 
-def _diagnostic(objection: verifier.Objection, configuration: Configuration) -> Diagnostic:
+def _diagnostic(objection: Objection, configuration: Configuration) -> Diagnostic:
     is_tolerated = objection.origin is Origin.IR_VERIFIER and "-disable-verify" in configuration.flags
     related = tuple(Related(span, "LLVM also names this instruction") for span in objection.related)
     is_crash = objection.origin is Origin.CRASH

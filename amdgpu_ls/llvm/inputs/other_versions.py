@@ -1,0 +1,184 @@
+"""Respells what only other LLVMs read, so that the chosen one reads the same meaning. No line moves."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.isa.versions import (
+    NEWEST_VERSION,
+    TABLES_VERSION,
+    NameKind,
+    clamped,
+    surely_has,
+    varying_names,
+    versions_with,
+)
+from amdgpu_ls.isa.waits import decode_wait, encode_wait
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt
+from amdgpu_ls.llvm.inputs.float_literals import MAY_BE_NEW_FLOAT, NEW_FLOAT, with_old_floats
+from amdgpu_ls.llvm.inputs.snapshot import Part
+from amdgpu_ls.model.configuration import Configuration, target_for
+from amdgpu_ls.model.llvm_version import TG_SPLIT_ATTRIBUTE, before_body, versions_reading
+from amdgpu_ls.syntax.mir.keys import keys_in
+from amdgpu_ls.syntax.section import Kind
+
+_NEW_TRIPLE = re.compile(r'(target\s+triple\s*=\s*")amdgpu[\d.a-f]*(?=[-"])')
+_SYMBOLIC_WAIT = re.compile(r"\b(S_WAIT\w+)\s+(\.\w+)")
+_DECIMAL_OR_NEW = re.compile(rf"\d\.|{MAY_BE_NEW_FLOAT.pattern}")
+_LINES_TO_A_TYPE = 50
+_TYPED_SCALAR = re.compile(r'"[^"]*"|`[^`]*`|(?:(?<=\()|(?<=\d x ))(?:i|f|bf)(\d+)(?=>?\))')
+_MAY_HAVE_TYPED_SCALAR = re.compile(r"[if]\d+>?\)")
+_NEW_FRAME_INFORMATION = re.compile(r"\s.*\bCFI_INSTRUCTION llvm_(?:vector|register)_")
+_DENORMALS = re.compile(r"\bdenormal_fpenv\(([^()]*)\)")
+_DENORMAL_MODES = {"preservesign": "preserve-sign", "positivezero": "positive-zero"}
+_KNOWN_MODES = re.compile(r"(?:(?:^|,)(?:ieee|dynamic|preserve-sign|positive-zero)){1,2}")
+_TG_SPLIT = re.compile(rf'"{TG_SPLIT_ATTRIBUTE}"(?:="[^"]*")?')
+_FEATURES = '"target-features"="'
+_ATTRIBUTE_GROUP = re.compile(r"\s*attributes\s+#")
+_EMPTY_GROUP = re.compile(r"\{\s*\}\s*$")  # LLVM refuses one
+_PLAIN_ATTRIBUTE = re.compile(r'"[^"]*"|\([^()]*\)|(?<=[\s{])([a-z_]+)(?=[\s}])')
+_ENTRY_IN_BRACES = re.compile(r"[\w-]+:\s*(?:\[[^\]]*\]|'[^']*'|[^\s,}]*)\s*,?")
+
+
+def has_newer_spellings(text: str) -> bool:
+    """Whether it was written for an LLVM after 22."""
+    return bool(
+        ('"amdgpu' in text and _NEW_TRIPLE.search(text))
+        or ("S_WAIT" in text and _SYMBOLIC_WAIT.search(text))
+        or (any(mark in text for mark in ("f0x", "-inf", "+inf", "qnan", "nan(")) and NEW_FLOAT.search(text))
+        or "denormal_fpenv(" in text
+    )
+
+
+def for_version(excerpt: Excerpt, version: int, configuration: Configuration) -> Excerpt:
+    # Development builds of LLVM 23 began without the newer spellings, and all read the older.
+    if version < NEWEST_VERSION:
+        excerpt = _with_old_literals(excerpt, configuration)
+    machine_functions = (part for name in excerpt.functions for part in excerpt.snapshot.functions[name])
+    changed = dict(_attributes(excerpt, clamped(version)))
+    for part in machine_functions:
+        if part.section.kind is Kind.MIR_FUNCTION:
+            changed.update(_keys(part, excerpt, version))
+            changed.update(_instructions(part, excerpt, clamped(version)))
+    return excerpt.with_lines(changed)
+
+
+def _with_old_literals(excerpt: Excerpt, configuration: Configuration) -> Excerpt:
+    """Floats, wait operands and the triple, as LLVM 16 to 22 read them."""
+    is_newer = has_newer_spellings("\n".join(excerpt.lines.values()))
+    excerpt = excerpt.with_lines(_old_floats(excerpt, is_newer or configuration.has_newer_triple))
+    if not is_newer:
+        return excerpt
+    module = excerpt.snapshot.module
+
+    @cache
+    def target_of(name: str) -> Target:
+        return target_for(configuration, module.function_attributes(name))
+
+    changed = {}
+    for number, line in excerpt.lines.items():
+        if "triple" in line:
+            changed[number] = _NEW_TRIPLE.sub(r"\1amdgcn", line)
+        elif "S_WAIT" in line:
+            changed[number] = _integer_wait(line, target_of(excerpt.snapshot.part_at(number).section.name))
+        elif "denormal_fpenv" in line:
+            changed[number] = _DENORMALS.sub(_denormal_strings, line)
+    return excerpt.with_lines(changed)
+
+
+def _old_floats(excerpt: Excerpt, is_newer: bool) -> dict[int, str]:
+    changed = {}
+    is_candidate = (_DECIMAL_OR_NEW if is_newer else MAY_BE_NEW_FLOAT).search
+    for number, line in excerpt.lines.items():
+        if is_candidate(line):
+            respelled, type_name = with_old_floats(line, is_newer, "")
+            if not type_name:  # a phi that goes on over several lines
+                above = (excerpt.lines.get(row, "") for row in range(number - _LINES_TO_A_TYPE, number))
+                type_name = with_old_floats(" ".join(above), is_newer, "")[1]
+                respelled = with_old_floats(line, is_newer, type_name)[0]
+            changed[number] = respelled
+    return changed
+
+
+def _integer_wait(line: str, target: Target) -> str:
+    def respell(found: re.Match[str]) -> str:
+        wait = decode_wait(found[1], found[2], target)
+        # With no processor the layout is unknown, but 0 waits for everything on all of them.
+        return found[0] if wait is None else f"{found[1]} {encode_wait(found[1], wait, target) or 0}"
+
+    return _SYMBOLIC_WAIT.sub(respell, line)
+
+
+def _denormal_strings(attribute: re.Match[str]) -> str:
+    """`denormal_fpenv(ieee, float: preservesign|ieee)` was two string attributes."""
+    strings = []
+    for entry in attribute[1].split(","):
+        type_name, _, modes = entry.rpartition(":")
+        value = ",".join(_DENORMAL_MODES.get(mode.strip(), mode.strip()) for mode in modes.split("|"))
+        if type_name.strip() not in ("", "float") or not _KNOWN_MODES.fullmatch(value):
+            return attribute[0]
+        strings.append(f'"denormal-fp-math{"-f32" if type_name else ""}"="{value}"')
+    return " ".join(strings)
+
+
+def _attributes(excerpt: Excerpt, version: int) -> Iterator[tuple[int, str]]:
+    """A group loses the attributes that came later. They only permit or forbid optimisations."""
+
+    def known(word: re.Match[str]) -> str:
+        return "" if word[1] and _came_after("keyword", word[1], version) else word[0]
+
+    for number, line in excerpt.lines.items():
+        respelt = _PLAIN_ATTRIBUTE.sub(known, line) if "#" in line and _ATTRIBUTE_GROUP.match(line) else line
+        if version < NEWEST_VERSION and TG_SPLIT_ATTRIBUTE in line:
+            respelt = _TG_SPLIT.sub("" if _FEATURES in line else f'{_FEATURES}"', respelt)
+            respelt = respelt.replace(_FEATURES, f"{_FEATURES}+tgsplit,").replace('+tgsplit,"', '+tgsplit"')
+        if respelt != line:
+            yield number, _EMPTY_GROUP.sub('{ "none" }', respelt)
+
+
+def _came_after(kind: NameKind, name: str, version: int) -> bool:
+    return version < min(versions_with(kind, name) or [version])
+
+
+def _keys(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[int, str]]:
+    """Drops those that are another LLVM's."""
+    lines = list(before_body(part.section.code.lines))
+    for key in keys_in(lines):
+        readers = versions_reading(key, lines[key.line])
+        if not readers or surely_has(version, readers):
+            continue
+        number = part.file_line(key.line)
+        if key.is_in_braces:
+            line = excerpt.lines[number]
+            yield number, line[: key.column] + _ENTRY_IN_BRACES.sub("", line[key.column :], count=1)
+            continue
+        yield number, ""
+        for below, line in enumerate(lines[key.line + 1 :], key.line + 1):
+            if not line.replace("-", " ", 1)[: key.column + 1].isspace():
+                break
+            yield part.file_line(below), ""
+
+
+def _instructions(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[int, str]]:
+    """Flags that came later, GlobalISel's integer and float types, and frame information for single lanes."""
+    later_flags = _flags_after(version)
+    text = "\n".join(part.section.code.lines)
+    has_types = version <= TABLES_VERSION and bool(_MAY_HAVE_TYPED_SCALAR.search(text))
+    if not (has_types or "CFI_INSTRUCTION llvm_" in text or any(flag in text for flag in later_flags)):
+        return
+    flag = re.compile(rf'"[^"]*"|(?<=\s)({"|".join(later_flags) or "(?!)"}) (?=[a-z -]*[A-Z])')
+    for number in part.code_by_line():
+        line = excerpt.lines[number]
+        respelt = flag.sub(lambda found: "" if found[1] else found[0], line)
+        if has_types:
+            respelt = _TYPED_SCALAR.sub(lambda found: f"s{found[1]}" if found[1] else found[0], respelt)
+        if version <= TABLES_VERSION and _NEW_FRAME_INFORMATION.match(line):
+            respelt = ""
+        if respelt != line:
+            yield number, respelt
+
+
+@cache
+def _flags_after(version: int) -> list[str]:
+    return [flag for flag in varying_names("flag") if _came_after("flag", flag, version)]
