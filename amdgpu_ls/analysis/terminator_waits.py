@@ -1,20 +1,21 @@
 """Waits that stand among a block's terminators, and the terminators that they wait for."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.cfg import instructions_before
-from amdgpu_ls.analysis.exec_writes import is_exec
-from amdgpu_ls.isa.waits import Counter, hard_wait_name, is_wait
-from amdgpu_ls.machine.banks import is_physical_sgpr
+from amdgpu_ls.analysis.hazards.persistent import HazardFlow
+from amdgpu_ls.analysis.hazards.roles import EXEC, SCALARS, Bits
+from amdgpu_ls.analysis.hazards.rules import PersistentHazard, checked_code
+from amdgpu_ls.analysis.hazards.tables import rules_for, scalar_writes
+from amdgpu_ls.isa import families
+from amdgpu_ls.isa.waits import Counter, is_wait
 from amdgpu_ls.machine.function import MachineBlock, first_terminator
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import RegisterSet
 from amdgpu_ls.machine.waits import wait_of
-from amdgpu_ls.model.context import MirContext, is_entry_point
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import MachineContext
 
-_MASK_READERS = ("V_CNDMASK", "V_DUAL_CNDMASK", "V_ADDC", "V_SUBB", "V_DIV_FMAS")
 _VALU_FIELDS = (Counter.VA_VDST, Counter.VA_SDST, Counter.VA_VCC, Counter.VA_SSRC)
 
 
@@ -35,10 +36,8 @@ def stray_waits(block: MachineBlock) -> StrayWaits | None:
     return StrayWaits(terminator, waits) if waits else None
 
 
-def guarded_terminators(context: MirContext, wait: MachineInstr) -> list[MachineInstr]:
+def guarded_terminators(context: MachineContext, wait: MachineInstr) -> list[MachineInstr]:
     """The terminators above the wait that it waits for, so that it cannot move above them."""
-    if hard_wait_name(wait.name) != "S_WAITCNT_DEPCTR":
-        return []  # no terminator starts a memory operation
     fields = wait_of(wait, context.target) or {}
     return [
         terminator
@@ -47,54 +46,35 @@ def guarded_terminators(context: MirContext, wait: MachineInstr) -> list[Machine
         and (
             any(field in fields for field in _VALU_FIELDS)
             if terminator.opcode.is_valu and not terminator.opcode.is_branch
-            else Counter.SA_SDST in fields and _starts_scalar_hazard(context, terminator)
+            else Counter.SA_SDST in fields and terminator in _scalar_hazard_starts(context)
         )
     ]
 
 
 def is_needed_before_leaving(wait: MachineInstr, writers: Sequence[MachineInstr]) -> bool:
     """Whether a successor would be too late: a later terminator reads what is guarded, or returns."""
-    written = RegisterSet(part for writer in writers for operand in writer.defs for part in operand.registers)
-    returns = any(
-        later.opcode.is_return and not later.name.startswith("S_ENDPGM")
-        for later in wait.block.instructions[wait.index + 1 :]
-    )
-    return bool(writers) and (returns or any(use.overlaps(written) for use in scalar_reads_after(wait)))
+    written = RegisterSet.union(writer.decoded.writes for writer in writers)
+    returns = any(later.opcode.is_return for later in _terminators_after(wait))
+    return bool(writers) and bool(returns or written.bits & scalar_reads_after(wait))
 
 
-def scalar_reads_after(wait: MachineInstr) -> Iterator[Operand]:
-    for later in wait.block.instructions[wait.index + 1 :]:
-        if later.opcode.is_terminator and not later.name.startswith("S_ENDPGM"):
-            yield from (use for use in later.uses if is_physical_sgpr(use) and not is_exec(use))
+def scalar_reads_after(wait: MachineInstr) -> Bits:
+    uses = RegisterSet.union(use.registers for later in _terminators_after(wait) for use in later.uses)
+    return uses.bits & SCALARS & ~EXEC
 
 
-def _starts_scalar_hazard(context: MirContext, terminator: MachineInstr) -> bool:
-    """Whether it writes an SGPR that a VALU may still be reading, or reads exec ahead of a `V_CMPX`."""
-    target = context.target
-    if target.has("vcmpx-exec-war-hazard"):
-        return any(map(is_exec, terminator.uses))
-    written = [operand for operand in terminator.defs if operand.is_virtual or is_physical_sgpr(operand)]
-    if not written:
-        return False
-    by_pairs = target.generation != 11
-    keys = {_pair_of(key) if by_pairs else key for operand in written for key, _ in operand.registers}
-    return any(
-        (_pair_of(key) if by_pairs else key) in keys
-        for reader in instructions_before(terminator)
-        if reader.opcode.is_valu and (by_pairs or reader.name.startswith(_MASK_READERS))
-        for operand in reader.uses
-        if not (operand.is_implicit and is_exec(operand))
-        for key, _ in operand.registers
-    ) or (target.generation == 12 and _may_inherit_reads(context, written))
+def _terminators_after(wait: MachineInstr) -> list[MachineInstr]:
+    later = wait.block.instructions[wait.index + 1 :]
+    return [each for each in later if each.opcode.is_terminator and each.name not in families.END_PROGRAM]
 
 
-def _may_inherit_reads(context: MirContext, written: Sequence[Operand]) -> bool:
-    """On gfx12 a caller or callee may have had a VALU read any SGPR."""
-    makes_calls = any(instruction.opcode.is_call for instruction in context.function.instructions)
-    shares_reads = makes_calls or not is_entry_point(context)
-    return shares_reads and not all(map(is_exec, written))
-
-
-def _pair_of(key: str) -> str:
-    number = key.removeprefix("$sgpr")
-    return f"$sgpr{int(number) & ~1}" if number.isdigit() else key.removesuffix("_lo").removesuffix("_hi")
+@analysis
+def _scalar_hazard_starts(context: MachineContext) -> set[MachineInstr]:
+    """Those that `sa_sdst` would wait for. With no processor known, on any from GFX11 on."""
+    code, blocks = checked_code(context), context.function.blocks
+    flows = [
+        HazardFlow(context, rule, padding={})
+        for rule in rules_for(context.target) or scalar_writes.RULES
+        if isinstance(rule, PersistentHazard) and rule.remedy.counter is Counter.SA_SDST
+    ]
+    return {code.owners[block][at] for flow in flows for block in blocks for at in flow.starts(block)}

@@ -50,6 +50,15 @@ class Counter(Enum):
 
 Wait: TypeAlias = Mapping[Counter, int]
 
+_BEFORE_GFX12 = {
+    Counter.LOAD: Counter.VM,
+    Counter.SAMPLE: Counter.VM,
+    Counter.BVH: Counter.VM,
+    Counter.STORE: Counter.VS,
+    Counter.DS: Counter.LGKM,
+    Counter.KM: Counter.LGKM,
+}
+
 
 class _Field(NamedTuple):
     counter: Counter
@@ -127,6 +136,20 @@ def is_soft_wait(opcode_name: str) -> bool:
     return opcode_name.endswith("_soft") and is_wait(opcode_name)
 
 
+def is_idle_wait(opcode_name: str, target: Target) -> bool:
+    """gfx12 has no use for `S_WAITCNT`'s fields, and waits for everything."""
+    return opcode_name == "S_WAIT_IDLE" or (opcode_name == "S_WAITCNT" and (target.generation or 0) >= 12)
+
+
+def counter_on(target: Target, counter: Counter) -> Counter:
+    """The target's counter for what gfx12 counts on this one."""
+    generation = target.generation or 0
+    if generation >= 12:
+        return counter
+    older = _BEFORE_GFX12.get(counter, counter)
+    return Counter.VM if older is Counter.VS and generation < 10 else older
+
+
 def wait_limits(opcode_name: str, target: Target) -> Wait:
     """The counters that the opcode can wait for, each with the count that means no wait."""
     return {field.counter: field.limit for field in _layout(opcode_name, target)}
@@ -192,8 +215,8 @@ def wait_text(wait: Wait) -> str:
     )
 
 
-def wait_instructions(wait: Wait, target: Target) -> list[str]:
-    """The MIR instructions that llc would use for the wait, on a known processor."""
+def wait_encodings(wait: Wait, target: Target) -> list[tuple[str, int]]:
+    """The opcodes that llc would use for the wait, each with its counts, on a known processor."""
     has_split_counters = (target.generation or 0) >= 12
     left = dict(wait)
     instructions = []
@@ -203,8 +226,7 @@ def wait_instructions(wait: Wait, target: Target) -> list[str]:
         limits = wait_limits(name, target)
         taken = {counter: left[counter] for counter in limits if counter in left}
         if taken and (len(taken) == 2 or not name.endswith("CNT_DSCNT")):
-            register = "undef $sgpr_null, " if name == "S_WAITCNT_VSCNT" else ""
-            instructions.append(f"{name} {register}{encode_wait(name, taken, target) or 0}")
+            instructions.append((name, encode_wait(name, taken, target) or 0))
             left = {counter: count for counter, count in left.items() if counter not in taken}
     return instructions
 

@@ -3,16 +3,15 @@
 from operator import or_
 
 from amdgpu_ls.analysis.dataflow import solve_backward
-from amdgpu_ls.analysis.hazards.code import machine_code
-from amdgpu_ls.analysis.hazards.kinds import MASK_READER, kinds_of
-from amdgpu_ls.analysis.hazards.latches import LatchFlow, effect_of
-from amdgpu_ls.analysis.hazards.registers import ALL, Registers, first_name
-from amdgpu_ls.analysis.hazards.rows import Latch
+from amdgpu_ls.analysis.hazards.persistent import HazardFlow, summary_of
+from amdgpu_ls.analysis.hazards.roles import ALL, Bits
+from amdgpu_ls.analysis.hazards.rules import PersistentHazard, checked_code
 from amdgpu_ls.analysis.hazards.tables.rdna import is_gfx11_wave64
 from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES
-from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
+from amdgpu_ls.isa import families
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import first_name
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -21,39 +20,37 @@ from amdgpu_ls.passes.waits.hazard_remedies import Remedies, needs_physical_regi
 
 def insert_waits(context: MirContext) -> Rewrite:
     remedies, reasons = Remedies(context), Rewrite()
-    for row in MASK_WRITES:
-        assert row.remedy.counter
-        for writer, registers in _unguarded_writes(context, row).items():
-            if not remedies.wait_below(writer, row.remedy.counter, registers):
+    for rule in MASK_WRITES:
+        assert rule.remedy.counter
+        for writer, registers in _unguarded_writes(context, rule).items():
+            if not remedies.wait_below(writer, rule.remedy.counter, registers):
                 raise NotApplicable(f"no wait is legal between `{writer.name}` and the read of its result")
             reasons.because(
                 writer,
                 f"a VALU has read `{first_name(registers)}` as a lane mask, "
-                f"so its next read must wait for {row.remedy.counter.value}(0)",
+                f"so its next read must wait for {rule.remedy.counter.value}(0)",
             )
     rewrite = remedies.rewrite()
     rewrite.extend(reasons)
     return rewrite
 
 
-def _unguarded_writes(context: MirContext, row: Latch) -> dict[MachineInstr, Registers]:
+def _unguarded_writes(context: MirContext, rule: PersistentHazard) -> dict[MachineInstr, Bits]:
     """The writes at risk from which some path reaches a read, or the function's end, with no wait on it."""
-    code, starts = machine_code(context), LatchFlow(context, row, padding={}, is_called=False).starts
-    unguarded: dict[MachineBlock, dict[MachineInstr, Registers]] = {}
+    code, flow = checked_code(context), HazardFlow(context, rule, padding={})
 
-    def exposed_at_top(block: MachineBlock, exposed: Registers) -> Registers:
-        found = unguarded[block] = {}
-        if not block.successors:
-            exposed = ALL
-        for position, step in reversed(list(enumerate(code.steps[block]))):
-            if registers := starts[block].get(position, 0) & exposed:
+    def climb(block: MachineBlock, exposed: Bits) -> tuple[Bits, dict[MachineInstr, Bits]]:
+        """The registers that are exposed at its top, and its unguarded writes."""
+        exposed, found = exposed if block.successors else ALL, {}
+        for position, instruction in reversed(list(enumerate(code.instructions[block]))):
+            if registers := flow.starts(block).get(position, 0) & exposed:
                 found[code.owners[block][position]] = registers
-            if effect := effect_of(step, row):
-                exposed = exposed & ~effect.ends | effect.needs
-        return exposed
+            if summary := summary_of(instruction, rule):
+                exposed = exposed & ~summary.ends | summary.needs
+        return exposed, found
 
-    solve_backward(context.function, 0, exposed_at_top, or_)
-    return {writer: registers for found in unguarded.values() for writer, registers in found.items()}
+    at_bottom = solve_backward(context.function, 0, lambda *at: climb(*at)[0], or_)
+    return dict(each for block, exposed in at_bottom.items() for each in climb(block, exposed)[1].items())
 
 
 def _obstacle(context: AnyContext) -> str | None:
@@ -63,9 +60,7 @@ def _obstacle(context: AnyContext) -> str | None:
 
 
 def _has_work(context: AnyContext) -> bool:
-    return is_mir(context) and any(
-        kinds_of(opcode(name) or UNKNOWN) & MASK_READER for name in context.function.opcodes
-    )
+    return is_mir(context) and families.READS_LANE_MASK.is_among(context.function.opcodes)
 
 
 PASS = Pass(

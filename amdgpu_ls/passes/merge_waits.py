@@ -8,15 +8,19 @@ from operator import or_
 
 from amdgpu_ls.analysis.dataflow import solve_forward
 from amdgpu_ls.analysis.hazards import kinds
-from amdgpu_ls.analysis.hazards.code import machine_code, steps_of
-from amdgpu_ls.analysis.hazards.registers import SGPRS, VCC, Registers, first_name
-from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.analysis.hazards.kinds import kinds_of
+from amdgpu_ls.analysis.hazards.roles import SGPRS, VCC, Bits, drains
+from amdgpu_ls.analysis.hazards.rules import checked_code
 from amdgpu_ls.analysis.hazards.tables.scalar_writes import MASK_WRITES, WRITERS
 from amdgpu_ls.analysis.terminator_waits import guarded_terminators, stray_waits
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter, wait_text
+from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.emitted import emitted_by
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import first_name
 from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.passes.registry import NotApplicable, Pass
@@ -26,7 +30,7 @@ from amdgpu_ls.passes.waits.pc_offsets import sequence_start
 from amdgpu_ls.passes.waits.terminator_waits import relocate
 from amdgpu_ls.passes.waits.wait_site import WaitSite
 
-_InFlight = tuple[Registers, ...]
+_InFlight = tuple[Bits, ...]
 """For each field of `WRITERS`, the registers written since its last wait."""
 _NOTHING: _InFlight = (0,) * len(WRITERS)
 _READER = MASK_WRITES[0].second
@@ -38,7 +42,7 @@ class _Group:
 
     waits: list[MachineInstr] = field(default_factory=list)
     fields: set[Counter] = field(default_factory=set)
-    guarded: Registers = 0
+    guarded: Bits = 0
     stop: MachineInstr | None = None
     """What they go above. With none, they gather at the last of them."""
     reason: str = "nothing between the waits reads what they guard"
@@ -58,15 +62,15 @@ def merge_waits(context: MirContext) -> Rewrite:
 
 def _in_flight_at_top(context: MirContext) -> dict[MachineBlock, _InFlight]:
     """All of a block's own writes count as leaving it, so that the answer holds wherever its waits end up."""
-    code = machine_code(context)
+    code = checked_code(context)
 
     def through(block: MachineBlock, entering: _InFlight) -> _InFlight:
-        steps = code.steps[block]
+        steps = code.instructions[block]
         return tuple(
             reduce(
                 or_,
                 (_written(step, counter) for step in steps),
-                0 if any(step.drains(counter) for step in steps) else earlier,
+                0 if any(drains(step, counter) for step in steps) else earlier,
             )
             for counter, earlier in zip(WRITERS, entering, strict=True)
         )
@@ -74,12 +78,12 @@ def _in_flight_at_top(context: MirContext) -> dict[MachineBlock, _InFlight]:
     return solve_forward(context.function, _NOTHING, through, lambda one, other: tuple(map(or_, one, other)))
 
 
-def _written(step: Step, counter: Counter) -> Registers:
+def _written(step: DecodedInstr, counter: Counter) -> Bits:
     """What cannot be read may be either a SALU or a VALU, so its writes count for every field."""
-    if step.kinds & kinds.UNREADABLE:
+    if kinds_of(step) & kinds.UNREADABLE:
         return SGPRS | VCC
-    if step.kinds & kinds.ASM_END or step.name == "COPY":
-        return step.writes & (SGPRS | VCC)
+    if kinds_of(step) & kinds.ASM_END or step.name in families.COPY:
+        return step.writes.bits & (SGPRS | VCC)
     return WRITERS[counter].of(step)
 
 
@@ -113,10 +117,10 @@ def _sink(block: MachineBlock, entering: _InFlight, target: Target) -> list[_Gro
             in_flight |= dict.fromkeys(group.fields, 0)
             groups.append(group)
             group = _Group()
-        for step in (step for each in unit for step in steps_of(each.decoded)):
+        for step in (step for each in unit for step in emitted_by(each.decoded)):
             for counter in WRITERS:
                 in_flight[counter] = (
-                    0 if step.drains(counter) else in_flight[counter] | _written(step, counter)
+                    0 if drains(step, counter) else in_flight[counter] | _written(step, counter)
                 )
     return [*groups, group] if group.waits else groups
 
@@ -127,17 +131,20 @@ def _units(block: MachineBlock) -> Iterator[list[MachineInstr]]:
 
 
 def _movable_fields(instruction: MachineInstr, target: Target) -> set[Counter]:
-    wait = wait_of(instruction, target) if instruction.name == "S_WAITCNT_DEPCTR" else None
+    wait = wait_of(instruction, target) if instruction.name in families.DEPENDENCY_WAIT else None
     # A count above 0 would mean other writes once the wait had passed some.
     return set(wait) if wait and wait.keys() <= WRITERS.keys() and not any(wait.values()) else set()
 
 
-def _reason_to_stop(unit: list[MachineInstr], guarded: Registers, target: Target) -> str | None:
+def _reason_to_stop(unit: list[MachineInstr], guarded: Bits, target: Target) -> str | None:
     for instruction in unit:
         if instruction.opcode.is_terminator:
             return "only terminators may follow a terminator"
-        for step in steps_of(instruction.decoded):
-            if step.kinds & (kinds.CALL | kinds.ASM_START | kinds.UNREADABLE) or instruction.name == "COPY":
+        for step in emitted_by(instruction.decoded):
+            if (
+                kinds_of(step) & (kinds.CALL | kinds.ASM_START | kinds.UNREADABLE)
+                or instruction.name in families.COPY
+            ):
                 return f"`{instruction.name}` may read what it guards"
             if read := _READER.of(step) & guarded:
                 return f"`{instruction.name}` is the first to read `{first_name(read)}`"
@@ -178,6 +185,6 @@ PASS = Pass(
     "merge-waits",
     "Sink and merge the waits for SGPR writes, and keep them above each block's first terminator",
     _obstacle,
-    lambda context: is_mir(context) and "S_WAITCNT_DEPCTR" in context.function.opcodes,
+    lambda context: is_mir(context) and families.DEPENDENCY_WAIT.is_among(context.function.opcodes),
     run_mir=merge_waits,
 )

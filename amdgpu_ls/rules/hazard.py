@@ -23,13 +23,13 @@ It holds once `post-RA-hazard-rec` has run, and for GFX12's SGPR waits once `amd
 | GFX11, GFX12 | WMMA results; parameter loads; `V_CMPX` before `V_PERMLANE` |
 | GFX11 | Transcendental results; in wave64, rewritten lane masks and sources from both sides of an exec write |
 | gfx1200, gfx1201 | SGPRs rewritten after a VALU has read them |
-| gfx1250, gfx1251 | VALUs beside a transcendental or a WMMA; asynchronous barrier arrives; reads of the wave's status |
+| gfx1250, gfx1251 | VALUs beside a transcendental or a WMMA, also those that overwrite its accumulator input; asynchronous barrier arrives; reads of the wave's status |
 
-Not checked: the stale vcc flag after a scalar load on GFX6 and GFX7; gfx90a's 64-bit shift by the last register
-of a block; GFX11.5's export priority; the `S_NOP` before freeing VGPRs; gfx1250's rules for the scratch base and
-for setting the mode; pairs split between a caller and its callee; pairs whose
-distance counts VALUs and that have more than 32 blocks without one around them; and what lies past an unknown
-opcode, or past a branch, macro or directive in inline assembly. With no processor known the rule is silent.
+No rule covers these, and `not-checked` says so where one may apply: the stale vcc flag after a scalar load on GFX6
+and GFX7; gfx90a's 64-bit shift by the last register of a block; GFX11.5's export priority; gfx1250's reads of the
+scratch base and writes of the mode; and what lies past an unknown opcode, or past a jump, macro or condition in
+inline assembly. Nor does the rule see the `S_NOP` before freeing VGPRs, pairs split between a caller and its callee,
+or pairs whose distance counts VALUs and that have more than 32 blocks without one around them.
 
 ## Wrong
 
@@ -64,30 +64,35 @@ body: |
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from amdgpu_ls.analysis.hazards.code import Code, Place, machine_code
-from amdgpu_ls.analysis.hazards.hazard import Hazard
-from amdgpu_ls.analysis.hazards.kinds import ASM_END, ASM_START, HANDS_OVER
-from amdgpu_ls.analysis.hazards.registers import first_name
-from amdgpu_ls.analysis.hazards.replays import clash_start
-from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, V_NOP, Latch
-from amdgpu_ls.analysis.hazards.search import hazards
+from amdgpu_ls.analysis.hazards import hazards
+from amdgpu_ls.analysis.hazards.kinds import HANDS_OVER, kinds_of
+from amdgpu_ls.analysis.hazards.persistent import replay_start
+from amdgpu_ls.analysis.hazards.rules import WAIT_STATES, Hazard, PersistentHazard, checked_code, padding_for
+from amdgpu_ls.analysis.hazards.tables.rdna import ANY_VALU, V_NOP
+from amdgpu_ls.analysis.hazards.tables.unchecked import UNCHECKED
+from amdgpu_ls.machine.emitted import ASM_END, ASM_START, EmittedCode, Place
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import first_name
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.hazard_remedies import Remedies
+from amdgpu_ls.passes.waits.printing import as_mir
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
 from amdgpu_ls.rules.rule import InAudit, Rule
+from amdgpu_ls.rules.unchecked_waits import first_of_each
 from amdgpu_ls.text.wording import counted
 
 _HANDED_OVER = "the code that runs next may read {register} before {first} has written it"
 
 
-def check(context: MirContext) -> Iterator[Finding]:
+def check(context: MirContext) -> Iterator[Finding | Diagnostic]:
+    yield from _gaps(context)
     if not (found := hazards(context)):
         return
-    code = machine_code(context)
+    code = checked_code(context)
     is_hint = context.configuration.runs_single_passes or _precedes_hazard_pass(context, found)
-    for second, group in groupby(found, lambda hazard: code.instruction(hazard.second)):
+    for second, group in groupby(found, lambda hazard: code.owner(hazard.second)):
         together = list(group)
         yield Finding(
             second,
@@ -98,53 +103,61 @@ def check(context: MirContext) -> Iterator[Finding]:
         )
 
 
+def _gaps(context: MirContext) -> Iterator[Diagnostic]:
+    if context.target.processor and not context.configuration.runs_single_passes:
+        wording = "the hazard of {} is not checked: there is no rule for it; see `amdgpu-ls rule hazard`"
+        gaps = [(wording.format(each.name), each.concerns) for each in UNCHECKED if each.on(context.target)]
+        yield from first_of_each(context, gaps)
+
+
 def _precedes_hazard_pass(context: MirContext, found: Sequence[Hazard]) -> bool:
     """Where llc's pass has left no trace, one hazard is a slip, but several show that it is still to come."""
     are_several = len({each.first for each in found}) > 1 and len({each.second for each in found}) > 1
     return are_several and context.rival_stage is Stage.WAITS_INSERTED
 
 
-def _risk(code: Code, hazard: Hazard) -> str:
-    hands_over = code.step(hazard.second).kinds & hazard.row.second.kinds & HANDS_OVER
-    risk = _HANDED_OVER if hands_over else hazard.row.risk
+def _risk(code: EmittedCode, hazard: Hazard) -> str:
+    hands_over = kinds_of(code.at(hazard.second)) & hazard.rule.second.kinds & HANDS_OVER
+    risk = _HANDED_OVER if hands_over else hazard.rule.risk
     text = risk.format(register=f"`{first_name(hazard.registers)}`", first=_name(code, hazard.first))
-    if code.instruction(hazard.second).is_inline_asm and not code.step(hazard.second).kinds & ASM_START:
-        return text.replace("this", f"this `{code.step(hazard.second).name}`", 1)
+    if code.owner(hazard.second).is_inline_asm and code.at(hazard.second).opcode is not ASM_START:
+        return text.replace("this", f"this `{code.spelling(hazard.second)}`", 1)
     return text
 
 
-def _name(code: Code, place: Place) -> str:
-    step = code.step(place)
-    if step.kinds & ASM_END:
+def _name(code: EmittedCode, place: Place) -> str:
+    if code.at(place).opcode is ASM_END:
         return "the inline assembly"
-    return f"the assembly's `{step.name}`" if code.instruction(place).is_inline_asm else f"`{step.name}`"
+    return ("the assembly's " if code.owner(place).is_inline_asm else "") + f"`{code.spelling(place)}`"
 
 
-def _advice(code: Code, hazard: Hazard) -> str:
-    remedy, second = hazard.row.remedy, code.step(hazard.second)
-    if remedy in (S_NOP, V_NOP):
-        needed = counted(hazard.needed, "wait state" if remedy == S_NOP else "other VALU")
+def _advice(code: EmittedCode, hazard: Hazard) -> str:
+    remedy, second = hazard.rule.remedy, code.at(hazard.second)
+    if remedy in (WAIT_STATES, V_NOP):
+        needed = counted(hazard.needed, "wait state" if remedy == WAIT_STATES else "other VALU")
         return f"it needs {needed} between them and has {hazard.distance or 'none'}"
     if remedy.counter:
         return f"wait for {remedy.counter.value}(0) between them"
     if remedy.operand:
-        return f"its `{remedy.operand}` must be at most {second.number(remedy.operand) - hazard.missing}"
-    what = "a VALU other than `V_NOP`" if remedy == ANY_VALU else f"`{remedy.statement}`"
-    return f"put {what} between them"
+        most = (second.immediate(remedy.operand) or 0) - hazard.missing
+        return f"its `{remedy.operand}` must be at most {most}"
+    if remedy == ANY_VALU:
+        return "put a VALU other than `V_NOP` between them"
+    return f"put `{as_mir(padding_for(remedy, 1, second.target))[0]}` between them"
 
 
-def _causes(code: Code, hazard: Hazard) -> Iterator[tuple[MachineInstr, str]]:
-    first, register = code.step(hazard.first), first_name(hazard.registers)
-    if start := clash_start(code, hazard):
-        yield code.instruction(start), "from here on, the run writes a register that it reads"
+def _causes(code: EmittedCode, hazard: Hazard) -> Iterator[tuple[MachineInstr, str]]:
+    first, register = code.at(hazard.first), first_name(hazard.registers)
+    if start := replay_start(code, hazard):
+        yield code.owner(start), "from here on, the run writes a register that it reads"
         return
-    verb = "written" if first.writes & hazard.registers else "read"
+    verb = "written" if first.writes.bits & hazard.registers else "read"
     yield (
-        code.instruction(hazard.first),
+        code.owner(hazard.first),
         f"`{register}` is {verb} here" if register else "the hazard starts here",
     )
-    if hazard.armed_at and isinstance(hazard.row, Latch) and hazard.row.arming:
-        yield code.instruction(hazard.armed_at), hazard.row.arming.note
+    if hazard.armed_at and isinstance(hazard.rule, PersistentHazard) and hazard.rule.precondition:
+        yield code.owner(hazard.armed_at), hazard.rule.precondition.note
 
 
 def _fix(context: MirContext, together: list[Hazard]) -> Fix | None:
@@ -155,8 +168,8 @@ def _fix(context: MirContext, together: list[Hazard]) -> Fix | None:
 
 
 def _title(together: list[Hazard]) -> str:
-    remedies = [hazard.row.remedy for hazard in together]
-    if set(remedies) == {S_NOP}:
+    remedies = [hazard.rule.remedy for hazard in together]
+    if set(remedies) == {WAIT_STATES}:
         states = sum(hazard.missing for hazard in together)
         return f"Add {counted(states, 'wait state')}"
     if all(remedy.counter for remedy in remedies):

@@ -9,8 +9,10 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 |---|---|
 | reads or overwrites a register | its load, atomic or message; an overwrite also for the export or GDS operation (on gfx6, the store) that has yet to read it |
 | overwrites a source of a memory access, on gfx1250 | the translation of its address (`xcnt`) |
+| overwrites a VGPR, in expert scheduling mode | the memory instructions that have yet to read it (`vm_vsrc`) |
+| uses a VGPR and is no VALU, in that mode | the VALUs that write it; for an overwrite, also those that read it (`va_vdst`) |
 | writes exec | exports and GDS operations |
-| accesses LDS | loads into LDS, unless alias information may tell them apart |
+| accesses LDS | loads into LDS, unless they are asynchronous or alias information may tell them apart |
 | stores through an IR pointer | scalar loads through the same pointer |
 | the first of a callable function; a return | everything but gfx10's and later stores |
 | `S_BARRIER` up to gfx908 | everything |
@@ -21,22 +23,27 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 | the `DEALLOC_VGPRS` message | stores that are known to go to scratch memory |
 | `DS_GWS_*`, `DS_ORDERED_COUNT`, and whatever follows one | GDS operations |
 
-As in llc, only a wait for zero counts while operations that can overtake each other share a counter. Waits
-and loads inside inline assembly count. Late MIR shows no fences, so those are read from the embedded IR
-function, which llc's output has.
+As in llc, only a wait for zero counts while operations that can overtake each other share a counter. Expert
+scheduling mode is on from the `S_SETREG` that sets it. Late MIR shows no fences, so those are read from the
+embedded IR function, which llc's output has.
+
+Instructions in inline assembly count like any others. People use it to time their own accesses, so the waits
+for LDS, barriers, releases and returns are not asked for across its edge.
 
 One missing wait is one finding, on the first instruction that it leaves unprotected. The fix gives each such
 instruction the weakest wait that is enough, by tightening the wait above it if there is one.
 
 The rule holds once `si-insert-waitcnts` has run; in a `-run-pass` test its findings are hints. It covers gfx6
-to gfx12 and the CDNA processors, and is silent when the processor is unknown. It does not check:
+to gfx12 and the CDNA processors. It does not check:
 
-- gfx1250's `xcnt` across a branch, which drains it; its `asynccnt` and `tensorcnt`, gfx12's expert scheduling mode, or `+precise-memory`;
+- when an asynchronous transfer finishes, `+precise-memory`, or what is pending across an unknown opcode or an
+  assembly macro; `not-checked` tells of each;
+- that 64-bit float arithmetic can overtake other VALUs on `va_vdst`;
 - a release fence with a memory access between it and the barrier or atomic, an acquire that needs no
   invalidate, or the wait of a volatile access;
 - global accesses at a workgroup release under `+cumode`, where the waves share one cache;
 - stores that a caller or a callee left in flight;
-- `undef` reads, and the code after an unknown opcode or an assembly macro, which may wait for anything.
+- `undef` reads and virtual registers.
 
 ## Wrong
 ```mir
@@ -70,18 +77,31 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.waitcnt import MissingWait, Reason, missing_waits
-from amdgpu_ls.isa.waits import wait_text
+from amdgpu_ls.analysis.waitcnt import MissingWait, Reason, checked_code, missing_waits
+from amdgpu_ls.isa import families
+from amdgpu_ls.isa.waits import Counter, wait_text
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.wait_events import is_async
 from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.counter_waits import add_waits
 from amdgpu_ls.passes.waits.wait_site import waits_above
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
+from amdgpu_ls.rules.not_checked import not_checked
 from amdgpu_ls.rules.rule import InAudit, Rule
+from amdgpu_ls.rules.unchecked_waits import UNREAD, first_of_each
 
 _MOST_RELATED = 4
+_ASYNC = (
+    "the waits for asynchronous transfers are not checked: only the program knows which part of LDS each one "
+    "serves; check that each is waited for before that part is used"
+)
+_PRECISE = (
+    "the wait after every access that `+precise-memory` asks for is not checked: there is no rule for it; "
+    "let `si-insert-waitcnts` add them"
+)
 _MESSAGES = {
     Reason.ENTRY: "the caller's loads may still be in flight here, into any register",
     Reason.READ: "`{register}` is read while its {noun} is in flight, so it may still hold its old value",
@@ -109,13 +129,14 @@ _MESSAGES = {
 }
 
 
-def check(context: MirContext) -> Iterator[Finding]:
-    for shortfalls in missing_waits(context):
-        first, *later = shortfalls
-        rewrite = add_waits(context, shortfalls)
+def check(context: MirContext) -> Iterator[Finding | Diagnostic]:
+    yield from _gaps(context)
+    for fault in missing_waits(context):
+        first, *later = fault
+        rewrite = add_waits(context, fault)
         title = f"Wait for {wait_text(first.wait)}" + (", and again for the later uses" if later else "")
         yield Finding(
-            first.instruction,
+            checked_code(context).owner(first.place),
             _message(first),
             related=_evidence(context, first, later),
             fix=Fix(title, rewrite, Safety.SAFE) if rewrite else None,
@@ -123,18 +144,28 @@ def check(context: MirContext) -> Iterator[Finding]:
         )
 
 
-def _message(shortfall: MissingWait) -> str:
-    fault = _MESSAGES[shortfall.reason].format(register=shortfall.register, noun=shortfall.culprits[-1].noun)
-    return f"{fault}; wait for {wait_text(shortfall.wait)} first"
+def _gaps(context: MirContext) -> Iterator[Diagnostic]:
+    if context.target.processor and not context.configuration.runs_single_passes:
+        yield from first_of_each(context, [(UNREAD, lambda each: not each.is_known), (_ASYNC, is_async)])
+        if context.target.has("precise-memory"):
+            yield not_checked(context.function, _PRECISE)
+
+
+def _message(missing: MissingWait) -> str:
+    fault = _MESSAGES[missing.reason].format(register=missing.register, noun=missing.culprits[-1].noun)
+    if Counter.VA_VDST in missing.wait or Counter.VM_VSRC in missing.wait:
+        fault += " (expert scheduling mode is on)"
+    return f"{fault}; wait for {wait_text(missing.wait)} first"
 
 
 def _evidence(
     context: MirContext, first: MissingWait, later: list[MissingWait]
 ) -> Iterator[tuple[MachineInstr, str]]:
-    culprits = {each.instruction: each.noun for each in first.culprits if each.instruction}
+    code = checked_code(context)
+    culprits = {code.owner(each.place): each.noun for each in first.culprits if each.place}
     for culprit, noun in list(culprits.items())[-_MOST_RELATED:]:
         yield culprit, f"this {noun} may not have finished"
-    for above in waits_above(first.instruction):
+    for above in waits_above(code.owner(first.place)):
         wait = wait_of(above, context.target) or {}
         if lax := {counter: wait[counter] for counter in first.wait if counter in wait}:
             is_unordered = not lax.keys().isdisjoint(first.unordered)
@@ -144,12 +175,12 @@ def _evidence(
                 else "is too lax"
             )
             yield above, f"{wait_text(lax)} {why}"
-    for shortfall in later[:_MOST_RELATED]:
-        yield shortfall.instruction, f"this is too early as well, and needs {wait_text(shortfall.wait)}"
+    for missing in later[:_MOST_RELATED]:
+        yield code.owner(missing.place), f"this is too early as well, and needs {wait_text(missing.wait)}"
 
 
 def _has_waits(context: MirContext) -> bool:
-    return any(name.startswith("S_WAIT") and name != "S_WAITCNT_DEPCTR" for name in context.function.opcodes)
+    return families.COUNTER_WAIT.is_among(context.function.opcodes)
 
 
 RULE = Rule(

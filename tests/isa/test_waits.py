@@ -13,10 +13,11 @@ from amdgpu_ls.isa.waits import (
     is_wait,
     merge_waits,
     symbolic_wait,
-    wait_instructions,
     wait_limits,
     wait_text,
 )
+from amdgpu_ls.machine.padding import waits_for
+from amdgpu_ls.passes.waits.printing import as_mir
 
 
 def gpu(cpu):
@@ -124,4 +125,4 @@ def test_limits_follow_the_generation():
     ],
 )
 def test_instructions_for_a_wait(cpu, wait, instructions):
-    assert wait_instructions(wait, gpu(cpu)) == instructions
+    assert as_mir(waits_for(wait, gpu(cpu))) == instructions

@@ -348,3 +348,17 @@ def test_a_wmma_needs_the_v_nops_that_llvm_24_inserts(cpu, counts):
         (Path(__file__).parents[1] / "analysis/hazards/wmma-shapes.mir").read_text().replace("gfx1251", cpu)
     )
     assert [edited(text, each.fix_edits()).count("V_NOP") for each in hazards_in(text)] == counts
+
+
+@pytest.mark.parametrize(
+    ("cpu", "concerned", "other"),
+    [
+        ("gfx1150", "EXP 0, $vgpr0, $vgpr0, $vgpr0, $vgpr0, 0, 0, 15, !", WRITE),
+        ("gfx90a", *(f"$v[0:1] = V_LSHLREV_B64_e64 $vgpr{n}, $v[0:1], !" for n in (7, 6))),
+        ("gfx1250", *(f"S_SETREG_IMM32_B32 0, {n}, implicit-def $mode, ~" for n in (1, 2074))),
+        ("gfx1250", "$sgpr0 = S_MOV_B32 $src_flat_scratch_base_lo", WRITE),
+    ],
+)
+def test_a_hazard_with_no_rule_is_said_to_be_unchecked(cpu, concerned, other):
+    codes = [[each.code for each in document(late(line, cpu)).diagnostics()] for line in (concerned, other)]
+    assert codes == [["not-checked"], []]

@@ -400,3 +400,87 @@ def test_an_ordered_count_may_leave_later_lds_operations_in_flight(count, marker
         {END}
     """
     check(mir(body, "-mcpu=gfx1100 -start-after=si-insert-waitcnts"))
+
+
+EXPERT, NORMAL = (f"S_SETREG_IMM32_B32 {mode}, 2074, implicit-def $mode, implicit $mode" for mode in (2, 0))
+COPY_TO_LDS = (
+    "GLOBAL_LOAD_ASYNC_TO_LDS_B32 $vgpr8, $vgpr4_vgpr5, 0, 0, implicit-def $asynccnt, implicit $exec, "
+    "implicit $asynccnt"
+)
+RECIPROCAL = "$vgpr3 = V_RCP_F32_e32 $vgpr4, implicit $mode, implicit $exec"
+VALU0, VALU1, SOURCES0 = (f"S_WAITCNT_DEPCTR .{counts}" for counts in ("VaVdst_0", "VaVdst_1", "VmVsrc_0"))
+EXPERT_CASES = {
+    "a VALU's result goes to memory": (write(9), LDS_STORE + X),
+    "or to a VALU": (write(9), use(9)),
+    "VALUs finish in order": (write(9), write(3), VALU1, LDS_STORE),
+    "but not with transcendentals": (write(9), RECIPROCAL, VALU1, LDS_STORE + X),
+    "a load overwrites a VALU's source": (use(2), lds_load(2) + X),
+    "a store's source is overwritten": (LDS_STORE, write(9) + X),
+    "after it has been read": (LDS_STORE, SOURCES0, write(9)),
+    "after the store has finished": (LDS_STORE, "S_WAIT_DSCNT 0", write(9)),
+    "another counter is no help": (COPY_TO_LDS, LDS_STORE, "S_WAIT_DSCNT 0", write(8) + X),
+    "its own is": (COPY_TO_LDS, "S_WAIT_ASYNCCNT 0, implicit-def $asynccnt, implicit $asynccnt", write(8)),
+    "around a loop": (
+        "bb.1:",
+        write(9) + X,
+        VALU0,
+        LDS_STORE,
+        "S_CBRANCH_SCC1 %bb.1, implicit $scc",
+        "bb.2:",
+    ),
+    "the mode is turned off": (LDS_STORE, NORMAL, write(9), LDS_STORE),
+}
+
+
+@pytest.mark.parametrize("name", EXPERT_CASES)
+def test_expert_scheduling_mode(name):
+    check_waits(late("gfx1250", EXPERT, *EXPERT_CASES[name], END))
+    check_waits(late("gfx1250", *(line.removesuffix(X) for line in EXPERT_CASES[name]), END))
+
+
+def test_the_fix_in_expert_mode_leaves_later_valus_running():
+    before, after = [LDS_STORE + X], ["S_WAITCNT_DEPCTR 8095", LDS_STORE]
+    check_fix(*(late("gfx1200", EXPERT, write(9), write(3), *lines, END) for lines in (before, after)))
+
+
+@pytest.mark.parametrize(("is_async", "marker"), [(0, X), (1, "")])
+def test_the_program_itself_waits_for_an_asynchronous_load_into_lds(is_async, marker):
+    fill = f"GLOBAL_LOAD_LDS_DWORD $vgpr0_vgpr1, 0, 0, {is_async}, implicit $m0, implicit $exec"
+    found = document(late("gfx950", fill, lds_load(2) + marker, END)).diagnostics()
+    assert [each.code for each in found if each.code in ("missing-wait", "not-checked")] == [
+        "not-checked" if is_async else "missing-wait"
+    ]
+
+
+def test_a_macro_that_may_wait_is_not_passed_over_in_silence():
+    (found,) = document(late("gfx900", load(2), asm("drain_all"), use(2), END)).diagnostics()
+    assert (found.code, found.span.line) == ("not-checked", 6)
+
+
+TWINS = {
+    "an export": ("gfx900", export(0), "exp mrt0 v2, off, off, off", write(2), "v_mov_b32 v2, 0"),
+    "a flat load": ("gfx900", flat_load(2), "flat_load_dword v2, v[0:1]", use(2), "v_mov_b32 v20, v2"),
+    "GDS": ("gfx900", lds_load(2, gds=1), "ds_read_b32 v2, v0 gds", write(0), "v_mov_b32 v0, 0"),
+    "a translation": ("gfx1250", STORE, "global_store_b32 v[0:1], v9, off", write(9), "v_mov_b32 v9, 0"),
+    "a message": (
+        "gfx1100",
+        *("$sgpr4 = S_SENDMSG_RTN_B32 128", "s_sendmsg_rtn_b32 s4, sendmsg(MSG_RTN_GET_DOORBELL)"),
+        *("$sgpr5 = S_MOV_B32 $sgpr4", "s_mov_b32 s5, s4"),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TWINS)
+def test_assembly_and_mir_need_the_same_wait(name):
+    cpu, first, first_text, second, second_text = TWINS[name]
+    forms = [(one, other + X) for one in (first, asm(first_text)) for other in (second, asm(second_text))]
+    forms.append((asm(rf"{first_text}\0A{second_text}") + X,))
+    messages = [check_waits(late(cpu, *lines, END))[0].message for lines in forms]
+    assert len({message.replace(" in inline assembly", "") for message in messages}) == 1
+
+
+def test_a_load_into_lds_binds_accesses_on_its_own_side_of_inline_assembly():
+    fill, read = "global_load_lds_dword v[0:1], off", "ds_read_b32 v2, v0"
+    check_waits(late("gfx942", asm(rf"{fill}\0A{read}") + X, END))
+    check_waits(late("gfx942", asm(fill), lds_load(2), END))
+    check_waits(late("gfx942", LDS_FILL, asm(read), END))

@@ -9,7 +9,9 @@ from amdgpu_ls.text.buffer import edited
 from tests.rules.test_missing_wait import LDS_STORE, STORE, export, flat_load, lds_load, load, use, write
 from tests.support.cases import MISCOMPILES
 from tests.support.commands import llc, target_flags
+from tests.support.llvms import installed
 from tests.support.snippets import document, ir, unmarked
+from tools.corpus import run_uncached
 
 pytestmark = pytest.mark.llvm
 PROCESSORS = ["gfx900", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1200"]
@@ -73,6 +75,18 @@ def test_with_loops_both_llcs_waits_and_the_fixes_are_enough(cpu):
     assert len(missing_waits(bare)) > 10
     assert not missing_waits(with_llcs_waits(bare))
     assert not missing_waits(with_our_waits(bare))
+
+
+@pytest.mark.parametrize("cpu", ["gfx1200", "gfx1250"])
+@pytest.mark.parametrize("program", [installed(24)])
+def test_in_expert_mode_both_llvm_24s_waits_and_the_fixes_are_enough(program, cpu):
+    bare = random_file(cpu, blocks=4).replace("$vgpr9", "$vgpr2").replace("$vgpr20", "$vgpr3")
+    flags = [*target_flags(bare), "-run-pass=si-insert-waitcnts", "-amdgpu-expert-scheduling-mode"]
+    expert = as_late(bare, run_uncached([program, "-x=mir", *flags, "-o=-"], bare).output)
+    assert not missing_waits(expert)
+    stripped = re.sub(r" +S_WAITCNT_DEPCTR.*\n", "", expert)
+    assert len(missing_waits(stripped)) > 10
+    assert not missing_waits(with_our_waits(stripped))
 
 
 def in_final_mir(source):

@@ -1,32 +1,76 @@
-"""Which operations a release must wait for, by its scope and its address spaces."""
+"""Which events a release or an acquire must wait for, by its scope and its address spaces."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import reduce
 
-from amdgpu_ls.analysis.waitcnt.fences import RELEASING, Release, fences_in
-from amdgpu_ls.analysis.waitcnt.operations import Trait
+from amdgpu_ls.analysis.waitcnt.needs import Need, Reason
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS
+from amdgpu_ls.isa.waits import Counter, counter_on
+from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.memory import MemoryAccess
+from amdgpu_ls.machine.wait_events import Trait, events_of
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MirContext
-from amdgpu_ls.syntax.names import unquoted
+from amdgpu_ls.model.context import MachineContext
+from amdgpu_ls.model.ir.fences import RELEASING, Release, fences_in
 
 _WIDE_SCOPES = ("", "agent", "cluster")
+_DEVICE_SCOPE_BIT = 16  # of `cpol`: gfx942's sc1, and gfx12's device and system scopes
 
 
-def is_barrier(opcode_name: str) -> bool:
-    return opcode_name == "S_BARRIER" or opcode_name.startswith("S_BARRIER_SIGNAL")
+def synchronises(instruction: DecodedInstr) -> bool:
+    """Whether `synchronising_need` may have one for it."""
+    if instruction.memory:
+        return any(access.stores and access.ordering for access in instruction.memory)
+    return instruction.name in families.BARRIER_SIGNAL or instruction.name in families.INVALIDATE
 
 
-def released_at_atomic(context: MirContext, access: MemoryAccess) -> Trait:
+def synchronising_need(
+    context: MachineContext, instruction: DecodedInstr, owner: MachineInstr
+) -> Need | None:
+    if instruction.name in families.INVALIDATE:
+        reason = Reason.INVALIDATE
+        traits = _acquiring(context) if _reaches_beyond_workgroup(instruction) else Trait.NONE
+    elif instruction.name in families.BARRIER_SIGNAL:
+        reason, traits = Reason.FENCED_BARRIER, _released_at_barriers(context).get(owner, Trait.NONE)
+    else:
+        writes = [each for each in instruction.memory if each.stores and each.ordering]
+        reason, traits = (
+            Reason.RELEASE,
+            reduce(Trait.__or__, [_released_at(context, each) for each in writes]),
+        )
+        if instruction.opcode.is_ds:  # an LDS operation cannot overtake another
+            traits &= ~Trait.LDS
+    return Need(reason, traits.value) if traits else None
+
+
+def _reaches_beyond_workgroup(invalidate: DecodedInstr) -> bool:
+    if (policy := invalidate.immediate("cpol")) is None:
+        return invalidate.name not in families.WORKGROUP_INVALIDATE
+    return bool(policy & _DEVICE_SCOPE_BIT)
+
+
+@analysis
+def _acquiring(context: MachineContext) -> Trait:
+    """The atomics that an invalidate completes. A relaxed one acquires through a fence."""
+    loads = counter_on(context.target, Counter.LOAD)
+    events = (
+        event for each in context.function.instructions if each.memory for event in events_of(each.decoded)
+    )
+    # The invalidate of an acquire with no result waits on the store counter alone.
+    if any(event.counter is not loads and event.traits & Trait.ACQUIRES for event in events):
+        return Trait.ACQUIRES
+    return Trait.ACQUIRES | Trait.RELAXED
+
+
+def _released_at(context: MachineContext, access: MemoryAccess) -> Trait:
     """By an atomic write's own ordering, and by the fences above all writes through its IR pointer."""
     fenced = Trait.NONE
-    if access.pointer.startswith(("%ir.", "@")):
-        pointer = unquoted(access.pointer.removeprefix("%ir.").removeprefix("@"))
-        atomics = context.module.ask(fences_in, context.function.name).at_atomics.get(pointer, ())
+    if access.ir_pointer:
+        atomics = context.module.ask(fences_in, context.function.name).at_atomics.get(access.ir_pointer, ())
         fenced = _shared([_released_by(context, releases) for releases in atomics])
     if access.ordering not in RELEASING:
         return fenced
@@ -39,25 +83,27 @@ def released_at_atomic(context: MirContext, access: MemoryAccess) -> Trait:
 
 
 @analysis
-def released_at_barriers(context: MirContext) -> Mapping[MachineInstr, Trait]:
+def _released_at_barriers(context: MachineContext) -> Mapping[MachineInstr, Trait]:
     """By the fences above each. A barrier that cannot be traced to the IR gets what all those there share."""
+    if context.target.has("auto-waitcnt-before-barrier"):
+        return {}
     in_ir = {
         block: [_released_by(context, releases) for releases in barriers]
         for block, barriers in context.module.ask(fences_in, context.function.name).at_barriers.items()
     }
     shared = _shared([traits for barriers in in_ir.values() for traits in barriers])
-    in_mir = defaultdict(list)
+    in_machine_code = defaultdict(list)
     for instruction in context.function.instructions:
-        if is_barrier(instruction.name):
-            in_mir[context.function.headers[instruction.block].ir_block].append(instruction)
+        if instruction.name in families.BARRIER_SIGNAL:
+            in_machine_code[context.function.ir_blocks.get(instruction.block, "")].append(instruction)
     found: dict[MachineInstr, Trait] = {}
-    for block, barriers in in_mir.items():
+    for block, barriers in in_machine_code.items():
         is_traced = len(in_ir.get(block, ())) == len(barriers)
         found.update(zip(barriers, in_ir[block] if is_traced else [shared] * len(barriers), strict=True))
     return found
 
 
-def _released_by(context: MirContext, releases: Iterable[Release]) -> Trait:
+def _released_by(context: MachineContext, releases: Iterable[Release]) -> Trait:
     target, traits = context.target, Trait.NONE
     # Waves that run on one compute unit share a cache, and see each other's global accesses in order.
     spans_units = target.has("tgsplit") or ((target.generation or 0) >= 10 and not target.has("cumode"))
@@ -78,6 +124,6 @@ def _shared(traits: list[Trait]) -> Trait:
     return reduce(Trait.__and__, traits) if traits else Trait.NONE
 
 
-def _fits_one_wave(context: MirContext) -> bool:
+def _fits_one_wave(context: MachineContext) -> bool:
     largest = re.fullmatch(r"\d+,\s*(\d{1,5})", context.attributes.get("amdgpu-flat-work-group-size", ""))
     return bool(largest and int(largest[1]) <= (context.target.wave_size or 64))

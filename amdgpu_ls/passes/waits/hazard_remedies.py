@@ -5,19 +5,24 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import takewhile
 
-from amdgpu_ls.analysis.hazards.code import machine_code, steps_of
-from amdgpu_ls.analysis.hazards.hazard import Hazard
-from amdgpu_ls.analysis.hazards.registers import VGPRS, Registers, first_name
-from amdgpu_ls.analysis.hazards.rows import ANY_VALU, S_NOP, Remedy, longest_nop
-from amdgpu_ls.isa.waits import Counter, wait_instructions
+from amdgpu_ls.analysis.hazards.roles import VGPRS, Bits, sources
+from amdgpu_ls.analysis.hazards.rules import WAIT_STATES, Hazard, checked_code, padding_for
+from amdgpu_ls.analysis.hazards.tables.rdna import ANY_VALU
+from amdgpu_ls.isa import families
+from amdgpu_ls.isa.waits import Counter
+from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.emitted import emitted_by
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.machine.padding import build, longest_nop, nops, waits_for
+from amdgpu_ls.machine.registers import first_name
 from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.pc_offsets import offsets_across, shift_offsets
+from amdgpu_ls.passes.waits.printing import as_mir
 from amdgpu_ls.passes.waits.wait_site import WaitSite
 
 _REMEDY_BYTES = 4
@@ -43,8 +48,8 @@ class Remedies:
 
     def mend(self, hazard: Hazard) -> bool:
         """False if no place will do, as when both instructions are in one piece of inline assembly."""
-        code, remedy = machine_code(self._context), hazard.row.remedy
-        first, second = code.instruction(hazard.first), code.instruction(hazard.second)
+        code, remedy = checked_code(self._context), hazard.rule.remedy
+        first, second = code.owner(hazard.first), code.owner(hazard.second)
         is_above = (
             hazard.first.block is hazard.second.block and hazard.first.position < hazard.second.position
         )
@@ -57,12 +62,12 @@ class Remedies:
             return False
         if remedy.counter:
             self._wait_above(anchor, remedy.counter)
-        elif remedy == S_NOP:
+        elif remedy == WAIT_STATES:
             self._states[anchor] += hazard.missing
+        elif remedy == ANY_VALU:
+            self._insert(anchor, as_mir([_copy_onto_itself(code.at(hazard.second))]))
         else:
-            if remedy == ANY_VALU:
-                remedy = _copy_onto_itself(second, code.step(hazard.second).sources)
-            self._insert(anchor, remedy.statements(hazard.missing, self._context.target))
+            self._insert(anchor, as_mir(padding_for(remedy, hazard.missing, self._context.target)))
         return True
 
     def _legal_place(self, second: MachineInstr, below: MachineInstr | None) -> MachineInstr | None:
@@ -81,18 +86,18 @@ class Remedies:
         self._demoted.update(plain)
         return second.block.instructions[plain[0].index + 1]
 
-    def wait_below(self, writer: MachineInstr, counter: Counter, registers: Registers) -> bool:
+    def wait_below(self, writer: MachineInstr, counter: Counter, registers: Bits) -> bool:
         """As soon after the write of these registers as is legal. False if that is after their next read."""
         block, target = writer.block, self._context.target
         if not writer.opcode.is_terminator:
             if writer is block.instructions[-1]:
-                self._rewrite.insert_after(writer, *wait_instructions({counter: 0}, target))
+                self._rewrite.insert_after(writer, *as_mir(waits_for({counter: 0}, target)))
             else:
                 self._wait_above(block.instructions[writer.index + 1], counter)
             return True
         later = block.instructions[writer.index + 1 :]
-        steps = (step for each in later for step in steps_of(each.decoded))
-        if block.successors and not any(step.reads & registers for step in steps):
+        steps = (step for each in later for step in emitted_by(each.decoded))
+        if block.successors and not any(step.reads.bits & registers for step in steps):
             for successor in block.successors:
                 self._wait_above(successor, counter)
             return True
@@ -125,23 +130,28 @@ class Remedies:
         elif hosts := [each for each in (_previous(anchor), anchor) if each and self._can_host(each)]:
             site = WaitSite(function, target, anchor, False, hosts[:1])
         else:
-            self._insert(anchor, wait_instructions(wait, target))
+            self._insert(anchor, as_mir(waits_for(wait, target)))
             return
         site.require(wait)
         site.write(self._rewrite)
 
     def _can_host(self, instruction: MachineInstr) -> bool:
         is_readable = wait_of(instruction, self._context.target) is not None
-        return is_readable and instruction.name == "S_WAITCNT_DEPCTR"
+        return is_readable and instruction.name in families.DEPENDENCY_WAIT
 
     def _write_nops(self, anchor: MachineInstr, states: int) -> None:
         target, nop = self._context.target, _previous(anchor)
-        if nop and nop.name == "S_NOP" and nop.operands and nop.operands[0].kind is OperandKind.IMMEDIATE:
+        if (
+            nop
+            and nop.name in families.NOP
+            and nop.operands
+            and nop.operands[0].kind is OperandKind.IMMEDIATE
+        ):
             count = nop.operands[0].value or 0
             if count >= 0 and (taken := min(states, longest_nop(target) - 1 - count)) > 0:
                 self._rewrite.replace(nop.operand_span(0), str(count + taken))
                 states -= taken
-        self._insert(anchor, S_NOP.statements(states, target))
+        self._insert(anchor, as_mir(nops(states, target)))
 
     def _insert(self, anchor: MachineInstr, statements: Sequence[str]) -> None:
         self._rewrite.insert_before(anchor, *statements)
@@ -160,12 +170,10 @@ def _previous(instruction: MachineInstr) -> MachineInstr | None:
     return instruction.block.instructions[instruction.index - 1] if instruction.index else None
 
 
-def _copy_onto_itself(second: MachineInstr, sources: Registers) -> Remedy:
+def _copy_onto_itself(second: DecodedInstr) -> DecodedInstr:
     """The hardware drops a `V_NOP`. A register that is about to be read is sure to exist."""
-    name, flag = first_name(sources & VGPRS), ""
-    if not name:
-        name, flag = (
-            next((use.name for use in second.uses if use.name.startswith("$vgpr")), "$vgpr0"),
-            "undef ",
-        )
-    return Remedy(f"{name} = V_MOV_B32_e32 {flag}{name}, implicit $exec")
+    assert ANY_VALU.instruction
+    read = sources(second) & VGPRS
+    named = next((use.registers.bits for use in second.uses if use.registers.bits & VGPRS), VGPRS)
+    name = first_name(read or named)
+    return build(second.target, ANY_VALU.instruction[0], name, name, is_undef=not read)

@@ -1,8 +1,9 @@
-"""Offsets that count from an `S_GETPC_B64`. Code that is put between the two must be added to them."""
+"""Offsets that count from an `S_GETPC_B64`. EmittedCode that is put between the two must be added to them."""
 
 import re
 from itertools import takewhile
 
+from amdgpu_ls.isa import families
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.passes.rewrite import Rewrite
 
@@ -37,4 +38,4 @@ def shift_offsets(rewrite: Rewrite, instruction: MachineInstr, growth: int) -> N
 
 
 def _gets_pc(instruction: MachineInstr) -> bool:
-    return instruction.name.startswith("S_GETPC")
+    return instruction.name in families.GET_PC

@@ -34,7 +34,7 @@ def relocate(context: MirContext, stray: StrayWaits) -> Relocation | None:
     for wait, writers in guarded.items():
         sites = list(below) if writers else []
         # A later terminator may read something else that the same wait guards.
-        if above not in sites and (not sites or any(scalar_reads_after(wait))):
+        if above not in sites and (not sites or scalar_reads_after(wait)):
             sites.append(above)
         sites[0].take(wait)
         for site in sites[1:]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Self
 
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import (
     Wait,
@@ -13,14 +14,15 @@ from amdgpu_ls.isa.waits import (
     is_wait,
     merge_waits,
     symbolic_wait,
-    wait_instructions,
     wait_limits,
 )
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.machine.padding import waits_for
 from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.waits.printing import as_mir
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.text.span import Located, Span
 
@@ -104,7 +106,7 @@ class WaitSite:
                 rewrite.replace(_counts_span(host.instruction), host.operand)
             if host.arrives:
                 rewrite.move(host.instruction, self._anchor, after=self._after)
-        insert(self._anchor, *wait_instructions(self._new, self._target))
+        insert(self._anchor, *as_mir(waits_for(self._new, self._target)))
 
     def _fold(self, instruction: MachineInstr) -> bool:
         wait, is_soft = wait_of(instruction, self._target), is_soft_wait(instruction.name)
@@ -146,7 +148,8 @@ def _leading_waits(instructions: Iterable[MachineInstr]) -> list[MachineInstr]:
 def _is_transparent(instruction: MachineInstr) -> bool:
     """Whether a wait means the same on either side of it."""
     is_meta = instruction.opcode.is_meta and not instruction.opcode.is_terminator
-    return is_meta or is_wait(instruction.name) or instruction.name in ("S_DELAY_ALU", "S_NOP", "BUNDLE")
+    is_padding = instruction.name in families.DELAY or instruction.name in families.NOP
+    return is_meta or is_padding or is_wait(instruction.name) or instruction.decoded.is_bundle_header
 
 
 def _counts_span(instruction: MachineInstr) -> Span:

@@ -1,12 +1,12 @@
-"""Every row of the tables, by the examples in pairs.txt, and against llc's own passes."""
+"""Every rule of the tables, by the examples in pairs.txt, and against llc's own passes."""
 
 import re
 from pathlib import Path
 
 import pytest
 
-from amdgpu_ls.analysis.hazards.search import hazards
-from amdgpu_ls.analysis.hazards.tables import ROWS
+from amdgpu_ls.analysis.hazards import hazards
+from amdgpu_ls.analysis.hazards.tables import RULES
 from amdgpu_ls.text.buffer import edited
 from tests.analysis.hazards.programs import POOLS, program
 from tests.analysis.hazards.shorthand import HAZARD_PASSES, after_llc, hazards_in, late
@@ -15,7 +15,7 @@ from tests.support.snippets import document
 _TEXT = (Path(__file__).parent / "pairs.txt").read_text()
 EXAMPLES = re.findall(r"^== (.*?)(?: -run-pass=(\S+))?: (.*)\n((?:.+\n)+)", _TEXT, re.MULTILINE)
 each_example = pytest.mark.parametrize(
-    ("cpu", "llc_pass", "row", "lines"), EXAMPLES, ids=[f"{cpu}: {row}" for cpu, _, row, _ in EXAMPLES]
+    ("cpu", "llc_pass", "rule", "lines"), EXAMPLES, ids=[f"{cpu}: {rule}" for cpu, _, rule, _ in EXAMPLES]
 )
 
 
@@ -42,14 +42,14 @@ def outlines(text):
     ]
 
 
-def test_every_row_has_an_example():
-    assert {row for _, _, row, _ in EXAMPLES} == {row.name for row in ROWS}
+def test_every_rule_has_an_example():
+    assert {rule for _, _, rule, _ in EXAMPLES} == {rule.name for rule in RULES}
 
 
 @each_example
-def test_the_fix_is_the_remedy(cpu, llc_pass, row, lines):
+def test_the_fix_is_the_remedy(cpu, llc_pass, rule, lines):
     wrong, right = without("+", lines, cpu), without("-", lines, cpu)
-    assert [hazard.row.name for hazard in hazards(contexts(wrong)[0])] == [row]
+    assert [hazard.rule.name for hazard in hazards(contexts(wrong)[0])] == [rule]
     [found] = hazards_in(wrong)
     assert edited(wrong, found.fix_edits()) == right
     assert not hazards_in(right)
@@ -57,7 +57,7 @@ def test_the_fix_is_the_remedy(cpu, llc_pass, row, lines):
 
 @pytest.mark.llvm
 @each_example
-def test_llc_adds_the_same_remedy(cpu, llc_pass, row, lines):
+def test_llc_adds_the_same_remedy(cpu, llc_pass, rule, lines):
     mended = after_llc(without("+>", lines, cpu), llc_pass or HAZARD_PASSES)
     assert outlines(mended) == outlines(without("-", lines, cpu))
 

@@ -1,19 +1,19 @@
-"""The hazards of each processor. The figures are those that LLVM 22 works to, unless a row says otherwise."""
+"""The hazards of each processor. The figures are LLVM 22's, unless a rule says otherwise."""
 
 from functools import cache
 
-from amdgpu_ls.analysis.hazards.rows import Latch, Window
+from amdgpu_ls.analysis.hazards.rules import PersistentHazard, WaitStateHazard
 from amdgpu_ls.analysis.hazards.tables import gcn, matrix, rdna, scalar_writes
 from amdgpu_ls.isa.target import Target
 
-ROWS: tuple[Window | Latch, ...] = (
-    *gcn.ROWS,
-    *matrix.ROWS,
-    *rdna.ROWS,
-    *scalar_writes.ROWS,
+RULES: tuple[WaitStateHazard | PersistentHazard, ...] = (
+    *gcn.RULES,
+    *matrix.RULES,
+    *rdna.RULES,
+    *scalar_writes.RULES,
 )
 
 
 @cache
-def rows_for(target: Target) -> tuple[Window | Latch, ...]:
-    return tuple(row for row in ROWS if row.on(target)) if target.processor else ()
+def rules_for(target: Target) -> tuple[WaitStateHazard | PersistentHazard, ...]:
+    return tuple(rule for rule in RULES if rule.on(target)) if target.processor else ()

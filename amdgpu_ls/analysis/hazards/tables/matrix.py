@@ -4,22 +4,31 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.hazards import kinds as k
-from amdgpu_ls.analysis.hazards.registers import AGPRS, EXEC, VECTORS, VGPRS, Registers
-from amdgpu_ls.analysis.hazards.rows import (
+from amdgpu_ls.analysis.hazards.kinds import kinds_of
+from amdgpu_ls.analysis.hazards.roles import (
+    AGPRS,
+    ALL,
+    EXEC,
+    VECTORS,
+    VGPRS,
+    Bits,
+    Role,
+    operand,
+    reads,
+    runs,
+    writes,
+)
+from amdgpu_ls.analysis.hazards.rules import (
     OLD_LANES,
     OVERTAKES,
     OVERWRITES,
     STALE,
     Pair,
-    Role,
-    Window,
+    WaitStateHazard,
     having,
-    operands,
-    reads,
-    runs,
-    writes,
 )
-from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.memo import analysis
 
 _GFX908 = having("mai-insts", but_not="gfx90a-insts")
 _GFX90A = having("gfx90a-insts", but_not="gfx940-insts")
@@ -41,18 +50,21 @@ class _Delays(NamedTuple):
     c_overwritten: int
 
 
-def _passes(step: Step) -> int:
-    if "F8F6F4" not in step.opcode.name:
-        return step.opcode.passes(step.target) or 0
-    has_8_bit_input = min(step.number("cbsz"), step.number("blgp")) <= _LAST_8_BIT_FORMAT
-    return (4 if "16X16" in step.opcode.name else 8) << has_8_bit_input
+def _passes(instr: DecodedInstr) -> int:
+    if "F8F6F4" not in instr.opcode.name:
+        return instr.opcode.passes(instr.target) or 0
+    has_8_bit_input = (
+        min((instr.immediate("cbsz") or 0), (instr.immediate("blgp") or 0)) <= _LAST_8_BIT_FORMAT
+    )
+    return (4 if "16X16" in instr.opcode.name else 8) << has_8_bit_input
 
 
-def _is_xdl(step: Step) -> bool:
-    return step.opcode.is_gfx940_xdl if step.target.has("gfx940-insts") else not step.opcode.is_dgemm
+def _is_xdl(instr: DecodedInstr) -> bool:
+    return instr.opcode.is_gfx940_xdl if instr.target.has("gfx940-insts") else not instr.opcode.is_dgemm
 
 
-def _delays(mfma: Step) -> _Delays:
+@analysis
+def _delays(mfma: DecodedInstr) -> _Delays:
     p, is_gfx950 = _passes(mfma), mfma.target.has("gfx950-insts")
     if mfma.opcode.is_dgemm and "4X4X4" in mfma.opcode.name:
         return _Delays(6, 9, 6, 0, 4, 0)
@@ -69,97 +81,100 @@ def _delays(mfma: Step) -> _Delays:
 
 def _before_c(pair: Pair) -> int:
     first, second = pair.first, pair.second
-    if first.results != second.operand("src2"):
+    if first.registers("vdst").bits != second.registers("src2").bits:
         return _delays(first).in_xdl_c if _is_xdl(second) else _delays(first).in_other_c
-    if all(step.opcode.is_dgemm and "4X4X4" in step.opcode.name for step in (first, second)):
+    if all(instr.opcode.is_dgemm and "4X4X4" in instr.opcode.name for instr in (first, second)):
         return 4
     return 2 if first.target.has("gfx940-insts") and _passes(first) == 2 else 0
 
 
 def _before_read(pair: Pair) -> int:
-    return _delays(pair.first).stored if pair.second.kinds & _MEMORY else _delays(pair.first).read
+    return _delays(pair.first).stored if kinds_of(pair.second) & _MEMORY else _delays(pair.first).read
 
 
-def _besides_c(step: Step) -> Registers:
+def _besides_c(instr: DecodedInstr) -> Bits:
     found = 0
-    for name, registers in step.operands.items():
-        if name not in ("vdst", "src2"):
-            found |= registers
-    return found
+    for slot, each in zip(instr.opcode.operands, instr.explicit, strict=False):
+        if not (each.is_def or each.is_undef or slot.name == "src2"):
+            found |= each.registers.bits
+    return found & ALL
 
 
-def _read_as_c(step: Step) -> Registers:
-    return step.operand("src2") if _delays(step).c_overwritten else 0
+def _read_as_c(instr: DecodedInstr) -> Bits:
+    return instr.registers("src2").bits if _delays(instr).c_overwritten else 0
 
 
 def _after_dot(pair: Pair) -> int:
     """One opcode can chain through its accumulator."""
-    is_chained = pair.first.opcode is pair.second.opcode and not pair.first.results & _besides_c(pair.second)
+    is_chained = pair.first.opcode is pair.second.opcode and not pair.first.registers(
+        "vdst"
+    ).bits & _besides_c(pair.second)
     return 0 if is_chained else 3
 
 
 def _before_c_on_gfx908(pair: Pair) -> int:
-    return 0 if pair.first.results == pair.second.operand("src2") else 2
+    return 0 if pair.first.registers("vdst").bits == pair.second.registers("src2").bits else 2
 
 
 def _has_passed(kinds: k.Kinds) -> Callable[[Pair], bool]:
-    return lambda pair: bool(pair.seen or pair.first.kinds & kinds)
+    return lambda pair: bool(pair.seen or kinds_of(pair.first) & kinds)
 
 
 _RESULT = writes(k.MFMA)
 _MFMA_OR_AGPR_WRITE = k.MFMA | k.ACC_WRITE
 
 # fmt: off
-ROWS = (
-    Window("exec to MFMA", _FROM_GFX90A, writes(k.VALU, EXEC), runs(k.MFMA, EXEC), OLD_LANES, 4),
-    Window("VALU result to MFMA", _FROM_GFX90A,
-           writes(k.VALU, VECTORS, unless=k.MFMA | k.DOT), reads(k.MFMA), STALE, 2),
-    Window("MFMA result to A or B", _FROM_GFX90A,
-           _RESULT, Role(k.MFMA, _besides_c), STALE, 20, _before_read, nearest_only=True),
-    Window("MFMA result to C", _FROM_GFX90A,
-           _RESULT, operands(k.MFMA, "src2"), STALE, 18, _before_c, nearest_only=True),
-    Window("MFMA result is read", _FROM_GFX90A,
-           _RESULT, reads(k.VALU | _MEMORY, unless=k.MFMA), STALE, 20, _before_read, nearest_only=True),
-    Window("MFMA result is overwritten", _FROM_GFX90A,
-           _RESULT, writes(k.VALU | _MEMORY, unless=k.MFMA), OVERTAKES,
-           20, lambda pair: _delays(pair.first).overwritten, nearest_only=True),
-    Window("MFMA's C is overwritten", _FROM_GFX90A,
-           Role(k.MFMA, _read_as_c), writes(k.VALU | _MEMORY, unless=k.MFMA), OVERWRITES,
-           15, lambda pair: _delays(pair.first).c_overwritten, nearest_only=True),
-    Window("f64 MFMA to f64 FMA", _FROM_GFX90A,
-           runs(k.DGEMM), runs(k.FMA_F64), "this needs the f64 unit while {first} still has it", 2),
-    Window("VALU result past an f64 MFMA to memory", _GFX90A,
-           writes(k.VALU, VECTORS), reads(k.VMEM | k.DS), STALE,
-           2, lambda pair: 2 * pair.seen, watch=_has_passed(k.DGEMM), between=runs(k.DGEMM)),
-    Window("dot product is read", _FROM_GFX90A,
-           writes(k.DOT), reads(k.VALU | _MEMORY, unless=k.MFMA), STALE, 3, _after_dot, nearest_only=True),
-    Window("dot product is overwritten", _FROM_GFX90A,
-           writes(k.DOT), writes(k.VALU | _MEMORY, unless=k.MFMA), OVERTAKES,
-           3, lambda pair: 0 if pair.first.opcode is pair.second.opcode else 3, nearest_only=True),
+RULES = (
+    WaitStateHazard("exec to MFMA", _FROM_GFX90A, writes(k.VALU, EXEC), runs(k.MFMA, EXEC), OLD_LANES, 4),
+    WaitStateHazard("VALU result to MFMA", _FROM_GFX90A,
+        writes(k.VALU, VECTORS, unless=k.MFMA | k.DOT), reads(k.MFMA), STALE, 2),
+    WaitStateHazard("MFMA result to A or B", _FROM_GFX90A,
+        _RESULT, Role(k.MFMA, _besides_c), STALE, 20, _before_read, nearest_only=True),
+    WaitStateHazard("MFMA result to C", _FROM_GFX90A,
+        _RESULT, operand(k.MFMA, "src2"), STALE, 18, _before_c, nearest_only=True),
+    WaitStateHazard("MFMA result is read", _FROM_GFX90A,
+        _RESULT, reads(k.VALU | _MEMORY, unless=k.MFMA), STALE, 20, _before_read, nearest_only=True),
+    WaitStateHazard("MFMA result is overwritten", _FROM_GFX90A,
+        _RESULT, writes(k.VALU | _MEMORY, unless=k.MFMA), OVERTAKES, 20,
+        lambda pair: _delays(pair.first).overwritten, nearest_only=True),
+    WaitStateHazard("MFMA's C is overwritten", _FROM_GFX90A,
+        Role(k.MFMA, _read_as_c), writes(k.VALU | _MEMORY, unless=k.MFMA), OVERWRITES, 15,
+        lambda pair: _delays(pair.first).c_overwritten, nearest_only=True),
+    WaitStateHazard("f64 MFMA to f64 FMA", _FROM_GFX90A,
+        runs(k.DGEMM), runs(k.FMA_F64), "this needs the f64 unit while {first} still has it", 2),
+    WaitStateHazard("VALU result past an f64 MFMA to memory", _GFX90A,
+        writes(k.VALU, VECTORS), reads(k.VMEM | k.DS), STALE, 2, lambda pair: 2 * pair.seen,
+        watch=_has_passed(k.DGEMM), between=runs(k.DGEMM)),
+    WaitStateHazard("dot product is read", _FROM_GFX90A,
+        writes(k.DOT), reads(k.VALU | _MEMORY, unless=k.MFMA), STALE, 3, _after_dot, nearest_only=True),
+    WaitStateHazard("dot product is overwritten", _FROM_GFX90A,
+        writes(k.DOT), writes(k.VALU | _MEMORY, unless=k.MFMA), OVERTAKES, 3,
+        lambda pair: 0 if pair.first.opcode is pair.second.opcode else 3, nearest_only=True),
 
-    Window("exec to MFMA on gfx908", _GFX908,
-           writes(k.VALU | k.ASM_END, EXEC), runs(_MFMA_OR_AGPR_WRITE, EXEC), OLD_LANES, 4),
-    Window("VALU result to MFMA on gfx908", _GFX908,
-           writes(k.VALU | k.ASM_END, VGPRS), reads(_MFMA_OR_AGPR_WRITE), STALE, 2),
-    Window("MFMA result to A or B on gfx908", _GFX908, _RESULT, Role(k.MFMA, _besides_c), STALE, 4),
-    Window("MFMA result to C on gfx908", _GFX908,
-           _RESULT, operands(k.MFMA, "src2"), STALE, 2, _before_c_on_gfx908),
-    Window("MFMA result is read on gfx908", _GFX908,
-           _RESULT, reads(k.ACC_READ), STALE, 18, lambda pair: _passes(pair.first) + 2, nearest_only=True),
-    Window("MFMA result is overwritten on gfx908", _GFX908,
-           _RESULT, writes(k.ACC_WRITE),
-           OVERTAKES, 15, lambda pair: _passes(pair.first) - 1, nearest_only=True),
-    Window("MFMA's C is overwritten on gfx908", _GFX908,
-           operands(k.MFMA, "src2"), writes(k.ACC_WRITE), OVERWRITES,
-           13, lambda pair: _passes(pair.first) - 3, nearest_only=True),
-    Window("AGPR write to C on gfx908", _GFX908, writes(k.ACC_WRITE), operands(k.MFMA, "src2"), STALE, 1),
-    Window("AGPR write is read on gfx908", _GFX908,
-           writes(k.ACC_WRITE), Role(k.MFMA | k.ACC_READ, _besides_c), STALE, 3),
-    Window("AGPR write is overwritten on gfx908", _GFX908,
-           writes(k.ACC_WRITE, AGPRS), writes(k.ACC_WRITE), OVERTAKES, 3),
-    Window("AGPR read to memory on gfx908", _GFX908, writes(k.ACC_READ), reads(k.VMEM | k.DS), STALE, 2),
-    Window("VALU result past an AGPR move to memory on gfx908", _GFX908,
-           writes(k.VALU, VGPRS, unless=k.MFMA | k.ACC_READ), reads(k.VMEM | k.DS), STALE,
-           2, lambda pair: 2 * pair.seen, watch=_has_passed(k.ACC_READ | k.ACC_WRITE)),
+    WaitStateHazard("exec to MFMA on gfx908", _GFX908,
+        writes(k.VALU | k.ASM_END, EXEC), runs(_MFMA_OR_AGPR_WRITE, EXEC), OLD_LANES, 4),
+    WaitStateHazard("VALU result to MFMA on gfx908", _GFX908,
+        writes(k.VALU | k.ASM_END, VGPRS), reads(_MFMA_OR_AGPR_WRITE), STALE, 2),
+    WaitStateHazard("MFMA result to A or B on gfx908", _GFX908, _RESULT, Role(k.MFMA, _besides_c), STALE, 4),
+    WaitStateHazard("MFMA result to C on gfx908", _GFX908,
+        _RESULT, operand(k.MFMA, "src2"), STALE, 2, _before_c_on_gfx908),
+    WaitStateHazard("MFMA result is read on gfx908", _GFX908,
+        _RESULT, reads(k.ACC_READ), STALE, 18, lambda pair: _passes(pair.first) + 2, nearest_only=True),
+    WaitStateHazard("MFMA result is overwritten on gfx908", _GFX908,
+        _RESULT, writes(k.ACC_WRITE), OVERTAKES, 15, lambda pair: _passes(pair.first) - 1, nearest_only=True),
+    WaitStateHazard("MFMA's C is overwritten on gfx908", _GFX908,
+        operand(k.MFMA, "src2"), writes(k.ACC_WRITE), OVERWRITES, 13, lambda pair: _passes(pair.first) - 3,
+        nearest_only=True),
+    WaitStateHazard("AGPR write to C on gfx908", _GFX908,
+        writes(k.ACC_WRITE), operand(k.MFMA, "src2"), STALE, 1),
+    WaitStateHazard("AGPR write is read on gfx908", _GFX908,
+        writes(k.ACC_WRITE), Role(k.MFMA | k.ACC_READ, _besides_c), STALE, 3),
+    WaitStateHazard("AGPR write is overwritten on gfx908", _GFX908,
+        writes(k.ACC_WRITE, AGPRS), writes(k.ACC_WRITE), OVERTAKES, 3),
+    WaitStateHazard("AGPR read to memory on gfx908", _GFX908,
+        writes(k.ACC_READ), reads(k.VMEM | k.DS), STALE, 2),
+    WaitStateHazard("VALU result past an AGPR move to memory on gfx908", _GFX908,
+        writes(k.VALU, VGPRS, unless=k.MFMA | k.ACC_READ), reads(k.VMEM | k.DS), STALE, 2,
+        lambda pair: 2 * pair.seen, watch=_has_passed(k.ACC_READ | k.ACC_WRITE)),
 )
 # fmt: on

@@ -1,21 +1,28 @@
 """GFX11 and GFX12: once a VALU has read an SGPR, a later write of it may be missed by the next read."""
 
+from functools import cache
+
 from amdgpu_ls.analysis.hazards import kinds as k
-from amdgpu_ls.analysis.hazards.registers import SGPRS, VCC, Registers, aligned_pairs
-from amdgpu_ls.analysis.hazards.rows import (
-    STALE,
-    Arming,
-    Latch,
-    Remedy,
+from amdgpu_ls.analysis.hazards.kinds import kinds_of
+from amdgpu_ls.analysis.hazards.roles import (
+    SGPRS,
+    VCC,
+    Bits,
     Role,
     reads,
     runs,
     writes,
 )
-from amdgpu_ls.analysis.hazards.step import Step
+from amdgpu_ls.analysis.hazards.rules import (
+    STALE,
+    PersistentHazard,
+    Precondition,
+    Remedy,
+)
 from amdgpu_ls.analysis.hazards.tables.rdna import is_gfx11_wave64
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter
+from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.model.stage import Stage
 
 _TRACKED = SGPRS | VCC
@@ -28,28 +35,36 @@ WRITERS = {
 
 def _read_by(kinds: k.Kinds) -> Role:
     """A caller or callee cannot know what is at risk, so a call or return stands for a read of it all."""
-    return Role(kinds | k.HANDS_OVER, lambda step: _TRACKED if step.kinds & k.HANDS_OVER else step.reads)
+    return Role(
+        kinds | k.HANDS_OVER, lambda instr: _TRACKED if kinds_of(instr) & k.HANDS_OVER else instr.reads.bits
+    )
 
 
-def _lane_mask(step: Step) -> Registers:
-    return VCC if "vcc" in step.opcode.implicit_uses else step.operand("src2") & _TRACKED
+@cache
+def _aligned_pairs(scalars: Bits) -> Bits:
+    """The whole of each even-aligned pair that these registers touch."""
+    return sum(15 << start for start in range(0, scalars.bit_length(), 4) if scalars >> start & 15)
 
 
-_READ_AS_MASK = Arming(
+def _lane_mask(instr: DecodedInstr) -> Bits:
+    return VCC if "vcc" in instr.opcode.implicit_uses else instr.registers("src2").bits & _TRACKED
+
+
+_READ_AS_MASK = Precondition(
     Role(k.MASK_READER, _lane_mask),
     writes(k.ANY | k.ASM_END, _TRACKED),
     "a VALU reads it as a lane mask here, which makes the next write unsafe",
 )
 
 MASK_WRITES = tuple(
-    Latch(
+    PersistentHazard(
         f"lane mask is rewritten, {counter.value}",
         is_gfx11_wave64,
         writer,
         _read_by(k.SALU | k.VALU),
         STALE,
         Remedy(counter=counter),
-        arming=_READ_AS_MASK,
+        precondition=_READ_AS_MASK,
     )
     for counter, writer in WRITERS.items()
 )
@@ -59,13 +74,13 @@ def _is_gfx120x(target: Target) -> bool:
     return target.generation == 12 and not target.has("gfx1250-insts")
 
 
-def _lets_writes_land(step: Step) -> bool:
-    return bool(step.kinds & (k.SMEM | k.VMEM) and not step.kinds & k.FLAT)
+def _lets_writes_land(instr: DecodedInstr) -> bool:
+    return bool(kinds_of(instr) & (k.SMEM | k.VMEM) and not kinds_of(instr) & k.FLAT)
 
 
-_READ_BY_VALU = Arming(
-    Role(k.VALU, lambda step: aligned_pairs(step.reads & _TRACKED), unless=k.BUFFER),
-    runs(k.DS_NOP, _TRACKED),
+_READ_BY_VALU = Precondition(
+    Role(k.VALU, lambda instr: _aligned_pairs(instr.reads.bits & _TRACKED), unless=k.BUFFER),
+    runs(k.LDS_NOP, _TRACKED),
     includes_itself=True,
     at_calls=_TRACKED,
 )
@@ -73,8 +88,8 @@ _READ_BY_VALU = Arming(
 
 def _after_valu_read(
     counter: Counter, second: Role, ended_for: Role | None, settled_by: Role | None
-) -> Latch:
-    return Latch(
+) -> PersistentHazard:
+    return PersistentHazard(
         f"SGPR that a VALU has read is rewritten, {counter.value}",
         _is_gfx120x,
         WRITERS[counter],
@@ -83,18 +98,18 @@ def _after_valu_read(
         Remedy(counter=counter),
         ends=_lets_writes_land,
         ended_for=ended_for,
-        arming=_READ_BY_VALU,
+        precondition=_READ_BY_VALU,
         ended_by_armed=settled_by,
         stage=Stage.SGPR_WAITS_INSERTED,
     )
 
 
 def _rewrites_vcc(kinds: k.Kinds) -> Role:
-    return runs(kinds, VCC, when=lambda step: step.writes & VCC)
+    return runs(kinds, VCC, when=lambda instr: instr.writes.bits & VCC)
 
 
 # A SALU that reads a VALU's result stalls for it, and so for the results before it.
-ROWS = (
+RULES = (
     *MASK_WRITES,
     _after_valu_read(Counter.SA_SDST, _read_by(k.SALU | k.VALU), _rewrites_vcc(k.VALU), None),
     _after_valu_read(Counter.VA_SDST, _read_by(k.VALU), None, reads(k.SALU, SGPRS, unless=k.HANDS_OVER)),
