@@ -8,9 +8,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES
 from amdgpu_ls.analysis.uniformity import register_divergence, uniformity
 from amdgpu_ls.blocks import Block
+from amdgpu_ls.isa.families import EXEC_BRANCH
 from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.syntax.names import unquoted
 from tools import corpus
@@ -81,7 +81,7 @@ def _verdicts(context: AnyContext, report: str) -> Iterator[Verdict]:
 
 def _branches_on_exec(block: Block[Any]) -> bool:
     """LLVM's analysis is not meant for lowered control flow, and calls these uniform."""
-    return any(each.name in (*EXEC_BRANCHES, "SI_WATERFALL_LOOP") for each in block.instructions)
+    return any(each.name in EXEC_BRANCH or each.name == "SI_WATERFALL_LOOP" for each in block.instructions)
 
 
 def _ir_values(context: IrContext) -> dict[str, bool]:

@@ -1,16 +1,18 @@
 """Readers of SCC that get it from an instruction which was not meant to give it.
 
 One function shows no "before", so the evidence is a producer whose SCC goes to waste, or a writer that sets
-SCC only in passing.
+SCC only in passing. It reads reaching definitions off the value graph, and has no lattice of its own.
 """
 
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.exec_writes import writes_exec
 from amdgpu_ls.analysis.inline_asm import AsmInstruction, read_assembly
-from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.isa import families
+from amdgpu_ls.machine.effects import Apply, Op
+from amdgpu_ls.machine.exec_mask import constant_exec, sets_exec_by
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import SCC
@@ -18,9 +20,6 @@ from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.stage import Stage
 
-_CARRY_READERS = ("S_ADDC_U32", "S_SUBB_U32")
-_CARRY_STARTERS = ("S_ADD_U32", "S_SUB_U32")
-_CARRY_WRITERS = (*_CARRY_STARTERS, *_CARRY_READERS)
 MOST_WRITERS_BETWEEN = 16
 _SETS_SCC = ("icmp", "fcmp", "switch", "select")
 
@@ -29,6 +28,8 @@ class Clobber(NamedTuple):
     producer: MachineInstr
     writer: MachineInstr
     reader: MachineInstr
+    is_deleted: bool = False
+    """The producer is gone, so the reader gets what the writer above it left."""
 
 
 def undeclared_scc_write(instruction: IrInstruction | MachineInstr) -> AsmInstruction | None:
@@ -39,28 +40,26 @@ def undeclared_scc_write(instruction: IrInstruction | MachineInstr) -> AsmInstru
     writers = [each for each in code if "scc" in each.opcode.implicit_defs]
     if not writers or assembly.declares_write("$scc"):
         return None
-    saves = (each for each in code[: code.index(writers[0])] if each.opcode.name.startswith("S_CSELECT_"))
+    saves = (each for each in code[: code.index(writers[0])] if each.opcode.name in families.SCALAR_SELECT)
     saved = {word for each in saves for word in each.operands[:1]}
     last = writers[-1]
-    is_restored = last.opcode.name.startswith(("S_CMP", "S_BITCMP")) and not saved.isdisjoint(last.operands)
+    is_restored = last.opcode.name in families.SCALAR_COMPARE and not saved.isdisjoint(last.operands)
     return None if is_restored else writers[0]
 
 
-def _scc_readers(function: MachineFunction) -> list[MachineInstr]:
-    reads = {each for each in function.operands if each.name == "$scc" and not each.is_undef}
-    readers = [each for each in function.instructions if not reads.isdisjoint(each.uses)]
-    return [each for each in readers if not each.is_debug and each.name != "BUNDLE"]
+def scc_readers(function: MachineFunction) -> list[MachineInstr]:
+    return value_graph(function).all_uses("$scc")
 
 
 def clobbers(context: MachineContext) -> Iterator[Clobber]:
-    flow = _SccFlow(context)
-    for reader in _scc_readers(context.function):
-        yield from islice(flow.clobbers(reader), 1)
+    graph = _SccFlow(context)
+    for reader in scc_readers(context.function):
+        yield from islice(graph.clobbers(reader), 1)
 
 
 class _SccFlow:
     def __init__(self, context: MachineContext) -> None:
-        self._flow = register_flow(context)
+        self._graph = value_graph(context.function)
         self._known_readers: dict[MachineInstr, list[MachineInstr]] = {}
         # People leave `dead` and `killed` out. llc has them right in late code.
         is_from_llc = context.function.is_from_llc
@@ -100,9 +99,9 @@ class _SccFlow:
                 or producer in rivals
                 or (is_wasted and self._is_deliberate(producer, writer))
             )
-        if reader.name in _CARRY_READERS and writer.name in _CARRY_WRITERS:
+        if reader.name in families.CARRY_READER and writer.name in families.CARRY_WRITER:
             return False
-        if reader.name in _CARRY_READERS and producer.name in _CARRY_STARTERS:
+        if reader.name in families.CARRY_READER and producer.name in families.CARRY_STARTER:
             return self._readers(producer) in ([], [reader])
         return self._is_deliberate(producer, writer) and (is_wasted or producer in rivals)
 
@@ -114,7 +113,7 @@ class _SccFlow:
 
     def _tells_if_lanes_remain(self, writer: MachineInstr) -> bool:
         """A branch may well test that, but not after a kill, which has its own test."""
-        if not writes_exec(writer) or _is_marked_dead(writer) or writer.name.startswith(("S_WQM_", "S_OR_")):
+        if not writer.writes_exec or _is_marked_dead(writer) or sets_exec_by(writer, Op.WQM, Op.OR):
             return False
         return not any(
             _ends_dead_wave(test) for each in self._writers(writer) for test in self._readers(each)
@@ -122,7 +121,7 @@ class _SccFlow:
 
     def _is_deliberate(self, producer: MachineInstr, writer: MachineInstr) -> bool:
         """Whether its SCC was made for a reader. Passes add sums without marking their carry dead."""
-        is_marked_live = self._marks_all_dead and producer.name not in _CARRY_WRITERS
+        is_marked_live = self._marks_all_dead and producer.name not in families.CARRY_WRITER
         return _only_makes_scc(producer) or (is_marked_live and producer in self._writers(writer))
 
     def _producers(self, writer: MachineInstr) -> Iterator[MachineInstr]:
@@ -142,49 +141,48 @@ class _SccFlow:
         """It is there for its other results."""
         return (
             _is_marked_dead(writer)
-            or writes_exec(writer)
+            or writer.writes_exec
             or writer.opcode.is_call
-            or writer.name.startswith(("SI_", "ADJCALLSTACK", "S_WQM_"))
+            or writer.name in families.SETS_SCC_IN_PASSING
             or any(flag.startswith("frame-") for flag in writer.decoded.flags)
             or any(map(_ends_dead_wave, self._readers(writer)))
         )
 
     def _writers(self, below: MachineInstr) -> list[MachineInstr]:
-        writers = self._flow.writers_at(below.block, below.index, SCC)
+        writers = self._graph.defs_at(below.block, below.index, SCC)
         return [each for each in writers if each and each.is_known]
 
     def _readers(self, writer: MachineInstr) -> list[MachineInstr]:
         if writer not in self._known_readers:
-            self._known_readers[writer] = list(self._flow.readers_from(writer.block, writer.index + 1, SCC))
+            self._known_readers[writer] = self._graph.users_after(writer, SCC)
         return self._known_readers[writer]
 
 
 def _is_mask_update(writer: MachineInstr) -> bool:
-    return writer.name.startswith(("S_AND_B", "S_ANDN2_B"))
+    return writer.opcode.is_sop2 and any(
+        isinstance(each.value, Apply) and each.value.op is Op.AND for each in writer.effect
+    )
 
 
 def _is_marked_dead(writer: MachineInstr) -> bool:
-    return any(each.name == "$scc" and each.is_dead for each in writer.defs)
+    return any(each.is_scc and each.is_dead for each in writer.defs)
 
 
 def _kills_scc(reader: MachineInstr) -> bool:
-    return any(each.name == "$scc" and each.is_killed for each in reader.uses)
+    return any(each.is_scc and each.is_killed for each in reader.uses)
 
 
 def _only_makes_scc(writer: MachineInstr) -> bool:
-    return writer.opcode.is_salu and all(each.name == "$scc" or each.is_dead for each in writer.defs)
+    return writer.opcode.is_salu and all(each.is_scc or each.is_dead for each in writer.defs)
 
 
 def _ends_dead_wave(reader: MachineInstr) -> bool:
     """The test after a kill, as a pseudo or as a branch to a block that clears exec."""
-    if reader.name != "S_CBRANCH_SCC0" or not reader.operands:
-        return reader.name == "SI_EARLY_TERMINATE_SCC0"
+    if reader.name not in families.BRANCH_IF_NO_SCC or not reader.operands:
+        return reader.name in families.EARLY_TERMINATE
     targets = (block for block in reader.block.successors if block.name == reader.operands[0].name)
     return any(
-        writes_exec(each) and each.name.startswith("S_MOV_") and each.operands[-1].value == 0
-        for block in targets
-        if not block.successors
-        for each in block.instructions
+        constant_exec(each) == 0 for block in targets if not block.successors for each in block.instructions
     )
 
 

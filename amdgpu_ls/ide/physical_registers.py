@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.names.mir import mir_names
 from amdgpu_ls.ide.names.search import lines_matching
@@ -40,7 +40,7 @@ def reaching_writes(cursor: Cursor, name: Occurrence) -> list[Span]:
         return [name.span]
     if context is None or not is_mir(context):
         return []
-    function, flow, parts = context.function, register_flow(context), physical(f"${name.symbol.name}")
+    function, graph, parts = context.function, value_graph(context.function), physical(f"${name.symbol.name}")
     above = bisect_right(function.blocks, line, key=lambda block: block.span.line)
     if not above:
         return _live_ins(function, parts)
@@ -49,7 +49,7 @@ def reaching_writes(cursor: Cursor, name: Occurrence) -> list[Span]:
     if reader := function.instruction_at(line):
         places = {register_span(reader, at): operand for at, operand in enumerate(reader.operands)}
         parts = places[name.span].registers if name.span in places else parts
-    writers = flow.writers_at(block, index, parts)
+    writers = graph.defs_at(block, index, parts)
     spans = (_writes(writer, parts) if writer else _live_ins(function, parts) for writer in writers)
     return sorted({span for some in spans for span in some})
 

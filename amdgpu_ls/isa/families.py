@@ -19,6 +19,8 @@ class Family:
         return any(map(self.__contains__, names))
 
 
+INLINE_ASM = Family("INLINEASM(_BR)?")
+
 # Copies and spills
 COPY = Family("COPY")
 SCALAR_MOVE = Family(r"S_MOV_B(32|64)(_term)?")
@@ -34,8 +36,44 @@ SCALAR_SPILL = Family(r"SI_SPILL_S\d+_(SAVE|RESTORE)")
 SPILL_PSEUDO = Family(r"SI_SPILL_\w+_(SAVE|RESTORE)")
 INDEXED = Family(r"\w*(MOVREL|indirect|INDIRECT_REG)\w*")
 """These reach any register of a tuple that they name implicitly."""
+IGNORES_EXEC = Family(READ_LANE, WRITE_LANE, SCALAR_SPILL, r"V_NOP\w*|SI_SPILL_WWM\w+")
+"""They stand among vector code, but do the same whichever lanes are on."""
+
+# Scalar arithmetic
+CONSTANT = Family("S_MOVK_I32|G_CONSTANT")
+CARRY_STARTER = Family("S_(ADD|SUB)_U32")
+CARRY_READER = Family("S_(ADDC|SUBB)_U32")
+CARRY_WRITER = Family(CARRY_STARTER, CARRY_READER)
+SCALAR_SELECT = Family("S_CSELECT_B(32|64)")
+SCALAR_COMPARE = Family(r"S_(BIT)?CMP\w+")
+SETS_SCC_IN_PASSING = Family(r"SI_\w+|ADJCALLSTACK\w+|S_WQM_\w+")
+SETS_INDEX_MODE = Family(r"\w*GPR_IDX\w*")
+"""These name m0 only to reserve it."""
+CLOCK = Family(r"S_MEM(REAL)?TIME|S_SENDMSG_RTN\w+|GET_SHADERCYCLES\w*")
+"""Their result is new each time."""
+CONDITIONAL_MOVE = Family("S_CMOV_B(32|64)")
+BIT_FIELD_MASK = Family("S_BFM_B(32|64)")
+
+# Across lanes
+CROSS_LANE = Family(
+    r"\w*(PERMLANE|READFIRSTLANE|_DPP|_dpp|DS_SWIZZLE|DS_B?PERMUTE|WAVE_REDUCE|_S?WMMAC?_)\w*"
+)
+"""They read other lanes, if those are on. `V_READLANE` is not among them, as it ignores exec."""
+VECTOR_SELECT = Family(r"V_CNDMASK\w+")
+COUNTS_HIGH_LANES = Family(r"V_MBCNT_HI\w+")
+"""It counts the lanes from 32 up, so in wave32 it ignores its mask."""
+
+# Generic code
+GENERIC_LOGIC = Family("G_(AND|OR|XOR)")
+GENERIC_LOAD = Family("G_([SZ]EXT)?LOAD")
+GENERIC_ATOMIC = Family(r"G_(AMDGPU_(BUFFER_)?)?ATOMIC\w+")
+GENERIC_BUFFER_WRITE = Family(r"G_AMDGPU_T?BUFFER_(STORE|ATOMIC)\w*")
+GENERIC_BRANCH = Family("G_BRCOND")
+ADDRESS_SPACE_CAST = Family("G_ADDRSPACE_CAST")
+GENERIC_INTRINSIC = Family(r"G_INTRINSIC(_CONVERGENT)?(_W_SIDE_EFFECTS)?")
 
 # Control flow
+END_CF = Family("SI_END_CF")
 VCC_BRANCH = Family(r"S_CBRANCH_VCCN?Z(_pad_s_nop)?")
 SCC_BRANCH = Family(r"S_CBRANCH_SCC[01](_pad_s_nop)?")
 BRANCH_IF_NO_LANE = Family(r"S_CBRANCH_EXECZ(_pad_s_nop)?")
@@ -44,6 +82,10 @@ EXEC_BRANCH = Family(BRANCH_IF_NO_LANE, BRANCH_IF_ANY_LANE)
 WATERFALL_LOOP = Family("SI_WATERFALL_LOOP")
 ELSE = Family("SI_ELSE")
 STRUCTURED_BRANCH = Family("SI_IF|SI_LOOP", ELSE, WATERFALL_LOOP)
+IF_BREAK = Family("SI_IF_BREAK")
+UNIFORM_BRANCH = Family(SCC_BRANCH, VCC_BRANCH, GENERIC_BRANCH)
+BRANCH_IF_NO_SCC = Family("S_CBRANCH_SCC0")
+RETURN_TO_EPILOG = Family("SI_RETURN_TO_EPILOG")
 END_PROGRAM = Family(r"S_ENDPGM\w*")
 TAIL_JUMP = Family(r"SI_TCRETURN\w*|SI_CS_CHAIN\w*|S_SETPC\w*")
 
@@ -52,10 +94,18 @@ MODE_MARKER = Family("WQM|SOFT_WQM|STRICT_WQM|STRICT_WWM")
 KILL = Family(r"SI_KILL_\w+")
 DEMOTE = Family("SI_DEMOTE_I1")
 DROPS_LANES = Family(KILL, DEMOTE)
+PICKS_LANES = Family(r"SI_IF\w*|SI_KILL_I1\w+|S_AND_SAVEEXEC\w+", DEMOTE)
+"""Scalar instructions that give each lane's bit of their operand a meaning."""
+SET_INACTIVE = Family("V_SET_INACTIVE_B(32|64)")
+QUAD_LOAD = Family("L?DS_(PARAM|DIRECT)_LOAD")
+ACTS_WITH_NO_LANE = Family(
+    r"(S_SENDMSG|S_TRAP|S_BARRIER|S_SETREG|S_(DENORM|ROUND)_MODE|DS_ORDERED|INLINEASM|V_(READ|WRITE)\w*LANE)\w*"
+)
 LIVE_MASK_QUERY = Family("SI_PS_LIVE|SI_LIVE_MASK")
 INIT_EXEC = Family("SI_INIT_EXEC|SI_INIT_EXEC_FROM_INPUT|SI_INIT_WHOLE_WAVE")
 LANE_MODE_PSEUDO = Family(MODE_MARKER, r"SI_KILL_\w+_TERMINATOR", DEMOTE, LIVE_MASK_QUERY, INIT_EXEC)
 """None of these is left once lane modes are lowered."""
+WHOLE_WAVE_SETUP = Family("SI_WHOLE_WAVE_FUNC_SETUP")
 ENTER_STRICT = Family("ENTER_STRICT_W[QW]M")
 EXIT_STRICT = Family("EXIT_STRICT_W[QW]M")
 EARLY_TERMINATE = Family("SI_EARLY_TERMINATE_SCC0")

@@ -6,7 +6,7 @@ its results unknown.
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple, TypeAlias
@@ -42,6 +42,9 @@ class Op(Enum):
     """Of a vector, a lane and the value to put there."""
 
 
+BITWISE = (Op.NOT, Op.AND, Op.OR, Op.XOR)
+
+
 class Apply(NamedTuple):
     op: Op
     inputs: "tuple[Term, ...]" = ()
@@ -61,9 +64,23 @@ Effect = tuple[Assignment, ...]
 _Rule = Callable[..., Effect]
 """It takes exec, and then the instruction's explicit operands."""
 
-_ALL_ONES = immediate_operand(-1)
+_ZERO, _ALL_ONES = immediate_operand(0), immediate_operand(-1)
 _SCC = register_operand("$scc")
 _MASK_OPCODE = re.compile(r"S_([A-Z12]+?)(?:_(SAVEEXEC|WREXEC))?_B(32|64)(?:_term)?")
+
+
+def operands_in(term: Term) -> Iterator[Operand]:
+    if isinstance(term, Operand):
+        yield term
+    else:
+        for each in term.inputs:
+            yield from operands_in(each)
+
+
+def is_spill(effect: Effect) -> bool:
+    """To a stack slot, or back from one."""
+    named = (operand for result, value, _ in effect for operand in (result, *operands_in(value)))
+    return any(each.kind is OperandKind.STACK and each.registers for each in named)
 
 
 def _not(a: Term) -> Term:
@@ -98,6 +115,10 @@ _BINARY: dict[str, Callable[[Term, Term], Term]] = {
     "NAND": lambda a, b: _not(_and(a, b)),
     "NOR": lambda a, b: _not(_or(a, b)),
     "XNOR": lambda a, b: _not(_xor(a, b)),
+}
+_OF_EQUAL_INPUTS: dict[str, Callable[[Term], Term]] = {
+    **dict.fromkeys(("XOR", "ANDN2"), lambda _: _ZERO),
+    **dict.fromkeys(("XNOR", "ORN2"), lambda _: _ALL_ONES),
 }
 
 
@@ -153,17 +174,17 @@ _RULES: tuple[tuple[Family, int, int, _Rule], ...] = (
         4,
         lambda _, dst, src, lane, old: _set(dst, Apply(Op.WRITE_LANE, (old, lane, src))),
     ),
-    (Family("S_CSELECT_B(32|64)"), 3, 3, lambda _, dst, a, b: _set(dst, Apply(Op.SELECT, (a, b)))),
-    (Family("S_CMOV_B(32|64)"), 2, 2, lambda _, dst, src: _set(dst, Apply(Op.SELECT, (src, dst)))),
+    (families.SCALAR_SELECT, 3, 3, lambda _, dst, a, b: _set(dst, Apply(Op.SELECT, (a, b)))),
+    (families.CONDITIONAL_MOVE, 2, 2, lambda _, dst, src: _set(dst, Apply(Op.SELECT, (src, dst)))),
     # By then, SI_ELSE has turned its operand's lanes on again, at the top of its block.
     (Family("SI_IF", families.ELSE), 3, 3, _split),
-    (Family("SI_IF_BREAK"), 3, 3, lambda exec_, dst, done, old: _set(dst, _or(_and(exec_, done), old))),
+    (families.IF_BREAK, 3, 3, lambda exec_, dst, done, old: _set(dst, _or(_and(exec_, done), old))),
     (Family("SI_LOOP"), 2, 2, lambda exec_, done, _: _set(exec_, _and(exec_, _not(done)))),
-    (Family("SI_END_CF"), 1, 1, lambda exec_, saved: _set(exec_, _or(exec_, saved))),
+    (families.END_CF, 1, 1, lambda exec_, saved: _set(exec_, _or(exec_, saved))),
     (families.LIVE_MASK_QUERY, 1, 1, lambda _, dst: _set(dst, Apply(Op.LIVE_MASK))),
     (Family("ENTER_STRICT_WQM"), 2, 2, lambda exec_, dst, _: _set(dst, exec_) + _set(exec_, _wqm(exec_))),
     (
-        Family("ENTER_STRICT_WWM|SI_INIT_WHOLE_WAVE|SI_WHOLE_WAVE_FUNC_SETUP"),
+        Family("ENTER_STRICT_WWM|SI_INIT_WHOLE_WAVE", families.WHOLE_WAVE_SETUP),
         1,
         2,
         lambda exec_, dst, *_: _set(dst, exec_) + _set(exec_, _ALL_ONES),
@@ -204,7 +225,8 @@ def _rule(name: str) -> tuple[int, int, _Rule] | None:
         return 2, 2, lambda _, dst, a: _set(dst, own) + _with_scc(own, binary(a, own))
     if logic[2] == "WREXEC":
         return 2, 2, lambda _, dst, a: _set(dst, binary(a, own)) + _with_scc(own, binary(a, own))
-    return 3, 3, lambda _, dst, a, b: _with_scc(dst, binary(a, b))
+    alike = _OF_EQUAL_INPUTS.get(logic[1], lambda a: binary(a, a))
+    return 3, 3, lambda _, dst, a, b: _with_scc(dst, alike(a) if a.spelling == b.spelling else binary(a, b))
 
 
 @cache

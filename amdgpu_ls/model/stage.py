@@ -5,6 +5,7 @@ from collections.abc import Set
 from enum import IntEnum, auto
 from functools import cache
 
+from amdgpu_ls.isa.families import LANE_MODE_PSEUDO, Family
 from amdgpu_ls.text.wording import advice_on
 
 
@@ -91,25 +92,23 @@ _LAST_ATTACHED = {
 }
 _PASS = re.compile(r"([\w-]+)(?:<[^<>]*>)?(?:,(\d{1,4}))?")
 
-_LANE_MODE_PSEUDOS = """WQM SOFT_WQM STRICT_WQM STRICT_WWM SI_KILL_I1_TERMINATOR SI_DEMOTE_I1 SI_LIVE_MASK
-    SI_KILL_F32_COND_IMM_TERMINATOR SI_PS_LIVE SI_INIT_EXEC SI_INIT_EXEC_FROM_INPUT SI_INIT_WHOLE_WAVE"""
 # Opcodes that show that the next stage has not been reached, whatever the RUN line says.
 _NOT_PAST = {
-    Stage.SELECTED: re.compile(r"SI_KILL_\w+_PSEUDO"),
-    Stage.COPIES_FIXED: re.compile(r"PHI|SI_(?:IF|ELSE|IF_BREAK|LOOP|END_CF|WATERFALL_LOOP)"),
-    Stage.CONTROL_FLOW_LOWERED: re.compile("|".join(_LANE_MODE_PSEUDOS.split())),
-    Stage.PSEUDOS_EXPANDED: re.compile("ATOMIC_FENCE"),
-    Stage.MEMORY_LEGALIZED: re.compile(r"S_WAIT\w+_soft"),
+    Stage.SELECTED: Family(r"SI_KILL_\w+_PSEUDO"),
+    Stage.COPIES_FIXED: Family(r"PHI|SI_(?:IF|ELSE|IF_BREAK|LOOP|END_CF|WATERFALL_LOOP)"),
+    Stage.CONTROL_FLOW_LOWERED: LANE_MODE_PSEUDO,
+    Stage.PSEUDOS_EXPANDED: Family("ATOMIC_FENCE"),
+    Stage.MEMORY_LEGALIZED: Family(r"S_WAIT\w+_soft"),
 }
 # Opcodes that llc removes, but that hand-written late code keeps. They only limit what is guessed.
 _LIKELY_NOT_PAST = {
-    Stage.ALLOCATED: re.compile(r"COPY|SI_RETURN|SI_SPILL_\w+|E(?:NTER|XIT)_STRICT_\w+|S_\w+_term"),
-    Stage.WAITS_INSERTED: re.compile("SI_EARLY_TERMINATE_SCC0"),
+    Stage.ALLOCATED: Family(r"COPY|SI_RETURN|SI_SPILL_\w+|E(?:NTER|XIT)_STRICT_\w+|S_\w+_term"),
+    Stage.WAITS_INSERTED: Family("SI_EARLY_TERMINATE_SCC0"),
 }
 _REACHED = {
-    Stage.LANE_MODES_LOWERED: re.compile(r"E(?:NTER|XIT)_STRICT_\w+|SI_EARLY_TERMINATE_SCC0"),
-    Stage.MEMORY_LEGALIZED: re.compile(r"S_WAIT\w+_soft"),
-    Stage.SGPR_WAITS_INSERTED: re.compile("S_DELAY_ALU"),
+    Stage.LANE_MODES_LOWERED: Family(r"E(?:NTER|XIT)_STRICT_\w+|SI_EARLY_TERMINATE_SCC0"),
+    Stage.MEMORY_LEGALIZED: Family(r"S_WAIT\w+_soft"),
+    Stage.SGPR_WAITS_INSERTED: Family("S_DELAY_ALU"),
 }
 
 
@@ -187,8 +186,8 @@ def last_likely_stage(opcode: str) -> Stage:
 def _bounds(opcode: str) -> tuple[Stage, Stage, Stage]:
     """The stage that an opcode shows was reached, the last at which it is likely, and the last it allows."""
 
-    def first(table: dict[Stage, re.Pattern[str]], default: Stage) -> Stage:
-        return next((stage for stage, pattern in table.items() if pattern.fullmatch(opcode)), default)
+    def first(table: dict[Stage, Family], default: Stage) -> Stage:
+        return next((stage for stage, family in table.items() if opcode in family), default)
 
     limit = Stage.GENERIC if opcode.startswith("G_") else first(_NOT_PAST, Stage.FINAL)
     return first(_REACHED, Stage.GENERIC), first(_LIKELY_NOT_PAST, Stage.FINAL), limit

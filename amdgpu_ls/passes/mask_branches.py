@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.exec_writes import MOVES, writes_exec
-from amdgpu_ls.analysis.masks.lane_masks import VCC_BRANCHES, unmasked_branches, wave_size
-from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.masks.lane_masks import unmasked_branches
+from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.isa.families import MOVE, VCC_BRANCH
 from amdgpu_ls.machine.banks import bits_of, is_sgpr
 from amdgpu_ls.machine.function import MachineBlock, first_terminator
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -36,8 +36,8 @@ class _Masking:
         self.rewrite = Rewrite()
         self._context, self._branch, self._taken = context, branch, taken
         self._block, self._code = branch.block, branch.block.instructions
-        self._flow = register_flow(context)
-        self._wave = Wave(context, wave_size(context))
+        self._graph = value_graph(context.function)
+        self._wave = Wave(context)
         self._parts = VCC.words(self._wave.size // 32)
         self._first_terminator = (first_terminator(self._block) or branch).index
         self._earliest = next(
@@ -46,7 +46,7 @@ class _Masking:
 
     def in_place_of_copy(self) -> bool:
         copy = self._code[self._earliest - 1]
-        if not (self._earliest and copy.name in MOVES and len(copy.operands) == 2 and not copy.bundle):
+        if not (self._earliest and copy.name in MOVE and len(copy.operands) == 2 and not copy.bundle):
             return False
         function, (result, source) = self._context.function, copy.operands
         fits = is_sgpr(function, source) and bits_of(function, source) == self._wave.size
@@ -85,7 +85,7 @@ class _Masking:
     def with_saves(self) -> bool:
         """SCC is saved around the AND, and vcc is given back in the successors that read it."""
         place = self._first_terminator
-        readers = [each for each in self._block.successors if self._flow.is_live_at(each, 0, self._parts)]
+        readers = [each for each in self._block.successors if self._graph.is_live_at(each, 0, self._parts)]
         if place < self._earliest or self._is_read_in_block(place) or not all(map(self._is_own, readers)):
             return False
         if not (scc := self._spare(place, 32, "scc")):
@@ -110,7 +110,7 @@ class _Masking:
     def _must_precede(self, instruction: MachineInstr) -> bool:
         """Whether the AND has to come after it."""
         writes_vcc = any(operand.overlaps(self._parts) for operand in instruction.defs)
-        return writes_vcc or writes_exec(instruction) or instruction.is_phi or instruction.opcode.is_call
+        return writes_vcc or instruction.writes_exec or instruction.is_phi or instruction.opcode.is_call
 
     def _places(self) -> Iterator[int]:
         """As late as an ordinary instruction can stand, and only then among the terminators."""
@@ -127,9 +127,9 @@ class _Masking:
 
     def _may_overwrite_both(self, place: int) -> bool:
         return not (
-            self._flow.is_live_at(self._block, place, SCC)
+            self._graph.is_live_at(self._block, place, SCC)
             or self._is_read_in_block(place)
-            or self._flow.is_live_at(self._block, len(self._code), self._parts)
+            or self._graph.is_live_at(self._block, len(self._code), self._parts)
         )
 
     def _is_scc_listed(self, place: int) -> bool:
@@ -137,8 +137,8 @@ class _Masking:
         return is_scc_live(self._context, self._block, place)
 
     def _is_read_in_block(self, place: int) -> bool:
-        others = (each for each in self._code[place:] if each.name not in (*VCC_BRANCHES, "BUNDLE"))
-        return any(use.overlaps(self._parts) for each in others if not each.is_debug for use in each.uses)
+        others = (each for each in self._code[place:] if each.name not in VCC_BRANCH)
+        return any(use.overlaps(self._parts) for each in others for use in each.uses)
 
     def _touches_scc(self, place: int) -> bool:
         between = self._code[place : self._branch.index]

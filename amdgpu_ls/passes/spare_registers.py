@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.machine.banks import is_vector
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.registers import SCC
@@ -51,7 +51,7 @@ def spare_sgpr(
 
     It is none of `taken`, to which a virtual one is added.
     """
-    function, flow = context.function, register_flow(context)
+    function, graph = context.function, value_graph(context.function)
     if takes_virtual_sgprs(context):
         name = function.fresh_register(stem, taken)
         return Spare(name, f"{name}:sreg_{bits}")
@@ -62,8 +62,8 @@ def spare_sgpr(
     for first in _CALLER_SAVED[:: bits // 32]:
         names = [f"sgpr{first + word}" for word in range(bits // 32)]
         parts = tuple((f"${name}", 3) for name in names)
-        if reserved.isdisjoint(names) and not flow.is_live_at(block, index, parts):
-            is_loading = any(each and each.opcode.is_smrd for each in flow.writers_at(block, index, parts))
+        if reserved.isdisjoint(names) and not graph.is_live_at(block, index, parts):
+            is_loading = any(each and each.opcode.is_smrd for each in graph.defs_at(block, index, parts))
             if not is_loading:
                 return Spare(name := "$" + "_".join(names), name)
     return None
@@ -71,7 +71,7 @@ def spare_sgpr(
 
 def is_scc_live(context: MirContext, block: MachineBlock, index: int) -> bool:
     """LLVM's verifier wants it kept for a successor that lists it, read or not."""
-    if register_flow(context).is_live_at(block, index, SCC):
+    if value_graph(context.function).is_live_at(block, index, SCC):
         return True
     headers = (context.function.headers[successor] for successor in block.successors)
     is_listed = any(name == "$scc" for header in headers for name, _ in header.liveins)

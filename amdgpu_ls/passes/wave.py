@@ -7,9 +7,9 @@ _SETS_EXEC_AND_SCC = "implicit-def $exec, implicit-def dead $scc, implicit $exec
 
 
 class Wave:
-    def __init__(self, context: MirContext, size: int | None = None) -> None:
+    def __init__(self, context: MirContext) -> None:
         self._function = context.function
-        self.size = size or context.target.wave_size or 64
+        self.size = context.function.wave_size
         self.exec, self.vcc = ("$exec_lo", "$vcc_lo") if self.size == 32 else ("$exec", "$vcc")
         self.mask_class = "sreg_32_xm0_xexec" if self.size == 32 else "sreg_64_xexec"
         self.taken: set[str] = set()

@@ -50,9 +50,9 @@ body: |
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.exec_writes import obeys_exec
 from amdgpu_ls.analysis.masks.joins import joins
 from amdgpu_ls.machine.banks import is_vector
+from amdgpu_ls.machine.exec_mask import obeys_exec
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.passes.fixes.hoisting import hoist

@@ -8,8 +8,9 @@ above one runs under the new mask after all. A second one, or one outside the en
 Once lowered, nothing moves it. A copy of exec taken above it is a live mask with the wrong lanes, an
 `S_WQM` above it is undone, and vector code above it skips the lanes that it turns on.
 
-Plain arithmetic above the intrinsic is no fault. Saving exec, setting it and moving the saved value back is
-whole-wave code, not an initialisation.
+Plain arithmetic above the intrinsic is no fault. Lowered code may set exec at will, so there a write counts
+as the initialisation only on evidence: it is the sequence for `init.exec.from.input`, an earlier copy of exec
+serves as the live mask, or it undoes an `S_WQM` that nothing has used.
 
 The fix puts the initialisation first, or deletes a repeat of it.
 
@@ -38,7 +39,6 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from amdgpu_ls.analysis.cfg import control_flow
-from amdgpu_ls.analysis.exec_writes import is_exec, writes_exec
 from amdgpu_ls.analysis.masks.exec_setup import Initialisation, ir_initialisations, mir_initialisations
 from amdgpu_ls.blocks import Function, Inst
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -116,11 +116,11 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
 
 def _repeats_in_mir(first: MachineInstr, second: MachineInstr) -> bool:
     one, other = ([each.name, *(operand.spelling for operand in each.explicit)] for each in (first, second))
-    if one != other or any(operand.registers and not is_exec(operand) for operand in second.explicit):
+    if one != other or any(operand.registers and not operand.is_exec for operand in second.explicit):
         return False
     between = first.block.instructions[first.index + 1 : second.index]
     is_lowered = first.name.startswith("S_")
-    return not is_lowered or (first.block is second.block and not any(map(writes_exec, between)))
+    return not is_lowered or (first.block is second.block and not any(each.writes_exec for each in between))
 
 
 RULE = Rule(

@@ -5,8 +5,9 @@
 that are off a 0, but a negation turns that into 1. The branch then goes the same way whatever the active
 lanes computed, and only when the wave is not full, so the fault hides in small tests.
 
-A mask that is the same in every lane, such as -1, is no fault. Nor is one whose bits cannot be seen: a
-live-in, a load, a spill to memory, or a compare made before exec was narrowed.
+A mask that is the same in every lane, such as -1, is no fault, and one made from exec alone asks whether
+the wave is full. Masks are followed through copies, halves and spills. One whose bits cannot be seen is no
+evidence: a live-in, a load, or a compare made before exec was narrowed.
 
 The fix ANDs the mask with exec. It keeps SCC and `vcc` where they are read later.
 

@@ -9,7 +9,8 @@ nothing in the function can be using SCC yet, the finding is only a hint.
 A pass can do the same when it puts an update of exec or of the stack pointer after a compare, as LLVM 22 does
 when it lowers a kill. That shows as a compare or a carry that nothing reads, or as a reader that gets SCC
 from an instruction which sets it only in passing. It is reported on the reader. The audit also compares
-the code before and after LLVM's passes, which shows any write that they put between the two.
+the code before and after LLVM's passes, which shows any write that they put between the two, and a producer
+that they delete.
 
 ## Wrong
 ```llvm
@@ -39,8 +40,8 @@ from collections.abc import Iterator
 from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.analysis.changes.scc_changes import new_clobbers
 from amdgpu_ls.analysis.inline_asm import AsmInstruction
-from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.scc_flow import clobbers, may_use_scc, undeclared_scc_write
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import SCC
 from amdgpu_ls.model.context import IrContext, MirContext
@@ -84,7 +85,7 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
                 yield _in_assembly(context, instruction, write)
     if function.has_parse_error:  # the lost line may read or write SCC
         return
-    for producer, writer, reader in clobbers(context):
+    for producer, writer, reader, _ in clobbers(context):
         yield Finding(
             reader,
             _overwritten(producer, writer),
@@ -93,10 +94,18 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
 
 
 def check_change(change: Change) -> Iterator[Finding]:
-    for producer, writer, reader in new_clobbers(change):
+    for producer, writer, reader, is_deleted in new_clobbers(change):
         moved = change.matching.sure_earlier(writer)
-        related = [(producer, "SCC is produced here"), *([(moved, "and overwritten here")] if moved else [])]
-        yield Finding(reader, _overwritten(producer, writer), related=related)
+        if is_deleted:
+            message = (
+                f"this reads SCC from `{writer.name}`, as `{producer.name}`, which produced it, was deleted"
+            )
+            notes = "SCC was produced here", "and now comes from here"
+        else:
+            message, notes = _overwritten(producer, writer), ("SCC is produced here", "and overwritten here")
+        yield Finding(
+            reader, message, related=[(producer, notes[0]), *([(moved, notes[1])] if moved else [])]
+        )
 
 
 def _overwritten(producer: MachineInstr, writer: MachineInstr) -> str:
@@ -104,9 +113,9 @@ def _overwritten(producer: MachineInstr, writer: MachineInstr) -> str:
 
 
 def _in_assembly(context: MirContext, asm: MachineInstr, write: AsmInstruction) -> Finding:
-    flow = register_flow(context)
-    readers = list(flow.readers_from(asm.block, asm.index + 1, SCC))
-    producers = [each for each in flow.writers_at(asm.block, asm.index, SCC) if each and readers]
+    graph = value_graph(context.function)
+    readers = list(graph.users_after(asm, SCC))
+    producers = [each for each in graph.defs_at(asm.block, asm.index, SCC) if each and readers]
     return Finding(
         asm,
         _undeclared(write),

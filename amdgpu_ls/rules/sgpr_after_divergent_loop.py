@@ -10,8 +10,8 @@ A value that each lane needs for itself must be copied to a VGPR inside the loop
 iteration before, as `SI_IF_BREAK` does.
 
 The rule is silent on values that are the same in every iteration, on merged masks, and on a scalar that only
-scalar code reads. After control-flow lowering, a divergent loop is one that ends in a branch on exec. A value
-that passes through a spill slot is not followed.
+scalar code reads. After control-flow lowering, a divergent loop is one that ends in a branch on exec. Values
+are followed through spills.
 
 ## Wrong
 ```mir

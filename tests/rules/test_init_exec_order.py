@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.batches import assert_llvm_accepts_all
+from tests.support.cases import CASES
 from tests.support.snippets import alarms, check, check_fix, fixed, ir, mir
 
 CODE = "init-exec-order"
@@ -10,6 +11,7 @@ SCC = "implicit-def dead $scc"
 SAVE = "%live:sreg_64 = COPY $exec"
 EXACT = f"$exec = S_AND_B64 $exec, %live, {SCC}"
 WQM = f"$exec = S_WQM_B64 $exec, {SCC}"
+VECTOR = "$vgpr1 = V_MOV_B32_e32 1, implicit $exec"
 COUNTED = """%count:sgpr_32 = S_BFE_U32 killed %input, 458760, implicit-def dead $scc
     $exec = S_BFM_B64 %count, 0
     S_CMP_EQ_U32 killed %count, 64, implicit-def $scc
@@ -60,7 +62,6 @@ FIXABLE = {
         "G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS intrinsic(@llvm.amdgcn.init.exec), 15",
     ),
     "copy and WQM": machine(f"{SAVE} {HERE}", f"{WQM} {HERE}", "$exec = S_MOV_B64 -1", EXACT),
-    "vector code": machine(f"%v:vgpr_32 = V_MOV_B32_e32 1, implicit $exec {HERE}", "$exec = S_MOV_B64 255"),
     "from an input": machine(
         f"{SAVE} {HERE}", "%input:sgpr_32 = COPY $sgpr0", "$sgpr1 = COPY %input", COUNTED, WQM, EXACT
     ),
@@ -76,7 +77,7 @@ FIXABLE = {
         f"%old:sreg_64 = S_OR_SAVEEXEC_B64 -1, implicit-def $exec, {SCC}, implicit $exec",
         EXACT,
     ),
-    "lowered twice": machine("$exec = S_MOV_B64 7", SAVE, f"$exec = S_MOV_B64 7 {HERE}"),
+    "WQM that is undone": machine(f"{WQM} {HERE}", "$exec = S_MOV_B64 15"),
 }
 
 UNFIXABLE = {
@@ -109,6 +110,14 @@ SOUND = {
         "%back:sreg_32 = V_READLANE_B32 $vgpr1, 0",
         "$exec_lo = S_MOV_B32 %back",
     ),
+    "vector code, then fewer lanes": machine(VECTOR, "$exec = S_MOV_B64 255", VECTOR),
+    "set twice": machine("$exec = S_MOV_B64 7", SAVE, "$exec = S_MOV_B64 7"),
+    "a copy that is only data": machine(
+        SAVE, "$exec = S_MOV_B64 1", "%n:sreg_32 = S_BCNT1_I32_B64 %live, " + SCC
+    ),
+    "WQM that is used": machine(WQM, VECTOR, "$exec = S_MOV_B64 1"),
+    "put back by an AND": machine(SAVE, "$exec = S_MOV_B64 -1", VECTOR, EXACT),
+    "set in a later block": machine("bb.1:", "$exec = S_MOV_B64 1", VECTOR),
     "kill": machine(SAVE, "$exec = S_MOV_B64 0", EXACT),
     "exec set at will": machine("$vgpr0 = V_MOV_B32_e32 0, implicit $exec", "$exec = S_MOV_B64 -1"),
 }
@@ -168,3 +177,7 @@ def test_a_read_of_one_lane_does_not_depend_on_exec():
           ret i32 %second
         }"""
     check(ir(shader))
+
+
+def test_one_lane_may_store_after_all_have():
+    check((CASES / "defaults" / "one-lane-store.mir").read_text())

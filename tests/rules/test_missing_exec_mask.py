@@ -3,6 +3,7 @@ from textwrap import dedent, indent
 import pytest
 
 from tests.support.batches import assert_llvm_accepts_all
+from tests.support.cases import CASES
 from tests.support.snippets import after_pass, alarms, check, fixed, mir, unmarked
 
 CODE = "missing-exec-mask"
@@ -239,3 +240,14 @@ def test_follows_a_mask_through_a_spill(way, is_faulty):
     branch = "S_CBRANCH_VCCNZ %bb.0, implicit $vcc" + f" ; expect: {CODE}" * is_faulty
     lines = "\n".join(map(str.strip, f"{PHYSICAL}\n{way}\n{branch}\nS_ENDPGM 0".split("\n")))
     check(mir(lines, fields="stack: [{ id: 0, type: spill-slot, size: 8 }]"))
+
+
+def test_a_mask_made_from_exec_alone_asks_about_exec():
+    check((CASES / "defaults" / "partial-wave-test.mir").read_text())
+    for negation in ("S_XOR_B64 %all, -1", "S_ANDN2_B64 -1, %all", "S_NAND_B64 %all, $exec"):
+        check(branching(f"%all:sreg_64 = COPY $exec\n$vcc = {negation}, {SCC}", faulty=False))
+
+
+def test_a_choice_between_exec_and_nothing_is_a_condition():
+    chosen = f"{COMPARE}\n%c:sreg_64 = S_CSELECT_B64 $exec, 0, implicit $scc"
+    check(branching(f"{chosen}\n$vcc = S_NOT_B64 %c, {SCC}", faulty=True))

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from lsprotocol import types
 
-from amdgpu_ls.analysis.pressure import pressure_peaks
+from amdgpu_ls.analysis.values.pressure import pressure_peaks
 from amdgpu_ls.isa.registers import Bank
 from tests.server.lenses import click, lenses, shown, titles
 from tests.support.commands import cli, llc

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from amdgpu_ls.analysis.wqm import lane_modes
-from amdgpu_ls.analysis.wqm.mir_code import PSEUDOS
+from amdgpu_ls.isa.families import LANE_MODE_PSEUDO
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.readers.mir.source_map import attachment
@@ -135,13 +135,16 @@ def check_pass(mir: str, place: str) -> Tally:
         lambda line: f"{line[0]} ; note {line.start()}" if "<mcsymbol L" in line[0] else line[0], marked
     )
     result = whole_quad_mode(marked)
-    if (result == marked and not re.search(rf"\b({'|'.join(PSEUDOS)})\b", mir)) or verifier_errors(marked):
+    if (result == marked and not LANE_MODE_PSEUDO.is_among(re.findall(r"\w+", mir))) or verifier_errors(
+        marked
+    ):
         return tally
     before, after = opened(marked), opened(result)
     left = {
         name
         for section in machine_functions(after)
-        for name in after.context(section).function.opcodes & PSEUDOS
+        for name in after.context(section).function.opcodes
+        if name in LANE_MODE_PSEUDO
     }
     tally.note("nothing left", left, set(), place)
     tally.note("verifies", verifier_errors(result), "", place)

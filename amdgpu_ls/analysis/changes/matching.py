@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from amdgpu_ls.analysis.exec_writes import is_exec
+from amdgpu_ls.machine.exec_mask import restores_exec
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand, OperandKind
@@ -84,12 +84,12 @@ class Change:
 
 
 def family(instruction: MachineInstr) -> str:
-    """Its opcode, whichever way it is encoded."""
-    return _ENCODING.sub("", instruction.name)
+    """Its opcode, whichever way it is encoded. All that put exec back become the same move in the end."""
+    return "" if restores_exec(instruction) else _ENCODING.sub("", instruction.name)
 
 
 def _code(function: MachineFunction) -> list[MachineInstr]:
-    return [each for each in function.instructions if not each.is_debug and each.name != "BUNDLE"]
+    return [each for each in function.instructions if not each.is_annotation]
 
 
 def _alike(
@@ -160,7 +160,7 @@ def _opcode_and_result(instruction: MachineInstr, names: Names) -> Hashable:
 def _all_but_registers(instruction: MachineInstr, names: Names) -> Hashable:
     """But for exec, which makes a move or an AND quite another thing."""
     constants = (
-        is_exec(each) if each.is_register else _spelling(each, names) for each in instruction.explicit
+        each.is_exec if each.is_register else _spelling(each, names) for each in instruction.explicit
     )
     return family(instruction), *constants, *(access.pointer for access in instruction.memory)
 

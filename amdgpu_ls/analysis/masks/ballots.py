@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from amdgpu_ls.isa import families
 from amdgpu_ls.machine.banks import bits_of
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import IrContext, MachineContext
@@ -53,7 +54,7 @@ def half_filled_pairs(context: IrContext) -> Iterator[tuple[IrInstruction, IrIns
 
 def generic_ballots(context: MachineContext) -> Iterator[tuple[MachineInstr, int]]:
     function = context.function
-    if any(name.startswith("G_INTRINSIC") for name in function.opcodes):
+    if families.GENERIC_INTRINSIC.is_among(function.opcodes):
         for call in function.instructions:
             if is_generic_ballot(call) and (bits := bits_of(function, call.operands[0])):
                 yield call, bits

@@ -2,29 +2,30 @@
 
 A scalar register has one value for the wave. A lane that left the loop early finds in it, afterwards, the
 value of an iteration that it never ran.
+
+Lattice: a def in a loop either changes between iterations or does not. Transfer: change passes from a def
+to its uses, but not into a mask that keeps the bits of the lanes that have left. Meet: changing wins.
 """
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES, is_exec
-from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.temporal_divergence.links import ScalarLinks
 from amdgpu_ls.analysis.temporal_divergence.loop import LoopScalars
 from amdgpu_ls.analysis.uniformity import uniformity
 from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
+from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.isa import families
 from amdgpu_ls.machine.banks import Banks
+from amdgpu_ls.machine.effects import Op
+from amdgpu_ls.machine.exec_mask import new_exec, obeys_exec, sets_exec_by
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
-from amdgpu_ls.machine.registers import EXEC
+from amdgpu_ls.machine.registers import EXEC_LO
 from amdgpu_ls.model.context import MachineContext
 
-_LANE_BRANCHES = {"SI_LOOP", "SI_IF", "SI_ELSE", "SI_WATERFALL_LOOP"}
-_MAY_DROP_LANES = re.compile(r"S_(ANDN[12]|AND|XOR|MOV)_|V_CMPX_|COPY")
-_PICKS_LANES = re.compile(r"SI_IF|SI_KILL_I1|SI_DEMOTE_I1|S_AND_SAVEEXEC")
-_ONE_LANE = re.compile(r"V_(READ|WRITE)LANE")
+_LANE_BRANCH = families.Family(families.STRUCTURED_BRANCH, families.EXEC_BRANCH)
 
 
 class StaleRead(NamedTuple):
@@ -41,10 +42,10 @@ def stale_reads(context: MachineContext) -> Iterator[StaleRead]:
     exits = _divergent_exits(context)
     if not exits:
         return
-    links, cycles = ScalarLinks(context), cycles_of(context.function)
+    links, cycles = ScalarLinks(context.function), cycles_of(context.function)
     for cycle, branch in exits.items():
         loop = LoopScalars(links, cycles.blocks(cycle))
-        if loop.is_readable and any(_reads_after(links, loop, loop.maybe_read_after())):
+        if loop.is_readable and any(_reads_after(links, loop, loop.maybe_used_after())):
             writers = [each for each in loop.changing() if _is_live_after(context.function, cycle, each)]
             for reader, operand, writer in _reads_after(links, loop, writers):
                 yield StaleRead(reader, operand, writer, branch, writer in loop.masks)
@@ -52,27 +53,25 @@ def stale_reads(context: MachineContext) -> Iterator[StaleRead]:
 
 def _divergent_exits(context: MachineContext) -> dict[Cycle[MachineInstr], MachineInstr]:
     function = context.function
-    if "G_BRCOND" in function.opcodes and "sgpr" in function.register_classes.values():
+    if families.GENERIC_BRANCH.is_among(function.opcodes) and "sgpr" in function.register_classes.values():
         return uniformity(context).left_apart if cycles_of(function).all else {}
-    if function.opcodes.isdisjoint(_LANE_BRANCHES | EXEC_BRANCHES):
+    if not _LANE_BRANCH.is_among(function.opcodes):
         return {}
     return {
         cycle: branch
         for cycle in cycles_of(function).all
         for block, _ in cycle.exits
         for branch in block.instructions[-3:]
-        if branch.name in _LANE_BRANCHES
-        or (branch.name in EXEC_BRANCHES and _drops_lanes(context, cycle, branch))
+        if branch.name in families.STRUCTURED_BRANCH
+        or (branch.name in families.EXEC_BRANCH and _drops_lanes(context, cycle, branch))
     }
 
 
 def _drops_lanes(context: MachineContext, cycle: Cycle[MachineInstr], branch: MachineInstr) -> bool:
-    """Tests use a branch on exec for any condition at all, so look for the write that it answers to."""
-    writers = register_flow(context).writers_at(branch.block, branch.index, EXEC[:1])
-    cycles = cycles_of(context.function)
-    return any(
-        each and cycles.contains(cycle, each.block) and _MAY_DROP_LANES.match(each.name) for each in writers
-    )
+    """A branch on exec parts lanes only if the loop turns some off."""
+    writes = value_graph(context.function).defs_at(branch.block, branch.index, EXEC_LO)
+    inside = (each for each in writes if each and cycles_of(context.function).contains(cycle, each.block))
+    return any(new_exec(each) and not sets_exec_by(each, Op.OR, Op.WQM) for each in inside)
 
 
 def _is_live_after(function: MachineFunction, cycle: Cycle[MachineInstr], writer: MachineInstr) -> bool:
@@ -89,13 +88,13 @@ def _reads_after(
     """The per-lane reads of their results outside the loop, also by way of scalar instructions."""
     work, seen = [(writer, writer) for writer in writers], set()
     for current, writer in work:
-        for reader, operand in links.readers(current):
+        for reader, operand in links.uses(current):
             if reader not in loop and (reader, operand) not in seen and not reader.opcode.is_call:
                 seen.add((reader, operand))
                 if _works_per_lane(reader, links.banks):
                     if not _is_read_on_exit(reader, operand, loop):
                         yield reader, operand, writer
-                elif not any(map(is_exec, reader.defs)) and not reader.is_inline_asm:
+                elif not reader.writes_exec and not reader.is_inline_asm:
                     work.append((reader, writer))
 
 
@@ -108,8 +107,8 @@ def _is_read_on_exit(reader: MachineInstr, operand: Operand, loop: LoopScalars) 
 
 def _works_per_lane(instruction: MachineInstr, banks: Banks) -> bool:
     opcode = instruction.opcode
-    if opcode.is_spill or opcode.is_meta or _ONE_LANE.match(instruction.name):
+    if opcode.is_spill or opcode.is_meta or instruction.name in families.IGNORES_EXEC:
         return False
-    if opcode.is_valu or opcode.is_vmem or opcode.is_ds or _PICKS_LANES.match(instruction.name):
+    if obeys_exec(instruction) or instruction.name in families.PICKS_LANES:
         return True
     return any(map(banks.is_vector, instruction.operands if opcode.is_generic else instruction.defs))

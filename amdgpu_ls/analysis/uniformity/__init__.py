@@ -7,13 +7,13 @@ that reach it, and a branch on exec is divergent.
 
 from typing import Any, cast, overload
 
-from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity.control import deciding_blocks
 from amdgpu_ls.analysis.uniformity.cycles import cycles_of
 from amdgpu_ls.analysis.uniformity.facts import Cause, Divergence, Uniformity
 from amdgpu_ls.analysis.uniformity.ir import IrValues
 from amdgpu_ls.analysis.uniformity.mir import ON_ENTRY, SEVERAL_WRITES, MirValues
 from amdgpu_ls.analysis.uniformity.spread import spread
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.blocks import Block, Function, Inst
 from amdgpu_ls.machine.banks import banks_of
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -72,7 +72,7 @@ def register_divergence(
     divergent = uniformity(context).divergent
     if operand.is_def:
         return divergent.get(instruction)
-    writers = register_flow(context).writers(instruction, operand)
+    writers = value_graph(context.function).reaching_defs(instruction, operand)
     if facts := [divergent[writer] for writer in writers if writer in divergent]:
         return min(facts, key=lambda fact: fact.is_assumed)
     if None in writers or len(writers) > 1:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, NamedTuple
 
-from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import controlling_branches, uniformity
 from amdgpu_ls.analysis.uniformity.facts import Uniformity
 from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.blocks import Inst
+from amdgpu_ls.isa import families
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import AnyContext, IrContext, MachineContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
@@ -56,14 +57,14 @@ def ir_lane_id(context: IrContext, reader: IrInstruction, value: IrInstruction) 
 
 def mir_lane_id(context: MachineContext, reader: MachineInstr, value: MachineInstr) -> MachineInstr | None:
     """The same in generic MIR."""
-    flow = register_flow(context)
+    graph = value_graph(context.function)
 
     def read(instruction: MachineInstr) -> _Operation[MachineInstr]:
         inputs: list[MachineInstr | int | None] = []
         for use in instruction.uses:
-            if not (writer := flow.sole_writer(instruction, use)):
+            if not (writer := graph.sole_def(instruction, use)):
                 return _Operation("", ())
-            inputs.append(writer.operands[-1].value if writer.name == "G_CONSTANT" else writer)
+            inputs.append(writer.operands[-1].value if writer.name in families.CONSTANT else writer)
         return _Operation(instruction.intrinsic_name or instruction.name.removeprefix("G_").lower(), inputs)
 
     if controlling_branches(context, reader.block):

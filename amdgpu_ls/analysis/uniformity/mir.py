@@ -4,11 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from amdgpu_ls.analysis.exec_writes import EXEC_BRANCHES
-from amdgpu_ls.analysis.register_flow import register_flow
-from amdgpu_ls.analysis.spill_places import LANE_READS
 from amdgpu_ls.analysis.uniformity import sources
 from amdgpu_ls.analysis.uniformity.facts import Source
+from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.machine.banks import banks_of
 from amdgpu_ls.machine.function import MachineBlock
@@ -17,9 +16,6 @@ from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.model.ir.function import Argument
 
-_READ_ONE_LANE = {"V_READFIRSTLANE_B32", *LANE_READS}
-_GENERIC_LOADS = {"G_LOAD", "G_SEXTLOAD", "G_ZEXTLOAD"}
-_GENERIC_ATOMICS = ("G_ATOMIC", "G_AMDGPU_ATOMIC", "G_AMDGPU_BUFFER_ATOMIC")
 _POINTER = re.compile(r"p(\d{1,9})")
 
 _PARTS_LANES = Source("is a branch on a lane mask, which each lane takes or not")
@@ -34,14 +30,14 @@ SEVERAL_WRITES = Source("reads a register whose lanes may come from different wr
 
 class MirValues:
     def __init__(self, context: MachineContext) -> None:
-        self._target, self._flow = context.target, register_flow(context)
+        self._target, self._graph = context.target, value_graph(context.function)
         self._banks = banks_of(context.function)
         self.sources: dict[MachineInstr | Argument, Source] = {}
         self.always_uniform: dict[MachineInstr, str] = {}
         self._dependents = defaultdict[MachineInstr | Argument, list[MachineInstr]](list)
         self._scalar_readers = defaultdict[MachineInstr, list[MachineInstr]](list)
         for instruction in context.function.instructions:
-            if not instruction.is_debug and instruction.name != "BUNDLE":
+            if not instruction.is_annotation:
                 self._link(instruction)
                 verdict = self._verdict(instruction)
                 if isinstance(verdict, str):
@@ -69,14 +65,14 @@ class MirValues:
         )
 
     def _is_choice(self, phi: MachineInstr, value: Operand) -> bool:
-        writers = self._flow.all_writers(value.name)
-        return not all(writer is phi or writer.name.endswith("IMPLICIT_DEF") for writer in writers)
+        writers = self._graph.all_defs(value.name)
+        return not all(writer is phi or writer.name in families.UNDEFINED for writer in writers)
 
     def _link(self, reader: MachineInstr) -> None:
         for use in reader.uses:
             is_scalar = self._banks.is_scalar(use)
             if use.is_virtual or not is_scalar:
-                writers = self._flow.writers(reader, use)
+                writers = self._graph.reaching_defs(reader, use)
                 for writer in filter(None, writers):
                     (self._scalar_readers if is_scalar else self._dependents)[writer].append(reader)
                 if len(writers) > 1 and not is_scalar:
@@ -85,34 +81,34 @@ class MirValues:
     def _verdict(self, instruction: MachineInstr) -> Source | str | None:
         """A source, the reason why it is always uniform, or None if its operands decide."""
         opcode, name = instruction.opcode, instruction.name
-        if opcode.is_never_uniform or name in EXEC_BRANCHES or name == "SI_WATERFALL_LOOP":
+        if opcode.is_never_uniform or name in families.EXEC_BRANCH or name in families.WATERFALL_LOOP:
             return _PARTS_LANES if opcode.is_terminator else _PER_LANE
-        if name in _READ_ONE_LANE:
+        if name in families.READS_ONE_LANE:
             return "reads one lane"
-        if name == "COPY":
+        if name in families.COPY:
             copied = [use for use in instruction.operands[1:2] if use.physical]
             return _COPIES_VECTOR if copied and self._banks.is_vector(copied[0]) else None
-        if name.startswith("G_"):
+        if opcode.is_generic:
             return self._generic_verdict(instruction)
         if opcode.is_atomic_ret:
             return sources.ATOMIC
         if opcode.is_flat and opcode.may_load:
             return _load_source(instruction)
         vectors = [use for use in instruction.uses if self._banks.is_vector(use) and not use.is_undef]
-        if any(None in self._flow.writers(instruction, use) for use in vectors if use.physical):
+        if any(None in self._graph.reaching_defs(instruction, use) for use in vectors if use.physical):
             return ON_ENTRY
         return self._follow_lane_mask(instruction) or (READS_VECTOR if vectors else None)
 
     def _follow_lane_mask(self, select: MachineInstr) -> Source | None:
         """A mask is one scalar, but each lane reads its own bit. LLVM 22 overlooks that."""
-        mask = select.operand("src2") if select.name.startswith("V_CNDMASK") else None
+        mask = select.operand("src2") if select.name in families.VECTOR_SELECT else None
         if not mask or not mask.registers:
             return None
-        writer = self._flow.sole_writer(select, mask)
-        if writer and writer.name.startswith("V_CMP"):
+        writer = self._graph.sole_def(select, mask)
+        if writer and writer.opcode.is_valu and writer.opcode.is_compare:
             self._dependents[writer].append(select)
             return None
-        is_all_or_none = writer and (writer.name.startswith("S_CSELECT") or writer.opcode.is_move_immediate)
+        is_all_or_none = writer and (writer.name in families.SCALAR_SELECT or writer.opcode.is_move_immediate)
         if writer and is_all_or_none and all(each.value in (0, -1) for each in writer.explicit[1:]):
             return None
         return _BY_MASK
@@ -120,14 +116,14 @@ class MirValues:
     def _generic_verdict(self, instruction: MachineInstr) -> Source | str | None:
         name = instruction.name
         called = instruction.intrinsic_name
-        if name == "G_ADDRSPACE_CAST" or called == "llvm.amdgcn.addrspacecast.nonnull":
+        if name in families.ADDRESS_SPACE_CAST or called == "llvm.amdgcn.addrspacecast.nonnull":
             spaces = [self._address_space(operand) for operand in instruction.operands if operand.registers]
             return sources.cast_source(self._target, spaces[-1], spaces[0]) if spaces else None
         if found := intrinsic(called):
             return sources.ONE_RESULT if found.is_always_uniform else sources.intrinsic_source(found)
-        if name in _GENERIC_LOADS:
+        if name in families.GENERIC_LOAD:
             return _load_source(instruction)
-        return sources.ATOMIC if name.startswith(_GENERIC_ATOMICS) else None
+        return sources.ATOMIC if name in families.GENERIC_ATOMIC else None
 
     def _address_space(self, operand: Operand) -> int | None:
         found = _POINTER.fullmatch(self._banks.types.get(operand.name, ""))

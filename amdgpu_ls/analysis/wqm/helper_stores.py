@@ -1,20 +1,22 @@
 """What must be exact, in code whose lane modes are lowered, but may run in other lanes too."""
 
-from amdgpu_ls.analysis.exec_writes import copies_exec, masked_with
-from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.values.copy_tracing import Read, origins
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
-from amdgpu_ls.analysis.wqm.mir_code import PSEUDOS, is_lowered
+from amdgpu_ls.analysis.wqm.mir_code import is_lowered
 from amdgpu_ls.analysis.wqm.modes import Mode
+from amdgpu_ls.isa.families import LANE_MODE_PSEUDO
 from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
+from amdgpu_ls.machine.exec_mask import copies_exec, masked_with
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.machine.registers import EXEC
+from amdgpu_ls.machine.registers import EXEC_LO
 from amdgpu_ls.model.context import MachineContext
 
 
 def exposed_stores(context: MachineContext) -> list[MachineInstr]:
     names = context.function.opcodes
     has_exact_code = any((opcode(name) or UNKNOWN).disables_wqm for name in names)
-    if not has_exact_code or not names.isdisjoint(PSEUDOS) or not is_lowered(context):
+    if not has_exact_code or LANE_MODE_PSEUDO.is_among(names) or not is_lowered(context):
         return []
     exposed = [
         each
@@ -28,10 +30,12 @@ def exposed_stores(context: MachineContext) -> list[MachineInstr]:
 
 def late_live_mask(context: MachineContext, store: MachineInstr) -> tuple[MachineInstr, MachineInstr] | None:
     """A copy of exec made in WQM, and the AND with it that was meant to make the store exact."""
-    flow, contents = register_flow(context), exec_contents(context)
-    for switch in flow.writers_at(store.block, store.index, EXEC[:1]):
+    graph, contents = value_graph(context.function), exec_contents(context)
+    for switch in graph.defs_at(store.block, store.index, EXEC_LO):
         if switch and (mask := masked_with(switch)):
-            copy = flow.sole_writer(switch, mask)
-            if copy and copies_exec(copy) and copy in contents and contents[copy].mode is Mode.WQM:
-                return copy, switch
+            reads = [read for read, _ in origins(graph, Read.by(switch, mask))]
+            copies = reads[0].block.instructions[reads[0].place :][:1] if len(reads) == 1 else []
+            for copy in filter(copies_exec, copies):
+                if copy in contents and contents[copy].mode is Mode.WQM:
+                    return copy, switch
     return None

@@ -45,11 +45,13 @@ def union(first: Lanes | None, second: Lanes | None) -> Lanes | None:
 
 
 def intersection(first: Lanes | None, second: Lanes | None) -> Lanes | None:
+    """Without the live lanes, a mask may be just the helper lanes, and removing those makes code exact."""
     if not (first and second):
         known = first or second
         return known and known.doubted().without_inverse()
     narrower = (second if second.extent < first.extent else first).without_inverse()
-    return narrower if first.is_evidence and second.is_evidence else narrower.doubted()
+    lacks_live = second.inverse is not None and second.inverse.extent == LIVE.extent
+    return narrower if first.is_evidence and second.is_evidence and not lacks_live else narrower.doubted()
 
 
 def negation(mask: Lanes | None) -> Lanes | None:
@@ -58,38 +60,8 @@ def negation(mask: Lanes | None) -> Lanes | None:
     return mask.inverse or Lanes(Mode.STRICT_WWM, mask.is_evidence, inverse=mask)
 
 
-def difference(first: Lanes | None, second: Lanes | None) -> Lanes | None:
-    """Without the live lanes, a mask may be just the helper lanes, and removing those makes code exact."""
-    result = intersection(first, negation(second))
-    return result.doubted() if result and second and second.extent == LIVE.extent else result
-
-
 def exclusive(first: Lanes | None, second: Lanes | None) -> Lanes | None:
     if ALL in (first, second):
         return negation(second if first == ALL else first)
     result = union(first, second)
     return result.doubted() if result and LIVE in (first, second) else result
-
-
-def combine(operation: str, first: Lanes | None, second: Lanes | None) -> Lanes | None:
-    """`operation` is as in an opcode's name."""
-    match operation:
-        case "AND":
-            return intersection(first, second)
-        case "OR" | "CSELECT":
-            return union(first, second)
-        case "XOR":
-            return exclusive(first, second)
-        case "ANDN2":
-            return difference(first, second)
-        case "ANDN1":
-            return difference(second, first)
-        case "ORN2":
-            return union(first, negation(second))
-        case "ORN1":
-            return union(negation(first), second)
-        case "NOT":
-            return negation(first)
-        case "NAND" | "NOR" | "XNOR":
-            return negation(combine(operation.replace("N", "", 1), first, second))
-    return None

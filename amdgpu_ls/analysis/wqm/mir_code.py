@@ -1,19 +1,9 @@
 """MIR, as lane modes see it: generic or selected, before lowering or after."""
 
-import re
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache
 
-from amdgpu_ls.analysis.exec_writes import (
-    EXEC_NAMES,
-    INITIALISERS,
-    copies_exec,
-    is_exec,
-    is_move,
-    operation_of,
-    sets_exec,
-)
-from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.analysis.wqm.code import WQM_OUTPUTS, Code, takes_derivatives
 from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
 from amdgpu_ls.analysis.wqm.modes import (
@@ -23,8 +13,11 @@ from amdgpu_ls.analysis.wqm.modes import (
     Role,
     intrinsic_role,
 )
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
 from amdgpu_ls.machine.banks import is_scalar
+from amdgpu_ls.machine.effects import Op
+from amdgpu_ls.machine.exec_mask import copies_exec, restores_exec, sets_exec_by
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand, OperandKind
@@ -33,38 +26,28 @@ from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MachineContext, enters_wqm
 from amdgpu_ls.model.stage import Stage
 
-MARKERS = frozenset({"WQM", "SOFT_WQM", "STRICT_WQM", "STRICT_WWM"})
-KILLS = frozenset({"SI_KILL_I1_TERMINATOR", "SI_KILL_F32_COND_IMM_TERMINATOR", "SI_DEMOTE_I1"})
-QUERIES = frozenset({"SI_PS_LIVE", "SI_LIVE_MASK"})
-PSEUDOS = MARKERS | KILLS | QUERIES | INITIALISERS
-"""None of these is left once lane modes are lowered."""
-
 _ROLES = {
-    **{Role[name]: name for name in sorted(MARKERS)},
-    Role.SET_INACTIVE: r"V_SET_INACTIVE_B(32|64)",
-    Role.QUAD_LOAD: r"L?DS_(PARAM|DIRECT)_LOAD",
-    Role.RETURN: r"SI_RETURN_TO_EPILOG",
-    Role.KILL: r"SI_KILL_\w+",
-    Role.EXACT: r"G_AMDGPU_T?BUFFER_(STORE|ATOMIC)\w*",
+    Role.SET_INACTIVE: families.SET_INACTIVE,
+    Role.QUAD_LOAD: families.QUAD_LOAD,
+    Role.RETURN: families.RETURN_TO_EPILOG,
+    Role.KILL: families.KILL,
+    Role.EXACT: families.GENERIC_BUFFER_WRITE,
 }
-# llc keeps no live ranges for these, so no need passes through them.
-_UNTRACKED = EXEC_NAMES | {"$m0", "$mode"}
-_LOWERED_FORMS = frozenset({"ENTER_STRICT_WQM", "ENTER_STRICT_WWM", "SI_EARLY_TERMINATE_SCC0"})
-_ACTS_WITH_NO_LANE = re.compile(
-    r"S_SENDMSG|S_TRAP|S_BARRIER|S_SETREG|S_(DENORM|ROUND)_MODE|DS_ORDERED|INLINEASM|V_(READ|WRITE)\w*LANE"
-)
+# llc keeps no live ranges for these, or for exec, so no need passes through them.
+_UNTRACKED = ("$m0", "$mode")
+_LOWERED_FORMS = families.Family(families.ENTER_STRICT, families.EARLY_TERMINATE)
 
 
 def has_lowered_forms(function: MachineFunction) -> bool:
     """Whether exec is already switched between modes."""
-    return not function.opcodes.isdisjoint(_LOWERED_FORMS) or enters_wqm(function)
+    return _LOWERED_FORMS.is_among(function.opcodes) or enters_wqm(function)
 
 
 def is_lowered(context: MachineContext) -> bool:
     """The stage alone does not tell: SSA code can have its lane modes lowered early."""
     function = context.function
     return context.stage >= Stage.LANE_MODES_LOWERED or (
-        function.opcodes.isdisjoint(PSEUDOS) and has_lowered_forms(function)
+        not families.LANE_MODE_PSEUDO.is_among(function.opcodes) and has_lowered_forms(function)
     )
 
 
@@ -86,8 +69,7 @@ def may_seed_modes(context: MachineContext) -> bool:
 class MirCode(Code[MachineInstr]):
     def __init__(self, context: MachineContext) -> None:
         self._context = context
-        self._flow = register_flow(context)
-        self._scc_liveness: dict[MachineBlock, list[bool]] = {}
+        self._graph = value_graph(context.function)
         self.function = context.function
         self.is_lowered = is_lowered(context)
         self.edges_agree = context.stage < Stage.ALLOCATED
@@ -129,8 +111,8 @@ class MirCode(Code[MachineInstr]):
         return None if inactive is None or inactive.is_undef else self._writers(set_inactive, [inactive])
 
     def _writers(self, reader: MachineInstr, operands: Sequence[Operand]) -> list[MachineInstr]:
-        values = (operand for operand in operands if operand.name not in _UNTRACKED)
-        return [writer for value in values for writer in self._flow.writers(reader, value) if writer]
+        values = (operand for operand in operands if not operand.is_exec and operand.name not in _UNTRACKED)
+        return [writer for value in values for writer in self._graph.reaching_defs(reader, value) if writer]
 
     def is_terminator(self, instruction: MachineInstr) -> bool:
         return instruction.opcode.is_terminator
@@ -140,38 +122,43 @@ class MirCode(Code[MachineInstr]):
 
     def follows_exec(self, instruction: MachineInstr) -> bool:
         name, traits = instruction.name, instruction.opcode
-        if traits.is_meta or instruction.is_phi or name in QUERIES or name in INITIALISERS:
+        if (
+            traits.is_meta
+            or instruction.is_phi
+            or name in families.LIVE_MASK_QUERY
+            or name in families.INIT_EXEC
+        ):
             return False
-        if name in ("COPY", "STRICT_WQM", "STRICT_WWM") and instruction.operands:
-            if not is_scalar(self._context.function, instruction.operands[0]):
-                return True
-            return name == "COPY" and any(map(is_exec, instruction.uses))
-        return traits.is_call or not traits.is_salu or any(map(is_exec, instruction.uses))
+        reads_exec = any(each.is_exec for each in instruction.uses)
+        is_strict = self.roles.get(instruction) in (Role.STRICT_WQM, Role.STRICT_WWM)
+        if (is_strict or name in families.COPY) and instruction.operands:
+            return not is_scalar(self._context.function, instruction.operands[0]) or (
+                reads_exec and not is_strict
+            )
+        return traits.is_call or not traits.is_salu or reads_exec
 
     def is_store(self, instruction: MachineInstr) -> bool:
         traits = instruction.opcode
         return (traits.uses_vm_cnt and traits.may_store) or self.roles.get(instruction) is Role.STORE
 
     def opening_in_wqm(self) -> int | None:
-        is_initialised = not self._context.function.opcodes.isdisjoint(INITIALISERS)
+        is_initialised = families.INIT_EXEC.is_among(self._context.function.opcodes)
         first = self.function.blocks[0].instructions[:1]
         return 1 if not is_initialised and any(map(self.follows_exec, first)) else None
 
     def writes_exec(self, instruction: MachineInstr) -> bool:
-        return sets_exec(instruction) and instruction.name not in PSEUDOS
+        return instruction.writes_exec and instruction.name not in families.LANE_MODE_PSEUDO
 
     def rejoins_lanes(self, instruction: MachineInstr) -> bool:
-        if is_move(instruction):
+        if restores_exec(instruction):
             writers = self._writers(instruction, instruction.uses)
             return any(writer.block is not instruction.block for writer in writers)
-        return instruction.name == "SI_END_CF" or operation_of(instruction.name) == "OR"
+        return sets_exec_by(instruction, Op.OR) and instruction.name not in families.ENTER_STRICT
 
     def minds_empty_exec(self, instruction: MachineInstr) -> bool:
         traits = instruction.opcode
         is_scalar_write = traits.is_smrd and traits.may_store
-        return (
-            traits.is_call or traits.is_gws or is_scalar_write or bool(_ACTS_WITH_NO_LANE.match(traits.name))
-        )
+        return traits.is_call or traits.is_gws or is_scalar_write or traits.name in families.ACTS_WITH_NO_LANE
 
     def can_switch_at(self, block: MachineBlock, index: int) -> bool:
         if index == len(block.instructions):
@@ -179,18 +166,7 @@ class MirCode(Code[MachineInstr]):
         return block.instructions[index].bundle is None and not block.instructions[index].is_phi
 
     def is_scc_live(self, block: MachineBlock, index: int) -> bool:
-        if block not in self._scc_liveness:
-            live = [self._scc_crosses_blocks and self._flow.is_live_at(block, len(block.instructions), SCC)]
-            for instruction in reversed(block.instructions):
-                reads, writes = _scc_access(instruction)
-                live.append(reads or (live[-1] and not writes))
-            self._scc_liveness[block] = live[::-1]
-        return self._scc_liveness[block][index]
-
-    @cached_property
-    def _scc_crosses_blocks(self) -> bool:
-        firsts = (next(filter(any, map(_scc_access, b.instructions)), None) for b in self.function.blocks)
-        return any(access and access[0] for access in firsts)
+        return self._graph.is_live_at(block, index, SCC)
 
 
 @analysis
@@ -198,20 +174,12 @@ def mir_code(context: MachineContext) -> MirCode:
     return MirCode(context)
 
 
-def _scc_access(instruction: MachineInstr) -> tuple[bool, bool]:
-    """Whether it reads SCC, and whether it writes it."""
-    reads = writes = False
-    for operand in instruction.operands:
-        if operand.name == "$scc":
-            reads |= not (operand.is_def or operand.is_undef)
-            writes |= operand.is_def
-    return reads, writes or instruction.opcode.is_call
-
-
 @cache
 def _opcode_role(name: str) -> Role | None:
     traits = opcode(name) or UNKNOWN
-    if named := next((role for role, names in _ROLES.items() if re.fullmatch(names, name)), None):
+    if name in families.MODE_MARKER:
+        return Role[name]
+    if named := next((role for role, family in _ROLES.items() if name in family), None):
         return named
     if traits.is_wqm:
         return Role.DERIVATIVES

@@ -1,7 +1,7 @@
 """Whether the value, virtual register or branch under the cursor is the same in all lanes, and why not."""
 
-from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import Cause, Divergence, register_divergence, uniformity, value_divergence
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.blocks import Inst
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
@@ -83,7 +83,9 @@ def _register(cursor: Cursor, context: MirContext, position: Position) -> list[P
             if divergence := register_divergence(context, instruction, operand):
                 return _divergent(cursor, divergence)
             writers = (
-                [instruction] if operand.is_def else register_flow(context).writers(instruction, operand)
+                [instruction]
+                if operand.is_def
+                else value_graph(context.function).reaching_defs(instruction, operand)
             )
             if banks_of(context.function).is_scalar(operand):
                 is_mask = any(each and each.name.startswith(_LANE_MASKS) for each in writers)

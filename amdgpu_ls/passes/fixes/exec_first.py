@@ -1,6 +1,5 @@
 """Moves the initialisation of exec to the top of the entry block. Each gives None where it cannot."""
 
-from amdgpu_ls.analysis.exec_writes import is_exec
 from amdgpu_ls.analysis.masks.exec_setup import Initialisation
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import IrContext, MirContext
@@ -33,7 +32,7 @@ def put_first_in_mir(context: MirContext, init: Initialisation[MachineInstr]) ->
     if init.at.block is entry:
         group = [init.at, *init.rest]
         return hoist(context, group, entry.instructions[0]) or hoist(context, group, init.early_readers[0])
-    if not init.is_hoisted or not all(map(is_exec, init.at.uses)):
+    if not init.is_hoisted or not all(each.is_exec for each in init.at.uses):
         return None
     rewrite = Rewrite()
     rewrite.move(init.at, context.function.header_end(entry), after=True)

@@ -2,9 +2,8 @@
 
 from collections.abc import Sequence
 
-from amdgpu_ls.analysis.exec_writes import MOVES, is_exec
-from amdgpu_ls.analysis.register_flow import register_flow
-from amdgpu_ls.analysis.spill_places import LANE_READS
+from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.isa.families import CONSTANT, MOVE, READ_LANE, Family
 from amdgpu_ls.machine.banks import is_vector
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
@@ -14,7 +13,7 @@ from amdgpu_ls.passes.instruction_edits import drop_kill, drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import is_scc_live
 
-_PLAIN = MOVES | {"G_CONSTANT", *LANE_READS}
+_PLAIN = Family(MOVE, CONSTANT, READ_LANE)
 
 
 def hoist(context: MirContext, group: Sequence[MachineInstr], above: MachineInstr) -> Rewrite | None:
@@ -44,7 +43,7 @@ def hoist(context: MirContext, group: Sequence[MachineInstr], above: MachineInst
 
 
 def _holds_data(operand: Operand) -> bool:
-    return not is_exec(operand) and operand.name != "$scc"
+    return not operand.is_exec and operand.name != "$scc"
 
 
 def _shares(operand: Operand, others: Sequence[Operand]) -> bool:
@@ -52,9 +51,9 @@ def _shares(operand: Operand, others: Sequence[Operand]) -> bool:
 
 
 def _feeds(context: MirContext, instruction: MachineInstr, moved: list[MachineInstr]) -> bool:
-    flow = register_flow(context)
-    reads = ((each, use) for each in moved for use in each.uses if not is_exec(use))
-    return any(instruction in flow.writers(reader, use) for reader, use in reads)
+    graph = value_graph(context.function)
+    reads = ((each, use) for each in moved for use in each.uses if not use.is_exec)
+    return any(instruction in graph.reaching_defs(reader, use) for reader, use in reads)
 
 
 def _is_movable(context: MirContext, instruction: MachineInstr) -> bool:
@@ -62,7 +61,7 @@ def _is_movable(context: MirContext, instruction: MachineInstr) -> bool:
     is_pure = instruction.name in _PLAIN or (opcode.is_salu and not opcode.has_side_effects)
     return (
         is_pure
-        and not any(map(is_exec, instruction.operands))
+        and not any(each.is_exec for each in instruction.operands)
         and not any(is_vector(context.function, result) for result in instruction.defs)
     )
 
@@ -78,8 +77,8 @@ def _conflict(earlier: MachineInstr, later: MachineInstr) -> bool:
 
 def _keeps_scc(context: MirContext, moved: list[MachineInstr], above: MachineInstr) -> bool:
     writers = [each for each in moved if each.writes_scc]
-    flow = register_flow(context)
-    readers = (reader for each in writers for reader in flow.readers_from(each.block, each.index + 1, SCC))
+    graph = value_graph(context.function)
+    readers = (reader for each in writers for reader in graph.users_after(each, SCC))
     return not writers or (
         not is_scc_live(context, above.block, above.index) and all(reader in moved for reader in readers)
     )

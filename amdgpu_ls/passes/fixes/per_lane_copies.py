@@ -1,7 +1,7 @@
 """Copies a scalar to a VGPR inside its divergent loop, so that each lane keeps its own last value."""
 
-from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.temporal_divergence import StaleRead
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa.registers import RegisterClass, register_class, subregister
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import EXEC
@@ -14,7 +14,7 @@ _TAKE_ANY_CLASS = {"COPY", "PHI", "REG_SEQUENCE", "INSERT_SUBREG"}
 def copy_in_loop(context: MirContext, read: StaleRead, taken: set[str]) -> Rewrite | None:
     """Only for a register with one write, which every lane that gets here has therefore run."""
     reader, operand, writer = read.reader, read.operand, read.writer
-    if not operand.is_virtual or register_flow(context).all_writers(operand.name) != [writer]:
+    if not operand.is_virtual or value_graph(context.function).all_defs(operand.name) != [writer]:
         return None
     vector = _vector_class(context, read)
     places = [index for index, each in enumerate(reader.operands) if each is operand]

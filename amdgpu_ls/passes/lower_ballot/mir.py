@@ -1,7 +1,7 @@
 """Gives a ballot in MIR the width of the wave, and zeros where there are no lanes."""
 
-from amdgpu_ls.analysis.exec_writes import MOVES
 from amdgpu_ls.analysis.masks.high_halves import HighHalf
+from amdgpu_ls.isa.families import MOVE
 from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.machine.banks import bits_of, is_vector
 from amdgpu_ls.machine.function import MachineFunction
@@ -92,7 +92,7 @@ class _Zeroing:
             zero = self._function.fresh_register("zero", self._taken)
             self.rewrite.insert_before(at, f"{zero}:{_bank(self._context, result)}(s32) = G_CONSTANT i32 0")
             self.rewrite.replace(place, f"{zero}(s32)")
-        elif at.name in MOVES or at.name.startswith("V_MOV_B32") or at.opcode.is_sop2 or at.opcode.is_sopc:
+        elif at.name in MOVE or at.name.startswith("V_MOV_B32") or at.opcode.is_sop2 or at.opcode.is_sopc:
             self.rewrite.replace(place, "0")
         elif spare := self._zero():
             self.rewrite.replace(place, spare)
@@ -106,7 +106,7 @@ class _Zeroing:
             self.rewrite.replace(at.name_span, at.name.replace("B64", "B32"))
             self.rewrite.replace(at.span_of(source), low)
             return True
-        if at.name in MOVES and not at.opcode.is_terminator:
+        if at.name in MOVE and not at.opcode.is_terminator:
             *before, last = self._pair(at.operands[0], at.operands[0].text, low)
             self.rewrite.insert_before(at, *before)
             self.rewrite.replace(Span(*at.span.start, *at.operand_span(len(at.operands) - 1).end), last)

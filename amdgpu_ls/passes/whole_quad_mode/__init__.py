@@ -1,6 +1,7 @@
 """Lowers lane modes: everything that llc's `si-wqm` lowers, as edits that keep the rest of the text."""
 
-from amdgpu_ls.analysis.wqm.mir_code import PSEUDOS, has_lowered_forms, is_lowered, may_seed_modes
+from amdgpu_ls.analysis.wqm.mir_code import has_lowered_forms, is_lowered, may_seed_modes
+from amdgpu_ls.isa.families import LANE_MODE_PSEUDO
 from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
 from amdgpu_ls.model.stage import Stage, stage_after
 from amdgpu_ls.passes.registry import NotApplicable, Pass
@@ -14,7 +15,7 @@ def _obstacle(context: AnyContext) -> str | None:
         return "instructions are not selected yet"
     if context.stage >= Stage.LANE_MODES_LOWERED or has_lowered_forms(context.function):
         return "lane modes are already lowered"
-    if any(name.startswith("SI_KILL_") and name not in PSEUDOS for name in context.function.opcodes):
+    if any(name.startswith("SI_KILL_") and name not in LANE_MODE_PSEUDO for name in context.function.opcodes):
         return "kills are not terminators yet; `finalize-isel` makes them so"
     return None
 
@@ -22,7 +23,7 @@ def _obstacle(context: AnyContext) -> str | None:
 def _has_work(context: AnyContext) -> bool:
     if not is_mir(context) or is_lowered(context):
         return False
-    return not context.function.opcodes.isdisjoint(PSEUDOS) or may_seed_modes(context)
+    return LANE_MODE_PSEUDO.is_among(context.function.opcodes) or may_seed_modes(context)
 
 
 def _caveat(context: AnyContext) -> str | None:
@@ -40,7 +41,7 @@ def _run(context: MirContext) -> Rewrite:
     for instruction in context.function.instructions:
         if not instruction.is_known:
             raise NotApplicable(f"`{instruction.name}` is unknown, so the mode that it needs is too")
-        if instruction.name in PSEUDOS or instruction.name == "V_SET_INACTIVE_B32":
+        if instruction.name in LANE_MODE_PSEUDO or instruction.name == "V_SET_INACTIVE_B32":
             if len(instruction.explicit) != len(instruction.opcode.operands):
                 raise NotApplicable(f"a `{instruction.name}` has the wrong number of operands")
             if instruction.bundle:

@@ -1,7 +1,7 @@
 """The `SI_INIT_*` pseudos. Their code goes to the top of its block."""
 
-from amdgpu_ls.analysis.exec_writes import is_move
-from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.isa.families import MOVE
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.passes.registry import NotApplicable
@@ -29,14 +29,14 @@ def lowered_initialiser(context: MirContext, init: MachineInstr, wave: Wave) -> 
 
 def _input_at_top(context: MirContext, init: MachineInstr) -> str:
     """The register that holds the input at the top of the block, before any copy of it."""
-    flow, reader, value = register_flow(context), init, init.operands[0]
+    graph, reader, value = value_graph(context.function), init, init.operands[0]
     while True:
-        writers = flow.writers(reader, value)
+        writers = graph.reaching_defs(reader, value)
         above = [each for each in writers if each and each.block is init.block and each.index < reader.index]
         if not above or above[0].is_phi:
             return as_source(value)
         reader = above[0]
-        is_copy = is_move(reader) and reader.operands[1].is_register
+        is_copy = reader.name in MOVE and any(each.is_register for each in reader.operands[1:2])
         if not is_copy or reader.operands[0].spelling != value.spelling:
             raise NotApplicable("the input of `SI_INIT_EXEC_FROM_INPUT` is not an argument")
         value = reader.operands[1]

@@ -2,11 +2,10 @@
 
 from collections import deque
 
-from amdgpu_ls.analysis.exec_writes import INITIALISERS
 from amdgpu_ls.analysis.wqm import LaneModes, lane_modes
-from amdgpu_ls.analysis.wqm.mir_code import KILLS, MARKERS, QUERIES
 from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.analysis.wqm.schedule import Switch, opens_function
+from amdgpu_ls.isa.families import DROPS_LANES, INIT_EXEC, LIVE_MASK_QUERY, MODE_MARKER
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext
@@ -27,14 +26,16 @@ class Lowering:
         self.modes: LaneModes[MachineInstr] = lane_modes(context)
         self.wave, self.rewrite = Wave(context), Rewrite()
         kills = [
-            each for each in self.function.instructions if each.name in KILLS and not kills_nothing(each)
+            each
+            for each in self.function.instructions
+            if each.name in DROPS_LANES and not kills_nothing(each)
         ]
         self.live = LiveMask(context, self.wave, kills)
         courses = self.modes.courses.values()
         used = {
             mode for course in courses for mode in (course.start, *(each.new for each in course.switches))
         }
-        is_queried = not self.function.opcodes.isdisjoint(QUERIES)
+        is_queried = LIVE_MASK_QUERY.is_among(self.function.opcodes)
         self.saves_live_mask = bool(kills) or Mode.WQM in used or (is_queried and used != {Mode.EXACT})
         numbers = (int(block.name.removeprefix("bb.")) for block in self.function.blocks)
         self.preamble = f"bb.{max(numbers) + 1}"
@@ -65,7 +66,9 @@ class _BlockLowering:
         self.top = sum(each.is_phi for each in block.instructions)
         # A kill opens with plain instructions, so no terminator may stay above the last one.
         kills = [
-            each.index for each in block.instructions if each.name in KILLS and each.opcode.is_terminator
+            each.index
+            for each in block.instructions
+            if each.name in DROPS_LANES and each.opcode.is_terminator
         ]
         self.last_kill = max(kills, default=-1)
         self.is_among_terminators = False
@@ -82,7 +85,7 @@ class _BlockLowering:
         """Exec is initialised, then the live mask is saved, and only then may WQM start."""
         statements = []
         for init in self.block.instructions:
-            if init.name in INITIALISERS:
+            if init.name in INIT_EXEC:
                 statements += lowered_initialiser(self.whole.context, init, self.wave)
                 self.rewrite.delete(init)
                 self.rewrite.because(init, "exec is initialised first of all, at the top of the block")
@@ -150,11 +153,11 @@ class _BlockLowering:
 
     def lower(self, instruction: MachineInstr) -> None:
         name, mode = instruction.name, self.whole.modes.runs_in(instruction)
-        if name in KILLS:
+        if name in DROPS_LANES:
             self.lower_kill(instruction, mode)
-        elif name in MARKERS:
+        elif name in MODE_MARKER:
             lower_marker(self.rewrite, self.whole.function, instruction)
-        elif name in QUERIES:
+        elif name in LIVE_MASK_QUERY:
             live = (
                 self.live.at(self.block, instruction.index) if self.whole.saves_live_mask else self.wave.exec
             )

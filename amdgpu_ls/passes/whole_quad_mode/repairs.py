@@ -2,10 +2,11 @@
 
 from functools import cached_property
 
-from amdgpu_ls.analysis.exec_writes import copies_exec, masked_with, operation_of, sets_exec
-from amdgpu_ls.analysis.register_flow import register_flow
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
 from amdgpu_ls.analysis.wqm.mir_code import mir_code
+from amdgpu_ls.machine.effects import Op
+from amdgpu_ls.machine.exec_mask import copies_exec, masked_with, removes_lanes, sets_exec_by
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import NOTHING
@@ -17,7 +18,7 @@ from amdgpu_ls.passes.wave import Wave
 
 class Repairs:
     def __init__(self, context: MirContext) -> None:
-        self._context, self._flow, self._code = context, register_flow(context), mir_code(context)
+        self._context, self._graph, self._code = context, value_graph(context.function), mir_code(context)
         self._can_move: dict[MachineInstr, bool] = {}
 
     def save_live_mask_earlier(self, copy: MachineInstr) -> Rewrite | None:
@@ -61,20 +62,20 @@ class Repairs:
         # A load that is still in flight to the register would overwrite the copy.
         loads = [each for each in block.instructions[: enter.index] if each.opcode.may_load]
         return (
-            not any(map(sets_exec, between))
+            not any(each.writes_exec for each in between)
             and not any(_may_touch(each, mask) for each in (*loads, *between))
-            and all(map(masked_with, self._flow.readers_from(block, copy.index + 1, mask.registers)))
+            and all(map(masked_with, self._graph.users_after(copy, mask.registers)))
         )
 
     def _holds_live_mask(self, save: MachineInstr, store: MachineInstr) -> bool:
         """Only kills may have changed it, and reading it must not contradict `killed` or `liveins`."""
         live = save.operands[0]
-        writers = self._flow.writers_at(store.block, store.index, live.registers)
+        writers = self._graph.defs_at(store.block, store.index, live.registers)
         if not all(each is save or (each and _updates(each, live)) for each in writers):
             return False
         if not self._is_marked_killed and (live.is_virtual or store.block is save.block):
             return True
-        return self._flow.is_live_at(store.block, store.index, live.registers)
+        return self._graph.is_live_at(store.block, store.index, live.registers)
 
     def _only_exact_code_follows(self, store: MachineInstr) -> bool:
         block = store.block
@@ -89,21 +90,19 @@ class Repairs:
         """The write that first takes the entry block out of exact mode, if it is an `S_WQM`."""
         entry, contents = self._context.function.blocks[0], exec_contents(self._context)
         origin = next((contents[each].origin for each in entry.instructions if each in contents), None)
-        return origin if origin and operation_of(origin.name) == "WQM" and not entry.predecessors else None
+        return origin if origin and sets_exec_by(origin, Op.WQM) and not entry.predecessors else None
 
     @cached_property
     def _save(self) -> MachineInstr | None:
         """The copy of exec above that `S_WQM`, unless a kill leaves the live mask in another register."""
         above = self._enter.block.instructions[: self._enter.index] if self._enter else []
-        start = max((each.index for each in above if sets_exec(each)), default=0)
+        start = max((each.index for each in above if each.writes_exec), default=0)
         save = next(filter(copies_exec, above[start:]), None)
         if save is None or save.operands[0].is_dead:
             return None
         live = save.operands[0]
-        readers = self._flow.readers_from(save.block, save.index + 1, live.registers)
-        is_superseded = any(
-            operation_of(each.name) == "ANDN2" and not _updates(each, live) for each in readers
-        )
+        readers = self._graph.users_after(save, live.registers)
+        is_superseded = any(removes_lanes(each) and not _updates(each, live) for each in readers)
         return None if is_superseded else save
 
     @cached_property
@@ -114,8 +113,7 @@ class Repairs:
 
     @cached_property
     def _wave(self) -> Wave:
-        """By the code's own spelling, as the processor may be unknown."""
-        return Wave(self._context, 32 if self._enter and self._enter.name.endswith("32") else 64)
+        return Wave(self._context)
 
 
 @analysis
@@ -126,7 +124,7 @@ def repairs(context: MirContext) -> Repairs:
 def _updates(instruction: MachineInstr, live: Operand) -> bool:
     """As a kill does."""
     names = [operand.name for operand in instruction.operands[:2]]
-    return operation_of(instruction.name) == "ANDN2" and names == [live.name, live.name]
+    return removes_lanes(instruction) and names == [live.name, live.name]
 
 
 def _may_touch(instruction: MachineInstr, register: Operand) -> bool:

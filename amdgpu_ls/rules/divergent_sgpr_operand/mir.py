@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.inline_asm import AsmOperand, Assembly, Role, read_assembly
 from amdgpu_ls.analysis.operands.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
-from amdgpu_ls.analysis.register_flow import register_flow
 from amdgpu_ls.analysis.uniformity import Divergence, register_divergence
 from amdgpu_ls.analysis.uniformity.lane_ids import mir_lane_id
 from amdgpu_ls.analysis.uniformity.mir import READS_VECTOR
+from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.machine.banks import banks_of
@@ -81,7 +81,7 @@ def _vector_behind(
     """The read of a vector register: this one, or that of a copy which is yet to be folded in."""
     banks = banks_of(context.function)
     if banks.is_scalar(value) and context.stage < Stage.COPIES_FIXED:
-        copy = register_flow(context).sole_writer(reader, value)
+        copy = value_graph(context.function).sole_def(reader, value)
         if copy and copy.name == "COPY" and copy.uses:
             reader, value = copy, copy.uses[0]
     if banks.holds_lanes(value) and not value.is_undef:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.pressure import Peak, pressure_peaks
+from amdgpu_ls.analysis.values.pressure import Peak, pressure_peaks
 from amdgpu_ls.analysis.wqm import Run, lane_modes
 from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.syntax.section import Section

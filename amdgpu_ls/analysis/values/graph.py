@@ -1,0 +1,320 @@
+"""The value graph: reaching definitions, uses and liveness, for each register when it is asked for.
+
+Lattice: for one register or stack slot, a set of its 16-bit halves. Transfer: a def ends the halves that it
+sets, and a use makes its halves live. Meet: union, so every answer says "on some path".
+
+It trusts neither `dead`, `killed` nor `liveins`, which can be stale.
+"""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from operator import attrgetter
+from typing import NamedTuple
+
+from amdgpu_ls.isa.registers import register_class
+from amdgpu_ls.machine.effects import operands_in
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.machine.registers import SCC, VCC, WHOLE, RegUnit
+from amdgpu_ls.memo import analysis
+
+_KEPT_BY_CALLS = {"$exec_lo", "$exec_hi", "$mode"}
+_LOST_IN_CALLS = {name for name, _ in SCC | VCC}
+_PLACE = attrgetter("place")
+
+Def = MachineInstr | None
+"""None stands for what the register held on entry to the function."""
+
+
+class Use(NamedTuple):
+    instruction: MachineInstr
+    operand: Operand
+
+
+class _Access(NamedTuple):
+    place: int
+    instruction: MachineInstr
+    operand: Operand | None
+    """None for what a call may do."""
+    halves: int
+    ends: int = 0
+    """The halves whose earlier value does not survive. `undef %0.sub0 = …` ends more than it sets."""
+
+
+_ByBlock = dict[MachineBlock, list[_Access]]
+
+
+class _Index:
+    """Either the defs or the uses of a function, sorted by register only for those that are asked about."""
+
+    def __init__(self, operands: Iterable[tuple[MachineInstr, Iterable[Operand]]]) -> None:
+        self._instructions = defaultdict[Operand, list[MachineInstr]](list)
+        for instruction, own in operands:
+            for operand in own:
+                self._instructions[operand].append(instruction)
+        self.operands = defaultdict[str, list[tuple[Operand, int]]](list)
+        for operand in self._instructions:
+            if operand.is_def or not operand.is_undef:
+                for name, halves in operand.registers:
+                    self.operands[name].append((operand, halves))
+
+    def accesses(self, name: str) -> list[_Access]:
+        return [
+            _Access(
+                each.index,
+                each,
+                operand,
+                halves,
+                WHOLE if operand.is_undef and operand.is_virtual else halves,
+            )
+            for operand, halves in self.operands.get(name, ())
+            for each in self._instructions[operand]
+        ]
+
+
+class ValueGraph:
+    def __init__(self, function: MachineFunction) -> None:
+        self.function = function
+        self._defs: dict[str, _ByBlock] = {}
+        self._uses: dict[str, _ByBlock] = {}
+        self._only_defs: dict[str, _Access | None] = {}
+        self._at_top: dict[tuple[MachineBlock, str, int], tuple[Def, ...]] = {}
+        self._live_out: dict[str, dict[MachineBlock, int]] = {}
+
+    # Reaching definitions
+
+    def reaching_defs(self, user: MachineInstr, operand: Operand) -> list[Def]:
+        if operand.is_undef:
+            return []
+        if not user.is_phi or operand.is_def:
+            return self.defs_at(user.block, user.index, operand.registers)
+        ends = ((block, len(block.instructions)) for block in self._sources(user, operand))
+        return [*dict.fromkeys(each for end in ends for each in self.defs_at(*end, operand.registers))]
+
+    def sole_def(self, user: MachineInstr, operand: Operand) -> MachineInstr | None:
+        defs = self.reaching_defs(user, operand)
+        return defs[0] if len(defs) == 1 else None
+
+    def defs_at(self, block: MachineBlock, index: int, registers: Iterable[RegUnit]) -> list[Def]:
+        """Those that reach the point just above `block.instructions[index]`."""
+        found: dict[Def, None] = {}
+        for name, halves in registers:
+            if only := self._only_def(name):
+                if only.halves & halves:
+                    found[only.instruction] = None
+            elif rest := self._search_up(block, index, name, halves & self.halves_of(name), found):
+                found.update(dict.fromkeys(self._from_predecessors(block, name, rest)))
+        return list(found)
+
+    def def_in_block(self, block: MachineBlock, index: int, word: RegUnit) -> MachineInstr | None:
+        """The last one above that index."""
+        found: dict[Def, None] = {}
+        self._search_up(block, index, *word, found)
+        return next(iter(found), None)
+
+    def all_defs(self, name: str) -> list[MachineInstr]:
+        """Of a virtual register or of 32 bits of a physical one, in text order, and without calls."""
+        return _in_text_order(self._defs_of(name))
+
+    def halves_of(self, name: str) -> int:
+        """Defs of all the parts of a virtual register hide what it held before."""
+        known = register_class(self.function.register_classes.get(name, "")) if name[0] == "%" else None
+        return (1 << known.bits // 16) - 1 if known and known.bits >= 16 else WHOLE
+
+    def _only_def(self, name: str) -> _Access | None:
+        if name not in self._only_defs:
+            defs = [each for defs in self._defs_of(name).values() for each in defs] if name[0] == "%" else []
+            self._only_defs[name] = defs[0] if len(defs) == 1 else None
+        return self._only_defs[name]
+
+    def _search_up(
+        self, block: MachineBlock, index: int, name: str, halves: int, found: dict[Def, None]
+    ) -> int:
+        """Add the defs above `index`, and return the halves that come from further up."""
+        defs = self._defs_of(name).get(block, ())
+        for position in range(bisect_left(defs, index, key=_PLACE) - 1, -1, -1):
+            if defs[position].halves & halves:
+                found[defs[position].instruction] = None
+            if not (halves := halves & ~defs[position].ends):
+                break
+        return halves
+
+    def _from_predecessors(self, block: MachineBlock, name: str, wanted: int) -> tuple[Def, ...]:
+        if (block, name, wanted) not in self._at_top:
+            found: dict[Def, None] = {}
+            work, seen = [(block, wanted)], defaultdict[MachineBlock, int](int)
+            while work:
+                current, halves = work.pop()
+                if (known := self._at_top.get((current, name, halves))) is not None:
+                    found.update(dict.fromkeys(known))
+                    continue
+                if current.index == 0 and name[0] == "$":
+                    found[None] = None
+                for above in current.predecessors:
+                    if fresh := halves & ~seen[above]:
+                        seen[above] |= fresh
+                        if rest := self._search_up(above, len(above.instructions), name, fresh, found):
+                            work.append((above, rest))
+            self._at_top[block, name, wanted] = tuple(found)
+        return self._at_top[block, name, wanted]
+
+    # Uses and liveness
+
+    def uses_after(self, instruction: MachineInstr, registers: Iterable[RegUnit]) -> list[Use]:
+        """What may read the values that the registers have just below it."""
+        return [*dict.fromkeys(self.uses_from(instruction.block, instruction.index + 1, registers))]
+
+    def all_uses(self, name: str) -> list[MachineInstr]:
+        return _in_text_order(self._uses_of(name))
+
+    def users_after(self, instruction: MachineInstr, registers: Iterable[RegUnit]) -> list[MachineInstr]:
+        return [*dict.fromkeys(use.instruction for use in self.uses_after(instruction, registers))]
+
+    def uses_from(self, block: MachineBlock, index: int, registers: Iterable[RegUnit]) -> Iterator[Use]:
+        """The same just above `block.instructions[index]`, those in that block first."""
+        for name, wanted in registers:
+            work, seen = [(block, index, wanted & self.halves_of(name))], defaultdict[MachineBlock, int](int)
+            while work:
+                current, start, halves = work.pop()
+                uses, rest = self._search_down(current, start, name, halves)
+                yield from uses
+                if rest and (rest := rest & self.live_out(name).get(current, 0)):
+                    for successor in current.successors:
+                        yield from self._phi_uses(current, successor, name, rest)
+                        if fresh := rest & ~seen[successor]:
+                            seen[successor] |= fresh
+                            work.append((successor, 0, fresh))
+
+    def is_live_at(self, block: MachineBlock, index: int, registers: Iterable[RegUnit]) -> bool:
+        for name, halves in registers:
+            uses, rest = self._search_down(block, index, name, halves, first_only=True)
+            if uses or (rest and rest & self.live_out(name).get(block, 0)):
+                return True
+        return False
+
+    def live_out(self, name: str) -> dict[MachineBlock, int]:
+        """The halves that are live at the bottom of each block. A phi's use is at the end of its source."""
+        if name not in self._live_out:
+            live = self._live_out[name] = {}
+            work = [*self._exposed_uses(name)]
+            while work:
+                block, halves = work.pop()
+                if fresh := halves & ~live.get(block, 0):
+                    live[block] = live.get(block, 0) | fresh
+                    if rest := self._search_up(block, len(block.instructions), name, fresh, {}):
+                        work += [(above, rest) for above in block.predecessors]
+        return self._live_out[name]
+
+    @property
+    def used_registers(self) -> Iterable[str]:
+        return self._use_index.operands.keys()
+
+    def _exposed_uses(self, name: str) -> Iterator[tuple[MachineBlock, int]]:
+        whole = self.halves_of(name)
+        for block, uses in self._uses_of(name).items():
+            exposed = 0
+            for place, user, operand, halves, _ in uses:
+                if operand and user.is_phi:
+                    yield from ((source, halves & whole) for source in self._sources(user, operand))
+                elif halves & whole & ~exposed:
+                    exposed |= self._search_up(block, place, name, halves & whole, {})
+            yield from ((above, exposed) for above in block.predecessors if exposed)
+
+    def _search_down(
+        self, block: MachineBlock, index: int, name: str, halves: int, *, first_only: bool = False
+    ) -> tuple[list[Use], int]:
+        """The uses from `index` on, and the halves that get to the bottom."""
+        uses, defs = self._uses_of(name).get(block, ()), self._defs_of(name).get(block, ())
+        next_use, next_def = bisect_left(uses, index, key=_PLACE), bisect_left(defs, index, key=_PLACE)
+        found: list[Use] = []
+        while halves and not (found and first_only):
+            if next_use < len(uses) and (
+                next_def == len(defs) or uses[next_use].place <= defs[next_def].place
+            ):
+                _, user, operand, used, _ = uses[next_use]
+                if used & halves and operand and not user.is_phi:
+                    found.append(Use(user, operand))
+                next_use += 1
+            elif next_def < len(defs):
+                halves &= ~defs[next_def].ends
+                next_def += 1
+            else:
+                break
+        return found, halves
+
+    def _phi_uses(self, source: MachineBlock, block: MachineBlock, name: str, halves: int) -> Iterator[Use]:
+        for _, user, operand, used, _ in self._uses_of(name).get(block, ()):
+            if not user.is_phi:
+                break
+            if operand and used & halves and source in self._sources(user, operand):
+                yield Use(user, operand)
+
+    def _sources(self, phi: MachineInstr, operand: Operand) -> list[MachineBlock]:
+        blocks = (
+            self.function.blocks_by_name.get(label.name) for value, label in phi.incoming if value is operand
+        )
+        return [block for block in blocks if block]
+
+    # The indices
+
+    def _defs_of(self, name: str) -> _ByBlock:
+        if name not in self._defs:
+            defs = (self._slot_indices[0] if _is_slot(name) else self._def_index).accesses(name)
+            if name[0] == "$" and name not in _KEPT_BY_CALLS:
+                ends = WHOLE if name in _LOST_IN_CALLS else 0
+                calls = (call for call in self._calls if name not in (call.decoded.preserved or ()))
+                defs += [_Access(call.index, call, None, WHOLE, ends) for call in calls]
+            self._defs[name] = _by_block(defs)
+        return self._defs[name]
+
+    def _uses_of(self, name: str) -> _ByBlock:
+        if name not in self._uses:
+            index = self._slot_indices[1] if _is_slot(name) else self._use_index
+            self._uses[name] = _by_block(index.accesses(name))
+        return self._uses[name]
+
+    @cached_property
+    def _def_index(self) -> _Index:
+        return _Index([(each, each.defs) for each in self.function.instructions])
+
+    @cached_property
+    def _use_index(self) -> _Index:
+        return _Index([(each, each.uses) for each in self.function.instructions])
+
+    @cached_property
+    def _slot_indices(self) -> tuple[_Index, _Index]:
+        """A spill defines its stack slot, and a reload uses it."""
+        code = (each for each in self.function.instructions if each.opcode.may_load or each.opcode.may_store)
+        spills = [(each, assignment) for each in code for assignment in each.effect]
+        return (
+            _Index((each, [result]) for each, (result, _, _) in spills if result.kind is OperandKind.STACK),
+            _Index((each, operands_in(value)) for each, (result, value, _) in spills if result.is_register),
+        )
+
+    @cached_property
+    def _calls(self) -> list[MachineInstr]:
+        return [instruction for instruction in self.function.instructions if instruction.opcode.is_call]
+
+
+def _is_slot(name: str) -> bool:
+    return name.startswith(("%stack.", "%fixed-stack."))
+
+
+def _in_text_order(accesses: _ByBlock) -> list[MachineInstr]:
+    blocks = sorted(accesses, key=attrgetter("index"))
+    return [*dict.fromkeys(each.instruction for block in blocks for each in accesses[block] if each.operand)]
+
+
+def _by_block(accesses: list[_Access]) -> _ByBlock:
+    blocks: _ByBlock = {}
+    for access in sorted(accesses, key=_PLACE):
+        blocks.setdefault(access.instruction.block, []).append(access)
+    return blocks
+
+
+@analysis
+def value_graph(function: MachineFunction) -> ValueGraph:
+    return ValueGraph(function)
