@@ -16,6 +16,7 @@ from typing import NamedTuple
 from amdgpu_ls.isa.opcodes import Opcode, OperandInfo, opcode
 from amdgpu_ls.isa.registers import Register
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.readers.assembly.reader import read_assembly_file
 from amdgpu_ls.syntax.asm.instruction import AsmInstruction, read_instruction
 from amdgpu_ls.syntax.asm.lines import statements
 from amdgpu_ls.syntax.asm.values import Value
@@ -168,6 +169,9 @@ def check(path: Path) -> Tally:
             (f"{outcome}: {each}", f"{path.name} {target.cpu}: {line}") for each in problems
         )
 
+    for function in read_assembly_file(tuple(_INLINE.sub("", assembly).split("\n")), target).functions:
+        problems = [each.message for each in function.problems]
+        note("functions with a problem" if problems else "functions read whole", function.name, problems)
     lines = instruction_lines(assembly)
     distinct = list(dict.fromkeys(lines))
     for line, theirs in zip(distinct, assembled(distinct, target), strict=True):

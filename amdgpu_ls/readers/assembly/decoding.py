@@ -4,24 +4,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, lru_cache
 
-from amdgpu_ls.isa.opcodes import UNKNOWN, Opcode, OperandType
+from amdgpu_ls.isa.opcodes import Opcode, OperandType
 from amdgpu_ls.isa.registers import Register
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.decoded import DecodedInstr, decode
 from amdgpu_ls.machine.operands import Operand, OperandKind, immediate_operand, register_operand
-from amdgpu_ls.syntax.asm.instruction import AsmInstruction
 from amdgpu_ls.syntax.asm.registers import spelling
 from amdgpu_ls.syntax.asm.values import Placeholder, Symbol, Value
 
 _OFF = Operand(OperandKind.REGISTER, "off", "$noreg", is_undef=True)
 _WHOLE_DWORD, _PRESERVE = 6, 2
-
-
-def decode_assembly(
-    instruction: AsmInstruction, target: Target, placeholders: Mapping[int, Operand] | None = None
-) -> DecodedInstr:
-    """`placeholders` has the virtual register that each `$N` stands for."""
-    return decode_values(instruction.opcode, instruction.operands, target, placeholders)
 
 
 def decode_values(
@@ -30,6 +22,7 @@ def decode_values(
     target: Target,
     placeholders: Mapping[int, Operand] | None = None,
 ) -> DecodedInstr:
+    """`placeholders` has the virtual register that each `$N` stands for."""
     operands = []
     for value, (is_def, tied_to, is_block) in zip(values, _roles(opcode), strict=True):
         if type(value) is Placeholder and placeholders:
@@ -39,12 +32,6 @@ def decode_values(
     if opcode.is_sdwa and _keeps_other_bytes(opcode, values):
         operands.append(_in_role(operands[0], is_def=False, tied_to=0, is_implicit=True))
     return decode(opcode.name, opcode, tuple(operands), target)
-
-
-@cache
-def unknown_instruction(target: Target) -> DecodedInstr:
-    """It may be any number of instructions."""
-    return decode("", UNKNOWN, (), target)
 
 
 @cache

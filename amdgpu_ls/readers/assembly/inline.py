@@ -8,10 +8,11 @@ from amdgpu_ls.isa.mnemonics import forms, targets_with
 from amdgpu_ls.isa.opcodes import UNKNOWN, Opcode
 from amdgpu_ls.isa.registers import Bank, Register, register
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.machine.emitted import unknown
 from amdgpu_ls.machine.inline_asm import AsmOperand, AsmStatement, InlineAssembly
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import NOTHING, RegisterSet
-from amdgpu_ls.readers.assembly.decoding import decode_assembly, unknown_instruction
+from amdgpu_ls.readers.assembly.decoding import decode_values
 from amdgpu_ls.syntax.asm.instruction import AsmInstruction
 from amdgpu_ls.syntax.asm.lines import statements
 from amdgpu_ls.syntax.asm.registers import registers_named
@@ -37,9 +38,10 @@ def read_inline_assembly(
             continue
         line, mnemonic = statement.text, statement.text.split()[0].lower()
         if isinstance(reading, AsmInstruction):
-            decoded, columns = decode_assembly(reading, target, placeholders), reading.columns()
+            decoded = decode_values(reading.opcode, reading.operands, target, placeholders)
+            columns = reading.columns()
         else:
-            decoded, columns = unknown_instruction(target), []
+            decoded, columns = unknown(target), []
         references = _references(line, columns)
         named = [operands[number].registers for number in references if number < len(operands)]
         named += [each.registers for each in decoded.explicit] or map(

@@ -1,0 +1,42 @@
+"""VGPRs past v255. Assembly names them by their low 8 bits, and `s_set_vgpr_msb` gives the rest."""
+
+from amdgpu_ls.isa.opcodes import Opcode
+from amdgpu_ls.isa.registers import Bank, Register, register
+from amdgpu_ls.syntax.asm.values import Value
+
+_BANK_SIZE = 256
+
+
+def with_high_bits(opcode: Opcode, values: tuple[Value, ...], mode: int) -> tuple[Value, ...]:
+    """The mode has two bits for each of three sources, and two for the result."""
+    banks = {
+        index: mode >> 2 * place & 3
+        for place, names in enumerate(_operand_names(opcode))
+        for index in map(opcode.index_of, names.split())
+    }
+    for use, slot in enumerate(opcode.operands):
+        if slot.tied_to is not None:
+            banks[use] = banks[slot.tied_to] = banks.get(slot.tied_to, banks.get(use, 0))
+    return tuple(_in_bank(value, banks.get(index, 0)) for index, value in enumerate(values))
+
+
+def _operand_names(opcode: Opcode) -> tuple[str, str, str, str]:
+    if opcode.is_vopd:
+        return "src0X src0Y", "vsrc1X vsrc1Y", "vsrc2X vsrc2Y", "vdstX vdstY"
+    if opcode.is_ds:
+        return "addr", "data0", "data1", "vdst"
+    if opcode.is_flat:
+        return "vaddr", "vdata", "", "vdst"
+    if opcode.is_vmem:
+        return "vaddr vaddr0", "vaddr1", "vaddr2", "vdata"
+    if "FMAMK" in opcode.name:
+        return "src0", "", "src1", "vdst"
+    return "src0", "src1", "src2", "vdst"
+
+
+def _in_bank(value: Value, bank: int) -> Value:
+    if not (bank and isinstance(value, Register) and value.bank is Bank.VGPR):
+        return value
+    parts = (part.removeprefix("vgpr") for part in value.name.split("_"))
+    name = "_".join(f"vgpr{int(part) + bank * _BANK_SIZE}" if part.isdigit() else part for part in parts)
+    return register(name) or value
