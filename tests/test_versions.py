@@ -191,3 +191,26 @@ def test_integer_and_float_types_are_read_as_scalars(llvm):
     body = "%0:_(f32) = COPY undef $vgpr0\n    %1:_({}) = COPY undef $vgpr0"
     assert codes(machine_file(f=body.format("i32")), llvm) == []
     assert codes(machine_file(f=body.format("i64")), llvm) == ["operand"]
+
+
+@pytest.mark.parametrize("llvm", [installed(19), installed(22), installed(24)])
+def test_the_flags_of_inline_assembly_are_respelt(llvm):
+    assembly = 'INLINEASM &"; $0 $1", sideeffect attdialect, regdef:VGPR_32, def $vgpr0, reguse tiedto:$0, {}'
+    rest = "$vgpr0(tied-def 3), imm, 4, clobber, implicit-def $vcc, implicit $exec"
+    assert codes(machine_file(f=assembly.format(f"undef {rest}")), llvm) == []
+    assert codes(machine_file(f=assembly.format(rest)), llvm) == ["llvm"]
+
+
+@pytest.mark.parametrize("llvm", [installed(22), installed(24)])
+@pytest.mark.parametrize("name", ["prologepilog", "prolog-epilog"])
+def test_a_renamed_pass_runs_under_either_name(llvm, name):
+    text = machine_file(f="S_NOP 0").replace("-run-pass=none", f"-run-pass={name}")
+    assert codes(text, llvm) == []
+
+
+@pytest.mark.llvm
+@pytest.mark.usefixtures("with_and_without_witnesses")
+def test_a_class_that_became_narrower_is_no_fault_in_an_older_file():
+    text = machine_file(f="%0:sreg_32 = V_READFIRSTLANE_B32 undef $vgpr0, implicit $exec")
+    assert codes(text, llc_of(22)) == ["llvm"]
+    assert codes(text.replace("body:", "hasEHCatchret: false\nbody:"), llc_of(22)) == ["not-checked"]

@@ -15,6 +15,8 @@ from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.section import Language
 
 UNKNOWN_FLAG = re.compile(r"Unknown command line argument '([^']*)'")
+_UNKNOWN_PASS = re.compile(r'([\w-]+)(?:" pass)? is not registered')
+_RENAMED_PASSES = {"prologepilog": "prolog-epilog", "prolog-epilog": "prologepilog"}  # before and after 22
 _COMPILE_SECONDS = 30
 _COMPILED_BYTES_A_SECOND = 10_000
 
@@ -57,13 +59,25 @@ def run_text(
     limits: Limits,
 ) -> Outcome:
     """A RUN line's flags that this LLVM does not know are left out: many exist only in some builds."""
+    is_renamed = False
     while True:
         outcome = llvm.run(tool, flags, text, limits=limits, cancellation=cancellation)
         unknown = set(UNKNOWN_FLAG.findall(outcome.stderr[:10_000])) if not outcome.ok else set()
         droppable = unknown.intersection(tuning_flags(configuration), flags)
-        if not droppable:
+        if droppable:
+            flags = [flag for flag in flags if flag not in droppable]
+        elif (name := _renamed_pass_in(outcome)) and not is_renamed:
+            flags = [
+                flag.replace(name, _RENAMED_PASSES[name]) if chooses_passes(flag) else flag for flag in flags
+            ]
+            is_renamed = True
+        else:
             return outcome
-        flags = [flag for flag in flags if flag not in droppable]
+
+
+def _renamed_pass_in(outcome: Outcome) -> str | None:
+    unknown = None if outcome.ok else _UNKNOWN_PASS.search(outcome.stderr[:10_000])
+    return unknown[1] if unknown and unknown[1] in _RENAMED_PASSES else None
 
 
 def chooses_passes(flag: str) -> bool:

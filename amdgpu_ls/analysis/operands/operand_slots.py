@@ -64,6 +64,12 @@ def misfit(operand: Operand, class_name: str, slot: OperandInfo | None, target: 
     return _difference(operand, shape, wanted)
 
 
+def is_outside_its_class(operand: Operand, class_name: str, slot: OperandInfo, target: Target) -> bool:
+    """Finer than `misfit`. It also holds for a part of a register, whose class the tables do not give."""
+    wanted = slot.possible_classes(target) if shape_of(operand, class_name) else ()
+    return bool(wanted) and not any(_is_member(operand, class_name, each) for each in wanted)
+
+
 def missing_implicit_operands(opcode: Opcode, operands: Sequence[Operand]) -> list[str]:
     """As they would be written. LLVM does not ask for them on calls."""
     if opcode.is_call or not (opcode.implicit_defs or opcode.implicit_uses):

@@ -1,5 +1,6 @@
 """The flag words of INLINEASM, as LLVM's InlineAsm.h lays them out."""
 
+import re
 from typing import NamedTuple
 
 from amdgpu_ls.isa.immediates.bits import field, named
@@ -7,6 +8,9 @@ from amdgpu_ls.isa.registers import numbered_class_names
 
 _KINDS = ("reguse", "regdef", "regdef-ec", "clobber", "imm", "mem", "func")
 _EFFECTS = {1: "sideeffect", 8: "mayload", 16: "maystore", 32: "isconvergent", 2: "alignstack", 64: "unwind"}
+_OPERAND_WORDS = re.compile(
+    r"(?P<kind>[a-z-]+)(?::(?P<constraint>\w+))?(?: +tiedto:\$(?P<tied>\d{1,4}))?(?P<foldable> +foldable)?"
+)
 _MEMORY_CONSTRAINTS = "es i k m o v A Q R S T Um Un Uq Us Ut Uv Uy X Z ZB ZC Zy p ZQ ZR ZS ZT"
 
 
@@ -47,3 +51,25 @@ def describe_asm_flags(value: int) -> str:
     """The word after the assembly text, such as `sideeffect attdialect`."""
     effects = [name for bit, name in _EFFECTS.items() if value & bit]
     return " ".join([*effects, "inteldialect" if value & 4 else "attdialect"])
+
+
+def encode_asm_flags(text: str) -> int | None:
+    """The reverse of `describe_asm_flags`."""
+    bits = {name: bit for bit, name in _EFFECTS.items()} | {"attdialect": 0, "inteldialect": 4}
+    words = set(text.split())
+    return sum(bits[word] for word in words) if words <= bits.keys() else None
+
+
+def encode_asm_operand(text: str, operand_count: int, *, with_class: bool) -> int | None:
+    """The reverse of `describe_asm_operand`. A class can only be given by LLVM 22's number."""
+    found = _OPERAND_WORDS.fullmatch(text)
+    if not found or found["kind"] not in _KINDS:
+        return None
+    value = _KINDS.index(found["kind"]) + 1 | operand_count << 3 | bool(found["foldable"]) << 30
+    if found["tied"]:
+        return value | int(found["tied"]) << 16 | 1 << 31
+    names = _MEMORY_CONSTRAINTS.split() if found["kind"] == "mem" else numbered_class_names()
+    if found["constraint"] and found["constraint"] not in names:
+        return None
+    is_kept = found["constraint"] and (with_class or found["kind"] == "mem")
+    return value | names.index(found["constraint"]) + 1 << 16 if is_kept else value

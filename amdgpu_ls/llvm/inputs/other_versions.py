@@ -1,9 +1,11 @@
 """Respells what only other LLVMs read, so that the chosen one reads the same meaning. No line moves."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 
+from amdgpu_ls.isa.immediates.inline_asm import encode_asm_flags, encode_asm_operand
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.versions import (
     NEWEST_VERSION,
@@ -18,9 +20,11 @@ from amdgpu_ls.isa.waits import decode_wait, encode_wait
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.llvm.inputs.float_literals import MAY_BE_NEW_FLOAT, NEW_FLOAT, with_old_floats
 from amdgpu_ls.llvm.inputs.snapshot import Part
+from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.model.configuration import Configuration, target_for
 from amdgpu_ls.model.llvm_version import TG_SPLIT_ATTRIBUTE, before_body, versions_reading
 from amdgpu_ls.syntax.mir.keys import keys_in
+from amdgpu_ls.syntax.mir.statement import Operation, parse_line
 from amdgpu_ls.syntax.section import Kind
 
 _NEW_TRIPLE = re.compile(r'(target\s+triple\s*=\s*")amdgpu[\d.a-f]*(?=[-"])')
@@ -28,7 +32,7 @@ _SYMBOLIC_WAIT = re.compile(r"\b(S_WAIT\w+)\s+(\.\w+)")
 _DECIMAL_OR_NEW = re.compile(rf"\d\.|{MAY_BE_NEW_FLOAT.pattern}")
 _LINES_TO_A_TYPE = 50
 _TYPED_SCALAR = re.compile(r'"[^"]*"|`[^`]*`|(?:(?<=\()|(?<=\d x ))(?:i|f|bf)(\d+)(?=>?\))')
-_MAY_HAVE_TYPED_SCALAR = re.compile(r"[if]\d+>?\)")
+_MAY_BE_NEWER = re.compile(r"[if]\d+>?\)|CFI_INSTRUCTION llvm_|dialect")
 _NEW_FRAME_INFORMATION = re.compile(r"\s.*\bCFI_INSTRUCTION llvm_(?:vector|register)_")
 _DENORMALS = re.compile(r"\bdenormal_fpenv\(([^()]*)\)")
 _DENORMAL_MODES = {"preservesign": "preserve-sign", "positivezero": "positive-zero"}
@@ -161,22 +165,48 @@ def _keys(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[int, str
 
 
 def _instructions(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[int, str]]:
-    """Flags that came later, GlobalISel's integer and float types, and frame information for single lanes."""
-    later_flags = _flags_after(version)
+    later_flags, is_older = _flags_after(version), version <= TABLES_VERSION
     text = "\n".join(part.section.code.lines)
-    has_types = version <= TABLES_VERSION and bool(_MAY_HAVE_TYPED_SCALAR.search(text))
-    if not (has_types or "CFI_INSTRUCTION llvm_" in text or any(flag in text for flag in later_flags)):
+    if not (is_older and _MAY_BE_NEWER.search(text)) and not any(flag in text for flag in later_flags):
         return
     flag = re.compile(rf'"[^"]*"|(?<=\s)({"|".join(later_flags) or "(?!)"}) (?=[a-z -]*[A-Z])')
     for number in part.code_by_line():
         line = excerpt.lines[number]
         respelt = flag.sub(lambda found: "" if found[1] else found[0], line)
-        if has_types:
+        if is_older and _MAY_BE_NEWER.search(line):
             respelt = _TYPED_SCALAR.sub(lambda found: f"s{found[1]}" if found[1] else found[0], respelt)
-        if version <= TABLES_VERSION and _NEW_FRAME_INFORMATION.match(line):
-            respelt = ""
+            respelt = "" if _NEW_FRAME_INFORMATION.match(line) else _with_flag_words(respelt, version)
         if respelt != line:
             yield number, respelt
+
+
+def _with_flag_words(line: str, version: int) -> str:
+    """Inline assembly's flags as numbers. Each but the first counts the operands up to the next."""
+    statement = parse_line(line)[0] if "INLINEASM" in line else None
+    if not isinstance(statement, Operation):
+        return line
+    operands = statement.operands
+    places = [at for at, each in enumerate(operands) if each.kind is OperandKind.INLINE_ASM_FLAGS]
+    end = len(operands)
+    for at in reversed(places):
+        words = operands[at].name
+        if at == places[0]:
+            value = encode_asm_flags(words)
+        else:
+            value = encode_asm_operand(
+                words, _group_size(operands[at + 1 : end]), with_class=version == TABLES_VERSION
+            )
+        if value is not None:
+            column = statement.columns[at]
+            line = f"{line[:column]}{value}{line[column + len(operands[at].text) :]}"
+        end = at
+    return line
+
+
+def _group_size(following: Sequence[Operand]) -> int:
+    """The last group is followed by metadata, and by implicit operands that passes added."""
+    own = takewhile(lambda each: not each.is_implicit and each.kind is not OperandKind.METADATA, following)
+    return max(len(list(own)), 1)
 
 
 @cache

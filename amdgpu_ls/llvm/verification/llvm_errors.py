@@ -32,6 +32,7 @@ class Complaint(NamedTuple):
     """A machine block, counted in the function's text."""
     name: str = ""
     """A value that it names, as LLVM spells it: `@g`, `%entry`."""
+    names_operand: bool = False
 
 
 NO_REASON = "LLVM cannot read this, and does not say why"
@@ -114,6 +115,7 @@ def _machine_errors(stderr: str) -> Iterator[Complaint]:
             other_lines=other_lines,
             function=fields.get("function", ("", None))[1],
             block=int(block[1]) if block else None,
+            names_operand="operand" in fields,
         )
 
 

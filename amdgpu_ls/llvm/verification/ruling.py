@@ -15,6 +15,7 @@ class Objection(NamedTuple):
     related: tuple[Span, ...] = ()
     is_placed: bool = True
     """False where LLVM names no more than a function or a block."""
+    names_operand: bool = False
 
 
 class Ruling(NamedTuple):

@@ -208,6 +208,7 @@ class _Search:
                 complaint.origin,
                 tuple(line_span(line, lines[line]) for line in complaint.other_lines if line in lines),
                 is_placed=complaint.line in lines and not complaint.message.startswith(NO_REASON),
+                names_operand=complaint.names_operand,
             )
             for complaint in complaints
         )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.operands.operand_slots import is_outside_its_class
 from amdgpu_ls.isa.intrinsics import intrinsic, newest_signature
 from amdgpu_ls.isa.opcodes import layouts
 from amdgpu_ls.isa.versions import (
@@ -127,7 +128,7 @@ class Skew:
             if instruction and self.is_certain and objection.origin is Origin.PARSER and objection.is_placed:
                 return True
             return any(self._foreign_names(line)) or bool(
-                instruction and self._is_written_otherwise(instruction, part)
+                instruction and self._is_written_otherwise(instruction, part, objection)
             )
         is_at_token = objection.origin is Origin.PARSER and objection.is_placed
         word = _WORD.match(line, objection.span.column) if is_at_token else None
@@ -154,21 +155,34 @@ class Skew:
                 name for name in pattern.findall(line) if self._only_rivals_have(versions_with(kind, name))
             )
 
-    def _is_written_otherwise(self, instruction: MachineInstr, part: Part) -> bool:
+    def _is_written_otherwise(self, instruction: MachineInstr, part: Part, objection: Objection) -> bool:
         kinds = {operand.kind for operand in instruction.operands}
-        if instruction.is_inline_asm:  # its register classes go by number, or after LLVM 22 by name
-            return self.is_certain or (
-                OperandKind.INLINE_ASM_FLAGS in kinds and self._own not in NEWER_VERSIONS
-            )
+        if instruction.is_inline_asm:  # each LLVM numbers the register classes in its flags anew
+            return self.is_certain
         if OperandKind.SYMBOLIC in kinds and self._own < TABLES_VERSION:
             return True
-        known = layouts(instruction.name)
-        if not any(self._only_rivals_have(each.versions) for each in known):
-            return False
         classes = self._code(part).register_classes
-        own = frozenset({self._own})
-        is_lacked = self._own not in KNOWN_VERSIONS or not is_taken_by(instruction, classes, own)
+        if self.is_certain and self._is_in_other_classes(instruction, classes, objection):
+            return is_taken_by(instruction, classes, self.rivals)
+        if not any(self._only_rivals_have(each.versions) for each in layouts(instruction.name)):
+            return False
+        is_lacked = self._own not in KNOWN_VERSIONS or not is_taken_by(
+            instruction, classes, frozenset({self._own})
+        )
         return is_lacked and is_taken_by(instruction, classes, self.rivals)
+
+    def _is_in_other_classes(
+        self, instruction: MachineInstr, classes: dict[str, str], objection: Objection
+    ) -> bool:
+        """Banks and widths seldom change, but the subclass that an operand must be in often does."""
+        own = (each.opcode for each in layouts(instruction.name) if self._own in each.versions)
+        target = instruction.decoded.target
+        return any(
+            is_outside_its_class(operand, classes.get(operand.name, ""), slot, target)
+            for opcode in own
+            for operand, slot in zip(instruction.explicit, opcode.operands, strict=False)
+            if objection.names_operand or not operand.subregister
+        )
 
     def _code(self, part: Part) -> _Code:
         if part not in self._read:

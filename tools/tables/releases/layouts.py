@@ -113,7 +113,10 @@ def layout_tables(releases: dict[int, Json]) -> Tables:
         groups: dict[object, list[int]] = defaultdict(list)
         for version, release in read.items():
             if name in release.opcodes:
-                groups[_outline(release, name)].append(version)
+                exact = (
+                    _newer_classes(release, read[TABLES_VERSION], name) if version > TABLES_VERSION else None
+                )
+                groups[_outline(release, name), exact].append(version)
         row: list[Json] = []
         for versions in reversed(groups.values()):
             shape = None if TABLES_VERSION in versions else _shape(read[versions[-1]], name, slots)
@@ -151,6 +154,15 @@ def _outline(release: _Release, name: str) -> object:
         for label, kind, _, _, _, classes in release.slots(name)
     )
     return own["defs"], slots, frozenset(own["implicit_defs"]), frozenset(own["implicit_uses"])
+
+
+def _newer_classes(release: _Release, tables: _Release, name: str) -> object:
+    """None if they are the tables'. Older LLVMs have no classes by processor, so theirs never are."""
+    own, known = (
+        tuple(tuple(slot[-1]) for slot in each.slots(name)) if name in each.opcodes else None
+        for each in (release, tables)
+    )
+    return None if own == known else own
 
 
 @cache
