@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.inline_asm import AsmInstruction, read_assembly
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa import families
 from amdgpu_ls.machine.effects import Apply, Op
 from amdgpu_ls.machine.exec_mask import constant_exec, sets_exec_by
 from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.inline_asm import AsmStatement, InlineAssembly
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import SCC
 from amdgpu_ls.model.context import MachineContext
@@ -32,19 +32,23 @@ class Clobber(NamedTuple):
     """The producer is gone, so the reader gets what the writer above it left."""
 
 
-def undeclared_scc_write(instruction: IrInstruction | MachineInstr) -> AsmInstruction | None:
-    """In inline assembly, the first write of SCC, unless the constraints say so or the text puts SCC back."""
-    if (assembly := read_assembly(instruction)) is None:
+def undeclared_scc_write(assembly: InlineAssembly | None) -> AsmStatement | None:
+    """The first write of SCC, unless the constraints say so or the text puts SCC back."""
+    if assembly is None or assembly.declares_write(SCC):
         return None
-    code = [each for each in assembly.instructions if each.is_certain]
-    writers = [each for each in code if "scc" in each.opcode.implicit_defs]
-    if not writers or assembly.declares_write("$scc"):
+    code = [each for each in assembly.statements if each.is_certain]
+    if not (writers := [each for each in code if "scc" in each.opcode.implicit_defs]):
         return None
-    saves = (each for each in code[: code.index(writers[0])] if each.opcode.name in families.SCALAR_SELECT)
-    saved = {word for each in saves for word in each.operands[:1]}
+    saves = (each for each in code[: code.index(writers[0])] if each.opcode.name.startswith("S_CSELECT_"))
     last = writers[-1]
-    is_restored = last.opcode.name in families.SCALAR_COMPARE and not saved.isdisjoint(last.operands)
+    is_compare = last.opcode.name.startswith(("S_CMP", "S_BITCMP"))
+    is_restored = is_compare and any(_may_read_result(last, each) for each in saves)
     return None if is_restored else writers[0]
+
+
+def _may_read_result(reader: AsmStatement, writer: AsmStatement) -> bool:
+    is_read = reader.decoded.is_known and writer.decoded.is_known
+    return not is_read or reader.decoded.reads.overlaps(writer.decoded.writes)
 
 
 def scc_readers(function: MachineFunction) -> list[MachineInstr]:

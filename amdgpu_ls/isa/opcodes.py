@@ -1,6 +1,5 @@
 """Every opcode that AMDGPU MIR can hold, with its operands and properties."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum
@@ -16,13 +15,11 @@ from amdgpu_ls.isa.versions import ALL_VERSIONS, TABLES_VERSION, Versions, spann
 _OPCODES = Table("opcodes")
 _SHAPES = Table("opcode-shapes")
 _SLOTS = Table("opcode-slots")
-_MNEMONICS = Table("mnemonics")
 _OTHER_OPCODES = Table("other-opcodes")
 _OTHER_LAYOUTS = Table("other-opcode-layouts")
 _OTHER_SHAPES = Table("other-opcode-shapes")
 _OTHER_SLOTS = Table("other-opcode-slots")
 _NEWEST_PASSES = Table("other-passes")
-_ENCODING_SUFFIX = re.compile(r"(?:_e32|_e64)?(_dpp|_sdwa)?$")
 
 
 class OperandType(Enum):
@@ -247,21 +244,6 @@ def _opcode(name: str, shape: Mapping[str, Any], slots: tuple[OperandInfo, ...])
 @cache
 def _newest_passes(name: str) -> Mapping[str, int]:
     return _NEWEST_PASSES.get(name) or {}
-
-
-def opcode_for_mnemonic(mnemonic: str) -> Opcode | None:
-    """What assembly text means, in any generation's spelling. A VALU gets its `_e64` form."""
-    mnemonic = mnemonic.lower()
-    suffix = _ENCODING_SUFFIX.search(mnemonic)
-    assert suffix  # every part of the pattern is optional
-    if (name := _MNEMONICS.get(mnemonic[: suffix.start()])) is None:
-        return None
-    return (suffix[1] and opcode(name.removesuffix("_e64") + suffix[1])) or opcode(name)
-
-
-def mnemonics() -> Sequence[str]:
-    """Without the suffixes of their encodings."""
-    return _MNEMONICS.keys
 
 
 def opcode_names() -> Sequence[str]:

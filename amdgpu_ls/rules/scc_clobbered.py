@@ -39,12 +39,13 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.analysis.changes.scc_changes import new_clobbers
-from amdgpu_ls.analysis.inline_asm import AsmInstruction
 from amdgpu_ls.analysis.scc_flow import clobbers, may_use_scc, undeclared_scc_write
 from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.machine.inline_asm import AsmStatement
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import SCC
 from amdgpu_ls.model.context import IrContext, MirContext
+from amdgpu_ls.model.ir.inline_asm import assembly_of
 from amdgpu_ls.passes.fixes.scc_clobbers import declare_in_ir, declare_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
@@ -53,7 +54,7 @@ from amdgpu_ls.rules.rule import Rule
 _MOST_RELATED = 3
 
 
-def _undeclared(write: AsmInstruction) -> str:
+def _undeclared(write: AsmStatement) -> str:
     return f"`{write.mnemonic}` writes SCC, which this inline assembly does not declare; add `~{{scc}}`"
 
 
@@ -63,7 +64,8 @@ def _declaring(rewrite: Rewrite | None) -> Fix | None:
 
 def check_ir(context: IrContext) -> Iterator[Finding]:
     code = context.function.instructions
-    hidden = [(call, write) for call in code if call.asm and (write := undeclared_scc_write(call))]
+    calls = [(call, assembly_of(call, context.target)) for call in code if call.asm]
+    hidden = [(call, write) for call, assembly in calls if (write := undeclared_scc_write(assembly))]
     conditions = list(filter(may_use_scc, code)) if hidden else []
     for call, write in hidden:
         nearest = sorted(conditions, key=lambda each: abs(each.line - call.line))[:_MOST_RELATED]
@@ -80,7 +82,7 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
     function = context.function
     if not function.opcodes.isdisjoint(("INLINEASM", "INLINEASM_BR")):
         for instruction in function.instructions:
-            write = undeclared_scc_write(instruction)
+            write = undeclared_scc_write(instruction.decoded.assembly)
             if write and not instruction.writes_scc:
                 yield _in_assembly(context, instruction, write)
     if function.has_parse_error:  # the lost line may read or write SCC
@@ -112,7 +114,7 @@ def _overwritten(producer: MachineInstr, writer: MachineInstr) -> str:
     return f"this reads SCC from `{writer.name}`, which overwrote the result of `{producer.name}`"
 
 
-def _in_assembly(context: MirContext, asm: MachineInstr, write: AsmInstruction) -> Finding:
+def _in_assembly(context: MirContext, asm: MachineInstr, write: AsmStatement) -> Finding:
     graph = value_graph(context.function)
     readers = list(graph.users_after(asm, SCC))
     producers = [each for each in graph.defs_at(asm.block, asm.index, SCC) if each and readers]

@@ -1,8 +1,5 @@
 """The opcode tables. Opcodes that differ only in name share a shape, and shapes share operands."""
 
-import re
-from collections import defaultdict
-
 from tools.tables.labels import IMAGE_TRAITS, OPERAND_NAMES, OPERAND_TYPES, TSFLAGS
 from tools.tables.rows import Json, SharedRows, Tables
 
@@ -28,26 +25,7 @@ def opcode_tables(backend: Json) -> Tables:
         "opcodes": opcodes,
         "opcode-shapes": shapes.rows,
         "opcode-slots": slots.rows,
-        "mnemonics": _mnemonics(backend["opcodes"]),
     }
-
-
-def _mnemonics(opcodes: Json) -> dict[str, str]:
-    """One opcode for each mnemonic: the one of that name if there is one, and the `_e64` form of a VALU."""
-    pseudos = defaultdict(list)
-    for opcode in opcodes:
-        for number in opcode["encodings"]:
-            pseudos[number].append(opcode["name"])
-    candidates = defaultdict(list)
-    for number, opcode in enumerate(opcodes):
-        if found := re.match(r"([a-z]\w*?)(?:_e32|_e64)?(?:_dpp|_sdwa)?\b", opcode["assembly"]):
-            names = opcode["components"][:1] or pseudos[number] or [opcode["name"]]
-            is_twin = names == [opcode["name"]]
-            candidates[found[1]] += [
-                (is_twin, not name.lower().startswith(found[1]), not name.endswith("_e64"), len(name), name)
-                for name in names
-            ]
-    return {mnemonic: min(ranked)[-1] for mnemonic, ranked in candidates.items()}
 
 
 def _check_labels(opcodes: Json) -> None:

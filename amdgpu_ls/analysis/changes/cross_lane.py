@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.cfg import instructions_before
 from amdgpu_ls.analysis.changes.matching import Change, family
-from amdgpu_ls.analysis.inline_asm import read_assembly
 from amdgpu_ls.analysis.uniformity import controlling_branches, register_divergence
 from amdgpu_ls.analysis.values.copy_tracing import Read, origins
 from amdgpu_ls.analysis.values.graph import value_graph
@@ -46,8 +45,8 @@ class Move(NamedTuple):
 
 def _is_cross_lane(instruction: MachineInstr) -> bool:
     if instruction.is_inline_asm:
-        assembly = read_assembly(instruction)
-        code = assembly.instructions if assembly else ()
+        assembly = instruction.decoded.assembly
+        code = assembly.statements if assembly else ()
         return any(each.opcode.name in families.CROSS_LANE or _DPP_CONTROL.search(each.text) for each in code)
     return instruction.name in families.CROSS_LANE or bool(
         _CROSS_LANE_INTRINSIC.search(instruction.intrinsic_name)

@@ -1,12 +1,11 @@
 """Where one scalar is required. The intrinsics' operands are those for which llc 22 builds no loop."""
 
-from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.inline_asm import AsmInstruction, AsmOperand, Assembly
 from amdgpu_ls.isa.registers import Bank
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.machine.inline_asm import AsmStatement, InlineAssembly
 
 
 class Outcome(Enum):
@@ -69,28 +68,20 @@ INTRINSIC_PLACES = {
 class AsmUses(NamedTuple):
     """What the text of inline assembly does with one operand."""
 
-    scalar_reader: AsmInstruction | None
+    scalar_reader: AsmStatement | None
     takes_vector: bool
     """It is used, and a VGPR would do each time."""
 
 
-def asm_uses(assembly: Assembly, operand: AsmOperand, target: Target) -> AsmUses:
-    uses = list(_uses(assembly, operand))
-    scalar = (each for each, _ in uses if each.is_certain and (each.opcode.is_salu or each.opcode.is_smrd))
-    fits = [_takes_vector(each, place, target) for each, place in uses]
-    return AsmUses(next(scalar, None), bool(fits) and all(fits))
+def asm_uses(assembly: InlineAssembly, number: int, target: Target) -> AsmUses:
+    uses = [each for each in assembly.statements if number in each.references]
+    scalar = (each for each in uses if each.is_certain and (each.opcode.is_salu or each.opcode.is_smrd))
+    return AsmUses(
+        next(scalar, None), bool(uses) and all(_takes_vector(each, number, target) for each in uses)
+    )
 
 
-def _uses(assembly: Assembly, operand: AsmOperand) -> Iterator[tuple[AsmInstruction, int]]:
-    for instruction in assembly.instructions:
-        for place, word in enumerate(instruction.operands):
-            if assembly.operand(word) is operand:
-                yield instruction, place
-
-
-def _takes_vector(instruction: AsmInstruction, place: int, target: Target) -> bool:
-    opcode = instruction.opcode
-    written = [slot for slot in opcode.operands if slot.possible_classes(target) and slot.tied_to is None]
-    if not opcode.is_valu or place >= len(written):
-        return False
-    return all(Bank.VGPR in each.banks for each in written[place].possible_classes(target))
+def _takes_vector(statement: AsmStatement, number: int, target: Target) -> bool:
+    slots = [statement.opcode.operands[index] for index in statement.references[number]]
+    classes = [each for slot in slots for each in slot.possible_classes(target)]
+    return bool(classes) and all(Bank.VGPR in each.banks for each in classes)

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from amdgpu_ls.analysis.inline_asm import AsmOperand, Role, read_assembly
 from amdgpu_ls.analysis.uniformity import sources
 from amdgpu_ls.analysis.uniformity.facts import Source
 from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
 from amdgpu_ls.isa.intrinsics import Intrinsic
 from amdgpu_ls.isa.registers import Bank, register
+from amdgpu_ls.machine.inline_asm import AsmOperand, Role
 from amdgpu_ls.model.context import KERNELS, IrContext
 from amdgpu_ls.model.ir.function import Argument, IrBlock
+from amdgpu_ls.model.ir.inline_asm import asm_operands
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.ir.types import address_space_of
@@ -142,16 +143,15 @@ def member_indices(instruction: IrInstruction) -> list[int]:
 
 def asks_for_scalar(operand: AsmOperand) -> bool:
     """Whether an IR constraint allows no register but an SGPR: `s`, `si`, `{s4}`, `{m0}`."""
-    if operand.parts:
-        named = register(operand.parts[0][0][1:])
+    if operand.registers:
+        named = register(operand.registers[0][0][1:])
         return named is not None and named.bank is Bank.SGPR
     return "s" in operand.constraint and set(operand.constraint).isdisjoint("varV{")
 
 
 def _scalar_results(call: IrInstruction) -> list[bool]:
-    assembly = read_assembly(call)
     return [
         asks_for_scalar(each) or each.constraint == "r"
-        for each in (assembly.operands if assembly else ())
-        if each.role is Role.OUTPUT and not each.value
+        for each in asm_operands(call)
+        if each.role is Role.OUTPUT and each.argument is None
     ]

@@ -10,7 +10,7 @@ from amdgpu_ls.machine.inline_asm import AsmOperand, InlineAssembly, Role
 from amdgpu_ls.machine.operands import Operand as MachineOperand
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.machine.registers import NOTHING, WHOLE, RegisterSet
-from amdgpu_ls.model.ir.instruction import IrInstruction, ValueKind
+from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
 from amdgpu_ls.readers.assembly.inline import (
     placeholder,
     read_inline_assembly,
@@ -31,16 +31,20 @@ def asm_operands(call: IrInstruction) -> tuple[AsmOperand, ...]:
     return _operands(call.asm.constraints) if call.asm else ()
 
 
+def argument_of(call: IrInstruction, operand: AsmOperand) -> Operand | None:
+    index = operand.argument
+    return call.arguments[index] if index is not None and index < len(call.arguments) else None
+
+
 def assembly_of(call: IrInstruction, target: Target) -> InlineAssembly | None:
     """None for anything but inline assembly. Where LLVM is to choose the register, `$N` becomes `%N`."""
     if call.asm is None:
         return None
-    operands, arguments = asm_operands(call), call.arguments
+    operands = asm_operands(call)
     results = iter(members_of(call.type) or [call.type])
     bindings: list[Binding] = []
     for number, operand in enumerate(operands):
-        index = operand.argument
-        value = arguments[index] if index is not None and index < len(arguments) else None
+        value = argument_of(call, operand)
         if operand.tied_to is not None:
             bindings.append(bindings[operand.tied_to] if operand.tied_to < number else None)
         elif (

@@ -1,6 +1,5 @@
 """Makes inline assembly declare that it writes SCC."""
 
-from amdgpu_ls.analysis.inline_asm import read_assembly
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.model.context import MirContext
@@ -22,15 +21,13 @@ def declare_in_ir(call: IrInstruction) -> Rewrite:
 
 def declare_in_mir(context: MirContext, asm: MachineInstr) -> Rewrite | None:
     """The code is scheduled already, so a live SCC is also saved around it. None if that cannot be done."""
-    assembly = read_assembly(asm)
+    assembly = asm.decoded.assembly
     if assembly is None or asm.bundle or len(asm.operands) < 2:
         return None
     rewrite = Rewrite()
     if is_scc_live(context, asm.block, asm.index + 1):
         avoided = {key for operand in asm.operands for key, _ in operand.registers}
-        avoided |= {
-            key for each in assembly.instructions for w in each.operands for key, _ in assembly.parts(w)
-        }
+        avoided |= {key for each in assembly.statements for key, _ in each.named}
         spare = spare_sgpr(context, asm.block, asm.index, 32, f"scc{asm.line}", avoided)
         if spare is None or asm.name == "INLINEASM_BR":
             return None

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from amdgpu_ls.isa.opcodes import mnemonics, opcode_names
+from amdgpu_ls.isa.mnemonics import mnemonic_names
+from amdgpu_ls.isa.opcodes import opcode_names
 from amdgpu_ls.syntax.filecheck import checks_of_the_file, options_of, prefixes_of
 from amdgpu_ls.syntax.nearest import nearest, one_edit_away
 from amdgpu_ls.syntax.run_lines import RunLine, Script
@@ -110,7 +111,7 @@ def _meant_opcode(word: str) -> str | None:
 
 @cache
 def _spellings(is_mir: bool) -> tuple[frozenset[str], str]:
-    names = list(opcode_names() if is_mir else mnemonics())
+    names = list(opcode_names() if is_mir else mnemonic_names())
     if not is_mir:
         names += [name + encoding for name in names if name.startswith("v_") for encoding in _ENCODINGS]
     return frozenset(names), "\n".join(names)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.inline_asm import AsmOperand, Assembly, Role, read_assembly
 from amdgpu_ls.analysis.operands.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
 from amdgpu_ls.analysis.uniformity.ir import asks_for_scalar
 from amdgpu_ls.analysis.uniformity.lane_ids import ir_lane_id
 from amdgpu_ls.analysis.uniformity.lasting import (
     lasting_divergence,
 )
+from amdgpu_ls.machine.inline_asm import AsmOperand, InlineAssembly, Role
 from amdgpu_ls.model.context import IrContext
+from amdgpu_ls.model.ir.inline_asm import argument_of, assembly_of
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -22,7 +23,7 @@ _GLOBAL_ISEL = {"-global-isel", "-global-isel=1", "-global-isel=true"}
 def check_ir(context: IrContext) -> Iterator[Finding]:
     for call in context.function.instructions:
         if call.callee and any(argument.is_local for argument in call.arguments):
-            if assembly := read_assembly(call):
+            if assembly := assembly_of(call, context.target):
                 yield from _assembly(context, call, assembly)
             elif call.intrinsic:
                 yield from _intrinsic(context, call, call.intrinsic.name)
@@ -30,23 +31,25 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
                 yield from _call(context, call)
 
 
-def _assembly(context: IrContext, call: IrInstruction, assembly: Assembly) -> Iterator[Finding]:
+def _assembly(context: IrContext, call: IrInstruction, assembly: InlineAssembly) -> Iterator[Finding]:
     for number, operand in enumerate(assembly.operands):
-        if operand.role is not Role.INPUT or not operand.value or not operand.value.is_local:
+        value = argument_of(call, operand)
+        if operand.role is not Role.INPUT or not value or not value.is_local:
             continue
-        held = operand if operand.tied_to is None else (*assembly.operands[operand.tied_to :], operand)[0]
-        uses = asm_uses(assembly, held, context.target)
+        is_tied = operand.tied_to is not None and operand.tied_to < len(assembly.operands)
+        holder = (operand.tied_to or 0) if is_tied else number
+        held, uses = assembly.operands[holder], asm_uses(assembly, holder, context.target)
         if asks_for_scalar(held):
             place = f"operand {number} of this assembly, with its `{held.constraint}` constraint,"
         elif uses.scalar_reader:
             place = f"an operand of `{uses.scalar_reader.mnemonic}`"
         else:
             continue
-        if divergence := lasting_divergence(context, call, operand.value):
+        if divergence := lasting_divergence(context, call, value):
             can_be_vector = operand.constraint == "s" and uses.takes_vector
             yield Finding(
-                operand.value,
-                message(operand.value.text, place, _outcome_in_assembly(operand, held)),
+                value,
+                message(value.text, place, _outcome_in_assembly(operand, held)),
                 related=reasons(divergence),
                 fix=_ask_for_vgpr(call, number) if can_be_vector else None,
             )

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from amdgpu_ls.analysis.inline_asm import AsmOperand, Assembly, Role, read_assembly
 from amdgpu_ls.analysis.operands.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
 from amdgpu_ls.analysis.uniformity import Divergence, register_divergence
 from amdgpu_ls.analysis.uniformity.lane_ids import mir_lane_id
@@ -12,6 +11,7 @@ from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.machine.banks import banks_of
+from amdgpu_ls.machine.inline_asm import AsmOperand, InlineAssembly, Role
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.model.context import MirContext
@@ -29,7 +29,7 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
         if instruction.name == "COPY":
             if context.stage >= Stage.COPIES_FIXED:
                 yield from _copy(context, instruction)
-        elif instruction.is_inline_asm and (assembly := read_assembly(instruction)):
+        elif assembly := instruction.decoded.assembly:
             yield from _assembly(context, instruction, assembly)
         elif instruction.name.startswith("G_INTRINSIC"):
             yield from _intrinsic(context, instruction)
@@ -47,10 +47,10 @@ def _copy(context: MirContext, copy: MachineInstr) -> Iterator[Finding]:
         yield Finding(copy.operand_span(1), text, related=reasons(divergence))
 
 
-def _assembly(context: MirContext, asm: MachineInstr, assembly: Assembly) -> Iterator[Finding]:
+def _assembly(context: MirContext, asm: MachineInstr, assembly: InlineAssembly) -> Iterator[Finding]:
     for number, operand in enumerate(assembly.operands):
         for value in operand.machine if operand.role is Role.INPUT else ():
-            uses = asm_uses(assembly, operand, context.target)
+            uses = asm_uses(assembly, number, context.target)
             if uses.scalar_reader:
                 place = f"an operand of `{uses.scalar_reader.mnemonic}`"
             elif _asks_for_scalar(context, asm, operand, value) and not uses.takes_vector:
@@ -61,7 +61,7 @@ def _assembly(context: MirContext, asm: MachineInstr, assembly: Assembly) -> Ite
             if vector and (divergence := _divergence(context, *vector)):
                 text = message(value.spelling, place, Outcome.STAYS_VECTOR)
                 # Assembly that is only a comment does not mind which bank its operand is in.
-                basis = None if assembly.instructions else Basis.INTENT
+                basis = None if assembly.statements else Basis.INTENT
                 yield Finding(asm.span_of(value), text, related=reasons(divergence), basis=basis)
             elif vector and uses.scalar_reader:
                 text = f"`{value.spelling}` is a VGPR, but {place} must be an SGPR"
