@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from amdgpu_ls.audit.compiling import compile_all
 from amdgpu_ls.audit.faults import Fault, faults_in
-from amdgpu_ls.audit.llc_invocation import Recipe
+from amdgpu_ls.audit.llc_invocation import Recipe, is_compiled, obstacle_in
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.model.configuration import Configuration, target_for
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.not_checked import is_gap
+from amdgpu_ls.rules.not_checked import is_gap, why_no_processor
 from amdgpu_ls.rules.runner import merge, without_repeats
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
@@ -70,6 +70,24 @@ def compilable(
         ):
             chosen.append(name)
     return chosen
+
+
+def why_not_audited(snapshot: Snapshot, name: str, configuration: Configuration) -> str:
+    """For a function that looks as if it were compiled for an AMD GPU, and is not. Otherwise ""."""
+    module, is_ir = snapshot.module, snapshot.functions[name][-1].section.is_ir
+    target = target_for(configuration, module.function_attributes(name))
+    is_meant = is_compiled(configuration, snapshot.language) or configuration.preprocessed
+    if not is_meant or is_ir != (snapshot.language is Language.IR) or configuration.expects_failure:
+        return ""
+    if target.arch == "r600":
+        return "not audited: the rules are for amdgcn, and none is for R600"
+    if not target.is_amdgcn and (target.arch or not module.calling_convention(name).startswith("amdgpu_")):
+        return ""
+    if obstacle := obstacle_in(configuration):
+        return f"not audited: {obstacle}"
+    if not target.processor and "-run-pass=none" not in configuration.flags:
+        return f"not audited: {why_no_processor(target)}"
+    return ""
 
 
 def batches(snapshot: Snapshot, names: Sequence[str]) -> Iterator[list[str]]:

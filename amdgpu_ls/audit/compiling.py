@@ -2,15 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from amdgpu_ls.audit.dumps import machine_dumps_in
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.locations import LocationTable
 from amdgpu_ls.audit.states import Compilation, Input, State
-from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut, cut_to_compile
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut, cut_to_compile, excerpt_of
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
-from amdgpu_ls.llvm.programs.failures import Failure, TroubleError, failure_of, lacks_target, trouble_of
+from amdgpu_ls.llvm.programs.failures import (
+    Failure,
+    TroubleError,
+    failure_of,
+    is_fatal_error,
+    lacks_target,
+    trouble_of,
+)
 from amdgpu_ls.llvm.programs.process import Ending, Outcome
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.section import Language
@@ -25,6 +33,7 @@ _POINTS = {
     (True, "si-fix-vgpr-copies"): Stage.ALLOCATED,
     (True, "branch-relaxation"): Stage.FINAL,
 }
+_NEW_PASS_MANAGER = re.compile(r"-enable-new-pm(?:=1|=true)?", re.IGNORECASE)
 _ERROR_LINE = re.compile(r"^(?:\S+: )?error: .*", re.MULTILINE)
 _FUNCTION_NAMED = re.compile(
     r"in function '([^'\n]*)'|in function (\S+) |\(in function: ([^\n]*)\)| in '([^'\n]*)'$"
@@ -46,6 +55,7 @@ def compile_once(
     recipe = compilation.recipe
     flags = [f"-print-{'after' if is_after else 'before'}={name}" for is_after, name in _POINTS]
     outcome = recipe.run(excerpt, *([] if recipe.listed else flags))
+    compilation.missing_flags = recipe.missing_flags(outcome.left_out)
     found = {name: Compiled(Input(name, compilation), []) for name in names}
     for dump in machine_dumps_in(outcome.stderr):
         if (stage := _POINTS.get((dump.is_after, dump.pass_name))) and (each := found.get(dump.function)):
@@ -71,7 +81,7 @@ def compile_all(recipe: Recipe, snapshot: Snapshot, names: Sequence[str]) -> Ite
         if status := lacks_target(recipe.llvm, outcome):
             yield from (Compiled(each.source, [], status=status) for each in compiled)
         elif outcome.ok:
-            yield from compiled
+            yield from (_unless_unseen(each, outcome) for each in compiled)
         elif outcome.ending in (Ending.TIMED_OUT, Ending.NOT_STARTED):
             raise TroubleError(trouble_of(recipe.llvm, outcome))
         elif failures := _failures(recipe, outcome, compilation.excerpt.functions - broken):
@@ -84,6 +94,9 @@ def compile_all(recipe: Recipe, snapshot: Snapshot, names: Sequence[str]) -> Ite
             yield from done
             finished = {each.source.name for each in done}
             batches.append([name for name in batch if name not in finished])
+        elif all_lost := _failing_regardless(compilation, outcome, [*batch, *chain(*batches)]):
+            yield from all_lost
+            return
         elif len(batch) > 1:
             batches += [batch[len(batch) // 2 :], batch[: len(batch) // 2]]
         else:
@@ -107,12 +120,40 @@ def _is_finished(recipe: Recipe, compiled: Compiled) -> bool:
     return not recipe.prints_mir and any(state.stage is Stage.FINAL for state in compiled.states)
 
 
+def _unless_unseen(compiled: Compiled, outcome: Outcome) -> Compiled:
+    """A function that is inlined and dropped has no machine code to audit."""
+    recipe, name = compiled.source.compilation.recipe, compiled.source.name
+    if compiled.states or recipe.prints_mir:
+        return compiled
+    if any(map(_NEW_PASS_MANAGER.fullmatch, recipe.configuration.flags)):
+        status = "not audited: it compiles under the new pass manager; add a RUN line with the old one"
+        return compiled._replace(status=status)
+    status = "not audited: LLVM did not print its machine code between passes; choose another with --llvm"
+    return compiled._replace(status=status) if f"\n{name}:" in outcome.stdout else compiled
+
+
+def _failing_regardless(compilation: Compilation, outcome: Outcome, names: Sequence[str]) -> list[Compiled]:
+    """Empty unless it fails in the same way with no function. That is one error, or a matter of the flags."""
+    recipe, failure = compilation.recipe, failure_of(compilation.recipe.llvm, outcome)
+    bare = recipe.run(cut(compilation.excerpt.snapshot, []))
+    if bare.ok or outcome.ending is Ending.FLOODED or failure_of(recipe.llvm, bare) != failure:
+        return []
+    sources, nothing = [Input(name, compilation) for name in names], excerpt_of("", Language.IR)
+    is_crash = bare.ending is Ending.CRASHED and not is_fatal_error(bare)
+    if not is_crash and not recipe.run(nothing).ok and recipe.without_flags().run(nothing).ok:
+        status = "not audited: this LLVM does not take the RUN line's flags; choose another with --llvm"
+        return [Compiled(each, [], status=f"{status}\n{failure.message}") for each in sources]
+    everywhere = failure._replace(message=f"{failure.message}, even with no function to compile")
+    rest = "not audited: LLVM fails on this file whichever function it is given; mend that error"
+    return [Compiled(sources[0], [], everywhere), *(Compiled(each, [], status=rest) for each in sources[1:])]
+
+
 def _unexplained(compilation: Compilation, outcome: Outcome, name: str) -> Compiled:
-    """A run that fails with no function in it, or only with its callees, is no fault of this one."""
+    """A run that fails only with its callees is no fault of this one."""
     recipe, snapshot = compilation.recipe, compilation.excerpt.snapshot
-    failure = failure_of(recipe.llvm, outcome)
-    if outcome.ending is Ending.FLOODED or not recipe.run(cut(snapshot, [])).ok:
-        return Compiled(Input(name, compilation), [], status=f"not audited: {failure.message}")
+    if outcome.ending is Ending.FLOODED:
+        status = f"not audited: {trouble_of(recipe.llvm, outcome)}; split the function"
+        return Compiled(Input(name, compilation), [], status=status)
     if len(compilation.excerpt.functions) > 1:
         compilation = Compilation(
             recipe, cut_to_compile(snapshot, [name], without=snapshot.functions.keys() - {name})

@@ -8,13 +8,14 @@ from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import own_line
 from amdgpu_ls.audit.states import Input
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
-from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut_to_compile
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut_to_compile, excerpt_of
 from amdgpu_ls.llvm.programs.failures import Failure
 from amdgpu_ls.model.context import IrContext, is_ir
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.dump.banners import read_banner
+from amdgpu_ls.syntax.section import Language
 
-_PRINTER = "amdgpu-asm-printer"
+_LAST_PASS, _PRINTER = "branch-relaxation", "amdgpu-asm-printer"
 # A load from private memory is divergent. LLVM folds cross-lane operations on uniform values.
 _PRIVATE, _GLOBAL = "ptr addrspace(5)", "ptr addrspace(1)"
 _INTRINSIC = re.compile(r"llvm\.[\w.]*\w")
@@ -35,6 +36,17 @@ def alone(source: Input) -> Excerpt:
     return cut_to_compile(
         excerpt.snapshot, [source.name], excerpt.snapshot.functions.keys() - excerpt.functions
     )
+
+
+def output_verifies(source: Input) -> bool:
+    """Whether later passes mend what the verifier refused on the way. llc verifies the MIR that it reads."""
+    recipe = source.compilation.recipe.without_verifier()
+    if recipe.llvm.is_embedded:
+        return False
+    printed = (recipe if recipe.prints_mir else recipe.stopping(f"-stop-after={_LAST_PASS}")).run(
+        alone(source)
+    )
+    return printed.ok and recipe.listing([]).run(excerpt_of(printed.stdout, Language.MIR)).ok
 
 
 def failing_line(source: Input, failure: Failure) -> int | None:

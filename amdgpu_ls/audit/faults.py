@@ -7,7 +7,8 @@ from functools import cache
 from typing import NamedTuple
 
 from amdgpu_ls.audit.compiling import Compiled, compile_all, compile_once
-from amdgpu_ls.audit.crashes import alone, failing_line, is_from_verifier
+from amdgpu_ls.audit.crashes import alone, failing_line, is_from_verifier, output_verifies
+from amdgpu_ls.audit.llc_invocation import VERIFY
 from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import Origins, span_of_line
 from amdgpu_ls.audit.run_rules import Sighting, sightings
@@ -36,6 +37,7 @@ class Fault(NamedTuple):
     """Those that it involves, by which it is known again in another state."""
     point: str = ""
     """Of the state that showed it. Empty for a failure to compile."""
+    failure: Failure | None = None
 
 
 def faults_in(compiled: Compiled) -> list[Fault]:
@@ -51,7 +53,13 @@ def faults_in(compiled: Compiled) -> list[Fault]:
         if alarms := [each for each in found if not is_gap(each.diagnostic)]:
             seen.append((state, alarms))
     left_out = [Fault(each._replace(span=span_of_line(source, None)), source, frozenset()) for each in gaps]
+    if flags := source.compilation.missing_flags:
+        left_out.append(_left_out(source, f"audited, but not as its RUN line compiles it: {_without(flags)}"))
     return left_out + (_placed(source, seen) if seen else [])
+
+
+def _without(flags: Sequence[str]) -> str:
+    return f"{', '.join(flags)} cannot be passed to this LLVM; check what llc prints with the whole line"
 
 
 def _left_out(source: Input, message: str) -> Fault:
@@ -135,19 +143,25 @@ def not_in_input(source: Input, faults: Sequence[Fault]) -> list[Fault]:
 def _failed(source: Input, failure: Failure) -> list[Fault]:
     """Where LLVM's verifier stops the compile, the rules may have more to say of what would come out."""
     recipe = source.compilation.recipe
-    if not recipe.is_faithful:
-        flags = ", ".join(f"-{flag}" for flag in recipe.configuration.refused_flags)
-        return [
-            _left_out(source, f"not audited: it does not compile without {flags}, which is kept from LLVM")
-        ]
-    faults = []
+    faults: list[Fault] = []
     if is_from_verifier(failure) and recipe.without_verifier() != recipe:
-        for again in compile_all(
-            recipe.without_verifier(), source.compilation.excerpt.snapshot, [source.name]
-        ):
-            faults += faults_in(again) if not again.failure else []
-    if any(fault.diagnostic.severity is Severity.ERROR for fault in faults):
+        snapshot = source.compilation.excerpt.snapshot
+        for again in compile_all(recipe.without_verifier(), snapshot, [source.name]):
+            faults += faults_in(again) if recipe.adds_verifier or not again.failure else []
+    if flags := source.compilation.missing_flags:
+        message = f"not audited: it does not compile, perhaps because {_without(flags)}\n{failure.message}"
+        return faults or [_left_out(source, message)]
+    is_added = is_from_verifier(failure) and recipe.adds_verifier
+    severities = {each.diagnostic.severity for each in faults}
+    if Severity.ERROR in severities or (
+        is_added and (Severity.WARNING in severities or output_verifies(source))
+    ):
         return faults
     at = span_of_line(source, failing_line(source, failure))
-    crash = Fault(refusal(at, _REFUSED + failure.message)._replace(is_from_audit=True), source, frozenset())
+    found = refusal(at, _REFUSED + failure.message)
+    if is_added:  # the RUN line itself gets through
+        found = found._replace(
+            message=f"{_COMPILED}with {VERIFY}, {failure.message}", severity=Severity.WARNING
+        )
+    crash = Fault(found._replace(is_from_audit=True), source, frozenset(), failure=failure)
     return faults + not_in_input(source, [crash])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from amdgpu_ls.audit.compiling import compile_all
 from amdgpu_ls.audit.crashes import alone
 from amdgpu_ls.audit.faults import Fault, faults_in
-from amdgpu_ls.audit.llc_invocation import Recipe, recipe_for
+from amdgpu_ls.audit.llc_invocation import VERIFY, Recipe, recipe_for
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt, excerpt_of
 from amdgpu_ls.llvm.inputs.respelling import with_printing_undone
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
@@ -69,6 +69,7 @@ def _from_output(first: Recipe, excerpt: Excerpt, *rests: Recipe) -> Iterator[tu
 def _file(excerpt: Excerpt, recipe: Recipe, fault: Fault, pass_name: str) -> str:
     configuration, mark = recipe.configuration, "#" if excerpt.language is Language.MIR else ";"
     flags = [*target_flags("llc", Language.IR, configuration), *codegen_flags(configuration), *recipe.passes]
+    flags += [VERIFY] * (recipe.adds_verifier and not fault.point)
     what = f"`{fault.diagnostic.code}` appears after" if fault.point else "it fails in"
     code = readable(recipe.llvm, with_printing_undone(excerpt), configuration).text
     return (
@@ -92,4 +93,4 @@ def _shows(candidate: Reproducer, fault: Fault) -> bool:
 
 def _gist(fault: Fault) -> str:
     """MIR that LLVM cannot read back fails too, but in another way."""
-    return fault.diagnostic.code if fault.point else _VARIES.sub("", fault.diagnostic.message)[:_TELLING_PART]
+    return _VARIES.sub("", fault.failure.message)[:_TELLING_PART] if fault.failure else fault.diagnostic.code

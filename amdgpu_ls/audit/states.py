@@ -115,6 +115,7 @@ class Compilation:
     def __init__(self, recipe: Recipe, excerpt: Excerpt) -> None:
         self.recipe = recipe
         self.excerpt = excerpt
+        self.missing_flags = recipe.missing_flags(())
         # Whether absent waits are a fault is decided by the passes that ran, and not by the rules.
         self.configuration: Configuration = replace(recipe.configuration, runs_single_passes=False)
         self.source_module = excerpt.snapshot.module

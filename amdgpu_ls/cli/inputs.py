@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import click
 
 from amdgpu_ls.cli.terminal import note, printable
+from amdgpu_ls.syntax.source import SUFFIXES
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.files.reading import InputError, expand, load, read_bytes, read_stream
 from amdgpu_ls.workspace.files.workers import Input
@@ -38,18 +40,30 @@ def standard_input() -> bytes:
 
 def inputs_in(paths: Sequence[str]) -> Iterator[Input]:
     """The files, folders and standard input, less what their projects exclude."""
-    named = set(paths)
-    for path in dict.fromkeys(expand(paths)):
-        try:
-            project = project_of(path)
-        except ProjectError as error:
-            raise UnreadableInput(str(error)) from error
-        if path == STANDARD_INPUT:
-            yield Input(path, standard_input())
-        elif not project or not project.excludes(path):
-            yield Input(path)
-        elif path in named:
-            note(path, f"not checked, as {project.path} excludes it")
+    seen: set[str] = set()
+    for given, files in [(path, list(expand([path]))) for path in dict.fromkeys(paths)]:
+        if not files:
+            *others, last = SUFFIXES
+            raise UnreadableInput(f"{given}: there is no {', '.join(others)} or {last} file in this folder")
+        excluders = {path: _excluder(path) for path in files}
+        if all(excluders.values()):
+            note(
+                given,
+                f"not checked, as {excluders[files[0]]} excludes {'it' if files == [given] else 'all of it'}",
+            )
+        for path in files:
+            if not excluders[path] and path not in seen:
+                seen.add(path)
+                yield Input(path, standard_input() if path == STANDARD_INPUT else None)
+
+
+def _excluder(path: str) -> Path | None:
+    """The project file that excludes it."""
+    try:
+        project = project_of(path)
+    except ProjectError as error:
+        raise UnreadableInput(str(error)) from error
+    return project.path if project and path != STANDARD_INPUT and project.excludes(path) else None
 
 
 @contextmanager

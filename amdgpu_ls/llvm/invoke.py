@@ -60,11 +60,13 @@ def run_text(
 ) -> Outcome:
     """A RUN line's flags that this LLVM does not know are left out: many exist only in some builds."""
     is_renamed = False
+    left_out: list[str] = []
     while True:
         outcome = llvm.run(tool, flags, text, limits=limits, cancellation=cancellation)
         unknown = set(UNKNOWN_FLAG.findall(outcome.stderr[:10_000])) if not outcome.ok else set()
         droppable = unknown.intersection(tuning_flags(configuration), flags)
         if droppable:
+            left_out += sorted(droppable)
             flags = [flag for flag in flags if flag not in droppable]
         elif (name := _renamed_pass_in(outcome)) and not is_renamed:
             flags = [
@@ -72,7 +74,7 @@ def run_text(
             ]
             is_renamed = True
         else:
-            return outcome
+            return outcome._replace(left_out=tuple(left_out))
 
 
 def _renamed_pass_in(outcome: Outcome) -> str | None:

@@ -11,6 +11,7 @@ from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.versions import TABLES_VERSION
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.model.invocation import Flag, Invocation, invocations
+from amdgpu_ls.model.run_names import RunName, unknown_names
 from amdgpu_ls.model.stage import Stage, stage_after, stage_before
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.shell_words import Command
@@ -51,6 +52,8 @@ class Configuration:
     """The RUN line edits the file first, with `sed` or `split-file`, so LLVM never reads it as it stands."""
     refused_flags: tuple[str, ...] = ()
     """The names of the RUN line's flags that are kept from LLVM."""
+    unknown_names: tuple[RunName, ...] = ()
+    """The RUN line's processors, features and passes that are in no table."""
     has_newer_triple: bool = False
     """It was written as `amdgpu…`, so the file is for an LLVM after 22."""
     overrides: Overrides = Overrides()
@@ -149,6 +152,7 @@ def _configuration(
         triple=target.arch + dash + system if target.arch else "",
         preprocessed=run.preprocessed,
         refused_flags=tuple(flag.name for flag in run.flags if not is_allowed(*flag)),
+        unknown_names=tuple(unknown_names(run)),
         has_newer_triple=arch.startswith("amdgpu"),
         overrides=overrides,
     )

@@ -35,11 +35,13 @@ class Basis(Enum):
     """Something is missing from the function's body, so it takes all of that to tell."""
     DECLARATIONS = auto()
     """Something is missing from what surrounds the body, which a dump leaves out."""
+    OPTIONS = auto()
+    """The word that it marks is not in our lists of what llc and opt take, but a build may have more."""
     CRASH = auto()
     """LLVM died, and did not say why."""
 
     @property
-    def depends_on_version(self) -> bool:
+    def is_spelling(self) -> bool:
         return self in (Basis.GRAMMAR, Basis.NAMES, Basis.INTRINSICS, Basis.OPERANDS)
 
 

@@ -38,6 +38,7 @@ body: |
 
 from collections.abc import Iterable, Iterator
 
+from amdgpu_ls.isa.target import Target
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.rules.rule import Rule
@@ -46,8 +47,6 @@ from amdgpu_ls.text.wording import counted
 
 RULE = Rule("not-checked", Severity.INFO, __doc__, amdgpu_only=False)
 
-NAME_A_PROCESSOR = "no processor is named; give one with --mcpu, or the setting `mcpu`"
-
 
 def not_checked(at: Located, message: str, about: Iterable[str] = ()) -> Diagnostic:
     """The message reads `WHAT is not checked: REASON; REMEDY`, and a rule's `check` may yield the result.
@@ -55,6 +54,15 @@ def not_checked(at: Located, message: str, about: Iterable[str] = ()) -> Diagnos
     Its first line is what makes two the same, so details of one place go on a second.
     """
     return Diagnostic(at.span, RULE.code, RULE.severity, message, about=tuple(about))
+
+
+def why_no_processor(target: Target) -> str:
+    """The reason and the remedy."""
+    if target.cpu and not target.cpu.startswith("generic"):
+        return (
+            f"the processor `{target.cpu}` is not known; give one like it with --mcpu, or the setting `mcpu`"
+        )
+    return "no processor is named; give one with --mcpu, or the setting `mcpu`"
 
 
 def is_gap(diagnostic: Diagnostic) -> bool:

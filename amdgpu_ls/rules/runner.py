@@ -12,7 +12,7 @@ from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding, Severity
-from amdgpu_ls.rules.not_checked import NAME_A_PROCESSOR, not_checked
+from amdgpu_ls.rules.not_checked import not_checked, why_no_processor
 from amdgpu_ls.rules.rule import Findings, Rule, all_rules
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Section
@@ -69,10 +69,7 @@ def _in_doubt(rule: Rule, context: AnyContext) -> list[Diagnostic]:
 def _without_processor(rule: Rule, context: AnyContext) -> list[Diagnostic]:
     if not rule.needs_processor or context.target.processor or context.configuration.runs_single_passes:
         return []
-    cpu = context.target.cpu
-    unknown = f"the processor `{cpu}` is not in the tables; --mcpu can name one that is like it"
-    is_named = cpu and not cpu.startswith("generic")
-    message = f"waits and hazards are not checked: {unknown if is_named else NAME_A_PROCESSOR}"
+    message = f"waits and hazards are not checked: {why_no_processor(context.target)}"
     return [not_checked(context.function, message, [rule.code])]
 
 

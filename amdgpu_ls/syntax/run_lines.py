@@ -23,7 +23,7 @@ _TOOL_SUBSTITUTION = re.compile(r"(?<![^\s|;&(])%\{?(llc|opt|llvm-as|FileCheck)(
 _CONDITION_MARK = re.compile(r"(?P<open>%if\s[^%]*%\{)|(?P<otherwise>%\}\s*%else\s*%\{)|%\}")
 _LONGEST_EXPANSION = 100_000
 _MOST_DEFINITIONS = 200
-_MOST_COMMANDS = 64
+MOST_COMMANDS = 64
 _MOST_CONDITIONS = 8
 
 
@@ -41,6 +41,8 @@ class RunLine(NamedTuple):
     """The last of its continued lines."""
     commands: tuple[Command, ...]
     """In order. lit's `%s` and `%t` stay as written. Both arms of an `%if` are there."""
+    is_cut_off: bool = False
+    """It has more commands than are read."""
 
 
 class Script(NamedTuple):
@@ -78,7 +80,7 @@ def read_script(sections: Sequence[Section]) -> Script:
     expected_to_fail = False
     for line, end_line, keyword, text in _statements(sections):
         if keyword == "RUN":
-            runs.append(RunLine(line, end_line, _commands(_substituted(text, definitions))))
+            runs.append(RunLine(line, end_line, *_commands(_substituted(text, definitions))))
         elif keyword == "XFAIL":
             expected_to_fail |= surely_holds(text)
         elif (definition := _DEFINITION.match(text)) and len(definitions) < _MOST_DEFINITIONS:
@@ -129,12 +131,13 @@ def _substituted(text: str, definitions: dict[str, str]) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _commands(text: str) -> tuple[Command, ...]:
+def _commands(text: str) -> tuple[tuple[Command, ...], bool]:
     """lit's features are unknown, so a line counts with all conditions alike, and with each one apart."""
     exceptions = range(-1, min(text.count("%if"), _MOST_CONDITIONS))
     texts = dict.fromkeys(_decided(text, holds, but) for but in exceptions for holds in (True, False))
-    readings = dict.fromkeys(tuple(islice(commands_in(each), _MOST_COMMANDS)) for each in texts)
-    return tuple(command for reading in readings for command in reading)
+    readings = dict.fromkeys(tuple(islice(commands_in(each), MOST_COMMANDS + 1)) for each in texts)
+    commands = tuple(command for reading in readings for command in reading[:MOST_COMMANDS])
+    return commands, any(len(reading) > MOST_COMMANDS for reading in readings)
 
 
 def _decided(text: str, holds: bool, but: int) -> str:

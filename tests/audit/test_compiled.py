@@ -197,10 +197,10 @@ def test_some_files_are_not_compiled_unasked(run_line):
     assert alarms_in(f"; RUN: {run_line}\n" + code_of("scc-across-kill.ll")) == []
 
 
-def test_a_crash_without_a_flag_that_is_kept_from_llvm_is_status():
+def test_a_crash_without_a_flag_that_is_kept_from_llvm_is_not_checked():
     result = cli("check", "-", stdin=case("intrinsic-wrong-cpu.ll", "-mcpu=gfx1030 -some-new-flag"))
     assert result.exit_code == 0
-    assert "does not compile without -some-new-flag" in result.stdout
+    assert "perhaps because -some-new-flag" in result.stdout
 
 
 def test_it_can_be_turned_off():
@@ -276,3 +276,37 @@ def test_global_isel_calls_an_argument_in_place_of_a_removed_intrinsic():
     )
     assert "G_GLOBAL_VALUE %stock" in llc(text, "-global-isel", "-stop-after=irtranslator").stdout
     check_compiled(text)
+
+
+def test_the_machine_verifier_runs_though_the_run_line_does_not(tmp_path):
+    complaint = "*** Bad machine code: Using an undefined physical register ***\\n- function:    f"
+    script = f"""case "$*" in *-verify-machineinstrs=0*) ;;
+      *-verify-machineinstrs*) printf '{complaint}\\nLLVM ERROR: Found 1 errors.\\n' >&2; exit 1 ;;
+      *-run-pass=none*) exit 1 ;; esac
+    exec llc-22 "$@" < "$input" """
+    options = "--llvm", MockLlc(tmp_path, script).folder
+    for flag, severities in (
+        ("", ["warning"]),
+        ("-verify-machineinstrs", ["error"]),
+        ("-verify-machineinstrs=0", []),
+    ):
+        text = ir("define amdgpu_kernel void @f() {\n  ret void\n}", f"-mcpu=gfx900 {flag}")
+        assert [each["severity"] for each in found_in(text, *options)] == severities
+
+
+def test_a_select_that_loses_its_scc_is_seen():
+    text = """
+    define amdgpu_kernel void @clip(ptr addrspace(1) %dst, i64 %start, i64 %cap, i32 %a, i32 %b) {
+      %end = add i64 %start, 24
+      %over = icmp sgt i64 %end, %cap
+      %tag = select i1 %over, i32 %a, i32 %b
+      br i1 %over, label %out, label %more
+    more:
+      call void asm sideeffect "; note $0", "s"(i32 %tag)
+      br label %out
+    out:
+      store i32 %tag, ptr addrspace(1) %dst
+      ret void
+    }"""
+    (found,) = found_in(ir(text, "-mcpu=gfx942"), command="blame")
+    assert (found["line"], found["severity"], found["pass"]) == (5, "warning", "si-pre-emit-peephole")

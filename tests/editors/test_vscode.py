@@ -133,6 +133,18 @@ async def test_the_status_bar_picks_a_run_line_and_the_choice_outlives_a_crash(w
     assert "will restart" in window.log()
 
 
+async def test_the_status_bar_tells_what_was_not_checked(window):
+    window.configure({})
+    await window.open("bare.ll", "; a kernel\n\ndefine amdgpu_kernel void @f() {\n  ret void\n}\n")
+    await window.status_bar.get_by_text("1 not checked").click()
+    await window.pick("no processor is named")
+    await expect(window.status_bar).to_contain_text("Ln 3,")
+    await expect(window.squiggles).to_have_count(0)
+    window.configure({"amdgpu-ls.mcpu": "gfx942"})
+    await expect(window.status_bar).not_to_contain_text("not checked")
+    window.configure({})
+
+
 async def test_settings_take_effect_at_once(window):
     await window.open("settings.mir", BRANCH)
     await window.go_to(10)

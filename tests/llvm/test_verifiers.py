@@ -154,7 +154,7 @@ def test_clean_functions_share_one_process_per_target(tmp_path):
     llc = MockLlc.real(tmp_path)
     runs = "".join(f"# RUN: llc -mtriple=amdgcn -mcpu={flags} %s\n" for flags in ("gfx900 -O0", "gfx1100"))
     assert places(runs + machine_file(a="S_NOP 0", b="S_NOP 1", c="S_NOP 2"), "--llvm", llc.folder) == []
-    assert len([flags for _, _, flags, _ in llc.runs if "-run-pass=none" in flags]) == 2
+    assert len([flags for _, _, flags, _ in llc.runs if "-run-pass=none -filetype" in flags]) == 2
 
 
 @pytest.mark.llvm

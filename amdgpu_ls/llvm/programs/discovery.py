@@ -76,11 +76,18 @@ def embedded_llvm() -> Llvm | None:
     return llvm if llvm and llvm.version else None
 
 
-@lru_cache(maxsize=16)
 def processors_of(llvm: Llvm) -> frozenset[str]:
     """Those that this build lists, which may be more than any table has. Empty if it would not say."""
-    flags = ["-mtriple=amdgcn", "-mcpu=help"]
-    return frozenset(names_in_help(llvm.run("llc", flags, limits=_LIST_LIMITS).stderr)[0])
+    return frozenset(_help(llvm)[0])
+
+
+def features_of(llvm: Llvm) -> frozenset[str]:
+    return frozenset(_help(llvm)[1])
+
+
+@lru_cache(maxsize=16)
+def _help(llvm: Llvm) -> tuple[list[str], list[str]]:
+    return names_in_help(llvm.run("llc", ["-mtriple=amdgcn", "-mcpu=help"], limits=_LIST_LIMITS).stderr)
 
 
 def names_in_help(text: str) -> tuple[list[str], list[str]]:

@@ -4,6 +4,8 @@ import re
 import signal
 from typing import NamedTuple
 
+from amdgpu_ls.isa.processors import processor
+from amdgpu_ls.isa.versions import described
 from amdgpu_ls.llvm.programs.process import MEGABYTE, Ending, Outcome
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.syntax.names import IR_NAME, unquoted
@@ -28,7 +30,7 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 
 class TroubleError(Exception):
-    """LLVM hung, flooded or fails on any input, so more runs are pointless."""
+    """LLVM hung, flooded, kept being killed or fails on any input, so more runs are pointless."""
 
 
 class Failure(NamedTuple):
@@ -46,13 +48,18 @@ def failure_of(llvm: Llvm, outcome: Outcome) -> Failure:
     title, function = (_RUNNING_PASS.findall(stderr) or [("", "")])[-1]
     if not function and (named := _IN_FUNCTION.search(stderr)):
         function = named[1]
-    if outcome.ending is Ending.CRASHED and not re.search("^LLVM ERROR", stderr, re.MULTILINE):
+    if outcome.ending is Ending.CRASHED and not is_fatal_error(outcome):
         what = f"crashed ({_signal_name(outcome.code)})"
     else:
         what = "failed" if cause else f"failed with exit code {outcome.code}"
         cause = cause or stderr.strip().partition("\n")[0]
     message = f"{llvm.name} {what}" + (f" in '{title}'" if title else "") + (f": {cause}" if cause else "")
     return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function))
+
+
+def is_fatal_error(outcome: Outcome) -> bool:
+    """LLVM gave up on purpose, though that ends it by a signal too."""
+    return bool(re.search("^LLVM ERROR", outcome.stderr[-_TAIL:], re.MULTILINE))
 
 
 def failure_in(llvm: Llvm, outcome: Outcome) -> Failure | None:
@@ -65,6 +72,9 @@ def failure_in(llvm: Llvm, outcome: Outcome) -> Failure | None:
 def trouble_of(llvm: Llvm, outcome: Outcome) -> str:
     """Why the run gave no answer at all, or "" if it ended by itself."""
     seconds, size = outcome.limits
+    if outcome.ending is Ending.KILLED:
+        how = f"killed from outside twice ({_signal_name(outcome.code)}), perhaps for lack of memory"
+        return f"{llvm.name} was {how}, so its checks of this file did not finish"
     return {
         Ending.TIMED_OUT: f"{llvm.name} timed out: it did not finish in {seconds:g} seconds and was stopped",
         Ending.FLOODED: f"{llvm.name} wrote more than {size // MEGABYTE} MB of output and was stopped",
@@ -78,9 +88,14 @@ def lacks_target(llvm: Llvm, outcome: Outcome) -> str:
     """The status to show if this LLVM does not know the processor or the architecture, or else ""."""
     start = outcome.stderr[:_TAIL]
     if unknown := _UNKNOWN_PROCESSOR.search(start):
-        return one_line(f"{llvm.name} is too old for this file: it does not know the processor {unknown[1]}")
+        chip, lacks = processor(unknown[1]), f"does not know the processor {unknown[1]}"
+        if chip is None:
+            return one_line(f"{llvm.name} {lacks}, so it checks nothing; mend the name, or use --llvm")
+        age = "new" if llvm.major > max(chip.llvm_versions) else "old"
+        remedy = f"choose {described(chip.llvm_versions)} with --llvm"
+        return f"{llvm.name} is too {age} for this file: it {lacks}; {remedy}"
     if not outcome.ok and _NO_TARGET.search(start.partition("\n")[0]):
-        return f"{llvm.name} was built without this file's target"
+        return f"{llvm.name} was built without this file's target; choose another with --llvm"
     return ""
 
 

@@ -9,6 +9,7 @@ import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
+from functools import partial
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -21,6 +22,7 @@ _PIPE_GRACE_SECONDS = 2
 _ENVIRONMENT = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
 _FIRST_WINDOWS_CRASH_CODE = 0x80000000
 _SHELL_SIGNAL_BASE = 128
+_SENT_BY_OTHERS = {each for each in signal.Signals if each.name in ("SIGKILL", "SIGTERM", "SIGINT", "SIGHUP")}
 
 
 class Cancelled(Exception):  # noqa: N818 - it is no error
@@ -63,6 +65,8 @@ class Limits(NamedTuple):
 class Ending(Enum):
     EXITED = auto()
     CRASHED = auto()
+    KILLED = auto()
+    """From outside, as by the kernel when memory is short. That says nothing of its input."""
     TIMED_OUT = auto()
     FLOODED = auto()
     NOT_STARTED = auto()
@@ -76,6 +80,8 @@ class Outcome(NamedTuple):
     stdout: str
     stderr: str
     limits: Limits
+    left_out: tuple[str, ...] = ()
+    """Flags that the program turned out not to know, and was run without."""
 
     @property
     def ok(self) -> bool:
@@ -90,8 +96,22 @@ def run(
     cancellation: Cancellation | None = None,
     environment: Mapping[str, str] | None = None,
 ) -> Outcome:
-    """Give `text` to the command's standard input and wait. Raises only `Cancelled`."""
-    limits, cancellation = limits or Limits(), cancellation or Cancellation()
+    """Give `text` to the command's standard input and wait. Raises only `Cancelled`.
+
+    A process that something else kills is started once more.
+    """
+    once = partial(_run_once, command, text, limits or Limits(), cancellation or Cancellation(), environment)
+    outcome = once()
+    return once() if outcome.ending is Ending.KILLED else outcome
+
+
+def _run_once(
+    command: Sequence[str],
+    text: str,
+    limits: Limits,
+    cancellation: Cancellation,
+    environment: Mapping[str, str] | None,
+) -> Outcome:
     cancellation.check()
     _forbid_core_dumps()
     try:
@@ -175,10 +195,12 @@ class _Supervisor:
 
 def _ending_of(code: int) -> tuple[Ending, int]:
     if code < 0 or code >= _FIRST_WINDOWS_CRASH_CODE:
-        return Ending.CRASHED, abs(code)
-    if code - _SHELL_SIGNAL_BASE in signal.valid_signals():  # a wrapper script passes a crash on like this
-        return Ending.CRASHED, code - _SHELL_SIGNAL_BASE
-    return Ending.EXITED, code
+        number = abs(code)
+    elif code - _SHELL_SIGNAL_BASE in signal.valid_signals():  # a wrapper script passes a crash on like this
+        number = code - _SHELL_SIGNAL_BASE
+    else:
+        return Ending.EXITED, code
+    return Ending.KILLED if number in _SENT_BY_OTHERS else Ending.CRASHED, number
 
 
 def _decoded(output: bytearray) -> str:

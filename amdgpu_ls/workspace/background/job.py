@@ -44,6 +44,10 @@ class Answer(NamedTuple):
     excused_in_ir: frozenset[Basis] = frozenset()
     excused_in_mir: frozenset[Basis] = frozenset()
     """LLVM has shown that findings of our own which rest on these are false alarms here."""
+    own_names: frozenset[str] = frozenset()
+    """The RUN lines' processors, features and passes that this LLVM has, though no table does."""
+    is_passed_over: bool = False
+    """A fault in other code kept the job from it."""
 
 
 @dataclass(frozen=True)

@@ -61,7 +61,7 @@ class JobRun:
             s for s in self.pending if (s.name if s.is_function else None) not in keys or not s.code.lines
         ]
         yield [
-            *(Result(section, [], Answer()) for section in idle),
+            *(Result(section, [], Answer(is_passed_over=section.is_function)) for section in idle),
             *(result for unit in keys.keys() - owed for result in self._results(unit, cached[unit])),
         ]
         if owed:

@@ -9,6 +9,7 @@ from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.finding import Basis
 from amdgpu_ls.rules.llvm import refusal
 from amdgpu_ls.rules.not_checked import is_gap, not_checked
 from amdgpu_ls.rules.runner import internal_error
@@ -17,6 +18,8 @@ from amdgpu_ls.syntax.source import Resplit, Source
 from amdgpu_ls.workspace.background.job import VERIFICATION, Answer, Job, Request
 from amdgpu_ls.workspace.background.job_run import Cache, JobRun, Result, heading
 from amdgpu_ls.workspace.documents.diagnostic_cache import DiagnosticCache
+
+_PASSED_OVER = "LLVM's checks stop short of this function, as it refuses other code in the file; mend that"
 
 
 @dataclass
@@ -41,12 +44,14 @@ class Background:
         self._source = source
         self._states: dict[str, JobState] = {}
         self._trouble: tuple[Section, Diagnostic] | None = None
+        self._own_names: set[str] = set()
 
     def use(self, llvm: Llvm | None, absence: str = "") -> bool:
         """Whether that is a change. `absence` is the status while there is none."""
         is_change = llvm != self.llvm
         self.llvm, self._absence = llvm, absence
         if is_change:
+            self._own_names = set()
             self.forget()
         return is_change
 
@@ -93,6 +98,7 @@ class Background:
             state.diagnostics.forget([section])  # its twin of the same name may be all that changed
             state.diagnostics.record(section, diagnostics)
             state.answers[section] = answer
+            self._own_names |= answer.own_names
 
     def record_failure(self, failed: JobRun, error: Exception) -> None:
         """One message, until the next edit. What the job owes stays owed, so it never looks clean."""
@@ -116,6 +122,9 @@ class Background:
 
     def excuses(self, section: Section, diagnostic: Diagnostic) -> bool:
         """Whether LLVM has shown one of our own findings to be a false alarm."""
+        if diagnostic.basis is Basis.OPTIONS:
+            line, column, _, end = diagnostic.span
+            return section.lines[line][column:end] in self._own_names
         answer = self._states[VERIFICATION].answer(section) if self._states else Answer()
         return diagnostic.basis in (answer.excused_in_ir if section.is_ir else answer.excused_in_mir)
 
@@ -127,6 +136,14 @@ class Background:
             yield self._trouble
         if self._absence and (first := next(iter(self._source.functions()), None)):
             yield first, not_checked(heading(first), self._absence)
+
+    def passed_over(self) -> Iterator[Diagnostic]:
+        """The functions that LLVM neither refused nor got to the end of, placed in the file."""
+        for state in self._states.values():
+            for section, answer in state.answers.items():
+                is_current = answer.is_passed_over and section not in state.diagnostics.pending
+                if is_current and section not in self._states[VERIFICATION].diagnostics.found:
+                    yield not_checked(heading(section), _PASSED_OVER).placed(section)
 
     def gaps(self) -> list[Diagnostic]:
         """What LLVM left out, placed in the file."""

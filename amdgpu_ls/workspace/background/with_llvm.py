@@ -14,7 +14,7 @@ from amdgpu_ls.workspace.background.job_run import LlvmChangedError
 from amdgpu_ls.workspace.documents.document import Document
 
 _TRIES = 3
-_CHECKS_ARE_OFF = ", so LLVM's checks are off"
+_CHECKS_ARE_OFF = ", so LLVM's checks are off; install an llc, or choose one with --llvm"
 
 
 def llvm_for(choice: str, language: Language) -> tuple[Llvm | None, str]:
@@ -26,7 +26,10 @@ def llvm_for(choice: str, language: Language) -> tuple[Llvm | None, str]:
     except NoSuchLlvmError as error:
         return None, str(error)
     if llvm and llvm.version and llvm.major < OLDEST_VERSION:
-        return None, f"{llvm.name} is too old: its checks need LLVM {OLDEST_VERSION} or newer"
+        return (
+            None,
+            f"{llvm.name} is too old: its checks need LLVM {OLDEST_VERSION} or newer; choose one with --llvm",
+        )
     if llvm or choice == NONE:
         return llvm, ""
     if choice != EMBEDDED:

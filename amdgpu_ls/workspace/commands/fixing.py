@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.finding import Safety, Severity
+from amdgpu_ls.rules.finding import Basis, Safety, Severity
 from amdgpu_ls.rules.runner import check_function
 from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.buffer import edited
@@ -31,7 +31,6 @@ _FILECHECK = re.compile(
     r"(?m:^)(?>.*?RUN:).*\bFileCheck\b"
     r"|[;#][ \t]*(?:CHECK[-\w]*|\w[-\w]*-(?:NEXT|SAME|LABEL|DAG|NOT|EMPTY|COUNT-\d+)):"
 )
-_LOCAL_FIXES = ("syntax", "unknown-name", "operand")
 _NAME = re.compile(r"[%@$][-\w.]+")
 
 
@@ -132,8 +131,10 @@ class _Fixer:
             check_with_llvm(document)  # a newer LLVM may accept what our tables do not
         found = [d for d in document.diagnostics() if self._may_fix(d) and _identity(d) not in self._failed]
         # A line that does not parse may read a register that a fix would take for free.
-        broken = {d.section for d in document.diagnostics() if d.code == "syntax" and d.severity.is_alarm}
-        return [d for d in found if d.section not in broken or d.code in _LOCAL_FIXES]
+        broken = {
+            d.section for d in document.diagnostics() if d.basis is Basis.GRAMMAR and d.severity.is_alarm
+        }
+        return [d for d in found if d.section not in broken or d.basis.is_spelling]
 
     def _may_fix(self, found: Diagnostic) -> bool:
         return bool(found.fix and found.fix.safety in self._allowed and found.severity.is_alarm)

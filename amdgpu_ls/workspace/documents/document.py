@@ -12,8 +12,9 @@ from amdgpu_ls.model.ir.globals import read_ir_globals
 from amdgpu_ls.model.module import Module, ModuleView, Reads
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.final_newline import check_final_newline
+from amdgpu_ls.rules.finding import Basis, Severity
 from amdgpu_ls.rules.llvm_fixes import with_fix
-from amdgpu_ls.rules.not_checked import is_gap, once_each
+from amdgpu_ls.rules.not_checked import is_gap, not_checked, once_each
 from amdgpu_ls.rules.runner import (
     check_ahead,
     check_comments,
@@ -42,6 +43,7 @@ from amdgpu_ls.workspace.settings import Settings
 
 CODE, COMMENTS = "code", "comments"
 _LINES_IN_ONE_STEP = 200
+_UNREAD = "the rules pass over this, which LLVM reads but their tables lack; a newer amdgpu-ls may know it"
 
 
 class Document:
@@ -154,15 +156,26 @@ class Document:
     def diagnostics(self) -> list[Diagnostic]:
         """What is known so far, in the order of the file."""
         found = [
-            diagnostic.placed(section, in_comments=cache.reads_comments)
+            kept.placed(section, in_comments=cache.reads_comments)
             for cache in self.caches.values()
             for section, diagnostics in cache.found.items()
             for diagnostic in diagnostics
-            if not self.background.excuses(section, diagnostic)
+            if (kept := self._unless_excused(section, diagnostic))
         ]
         found += [each.placed(at) for at, each in self.background.diagnostics()]
         found += [failure for failures in self.test_failures.values() for failure in failures]
-        return self.shown(found + check_final_newline(self.source, self.checked_configurations))
+        shown = self.shown(found + check_final_newline(self.source, self.checked_configurations))
+        if any(each.severity is Severity.ERROR or is_gap(each) for each in shown):
+            return shown
+        # What kept LLVM from a function is expected or ignored, and the rest must not look clean for that.
+        return sorted([*shown, *self.shown(self.background.passed_over())], key=lambda each: each.span)
+
+    def _unless_excused(self, section: Section, own: Diagnostic) -> Diagnostic | None:
+        """What only LLVM can read is no fault, but the rules see nothing in it."""
+        if not self.background.excuses(section, own):
+            return own
+        is_unread = own.basis in (Basis.GRAMMAR, Basis.NAMES) and section.is_function
+        return not_checked(own, _UNREAD) if is_unread and self.configuration.target.is_amdgcn else None
 
     def gaps(self) -> list[Diagnostic]:
         """Those that say what was not checked."""

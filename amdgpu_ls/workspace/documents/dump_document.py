@@ -13,14 +13,18 @@ from amdgpu_ls.model.dump import Dumps, Printing
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Basis, Severity
-from amdgpu_ls.rules.not_checked import is_gap
+from amdgpu_ls.rules.not_checked import is_gap, not_checked
 from amdgpu_ls.syntax.dump.sections import DumpSection
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.buffer import Splice
-from amdgpu_ls.text.span import Position
+from amdgpu_ls.text.span import Position, Span
 from amdgpu_ls.workspace.documents.document import CODE, COMMENTS, Document
 
 _OPERATION = re.compile(r"@llvm\.[\w.]+|\b[A-Z]+_[A-Z0-9_]*[A-Z0-9]|\b[A-Z]{3,}\b")
+_NO_FUNCTION = (
+    "nothing is checked: no whole function was found in this dump; llc prints them to standard error, "
+    "with -print-after-all or -print-after=PASS"
+)
 
 _Kind = tuple[str, bool]
 """A code, and whether it is an alarm."""
@@ -70,6 +74,10 @@ class DumpDocument(Document):
                 here = known.get(section, [])
                 new = history.new_in(section, [each for each in here if not is_gap(each)])
                 found += (_placed(each, printing) for each in (*new, *filter(is_gap, here)))
+        if not any(map(_is_worth_checking, self.dumps.printings.values())):
+            found.append(
+                not_checked(Span(0, 0, 0, 0), _NO_FUNCTION)._replace(section=self.source.sections[0])
+            )
         return self.shown(found)
 
     def _check_section(self, section: Section) -> None:
@@ -109,7 +117,7 @@ def _in_a_dump(diagnostic: Diagnostic, section: DumpSection) -> Diagnostic | Non
     basis = diagnostic.basis
     if basis in (Basis.DECLARATIONS, Basis.INTRINSICS) or (basis is Basis.BODY and section.is_cut_off):
         return None
-    return diagnostic._replace(severity=Severity.INFO) if basis.depends_on_version else diagnostic
+    return diagnostic._replace(severity=Severity.INFO) if basis.is_spelling else diagnostic
 
 
 def _placed(diagnostic: Diagnostic, printing: Printing) -> Diagnostic:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from amdgpu_ls.isa.versions import TABLES_VERSION
+from amdgpu_ls.llvm.programs.own_names import has_name
 from amdgpu_ls.llvm.verification import verifier
 from amdgpu_ls.llvm.verification.llvm_errors import Origin
 from amdgpu_ls.llvm.verification.ruling import Objection, Ruling
@@ -34,7 +35,9 @@ def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
             answer = _answer(request, rulings)
             known[rulings] = answer._replace(accepted=answer.accepted and module_is_sound)
         answers[name] = known[rulings]
-    yield answers
+    unknown = {named for each in configurations for named in each.unknown_names}
+    own_names = frozenset(named.name for named in unknown if has_name(llvm, named))
+    yield {unit: answer._replace(own_names=own_names) for unit, answer in answers.items()}
 
 
 def _answer(request: Request, rulings: Sequence[Ruling]) -> Answer:

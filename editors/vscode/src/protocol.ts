@@ -22,6 +22,7 @@ export interface Status {
   llvm: string;
   llvmPath: string;
   llvmProblem: string;
+  notChecked: { line: number; message: string }[];
 }
 
 export interface LlvmChoice {

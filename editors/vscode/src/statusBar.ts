@@ -1,4 +1,4 @@
-// Two items: what the function is compiled as, and by which LLVM.
+// What the function is compiled as, by which LLVM, and what in the file was not checked.
 import * as vscode from "vscode";
 import type { Focus } from "./focus";
 import { PREVIEW_SCHEME, type Status } from "./protocol";
@@ -7,10 +7,12 @@ import { llvmSetting, SECTION } from "./settings";
 
 const WARNING = new vscode.ThemeColor("statusBarItem.warningBackground");
 const ERROR = new vscode.ThemeColor("statusBarItem.errorBackground");
+const SHOW_GAPS = "amdgpu-ls.showNotChecked";
 
 export function registerStatusBar(context: vscode.ExtensionContext, server: Server, focus: Focus): void {
   const target = item("target", "AMDGPU Configuration", 101.2, "amdgpu-ls.chooseConfiguration");
   const llvm = item("llvm", "AMDGPU LLVM", 101.1, "amdgpu-ls.chooseLlvm");
+  const gaps = item("notChecked", "AMDGPU Not Checked", 101.0, SHOW_GAPS);
   const fault = item("fault", "AMDGPU Server", 101.3, "amdgpu-ls.restart");
   fault.text = "$(error) amdgpu-ls is not running";
   fault.backgroundColor = ERROR;
@@ -22,18 +24,22 @@ export function registerStatusBar(context: vscode.ExtensionContext, server: Serv
     if (status) {
       describeTarget(target, status);
       describeLlvm(llvm, status);
+      describeGaps(gaps, status);
     }
     fault.tooltip = `${server.fault}\nClick to start it again.`;
     setVisible(target, status);
     setVisible(llvm, status && focus.place?.document.languageId !== "llvm-dump"); // no LLVM reads a dump
+    setVisible(gaps, status?.notChecked.length);
     setVisible(fault, isWanted && server.fault);
   };
   context.subscriptions.push(
     target,
     llvm,
+    gaps,
     fault,
     focus.onMove(update),
     vscode.commands.registerCommand("amdgpu-ls.chooseConfiguration", () => chooseConfiguration(focus)),
+    vscode.commands.registerCommand(SHOW_GAPS, () => showGaps(focus)),
   );
 }
 
@@ -79,6 +85,25 @@ function describeLlvm(shown: vscode.StatusBarItem, { llvm, llvmPath, llvmProblem
   shown.tooltip = [llvmPath, llvmProblem.replaceAll("`", "'"), "Click to choose an LLVM."]
     .filter(Boolean)
     .join("\n");
+}
+
+function describeGaps(shown: vscode.StatusBarItem, { notChecked }: Status): void {
+  shown.text = `$(info) ${notChecked.length} not checked`;
+  shown.tooltip = notChecked.map(({ line, message }) => `Line ${line + 1}: ${message}`).join("\n");
+}
+
+async function showGaps(focus: Focus): Promise<void> {
+  if (!focus.place) return;
+  const { document, status } = focus.place;
+  // A row is one line high, so the remedy goes below its reason.
+  const choices = status.notChecked.map(({ line, message }) => {
+    const [reason = "", ...rest] = message.split(/; |\n/);
+    return { label: plain(reason), description: `line ${line + 1}`, detail: plain(rest.join("; ")), line };
+  });
+  const picked = await vscode.window.showQuickPick(choices, { placeHolder: "What was not checked" });
+  if (!picked) return;
+  const selection = new vscode.Range(picked.line, 0, picked.line, 0);
+  await vscode.window.showTextDocument(document, { selection });
 }
 
 async function chooseConfiguration(focus: Focus): Promise<void> {
