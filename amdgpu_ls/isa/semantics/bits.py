@@ -1,0 +1,122 @@
+"""Values with a record of which of their bits are undefined.
+
+The record may say too much, but never too little. Under an undefined bit lies one that the hardware could
+hold, so a result that differs from a defined one is wrong whether or not it is marked.
+"""
+
+from collections.abc import Iterable
+from functools import reduce
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Flags = NDArray[np.bool_]
+
+
+class Bits(NamedTuple):
+    value: Array
+    """Unsigned, whatever it stands for."""
+    undefined: Array | None = None
+    """Of the same type, with a 1 for each bit that has no defined value. None where all have one."""
+
+    @property
+    def is_undefined(self) -> Flags:
+        """The lanes in which any bit is."""
+        return np.zeros((1, 1), bool) if self.undefined is None else np.not_equal(self.undefined, 0)
+
+    @property
+    def undefined_bits(self) -> Array:
+        return np.zeros((1, 1), self.value.dtype) if self.undefined is None else self.undefined
+
+
+def constant(value: int, dtype: type[np.unsignedinteger[Any]] = np.uint32) -> Bits:
+    return Bits(np.full((1, 1), value & np.iinfo(dtype).max, dtype))
+
+
+def all_ones(flags: Flags, dtype: np.dtype[Any] | type[np.generic] = np.uint32) -> Array:
+    return np.negative(flags.astype(dtype))
+
+
+def computed_from(value: Array, inputs: Iterable[Bits]) -> Bits:
+    """A result that is wholly undefined in each lane where a bit of an input is."""
+    doubts = [each.is_undefined for each in inputs if each.undefined is not None]
+    return Bits(value, all_ones(reduce(np.logical_or, doubts), value.dtype) if doubts else None)
+
+
+def blend(mask: Array, new: Bits, old: Bits) -> Bits:
+    """`new` in the bits that are set in the mask, and `old` in the others."""
+    value = old.value ^ ((old.value ^ new.value) & mask)
+    if new.undefined is None:
+        return Bits(value, None if old.undefined is None else old.undefined & ~mask)
+    return Bits(value, new.undefined & mask | old.undefined_bits & ~mask)
+
+
+def select(condition: Bits, if_set: Bits, if_clear: Bits) -> Bits:
+    dtype = if_set.value.dtype
+    chosen = blend(all_ones(condition.value != 0, dtype), if_set, if_clear)
+    if condition.undefined is None:
+        return chosen
+    return Bits(chosen.value, chosen.undefined_bits | all_ones(condition.is_undefined, dtype))
+
+
+def bit_not(a: Bits) -> Bits:
+    return Bits(~a.value, a.undefined)
+
+
+def bit_and(a: Bits, b: Bits) -> Bits:
+    """A defined zero hides an undefined bit."""
+    if a.undefined is None and b.undefined is None:
+        return Bits(a.value & b.value)
+    first, second = a.undefined_bits, b.undefined_bits
+    return Bits(a.value & b.value, (first | second) & (a.value | first) & (b.value | second))
+
+
+def bit_or(a: Bits, b: Bits) -> Bits:
+    return bit_not(bit_and(bit_not(a), bit_not(b)))
+
+
+def bit_xor(a: Bits, b: Bits) -> Bits:
+    is_defined = a.undefined is None and b.undefined is None
+    return Bits(a.value ^ b.value, None if is_defined else a.undefined_bits | b.undefined_bits)
+
+
+def shifted(a: Bits, left: int) -> Bits:
+    """To the right for a negative count."""
+    shift = np.left_shift if left >= 0 else np.right_shift
+    return Bits(shift(a.value, abs(left)), None if a.undefined is None else shift(a.undefined, abs(left)))
+
+
+def resized(a: Bits, dtype: type[np.unsignedinteger[Any]]) -> Bits:
+    """Cut, or widened with zeros."""
+    return Bits(a.value.astype(dtype), None if a.undefined is None else a.undefined.astype(dtype))
+
+
+def joined(low: Bits, high: Bits) -> Bits:
+    """Two words as 64 bits."""
+    return bit_xor(resized(low, np.uint64), shifted(resized(high, np.uint64), 32))
+
+
+def halves(a: Bits) -> list[Bits]:
+    """64 bits as two words, the low one first."""
+    return [resized(a, np.uint32), resized(shifted(a, -32), np.uint32)]
+
+
+def mask_words(lanes: Flags) -> list[Array]:
+    """A lane mask as scalar words: one in wave32, and two in wave64."""
+    words = np.packbits(np.ascontiguousarray(lanes), axis=1, bitorder="little").view("<u4")
+    return [words[:, index : index + 1] for index in range(words.shape[1])]
+
+
+def mask_lanes(words: Iterable[Array]) -> Flags:
+    """The reverse of `mask_words`."""
+    packed = np.concatenate(np.broadcast_arrays(*words), axis=1).astype("<u4")
+    return np.unpackbits(packed.view(np.uint8), axis=1, bitorder="little").view(np.bool_)
+
+
+def whole_quads(word: Array) -> Array:
+    """Of a word of a lane mask: all four bits of each quad that has one set."""
+    pairs = word | word >> 1
+    quads: Array = ((pairs | pairs >> 2) & 0x11111111) * 15
+    return quads

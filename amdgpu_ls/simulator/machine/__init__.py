@@ -1,0 +1,1 @@
+"""Runs machine code, from instruction selection to assembly."""

@@ -1,0 +1,122 @@
+"""Runs the effects that `machine/effects.py` states: copies, spills and scalar mask logic."""
+
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from amdgpu_ls.isa.semantics.bits import (
+    Bits,
+    bit_and,
+    bit_not,
+    bit_or,
+    bit_xor,
+    computed_from,
+    select,
+    whole_quads,
+)
+from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.effects import Apply, Assignment, Op, Term, operands_in
+from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.simulator.machine.waves import Waves
+from amdgpu_ls.simulator.run import UnsupportedError
+
+
+def _whole_quads(mask: Bits) -> Bits:
+    return Bits(whole_quads(mask.value), None if mask.undefined is None else whole_quads(mask.undefined))
+
+
+_BY_WORD: dict[Op, Callable[..., Bits]] = {
+    Op.NOT: bit_not,
+    Op.AND: bit_and,
+    Op.OR: bit_or,
+    Op.XOR: bit_xor,
+    Op.WQM: _whole_quads,
+    Op.PER_LANE: lambda word: word,
+}
+
+
+def run_effect(waves: Waves, at: DecodedInstr) -> None:
+    if not at.effect:
+        raise UnsupportedError(f"`{at.name}` has no semantics")
+    results: dict[Operand, list[Bits]] = {}
+    size = _size(waves, at.effect[0])
+    for assignment in at.effect:
+        result, term, part = assignment
+        if part and (part.offset % 32 or part.bits % 32):
+            raise UnsupportedError(f"`{at.name}` of 16-bit parts has no semantics")
+        if part:
+            results[result][part.offset // 32 : (part.offset + part.bits) // 32] = _words(
+                waves, term, part.bits // 32, result
+            )
+        else:
+            results[result] = _words(waves, term, size, result)
+    for result, words in results.items():
+        _assign(waves, at, result, words)
+
+
+def _size(waves: Waves, assignment: Assignment) -> int:
+    result, term, _ = assignment
+    return waves.size_of(next(operands_in(term)) if result.kind is OperandKind.STACK else result)
+
+
+def _assign(waves: Waves, at: DecodedInstr, result: Operand, words: list[Bits]) -> None:
+    term = at.value_of(result.registers)
+    if result.is_scc:
+        waves.set_scc(words[0])
+    elif waves.is_scalar(result) and any(word.value.shape[1] > 1 for word in words):
+        raise UnsupportedError("a vector register is copied to a scalar one")
+    else:
+        keeps_lanes = isinstance(term, Apply) and term.op is Op.WRITE_LANE
+        is_scalar_spill = result.kind is OperandKind.STACK and isinstance(term, Operand)
+        waves.write(result, words, np.ones((1, 1), bool) if keeps_lanes or is_scalar_spill else None)
+
+
+def _words(waves: Waves, term: Term, size: int, result: Operand) -> list[Bits]:
+    if isinstance(term, Operand):
+        words = waves.read(term, size) if not term.is_scc else [waves.scc]
+        return (
+            [_column(word) for word in words]
+            if term.kind is OperandKind.STACK and waves.is_scalar(result)
+            else words
+        )
+    if term.op is Op.UNDEFINED:
+        return [
+            waves.junk(f"{result.name}.{index}", is_scalar=waves.is_scalar(result)) for index in range(size)
+        ]
+    inputs = [_words(waves, each, size, result) for each in term.inputs]
+    if operation := _BY_WORD.get(term.op):
+        return [operation(*words) for words in zip(*inputs, strict=True)]
+    match term.op, inputs:
+        case Op.SELECT, [if_set, if_clear]:
+            return [select(waves.scc, *pair) for pair in zip(if_set, if_clear, strict=True)]
+        case Op.NONZERO, [words]:
+            return [_is_nonzero(reduce(bit_or, words))]
+        case Op.READ_LANE, [[vector], [lane]]:
+            return [read_lane(vector, lane, waves.launch.wave_size)]
+        case Op.WRITE_LANE, [[vector], [lane], [scalar]]:
+            is_chosen = waves.launch.lane == lane.value % waves.launch.wave_size
+            return [select(computed_from(is_chosen.astype(np.uint32), [lane]), scalar, vector)]
+    raise UnsupportedError(f"{term.op.name.lower()} has no semantics")
+
+
+def _column(word: Bits) -> Bits:
+    return Bits(word.value[:, :1], None if word.undefined is None else word.undefined[:, :1])
+
+
+def _is_nonzero(word: Bits) -> Bits:
+    """One defined bit that is set settles it."""
+    value = (word.value != 0).astype(np.uint32)
+    if word.undefined is None:
+        return Bits(value)
+    return Bits(value, (word.is_undefined & (word.value & ~word.undefined == 0)).astype(np.uint32))
+
+
+def read_lane(vector: Bits, lane: Bits, wave_size: int) -> Bits:
+    def chosen(array: np.ndarray) -> np.ndarray:
+        shape = (max(len(array), len(lane.value)), wave_size)
+        index = np.broadcast_to(lane.value % wave_size, (shape[0], 1))
+        return np.take_along_axis(np.broadcast_to(array, shape), index, axis=1)
+
+    word = Bits(chosen(vector.value), None if vector.undefined is None else chosen(vector.undefined))
+    return word if lane.undefined is None else bit_xor(word, computed_from(np.zeros_like(word.value), [lane]))

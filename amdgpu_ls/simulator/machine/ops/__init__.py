@@ -1,0 +1,1 @@
+"""How each family of machine instructions takes its operands and acts. Adding a file here is all it takes."""

@@ -1,0 +1,176 @@
+"""The registers of the waves that run machine code, and how operands read and write them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from amdgpu_ls.isa.registers import subregister
+from amdgpu_ls.isa.semantics.bits import (
+    Array,
+    Bits,
+    Flags,
+    all_ones,
+    bit_and,
+    blend,
+    constant,
+    mask_lanes,
+    mask_words,
+    shifted,
+)
+from amdgpu_ls.machine.banks import bits_of, is_scalar
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.operands import Operand, register_operand
+from amdgpu_ls.machine.registers import RegUnit
+from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.run import Run, UnsupportedError, Watcher
+
+_Key = str | tuple[str, int]
+_ZERO, _HALF = constant(0), constant(0xFFFF)
+_NULL = ("$sgpr_null", "$sgpr_null_hi")
+_EXEC, _SCC = register_operand("$exec"), register_operand("$scc")
+_LOW, _HIGH = 1, 2
+
+
+@dataclass
+class Frame:
+    """One call of a function."""
+
+    function: MachineFunction
+    position: Array
+    """For each wave, its next instruction in `function.instructions`. Negative outside the call."""
+    registers: dict[_Key, Bits] = field(default_factory=dict)
+    """The words of its virtual registers and spill slots."""
+
+
+class Waves(Run):
+    """A write changes only the `running` waves, and in a vector register only the lanes in `exec`."""
+
+    frame: Frame
+
+    def __init__(self, launch: Launch, *, is_source: bool, watcher: Watcher | None = None) -> None:
+        super().__init__(launch, is_source=is_source, watcher=watcher)
+        self.registers: dict[_Key, Bits] = dict(launch.registers.items())
+        """The physical ones, by their 32 bits."""
+        self.on_entry: Callable[[str], Bits | None] = lambda _: None
+        """What a physical register holds that is read before it is written. With None, it is undefined."""
+        for name, word in zip(
+            ("$exec_lo", "$exec_hi"), (*mask_words(launch.lanes), _ZERO.value), strict=False
+        ):
+            self.registers.setdefault(name, Bits(word))
+        self.run_only(self.is_alive)
+
+    def run_only(self, waves: Flags) -> None:
+        self.running = waves
+        self._wave_mask = None if waves.all() else all_ones(waves[:, None])
+        self._exec_changed()
+
+    def _exec_changed(self) -> None:
+        lanes = self.read_mask(_EXEC)
+        if lanes.undefined is not None:
+            self.undefined_behaviour(lanes.is_undefined & self.running[:, None], "exec is undefined")
+        self.exec: Flags = lanes.value.view(np.bool_) & self.running[:, None]
+        """The lanes that are on, in the waves that are running."""
+        self._lane_mask = None if self.exec.all() else all_ones(self.exec)
+
+    def size_of(self, operand: Operand) -> int:
+        """A register's words. One of 16 bits has one."""
+        if not (bits := bits_of(self.frame.function, operand)):
+            raise UnsupportedError(f"`{operand.spelling}` has no register class")
+        return -(-bits // 32)
+
+    def is_scalar(self, operand: Operand) -> bool:
+        return not operand.registers or is_scalar(self.frame.function, operand)
+
+    def read(self, operand: Operand, count: int | None = None) -> list[Bits]:
+        """Its words, the lowest first. A register of 16 bits is in the low half. A constant needs `count`."""
+        count = count or self.size_of(operand)
+        if not operand.registers:
+            return self._constant(operand, count)
+        return [self._read_word(operand, index) for index in range(count)]
+
+    def write(self, operand: Operand, words: Sequence[Bits], lanes: Flags | None = None) -> None:
+        """`lanes` takes the place of exec."""
+        if self.is_scalar(operand):
+            mask = self._wave_mask
+        else:
+            mask = self._lane_mask if lanes is None else all_ones(lanes & self.running[:, None])
+        for index, word in enumerate(words):
+            if (unit := operand.word(index)) and unit[0] not in _NULL:
+                self._write_word(operand, unit, word, mask)
+        if operand.is_exec:
+            self._exec_changed()
+
+    def read_mask(self, operand: Operand) -> Bits:
+        """A lane mask, with 0 or 1 for each lane."""
+        count = self.launch.wave_size // 32
+        words = (
+            [self.registers[name] for name, _ in _EXEC.registers[:count]]
+            if operand is _EXEC
+            else self.read(operand, count)
+        )
+        value = mask_lanes(word.value for word in words).view(np.uint8)
+        if all(word.undefined is None for word in words):
+            return Bits(value)
+        return Bits(value, mask_lanes(word.undefined_bits for word in words).view(np.uint8))
+
+    def write_mask(self, operand: Operand, flags: Bits) -> None:
+        """As a compare does: the lanes that are off get 0."""
+        values = mask_words((flags.value != 0) & self.exec)
+        doubts = (
+            [None] * len(values) if flags.undefined is None else mask_words(flags.is_undefined & self.exec)
+        )
+        self.write(operand, [Bits(*word) for word in zip(values, doubts, strict=True)])
+
+    @property
+    def scc(self) -> Bits:
+        """0 or 1, in 32 bits."""
+        return bit_and(self.read(_SCC, 1)[0], constant(1))
+
+    def set_scc(self, flag: Bits) -> None:
+        doubt = None if flag.undefined is None else flag.is_undefined.astype(np.uint32)
+        self.write(_SCC, [Bits((flag.value != 0).astype(np.uint32), doubt)])
+
+    def jump(self, waves: Flags, position: int) -> None:
+        """Those of them that are running go there, and run no more of their block."""
+        leaving = waves & self.running
+        self.frame.position = np.where(leaving, position, self.frame.position)
+        self.run_only(self.running & ~leaving)
+
+    def _constant(self, operand: Operand, count: int) -> list[Bits]:
+        if operand.value is None or operand.name:
+            raise UnsupportedError(f"the value of `{operand.text}` is not known")
+        return [constant(operand.value >> 32 * index) for index in range(count)]
+
+    def _place(self, operand: Operand, unit: RegUnit) -> tuple[dict[_Key, Bits], _Key, int]:
+        """Where a word is kept, and which of its halves the operand covers."""
+        name, halves = unit
+        if operand.physical:
+            return self.registers, name, halves
+        part = subregister(operand.subregister) if operand.subregister else None
+        own = (_HIGH if part.offset % 32 else _LOW) if part and part.bits == 16 else _LOW | _HIGH
+        return self.frame.registers, (name, halves.bit_length() // 2 - 1), own
+
+    def _stored(self, operand: Operand, registers: dict[_Key, Bits], key: _Key) -> Bits:
+        if (word := registers.get(key)) is None:
+            given = self.on_entry(key) if isinstance(key, str) else None
+            word = registers[key] = given or self.junk(str(key), is_scalar=self.is_scalar(operand))
+        return word
+
+    def _read_word(self, operand: Operand, index: int) -> Bits:
+        if (unit := operand.word(index)) is None:
+            raise UnsupportedError(f"`{operand.spelling}` is too narrow for its place")
+        if unit[0] in _NULL:
+            return _ZERO
+        registers, key, halves = self._place(operand, unit)
+        word = self._stored(operand, registers, key)
+        if operand.is_undef and not operand.is_def:
+            word = Bits(word.value, constant(-1).value)
+        return shifted(word, -16) if halves == _HIGH else bit_and(word, _HALF) if halves == _LOW else word
+
+    def _write_word(self, operand: Operand, unit: RegUnit, word: Bits, mask: Array | None) -> None:
+        registers, key, halves = self._place(operand, unit)
+        if halves != _LOW | _HIGH:
+            word, own = (shifted(each, 16 * (halves == _HIGH)) for each in (word, _HALF))
+            mask = own.value if mask is None else own.value & mask
+        registers[key] = word if mask is None else blend(mask, word, self._stored(operand, registers, key))

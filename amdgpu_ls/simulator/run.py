@@ -1,0 +1,97 @@
+"""One run of a function on a launch: what IR and machine code both keep, and what is compared afterwards."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.isa.semantics.bits import Bits, Flags
+from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.noise import noise
+
+
+class UnsupportedError(Exception):
+    """The simulator cannot say what something does. The verdict is then `unknown`, and never `same`."""
+
+    def __init__(self, reason: str) -> None:
+        self.reason = reason
+        """Such as "`V_FOO` has no semantics"."""
+        self.at: Instruction | None = None
+        """Set by the loop that ran the instruction."""
+
+
+class Event(NamedTuple):
+    """Something other than a store that the world sees: a return, an export, a call to what is not there.
+
+    Two runs agree if each lane has the same events of each kind, in the same order.
+    """
+
+    kind: str
+    """In words, the same for IR and machine code: "return", "export to mrt0", "call to @g"."""
+    values: Sequence[Bits]
+    lanes: Flags
+    at: Instruction | None
+
+
+class Discard(NamedTuple):
+    """Why a trial is no evidence: its behaviour is undefined, or it did not end."""
+
+    reason: str
+    at: Instruction | None
+
+
+Watcher = Callable[[Instruction, "Run"], None]
+"""Called after each instruction, to look at its results."""
+
+
+class Run:
+    """Waves take different branches, so an instruction runs for some of them, and leaves the others alone."""
+
+    def __init__(self, launch: Launch, *, is_source: bool, watcher: Watcher | None = None) -> None:
+        self.launch, self.watcher = launch, watcher
+        self.is_source = is_source
+        """In a source, undefined behaviour discards a trial. Compiled code goes on as the hardware would."""
+        self.at: Instruction | None = None
+        self.steps = 0
+        self.events: list[Event] = []
+        self.discards: dict[int, Discard] = {}
+        """By trial."""
+        self.assumptions: set[str] = set()
+        """What a result may rest on that the hardware does not promise, such as the rounding of `rcp`."""
+        self.is_alive: Flags = np.ones(len(launch.trial), bool)
+        """The waves that have neither ended nor been discarded."""
+        self.is_waiting: Flags = np.zeros(len(launch.trial), bool)
+        """Those that are at a barrier."""
+        self.barriers = np.zeros(len(launch.trial), np.uint32)
+        """How many each has passed."""
+        self._junk = noise(launch.seeds, launch.wave_in_trial, launch.lane, "junk").astype(np.uint32)
+
+    def observe(self, kind: str, values: Sequence[Bits], lanes: Flags) -> None:
+        self.events.append(Event(kind, values, lanes, self.at))
+
+    def junk(self, name: str, *, is_scalar: bool = False) -> Bits:
+        """A word that nothing has defined."""
+        salt = noise(name).astype(np.uint32)
+        base = self._junk[:, :1] if is_scalar else self._junk
+        return Bits(base * (salt | 1) ^ salt, np.full((1, 1), 0xFFFFFFFF, np.uint32))
+
+    def undefined_behaviour(self, lanes: Flags, reason: str) -> None:
+        """`lanes` has a row for each wave, and only lanes that run the instruction."""
+        if self.is_source and lanes.any():
+            self.discard(np.asarray(lanes.any(axis=1)), reason)
+
+    def discard(self, waves: Flags, reason: str) -> None:
+        for trial in np.unique(self.launch.trial[waves]).tolist():
+            self.discards.setdefault(trial, Discard(reason, self.at))
+        self.is_alive = self.is_alive & ~self.launch.in_any_wave(waves)
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        if self.steps > self.launch.most_steps:
+            self.discard(self.is_alive, f"it did not end within {self.launch.most_steps:,} steps")
+
+    def release_barriers(self) -> None:
+        """A wave that has ended counts as having arrived."""
+        released = self.is_waiting & ~self.launch.in_any_wave(self.is_alive & ~self.is_waiting)
+        self.is_waiting, self.barriers = self.is_waiting & ~released, self.barriers + released
