@@ -23,7 +23,8 @@ import pkgutil, sys
 sys.path.insert(0, sys.argv[1])
 import amdgpu_ls
 for module in pkgutil.walk_packages(amdgpu_ls.__path__, "amdgpu_ls."):
-    __import__(module.name)
+    if not module.name.startswith(("amdgpu_ls.simulator.", "amdgpu_ls.isa.semantics.")):  # these need NumPy
+        __import__(module.name)
 """
 
 

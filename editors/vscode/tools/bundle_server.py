@@ -10,6 +10,7 @@ from pathlib import Path
 EXTENSION = Path(__file__).resolve().parents[1]
 PROJECT = EXTENSION.parents[1]
 EMBEDDED_LLVM = "llvmlite"
+NATIVE = (EMBEDDED_LLVM, "numpy")
 COMMAND_LINE_ONLY = ("click", "rich")
 
 
@@ -17,7 +18,7 @@ def bundle(folder: Path) -> None:
     project = tomllib.loads((PROJECT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     requirements = {re.split(r"[^\w-]", each)[0]: each for each in project["dependencies"]}
     libs = folder / "libs"
-    install([v for name, v in requirements.items() if name not in (EMBEDDED_LLVM, *COMMAND_LINE_ONLY)], libs)
+    install([v for name, v in requirements.items() if name not in (*NATIVE, *COMMAND_LINE_ONLY)], libs)
     shutil.copytree(
         PROJECT / "amdgpu_ls",
         libs / "amdgpu_ls",
