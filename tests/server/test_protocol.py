@@ -76,8 +76,9 @@ def test_kinds_after_lsp_1_go_only_to_a_client_that_lists_them(lists_newer):
         answers = [
             wire.ask("textDocument/documentSymbol", at(uri))["result"],
             wire.ask("workspace/symbol", {"query": ""})["result"],
+            wire.ask("textDocument/completion", {"textDocument": {"uri": uri}, "position": {"line": 3, "character": 9}})["result"]["items"],
         ]  # fmt: skip
-    assert [max(each["kind"] for each in answer) > 18 for answer in answers] == [lists_newer] * 2
+    assert [max(each["kind"] for each in answer) > 18 for answer in answers] == [lists_newer] * 3
 
 
 def test_the_server_ends_with_an_editor_whose_pipe_stays_open():

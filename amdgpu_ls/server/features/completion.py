@@ -9,6 +9,7 @@ from lsprotocol import types
 from amdgpu_ls.ide.completion import Item, complete
 from amdgpu_ls.ide.completion.offer import Blank, Category, Text
 from amdgpu_ls.server.answers import verbatim
+from amdgpu_ls.server.kinds import completion_kinds
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.documents.refused_document import RefusedDocument
 
@@ -36,15 +37,21 @@ def register(server: Server) -> None:
             return types.CompletionList(is_incomplete=False, items=[])
         typed = server.json_range(document, found.replaced)
         has_snippets = server.client_has("text_document.completion.completion_item.snippet_support")
-        items = [_item(item, rank, typed, has_snippets) for rank, item in enumerate(found.items)]
+        kinds = completion_kinds(server, _KINDS)
+        items = [
+            _item(item, kinds[item.category], rank, typed, has_snippets)
+            for rank, item in enumerate(found.items)
+        ]
         return verbatim(isIncomplete=found.is_partial, items=items)
 
 
-def _item(item: Item, rank: int, typed: object, has_snippets: bool) -> dict[str, object]:
+def _item(
+    item: Item, kind: types.CompletionItemKind, rank: int, typed: object, has_snippets: bool
+) -> dict[str, object]:
     is_snippet = has_snippets and any(isinstance(part, Blank) for part in item.text)
     fields = {
         "label": item.name,
-        "kind": _KINDS[item.category],
+        "kind": kind,
         "detail": item.detail,
         "sortText": f"{rank:03}",
         "textEdit": {"range": typed, "newText": _snippet(item.text) if is_snippet else _plain(item.text)},
