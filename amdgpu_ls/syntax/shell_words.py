@@ -1,4 +1,7 @@
-"""Cuts the shell text of a RUN line into commands and their words. Nothing is expanded and nothing is run."""
+"""Cuts the shell text of a RUN line into commands and their words. Nothing is expanded and nothing is run.
+
+lit's own lexer is no use in an editor: it raises on a half-typed line, and is quadratic in a long one.
+"""
 
 import re
 from collections.abc import Iterator

@@ -5,6 +5,7 @@ import pytest
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from tests.support.cases import CASES
 from tests.support.commands import cli
 from tests.support.editor import eventually
 from tests.support.mocks import MockLlc, is_running, needs_shell
@@ -221,3 +222,12 @@ async def test_compare_offers_every_processor_nearest_first_and_its_title_follow
         file.replace("gfx942", "gfx1100")
         (renamed,) = await eventually(lambda: user.titles)
         assert (renamed.right, renamed.title) == (uri, user.diffs[0].title.replace("gfx942", "gfx1100"))
+
+
+async def test_a_pass_that_the_run_line_would_repeat_is_shown_and_not_applied():
+    async with previewer("diffs") as user:
+        file = user.editor.open((CASES / "defaults" / "lowered-twice.mir").read_text())
+        assert "Apply whole-quad-mode" not in [each.title for each in await file.actions("SI_PS_LIVE")]
+        uri = await user.choose(file, "SI_PS_LIVE", "Preview whole-quad-mode")
+        assert "S_WQM_B64" in await user.read(uri)
+        assert not await user.execute("amdgpu-ls.applyPreview", uri)

@@ -15,7 +15,7 @@ from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.background.with_llvm import may_have_llvm
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import name_for_passes_at
-from amdgpu_ls.workspace.previews.edits import offered_passes, pass_edits
+from amdgpu_ls.workspace.previews.edits import offered_passes, pass_caveat, pass_edits
 from amdgpu_ls.workspace.previews.request import Kind, Request
 
 _REWRITE = types.CodeActionKind.RefactorRewrite
@@ -49,12 +49,14 @@ def _actions(server: Server, document: Document, span: Span) -> Iterator[types.C
     resolves = "edit" in (server.client_has("text_document.code_action.resolve_support.properties") or ())
     for name in offered_passes(document, document.source.section_at(span.line)):
         named = replace(request, passes=name)
-        if resolves:
-            yield types.CodeAction(f"Apply {name}", _REWRITE, data=named.to_json())
-        elif edits := pass_edits(document, function, name)[0]:
-            yield types.CodeAction(f"Apply {name}", _REWRITE, edit=server.workspace_edit(document, edits))
-        else:
+        edits = None if resolves else pass_edits(document, function, name)[0]
+        if edits == []:
             continue
+        if not pass_caveat(document, function, name):
+            if edits:
+                yield types.CodeAction(f"Apply {name}", _REWRITE, edit=server.workspace_edit(document, edits))
+            else:
+                yield types.CodeAction(f"Apply {name}", _REWRITE, data=named.to_json())
         yield types.CodeAction(f"Preview {name}", _REWRITE, command=preview_command(f"Preview {name}", named))
     if may_have_llvm(document):
         for title, kind in _with_llvm(server, document):

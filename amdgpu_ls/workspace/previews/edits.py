@@ -49,8 +49,18 @@ def pass_edits(document: Document, function: str, name: str) -> tuple[list[Edit]
     return rewrite.edits(section), [(section.file_line(at.line), why) for at, why in rewrite.reasons]
 
 
+def pass_caveat(document: Document, function: str, name: str) -> str | None:
+    """Why the pass may be previewed, but not applied."""
+    (section,) = functions_of(document, function)
+    return built_in_passes()[name].caveat(document.context(section))
+
+
 def pass_view(document: Document, request: Request) -> View:
-    return _view(document, request.passes, *pass_edits(document, request.function, request.passes))
+    edits, notes = pass_edits(document, request.function, request.passes)
+    if edits and (caveat := pass_caveat(document, request.function, request.passes)):
+        notes = [(edits[0].span.line, f"not to be applied: {caveat}"), *notes]
+        return _view(document, request.passes, edits, notes)._replace(edits=None)
+    return _view(document, request.passes, edits, notes)
 
 
 class FollowedFix:
