@@ -1,10 +1,13 @@
 """Code from one LLVM, checked with another or with none."""
 
+import subprocess
+
 import pytest
 
 from amdgpu_ls.llvm.verification import second_opinion
 from tests.support.cases import CASES, MISCOMPILES
 from tests.support.commands import cli, cli_json
+from tests.support.editor import start_editor
 from tests.support.llvms import installed, llc_of, needs
 from tests.support.mocks import MockLlc, findings, machine_file, needs_shell, places
 from tests.support.snippets import markers
@@ -214,3 +217,58 @@ def test_a_class_that_became_narrower_is_no_fault_in_an_older_file():
     text = machine_file(f="%0:sreg_32 = V_READFIRSTLANE_B32 undef $vgpr0, implicit $exec")
     assert codes(text, llc_of(22)) == ["llvm"]
     assert codes(text.replace("body:", "hasEHCatchret: false\nbody:"), llc_of(22)) == ["not-checked"]
+
+
+@pytest.mark.parametrize("llvm", [installed(24)])
+@pytest.mark.parametrize("name", ["async-lds.ll", "wmma-gfx1250.ll"])
+def test_the_waits_that_llvm_24_leaves_out_are_no_fault(llvm, name):
+    assert [
+        item for item in cli_json("check", VERSIONS / name, "--llvm", llvm) if item["severity"] != "info"
+    ] == []
+
+
+@pytest.mark.parametrize("llvm", [installed(24)])
+@pytest.mark.parametrize("cpu", ["gfx1250", "gfx1251"])
+def test_a_fix_adds_as_many_wait_states_after_a_wmma_as_llvm_24(tmp_path, llvm, cpu):
+    def counts(text):
+        return [function.count("V_NOP") for function in text.split("\nname:")[1:]]
+
+    path = tmp_path / "wmma.mir"
+    path.write_text((VERSIONS / "wmma-gfx1251.mir").read_text().replace("gfx1251", cpu))
+    flags = ["-mtriple=amdgcn", f"-mcpu={cpu}", "-run-pass=post-RA-hazard-rec"]
+    expected = counts(subprocess.run([llvm, *flags, path], capture_output=True, text=True, check=True).stdout)
+    cli("check", path, "--fix", "--llvm", llvm)
+    assert counts(path.read_text()) == expected
+    assert min(expected) > 0
+
+
+NEWER_CODE = [
+    "%a = load <2 x b32>, ptr %p",
+    "%a = sitofp nsz i32 %i to float",
+    "%a = atomicrmw elementwise add ptr %p, <2 x i32> zeroinitializer monotonic",
+    "%a = call float @llvm.amdgcn.permlane.bcast.f32(float 1.0, i32 0, i32 0)",
+    "%a = call ptr @llvm.returnaddress.p0(i32 0)",
+    "%a = call i32 @llvm.pdep.i32(i32 %i, i32 %i)",
+]
+NEWER_MODULES = [
+    *(f"{NEWER}define void @f(ptr %p, i32 %i) {{\n  {line}\n  ret void\n}}\n" for line in NEWER_CODE),
+    f"{NEWER}declare void @f(ptr dead_on_return(4))\n",
+    f'{NEWER}module asm(target_features: "+xnack")\n    "s_nop 0"\n',
+    f'{NEWER}module asm\n    "s_nop 0"\n    "s_nop 1"\n',
+]
+
+
+@pytest.mark.parametrize("text", NEWER_MODULES, ids=range(len(NEWER_MODULES)))
+@pytest.mark.parametrize(("llvm", "expected"), [under(None, []), under(22, ["not-checked"]), under(24, [])])
+def test_the_ir_of_llvm_24_is_no_fault(llvm, expected, text):
+    assert [item["code"] for item in findings(text, "--llvm", llvm, "--no-audit")] == expected
+
+
+@needs_shell
+async def test_the_editors_rules_follow_the_chosen_llvm(tmp_path):
+    unable = MockLlc(tmp_path, "echo \"'gfx1100' is not a recognized processor\" >&2; exit 1", "19.1.0")
+    text = machine_file("-mcpu=gfx1100", f=OLD_CONVERSION, g="S_NOP 0, 1")
+    async with start_editor({"llvm": str(unable.folder), "audit": False}) as editor:
+        file = editor.open(text)
+        (found,) = await file.diagnostics(lambda found: len(found) == 1 and "S_NOP" in found[0].message)
+    assert found.range.start.line == file.at("S_NOP").line

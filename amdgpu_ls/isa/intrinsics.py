@@ -47,7 +47,10 @@ def intrinsic(name: str) -> Intrinsic | None:
     parts = name.split(".", _MOST_NAME_PARTS)
     for count in range(len(parts), 1, -1):
         if found := _named(".".join(parts[:count])):
-            return found if found.is_overloaded or count == len(parts) else None
+            if found.is_overloaded or count == len(parts):
+                return found
+            newest = newest_signature(found.name)
+            return newest if newest and newest.is_overloaded else None
     return None
 
 

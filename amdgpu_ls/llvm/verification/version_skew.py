@@ -34,6 +34,12 @@ from amdgpu_ls.syntax.section import Kind
 
 _WORD = re.compile(r"[#!]?[A-Za-z_]\w*:?")
 _METADATA_WORD = re.compile(r"\w+:|!DI\w+|DW_\w+|DI\w*Flag\w+")
+# What LLVM 24 reads and LLVM 22 does not, though it has no new keyword.
+_NEWER_FORMS = re.compile(
+    r"""(?<![-\w.%@$!])b\d+\b | \b[su]itofp(?:\s+(?:nnan|ninf|nsz|arcp|contract|afn|reassoc|fast))+\b
+        | \bdead_on_return\( | \bmodule\s+asm\s*\( | ^\s*"[^"]*"$""",
+    re.VERBOSE,
+)
 _MACHINE_NAMES: dict[NameKind, re.Pattern[str]] = {
     "register": re.compile(r"\$(\w+)"),
     "class": re.compile(r"(?::|class: )(\w+)"),
@@ -114,6 +120,8 @@ class Skew:
 
     def _lacks_intrinsic(self, name: str) -> bool:
         known = intrinsic(name)
+        if known and known is newest_signature(known.name):
+            return self._own <= TABLES_VERSION
         versions = known and versions_with("intrinsic", known.name)
         return bool(versions and self._own < min(versions))
 
@@ -130,8 +138,12 @@ class Skew:
             return any(self._foreign_names(line)) or bool(
                 instruction and self._is_written_otherwise(instruction, part, objection)
             )
-        is_at_token = objection.origin is Origin.PARSER and objection.is_placed
-        word = _WORD.match(line, objection.span.column) if is_at_token else None
+        if objection.origin is not Origin.PARSER or not objection.is_placed:
+            return False
+        column = objection.span.column
+        if any(form.start() <= column < form.end() for form in _NEWER_FORMS.finditer(line)):
+            return self._only_rivals_have(NEWER_VERSIONS)
+        word = _WORD.match(line, column)
         return bool(word and self._is_foreign_word(word[0]))
 
     def _has_changed(self, name: str) -> bool:
