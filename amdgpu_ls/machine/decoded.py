@@ -80,6 +80,8 @@ class DecodedInstr:
 
     @cached_property
     def effect(self) -> Effect:
+        if self.assembly:
+            return self.assembly.effect
         return effect_of(self.opcode, self.explicit, self.memory, self.target.wave_size)
 
     @cached_property

@@ -6,7 +6,7 @@ its results unknown.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import cache, lru_cache
 from typing import NamedTuple, TypeAlias
@@ -34,6 +34,8 @@ class Op(Enum):
     """A bit that each lane of its input computes, as a compare or a carry does. The other bits are 0."""
     LIVE_MASK = auto()
     UNDEFINED = auto()
+    UNKNOWN = auto()
+    """Defined, but by something that has no effect here."""
     PER_LANE = auto()
     """Its input, in the lanes that are on."""
     READ_LANE = auto()
@@ -66,6 +68,7 @@ _Rule = Callable[..., Effect]
 
 _ZERO, _ALL_ONES = immediate_operand(0), immediate_operand(-1)
 _SCC = register_operand("$scc")
+_DEEPEST_TERM = 6
 _MASK_OPCODE = re.compile(r"S_([A-Z12]+?)(?:_(SAVEEXEC|WREXEC))?_B(32|64)(?:_term)?")
 
 
@@ -204,6 +207,30 @@ def effect_of(
     if opcode.may_load or opcode.may_store:
         return _spill(opcode, explicit, memory)
     return _conditions(opcode, explicit, wave_size) if _makes_conditions(opcode) else ()
+
+
+def in_sequence(steps: Iterable[tuple[Effect, Sequence[Operand]]]) -> Effect:
+    """One effect for instructions that run in a row, each given by its own effect and its defs."""
+    done: list[Assignment] = []
+
+    def from_start(term: Term) -> Term:
+        if isinstance(term, Apply):
+            return Apply(term.op, tuple(map(from_start, term.inputs)))
+        last = next((each for each in reversed(done) if each.result.overlaps(term.registers)), None)
+        if last is None:
+            return term
+        is_whole = last.result.registers == term.registers and _depth(last.value) < _DEEPEST_TERM
+        return last.value if is_whole else Apply(Op.UNKNOWN)
+
+    for effect, defs in steps:
+        stated = [Assignment(result, from_start(value)) for result, value, _ in effect]
+        done += [*(Assignment(result, Apply(Op.UNKNOWN)) for result in defs), *stated]
+    final = {each.result.registers: each for each in done}
+    return tuple(each for each in done if final[each.result.registers] is each)
+
+
+def _depth(term: Term) -> int:
+    return 0 if isinstance(term, Operand) else 1 + max(map(_depth, term.inputs), default=0)
 
 
 def _exec(wave_size: int | None) -> Operand:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.effects import Effect, in_sequence
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import NOTHING, RegisterSet
 
@@ -56,6 +57,14 @@ class InlineAssembly:
     statements: tuple[AsmStatement, ...]
     operands: tuple[AsmOperand, ...]
     """`$N` is `operands[N]`."""
+
+    @property
+    def effect(self) -> Effect:
+        """None is stated unless every statement is known, and runs once."""
+        code = self.statements
+        if not all(each.is_certain and each.decoded.is_known and not each.opcode.is_branch for each in code):
+            return ()
+        return in_sequence((each.decoded.effect, each.decoded.defs) for each in code)
 
     def declares_write(self, registers: RegisterSet) -> bool:
         """Whether an output or a clobber overlaps them."""

@@ -15,6 +15,7 @@ CARRIERS = {
     "copy": f"{TO} = COPY {FROM}",
     "halves": f"""$sgpr20 = S_MOV_B32 $sgpr10, implicit {FROM}, implicit-def {TO}
         $sgpr21 = S_MOV_B32 $sgpr11, implicit {FROM}""",
+    "inline assembly": f'INLINEASM &"s_mov_b64 vcc, $1\\0As_mov_b64 $0, vcc", 1, 10, def {TO}, 9, {FROM}, 12, implicit-def dead $vcc',
     "stack slot": f"SI_SPILL_S64_SAVE {FROM}, {SLOT}\n{TO} = SI_SPILL_S64_RESTORE {SLOT}",
     "lanes": f"{INTO_LANES}\n$sgpr20 = V_READLANE_B32 $vgpr40, 4\n$sgpr21 = V_READLANE_B32 $vgpr40, 5",
     "lanes by way of scratch": f"""{INTO_LANES}
@@ -77,3 +78,17 @@ def test_a_high_half_that_is_only_saved_is_not_used(carrier):
 def test_another_lane_holds_another_mask():
     other = CARRIERS["lanes"].replace("$vgpr40, 4\n", "$vgpr40, 6\n").replace("$vgpr40, 5", "$vgpr40, 6")
     check(function(PROGRAMS["negated"].format(carrier=other).replace("; expect: missing-exec-mask", "")))
+
+
+@pytest.mark.parametrize(
+    ("text", "is_fault"),
+    [
+        ("s_wqm_b64 exec, exec", True),
+        ("s_mov_b64 s[10:11], exec\\0As_wqm_b64 exec, exec\\0As_mov_b64 exec, s[10:11]", False),
+        ("s_wqm_b64 exec, exec\\0As_and_b64 exec, exec, s[10:11]", False),
+        ("s_mov_b64 exec, -1", False),
+    ],
+)
+def test_mask_logic_in_assembly_is_read_as_in_mir(text, is_fault):
+    asm = f'INLINEASM &"{text}", 1, 12, implicit-def dead $scc'
+    check(function(f"{asm}\n{STORE}{' ; expect: helper-lane-store' * is_fault}"))

@@ -1,6 +1,7 @@
 """Hazards that pass with distance: a search up every path from a second instruction, as far as they reach.
 
-They reach so few instructions that this is cheaper than dataflow. The shortest path decides.
+Lattice: the wait states between two instructions. Transfer: each instruction adds its own. Meet: the least.
+They reach so few instructions that a search is cheaper than dataflow.
 """
 
 from bisect import bisect_right

@@ -28,6 +28,9 @@ from amdgpu_ls.model.module import Module
 _INTRINSICS = {"llvm.amdgcn.init.exec", "llvm.amdgcn.init.exec.from.input", "llvm.amdgcn.init.whole.wave"}
 _LANE_INTRINSICS = {f"llvm.amdgcn.{name}" for name in ("ps.live", "live.mask", "kill", "wqm.demote")}
 _IGNORE_EXEC = ("llvm.amdgcn.readlane", "llvm.amdgcn.writelane", "llvm.amdgcn.mbcnt.")
+_CHOOSES_LANES = families.Family(
+    families.INIT_EXEC, families.WHOLE_WAVE_SETUP, families.BIT_FIELD_MASK, families.CONDITIONAL_MOVE
+)
 _SEES_LANES = families.Family(families.LIVE_MASK_QUERY, families.DROPS_LANES, families.READ_FIRST_LANE)
 
 
@@ -115,15 +118,13 @@ def _needs_lanes(instruction: MachineInstr) -> bool:
 
 def chooses_live_lanes(context: MachineContext, write: MachineInstr) -> bool:
     """Whether the lanes that a write of exec turns on are all the function's own from then on."""
-    if write.name in families.BIT_FIELD_MASK or write.name in families.CONDITIONAL_MOVE:
+    if write.name in _CHOOSES_LANES:
         return True
     if not (lanes := constant_exec(write)) or write.name in families.ENTER_STRICT:
         return False
     convention = context.calling_convention
-    if write.name in families.MOVE:
+    if not sets_exec_by(write, Op.OR):
         return lanes != -1 or convention == "amdgpu_gfx_whole_wave" or not is_temporary(context, write)
-    if write.name in families.INIT_EXEC or write.name in families.WHOLE_WAVE_SETUP:
-        return True
     # That leaves `init.whole.wave`, lowered. Only in a chain function does a prologue come before it.
     above = write.block.instructions[: write.index] if "chain" not in convention else []
     is_at_start = write.block.index == 0 and not any(

@@ -24,7 +24,7 @@ from amdgpu_ls.machine.registers import EXEC
 Mask = TypeVar("Mask")
 
 _EXEC = register_operand("$exec")
-_NOT_BITWISE = (Op.NONZERO, Op.PER_LANE, Op.READ_LANE, Op.WRITE_LANE)
+_NOT_BITWISE = (Op.UNKNOWN, Op.NONZERO, Op.PER_LANE, Op.READ_LANE, Op.WRITE_LANE)
 
 
 class Domain(Protocol[Mask]):

@@ -1,4 +1,9 @@
-"""Spreads divergence from its sources along data and control, for IR and MIR alike."""
+"""Spreads divergence from its sources along data and control, for IR and MIR alike.
+
+Lattice: a value is uniform or divergent. Transfer: divergence passes from a def to its uses, and from a
+branch to the phis where its lanes meet and to the uses after a cycle that they leave apart. Meet: divergent
+wins.
+"""
 
 from collections import defaultdict, deque
 from collections.abc import Iterable, Mapping

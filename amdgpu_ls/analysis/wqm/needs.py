@@ -1,4 +1,9 @@
-"""Which mode each instruction needs, and why."""
+"""Which mode each instruction needs, and why.
+
+Lattice: for each mode, the set of instructions that need it, and for WQM the blocks that have a need ahead of
+them. Transfer: a need passes backwards to the defs of an instruction's operands, and a need for WQM also to
+the branches and stores before it. Meet: union, after which the greatest mode wins.
+"""
 
 from collections import deque
 from collections.abc import Iterable, Iterator

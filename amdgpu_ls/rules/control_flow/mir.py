@@ -74,7 +74,7 @@ def _after_terminator(block: MachineBlock) -> Iterator[Finding]:
 
 def _hoisting(late: MachineInstr, passed: Sequence[MachineInstr]) -> Fix | None:
     """Only if it passes no conditional branch, and shares no written register with what it passes."""
-    if late.name == "BUNDLE" or late.opcode.has_side_effects or late.opcode.is_call:
+    if late.decoded.is_bundle_header or late.opcode.has_side_effects or late.opcode.is_call:
         return None
     for other in passed:
         is_on_every_path = other.name in ("S_BRANCH", "G_BR") or other.is_term_variant
