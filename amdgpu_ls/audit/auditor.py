@@ -62,12 +62,7 @@ def compilable(
     for name in names:
         target = target_for(configuration, snapshot.module.function_attributes(name))
         has_code = snapshot.language is Language.IR or not snapshot.functions[name][-1].section.is_ir
-        if (
-            has_code
-            and configuration.triple
-            and target.is_amdgcn
-            and (target.processor or not needs_processor)
-        ):
+        if has_code and target.is_amdgcn and (target.processor or not needs_processor):
             chosen.append(name)
     return chosen
 

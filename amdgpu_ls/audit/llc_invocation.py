@@ -93,7 +93,9 @@ def stage_reached_by(name: str) -> Stage | None:
     return runs[min(int(instance or 0), len(runs) - 1)][1] if runs else None
 
 
-def _verifying(llvm: Llvm, configuration: Configuration, passes: tuple[str, ...]) -> Recipe:
+def _recipe(llvm: Llvm, configuration: Configuration, passes: tuple[str, ...]) -> Recipe:
+    """With no triple, only functions whose own `"target-cpu"` is an AMD GPU are compiled."""
+    configuration = replace(configuration, triple=configuration.triple or "amdgcn")
     is_settled = configuration.expects_failure or any(each.startswith(VERIFY) for each in configuration.flags)
     return Recipe(llvm, configuration, passes, adds_verifier=not is_settled)
 
@@ -120,7 +122,7 @@ def recipe_for(llvm: Llvm, configuration: Configuration, language: Language) -> 
     if not is_compiled(configuration, language) or obstacle_in(configuration):
         return None
     passes = tuple(filter(chooses_passes, configuration.flags))
-    recipe = _verifying(llvm, configuration, passes)
+    recipe = _recipe(llvm, configuration, passes)
     names_no_pass = (recipe.value("run-pass") or recipe.value("passes")) and not recipe.listed
     return None if names_no_pass else recipe
 
@@ -132,4 +134,4 @@ def recipes_on_request(
     configurations = [each for each in configurations if not each.preprocessed]
     if own := [recipe for each in configurations if (recipe := recipe_for(llvm, each, language))]:
         return own
-    return [_verifying(llvm, each, tuple(resume_flags(each, stage))) for each in configurations]
+    return [_recipe(llvm, each, tuple(resume_flags(each, stage))) for each in configurations]

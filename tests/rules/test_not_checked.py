@@ -103,6 +103,19 @@ def test_no_llvm_for_the_file():
     assert "--llvm" in only_gap(findings(machine_file(a="S_NOP 0", b="S_NOP 0"), "--llvm", "embedded"))
 
 
+def test_a_dump_that_is_cut_off():
+    text = DUMP.read_text().partition("  S_WAITCNT")[0]
+    assert "cut off" in only_gap(cli_json("check", "-", "--mcpu", "gfx942", stdin=text))
+
+
+@pytest.mark.llvm
+def test_functions_that_name_their_own_processors_need_no_triple():
+    kernel = (CASES / "defaults" / "kept-flag.ll").read_text().partition("\n")[2]
+    text = 'define void @a() "target-cpu"="gfx942" {\n  ret void\n}\n'
+    found = findings(text + kernel.replace(") {", ') "target-cpu"="gfx900" {'))
+    assert [(each["line"], each["code"]) for each in found] == [(5, "llvm")]
+
+
 def test_a_dump_with_no_function(tmp_path):
     (tmp_path / "empty.dump").write_text("llc: nothing was printed\n")
     assert "no whole function" in only_gap(cli_json("check", tmp_path))

@@ -125,7 +125,8 @@ def test_a_second_fault_of_the_same_kind_still_shows():
 
 
 def test_a_paste_that_is_cut_off_draws_no_alarm_about_what_is_missing():
-    assert found_in(LOG[: LOG.index("bb.1.use:")], "--mcpu", "gfx900") == []
+    found = found_in(LOG[: LOG.index("bb.1.use:")], "--mcpu", "gfx900")
+    assert [each["code"] for each in found] == ["not-checked"]
 
 
 def test_a_test_that_quotes_a_banner_is_no_dump():

@@ -18,9 +18,11 @@ from amdgpu_ls.syntax.dump.sections import DumpSection
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.buffer import Splice
 from amdgpu_ls.text.span import Position, Span
+from amdgpu_ls.workspace.background.job_run import heading
 from amdgpu_ls.workspace.documents.document import CODE, COMMENTS, Document
 
 _OPERATION = re.compile(r"@llvm\.[\w.]+|\b[A-Z]+_[A-Z0-9_]*[A-Z0-9]|\b[A-Z]{3,}\b")
+_CUT_OFF = "the end of this function is not checked: its dump is cut off; save all that llc printed"
 _NO_FUNCTION = (
     "nothing is checked: no whole function was found in this dump; llc prints them to standard error, "
     "with -print-after-all or -print-after=PASS"
@@ -85,6 +87,8 @@ class DumpDocument(Document):
         if section in self.caches[CODE].pending:
             printing = self.dumps.printings.get(section)
             found = self._check_code(section) if printing and _is_worth_checking(printing) else []
+            if printing and printing.section.is_cut_off and _is_worth_checking(printing):
+                found.append(not_checked(heading(section), _CUT_OFF))
             kept = (_in_a_dump(diagnostic, printing.section) for diagnostic in found if printing)
             self.caches[CODE].record(section, [diagnostic for diagnostic in kept if diagnostic])
 
