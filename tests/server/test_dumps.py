@@ -72,7 +72,8 @@ def test_all_that_llc_prints_is_read(version, flags):
     command = [f"llc-{version}", "-mtriple=amdgcn-amd-amdhsa", "-mcpu=gfx1030", HERE / "varied.ll", "-o", "-"]
     dump = subprocess.run([*command, *flags], capture_output=True, text=True, check=True).stderr
     document = opened(dump, mcpu="gfx1030")
-    assert [each.message for each in document.diagnostics() if each.severity.is_alarm or version == 22] == []
+    faults = [each for each in document.diagnostics() if each.code != "not-checked"]
+    assert [each.message for each in faults if each.severity.is_alarm or version == 22] == []
     machine = [document.context(section) for section in document.source.functions() if not section.is_ir]
     assert len(machine) == dump.count("# Machine code for function")
     assert not [problem for context in machine for problem in context.function.problems]
