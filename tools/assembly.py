@@ -104,6 +104,8 @@ def differences_from_assembler(ours: AsmInstruction, theirs: Expected) -> Iterat
 
 
 def _differences_from_mir(ours: AsmInstruction, theirs: Expected) -> Iterator[str]:
+    if ours.text == "buffer_wbl2":  # gfx90a's has no room for the cache policy that MIR gives it
+        return
     for slot, mine, value in zip(ours.opcode.operands, ours.operands, theirs.operands, strict=False):
         if not _agrees(mine, value, slot) and slot.name not in (*_REPEATS, "swz"):
             yield f"{slot.name} of {ours.opcode.name}: {_plain(mine)}, not {value}"

@@ -96,9 +96,20 @@ def _takers(number: int) -> int:
 
 @cache
 def _assembler_bit(target: Target) -> int:
-    chip = target.processor
-    number = _ASSEMBLERS.get(f"{chip.canonical_name}/{target.wave_size}") if chip else None
-    return 0 if number is None else 1 << number
+    """A processor that only another LLVM knows has the mnemonics of its nearest relative."""
+    if (chip := target.processor) is None:
+        return 0
+
+    def distance(other: Target) -> list[int]:
+        version = other.processor.version if other.processor else ()
+        return [abs(ours - theirs) for ours, theirs in zip(chip.version, version, strict=False)]
+
+    if (number := _ASSEMBLERS.get(f"{chip.canonical_name}/{target.wave_size}")) is None:
+        relative = min((each for each in _assemblers() if each.wave_size == target.wave_size), key=distance)
+        if relative.generation != chip.generation and chip.generation < 10:  # it has no wave32
+            return 0
+        number = _ASSEMBLERS.get(f"{relative.cpu}/{target.wave_size}")
+    return 1 << int(number)
 
 
 @cache

@@ -8,7 +8,7 @@ from functools import lru_cache, reduce
 from amdgpu_ls.syntax.asm.values import MisfitError, Symbol
 
 NAME = r"[A-Za-z_.$][\w.$]*+"
-_TOKEN = re.compile(rf'\s*(\d\w*|(?:{NAME}|"[^"]*")(?:@\w+)*|<<|>>|<=|>=|==|!=|<>|&&|\|\||\S)')
+_TOKEN = re.compile(rf'\s*+(\d\w*|\'[^\'\\]\'|(?:{NAME}|"[^"]*")(?:@\w+)*|<<|>>|<=|>=|==|!=|<>|&&|\|\||\S)')
 _NUMBER = re.compile(r"(?:0x(?P<hex>[\da-f]+)|0b(?P<bin>[01]+)|0(?P<oct>[0-7]*)|([1-9]\d*))u?l{0,2}", re.I)
 _BASES = {"hex": 16, "bin": 2, "oct": 8, None: 10}
 _LOCAL_LABEL = re.compile(r"\d+[bf]")
@@ -100,6 +100,8 @@ def _term(tokens: list[str]) -> int | Symbol:
         return signed(_UNARY[token](value), 64) if isinstance(value, int) else _UNRESOLVED
     if token == "(":
         return _closed(tokens, _expression(tokens, 1))
+    if len(token) == 3 and token[0] == "'":
+        return ord(token[1])
     if number := _NUMBER.fullmatch(token[:80]):
         value = int(number[number.lastindex or 0] or "0", _BASES[number.lastgroup])
         if value >> 64:

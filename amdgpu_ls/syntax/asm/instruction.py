@@ -190,9 +190,15 @@ def _takes_label(instruction: Opcode) -> bool:
 @lru_cache(maxsize=8192)
 def _mnemonic(mnemonic: str, target: Target) -> _Mnemonic:
     every = [matcher for form in forms(mnemonic, target) for matcher in matchers(form, target)]
-    # Where only scalars and constants are written, both 16-bit forms fit.
-    other_halves = "_fake16" if target.has("real-true16") else "_t16"
-    every.sort(key=lambda each: (_SHORTEST_FIRST.index(each.form.encoding), other_halves in each.opcode.name))
+    # These fit as well as their twins, as both 16-bit forms do where only scalars and constants are written.
+    others = "_fake16" if target.has("real-true16") else "_t16"
+    others += "|_P1_F32$" if target.has("ldsbankcount16") else "|_16bank"
+    every.sort(
+        key=lambda each: (
+            _SHORTEST_FIRST.index(each.form.encoding),
+            bool(re.search(others, each.opcode.name)),
+        )
+    )
     by_count: dict[int, list[Matcher]] = {}
     for matcher in every:
         by_count.setdefault(len(matcher.fields), []).append(matcher)
@@ -201,17 +207,20 @@ def _mnemonic(mnemonic: str, target: Target) -> _Mnemonic:
 
 
 def _unknown(text: str, mnemonic: str, target: Target) -> Unreadable:
-    start, end = word_columns(text)[0]
-    shown = mnemonic.replace("::", " :: ")[:80]
+    return Unreadable(*word_columns(text)[0], _why_unknown(mnemonic[:80], target))
+
+
+@lru_cache(maxsize=1024)
+def _why_unknown(mnemonic: str, target: Target) -> str:
+    shown = mnemonic.replace("::", " :: ")
     if others := targets_with(mnemonic):
-        is_other_size = any(each.processor == target.processor for each in others)
-        where = f"in wave{target.wave_size}" if is_other_size or not target.processor else f"on {target.cpu}"
-        return Unreadable(start, end, f"there is no `{shown}` {where}")
+        is_other_size = not target.processor or any(each.processor == target.processor for each in others)
+        return f"there is no `{shown}` " + (
+            f"in wave{target.wave_size}" if is_other_size else f"on {target.cpu}"
+        )
     if "::" in mnemonic:
-        return Unreadable(start, end, f"`{shown}` is not a pair that can be issued together")
+        return f"`{shown}` is not a pair that can be issued together"
     if mnemonic.startswith("v_dual_") and mnemonic in mnemonic_names():
-        return Unreadable(start, end, f"`{shown}` needs `::` and a second instruction")
-    guess = nearest(mnemonic[:80], mnemonic_names())
-    return Unreadable(
-        start, end, f"`{shown}` is not an instruction" + (f"; did you mean `{guess}`?" if guess else "")
-    )
+        return f"`{shown}` needs `::` and a second instruction"
+    guess = nearest(mnemonic, mnemonic_names())
+    return f"`{shown}` is not an instruction" + (f"; did you mean `{guess}`?" if guess else "")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-_COMMENT = re.compile(r'"(?:[^"\\\n]|\\.)*+"|(/\*.*?(?:\*/|\Z))|((?:;|//)[^\n]*+)', re.DOTALL)
+_COMMENT = re.compile(r'"(?:[^"\\\n]|\\[^\n])*+"?|(/\*.*?(?:\*/|\Z))|((?:;|//)[^\n]*+)', re.DOTALL)
 _NOT_NEWLINE = re.compile(r"[^\n]")
 _LABEL = re.compile(r'\s*+((?:\$\{:\w+\}|[\w.$])++|"[^"]*+")[ \t]*+:(?!:)')
 _ASSIGNMENT = re.compile(r"([\w.$]++)\s*+=(?!=)(.*)")
@@ -36,16 +36,16 @@ class Statement(NamedTuple):
 def statements(text: str) -> Iterator[Statement]:
     """One to a line, as `;` starts a comment in AMDGPU assembly. Lines end in a line feed."""
     for number, line in enumerate(_COMMENT.sub(_blanked, text).split("\n")):
-        labels: tuple[Label, ...] = ()
-        start = 0
+        labels, start = [], 0
         while ":" in line and (found := _LABEL.match(line, start)):
-            labels, start = (*labels, Label(found[1].strip('"'), found.start(1))), found.end()
+            labels.append(Label(found[1].strip('"'), found.start(1)))
+            start = found.end()
         code = line[start:].lstrip()
         column = len(line) - len(code)
         if code.startswith("#"):
             code = ""
         if code or labels:
-            yield Statement(number, column, code.rstrip(), labels)
+            yield Statement(number, column, code.rstrip(), tuple(labels))
 
 
 def _blanked(found: re.Match[str]) -> str:

@@ -39,7 +39,7 @@ def read_outline(lines: tuple[str, ...]) -> Outline:
     descriptor: dict[str, str] = {}
     for name, rest in filter(None, (each.directive for each in outline.statements if each.text[:1] == ".")):
         symbol = rest.partition(",")[0].strip().strip('"')
-        if name in (".amdgcn_target", ".amd_amdgpu_isa") and (found := _TARGET.fullmatch(rest)):
+        if name in (".amdgcn_target", ".amd_amdgpu_isa") and (found := _TARGET.fullmatch(rest[:200])):
             outline.cpu = found[1]
             outline.features = ",".join(each[-1] + each[:-1] for each in found[2].split(":")[1:])
         elif name == ".amdhsa_kernel":

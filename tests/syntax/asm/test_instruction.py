@@ -119,6 +119,9 @@ gfx942 | v_mfma_f32_32x32x2f32 a[0:15], v0, v1, a[0:15] => V_MFMA_F32_32X32X2F32
 gfx942 | v_mfma_f32_32x32x2_f32 v[2:17], v0, v1, 0 => V_MFMA_F32_32X32X2F32_vgprcd_e64
 gfx1100 | v_dual_mov_b32 v0, 1 :: v_dual_add_f32 v1, v2, v3 => V_DUAL_MOV_B32_e32_X_ADD_F32_e32_gfx11
 gfx1100 | v_cmpx_eq_u32 v0, v1 => V_CMPX_EQ_U32_nosdst_e32
+gfx1010 | v_interp_p1_f32 v2, v0, attr0.x => V_INTERP_P1_F32
+gfx810 | v_interp_p1_f32 v2, v0, attr0.x => V_INTERP_P1_F32_16bank
+gfx940 | v_mov_b64 v[0:1], 0 => V_MOV_B64_e32
 gfx900 | s_cbranch_scc1 done => S_CBRANCH_SCC1
 """),
 )
