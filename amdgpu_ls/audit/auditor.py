@@ -10,7 +10,7 @@ from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.model.configuration import Configuration, target_for
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.not_checked import is_gap, why_no_processor
-from amdgpu_ls.rules.runner import merge, without_repeats
+from amdgpu_ls.rules.runner import merge
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
 
@@ -32,9 +32,7 @@ class Report:
             return first._replace(severity=found.severity)
 
         each_run = [(recipe.configuration, faults) for recipe, faults in self.faults.items()]
-        return without_repeats(
-            merge([(run, [as_told(f.diagnostic) for f in faults]) for run, faults in each_run])
-        )
+        return merge([(run, [as_told(f.diagnostic) for f in faults]) for run, faults in each_run])
 
 
 def audit(recipe: Recipe, snapshot: Snapshot, names: Sequence[str], reports: dict[str, Report]) -> None:

@@ -26,10 +26,6 @@ _QUOTED = re.compile(
 _ERROR = re.compile(r"(?:\S+: )?error: ")
 
 
-def is_from_verifier(failure: Failure) -> bool:
-    return "Bad machine code" in failure.message
-
-
 def alone(source: Input) -> Excerpt:
     """The function, with those that shape its code and that LLVM can compile."""
     excerpt = source.compilation.excerpt

@@ -7,7 +7,7 @@ from functools import cache
 from typing import NamedTuple
 
 from amdgpu_ls.audit.compiling import Compiled, compile_all, compile_once
-from amdgpu_ls.audit.crashes import alone, failing_line, is_from_verifier, output_verifies
+from amdgpu_ls.audit.crashes import alone, failing_line, output_verifies
 from amdgpu_ls.audit.llc_invocation import VERIFY
 from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import Origins, span_of_line
@@ -144,14 +144,14 @@ def _failed(source: Input, failure: Failure) -> list[Fault]:
     """Where LLVM's verifier stops the compile, the rules may have more to say of what would come out."""
     recipe = source.compilation.recipe
     faults: list[Fault] = []
-    if is_from_verifier(failure) and recipe.without_verifier() != recipe:
+    if failure.is_from_verifier and recipe.without_verifier() != recipe:
         snapshot = source.compilation.excerpt.snapshot
         for again in compile_all(recipe.without_verifier(), snapshot, [source.name]):
             faults += faults_in(again) if recipe.adds_verifier or not again.failure else []
     if flags := source.compilation.missing_flags:
         message = f"not audited: it does not compile, perhaps because {_without(flags)}\n{failure.message}"
         return faults or [_left_out(source, message)]
-    is_added = is_from_verifier(failure) and recipe.adds_verifier
+    is_added = failure.is_from_verifier and recipe.adds_verifier
     severities = {each.diagnostic.severity for each in faults}
     if Severity.ERROR in severities or (
         is_added and (Severity.WARNING in severities or output_verifies(source))

@@ -1,9 +1,11 @@
 """What is compiled, and where its faults are reported."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
+from amdgpu_ls.rules.rule import all_rules
 from tests.audit.files import alarms_in, case, check_compiled, found_in
 from tests.support.commands import cli, llc
 from tests.support.mocks import MockLlc, needs_shell
@@ -310,3 +312,16 @@ def test_a_select_that_loses_its_scc_is_seen():
     }"""
     (found,) = found_in(ir(text, "-mcpu=gfx942"), command="blame")
     assert (found["line"], found["severity"], found["pass"]) == (5, "warning", "si-pre-emit-peephole")
+
+
+@pytest.mark.parametrize("command", ["check", "blame"])
+def test_a_code_can_give_way_to_a_more_specific_one(monkeypatch, command):
+    specific = all_rules()["scc-clobbered"]
+    general = replace(specific, code="general", gives_way_to=lambda own, other: own.span == other.span)
+
+    def codes(*options):
+        return [each["code"] for each in found_in(case("scc-across-kill.ll"), *options, command=command)]
+
+    monkeypatch.setitem(all_rules(), general.code, general)
+    assert codes() == [specific.code]
+    assert codes("--select", general.code) == [general.code]

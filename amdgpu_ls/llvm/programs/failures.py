@@ -12,8 +12,9 @@ from amdgpu_ls.syntax.names import IR_NAME, unquoted
 
 _LONGEST_MESSAGE = 300
 _TAIL = 200_000
+_BAD_CODE = re.compile(r"^\*\*\* (Bad machine code: .*?) \*\*\*$", re.MULTILINE)
 _CAUSES = (
-    re.compile(r"^\*\*\* (Bad machine code: .*?) \*\*\*$", re.MULTILINE),
+    _BAD_CODE,
     re.compile(r"^LLVM ERROR: (.+)", re.MULTILINE),
     re.compile(r"(Assertion [`'(f].*)"),
     re.compile(r"^(.+)\nUNREACHABLE executed", re.MULTILINE),
@@ -37,6 +38,7 @@ class Failure(NamedTuple):
     message: str
     function: str = ""
     """Where LLVM names one."""
+    is_from_verifier: bool = False
 
 
 def failure_of(llvm: Llvm, outcome: Outcome) -> Failure:
@@ -54,7 +56,7 @@ def failure_of(llvm: Llvm, outcome: Outcome) -> Failure:
         what = "failed" if cause else f"failed with exit code {outcome.code}"
         cause = cause or stderr.strip().partition("\n")[0]
     message = f"{llvm.name} {what}" + (f" in '{title}'" if title else "") + (f": {cause}" if cause else "")
-    return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function))
+    return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function), bool(_BAD_CODE.search(stderr)))
 
 
 def is_fatal_error(outcome: Outcome) -> bool:

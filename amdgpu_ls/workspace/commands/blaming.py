@@ -67,8 +67,9 @@ def verified(document: Document) -> tuple[list[str], list[Diagnostic]]:
 
 
 def reported(document: Document, found: Sequence[Blame]) -> list[Blame]:
-    """Without those that the settings or a comment turn off."""
-    return [each for each in found if document.reports(each.diagnostic)]
+    """Without those that the settings or a comment turn off, or that a more specific code tells."""
+    wanted = document.wanted(each.diagnostic for each in found)
+    return [each for each in found if each.diagnostic in wanted]
 
 
 def diff_of(found: Blame) -> str:

@@ -181,10 +181,6 @@ class Document:
         """Those that say what was not checked."""
         return list(filter(is_gap, self.diagnostics()))
 
-    def reports(self, diagnostic: Diagnostic) -> bool:
-        """Whether the settings and the file's comments leave it on. Its span is in the file."""
-        return self._silencer.allows(diagnostic, self.settings)
-
     def diagnostics_on(self, span: Span) -> list[Diagnostic]:
         """The faults on the span's lines. A request can come before the check that follows an edit."""
         for section in self.source.sections_in(range(span.line, span.end_line + 1)):
@@ -193,15 +189,18 @@ class Document:
         found = (d for d in faults if d.span.line <= span.end_line and span.line <= d.span.end_line)
         return [with_fix(d, self.context(d.section)) if d.section.is_function else d for d in found]
 
-    def shown(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
-        """As the user gets them. To ignore a code is to ignore the fault, so it also hides its repeats."""
+    def wanted(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """Those that are on, and repeat no other. To ignore a fault is to ignore its repeats too."""
         by_section: dict[Section, list[Diagnostic]] = {}
         for each in found:
             if is_selected(each, self.settings):
-                by_section.setdefault(each.section, []).append(each)
-        wanted = [
-            each for group in by_section.values() for each in without_repeats(group) if self.reports(each)
-        ]
+                by_section.setdefault(self.source.section_at(each.span.line), []).append(each)
+        told = (each for group in by_section.values() for each in without_repeats(group))
+        return [each for each in told if self._silencer.allows(each, self.settings)]
+
+    def shown(self, found: Iterable[Diagnostic]) -> list[Diagnostic]:
+        """As the user gets them."""
+        wanted = self.wanted(found)
         merged = [*(each for each in wanted if not is_gap(each)), *once_each(filter(is_gap, wanted))]
         shown = (each.labelled() for each in merged)
         return sorted(shown, key=lambda diagnostic: (diagnostic.span, diagnostic.code, diagnostic.message))

@@ -36,7 +36,7 @@ class Silencer:
             return True
         ignored = {*settings.ignore, *self._off, *ignored_on(self._source.buffer.lines, diagnostic.span.line)}
         is_ignored = diagnostic.code in ignored or (diagnostic.about and ignored.issuperset(diagnostic.about))
-        return not is_ignored and is_selected(diagnostic, settings)
+        return not is_ignored
 
 
 def is_selected(diagnostic: Diagnostic, settings: Settings) -> bool:
