@@ -127,6 +127,12 @@ def test_an_ignored_error_does_not_hide_what_it_keeps_from_llvm():
     assert "refuses other code" in only_gap(findings(text))
 
 
+@pytest.mark.llvm
+def test_a_template_that_llvm_cannot_read_is_not_said_to_be_broken():
+    text = run(f"sed s/VALUE/1/ %s | {GFX900} #", "@g = global i32 VALUE\n" + KERNELS)
+    assert "edits the file first" in only_gap(findings(text, "--select", "hazard"))
+
+
 def test_a_folder_with_no_files_is_wrong_use(tmp_path):
     (tmp_path / "notes.txt").write_text("")
     result = cli("check", DUMP, tmp_path)

@@ -20,6 +20,7 @@ from amdgpu_ls.workspace.background.job_run import Cache, JobRun, Result, headin
 from amdgpu_ls.workspace.documents.diagnostic_cache import DiagnosticCache
 
 _PASSED_OVER = "LLVM's checks stop short of this function, as it refuses other code in the file; mend that"
+_TEMPLATE = "not checked by LLVM: its RUN line edits the file first; check the edited text instead"
 
 
 @dataclass
@@ -137,13 +138,14 @@ class Background:
         if self._absence and (first := next(iter(self._source.functions()), None)):
             yield first, not_checked(heading(first), self._absence)
 
-    def passed_over(self) -> Iterator[Diagnostic]:
+    def passed_over(self, configurations: Iterable[Configuration]) -> Iterator[Diagnostic]:
         """The functions that LLVM neither refused nor got to the end of, placed in the file."""
+        message = _TEMPLATE if any(each.preprocessed for each in configurations) else _PASSED_OVER
         for state in self._states.values():
             for section, answer in state.answers.items():
                 is_current = answer.is_passed_over and section not in state.diagnostics.pending
                 if is_current and section not in self._states[VERIFICATION].diagnostics.found:
-                    yield not_checked(heading(section), _PASSED_OVER).placed(section)
+                    yield not_checked(heading(section), message).placed(section)
 
     def gaps(self) -> list[Diagnostic]:
         """What LLVM left out, placed in the file."""

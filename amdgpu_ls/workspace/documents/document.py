@@ -168,7 +168,8 @@ class Document:
         if any(each.severity is Severity.ERROR or is_gap(each) for each in shown):
             return shown
         # What kept LLVM from a function is expected or ignored, and the rest must not look clean for that.
-        return sorted([*shown, *self.shown(self.background.passed_over())], key=lambda each: each.span)
+        gaps = self.shown(self.background.passed_over(self.checked_configurations))
+        return sorted([*shown, *gaps], key=lambda each: each.span)
 
     def _unless_excused(self, section: Section, own: Diagnostic) -> Diagnostic | None:
         """What only LLVM can read is no fault, but the rules see nothing in it."""
