@@ -147,6 +147,11 @@ INDEXED_BY_M0 = Family(r"(S_MOVREL[SD]_|DS_\w+_ADDTID)\w*")
 COMPARE_INTO_EXEC = Family(r"V_CMPS?X_\w*")
 DIV_FMAS = Family(r"V_DIV_FMAS\w*")
 FMA_F64 = Family(r"V_FMAC?_F64\w*")
+DOUBLE_PRECISION = Family(
+    r"V_(ADD|MUL)_F64_pseudo\w*|V_(MIN|MAX)(IMUM|_NUM)_F64\w*|V_CVT_[FIU]32_F64\w*",
+    r"V_(FMA|LDEXP|CEIL|FLOOR|FRACT|RNDNE|TRUNC|TRIG_PREOP|DIV_[A-Z]+|FREXP_\w+)_F64\w*",
+)
+"""What LLVM 24 sends to gfx12's DPMACC unit, which does not keep in step with the other VALUs."""
 READS_LANE_MASK = Family(r"(V_CNDMASK|V_ADDC_|V_SUBB(REV)?_)\w*", DIV_FMAS)
 PERMLANE = Family(r"V_PERMLANE\w*")
 WRITES_CHOSEN_BYTE = Family(r"V_CVT_(SCALEF32_)?(SR_[FB][PF]8|PK_FP4)_\w*")

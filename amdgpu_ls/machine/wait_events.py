@@ -37,6 +37,7 @@ class Stream(Enum):
     EXPORT = auto()
     ATTRIBUTE = auto()
     VALU = auto()
+    DPMACC = auto()
     TRANS = auto()
     XDL = auto()
     UNORDERED = auto()
@@ -102,7 +103,8 @@ def expert_events_of(instruction: DecodedInstr) -> tuple[Event, ...]:
     """Those that it adds in expert scheduling mode, where the hardware tracks VGPRs between VALUs only."""
     opcode, sources = instruction.opcode, _tracked(instruction, instruction.reads.bits & VGPRS.bits)
     if is_alu(opcode):
-        stream = Stream.XDL if opcode.is_xdl_wmma else Stream.TRANS if opcode.is_trans else Stream.VALU
+        stream = Stream.DPMACC if instruction.name in families.DOUBLE_PRECISION else Stream.VALU
+        stream = Stream.XDL if opcode.is_xdl_wmma else Stream.TRANS if opcode.is_trans else stream
         results = _tracked(instruction, instruction.writes.bits & VGPRS.bits)
         event = Event(Counter.VA_VDST, stream, "VALU operation", 0, results, sources)
         return (event, event) if instruction.name in families.SCALED_WMMA else (event,)

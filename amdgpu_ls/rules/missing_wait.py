@@ -38,7 +38,6 @@ to gfx12 and the CDNA processors. It does not check:
 
 - when an asynchronous transfer finishes, `+precise-memory`, or what is pending across an unknown opcode or an
   assembly macro; `not-checked` tells of each;
-- that 64-bit float arithmetic can overtake other VALUs on `va_vdst`;
 - a release fence with a memory access between it and the barrier or atomic, an acquire that needs no
   invalidate, or the wait of a volatile access;
 - global accesses at a workgroup release under `+cumode`, where the waves share one cache;

@@ -408,12 +408,14 @@ COPY_TO_LDS = (
     "implicit $asynccnt"
 )
 RECIPROCAL = "$vgpr3 = V_RCP_F32_e32 $vgpr4, implicit $mode, implicit $exec"
+NARROWING = "$vgpr3 = V_CVT_F32_F64_e32 $vgpr4_vgpr5, implicit $mode, implicit $exec"
 VALU0, VALU1, SOURCES0 = (f"S_WAITCNT_DEPCTR .{counts}" for counts in ("VaVdst_0", "VaVdst_1", "VmVsrc_0"))
 EXPERT_CASES = {
     "a VALU's result goes to memory": (write(9), LDS_STORE + X),
     "or to a VALU": (write(9), use(9)),
     "VALUs finish in order": (write(9), write(3), VALU1, LDS_STORE),
     "but not with transcendentals": (write(9), RECIPROCAL, VALU1, LDS_STORE + X),
+    "nor with doubles": (write(9), NARROWING, VALU1, LDS_STORE + X),
     "a load overwrites a VALU's source": (use(2), lds_load(2) + X),
     "a store's source is overwritten": (LDS_STORE, write(9) + X),
     "after it has been read": (LDS_STORE, SOURCES0, write(9)),

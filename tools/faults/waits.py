@@ -16,8 +16,7 @@ from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import opened, run, target_flags
 from tools.faults import Fault, Kind, machine_functions, with_line
 
-# The first belongs to the `hazard` rule, and `missing-wait` states that it does not check the second.
-_LEFT_OUT = ("S_WAITCNT_DEPCTR", "S_WAIT_XCNT")
+_LEFT_OUT = ("S_WAITCNT_DEPCTR",)  # it belongs to the `hazard` rule
 _ROUNDS, _FUNCTIONS_PER_ROUND = 4, 8
 
 Spoil = Callable[[str, MachineInstr, Wait, Target, random.Random], str]

@@ -7,7 +7,7 @@ from amdgpu_ls.analysis.hazards.roles import Test, one_of
 from amdgpu_ls.analysis.hazards.rules import Processors, generations, having
 from amdgpu_ls.machine.decoded import DecodedInstr
 
-_MODE = 1
+_MODE = 1  # the whole operand, as LLVM pads no other form
 
 
 class Unchecked(NamedTuple):
@@ -23,7 +23,7 @@ def _shifts_by_last_of_block(instr: DecodedInstr) -> bool:
 
 
 def _sets_mode(instr: DecodedInstr) -> bool:
-    return bool(k.kinds_of(instr) & k.SETREG) and (instr.immediate("simm16") or 0) % 64 == _MODE
+    return bool(k.kinds_of(instr) & k.SETREG) and instr.immediate("simm16") == _MODE
 
 
 def _reads_scratch_base(instr: DecodedInstr) -> bool:
