@@ -103,11 +103,11 @@ def differences_from_assembler(ours: AsmInstruction, theirs: Expected) -> Iterat
             yield f"{slot.name} of {ours.opcode.name}: {_plain(ours.operands[place])}, not {value}"
 
 
-def _differences_from_mir(ours: AsmInstruction, theirs: Expected) -> Iterator[str]:
-    if ours.text == "buffer_wbl2":  # gfx90a's has no room for the cache policy that MIR gives it
-        return
+def _differences_from_mir(ours: AsmInstruction, theirs: Expected, target: Target) -> Iterator[str]:
+    # MIR may set these where the processor has no such bits.
+    unwritten = ["swz", *["vm"] * ((target.generation or 0) >= 11), *["cpol"] * (ours.text == "buffer_wbl2")]
     for slot, mine, value in zip(ours.opcode.operands, ours.operands, theirs.operands, strict=False):
-        if not _agrees(mine, value, slot) and slot.name not in (*_REPEATS, "swz"):
+        if not _agrees(mine, value, slot) and slot.name not in (*_REPEATS, *unwritten):
             yield f"{slot.name} of {ours.opcode.name}: {_plain(mine)}, not {value}"
 
 
@@ -171,9 +171,6 @@ def check(path: Path) -> Tally:
             (f"{outcome}: {each}", f"{path.name} {target.cpu}: {line}") for each in problems
         )
 
-    for function in read_assembly_file(tuple(_INLINE.sub("", assembly).split("\n")), target).functions:
-        problems = [each.message for each in function.problems]
-        note("functions with a problem" if problems else "functions read whole", function.name, problems)
     lines = instruction_lines(assembly)
     distinct = list(dict.fromkeys(lines))
     for line, theirs in zip(distinct, assembled(distinct, target), strict=True):
@@ -185,6 +182,10 @@ def check(path: Path) -> Tally:
         else:
             problems = list(differences_from_assembler(ours, theirs))
             note("differs from llvm-mc" if problems else "agrees with llvm-mc", line, problems)
+    if not tally.counts["llvm-mc refuses"]:
+        for function in read_assembly_file(tuple(_INLINE.sub("", assembly).split("\n")), target).functions:
+            problems = [each.message for each in function.problems]
+            note("functions with a problem" if problems else "functions read whole", function.name, problems)
     read = [each for line in lines if isinstance(each := read_instruction(line, target), AsmInstruction)]
     for ours, theirs in _paired(read, _mir_instructions(mir)):
         if _LOWERED.fullmatch(theirs.opcode.name):
@@ -192,7 +193,7 @@ def check(path: Path) -> Tally:
         elif _UNSAID.sub("", ours.opcode.name) != _UNSAID.sub("", theirs.opcode.name):
             note("another opcode in MIR", ours.text, [f"{ours.opcode.name}, not {theirs.opcode.name}"])
         else:
-            problems = list(_differences_from_mir(ours, theirs))
+            problems = list(_differences_from_mir(ours, theirs, target))
             note("differs from MIR" if problems else "agrees with MIR", ours.text, problems)
     return tally
 

@@ -17,7 +17,7 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.kernel import Kernel
 from amdgpu_ls.readers.assembly.decoding import decode_values
 from amdgpu_ls.readers.assembly.source_map import AsmSource
-from amdgpu_ls.readers.assembly.vgpr_banks import with_high_bits
+from amdgpu_ls.readers.assembly.vgpr_banks import mode_after, with_high_bits
 from amdgpu_ls.syntax.asm.expressions import NAME
 from amdgpu_ls.syntax.asm.instruction import AsmInstruction
 from amdgpu_ls.syntax.asm.values import Symbol, Value
@@ -91,6 +91,7 @@ def _fill(
 ) -> None:
     known: dict[AsmInstruction, DecodedInstr] = {}
     block, target, high_bits = blocks[0], function.target, 0
+    has_banks = target.has("1024-addressable-vgprs")
     crossings = {*destinations, *destinations.values()}
     for position, (line, column, text, reading) in enumerate(code):
         block = blocks.get(position, block)
@@ -123,8 +124,8 @@ def _fill(
             )
         else:
             decoded = known.get(reading) or known.setdefault(reading, _decoded(reading, target))
-        if decoded.name == "S_SET_VGPR_MSB":
-            high_bits = (decoded.immediate("simm16") or 0) & 0xFF
+        if has_banks:
+            high_bits = mode_after(decoded, high_bits)
         block.append(MachineInstr(decoded, AsmSource(column, text, reading), line))
 
 

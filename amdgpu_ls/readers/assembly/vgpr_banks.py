@@ -1,10 +1,24 @@
 """VGPRs past v255. Assembly names them by their low 8 bits, and `s_set_vgpr_msb` gives the rest."""
 
+from amdgpu_ls.isa.immediates.bits import field
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.isa.registers import Bank, Register, register
+from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.syntax.asm.values import Value
 
 _BANK_SIZE = 256
+_MODE_REGISTER = 1
+
+
+def mode_after(instruction: DecodedInstr, mode: int) -> int:
+    """Any constant that is written to MODE sets the banks from its bits 12 to 19, the result's first."""
+    control = instruction.immediate("simm16") or 0
+    if instruction.name == "S_SET_VGPR_MSB":
+        return control & 0xFF
+    if instruction.name == "S_SETREG_IMM32_B32" and field(control, 0, 6) == _MODE_REGISTER:
+        value = instruction.immediate("imm") or 0
+        return field(value, 14, 6) | field(value, 12, 2) << 6
+    return mode
 
 
 def with_high_bits(opcode: Opcode, values: tuple[Value, ...], mode: int) -> tuple[Value, ...]:

@@ -114,7 +114,7 @@ _KEYWORDS: Mapping[str, tuple[tuple[str, ...], _Reader]] = {
         for name, count in {
             "offset0": 256,
             "offset1": 256,
-            "dmask": 16,
+            "dmask": 1 << 16,
             "row_mask": 16,
             "bank_mask": 16,
             "cbsz": 8,

@@ -209,3 +209,23 @@ def test_real_kernels_are_read_whole(shared):
         for function in found.functions:
             assert not function.problems, path
             assert all(block.predecessors for block in function.blocks[1:]), path
+
+
+@pytest.mark.llvm
+def test_high_vgprs_are_those_that_llc_names_in_its_comments():
+    loads = "".join(f"  %v{n} = load volatile <32 x float>, ptr addrspace(1) %p\n" for n in range(12))
+    stores = "".join(
+        f"  %r{n} = call <32 x float> @llvm.fma(<32 x float> %v{n}, <32 x float> %v{11 - n}, <32 x float> %v0)\n"
+        f"  store volatile <32 x float> %r{n}, ptr addrspace({1 + n % 2 * 2}) {'%q' if n % 2 else '%p'}\n"
+        for n in range(12)
+    )
+    header = 'define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(3) %q) "amdgpu-flat-work-group-size"="1,32"'
+    (function,) = read(llc(f"{header} {{\n{loads}{stores}  ret void\n}}", "-mcpu=gfx1250")).functions
+    high = 0
+    for each in function.instructions:
+        named = {int(n) for n in re.findall(r"/\*v\[?(\d+)", function.lines[each.line])}
+        firsts = (operand.registers[0][0] for operand in each.explicit if operand.registers)
+        assert {n for name in firsts if name[:5] == "$vgpr" and (n := int(name[5:])) > 255} == named
+        high += len(named)
+    assert high > 50
+    assert not function.problems
