@@ -32,7 +32,8 @@ _SYMBOLIC_WAIT = re.compile(r"\b(S_WAIT\w+)\s+(\.\w+)")
 _DECIMAL_OR_NEW = re.compile(rf"\d\.|{MAY_BE_NEW_FLOAT.pattern}")
 _LINES_TO_A_TYPE = 50
 _TYPED_SCALAR = re.compile(r'"[^"]*"|`[^`]*`|(?:(?<=\()|(?<=\d x ))(?:i|f|bf)(\d+)(?=>?\))')
-_MAY_BE_NEWER = re.compile(r"[if]\d+>?\)|CFI_INSTRUCTION llvm_|dialect")
+_MAY_BE_NEWER = re.compile(r"[if]\d+>?\)|CFI_INSTRUCTION llvm_|dialect|thread-private")
+_NEW_ACCESS_FLAG = '"amdgpu-thread-private" '
 _NEW_FRAME_INFORMATION = re.compile(r"\s.*\bCFI_INSTRUCTION llvm_(?:vector|register)_")
 _DENORMALS = re.compile(r"\bdenormal_fpenv\(([^()]*)\)")
 _DENORMAL_MODES = {"preservesign": "preserve-sign", "positivezero": "positive-zero"}
@@ -175,6 +176,7 @@ def _instructions(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[
         respelt = flag.sub(lambda found: "" if found[1] else found[0], line)
         if is_older and _MAY_BE_NEWER.search(line):
             respelt = _TYPED_SCALAR.sub(lambda found: f"s{found[1]}" if found[1] else found[0], respelt)
+            respelt = respelt.replace(_NEW_ACCESS_FLAG, "")
             respelt = "" if _NEW_FRAME_INFORMATION.match(line) else _with_flag_words(respelt, version)
         if respelt != line:
             yield number, respelt

@@ -171,6 +171,8 @@ class Skew:
         kinds = {operand.kind for operand in instruction.operands}
         if instruction.is_inline_asm:  # each LLVM numbers the register classes in its flags anew
             return self.is_certain
+        if instruction.name.startswith("G_INTRINSIC") and self._predates_convergent_calls(instruction):
+            return True
         if OperandKind.SYMBOLIC in kinds and self._own < TABLES_VERSION:
             return True
         classes = self._code(part).register_classes
@@ -182,6 +184,13 @@ class Skew:
             instruction, classes, frozenset({self._own})
         )
         return is_lacked and is_taken_by(instruction, classes, self.rivals)
+
+    def _predates_convergent_calls(self, call: MachineInstr) -> bool:
+        """Those have had opcodes of their own only since LLVM 18."""
+        callee = intrinsic(call.intrinsic_name)
+        since = min(min(each.versions) for each in layouts("G_INTRINSIC_CONVERGENT"))
+        is_plain = bool(callee and callee.is_convergent) and "CONVERGENT" not in call.name
+        return is_plain and min(self.rivals) < since <= self._own
 
     def _is_in_other_classes(
         self, instruction: MachineInstr, classes: dict[str, str], objection: Objection

@@ -17,7 +17,7 @@ from tools.tables.releases.probes import listed_by, mir_words
 from tools.tables.releases.wheel import read_wheel
 from tools.tables.rows import Json
 
-_WORD = re.compile(rb"(?<![\w.$-])(?![iusbf]\d|cc\d)[a-z][a-z_0-9]{1,40}(?![\w.$-])")
+_WORD = re.compile(rb"(?<![\w.$-])(?![iusbf]\d|cc\d)[a-z][a-z_0-9]{0,40}(?![\w.$-])")
 
 
 def candidate_keywords(library: Path, llvm_configs: list[str]) -> list[str]:

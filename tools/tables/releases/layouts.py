@@ -35,6 +35,7 @@ _AGREEMENT = 0.9
 _AGREEMENT_IN_PLACE = 0.3  # for a bit that is where the tables have it
 _ENCODED = re.compile(r"_(?:gfx\w+|vi|si|ci)(?:_|$)")
 _IMAGE_STEM = re.compile(r"IMAGE_\w+?(?=_V\d|_[ns]?[as]a?_gfx|$)")
+_PSEUDO = 1 << 3
 _TIED, _EARLY_CLOBBER = 1, 2
 
 
@@ -175,7 +176,11 @@ def _shapes_of(class_name: str) -> frozenset[object]:
 def _is_for_mir(name: str, own: Json) -> bool:
     if known := opcode_in_tables(name):
         return not known.is_encoded_twin
-    return name.startswith("IMAGE_") or bool(own["components"]) or not _ENCODED.search(name)
+    return (
+        name.startswith("IMAGE_")
+        or bool(own["components"] or own["flags"] & _PSEUDO)
+        or not _ENCODED.search(name)
+    )
 
 
 def _namesake(name: str) -> Opcode | None:

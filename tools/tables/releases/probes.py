@@ -34,6 +34,7 @@ _RARE_KEYS = (
     "machineFunctionInfo.argumentInfo.implicitBufferPtr",
     "machineFunctionInfo.argumentInfo.privateSegmentSize",
 )
+_DEEPEST = 3  # below that are only the `reg` and `mask` of an argument
 _MAPS = (
     "",
     "frameInfo",
@@ -72,7 +73,7 @@ def mir_words(llcs: dict[int, Path]) -> dict[int, set[str]]:
 
 def _keys(mir: str) -> Iterator[str]:
     fields = re.sub(r"(?ms)^(?:--- \||body:).*?^\.\.\.", "", mir)
-    return (key.path for key in keys_in(fields.split("\n")))
+    return (key.path for key in keys_in(fields.split("\n")) if key.path.count(".") < _DEEPEST)
 
 
 def _reads_key(llc: Path, key: str) -> bool:
