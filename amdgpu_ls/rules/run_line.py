@@ -55,7 +55,8 @@ def check_comments(section: Section, script: Script) -> Iterator[Finding | Diagn
             for unknown in () if invocation.expects_failure else unknown_names(invocation):
                 if not _is_expected(section, unknown):
                     found[_place(section, run, unknown.name)] = unknown
-    yield from (_finding(span, unknown) for span, unknown in found.items())
+    severity = Severity.INFO if script.expected_to_fail else None
+    yield from (_finding(span, unknown, severity) for span, unknown in found.items())
 
 
 def _is_expected(section: Section, unknown: RunName) -> bool:
@@ -78,14 +79,14 @@ def _whole(section: Section, run: RunLine) -> Span:
     return Span.on_line(row, section.lines[row].find("RUN:"), len(section.lines[row]))
 
 
-def _finding(span: Span, unknown: RunName) -> Finding:
+def _finding(span: Span, unknown: RunName, severity: Severity | None) -> Finding:
     meant, fix = unknown.meant, None
     if meant and span.end_column - span.column == len(unknown.name):
         rewrite = Rewrite()
         rewrite.replace_in_comment(span, meant)
         fix = Fix(f"Change to `{meant}`", rewrite, Safety.GUESS)
     advice = did_you_mean(meant) or "; if your own build has it, choose that with --llvm"
-    return Finding(span, f"there is no {unknown.kind} `{unknown.name}`{advice}", fix=fix)
+    return Finding(span, f"there is no {unknown.kind} `{unknown.name}`{advice}", fix=fix, severity=severity)
 
 
 RULE = Rule(

@@ -124,7 +124,8 @@ def test_a_dump_with_no_function(tmp_path):
 @pytest.mark.llvm
 def test_an_ignored_error_does_not_hide_what_it_keeps_from_llvm():
     text = run(GFX900, "@g = global i32 1.5 ; amdgpu-ls: ignore[llvm, operand]\n" + KERNELS)
-    assert "refuses other code" in only_gap(findings(text))
+    for options in ("--audit", "--no-audit"):
+        assert "refuses other code" in only_gap(findings(text, options))
 
 
 @pytest.mark.llvm

@@ -60,6 +60,7 @@ def test_the_fix_changes_only_the_name(line, wrong, right):
         "llc -mcpu=skylake -mattr=+avx2 -run-pass=x86-fixup-LEAs",
         "opt -load-pass-plugin=mine.so -passes=instcombin",
         "not llc -mtriple=amdgcn -run-pass=no-such-pass",
+        "true\n; XFAIL: *\n; RUN: llc -mtriple=amdgcn -run-pass=no-such-pass",
     ],
 )
 def test_a_name_that_may_exist_is_no_fault(line):

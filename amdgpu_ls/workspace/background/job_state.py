@@ -143,7 +143,9 @@ class Background:
         message = _TEMPLATE if any(each.preprocessed for each in configurations) else _PASSED_OVER
         for state in self._states.values():
             for section, answer in state.answers.items():
-                is_current = answer.is_passed_over and section not in state.diagnostics.pending
+                is_current = (
+                    answer.is_passed_over and section.is_function and section not in state.diagnostics.pending
+                )
                 if is_current and section not in self._states[VERIFICATION].diagnostics.found:
                     yield not_checked(heading(section), message).placed(section)
 

@@ -60,6 +60,7 @@ def _answer(request: Request, rulings: Sequence[Ruling]) -> Answer:
         accepted,
         excused_in_ir=excused if knows_intrinsics else excused - {Basis.INTRINSICS},
         excused_in_mir=excused,
+        is_passed_over=any(not (each.accepted or each.objections or each.status) for each in meant_to_pass),
     )
 
 
