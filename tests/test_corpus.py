@@ -1,14 +1,14 @@
 """What the product promises on LLVM's own tests."""
 
+import shutil
 from functools import partial
 
 import pytest
 
 from amdgpu_ls.rules.runner import INTERNAL_ERROR
-from tests.support.commands import llc
-from tools.corpus import codegen_tests, files_in, final_mir, in_parallel, opened, text_of, validity
+from tools.corpus import codegen_tests, files_in, in_parallel, opened, text_of, validity, without_run_line
 from tools.faults import all_kinds, trials
-from tools.rates import on_final_mir, on_test
+from tools.rates import name_in_list, on_early_mir, on_final_mir, on_test, true_alarms
 
 pytestmark = [pytest.mark.corpus, pytest.mark.llvm]
 
@@ -30,40 +30,76 @@ def test_nothing_crashes_and_what_llvm_reads_has_no_syntax_error(corpus):
     assert [each for found in in_parallel(wrongly_refused, files_in(corpus)) for each in found] == []
 
 
-def test_valid_tests_seldom_draw_an_alarm(corpus):
+def assert_none_lost(results, on):
+    """The list may not outlive its alarms: one that goes is a fault that is now missed."""
+    raised = {alarm for result in results for alarm, _ in result.alarms}
+    files = {name_in_list(result.path) for result in results}
+    listed = [alarm for alarm, inputs in true_alarms().items() if on in inputs and alarm.file in files]
+    assert [alarm for alarm in listed if alarm not in raised] == []
+
+
+def assert_few_files_draw_a_false_alarm(results):
+    assert sum(result.has_unexplained_error for result in results) <= len(results) / 200, described(results)
+    assert sum(bool(result.unexplained) for result in results) <= len(results) / 50, described(results)
+
+
+def test_valid_tests_seldom_draw_a_false_alarm(corpus):
     results = [each for each in in_parallel(on_test, files_in(corpus)) if each]
-    assert sum(result.has_error for result in results) <= len(results) / 200, described(results)
-    assert sum(bool(result.alarms) for result in results) <= len(results) / 50, described(results)
+    assert_few_files_draw_a_false_alarm(results)
+    assert_none_lost(results, "text")
 
 
-def test_llvm_and_the_audit_add_few_alarms(corpus, sample):
-    """Dead CHECK lines are left out: they are no fault of the code, and the test above counts them."""
-    results = [
-        each for each in in_parallel(partial(on_test, llvm="auto"), sample(files_in(corpus), 300)) if each
-    ]
-    alarmed = [result for result in results if any(alarm.code != "dead-check" for alarm in result.alarms)]
-    assert sum(result.has_error for result in results) <= len(results) / 200, described(alarmed)
-    assert len(alarmed) <= len(results) / 50, described(alarmed)
+def test_llvm_and_the_audit_add_few_false_alarms(corpus, sample):
+    work = partial(on_test, llvm="auto")
+    results = [each for each in in_parallel(work, sample(files_in(corpus), 300)) if each]
+    assert_few_files_draw_a_false_alarm(results)
+    assert_none_lost(results, "compiled")
 
 
-def test_final_mir_seldom_draws_an_alarm(corpus):
+def test_final_mir_seldom_draws_a_false_alarm(corpus):
     """All files, as alarms come in clusters and a sample would say little."""
     results = [each for each in in_parallel(on_final_mir, codegen_tests(corpus)) if each]
     functions = sum(result.functions for result in results)
     assert functions > 1000
-    alarms = [(result.path, alarm) for result in results for alarm in result.alarms]
-    for path, alarm in {path: alarm for path, alarm in reversed(alarms) if alarm.code == "syntax"}.items():
-        assert f":{alarm.span.line + 1}:" in llc(final_mir(path), "-run-pass=none").stderr, (
-            "llc reads this line"
-        )
-    assert sum(alarm.code != "syntax" for _, alarm in alarms) <= functions / 500, described(results)
+    assert sum(len(result.unexplained) for result in results) <= functions / 500, described(results)
+    assert_none_lost(results, "final")
+
+
+@pytest.mark.parametrize(("llc", "count"), [("llc-22", 120), ("llc-19", 30), ("llc-16", 50)])
+def test_mir_from_before_the_wait_pass_draws_no_wait_or_hazard_alarm(corpus, sample, llc, count):
+    if not shutil.which(llc):
+        pytest.skip(f"needs {llc}")
+    work = partial(on_early_mir, llc=llc)
+    results = [each for each in in_parallel(work, sample(codegen_tests(corpus), count)) if each]
+    assert len(results) > count / 4
+    assert not described(results)
+
+
+def injected(corpus, kinds, **options):
+    work = partial(trials, kinds=kinds, per_file=3, **options)
+    return [trial for found in in_parallel(work, codegen_tests(corpus)) for trial in found]
+
+
+def assert_caught(results):
+    missed = [
+        (trial.kind, trial.origin.name, trial.fault.description) for trial in results if not trial.caught
+    ]
+    assert results
+    assert len(missed) <= len(results) * 0.02, missed
 
 
 def test_injected_faults_are_caught(corpus):
-    work = partial(trials, kinds=list(all_kinds()), per_file=3)
-    results = [trial for found in in_parallel(work, codegen_tests(corpus)) for trial in found]
-    for kind in all_kinds():
-        own = [trial for trial in results if trial.kind == kind]
-        missed = [(trial.origin.name, trial.fault.description) for trial in own if not trial.caught]
-        assert own, kind
-        assert len(missed) <= len(own) * 0.02, (kind, missed)
+    kinds = [kind for kind in all_kinds() if kind != "delete-wait"]  # the next test asks more of that one
+    results = injected(corpus, kinds)
+    for kind in kinds:
+        assert_caught([trial for trial in results if trial.kind == kind])
+
+
+def test_deleted_waits_are_caught_with_no_run_line(corpus):
+    """A file that has lost its only wait may be, word for word, one that the test of earlier MIR wants quiet."""
+    results = injected(corpus, ["delete-wait"], bare=True)
+    assert_caught([trial for trial in results if not trial.is_undecidable])
+    for trial in (trial for trial in results if trial.is_undecidable):
+        document = opened(without_run_line(trial.fault.text))
+        document.check()
+        assert document.gaps(), trial.origin.name

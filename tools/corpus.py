@@ -17,6 +17,8 @@ from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.settings import Settings
 
+BEFORE_WAITS = "-stop-before=si-insert-waitcnts"
+
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "amdgpu-ls-corpus"
 _KEPT_FLAGS = re.compile(r"-(O\d|global-isel(=\w+)?|new-reg-bank-select|amdgpu-enable-vopd=\w+)")
 _IMPLICIT_VCC_LO = re.compile(r"(implicit(?:-def)? (?:\w+ )*)\$vcc_lo\b")
@@ -25,7 +27,7 @@ _RUN_LINE = re.compile(r"\A# RUN:.*")
 _EARLY_STOPS = (
     *("-stop-after=finalize-isel", "-stop-after=si-fix-vgpr-copies", "-stop-after=prologepilog"),
     *("-stop-after=postrapseudos", "-stop-before=si-memory-legalizer"),
-    *["-stop-before=si-insert-waitcnts"] * 5,
+    *[BEFORE_WAITS] * 5,
 )
 _SECONDS = 60
 
@@ -103,17 +105,17 @@ def readable(mir: str) -> str:
     return _IMPLICIT_VCC_LO.sub(r"\1$vcc", mir)
 
 
-def final_mir(path: Path) -> str | None:
+def final_mir(path: Path, stop: str = "-stop-after=stack-frame-layout") -> str | None:
     """Under one of the file's configurations, chosen by its name. GFX9 and later come first."""
     found = amdgcn_configurations(path)
     found = [each for each in found if (each.target.generation or 0) >= 9] or found
     if not found:
         return None
     chosen = random.Random(path.name).choice(found)
-    return compiled(path, chosen, "-stop-after=stack-frame-layout", "-start-after=branch-relaxation")
+    return compiled(path, chosen, stop, "-start-after=branch-relaxation")
 
 
-def early_mir(path: Path, llc: str = "llc-22", stop: str = "") -> str | None:
+def early_mir(path: Path, llc: str = "llc-22") -> str | None:
     """llc's MIR from before its wait pass, as llc prints it. The file's name chooses how it is compiled."""
     found = amdgcn_configurations(path)
     if not found:
@@ -121,7 +123,7 @@ def early_mir(path: Path, llc: str = "llc-22", stop: str = "") -> str | None:
     chance = random.Random(f"{path.name} {llc}")
     flags = [*target_flags(chance.choice(found)), f"-O{chance.choice('00123')}"]
     flags += chance.choice([[], [], ["-global-isel", "-global-isel-abort=2"]])
-    status, output, _ = run([llc, *flags, stop or chance.choice(_EARLY_STOPS), "-o=-"], text_of(path))
+    status, output, _ = run([llc, *flags, chance.choice(_EARLY_STOPS), "-o=-"], text_of(path))
     return None if status else output
 
 

@@ -18,6 +18,7 @@ from amdgpu_ls.syntax.section import Section
 _INSTRUCTION = re.compile(r"^[ \t]++(?:[^=\n\"]*+= ++)?(?:[a-z][-\w]*+ ++)*+([A-Z]\w++)(.*)", re.MULTILINE)
 _VIRTUAL_DEF = re.compile(r"^[ \t]++(?:[a-z-]++ ++)*+%", re.MULTILINE)
 _COUNTER_WAIT = re.compile(r"S_WAITCNT(?:_[A-Z]+CNT)?|S_WAIT_\w+CNT")
+_ALWAYS_WAITS = re.compile(r"S_SETPC_B64_return|S_LOAD_")
 _ONLY_AFTER_WAITS = frozenset({"S_CLAUSE", "S_DELAY_ALU"})
 _PADDING = frozenset({"S_NOP", "V_NOP_e32", "S_WAITCNT_DEPCTR", "S_DELAY_ALU"})
 # Before LLVM 18 the memory legalizer's waits were not soft. No field came with 18, but this one did with 20.
@@ -42,6 +43,8 @@ class Traces(NamedTuple):
     is_padded: bool = False
     has_soft_waits: bool = False
     """Its LLVM is known to make the waits of fences and ordered accesses soft."""
+    lacks_waits: bool = False
+    """It has none, though it is called or has a scalar load."""
 
 
 class Requests(NamedTuple):
@@ -56,6 +59,7 @@ class Evidence(NamedTuple):
     has_waits: bool = False
     is_padded: bool = False
     """It has what the hazard pass, or a later one, adds. Alone that shows nothing: people write it too."""
+    lacks_waits: bool = False
 
     @property
     def is_past_waits(self) -> bool:
@@ -65,11 +69,15 @@ class Evidence(NamedTuple):
 def evidence_of(traces: Traces, requests: Requests) -> Evidence:
     requested = requests.waits + (0 if traces.has_soft_waits else requests.fences)
     has_waits = traces.is_late or traces.waits > requested * _COPIES_OF_A_REQUEST
-    return Evidence(traces.is_early, has_waits, traces.is_padded)
+    return Evidence(traces.is_early, has_waits, traces.is_padded, traces.lacks_waits)
 
 
 def pooled(functions: Iterable[Evidence]) -> Evidence:
-    return Evidence(*map(any, zip(*functions, strict=True)))
+    """One function without its waits may have lost them, but not several where no other has any."""
+    listed = list(functions)
+    whole = Evidence(*map(any, zip(*listed, strict=True)))
+    are_to_come = not whole.has_waits and sum(each.lacks_waits for each in listed) > 1
+    return whole._replace(is_early=True) if are_to_come else whole
 
 
 @analysis
@@ -97,7 +105,8 @@ def traces_in(lines: Sequence[str]) -> Traces:
         for above, below in _around_waits(code)
     )
     is_late, is_padded = (not opcodes.isdisjoint(kind) for kind in (_ONLY_AFTER_WAITS, _PADDING))
-    return Traces(False, waits, is_late, is_padded, is_soft)
+    lacks_waits = "S_WAIT" not in body and any(map(_ALWAYS_WAITS.match, opcodes))
+    return Traces(False, waits, is_late, is_padded, is_soft, lacks_waits)
 
 
 def _around_waits(code: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:

@@ -13,7 +13,7 @@ from amdgpu_ls.discovery import collect
 from amdgpu_ls.syntax.section import Kind as SectionKind
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.documents.document import Document
-from tools.corpus import final_mir, opened, without_run_line
+from tools.corpus import BEFORE_WAITS, final_mir, opened, without_run_line
 
 
 class Fault(NamedTuple):
@@ -36,6 +36,8 @@ class Trial(NamedTuple):
     origin: Path
     fault: Fault
     caught: bool
+    is_undecidable: bool = False
+    """With no RUN line, the faulty file is what llc prints before its wait pass, which is right."""
 
 
 def all_kinds() -> dict[str, Kind]:
@@ -64,7 +66,11 @@ def trials(path: Path, kinds: list[str], per_file: int, seed: int = 0, *, bare: 
         faults = kind.inject(original, random.Random(f"{seed} {kind.name} {path.name}"))
         for fault in islice(faults, per_file):
             caught = _alarms(opened(shown(fault.text)), fault, kind) > _alarms(clean, fault, kind)
-            found.append(Trial(kind.name, path, fault._replace(text="" if caught else fault.text), caught))
+            is_same = (
+                bare and not caught and fault.text.split() == (final_mir(path, BEFORE_WAITS) or "").split()
+            )
+            kept = fault._replace(text="" if caught else fault.text)
+            found.append(Trial(kind.name, path, kept, caught, is_same))
     return found
 
 

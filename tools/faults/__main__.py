@@ -41,6 +41,8 @@ def main(
     for name in names:
         caught = [trial.caught for trial in results if trial.kind == name]
         click.echo(f"{name}: {sum(caught)} of {len(caught)} caught ({sum(caught) / max(len(caught), 1):.1%})")
+        if undecidable := sum(trial.is_undecidable for trial in results if trial.kind == name):
+            click.echo(f"{undecidable} of the misses are, word for word, llc's MIR from before its wait pass")
 
 
 if __name__ == "__main__":
