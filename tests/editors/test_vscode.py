@@ -17,6 +17,19 @@ pytestmark = pytest.mark.editors
 
 SHADER = (PROJECT / "examples" / "dependent-sample.ll").read_text()
 BRANCH = (PROJECT / "examples" / "negated-mask.mir").read_text()
+CROWDED = """\
+# RUN: llc -mtriple=amdgcn -mcpu=gfx900 -run-pass=si-wqm %s -o -
+---
+name: crowded
+body: |
+  bb.0:
+    %0:vgpr_32 = COPY $vgpr0
+    %1:vgpr_32 = V_MOV_B32_dpp %0, %0, 273, 10, 12, 1, implicit $exec
+    $vgpr0 = WQM %1, implicit $exec
+    SI_RETURN_TO_EPILOG $vgpr0
+...
+"""
+FIX_NOTE = re.compile(r"fixes:[^…]{60}")  # VS Code would cut it at 43 characters
 MARKUP = "<img src=x><b>bold"
 DIAMOND = f"""\
 ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s -o - | FileCheck %s
@@ -36,6 +49,8 @@ exit:
 # The lines whose left border has the default light theme's colour for whole quad mode.
 WQM_LINES = """() => [...document.querySelectorAll('.view-overlays .cdr')]
     .filter(line => getComputedStyle(line).borderLeftColor == 'rgb(36, 119, 201)').length"""
+LEFTMOST_BAR = """() => Math.min(...[...document.querySelectorAll('.view-overlays .cdr')]
+    .filter(line => getComputedStyle(line).borderLeftWidth != '0px').map(line => line.offsetLeft))"""
 
 
 @pytest_asyncio.fixture(scope="module")
@@ -57,8 +72,12 @@ async def window(shared_window):
 async def test_a_fix_is_seen_as_a_diff_applied_and_undone_in_one_step(window):
     await window.open("fix.mir", BRANCH)
     await expect(window.squiggles).to_have_count(1)
-    await window.go_to(12)
-    await window.code_action("Preview: AND the condition with exec")
+    await window.point_at("S_CBRANCH_VCCNZ")
+    await window.hover_box.get_by_text("Quick Fix").click()
+    await expect(window.page.locator(".action-widget")).to_contain_text("Ignore missing-exec-mask")
+    await window.choose_action("Preview: AND the condition with exec")
+    await window.expect_beside("fix.mir", "fix.mir: AND the condition")
+    await expect(window.diff.locator(".editor.modified .view-lines").last).to_contain_text(FIX_NOTE)
     await expect(window.line("S_AND_B32 $exec_lo", window.diff.locator(".editor.modified"))).to_be_visible()
     await expect(window.line("S_AND_B32", window.diff.locator(".editor.original"))).to_be_hidden()
 
@@ -104,15 +123,103 @@ async def test_lane_colours_follow_the_view_through_a_long_file(window):
 @pytest.mark.llvm
 async def test_a_pass_of_the_pipeline_opens_its_diff(window):
     await window.open("pipeline.ll", SHADER)
-    await window.go_to(5)
-    await window.command("AMDGPU: Show Pipeline")
+    await window.page.get_by_role("tab", name="AMDGPU").click()
     await window.page.get_by_role("treeitem", name="si-wqm").click()
+    await window.expect_beside("pipeline.ll", "si-wqm")
     await expect(window.line("S_WQM_B32", window.diff.locator(".editor.modified"))).to_be_visible()
     await expect(window.line("S_WQM_B32", window.diff.locator(".editor.original"))).to_be_hidden()
     await window.command("AMDGPU: Show Assembly")
     await expect(window.line("s_wqm_b32 exec_lo")).to_be_visible()
     await expect(window.status_bar).to_contain_text("AMDGPU Assembly")
-    await window.command("View: Show Explorer")
+    await window.expect_beside("pipeline.ll", "assembly")
+    await expect(window.page.get_by_role("treeitem", name="si-wqm")).to_be_visible()
+    await expect(window.status_bar).to_contain_text("gfx1030 · wave32")
+
+
+@pytest.mark.llvm
+async def test_blame_opens_beside_the_source_and_its_reproducer_is_on_disk(window):
+    await window.open("blame.ll", SHADER)
+    await expect(window.squiggles).to_have_count(1)
+    await window.go_to(10)
+    await window.code_action("Find the pass at fault")
+    await window.expect_beside("blame.ll", "si-wqm")
+    await expect(window.toasts).to_contain_text(["'si-wqm' is at fault"])
+    await window.groups.first.locator(".tab").click()
+    await window.go_to(10)
+    await window.code_action("Save a reproducer")
+    await window.expect_beside("blame.ll", "blame.10.si-wqm")
+    (saved,) = window.folder.glob("blame.10.si-wqm.*")
+    assert "RUN: llc" in saved.read_text()
+
+
+@pytest.mark.llvm
+async def test_a_comparisons_title_follows_its_contents(window):
+    await window.open("compare.ll", SHADER)
+    await expect(window.status_bar).to_contain_text("LLVM 2")
+    await window.command("AMDGPU: Compare with")
+    await window.pick("gfx1031")
+    await window.expect_beside("compare.ll", "gfx1030 ↔ gfx1031")
+    window.configure({"amdgpu-ls.mcpu": "gfx1100"})
+    await window.expect_beside("compare.ll", "gfx1100 ↔ gfx1031")
+
+
+async def test_a_preview_from_before_a_restart_says_so_and_edits_no_file(window):
+    await window.open("first.mir", BRANCH)
+    await expect(window.squiggles).to_have_count(1)
+    await window.go_to(12)
+    await window.code_action("Preview: ")
+    await window.expect_beside("first.mir", "first.mir: ")
+    await window.command("View: Keep Editor")
+    await window.command("AMDGPU: Restart Server")
+    await expect(window.line("This preview is stale", window.diff)).to_be_visible()
+
+    await window.groups.first.locator(".tab").click()
+    await window.open("second.mir", BRANCH)
+    await expect(window.squiggles).to_have_count(1)
+    await window.go_to(12)
+    await window.code_action("Preview: ")
+    await window.expect_beside("second.mir", "second.mir: ")
+    await window.groups.last.locator(".tab", has_text="first.mir").click()
+    await window.page.get_by_role("button", name="Apply This Change").click()
+    await expect(window.toasts).to_contain_text(["stale, so nothing was applied"])
+    await expect(window.page.locator(".tab.dirty")).to_have_count(0)
+
+
+async def test_hints_are_drawn_whole(window):
+    await window.open("hints.mir", CROWDED)
+    await expect(window.line("V_MOV_B32_dpp")).to_contain_text(words("row_shr:1"))
+    await expect(window.line("V_MOV_B32_dpp")).to_contain_text(words("needs wqm"))
+    await expect(window.editor.locator(".view-lines")).not_to_contain_text("…")
+
+
+async def test_signature_help_marks_the_operand_that_is_being_typed(window):
+    await window.open("signature.mir", BRANCH)
+    await expect(window.squiggles).to_have_count(1)
+    await window.go_to(9)
+    await window.page.keyboard.press("End")
+    active = window.page.locator(".parameter-hints-widget .parameter.active")
+    await window.page.keyboard.type("\n%sum:vgpr_32 = V_ADD_U32_e32 1, ")
+    await expect(active).to_contain_text("src1")
+    for _ in range(3):
+        await window.page.keyboard.press("ArrowLeft")
+    await expect(active).to_contain_text("src0")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("typed.mir", "name: f\nbody: |\n  bb.0:\n    S_NOP 0\n  bb.1:\n    S_ENDPGM 0"),
+        ("typed.ll", "entry:\n  br label %exit\nexit:\n  ret void"),
+    ],
+)
+async def test_enter_indents_after_the_body_and_a_label(window, name, text):
+    window.configure({"editor.acceptSuggestionOnEnter": "off"})
+    await window.open(name, "")
+    await expect(window.status_bar).to_contain_text("no processor")
+    await window.go_to(1)
+    await window.page.keyboard.type(re.sub("\n +", "\n", text), delay=20)
+    await window.page.keyboard.press("Control+s")
+    assert await until((window.folder / name).read_text) == text
 
 
 async def test_the_status_bar_picks_a_run_line_and_the_choice_outlives_a_crash(window):
@@ -201,6 +308,9 @@ async def test_a_pass_dump_is_known_by_its_banner_and_diffed(window):
     await expect(window.status_bar).to_contain_text("LLVM Pass Dump")
     await window.go_to(dump[: dump.index("IR Dump After")].count("\n") + 2)
     await expect(window.status_bar).to_contain_text("stage: lane-modes-lowered")
+    # The bar stands after the slot indexes.
+    await window.page.wait_for_function(f"({WQM_LINES})() > 0")
+    assert await window.page.evaluate(LEFTMOST_BAR) > 40
     await window.editor.get_by_text(words("Diff against the dump before")).click()
     await expect(window.line("S_WQM_B32", window.diff.locator(".editor.modified"))).to_be_visible()
 

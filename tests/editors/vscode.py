@@ -29,7 +29,6 @@ SETTINGS = {
     "remote.autoForwardPorts": False,
     "extensions.ignoreRecommendations": True,
     "security.workspace.trust.startupPrompt": "never",
-    "diffEditor.useInlineViewWhenSpaceIsLimited": False,
 }
 _BROWSER_FLAGS = [
     "--disable-gpu",
@@ -67,7 +66,8 @@ class Window:
         self.hover_box = page.locator(".monaco-hover:not(.hidden):visible")
         self.rows = page.locator(".quick-input-list .monaco-list-row:visible")
         self.squiggles = self.editor.locator(".squiggly-error, .squiggly-warning")
-        self.diff = page.locator(".monaco-diff-editor.side-by-side")
+        self.diff = page.locator(".monaco-diff-editor")
+        self.groups = page.locator(".editor-group-container")
         self.graph = page.frame_locator("iframe.webview").frame_locator("#active-frame")
 
     def configure(self, settings):
@@ -90,11 +90,20 @@ class Window:
         return found
 
     async def open(self, name, text=None):
+        """By one click in the Explorer, which gives a tab that the next file to open takes over."""
         if text is not None:
             (self.folder / name).write_text(text, encoding="utf-8")
-        await self._quick_input(str(self.folder / name), Path(name).name)
-        await expect(self.page.locator(".tab.active", has_text=Path(name).name)).to_be_visible()
+        if not await self.page.locator(".explorer-folders-view").is_visible():
+            await self.command("View: Show Explorer")
+        await self.command("Refresh Explorer")
+        await self.page.get_by_role("treeitem", name=name, exact=True).click()
+        await expect(self.page.locator(".tab.active .italic", has_text=name)).to_be_visible()
         await expect(self.editor.locator(".view-line").first).to_be_visible()
+
+    async def expect_beside(self, source, preview):
+        """The source is in sight on the left, and the preview on its right."""
+        await expect(self.groups.locator(".tab.active")).to_contain_text([source, preview])
+        await expect(self.groups).to_have_count(2)
 
     async def command(self, title):
         await self._quick_input(f">{title}", title)
@@ -120,8 +129,11 @@ class Window:
         await expect(self.status_bar).to_contain_text(f"Ln {line},")
 
     async def code_action(self, title):
-        """An overlay takes clicks on the light bulb's rows, so this goes by the keyboard."""
         await self.page.keyboard.press("Control+.")
+        await self.choose_action(title)
+
+    async def choose_action(self, title):
+        """An overlay takes clicks on the menu's rows, so this goes by the keyboard."""
         rows = self.page.locator(".action-widget .monaco-list-row.action")
         row = rows.filter(has_text=title).first
         await expect(row).to_be_visible()

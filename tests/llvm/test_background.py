@@ -89,7 +89,7 @@ async def test_results_follow_a_rebuild_without_an_edit(served):
     await file.diagnostics(lambda found: found and "undefined physical register" in found[0].message)
     llc.path.unlink()
     await file.diagnostics(lambda found: not found)
-    await eventually(lambda: any("holds no `llc`" in shown.message for shown in editor.client.messages))
+    await eventually(lambda: any("holds no 'llc'" in shown.message for shown in editor.client.messages))
     file.close()
 
 

@@ -9,7 +9,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from amdgpu_ls.llvm.codegen.pass_names import known_passes
 from amdgpu_ls.llvm.codegen.transforms import TransformError, for_codegen
-from amdgpu_ls.llvm.programs.discovery import installed_llvms, is_usable
+from amdgpu_ls.llvm.programs.discovery import installed_llvms, is_usable, processors_of
 from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.passes.registry import built_in_passes
 from amdgpu_ls.server.markup import plain_message
@@ -135,8 +135,9 @@ def _steps(compilation: Compilation, request: Request) -> dict[str, Request]:
 
 def _rivals(compilation: Compilation, request: Request, processors: list[str]) -> dict[str, Request]:
     current = compilation.llvm
+    known = processors_of(current)
     llvms = [llvm for llvm in installed_llvms() if is_usable(llvm) and llvm.version != current.version]
     return {
-        **{cpu: replace(request, mcpu=cpu) for cpu in processors},
+        **{cpu: replace(request, mcpu=cpu) for cpu in processors if cpu in known or not known},
         **{llvm.name: replace(request, llvm=str(llvm.path)) for llvm in llvms},
     }

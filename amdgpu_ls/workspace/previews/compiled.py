@@ -6,6 +6,7 @@ from amdgpu_ls.llvm.codegen.renumbering import numbered_like
 from amdgpu_ls.llvm.codegen.transforms import Output, TransformError, WrongUseError
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.diff import side_by_side, unified
+from amdgpu_ls.workspace.previews.assembly import without_debug_info
 from amdgpu_ls.workspace.previews.chain import Chain
 from amdgpu_ls.workspace.previews.compilation import Compilation
 from amdgpu_ls.workspace.previews.request import Kind, Request
@@ -28,11 +29,13 @@ def compiled_view(compilation: Compilation, request: Request) -> View:
         case Kind.COMPARE:
             other = compilation.elsewhere(request.mcpu, request.llvm)
             return comparison(compilation, other, request.step, _EDITOR_COLUMNS)
-    return View("assembly", SUFFIXES[None], compilation.assembly().text)
+    return View("assembly", SUFFIXES[None], without_debug_info(compilation.assembly().text))
 
 
 def comparison(first: Compilation, second: Compilation, step: str, columns: int) -> View:
     left, right = first.after(step), second.after(step)
+    if not step:
+        left, right = without_debug_info(left), without_debug_info(right)
     both = side_by_side(left, right, (first.label, second.label), columns)
     one, other = (first.configuration.label, second.configuration.label)
     if first.llvm != second.llvm:

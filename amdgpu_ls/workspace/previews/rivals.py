@@ -18,8 +18,8 @@ def other_processors(document: Document, function: str, label: str = "") -> list
 
     def distance(chip: Processor) -> tuple[bool, int, int, list[int]]:
         generations = abs(chip.generation - own.generation) if own else 0
-        features = len(chip.features ^ own.features) if own else 0
-        return "generic" in chip.name, generations, features, [-part for part in chip.version]
+        lacking = len(own.features - chip.features) if own else 0
+        return "generic" in chip.name, generations, lacking, [-part for part in chip.version]
 
     names = dict.fromkeys([*first, *(chip.name for chip in sorted(chips, key=distance))])
     return [name for name in names if name not in (current, own and own.canonical_name)]

@@ -50,7 +50,7 @@ def yaml_block(header: str, scopes: list[str], contents: str) -> Rule:
 STRING = token("string.quoted.double", r'(?:\bc)?"[^"]*"?')
 NUMBER = token("constant.numeric", r"(?<![\w.])[-+]?(?:[usf]?0x[KLMHR]?\h+|\d+(?:\.\d*)?(?:[eE][-+]?\d+)?)\b")
 GLOBAL = token("entity.name.function", f"@{NAME}")
-METADATA = token("entity.other.attribute-name", r"![-\w.$]+|#\w+")
+METADATA = token("entity.name.function.decorator", r"![-\w.$]+|#\w+")
 BLOCK_COMMENT = {"name": "comment.block", "begin": r"/\*", "end": r"\*/"}
 TYPES = [words("support.type", [*keywords.TYPES, "label", "metadata", r"i\d+"])]
 CONSTANTS = words("constant.language", keywords.CONSTANTS)
