@@ -42,6 +42,9 @@ class Launch:
     """For memory, and for the registers that such code takes and that are not given."""
     dynamic_lds: int | None = None
     most_steps: int = 200_000
+    """For each wave."""
+    skipped: tuple[int, ...] = ()
+    """Trials that are not run, as the other side has shown them to be no evidence."""
 
     @classmethod
     def of_waves(cls, lanes: Flags, seed: int = 0) -> "Launch":

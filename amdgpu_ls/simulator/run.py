@@ -10,6 +10,10 @@ from amdgpu_ls.isa.semantics.bits import Bits, Flags
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.noise import noise
 
+UNFINISHED = "it does not end within"
+# Waves on different paths take turns, so together they may take this many times the steps of one.
+_TURNS = 4
+
 
 class UnsupportedError(Exception):
     """The simulator cannot say what something does. The verdict is then `unknown`, and never `same`."""
@@ -54,12 +58,15 @@ class Run:
         """In a source, undefined behaviour discards a trial. Compiled code goes on as the hardware would."""
         self.at: Instruction | None = None
         self.steps = 0
+        self.wave_steps = np.zeros(len(launch.trial), np.int64)
         self.events: list[Event] = []
         self.discards: dict[int, Discard] = {}
         """By trial."""
         self.assumptions: set[str] = set()
         """What a result may rest on that the hardware does not promise, such as the rounding of `rcp`."""
-        self.is_alive: Flags = np.ones(len(launch.trial), bool)
+        self.left_open: Discard | None = None
+        """Why a result was first marked undefined though several values are right, as with fast-math."""
+        self.is_alive: Flags = ~np.isin(launch.trial, launch.skipped)
         """The waves that have neither ended nor been discarded."""
         self.is_waiting: Flags = np.zeros(len(launch.trial), bool)
         """Those that are at a barrier."""
@@ -86,10 +93,19 @@ class Run:
             self.discards.setdefault(trial, Discard(reason, self.at))
         self.is_alive = self.is_alive & ~self.launch.in_any_wave(waves)
 
-    def spend(self, steps: int) -> None:
+    def leave_open(self, reason: str) -> None:
+        """A run in which this leaves nothing to compare is no evidence."""
+        self.left_open = self.left_open or Discard(reason, self.at)
+
+    def spend(self, steps: int, waves: Flags) -> None:
+        """Only the waves that loop for too long are given up, and not those that wait for them."""
+        most = self.launch.most_steps
         self.steps += steps
-        if self.steps > self.launch.most_steps:
-            self.discard(self.is_alive, f"it did not end within {self.launch.most_steps:,} steps")
+        self.wave_steps += steps * waves
+        if self.steps > most:
+            late = self.is_alive & ((self.wave_steps > most) | (self.steps > _TURNS * most))
+            if late.any():
+                self.discard(late, f"{UNFINISHED} {most:,} steps")
 
     def release_barriers(self) -> None:
         """A wave that has ended counts as having arrived."""

@@ -46,13 +46,13 @@ def call(waves: Waves, function: MachineFunction, callers: Flags) -> None:
 
 def _run_to_end_of_block(waves: Waves, start: int) -> None:
     first = waves.frame.function.instructions[start]
-    code = first.block.instructions[first.index :]
+    code, starters = first.block.instructions[first.index :], waves.running
     for instruction in code:
         step(waves, instruction)
         if not waves.running.any():
             break
     waves.jump(waves.running, start + len(code))
-    waves.spend(len(code))
+    waves.spend(len(code), starters)
 
 
 def step(waves: Waves, instruction: MachineInstr) -> None:
