@@ -38,6 +38,11 @@ def is_scalar(function: MachineFunction, operand: Operand) -> bool:
     return name == "sgpr" or bool(found and found.banks.isdisjoint(_VECTOR_BANKS))
 
 
+def is_lane_mask(function: MachineFunction, operand: Operand) -> bool:
+    """A boolean for each lane, before `si-i1-copies` puts it into scalar registers."""
+    return function.register_classes.get(operand.name) == "vreg_1"
+
+
 def is_vector(function: MachineFunction, operand: Operand) -> bool:
     """A VGPR or an AGPR. A generic register is neither."""
     if operand.physical:

@@ -109,6 +109,23 @@ def mask_words(lanes: Flags) -> list[Array]:
     return [words[:, index : index + 1] for index in range(words.shape[1])]
 
 
+def mask_of(flags: Bits, lanes: Flags) -> list[Bits]:
+    """As a compare makes it: the other lanes get 0."""
+    values = mask_words((flags.value != 0) & lanes)
+    doubts = [None] * len(values) if flags.undefined is None else mask_words(flags.is_undefined & lanes)
+    return [Bits(*word) for word in zip(values, doubts, strict=True)]
+
+
+def in_any_lane(flags: Flags) -> Flags:
+    """For each wave, in one dimension."""
+    return np.asarray(flags.any(axis=1))
+
+
+def first_lane(lanes: Flags) -> Bits:
+    """The number of the lowest, or 0 if there is none."""
+    return Bits(lanes.argmax(axis=1, keepdims=True).astype(np.uint32))
+
+
 def mask_lanes(words: Iterable[Array]) -> Flags:
     """The reverse of `mask_words`."""
     packed = np.concatenate(np.broadcast_arrays(*words), axis=1).astype("<u4")

@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.semantics.bits import (
     Bits,
     bit_and,
@@ -12,9 +13,13 @@ from amdgpu_ls.isa.semantics.bits import (
     bit_or,
     bit_xor,
     computed_from,
+    constant,
+    first_lane,
+    mask_of,
     select,
     whole_quads,
 )
+from amdgpu_ls.machine.banks import is_lane_mask
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import Apply, Assignment, Op, Term, operands_in
 from amdgpu_ls.machine.operands import Operand, OperandKind
@@ -39,6 +44,10 @@ _BY_WORD: dict[Op, Callable[..., Bits]] = {
 def run_effect(waves: Waves, at: DecodedInstr) -> None:
     if not at.effect:
         raise UnsupportedError(f"`{at.name}` has no semantics")
+    function = waves.frame.function
+    if at.name in families.COPY and any(is_lane_mask(function, each) for each in at.explicit):
+        waves.write(at.explicit[0], copied(waves, at.explicit[1], at.explicit[0]))
+        return
     results: dict[Operand, list[Bits]] = {}
     size = _size(waves, at.effect[0])
     for assignment in at.effect:
@@ -55,6 +64,33 @@ def run_effect(waves: Waves, at: DecodedInstr) -> None:
         _assign(waves, at, result, words)
 
 
+def copied(waves: Waves, source: Operand, result: Operand) -> list[Bits]:
+    """What a copy writes. Between a `vreg_1` and a VGPR it is a compare or a select."""
+    function, size = waves.frame.function, waves.size_of(result)
+    if is_lane_mask(function, result) and not waves.is_scalar(source):
+        flags = _is_nonzero(waves.read(source, 1)[0])
+        return mask_of(flags, waves.exec)
+    if is_lane_mask(function, source) and not waves.is_scalar(result):
+        return [select(waves.read_mask(source), constant(-1), constant(0))] * size
+    words = waves.read(source, size)
+    return _into_scalar(waves, result, words) if waves.is_scalar(result) else words
+
+
+def _into_scalar(waves: Waves, result: Operand, words: list[Bits]) -> list[Bits]:
+    """Until `si-fix-sgpr-copies`, a scalar register may stand for a vector one. It then keeps all lanes."""
+    if all(word.value.shape[1] == 1 for word in words):
+        return words
+    firsts = [read_lane(word, first_lane(waves.exec), waves.launch.wave_size) for word in words]
+    pairs = zip(words, firsts, strict=True)
+    if not any(
+        ((word.value != first.value) & ~word.is_undefined & waves.exec).any() for word, first in pairs
+    ):
+        return firsts
+    if result.physical:
+        raise UnsupportedError("a vector register is copied to a scalar one")
+    return words
+
+
 def _size(waves: Waves, assignment: Assignment) -> int:
     result, term, _ = assignment
     return waves.size_of(next(operands_in(term)) if result.kind is OperandKind.STACK else result)
@@ -65,7 +101,7 @@ def _assign(waves: Waves, at: DecodedInstr, result: Operand, words: list[Bits]) 
     if result.is_scc:
         waves.set_scc(words[0])
     elif waves.is_scalar(result) and any(word.value.shape[1] > 1 for word in words):
-        raise UnsupportedError("a vector register is copied to a scalar one")
+        waves.write(result, _into_scalar(waves, result, words))
     else:
         keeps_lanes = isinstance(term, Apply) and term.op is Op.WRITE_LANE
         is_scalar_spill = result.kind is OperandKind.STACK and isinstance(term, Operand)

@@ -1,7 +1,8 @@
 """The registers of the waves that run machine code, and how operands read and write them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 
 import numpy as np
 
@@ -15,10 +16,11 @@ from amdgpu_ls.isa.semantics.bits import (
     blend,
     constant,
     mask_lanes,
+    mask_of,
     mask_words,
     shifted,
 )
-from amdgpu_ls.machine.banks import bits_of, is_scalar
+from amdgpu_ls.machine.banks import bits_of, is_lane_mask, is_scalar
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.operands import Operand, register_operand
 from amdgpu_ls.machine.registers import RegUnit
@@ -38,7 +40,9 @@ class Frame:
 
     function: MachineFunction
     position: Array
-    """For each wave, its next instruction in `function.instructions`. Negative outside the call."""
+    """For each wave, its next step. Negative outside the call."""
+    next: int = 0
+    """The step after the one that is running."""
     registers: dict[_Key, Bits] = field(default_factory=dict)
     """The words of its virtual registers and spill slots."""
 
@@ -75,12 +79,16 @@ class Waves(Run):
 
     def size_of(self, operand: Operand) -> int:
         """A register's words. One of 16 bits has one."""
+        if is_lane_mask(self.frame.function, operand):
+            return self.launch.wave_size // 32
         if not (bits := bits_of(self.frame.function, operand)):
             raise UnsupportedError(f"`{operand.spelling}` has no register class")
         return -(-bits // 32)
 
     def is_scalar(self, operand: Operand) -> bool:
-        return not operand.registers or is_scalar(self.frame.function, operand)
+        """A `vreg_1` is kept as the mask that it becomes, of which a write changes the lanes that are on."""
+        function = self.frame.function
+        return not operand.registers or is_scalar(function, operand) or is_lane_mask(function, operand)
 
     def read(self, operand: Operand, count: int | None = None) -> list[Bits]:
         """Its words, the lowest first. A register of 16 bits is in the low half. A constant needs `count`."""
@@ -91,15 +99,31 @@ class Waves(Run):
 
     def write(self, operand: Operand, words: Sequence[Bits], lanes: Flags | None = None) -> None:
         """`lanes` takes the place of exec."""
-        if self.is_scalar(operand):
-            mask = self._wave_mask
-        else:
-            mask = self._lane_mask if lanes is None else all_ones(lanes & self.running[:, None])
-        for index, word in enumerate(words):
+        masks = self._write_masks(operand, lanes, (operand.name, 0))
+        for index, (word, mask) in enumerate(zip(words, masks, strict=False)):
             if (unit := operand.word(index)) and unit[0] not in _NULL:
                 self._write_word(operand, unit, word, mask)
         if operand.is_exec:
             self._exec_changed()
+
+    def _write_masks(self, operand: Operand, lanes: Flags | None, first: _Key) -> Iterable[Array | None]:
+        if not self.is_scalar(operand):
+            return repeat(self._lane_mask if lanes is None else all_ones(lanes & self.running[:, None]))
+        if first in self.frame.registers and is_lane_mask(self.frame.function, operand):
+            return mask_words(self.exec)
+        return repeat(self._wave_mask)
+
+    def write_incoming(self, phi: Operand, words: Sequence[Bits]) -> None:
+        """Into the register that carries a PHI's value along the edge."""
+        name, registers = f"{phi.name} incoming", self.frame.registers
+        masks = self._write_masks(phi, None, (name, 0))
+        for index, (word, mask) in enumerate(zip(words, masks, strict=False)):
+            old = self._stored(phi, registers, (name, index))
+            registers[name, index] = word if mask is None else blend(mask, word, old)
+
+    def read_incoming(self, phi: Operand) -> list[Bits]:
+        keys = ((f"{phi.name} incoming", index) for index in range(self.size_of(phi)))
+        return [self._stored(phi, self.frame.registers, key) for key in keys]
 
     def read_mask(self, operand: Operand) -> Bits:
         """A lane mask, with 0 or 1 for each lane."""
@@ -109,6 +133,8 @@ class Waves(Run):
             if operand is _EXEC
             else self.read(operand, count)
         )
+        if any(word.value.shape[1] > 1 for word in words):
+            raise UnsupportedError("a vector register is used as a lane mask")
         value = mask_lanes(word.value for word in words).view(np.uint8)
         if all(word.undefined is None for word in words):
             return Bits(value)
@@ -116,11 +142,7 @@ class Waves(Run):
 
     def write_mask(self, operand: Operand, flags: Bits) -> None:
         """As a compare does: the lanes that are off get 0."""
-        values = mask_words((flags.value != 0) & self.exec)
-        doubts = (
-            [None] * len(values) if flags.undefined is None else mask_words(flags.is_undefined & self.exec)
-        )
-        self.write(operand, [Bits(*word) for word in zip(values, doubts, strict=True)])
+        self.write(operand, mask_of(flags, self.exec))
 
     @property
     def scc(self) -> Bits:
@@ -136,6 +158,11 @@ class Waves(Run):
         leaving = waves & self.running
         self.frame.position = np.where(leaving, position, self.frame.position)
         self.run_only(self.running & ~leaving)
+
+    def end(self, waves: Flags) -> None:
+        """Those of them that are running."""
+        self.is_alive = self.is_alive & ~(waves & self.running)
+        self.run_only(self.running & ~waves)
 
     def _constant(self, operand: Operand, count: int) -> list[Bits]:
         if operand.value is None or operand.name:
