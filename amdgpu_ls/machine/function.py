@@ -6,7 +6,9 @@ from itertools import chain
 
 from amdgpu_ls.blocks import Block, Function
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.machine.function_info import FunctionInfo
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.kernel import Kernel
 from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.machine.registers import RegisterSet
 
@@ -30,6 +32,13 @@ class MachineFunction(Function[MachineInstr]):
     """llc made it, so it leaves out nothing that people do, such as `dead` and `killed`."""
     opaque_blocks: frozenset[MachineBlock] = frozenset()
     """Those with a line that did not parse, and that may change masks, exec, waits or branches."""
+    kernel: Kernel | None = None
+    """Only assembly has a descriptor."""
+
+    @cached_property
+    def info(self) -> FunctionInfo:
+        """Read when it is first asked for, as no keystroke needs it."""
+        return FunctionInfo()
 
     @cached_property
     def blocks_by_name(self) -> dict[str, MachineBlock]:

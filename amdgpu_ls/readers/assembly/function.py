@@ -3,7 +3,8 @@
 import re
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from amdgpu_ls.blocks import Block
@@ -13,9 +14,10 @@ from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.emitted import unknown
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction, falls_through
+from amdgpu_ls.machine.function_info import FunctionInfo, info_of_kernel
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.machine.kernel import Kernel
 from amdgpu_ls.readers.assembly.decoding import decode_values
+from amdgpu_ls.readers.assembly.program_info import read_program_info
 from amdgpu_ls.readers.assembly.source_map import AsmSource
 from amdgpu_ls.readers.assembly.vgpr_banks import mode_after, with_high_bits
 from amdgpu_ls.syntax.asm.expressions import NAME
@@ -34,8 +36,16 @@ _BANKS_LOST = "`s_set_vgpr_msb` is not followed across a branch, so it is not kn
 class AsmFunction(MachineFunction):
     """Its spans count the lines of the file, all of which are in `lines`."""
 
-    kernel: Kernel | None = None
     labels: Mapping[str, Span]
+    config: Mapping[int, int] = field(default_factory=dict)
+    """The hardware registers that `.AMDGPU.config` sets for it."""
+
+    @cached_property
+    def info(self) -> FunctionInfo:
+        if self.kernel:
+            return info_of_kernel(self.kernel, self.target)
+        end = self.instructions[-1].line if self.instructions else self.span.line
+        return read_program_info(self.config, self.lines, end, self.target)
 
 
 class CodeLine(NamedTuple):

@@ -3,28 +3,34 @@
 from collections.abc import Mapping
 
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.machine.function_info import SYSTEM_SGPRS, USER_SGPRS, sgprs_in_turn, system_sgprs
 from amdgpu_ls.machine.kernel import FloatMode, Kernel, KernelArgument
-from amdgpu_ls.machine.registers import RegisterSet, physical
 from amdgpu_ls.syntax.mir.fields import Node
 
 _DEFAULTS = {"float_denorm_mode_16_64": 3, "ieee_mode": 1, "dx10_clamp": 1, "system_sgpr_workgroup_id_x": 1}
-# In the order in which the hardware fills them, each with its number of registers.
-_USER_SGPRS = {
-    "private_segment_buffer": 4,
-    "dispatch_ptr": 2,
-    "queue_ptr": 2,
-    "kernarg_segment_ptr": 2,
-    "dispatch_id": 2,
-    "flat_scratch_init": 2,
-    "private_segment_size": 1,
+MOST_USER_SGPRS = 32
+# The fields of the older `.amd_kernel_code_t` that are not named `enable_sgpr_` and a user SGPR.
+_KERNEL_CODE_FIELDS = {
+    "enable_sgpr_private_segment_wave_byte_offset": "system_sgpr_private_segment_wavefront_offset",
+    **{f"enable_sgpr_{name}": f"system_sgpr_{name}" for name in SYSTEM_SGPRS},
+    **{f"enable_sgpr_{name}": f"user_sgpr_{name}" for name in USER_SGPRS},
+    "enable_vgpr_workitem_id": "system_vgpr_workitem_id",
+    "enable_ieee_mode": "ieee_mode",
+    "enable_dx10_clamp": "dx10_clamp",
+    "user_sgpr_count": "user_sgpr_count",
+    "workgroup_group_segment_byte_size": "group_segment_fixed_size",
+    "workitem_private_segment_byte_size": "private_segment_fixed_size",
+    "is_dynamic_callstack": "uses_dynamic_stack",
+    "kernarg_segment_byte_size": "kernarg_size",
 }
-_SYSTEM_SGPRS = (
-    *(f"workgroup_id_{axis}" for axis in "xyz"),
-    "workgroup_info",
-    "private_segment_wavefront_offset",
-)
-_ARCHITECTED = {"workgroup_id_x": "$ttmp9", "workgroup_id_y": "$ttmp7_lo16", "workgroup_id_z": "$ttmp7_hi16"}
-_MOST_USER_SGPRS = 32
+_MODE_FIELDS = ("round_mode_32", "round_mode_16_64", "denorm_mode_32", "denorm_mode_16_64")
+
+
+def descriptor_of_kernel_code(fields: Mapping[str, int | None]) -> dict[str, int | None]:
+    """The `.amdhsa_` values that mean the same as those of an `.amd_kernel_code_t`."""
+    mode = fields.get("float_mode") or 0
+    descriptor = {new: fields.get(old, 0) for old, new in _KERNEL_CODE_FIELDS.items()}
+    return descriptor | {f"float_{name}": mode >> 2 * index & 3 for index, name in enumerate(_MODE_FIELDS)}
 
 
 def read_kernel(descriptor: Mapping[str, int | None], metadata: Node | None, target: Target) -> Kernel:
@@ -34,10 +40,9 @@ def read_kernel(descriptor: Mapping[str, int | None], metadata: Node | None, tar
     def number(name: str) -> int:
         return stated(name) or 0
 
-    sizes = {name: count for name, count in _USER_SGPRS.items() if number(f"user_sgpr_{name}")}
-    sizes["kernarg_preload"] = min(number("user_sgpr_kernarg_preload_length"), _MOST_USER_SGPRS)
-    enabled = [name for name in _SYSTEM_SGPRS if number(f"system_sgpr_{name}")]
-    in_ttmps = {name: physical(at) for name, at in _ARCHITECTED.items() if target.has("architected-sgprs")}
+    sizes = {name: count for name, count in USER_SGPRS.items() if number(f"user_sgpr_{name}")}
+    sizes["kernarg_preload"] = min(number("user_sgpr_kernarg_preload_length"), MOST_USER_SGPRS)
+    enabled = [name for name in SYSTEM_SGPRS if number(f"system_sgpr_{name}")]
     first_system = max(sum(sizes.values()), number("user_sgpr_count"))
     has_mode_bits = (target.generation or 0) < 12
     is_dynamic = stated("uses_dynamic_stack")
@@ -53,8 +58,8 @@ def read_kernel(descriptor: Mapping[str, int | None], metadata: Node | None, tar
             dx10_clamp=bool(number("dx10_clamp")) if has_mode_bits else None,
             fp16_overflow=bool(number("fp16_overflow")),
         ),
-        user_sgprs=_in_turn(sizes, 0),
-        system_sgprs=_in_turn({name: 1 for name in enabled if name not in in_ttmps}, first_system) | in_ttmps,
+        user_sgprs=sgprs_in_turn(sizes),
+        system_sgprs=system_sgprs(enabled, first_system, target),
         kernarg_preload_offset=4 * number("user_sgpr_kernarg_preload_offset"),
         workitem_id_dimensions=1 + number("system_vgpr_workitem_id"),
         lds_bytes=stated("group_segment_fixed_size"),
@@ -84,12 +89,3 @@ def _number(text: str) -> int | None:
 def _argument(entry: Node) -> KernelArgument:
     offset, size = (number_in(entry, key) or 0 for key in (".offset", ".size"))
     return KernelArgument(offset, size, *map(entry.text_of, (".value_kind", ".name", ".address_space")))
-
-
-def _in_turn(sizes: Mapping[str, int], first: int) -> dict[str, RegisterSet]:
-    placed = {}
-    for name, count in sizes.items():
-        if count > 0:
-            placed[name] = RegisterSet((f"$sgpr{first + index}", 3) for index in range(count))
-            first += count
-    return placed

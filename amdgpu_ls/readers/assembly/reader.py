@@ -12,7 +12,7 @@ from amdgpu_ls.readers.assembly.function import (
     build_function,
     ends_flow,
 )
-from amdgpu_ls.readers.assembly.kernels import number_in, read_kernel
+from amdgpu_ls.readers.assembly.kernels import descriptor_of_kernel_code, number_in, read_kernel
 from amdgpu_ls.syntax.asm.lines import Label, Statement
 from amdgpu_ls.syntax.asm.outline import Outline, read_outline
 from amdgpu_ls.syntax.asm.scanner import Scanner
@@ -49,6 +49,11 @@ def read_assembly_file(lines: tuple[str, ...], assumed: Target) -> AssemblyFile:
         if (written := outline.descriptors.get(body.name)) is not None:
             descriptor = {name: scanner.value_of(text) for name, text in written.items()}
             function.kernel = read_kernel(descriptor, metadata.get(body.name), function.target)
+        elif (written := outline.kernel_codes.get(body.name)) is not None:
+            fields = {name: scanner.value_of(text) for name, text in written.items()}
+            function.kernel = read_kernel(descriptor_of_kernel_code(fields), None, function.target)
+        words = [scanner.value_of(text) or 0 for text in outline.configs.get(body.name, ())]
+        function.config = dict(zip(words[::2], words[1::2], strict=False))
         function.is_entry_function = _is_entry(function)
         functions.append(function)
     return AssemblyFile(target, functions, problems)

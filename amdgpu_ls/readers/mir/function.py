@@ -1,10 +1,13 @@
 """A machine function with what only MIR has: YAML fields and the headers of blocks."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
+from amdgpu_ls.machine.function_info import FunctionInfo
+from amdgpu_ls.readers.mir.function_info import read_function_info
 from amdgpu_ls.syntax.mir.fields import Node
 from amdgpu_ls.syntax.mir.statement import Statement
 from amdgpu_ls.syntax.names import unquoted
@@ -52,6 +55,11 @@ class MirFunction(MachineFunction):
     """The body's code lines that did not parse."""
     decoded_lines: dict[str, DecodedLine] = field(default_factory=dict)
     """By their text. After an edit the next reading starts from these, however long the function is."""
+
+    @cached_property
+    def info(self) -> FunctionInfo:
+        fields = {key: each.value for key, each in self.fields.items()}
+        return read_function_info(fields, self.target.generation)
 
     @property
     def tracks_liveness(self) -> bool:

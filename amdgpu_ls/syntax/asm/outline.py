@@ -24,6 +24,10 @@ class Outline:
     """The labels that are declared to be functions."""
     descriptors: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each kernel, the expression of each `.amdhsa_` value."""
+    kernel_codes: dict[str, dict[str, str]] = field(default_factory=dict)
+    """The same for each `.amd_kernel_code_t`, which Mesa's kernels have in its place."""
+    configs: dict[str, list[str]] = field(default_factory=dict)
+    """For each function, the words of the `.AMDGPU.config` section above it."""
     kernel_metadata: tuple[int, str] | None = None
     """The line and the YAML of `amdhsa.kernels`."""
     addresses: dict[int, int] = field(default_factory=dict)
@@ -37,7 +41,10 @@ def read_outline(lines: tuple[str, ...]) -> Outline:
         _take_listing(code, outline)
     outline.statements = list(statements("\n".join(code)))
     descriptor: dict[str, str] = {}
-    for name, rest in filter(None, (each.directive for each in outline.statements if each.text[:1] == ".")):
+    kernel_code: dict[str, str] = {}
+    config: list[str] = []
+    function, is_in_config = "", False
+    for name, rest in filter(None, map(_directive, outline.statements)):
         symbol = rest.partition(",")[0].strip().strip('"')
         if name in (".amdgcn_target", ".amd_amdgpu_isa") and (found := _TARGET.fullmatch(rest[:200])):
             outline.cpu = found[1]
@@ -52,8 +59,22 @@ def read_outline(lines: tuple[str, ...]) -> Outline:
         elif name == ".amdgpu_hsa_kernel" or (
             name == ".type" and rest.lower().endswith(("function", "stt_func"))
         ):
-            outline.function_names.add(symbol)
+            outline.function_names.add(function := symbol)
+            outline.configs.setdefault(symbol, config)
+            config = []
+        elif name in (".section", ".text"):
+            is_in_config = symbol == ".AMDGPU.config"
+        elif name == ".long" and is_in_config:
+            config.append(rest)
+        elif name.endswith("amd_kernel_code_t"):
+            kernel_code = {} if name.startswith(".end") else outline.kernel_codes.setdefault(function, {})
+        elif name == ".set":
+            kernel_code[symbol] = rest.partition(",")[2]
     return outline
+
+
+def _directive(statement: Statement) -> tuple[str, str] | None:
+    return statement.directive if statement.text[:1] == "." or "=" in statement.text else None
 
 
 def _take_metadata(code: list[str], outline: Outline) -> None:

@@ -1,0 +1,87 @@
+"""Reads `machineFunctionInfo` and the lists of stack objects."""
+
+from collections.abc import Mapping
+
+from amdgpu_ls.isa.registers import register
+from amdgpu_ls.machine.function_info import AXES, FunctionInfo, SpecialInput, StackObject, sgprs_in_turn
+from amdgpu_ls.machine.kernel import FloatMode
+from amdgpu_ls.machine.registers import RegisterSet, physical
+from amdgpu_ls.readers.assembly.kernels import MOST_USER_SGPRS, number_in
+from amdgpu_ls.syntax.mir.fields import Node
+
+_INPUTS = {
+    "privateSegmentBuffer": "private_segment_buffer",
+    "dispatchPtr": "dispatch_ptr",
+    "queuePtr": "queue_ptr",
+    "kernargSegmentPtr": "kernarg_segment_ptr",
+    "dispatchID": "dispatch_id",
+    "flatScratchInit": "flat_scratch_init",
+    "privateSegmentSize": "private_segment_size",
+    "workGroupInfo": "workgroup_info",
+    "LDSKernelId": "lds_kernel_id",
+    "privateSegmentWaveByteOffset": "private_segment_wavefront_offset",
+    "implicitArgPtr": "implicitarg_ptr",
+    "implicitBufferPtr": "implicit_buffer_ptr",
+    **{f"workGroupID{axis.upper()}": f"workgroup_id_{axis}" for axis in AXES},
+    **{f"workItemID{axis.upper()}": f"workitem_id_{axis}" for axis in AXES},
+}
+
+
+def read_function_info(fields: Mapping[str, Node], generation: int | None) -> FunctionInfo:
+    objects = {
+        f"%{prefix}.{item.text_of('id')}": _stack_object(item)
+        for key, prefix in (("fixedStack", "fixed-stack"), ("stack", "stack"))
+        for item in (fields[key].children if key in fields else ())
+    }
+    if (info := fields.get("machineFunctionInfo")) is None:
+        return FunctionInfo(stack_objects=objects)
+    mode = info.get("mode")
+    return FunctionInfo(
+        _inputs(info),
+        ps_input_addr=number_in(info, "psInputAddr"),
+        stack_objects=objects,
+        scratch_rsrc=_registers(info.text_of("scratchRSrcReg")),
+        stack_pointer=_registers(info.text_of("stackPtrOffsetReg")),
+        frame_pointer=_registers(info.text_of("frameOffsetReg")),
+        scratch_bytes=number_in(fields.get("frameInfo"), "stackSize"),
+        lds_bytes=number_in(info, "ldsSize"),
+        dynamic_lds_alignment=number_in(info, "dynLDSAlign") or 1,
+        float_mode=_float_mode(mode, has_mode_bits=(generation or 0) < 12) if mode else None,
+    )
+
+
+def _stack_object(item: Node) -> StackObject:
+    offset, size, alignment = (number_in(item, key) or 0 for key in ("offset", "size", "alignment"))
+    return StackObject(offset, max(size, 0), max(alignment, 1))
+
+
+def _registers(name: str) -> RegisterSet | None:
+    return physical(name) if register(name[1:]) else None
+
+
+def _inputs(info: Node) -> dict[str, SpecialInput]:
+    if (listed := info.get("argumentInfo")) is None:
+        return {}
+    inputs = {}
+    for key, name in _INPUTS.items():
+        if (entry := listed.get(key)) and (registers := _registers(entry.text_of("reg"))):
+            mask = number_in(entry, "mask") or 1
+            inputs[name] = SpecialInput(registers, (mask & -mask).bit_length() - 1)
+    preload = listed.get("firstKernArgPreloadReg")
+    if preload and (first := preload.text_of("reg").removeprefix("$sgpr").partition("_")[0]).isdecimal():
+        count = min(number_in(info, "numKernargPreloadSGPRs") or 0, MOST_USER_SGPRS)
+        placed = sgprs_in_turn({"kernarg_preload": count}, int(first))
+        inputs |= {name: SpecialInput(at) for name, at in placed.items()}
+    return inputs
+
+
+def _float_mode(mode: Node, *, has_mode_bits: bool) -> FloatMode:
+    def is_on(key: str) -> bool:
+        return mode.text_of(key) != "false"
+
+    single, others = (
+        is_on(f"{kind}-input-denormals") + 2 * is_on(f"{kind}-output-denormals")
+        for kind in ("fp32", "fp64-fp16")
+    )
+    ieee, dx10_clamp = (is_on(key) if has_mode_bits else None for key in ("ieee", "dx10-clamp"))
+    return FloatMode(0, 0, single, others, ieee, dx10_clamp, fp16_overflow=False)
