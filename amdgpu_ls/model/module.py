@@ -39,6 +39,7 @@ class Signature:
     parameter_attributes: tuple[Attributes, ...]
     is_variadic: bool
     has_body: bool
+    result_attributes: Attributes
 
 
 @dataclass(frozen=True)
@@ -334,5 +335,6 @@ def _declaration(cut: Cut) -> Declaration:
         tuple(parameter.attributes for parameter in form.parameters),
         form.is_variadic,
         form.has_body,
+        form.result_attributes,
     )
     return Declaration(text.removesuffix("{").rstrip(), form.name.type, form.attributes, signature)

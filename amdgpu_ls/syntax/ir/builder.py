@@ -117,10 +117,10 @@ class Builder(Entities):
         return int(number)
 
     def address(self, children: Children) -> Operation:
-        opcode, words, _, operands = children
+        opcode, words, element, operands = children
         vector = next((operand.type for operand in operands if types.is_vector(operand.type)), "")
         type_ = types.shaped_like(vector, types.scalar_of(operands[0].type))
-        return Operation(opcode.value, type_, tuple(operands), (), _flags(*words))
+        return Operation(opcode.value, type_, tuple(operands), (), _flags(*words), element_type=element.text)
 
     def phi(self, children: Children) -> Operation:
         words, type_, *pairs = children
@@ -131,9 +131,9 @@ class Builder(Entities):
         return children[0], label_of(children[1])
 
     def alloca(self, children: Children) -> Operation:
-        attributes, _, count = children
+        attributes, element, count = children
         operands = (count,) if count else ()
-        return Operation("alloca", "ptr", operands, flags=tuple(attributes))
+        return Operation("alloca", "ptr", operands, flags=tuple(attributes), element_type=element.text)
 
     def load(self, children: Children) -> Operation:
         words, type_, pointer, ordering = children

@@ -45,7 +45,7 @@ class Entities(Parts):
         attributes: Attributes = dict(child for child in rest if type(child) is tuple)
         own = Value(ValueKind.GLOBAL, *extent(name), pointer_among(rest))
         fixed, is_variadic = parameters
-        return Header(own, calling_convention(before), result.text, fixed, is_variadic, attributes)
+        return Header(own, calling_convention(before), result.text, fixed, is_variadic, attributes, before)
 
     def define(self, children: Children) -> Header:
         header: Header = children[0]

@@ -88,6 +88,8 @@ class Operation:
     syncscope: str = ""
     attachments: tuple[str, ...] = ()
     is_named: bool = False
+    element_type: str = ""
+    """What a `getelementptr` counts in, or an `alloca` holds."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +102,8 @@ class Header:
     parameters: tuple[Parameter, ...]
     is_variadic: bool
     attributes: Attributes
+    result_attributes: Attributes
+    """With the linkage and the calling convention, which stand among them."""
     has_body: bool = False
 
 

@@ -1,0 +1,188 @@
+"""Takes lanes through an IR function.
+
+Those at the earliest place go first, and going round a cycle again comes after all of its blocks. So lanes meet
+at each join, at the end of each iteration and after each loop, as they do once the CFG is structurized.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from amdgpu_ls.analysis.uniformity.cycles import Cycle
+from amdgpu_ls.isa.semantics.bits import Flags
+from amdgpu_ls.model.ir.function import IrBlock
+from amdgpu_ls.simulator.ir.code import Step, code_of
+from amdgpu_ls.simulator.ir.state import Frame, IrRun, Position
+from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.program import Program
+from amdgpu_ls.simulator.run import UnsupportedError, Watcher
+from amdgpu_ls.simulator.values import Value, poison
+
+_DEEPEST_CALL = 48
+
+
+def run_ir(
+    program: Program, launch: Launch, *, is_source: bool = True, watcher: Watcher | None = None
+) -> IrRun:
+    """A `ret` with a value is the event "return", with the value's scalars."""
+    run = IrRun(launch, is_source=is_source, watcher=watcher)
+    run.end(~launch.lanes)
+    with np.errstate(all="ignore"):
+        call(run, program, launch.arguments)
+    return run
+
+
+def call(run: IrRun, program: Program, arguments: Sequence[Value]) -> Value | None:
+    """For the lanes that are on, until each has returned or ended."""
+    code, caller, at = code_of(program), getattr(run, "frame", None), run.at
+    signature = program.signature
+    if not signature or [len(each.type.scalars) for each in signature.parameters] != [*map(len, arguments)]:
+        raise UnsupportedError(f"`@{program.name}` is called with other arguments than it takes")
+    frame = run.frame = Frame(run, code, run.exec, caller)
+    frame.values.update(zip([each.name for each in signature.parameters], arguments, strict=True))
+    if frame.depth > _DEEPEST_CALL:
+        run.discard(run.running, f"its calls are nested more than {_DEEPEST_CALL} deep")
+    unsettled = run.is_unsettled
+    try:
+        while position := _resume(run, frame):
+            place = code.cycles.at[position[0]]
+            if isinstance(place, Cycle):
+                _park(frame, (place.start, 0), run.exec)
+            else:
+                _note_convergence(run, place, unsettled)
+                _run_block(run, place, position)
+    except UnsupportedError as error:
+        error.at = error.at or run.at
+        raise
+    if caller:
+        run.frame, run.at, run.is_unsettled = caller, at, unsettled
+        run.run_only(frame.lanes & run.remaining & run.is_alive[:, None])
+    return poison(signature.result) if frame.result is None else frame.result
+
+
+def _resume(run: IrRun, frame: Frame) -> Position | None:
+    """Turns on the lanes that go next."""
+    if is_any_waiting := run.is_waiting.any():
+        run.release_barriers()
+    for position in sorted(frame.pending):
+        lanes = frame.pending.pop(position) & run.remaining & run.is_alive[:, None]
+        if is_any_waiting and (held := lanes & run.is_waiting[:, None]).any():
+            frame.pending[position], lanes = held, lanes & ~held
+        if lanes.any():
+            run.run_only(lanes)
+            return position
+    if frame.pending:
+        raise UnsupportedError("its waves meet at a barrier in different calls")
+    return None
+
+
+def _park(frame: Frame, position: Position, lanes: Flags) -> None:
+    frame.pending[position] = frame.pending[position] | lanes if position in frame.pending else lanes
+
+
+def _note_convergence(run: IrRun, block: IrBlock, in_caller: Flags) -> None:
+    """In an irreducible cycle, which lanes meet depends on the header that the compiler gives it."""
+    frame = run.frame
+    if not (end := frame.code.irreducible_until.get(block)):
+        if frame.code.irreducible_until:
+            run.is_unsettled = np.where(run.running, in_caller, run.is_unsettled)
+        return
+    for (place, _), lanes in frame.pending.items():
+        if place <= end:
+            run.is_unsettled = run.is_unsettled | (lanes.any(axis=1) & run.running)
+
+
+def _run_block(run: IrRun, block: IrBlock, position: Position) -> None:
+    place, first = position
+    steps = run.frame.code.steps(block)
+    if run.watcher and not first:
+        for phi in block.instructions[: -len(steps)]:
+            run.watcher(phi, run)
+    for index in range(first, len(steps) - 1):
+        execute(run, steps[index])
+        if steps[index].may_stop_lanes and not _goes_on(run, (place, index + 1)):
+            break
+    else:
+        _leave(run, block, steps[-1])
+    run.spend(len(steps) - first)
+
+
+def execute(run: IrRun, step: Step) -> None:
+    values, at = run.frame.values, step.instruction
+    run.at = at
+    if step.is_convergent and (run.is_unsettled & run.running).any():
+        raise UnsupportedError("which lanes run it together is not determined, as its cycle is irreducible")
+    result = step.handler(run, step.op, *[values[key] for key in step.operands])
+    if at.name:
+        values[at.name] = run.merged(result or (), values.get(at.name)) if step.is_kept else result or ()
+    if run.watcher:
+        run.watcher(at, run)
+    for key in step.dead:
+        del values[key]
+
+
+def _goes_on(run: IrRun, position: Position) -> bool:
+    """Waves that must wait for others stay behind."""
+    if run.is_waiting.any():
+        run.release_barriers()
+        if (held := run.exec & run.is_waiting[:, None]).any():
+            _park(run.frame, position, held)
+            run.run_only(run.exec & ~held)
+    return bool((run.running & run.is_alive).any())
+
+
+def _leave(run: IrRun, block: IrBlock, step: Step) -> None:
+    frame, lanes = run.frame, run.exec
+    run.at = step.instruction
+    operands = [frame.values[key] for key in step.operands]
+    if run.watcher:
+        run.watcher(step.instruction, run)
+    if step.op.name == "ret":
+        _return(run, operands[0] if operands else ())
+    elif step.op.name == "unreachable":
+        run.discard(run.running, "it reaches `unreachable`") if run.is_source else run.end(lanes)
+    else:
+        for name, taken in list(_edges(run, step, operands)):
+            if (target := frame.code.function.labels.get(name)) is None:
+                raise UnsupportedError(f"there is no block `%{name}`")
+            if taken is lanes or taken.any():
+                _take_edge(run, block, target, taken)
+
+
+def _return(run: IrRun, value: Value) -> None:
+    if run.frame.caller:
+        run.frame.result = run.merged(value, run.frame.result)
+        return
+    if value:
+        run.observe("return", value, run.exec)
+    run.end(run.exec)
+
+
+def _edges(run: IrRun, step: Step, operands: list[Value]) -> Iterator[tuple[str, Flags]]:
+    labels, lanes = [label.name for label in step.instruction.targets], run.exec
+    if step.op.name not in ("br", "switch"):
+        raise UnsupportedError(f"`{step.op.name}` has no semantics")
+    if operands:
+        condition = operands[0][0]
+        if condition.undefined is not None:
+            run.undefined_behaviour(condition.is_undefined & lanes, "it branches on an undefined value")
+        cases = [case[0].value for case in operands[1:]] or [0]
+        for label, case in zip(labels[1:], cases, strict=True):
+            taken = lanes & (condition.value == case)
+            lanes = lanes & ~taken
+            yield label, taken
+        if not lanes.any():
+            return
+    yield labels[0], lanes
+
+
+def _take_edge(run: IrRun, source: IrBlock, target: IrBlock, lanes: Flags) -> None:
+    frame, cycles = run.frame, run.frame.code.cycles
+    place = cycles.place[target]
+    is_back_edge = place <= cycles.place[source]
+    if copies := frame.code.copies(source, target):
+        run.run_only(lanes)
+        given = [frame.values[key] for _, key in copies]
+        for (phi, _), value in zip(copies, given, strict=True):
+            frame.values[phi.name] = run.merged(value, frame.values.get(phi.name))
+    _park(frame, (cycles.innermost[target].end if is_back_edge else place, 0), lanes)

@@ -1,0 +1,1 @@
+"""What IR instructions and intrinsics do, one file per family. Adding the file is all that it takes."""

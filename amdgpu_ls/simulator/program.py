@@ -1,0 +1,138 @@
+"""A function to run, and the way to the rest of its file. The same for IR, MIR and assembly."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+from typing import Any
+
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.context import AnyContext, FunctionContext, FunctionText, context_of, is_ir
+from amdgpu_ls.model.ir.function import read_ir_function
+from amdgpu_ls.model.module import Module, ModuleView
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.simulator.constants import Constant, Reader
+from amdgpu_ls.simulator.run import UnsupportedError
+from amdgpu_ls.simulator.signature import Parameter, Signature, Variable
+from amdgpu_ls.simulator.types import Type
+from amdgpu_ls.syntax.section import Section
+
+_ALIGNMENT = re.compile(r",\s*align\s+(\d{1,10})")
+
+
+class Image:
+    """The functions of one file, and the IR that declares them and its globals."""
+
+    def __init__(self, find: Callable[[str], AnyContext | None], module: Module) -> None:
+        """`find` gives a function by its name. Machine code may take `module` from the IR that it came from."""
+        self.module = module
+        self.program = cache(lambda name: (context := find(name)) and Program(context, self))
+        """The function of this name, or None if its code is not in the file."""
+        self.type = cache(lambda text: self.reader(text).type())
+        """From its spelling."""
+        self.constant: Callable[[Type, str], Constant] = cache(
+            lambda type_, text: self.reader(text).constant(type_)
+        )
+        self.signature = cache(self._signature)
+        """Of a function that is defined or declared, and otherwise None."""
+        self.variable = cache(self._variable)
+        """The global variable of this name, or None."""
+
+    @classmethod
+    def of_sections(cls, sections: Sequence[Section], configuration: Configuration, module: Module) -> "Image":
+        """Of a file of MIR, its machine functions."""
+        functions = [section for section in sections if section.is_function]
+        named = {each.name: each for each in [each for each in functions if not each.is_ir] or functions}
+
+        def find(name: str) -> AnyContext | None:
+            return context_of(FunctionText.of(named[name]), configuration, module) if name in named else None
+
+        return cls(find, module)
+
+    @classmethod
+    def of_assembly(
+        cls, functions: Iterable[MachineFunction], configuration: Configuration, module: Module
+    ) -> "Image":
+        named = {function.name: function for function in functions}
+
+        def find(name: str) -> AnyContext | None:
+            if (function := named.get(name)) is None:
+                return None
+            declared = module.calling_convention(name), module.function_attributes(name)
+            view = ModuleView(module)
+            return FunctionContext(function, function.target, Stage.FINAL, configuration, view, *declared)
+
+        return cls(find, module)
+
+    def reader(self, text: str) -> Reader:
+        return Reader(text, self._definition)
+
+    def aliasee(self, name: str) -> Constant | None:
+        """What an alias stands for. None for any other global."""
+        reader, words = self._after("@" + name, "alias")
+        declaration = self.module.declaration("@" + name)
+        if not words or not declaration:
+            return None
+        depth = 0
+        while (word := reader.take()) != "," or depth:
+            depth += (word[-1] in "([{<") + (len(word) > 1 and word[0] == "<") - (word in ")]}>")
+        return reader.constant(reader.type() if reader.next == "ptr" else self.type(declaration.type))
+
+    def _definition(self, symbol: str) -> str:
+        declaration = self.module.declaration(symbol)
+        if not declaration or not declaration.type:
+            raise UnsupportedError(f"the type `{symbol}` is not defined")
+        return declaration.type
+
+    def _signature(self, name: str) -> Signature | None:
+        declaration = self.module.declaration("@" + name)
+        if not declaration or not (written := declaration.signature):
+            return None
+        names = [str(number) for number in range(len(written.parameters))]
+        if written.has_body:
+            names = [each.name for each in read_ir_function(tuple(f"{declaration.text} {{".split("\n"))).arguments]
+        parameters = map(Parameter, names, map(self.type, written.parameters), written.parameter_attributes)
+        return Signature(
+            written.calling_convention,
+            tuple(parameters),
+            self.type(written.result),
+            written.result_attributes,
+            self.module.function_attributes(name),
+            written.is_variadic,
+        )
+
+    def _variable(self, name: str) -> Variable | None:
+        reader, words = self._after("@" + name, "global", "constant")
+        declaration = self.module.declaration("@" + name)
+        if not words or not declaration:
+            return None
+        type_ = reader.type()
+        initializer = None if {"external", "extern_weak"} & set(words) else reader.constant(type_)
+        stated = _ALIGNMENT.findall(declaration.text)
+        alignment = int(stated[-1]) if stated else type_.alignment
+        space = self.type(declaration.type).address_space
+        return Variable(name, type_, space, alignment, words[-1] == "constant", initializer)
+
+    def _after(self, symbol: str, *keywords: str) -> tuple[Reader, list[str]]:
+        """Its definition, read through one of the keywords, and the words so far: none if it has no such."""
+        declaration = self.module.declaration(symbol)
+        is_read = declaration and declaration.type and not declaration.signature
+        reader, words = self.reader(declaration.text if declaration and is_read else ""), list[str]()
+        while reader.next:
+            words.append(reader.take())
+            if words[-1] in keywords:
+                return reader, words
+        return reader, []
+
+
+class Program:
+    def __init__(self, context: AnyContext, image: Image) -> None:
+        self.context, self.image = context, image
+        self.name = context.function.name
+        self.is_ir = is_ir(context)
+        self.memo: dict[object, Any] = {}
+
+    @cached_property
+    def signature(self) -> Signature | None:
+        """None for machine code with no IR."""
+        return self.image.signature(self.name)
