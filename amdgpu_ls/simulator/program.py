@@ -24,7 +24,7 @@ class Image:
     """The functions of one file, and the IR that declares them and its globals."""
 
     def __init__(self, find: Callable[[str], AnyContext | None], module: Module) -> None:
-        """`find` gives a function by its name. Machine code may take `module` from the IR that it came from."""
+        """`find` gives a function by its name. Machine code may take `module` from its source."""
         self.module = module
         self.program = cache(lambda name: (context := find(name)) and Program(context, self))
         """The function of this name, or None if its code is not in the file."""
@@ -39,7 +39,9 @@ class Image:
         """The global variable of this name, or None."""
 
     @classmethod
-    def of_sections(cls, sections: Sequence[Section], configuration: Configuration, module: Module) -> "Image":
+    def of_sections(
+        cls, sections: Sequence[Section], configuration: Configuration, module: Module
+    ) -> "Image":
         """Of a file of MIR, its machine functions."""
         functions = [section for section in sections if section.is_function]
         named = {each.name: each for each in [each for each in functions if not each.is_ir] or functions}
@@ -90,7 +92,9 @@ class Image:
             return None
         names = [str(number) for number in range(len(written.parameters))]
         if written.has_body:
-            names = [each.name for each in read_ir_function(tuple(f"{declaration.text} {{".split("\n"))).arguments]
+            names = [
+                each.name for each in read_ir_function(tuple(f"{declaration.text} {{".split("\n"))).arguments
+            ]
         parameters = map(Parameter, names, map(self.type, written.parameters), written.parameter_attributes)
         return Signature(
             written.calling_convention,

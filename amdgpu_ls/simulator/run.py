@@ -52,6 +52,10 @@ Watcher = Callable[[Instruction, "Run"], None]
 class Run:
     """Waves take different branches, so an instruction runs for some of them, and leaves the others alone."""
 
+    exec: Flags
+    """The lanes that are on, in the waves that are running."""
+    running: Flags
+
     def __init__(self, launch: Launch, *, is_source: bool, watcher: Watcher | None = None) -> None:
         self.launch, self.watcher = launch, watcher
         self.is_source = is_source

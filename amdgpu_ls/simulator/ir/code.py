@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cache
 
-from amdgpu_ls.analysis.uniformity.cycles import Cycles
+from amdgpu_ls.analysis.uniformity.cycles import cycles_of
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import IrBlock, IrFunction
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
@@ -39,7 +39,7 @@ class Step:
 class Code:
     def __init__(self, program: Program, function: IrFunction) -> None:
         self.program, self.function = program, function
-        self.cycles = Cycles(function)
+        self.cycles = cycles_of(function)
         self.irreducible_until = {
             block: cycle.end
             for cycle in self.cycles.all
@@ -60,7 +60,10 @@ class Code:
             for user in function.instructions
             for operand in user.operands
             if operand.kind is ValueKind.LOCAL
-            and (user.opcode == "phi" or getattr(function.values.get(operand.name), "block", 0) is not user.block)
+            and (
+                user.opcode == "phi"
+                or getattr(function.values.get(operand.name), "block", 0) is not user.block
+            )
         }
 
     def _steps(self, block: IrBlock) -> list[Step]:
@@ -110,7 +113,9 @@ class Code:
         name, symbol = self._name_and_symbol(at)
         element = image.type(at.form.element_type) if at.form.element_type else VOID
         numbers = tuple(map(self._numbers.get, keys))
-        op = Operation(name, self._type(at, types), types, self.program, at.flags, numbers, symbol, element, at)
+        op = Operation(
+            name, self._type(at, types), types, self.program, at.flags, numbers, symbol, element, at
+        )
         may_stop = intrinsic.has_side_effects or intrinsic.writes_memory if intrinsic else bool(at.callee)
         return Step(at, op, handler_of(name), keys, may_stop, bool(intrinsic and intrinsic.is_convergent))
 

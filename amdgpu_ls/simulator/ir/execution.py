@@ -1,7 +1,7 @@
 """Takes lanes through an IR function.
 
-Those at the earliest place go first, and going round a cycle again comes after all of its blocks. So lanes meet
-at each join, at the end of each iteration and after each loop, as they do once the CFG is structurized.
+Those at the earliest place go first, and going round a cycle again comes after all of its blocks. So lanes
+meet at each join, at the end of each iteration and after each loop, as they do once the CFG is structurized.
 """
 
 from collections.abc import Iterator, Sequence
@@ -93,10 +93,11 @@ def _note_convergence(run: IrRun, block: IrBlock, in_caller: Flags) -> None:
 
 
 def _run_block(run: IrRun, block: IrBlock, position: Position) -> None:
-    place, first = position
+    (place, first), waves = position, run.running
     steps = run.frame.code.steps(block)
     if run.watcher and not first:
         for phi in block.instructions[: -len(steps)]:
+            run.at = phi
             run.watcher(phi, run)
     for index in range(first, len(steps) - 1):
         execute(run, steps[index])
@@ -104,7 +105,7 @@ def _run_block(run: IrRun, block: IrBlock, position: Position) -> None:
             break
     else:
         _leave(run, block, steps[-1])
-    run.spend(len(steps) - first)
+    run.spend(len(steps) - first, waves)
 
 
 def execute(run: IrRun, step: Step) -> None:

@@ -1,7 +1,7 @@
 """Finds the handler of an IR instruction or intrinsic. Generic MIR runs by the same handlers.
 
-A handler is `f(run, operation, *operands) -> result`. Operands and result are `Value`s, and None stands for no
-result. It computes every lane; `run.exec` has those that are on, and only they keep the result.
+A handler is `f(run, operation, *operands) -> result`. Operands and result are `Value`s, and None stands for
+no result. It computes every lane; `run.exec` has those that are on, and only they keep the result.
 
 Where it can, it takes any `Run`, and reads the `Operation` rather than its `instruction`. One that needs an
 `IrRun` says `only_ir`.

@@ -56,8 +56,7 @@ class IrRun(Run):
 
     def run_only(self, lanes: Flags) -> None:
         self.exec = lanes
-        self.running: Flags = np.asarray(lanes.any(axis=1))
-        """The waves that have a lane on."""
+        self.running = np.asarray(lanes.any(axis=1))
         self._keeps: Flags | bool | None = None
 
     def end(self, lanes: Flags) -> None:
@@ -69,6 +68,9 @@ class IrRun(Run):
     def result_of(self, instruction: IrInstruction) -> Value:
         """For a watcher, of the instruction that has just run."""
         return self.frame.values.get(instruction.name, ())
+
+    def set_result(self, instruction: IrInstruction, value: Value) -> None:
+        self.frame.values[instruction.name] = self.merged(value, self.result_of(instruction))
 
     def merged(self, new: Value, old: Value | None) -> Value:
         """`new` in the lanes that are on. What is the same in all lanes stays so while no wave is split."""
