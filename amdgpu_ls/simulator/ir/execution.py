@@ -16,9 +16,10 @@ from amdgpu_ls.simulator.ir.state import Frame, IrRun, Position
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError, Watcher
-from amdgpu_ls.simulator.values import Value, poison
+from amdgpu_ls.simulator.values import Value, literal, poison
 
 _DEEPEST_CALL = 48
+_FALSE = literal(0, 1).value
 
 
 def run_ir(
@@ -167,7 +168,7 @@ def _edges(run: IrRun, step: Step, operands: list[Value]) -> Iterator[tuple[str,
         condition = operands[0][0]
         if condition.undefined is not None:
             run.undefined_behaviour(condition.is_undefined & lanes, "it branches on an undefined value")
-        cases = [case[0].value for case in operands[1:]] or [0]
+        cases = [case[0].value for case in operands[1:]] if step.op.name == "switch" else [_FALSE]
         for label, case in zip(labels[1:], cases, strict=True):
             taken = lanes & (condition.value == case)
             lanes = lanes & ~taken
