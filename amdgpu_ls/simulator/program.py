@@ -26,7 +26,7 @@ class Image:
     def __init__(self, find: Callable[[str], AnyContext | None], module: Module) -> None:
         """`find` gives a function by its name. Machine code may take `module` from its source."""
         self.module = module
-        self.program = cache(lambda name: (context := find(name)) and Program(context, self))
+        self.program = cache(lambda name: Program(context, self) if (context := find(name)) else None)
         """The function of this name, or None if its code is not in the file."""
         self.type = cache(lambda text: self.reader(text).type())
         """From its spelling."""
