@@ -7,22 +7,14 @@ import numpy as np
 
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.semantics.bits import Bits, Flags
+from amdgpu_ls.simulator.errors import UnsupportedError as UnsupportedError
 from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.memory.memory import Memory
 from amdgpu_ls.simulator.noise import noise
 
 UNFINISHED = "it does not end within"
 # Waves on different paths take turns, so together they may take this many times the steps of one.
 _TURNS = 4
-
-
-class UnsupportedError(Exception):
-    """The simulator cannot say what something does. The verdict is then `unknown`, and never `same`."""
-
-    def __init__(self, reason: str) -> None:
-        self.reason = reason
-        """Such as "`V_FOO` has no semantics"."""
-        self.at: Instruction | None = None
-        """Set by the loop that ran the instruction."""
 
 
 class Event(NamedTuple):
@@ -76,6 +68,7 @@ class Run:
         """Those that are at a barrier."""
         self.barriers = np.zeros(len(launch.trial), np.uint32)
         """How many each has passed."""
+        self.memory = Memory(self)
         self._junk = noise(launch.seeds, launch.wave_in_trial, launch.lane, "junk").astype(np.uint32)
 
     def observe(self, kind: str, values: Sequence[Bits], lanes: Flags) -> None:

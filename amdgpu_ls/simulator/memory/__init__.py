@@ -1,0 +1,1 @@
+"""Each trial's memory. It is sparse and filled on demand: any pointer works, and none is a real one."""

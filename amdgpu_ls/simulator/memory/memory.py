@@ -1,0 +1,224 @@
+"""Loads, stores and atomics, for IR and machine code alike."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS, PRIVATE, REGION
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, blend, halves, joined, resized
+from amdgpu_ls.simulator.errors import UnsupportedError
+from amdgpu_ls.simulator.memory.addresses import APERTURES, spaces_of
+from amdgpu_ls.simulator.memory.log import Access, Transfer, transfers
+from amdgpu_ls.simulator.memory.space import Preset, Space
+
+if TYPE_CHECKING:
+    from amdgpu_ls.simulator.run import Run
+
+_MOST_LOGGED = 20_000_000
+"""Lanes times accesses."""
+_LOW_WORD = np.uint64(0xFFFFFFFF)
+
+
+class Pointer(NamedTuple):
+    space: int
+    """`CONSTANT` is global memory that nothing writes."""
+    address: Bits
+    offset: int = 0
+    """An instruction's own. It does not count towards a flat pointer's aperture."""
+
+    def plus(self, offset: int) -> "Pointer":
+        return self._replace(offset=self.offset + offset)
+
+
+class Atomic(NamedTuple):
+    name: str
+    combine: Callable[..., Bits]
+    """From the old value and the operands, the new one."""
+
+
+class Memory:
+    """Data is a list of 32-bit words, the lowest first. `lanes` has a row for each wave."""
+
+    def __init__(self, run: "Run") -> None:
+        self._run = run
+        self._spaces: dict[int, Space] = {}
+        self._logged = 0
+        self.log: list[Access] = []
+        """All but the accesses to the function's own stack."""
+        self.fences: Array = np.zeros(len(run.launch.trial), np.uint32)
+
+    def space(self, number: int) -> Space:
+        number = number if number in (LDS, PRIVATE, REGION) else GLOBAL
+        if number not in self._spaces:
+            self._spaces[number] = Space(self._run.launch, number)
+        return self._spaces[number]
+
+    def preset(self, address: int, words: Sequence[Bits] | Bits) -> None:
+        """What global memory holds at the start, such as a kernel's arguments. Each word has one column.
+
+        Many words may also come as the columns of one array.
+        """
+        if not isinstance(words, Bits):
+            if not words:
+                return
+            is_defined = all(word.undefined is None for word in words)
+            words = Bits(
+                _side_by_side([word.value for word in words]),
+                None if is_defined else _side_by_side([word.undefined_bits for word in words]),
+            )
+        self.space(GLOBAL).presets.append(Preset(address, words))
+
+    def reserve(self, space: int, start: int, size: int) -> None:
+        """As the function's own stack or LDS: undefined at the start, and not compared at the end."""
+        if size and (own := range(start, start + size)) not in self.space(space).own:
+            self.space(space).own.append(own)
+
+    def fence(self, lanes: Flags) -> None:
+        self.fences = self.fences + lanes.any(axis=1)
+
+    def load(self, pointer: Pointer, size: int, lanes: Flags, *, is_atomic: bool = False) -> list[Bits]:
+        """`size` is in bytes. The last word is widened with zeros."""
+        words = None
+        for space, address, inside in self._parts(pointer, lanes):
+            part = self.space(space).read(address, size, inside)
+            words = part if words is None else blend(all_ones(inside), part, words)
+            self._note(space, address, size, inside, True, (), "load" * is_atomic)
+        assert words is not None
+        return _unstacked(words, pointer.address)
+
+    def store(
+        self, pointer: Pointer, words: Sequence[Bits], size: int, lanes: Flags, *, is_atomic: bool = False
+    ) -> None:
+        for space, address, inside in self._parts(pointer, lanes):
+            self.space(space).write(address, words, size, inside)
+            self._note(space, address, size, inside, False, words, "store" * is_atomic)
+
+    def update(
+        self,
+        pointer: Pointer,
+        atomic: Atomic,
+        operands: Sequence[Bits],
+        lanes: Flags,
+        *,
+        is_used: bool = True,
+    ) -> Bits:
+        """The lanes take turns, the lowest first. The value has the type of the operands."""
+        dtype = operands[0].value.dtype
+        result = None
+        for space, address, inside in self._parts(pointer, lanes):
+            memory = self.space(space)
+            words = _unstacked(memory.read(address, dtype.itemsize, inside), pointer.address)
+            first = joined(*words) if len(words) == 2 else resized(words[0], dtype.type)
+            old, new = _in_turn(memory.owner + address, first, atomic, operands, inside)
+            words = halves(new) if len(words) == 2 else [resized(new, np.uint32)]
+            memory.write(address, words, dtype.itemsize, inside)
+            self._note(space, address, dtype.itemsize, inside, is_used, words, atomic.name)
+            result = old if result is None else blend(all_ones(inside, dtype), old, result)
+        assert result is not None
+        return result
+
+    def stores(self, trial: int) -> Iterator[Transfer]:
+        in_trial = (self._run.launch.trial == trial)[:, None]
+        for access in self.log:
+            if access.written:
+                yield from transfers(access, access.written, access.lanes & in_trial)
+
+    def inputs(self, trial: int) -> Iterator[Transfer]:
+        """Its loads, each with what was at that address at the start. Its own variables held nothing."""
+        in_trial = (self._run.launch.trial == trial)[:, None]
+        for access in self.log:
+            space = self.space(access.space)
+            lanes = access.lanes & in_trial & ~space.is_own(access.address)
+            if (access.reads or access.atomic not in ("", "store")) and lanes.any():
+                words = space.as_at_first().read(access.address, access.size, lanes)
+                yield from transfers(access, _unstacked(words, Bits(access.address)), lanes)
+
+    def _parts(self, pointer: Pointer, lanes: Flags) -> Iterator[tuple[int, Array, Flags]]:
+        """Each space that is reached, with its addresses and lanes. There is always one."""
+        space, (base, undefined), offset = pointer
+        if undefined is not None:
+            self._run.undefined_behaviour(lanes & (undefined != 0), "an address is undefined")
+        base = base.astype(np.uint64, copy=False)
+        address = base + np.uint64(offset & (1 << 64) - 1) if offset else base
+        if space == FLAT:
+            spaces = spaces_of(base)
+            for each in APERTURES if spaces.any() else ():
+                if (inside := lanes & (spaces == each)).any():
+                    yield each, address & _LOW_WORD, inside
+                    if not (lanes := lanes & ~inside).any():
+                        return
+            space = GLOBAL
+        yield space, address & _LOW_WORD if space in (LDS, PRIVATE, REGION) else address, lanes
+
+    def _note(
+        self,
+        space: int,
+        address: Array,
+        size: int,
+        lanes: Flags,
+        reads: bool,
+        written: Sequence[Bits],
+        atomic: str,
+    ) -> None:
+        if space == PRIVATE:
+            lanes = lanes & ~self.space(PRIVATE).is_own(address)
+        if not lanes.any():
+            return
+        self._logged += address.size + sum(word.value.size for word in written) // 2
+        if self._logged > _MOST_LOGGED:
+            raise UnsupportedError("it makes more memory accesses than are simulated")
+        run = self._run
+        self.log.append(
+            Access(space, address, size, lanes, reads, written, atomic, run.at, run.barriers, self.fences)
+        )
+
+
+def _side_by_side(columns: list[Array]) -> Array:
+    table = np.empty((max(map(len, columns)), len(columns)), np.uint32)
+    for index, column in enumerate(columns):
+        table[:, index] = column[:, 0]
+    return table
+
+
+def _unstacked(words: Bits, address: Bits) -> list[Bits]:
+    value, undefined = words
+    if address.undefined is not None:
+        undefined = all_ones(address.is_undefined)[None] | words.undefined_bits
+    if undefined is None:
+        return [Bits(each) for each in value]
+    return [Bits(each, undefined[index % len(undefined)]) for index, each in enumerate(value)]
+
+
+def _in_turn(
+    place: Array, first: Bits, atomic: Atomic, operands: Sequence[Bits], lanes: Flags
+) -> tuple[Bits, Bits]:
+    """What each lane finds, and what it leaves. Round n serves the nth lane at every address."""
+    shape = lanes.shape
+    chosen = np.flatnonzero(lanes)
+    places = np.broadcast_to(place, shape).ravel()[chosen]
+    order = np.argsort(places, kind="stable")
+    chosen, places = chosen[order], places[order]
+    is_last = np.append(places[1:] != places[:-1], True)
+
+    def column(bits: Bits) -> Array:
+        """Values and undefined bits as two planes, in the order of `chosen`."""
+        planes = [np.broadcast_to(each, shape).ravel()[chosen] for each in (bits.value, bits.undefined_bits)]
+        return np.stack(planes)[:, :, None]
+
+    old, inputs = column(first), [column(each) for each in operands]
+    new = np.zeros_like(old)
+    turn = np.flatnonzero(np.roll(is_last, 1)[: len(chosen)])
+    while len(turn):
+        planes = [each[:, turn] for each in (old, *inputs)]
+        result = atomic.combine(*(Bits(value, doubt if doubt.any() else None) for value, doubt in planes))
+        new[0, turn], new[1, turn] = result.value, result.undefined_bits
+        turn = turn[~is_last[turn]] + 1
+        old[:, turn] = new[:, turn - 1]
+
+    def spread(planes: Array) -> Bits:
+        whole = np.zeros((2, lanes.size), planes.dtype)
+        whole[:, chosen] = planes[:, :, 0]
+        return Bits(whole[0].reshape(shape), whole[1].reshape(shape) if whole[1].any() else None)
+
+    return spread(old), spread(new)
