@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import cache
+from itertools import accumulate
 
 from amdgpu_ls.isa.table import Table
 
@@ -98,6 +99,15 @@ def subregister(name: str) -> SubRegister | None:
         return None
     offset, bits = row
     return SubRegister(name, offset, bits, mask=((1 << bits // 16) - 1) << offset // 16)
+
+
+def first_word_of_index(number: int) -> int:
+    """Where a subregister index starts, given LLVM's number for it, as the indexing pseudos have it.
+
+    After `hi16` and `lo16` comes each `subN`, with its halves and then the runs of words that it starts.
+    """
+    counts = (1 + 2 * (n > 0) + sum(n + size <= 32 for size in (2, 3, 4, 5, 6, 8, 16)) for n in range(32))
+    return sum(start <= number for start in accumulate(counts, initial=3)) - 1
 
 
 def subregister_names() -> Sequence[str]:

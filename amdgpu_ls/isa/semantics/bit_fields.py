@@ -5,7 +5,7 @@ from functools import reduce
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, bit_and, bit_not, bit_or, bit_xor
+from amdgpu_ls.isa.semantics.bits import Array, Bits, bit_and, bit_not, bit_or
 
 _REVERSED_BYTES = np.packbits(np.unpackbits(np.arange(256, dtype=np.uint8)), bitorder="little")
 
@@ -39,7 +39,7 @@ def extract(a: Array, offset: Array, width: Array) -> Array:
 
 
 def extract_vector(a: Array, offset: Array, width: Array) -> Array:
-    return extract(a, offset, width & 31)
+    return extract(a, offset, width & _width(a) - 1)
 
 
 def field_mask(width: Array, offset: Array, dtype: type[np.unsignedinteger]) -> Array:
@@ -51,7 +51,8 @@ def insert(mask: Bits, new: Bits, old: Bits) -> Bits:
 
 
 def align(high: Array, low: Array, count: Array) -> Array:
-    return (high.astype(np.uint64) << 32 | low) >> (count & 31)
+    pair: Array = high.astype(np.uint64) << 32 | low
+    return shift_right(pair, count & 31)
 
 
 def align_bytes(high: Array, low: Array, count: Array) -> Array:
@@ -77,12 +78,10 @@ def truth_table(table: int, sources: Sequence[Bits]) -> Bits:
     size = 1 << len(rest)
     low, high = table & (1 << size) - 1, table >> size & (1 << size) - 1
     zero = Bits(np.zeros((1, 1), first.value.dtype))
-    if_clear, if_set = (truth_table(half, rest) if rest else bit_not(zero) if half else zero for half in (low, high))
+    if_clear, if_set = (
+        truth_table(half, rest) if rest else bit_not(zero) if half else zero for half in (low, high)
+    )
     return if_clear if low == high else insert(first, if_set, if_clear)
-
-
-def xor_all(*sources: Bits) -> Bits:
-    return reduce(bit_xor, sources)
 
 
 def reverse(a: Array) -> Array:
@@ -111,7 +110,9 @@ def highest_change(a: Array) -> Array:
 
 def quad_mask(a: Array) -> Array:
     """One bit for each four."""
-    mask: Array = reduce(np.bitwise_or, ((a >> 4 * n & 15 != 0).astype(a.dtype) << n for n in range(_width(a) // 4)))
+    mask: Array = reduce(
+        np.bitwise_or, ((a >> 4 * n & 15 != 0).astype(a.dtype) << n for n in range(_width(a) // 4))
+    )
     return mask
 
 

@@ -1,10 +1,10 @@
 """Integer arithmetic as the hardware does it. An array's type gives the width and the signedness."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, computed_from
 
 
 def wide(a: Array) -> Array:
@@ -41,9 +41,16 @@ def multiply_high(a: Array, b: Array) -> Array:
     return multiply_wide(a, b) >> 32
 
 
-def low_24(a: Array) -> Array:
-    """What a 24-bit multiplier sees of a word."""
-    return a << 8 >> 8
+def product_24(a: Array, b: Array) -> Array:
+    """Of the low 24 bits of two words."""
+    product: Array = wide(a << 8 >> 8) * (b << 8 >> 8)
+    return product
+
+
+def add_and_pick(pick: np.ufunc, a: Array, b: Array, c: Array) -> Array:
+    """The sum saturates."""
+    picked: Array = pick(saturating(np.add)(a, b), c)
+    return picked
 
 
 def median(a: Array, b: Array, c: Array) -> Array:
@@ -71,7 +78,7 @@ def absolute_differences(a: Array, b: Array, bits: int, skips_zeros: bool = Fals
     return total
 
 
-def sliding_differences(a: Array, b: Array, skips_zeros: bool) -> list[Array]:
+def _sliding_differences(a: Array, b: Array, skips_zeros: bool) -> list[Array]:
     """Between the bytes of `b` and four windows on the eight of `a`."""
     return [absolute_differences((a >> 8 * n).astype(np.uint32), b, 8, skips_zeros) for n in range(4)]
 
@@ -80,10 +87,16 @@ def packed_sliding_differences(a: Array, b: Array, c: Array, skips_zeros: bool) 
     """Each added to 16 bits of `c`."""
     sums = [
         (each.astype(np.uint64) + (c >> 16 * n) & 0xFFFF) << 16 * n
-        for n, each in enumerate(sliding_differences(a, b, skips_zeros))
+        for n, each in enumerate(_sliding_differences(a, b, skips_zeros))
     ]
     packed: Array = sums[0] | sums[1] | sums[2] | sums[3]
     return packed
+
+
+def added_sliding_differences(a: Bits, b: Bits, sums: Sequence[Bits]) -> list[Bits]:
+    """Masked, and each added to a word of its own."""
+    rows = zip(_sliding_differences(a.value, b.value, skips_zeros=True), sums, strict=True)
+    return [computed_from(new.astype(np.uint32) + old.value, [a, b, old]) for new, old in rows]
 
 
 def average_bytes(a: Array, b: Array, rounding: Array) -> Array:

@@ -51,6 +51,8 @@ class Waves(Run):
     """A write changes only the `running` waves, and in a vector register only the lanes in `exec`."""
 
     frame: Frame
+    is_indexing = False
+    """Between `S_SET_GPR_IDX_ON` and `S_SET_GPR_IDX_OFF`, which LLVM keeps in one block."""
 
     def __init__(self, launch: Launch, *, is_source: bool, watcher: Watcher | None = None) -> None:
         super().__init__(launch, is_source=is_source, watcher=watcher)

@@ -176,5 +176,7 @@ def has_dpp(opcode: Opcode) -> bool:
 @handles(lambda opcode: opcode.vopd_components or (operation_of(stem_of(opcode)) and not has_dpp(opcode)))
 def run_operation(waves: Waves, at: DecodedInstr, across: Across | None = None) -> None:
     """Both components of a dual instruction read before either writes."""
+    if waves.is_indexing and at.opcode.is_valu:
+        raise UnsupportedError(f"`{at.name}` in index mode has no semantics")
     for plan, outcome in [(plan, plan.evaluate(waves, across)) for plan in _plans(at)]:
         plan.store(waves, *outcome)

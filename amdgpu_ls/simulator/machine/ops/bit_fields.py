@@ -103,5 +103,5 @@ operation("S_SEXT_I32_I16|S_MOVK_I32", "i32 <- i16", spread=moved(0))(np.positiv
 
 @operation("S_PACK_[LH][LH]_B32_B16", "v2u16 <- v2u16 v2u16", takes_issue=True, takes_bits=True)
 def _pack(issue: Issue, a: tuple[Bits, Bits], b: tuple[Bits, Bits]) -> tuple[Bits, Bits]:
-    first, second = issue.stem.split("_")[2]
-    return a[first == "H"], b[second == "H"]
+    halves = issue.stem.split("_")[2]
+    return a[halves[0] == "H"], b[halves[1] == "H"]

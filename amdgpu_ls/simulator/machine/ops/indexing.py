@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from amdgpu_ls.isa.registers import register, subregister
+from amdgpu_ls.isa.registers import first_word_of_index, register, subregister
 from amdgpu_ls.isa.semantics.bits import Bits, bit_and, bit_or, computed_from, constant, select, shifted
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.operands import Operand, register_operand
@@ -25,7 +25,9 @@ def _places(waves: Waves, index: Bits, first: int, count: int) -> list[tuple[int
     """Each word that a running wave picks, with where it does."""
     place = index.value + np.uint32(first & 0xFFFFFFFF)
     taken = np.unique(np.broadcast_to(place, (len(waves.running), place.shape[1]))[waves.running])
-    return [(n, computed_from((place == n).astype(np.uint32), [index])) for n in taken[taken < count].tolist()]
+    return [
+        (n, computed_from((place == n).astype(np.uint32), [index])) for n in taken[taken < count].tolist()
+    ]
 
 
 def _picked(waves: Waves, words: Sequence[Bits], index: Bits, first: int, result: Operand) -> Bits:
@@ -47,9 +49,7 @@ def _word_of(index: Operand) -> int:
     """A subregister index, which a pseudo may give as a number."""
     if index.name and (part := subregister(index.name)):
         return part.offset // 32
-    if (part := subregister_numbered(index.value or 0)) is None:
-        raise UnsupportedError(f"the subregister index {index.text} is not known")
-    return part.offset // 32
+    return first_word_of_index(index.value or 0)
 
 
 @handles(r"SI_INDIRECT_SRC_V\d+|V_INDIRECT_REG_READ_GPR_IDX_B32_V\d+")

@@ -8,19 +8,23 @@ import numpy as np
 
 from amdgpu_ls.isa.semantics import integers
 from amdgpu_ls.isa.semantics.bit_fields import shift_left
-from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Flags, joined
 from amdgpu_ls.isa.semantics.integers import (
     add_with_carry,
-    low_24,
     multiply_high,
     multiply_wide,
+    product_24,
     saturated,
     saturating,
     subtract_with_borrow,
     wide,
 )
 from amdgpu_ls.isa.semantics.spread import upward
+from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.simulator.machine.alu import Issue, operation
+from amdgpu_ls.simulator.machine.registry import handles
+from amdgpu_ls.simulator.machine.waves import Waves
+from amdgpu_ls.simulator.run import UnsupportedError
 
 _Carrying = Callable[..., tuple[Array, Flags]]
 _PREDICATES: dict[str, Callable[[Array, Array], Flags]] = {
@@ -78,7 +82,7 @@ def _register_choice(
     operation(f"S_{which}_{name}", f"{kind} scc <- {kind} {kind}")(lambda a, b: (pick(a, b), is_first(a, b)))
     operation(f"V_(PK_)?{which}3_{name}", three)(lambda a, b, c: pick(pick(a, b), c))
     operation(f"V_{other}{which}_{name}", three)(lambda a, b, c: pick(first(a, b), c))
-    operation(f"V_(PK_)?ADD_{which}_{name}", three)(lambda a, b, c: pick(saturating(np.add)(a, b), c))
+    operation(f"V_(PK_)?ADD_{which}_{name}", three)(partial(integers.add_and_pick, pick))
 
 
 def _register_carrying(vector: str, scalar: str, compute: _Carrying, limit: int) -> None:
@@ -97,9 +101,6 @@ def _register_by_sign(sign: str) -> None:
     word, letter, is_signed = f"{sign}32", sign.upper(), sign == "i"
     two, three = f"{word} <- {word} {word}", f"{word} <- {word} {word} {word}"
 
-    def product_24(a: Array, b: Array) -> Array:
-        return wide(low_24(a)) * low_24(b)
-
     def exactly(stems: str, types: str, exact: Callable[..., Array]) -> None:
         dtype = np.int32 if is_signed else np.uint32
         operation(stems, types, clamped=lambda *sources: saturated(exact(*sources), dtype))(exact)
@@ -108,7 +109,9 @@ def _register_by_sign(sign: str) -> None:
     operation(f"V_MUL_HI_{letter}32_{letter}24", two)(lambda a, b: product_24(a, b) >> 32)
     exactly(f"V_MUL_{letter}32_{letter}24", two, product_24)
     exactly(f"V_MAD_{letter}32_{letter}24", three, lambda a, b, c: product_24(a, b) + c)
-    exactly(f"V_MAD_{letter}32_{letter}16", f"{word} <- {sign}16 {sign}16 {word}", lambda a, b, c: wide(a) * b + c)
+    exactly(
+        f"V_MAD_{letter}32_{letter}16", f"{word} <- {sign}16 {sign}16 {word}", lambda a, b, c: wide(a) * b + c
+    )
     sources = f"{word} {word} {sign}64"
     operation(f"V_MAD_{letter}64_{letter}32", f"u64 mask <- {sources}")(_multiply_add_64)
     operation(f"V_MAD_NC_{letter}64_{letter}32", f"u64 <- {sources}")(lambda *abc: _multiply_add_64(*abc)[0])
@@ -171,12 +174,18 @@ def _sum_of_differences(issue: Issue, a: Array, b: Array, c: Array) -> Array:
 
 
 for _stem in ("V_QSAD_PK_U16_U8", "V_MQSAD_PK_U16_U8"):
-    operation(_stem, "u64 <- u64 u32 u64")(partial(integers.packed_sliding_differences, skips_zeros="MQ" in _stem))
+    operation(_stem, "u64 <- u64 u32 u64")(
+        partial(integers.packed_sliding_differences, skips_zeros="MQ" in _stem)
+    )
 
 
-@operation("V_MQSAD_U32_U8", "v4u32 <- u64 u32 v4u32")
-def _sliding_differences(a: Array, b: Array, sums: tuple[Array, ...]) -> list[Array]:
-    return [each + old for each, old in zip(integers.sliding_differences(a, b, True), sums, strict=True)]
+@handles("V_MQSAD_U32_U8_e64")
+def _sliding_differences(waves: Waves, at: DecodedInstr) -> None:
+    if at.immediate("clamp"):
+        raise UnsupportedError(f"`{at.name}` with `clamp` has no semantics")
+    result, first, second, third = at.explicit[:4]
+    a, (b,), sums = joined(*waves.read(first, 2)), waves.read(second, 1), waves.read(third, 4)
+    waves.write(result, integers.added_sliding_differences(a, b, sums))
 
 
 @operation("V_DOT2C?_[UI]32_[UI]16", "u32 <- v2u16 v2u16 u32", takes_issue=True)

@@ -12,7 +12,9 @@ from amdgpu_ls.simulator.run import UnsupportedError
 
 for _bits in (16, 32, 64):
     # As floats, because they take `neg` and `abs`.
-    operation(f"A?V_MOV_B{_bits}(_IMM|_DPP)?(_PSEUDO)?", f"f{_bits} <- f{_bits}", takes_bits=True)(lambda a: a)
+    operation(f"A?V_MOV_B{_bits}(_IMM|_DPP)?(_PSEUDO)?", f"f{_bits} <- f{_bits}", takes_bits=True)(
+        lambda a: a
+    )
     operation(f"V_CNDMASK_B{_bits}(_PSEUDO)?", f"f{_bits} <- f{_bits} f{_bits} mask", takes_bits=True)(
         lambda if_clear, if_set, mask: select(mask, if_set, if_clear)
     )
