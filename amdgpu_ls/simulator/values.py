@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, bit_xor
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, bit_xor
 from amdgpu_ls.simulator.types import Type, dtype_for
 
 Value = Sequence[Bits]
@@ -18,7 +18,8 @@ def literal(number: int, bits: int) -> Bits:
 
 @lru_cache(maxsize=256)
 def undefined(bits: int) -> Bits:
-    return Bits(literal(0, bits).value, literal(-1, bits).value)
+    """Its bits are unlike a value that a program would hold by chance."""
+    return Bits(literal((1 << bits + 8) // 255 * 0xA5 >> bits % 8, bits).value, literal(-1, bits).value)
 
 
 def poison(type_: Type) -> Value:
@@ -37,6 +38,16 @@ def cut(array: Array, bits: int) -> Array:
 def fitted(scalar: Bits, bits: int) -> Bits:
     """Cut, or widened with zeros."""
     return Bits(cut(scalar.value, bits), None if scalar.undefined is None else cut(scalar.undefined, bits))
+
+
+def chosen(lanes: Flags, new: Bits, old: Bits) -> Bits:
+    if new is old:
+        return new
+    value: Array = np.where(lanes, new.value, old.value)
+    if new.undefined is None and old.undefined is None:
+        return Bits(value)
+    doubt = np.where(lanes, new.undefined_bits, old.undefined_bits)
+    return Bits(value, doubt if doubt.any() else None)
 
 
 def repacked(value: Value, widths: Sequence[int], wanted: Sequence[int]) -> list[Bits]:

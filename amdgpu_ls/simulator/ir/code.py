@@ -105,7 +105,7 @@ class Code:
     def _step(self, at: IrInstruction) -> Step:
         image, intrinsic = self.program.image, at.intrinsic
         operands = at.operands
-        if at.callee:
+        if at.callee and at.callee.name != "llvm.assume":  # any other bundle means nothing here
             is_indirect = at.callee.kind in (ValueKind.LOCAL, ValueKind.CONSTANT)
             operands = (*at.arguments, at.callee) if is_indirect else at.arguments
         types = tuple([image.type(operand.type or "ptr") for operand in operands])

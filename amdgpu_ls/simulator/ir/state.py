@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import Flags
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.ir.code import Code
 from amdgpu_ls.simulator.ir.evaluation import evaluate
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.run import Run, UnsupportedError, Watcher
-from amdgpu_ls.simulator.values import Value
+from amdgpu_ls.simulator.values import Value, chosen
 
 Position = tuple[int, int]
 """A place in `Cycles`, and a step of that block."""
@@ -82,14 +82,4 @@ class IrRun(Run):
             self._keeps = self.exec if is_split else self.running[:, None] if others.any() else False
         if isinstance(self._keeps, bool):
             return new
-        return [_chosen(self._keeps, *pair) for pair in zip(new, old, strict=True)]
-
-
-def _chosen(lanes: Flags, new: Bits, old: Bits) -> Bits:
-    if new is old:
-        return new
-    value: Array = np.where(lanes, new.value, old.value)
-    if new.undefined is None and old.undefined is None:
-        return Bits(value)
-    doubt = np.where(lanes, new.undefined_bits, old.undefined_bits)
-    return Bits(value, doubt if doubt.any() else None)
+        return [chosen(self._keeps, *pair) for pair in zip(new, old, strict=True)]
