@@ -91,5 +91,5 @@ def _check(rule: Rule, cursor: Cursor) -> None:
     if context and rule.holds_for(context):
         if rule.check_ir and is_ir(context):
             list(rule.check_ir(context))
-        elif rule.check_mir and is_mir(context):
-            list(rule.check_mir(context))
+        elif (check := rule.check_mir or rule.check_machine) and is_mir(context):
+            list(check(context))

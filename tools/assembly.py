@@ -16,7 +16,6 @@ from typing import NamedTuple
 from amdgpu_ls.isa.opcodes import Opcode, OperandInfo, opcode
 from amdgpu_ls.isa.registers import Register
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.readers.assembly.reader import read_assembly_file
 from amdgpu_ls.syntax.asm.instruction import AsmInstruction, read_instruction
 from amdgpu_ls.syntax.asm.lines import statements
 from amdgpu_ls.syntax.asm.values import Value
@@ -183,8 +182,8 @@ def check(path: Path) -> Tally:
             problems = list(differences_from_assembler(ours, theirs))
             note("differs from llvm-mc" if problems else "agrees with llvm-mc", line, problems)
     if not tally.counts["llvm-mc refuses"]:
-        for function in read_assembly_file(tuple(_INLINE.sub("", assembly).split("\n")), target).functions:
-            problems = [each.message for each in function.problems]
+        for function in corpus.assembly_functions(_INLINE.sub("", assembly), target.cpu, target.mattr):
+            problems = [each.message for each in function.problems + function.gaps]
             note("functions with a problem" if problems else "functions read whole", function.name, problems)
     read = [each for line in lines if isinstance(each := read_instruction(line, target), AsmInstruction)]
     for ours, theirs in _paired(read, _mir_instructions(mir)):

@@ -13,8 +13,13 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.context import is_assembly
+from amdgpu_ls.readers.assembly.function import AsmFunction
+from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import language_of
+from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument
 from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.files.reading import document_class
 from amdgpu_ls.workspace.settings import Settings
 
 BEFORE_WAITS = "-stop-before=si-insert-waitcnts"
@@ -60,7 +65,13 @@ def text_of(path: Path) -> str:
 
 def opened(text: str, name: str = "") -> Document:
     """Not yet checked, and with no LLVM."""
-    return Document(name, text, language_of(name, text), Settings(llvm="none"), every_configuration=True)
+    language = language_of(name, text)
+    return document_class(language)(name, text, language, Settings(llvm="none"), every_configuration=True)
+
+
+def assembly_functions(text: str, cpu: str | None = None, mattr: str = "") -> list[AsmFunction]:
+    document = AssemblyDocument("", text, Language.ASM, Settings(llvm="none", mcpu=cpu or "", mattr=mattr))
+    return [each.function for each in map(document.context, document.source.functions()) if is_assembly(each)]
 
 
 def target_flags(configuration: Configuration) -> list[str]:

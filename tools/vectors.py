@@ -18,11 +18,11 @@ from amdgpu_ls.isa.semantics.bits import Array, Bits
 from amdgpu_ls.isa.target import make_target
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.operands import register_operand
-from amdgpu_ls.readers.assembly.reader import read_assembly_file
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.machine.execution import call
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
+from tools.corpus import assembly_functions
 
 _INFINITIES = {"f16": 0x7C00, "bf16": 0x7F80, "f32": 0x7F800000, "f64": 0x7FF << 52}
 
@@ -41,8 +41,7 @@ def outcomes(folder: Path, pattern: str = "") -> Iterator[Outcome]:
         records = [record for record in records if re.search(pattern, record["asm"])]
         text = "".join(f".type f{n},@function\nf{n}:\n {each['asm']}\n" for n, each in enumerate(records))
         target = make_target("amdgcn", path.stem)
-        target = make_target("amdgcn", path.stem, f"+wavefrontsize{target.wave_size}")
-        functions = read_assembly_file(tuple(text.splitlines()), target).functions
+        functions = assembly_functions(text, path.stem, f"+wavefrontsize{target.wave_size}")
         for record, function in zip(records, functions, strict=True):
             yield Outcome(path.stem, record["asm"], *_verdict(function, record))
 

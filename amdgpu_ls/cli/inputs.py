@@ -8,9 +8,10 @@ from pathlib import Path
 import click
 
 from amdgpu_ls.cli.terminal import note, printable
+from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import SUFFIXES
 from amdgpu_ls.workspace.documents.document import Document
-from amdgpu_ls.workspace.files.reading import InputError, expand, load, read_bytes, read_stream
+from amdgpu_ls.workspace.files.reading import FOREIGN, InputError, expand, load, read_bytes, read_stream
 from amdgpu_ls.workspace.files.workers import Input
 from amdgpu_ls.workspace.project import ProjectError, project_of
 from amdgpu_ls.workspace.settings import Settings
@@ -28,7 +29,10 @@ class UnreadableInput(click.ClickException):
 def open_document(path: str, settings: Settings, *, every_configuration: bool = False) -> Document:
     with _reading(path):
         data = standard_input() if path == STANDARD_INPUT else read_bytes(path)
-        return load(path, data, settings, every_configuration=every_configuration)
+        document = load(path, data, settings, every_configuration=every_configuration)
+        if document.source.language is Language.FOREIGN:
+            raise InputError(FOREIGN)
+        return document
 
 
 def standard_input() -> bytes:
@@ -44,7 +48,9 @@ def inputs_in(paths: Sequence[str]) -> Iterator[Input]:
     for given, files in [(path, list(expand([path]))) for path in dict.fromkeys(paths)]:
         if not files:
             *others, last = SUFFIXES
-            raise UnreadableInput(f"{given}: there is no {', '.join(others)} or {last} file in this folder")
+            raise UnreadableInput(
+                f"{given}: there is no {', '.join(others)} or AMDGPU {last} file in this folder"
+            )
         excluders = {path: _excluder(path) for path in files}
         if all(excluders.values()):
             note(

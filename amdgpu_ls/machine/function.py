@@ -11,6 +11,7 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.kernel import Kernel
 from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.machine.registers import RegisterSet
+from amdgpu_ls.text.span import Span
 
 MachineBlock = Block[MachineInstr]
 
@@ -79,6 +80,22 @@ class MachineFunction(Function[MachineInstr]):
             return self.target.wave_size
         names = {operand.name for operand in self.operands if not operand.is_implicit}
         return 32 if names & {"$exec_lo", "$vcc_lo"} and not names & {"$exec", "$vcc", "$vcc_hi"} else 64
+
+    def line_span(self, line: int) -> Span:
+        return Span.on_line(line, 0, len(self.lines[line]))
+
+    def header_end(self, block: MachineBlock) -> Span:
+        """The last line above the block's instructions."""
+        return self.line_span(block.span.end_line)
+
+    def fresh_register(self, stem: str, taken: set[str]) -> str:
+        """A virtual register's name that is in no use yet. It is added to `taken`."""
+        name, count = f"%{stem}", 1
+        while name in taken or name in self.virtual_registers:
+            count += 1
+            name = f"%{stem}{count}"
+        taken.add(name)
+        return name
 
 
 def first_terminator(block: MachineBlock) -> MachineInstr | None:

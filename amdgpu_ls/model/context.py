@@ -10,6 +10,7 @@ from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.versions import ALL_VERSIONS, NEWER_VERSIONS, TABLES_VERSION, Versions, clamped, closest
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.assembly_target import possible_targets
 from amdgpu_ls.model.configuration import Configuration, target_for
 from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
 from amdgpu_ls.model.llvm_version import (
@@ -23,8 +24,12 @@ from amdgpu_ls.model.llvm_version import (
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.model.stage import Stage, infer_stage
 from amdgpu_ls.model.stage_evidence import evidence_of, traces_in
+from amdgpu_ls.readers.assembly.body import AsmText
+from amdgpu_ls.readers.assembly.function import AsmFunction
+from amdgpu_ls.readers.assembly.reader import read_assembly_function
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.readers.mir.reader import read_mir_function
+from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.dump.sections import DumpSection
 from amdgpu_ls.syntax.section import Kind, Section
 
@@ -62,6 +67,7 @@ IrContext = FunctionContext[IrFunction]
 MachineContext = FunctionContext[MachineFunction]
 MirContext = FunctionContext[MirFunction]
 """For what also reads MIR's own fields, or writes MIR."""
+AsmContext = FunctionContext[AsmFunction]
 AnyContext = IrContext | MachineContext
 
 
@@ -71,6 +77,10 @@ def is_machine(context: AnyContext) -> TypeGuard[MachineContext]:
 
 def is_mir(context: AnyContext) -> TypeGuard[MirContext]:
     return isinstance(context.function, MirFunction)
+
+
+def is_assembly(context: AnyContext) -> TypeGuard[AsmContext]:
+    return isinstance(context.function, AsmFunction)
 
 
 def is_ir(context: AnyContext) -> TypeGuard[IrContext]:
@@ -108,11 +118,13 @@ class FunctionText(NamedTuple):
     """None if only its form can tell."""
     printed_by: int | None = None
     """The version of the LLVM that has just compiled it."""
+    assembly: AsmText | None = None
 
     @classmethod
     def of(cls, section: Section) -> "FunctionText":
         is_ir, is_dump = section.kind is Kind.IR_FUNCTION, isinstance(section, DumpSection)
-        return cls(section.name, section.code.lines, is_ir, is_dump)
+        assembly = AsmText.of(section) if isinstance(section, AsmSection) else None
+        return cls(section.name, section.code.lines, is_ir, is_dump, assembly=assembly)
 
     def read(self, target: Target, earlier: Function[Any] | None = None) -> IrFunction | MirFunction:
         """`earlier` is this function for another target, or before an edit. It saves work."""
@@ -131,6 +143,8 @@ def context_of(
     text: FunctionText, configuration: Configuration, module: Module, earlier: Function[Any] | None = None
 ) -> AnyContext:
     view = ModuleView(module)
+    if text.assembly:
+        return _assembly_context(text, text.assembly, configuration, view, earlier)
     attributes = view.ask(Module.function_attributes, text.name)
     convention = view.ask(Module.calling_convention, text.name)
     target, versions = _target_and_versions(text, configuration, attributes, view)
@@ -147,6 +161,30 @@ def context_of(
     return FunctionContext(
         function, target, stage, configuration, view, convention, attributes, versions, rival
     )
+
+
+def _assembly_context(
+    text: FunctionText,
+    assembly: AsmText,
+    configuration: Configuration,
+    view: ModuleView,
+    earlier: Function[Any] | None,
+) -> AsmContext:
+    signs = view.ask(Module.target_signs)
+    targets = possible_targets(text.name, assembly.surroundings, signs, configuration.target)
+    known = earlier if isinstance(earlier, AsmFunction) else None
+    function = read_assembly_function(text.name, text.lines, assembly, targets, known)
+    convention = _convention_shown(function)
+    return FunctionContext(function, function.target, Stage.FINAL, configuration, view, convention, {})
+
+
+def _convention_shown(function: AsmFunction) -> str:
+    """Only a pixel shader has helper lanes to turn on."""
+    if function.kernel:
+        return "amdgpu_kernel"
+    if function.is_entry_function is False:
+        return "ccc"
+    return "amdgpu_ps" if enters_wqm(function) else ""
 
 
 def _target_and_versions(

@@ -12,6 +12,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.assembly_target import TargetSigns, pooled_signs
 from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.outline import Entry, outline_of
 from amdgpu_ls.model.stage_evidence import Evidence, Requests, evidence_of, pooled, requests_of, traces_of
@@ -81,7 +82,8 @@ class Module:
         for old, new in zip(removed, added, strict=True):
             if self._functions.get(old.name) is old:
                 self._functions[old.name] = new
-        vars(self).pop("_evidence", None)
+        for pooled_fact in ("_evidence", "_target_signs"):
+            vars(self).pop(pooled_fact, None)
         return self
 
     @cached_property
@@ -108,6 +110,10 @@ class Module:
     def stage_evidence(self) -> Evidence:
         """Of all its machine functions together."""
         return self._evidence
+
+    def target_signs(self) -> TargetSigns:
+        """Of all its assembly together."""
+        return self._target_signs
 
     def wait_requests(self, name: str) -> Requests:
         return requests_of(self._functions[name]) if name in self._functions else Requests()
@@ -215,6 +221,10 @@ class Module:
     def _evidence(self) -> Evidence:
         machine = (section for section in self._sections if section.kind is Kind.MIR_FUNCTION)
         return pooled(evidence_of(traces_of(each), self.wait_requests(each.name)) for each in machine)
+
+    @cached_property
+    def _target_signs(self) -> TargetSigns:
+        return pooled_signs(self._sections)
 
     @cached_property
     def _globals(self) -> dict[str, Section]:

@@ -15,6 +15,9 @@ def become(rewrite: Rewrite, instruction: MachineInstr, operation: str) -> None:
     """New opcode and sources. The result, the debug location and the comment stay."""
     last = len(instruction.operands) - 1
     end = max(instruction.operand_span(last).end, instruction.name_span.end)
+    if instruction.span.start == instruction.name_span.start and instruction.opcode.def_count:  # assembly
+        rewrite.replace(instruction, f"{instruction.operands[0].name} = {operation}")
+        return
     needs_comma = end == instruction.name_span.end and syntax_of(instruction).attachments
     rewrite.replace(Span(*instruction.name_span.start, *end), operation + ("," if needs_comma else ""))
 

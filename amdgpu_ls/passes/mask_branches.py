@@ -9,7 +9,7 @@ from amdgpu_ls.machine.banks import bits_of, is_sgpr
 from amdgpu_ls.machine.function import MachineBlock, first_terminator
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import SCC, VCC
-from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
+from amdgpu_ls.model.context import AnyContext, MachineContext, is_mir
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.registry import NotApplicable, Pass
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -19,7 +19,7 @@ from amdgpu_ls.passes.wave import Wave
 _NO_ROOM = "no AND fits above this branch and leaves the live SCC and vcc as they are"
 
 
-def mask_with_exec(context: MirContext, branch: MachineInstr, taken: set[str]) -> Rewrite | None:
+def mask_with_exec(context: MachineContext, branch: MachineInstr, taken: set[str]) -> Rewrite | None:
     """None if it cannot be done with every live register left as it is."""
     masking = _Masking(context, branch, taken)
     ways = (masking.in_place_of_copy, masking.in_vcc, masking.through_scc, masking.with_saves)
@@ -32,7 +32,7 @@ def mask_with_exec(context: MirContext, branch: MachineInstr, taken: set[str]) -
 class _Masking:
     """The ways to mask one branch, cheapest first. Each either writes `rewrite` or returns False."""
 
-    def __init__(self, context: MirContext, branch: MachineInstr, taken: set[str]) -> None:
+    def __init__(self, context: MachineContext, branch: MachineInstr, taken: set[str]) -> None:
         self.rewrite = Rewrite()
         self._context, self._branch, self._taken = context, branch, taken
         self._block, self._code = branch.block, branch.block.instructions
@@ -78,7 +78,7 @@ class _Masking:
         )
         self.rewrite.replace(branch.name_span, branch.name.replace("VCCNZ", "SCC1").replace("VCCZ", "SCC0"))
         for operand in branch.uses:
-            if operand.overlaps(VCC):
+            if operand.overlaps(VCC) and operand in branch.operands:
                 self.rewrite.replace(branch.span_of(operand), "implicit $scc")
         return True
 
@@ -155,7 +155,7 @@ class _Masking:
         return spare_sgpr(self._context, self._block, place, bits, stem, self._taken)
 
 
-def _run(context: MirContext) -> Rewrite:
+def _run(context: MachineContext) -> Rewrite:
     rewrite, taken, left = Rewrite(), set[str](), []
     for branch in unmasked_branches(context):
         if masked := mask_with_exec(context, branch, taken):

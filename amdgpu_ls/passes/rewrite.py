@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from amdgpu_ls.syntax.section import Section
@@ -11,6 +12,8 @@ from amdgpu_ls.text.span import Edit, Located, Span
 _LABEL = re.compile(r'\s*(?:bb\.\d.*|[-\w$.]+|"[^"]*"):$')
 _BLOCK_COMMENT = re.compile(r"/\*.*?\*/")
 _STEP = "  "
+
+_Translation = Callable[[str], str | None]
 
 
 class _Insertion(NamedTuple):
@@ -72,6 +75,19 @@ class Rewrite:
         self._removals |= other._removals
         self._comment_edits += other._comment_edits
         self._declarations |= other._declarations
+
+    def translated(self, statement: _Translation, piece: _Translation) -> "Rewrite | None":
+        """With other words for each new statement and each replacement. None if there are none for one."""
+        result = replace(self, _insertions=[], _replacements=[])
+        for anchor, after, content in self._insertions:
+            if (new := statement(content) if isinstance(content, str) else content) is None:
+                return None
+            result._insertions.append(_Insertion(anchor, after, new))
+        for span, text in self._replacements:
+            if (other := piece(text)) is None:
+                return None
+            result._replacements.append(Edit(span, other))
+        return result
 
     def edits(self, section: Section, declared: set[str] | None = None) -> list[Edit]:
         """In the file's own lines, in order and without overlap.

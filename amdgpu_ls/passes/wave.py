@@ -1,13 +1,13 @@
 """Spells mask instructions for one wave size, and hands out registers for them."""
 
 from amdgpu_ls.machine.operands import Operand
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 
 _SETS_EXEC_AND_SCC = "implicit-def $exec, implicit-def dead $scc, implicit $exec"
 
 
 class Wave:
-    def __init__(self, context: MirContext) -> None:
+    def __init__(self, context: MachineContext) -> None:
         self._function = context.function
         self.size = context.function.wave_size
         self.exec, self.vcc = ("$exec_lo", "$vcc_lo") if self.size == 32 else ("$exec", "$vcc")

@@ -45,7 +45,7 @@ from amdgpu_ls.analysis.masks.ballots import (
     reads_low_half_of_exec,
 )
 from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
-from amdgpu_ls.model.context import AnyContext, IrContext, MirContext
+from amdgpu_ls.model.context import AnyContext, IrContext, MachineContext
 from amdgpu_ls.passes.lower_ballot.ir import resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import zero_high_half
 from amdgpu_ls.rules.finding import Basis, Finding, Fix, Severity
@@ -86,7 +86,7 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
         )
 
 
-def check_mir(context: MirContext) -> Iterator[Finding]:
+def check_machine(context: MachineContext) -> Iterator[Finding]:
     wave, taken = _lanes(context), set[str]()
     for call, bits in generic_ballots(context):
         if bits < wave:
@@ -110,6 +110,6 @@ RULE = Rule(
     Severity.ERROR,
     __doc__,
     check_ir=check_ir,
-    check_mir=check_mir,
+    check_machine=check_machine,
     in_audit=InAudit(shows_as=("llvm",)),
 )

@@ -54,13 +54,13 @@ from amdgpu_ls.analysis.masks.joins import joins
 from amdgpu_ls.machine.banks import is_vector
 from amdgpu_ls.machine.exec_mask import obeys_exec
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.passes.fixes.hoisting import hoist
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
-def check(context: MirContext) -> Iterator[Finding]:
+def check(context: MachineContext) -> Iterator[Finding]:
     for restore, skip, above in joins(context):
         early = [instruction for instruction in above if _is_vector_code(context, instruction)]
         moved = hoist(context, [restore], early[0]) if early else None
@@ -73,7 +73,7 @@ def check(context: MirContext) -> Iterator[Finding]:
             )
 
 
-def _is_vector_code(context: MirContext, instruction: MachineInstr) -> bool:
+def _is_vector_code(context: MachineContext, instruction: MachineInstr) -> bool:
     """A copy into a VGPR obeys exec without saying so."""
     if instruction.name == "COPY" and len(instruction.operands) > 1:
         result, source = instruction.operands[:2]
@@ -85,4 +85,4 @@ def _is_vector_code(context: MirContext, instruction: MachineInstr) -> bool:
     return obeys_exec(instruction)
 
 
-RULE = Rule("code-before-exec-restore", Severity.WARNING, __doc__, check_mir=check)
+RULE = Rule("code-before-exec-restore", Severity.WARNING, __doc__, check_machine=check)

@@ -73,7 +73,7 @@ from amdgpu_ls.analysis.hazards.tables.unchecked import UNCHECKED
 from amdgpu_ls.machine.emitted import ASM_END, ASM_START, EmittedCode, Place
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import first_name
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.hazard_remedies import Remedies
 from amdgpu_ls.passes.waits.printing import as_mir
@@ -86,7 +86,7 @@ from amdgpu_ls.text.wording import counted
 _HANDED_OVER = "the code that runs next may read {register} before {first} has written it"
 
 
-def check(context: MirContext) -> Iterator[Finding | Diagnostic]:
+def check(context: MachineContext) -> Iterator[Finding | Diagnostic]:
     yield from _gaps(context)
     if not (found := hazards(context)):
         return
@@ -103,14 +103,14 @@ def check(context: MirContext) -> Iterator[Finding | Diagnostic]:
         )
 
 
-def _gaps(context: MirContext) -> Iterator[Diagnostic]:
+def _gaps(context: MachineContext) -> Iterator[Diagnostic]:
     if context.target.processor and not context.configuration.runs_single_passes:
         wording = "the hazard of {} is not checked: there is no rule for it; see `amdgpu-ls rule hazard`"
         gaps = [(wording.format(each.name), each.concerns) for each in UNCHECKED if each.on(context.target)]
         yield from first_of_each(context, gaps)
 
 
-def _precedes_hazard_pass(context: MirContext, found: Sequence[Hazard]) -> bool:
+def _precedes_hazard_pass(context: MachineContext, found: Sequence[Hazard]) -> bool:
     """Where llc's pass has left no trace, one hazard is a slip, but several show that it is still to come."""
     are_several = len({each.first for each in found}) > 1 and len({each.second for each in found}) > 1
     return are_several and context.rival_stage is Stage.WAITS_INSERTED
@@ -160,7 +160,7 @@ def _causes(code: EmittedCode, hazard: Hazard) -> Iterator[tuple[MachineInstr, s
         yield code.owner(hazard.armed_at), hazard.rule.precondition.note
 
 
-def _fix(context: MirContext, together: list[Hazard]) -> Fix | None:
+def _fix(context: MachineContext, together: list[Hazard]) -> Fix | None:
     remedies = Remedies(context)
     if not all(map(remedies.mend, together)):
         return None
@@ -183,7 +183,7 @@ RULE = Rule(
     "hazard",
     Severity.WARNING,
     __doc__,
-    check_mir=check,
+    check_machine=check,
     first_stage=Stage.HAZARDS_RESOLVED,
     needs_processor=True,
     in_audit=InAudit(met_by="post-RA-hazard-rec"),

@@ -56,19 +56,19 @@ from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
 from amdgpu_ls.analysis.wqm.helper_stores import exposed_stores, late_live_mask
 from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.whole_quad_mode.repairs import repairs
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
-def check(context: MirContext) -> Iterator[Finding]:
+def check(context: MachineContext) -> Iterator[Finding]:
     for store in exposed_stores(context):
         yield _finding(context, store)
 
 
-def _finding(context: MirContext, store: MachineInstr) -> Finding:
+def _finding(context: MachineContext, store: MachineInstr) -> Finding:
     lanes = exec_contents(context)[store]
     extra = "lanes that are not live" if lanes.mode is Mode.STRICT_WWM else "helper lanes"
     fault = f"this {_noun(store)} also runs in {extra}"
@@ -100,4 +100,4 @@ def _noun(store: MachineInstr) -> str:
     return "export" if traits.is_exp else "atomic" if "ATOMIC" in store.name else "store"
 
 
-RULE = Rule("helper-lane-store", Severity.WARNING, __doc__, check_mir=check, first_stage=Stage.SELECTED)
+RULE = Rule("helper-lane-store", Severity.WARNING, __doc__, check_machine=check, first_stage=Stage.SELECTED)

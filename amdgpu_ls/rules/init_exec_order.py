@@ -42,7 +42,7 @@ from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.masks.exec_setup import Initialisation, ir_initialisations, mir_initialisations
 from amdgpu_ls.blocks import Function, Inst
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.model.context import IrContext, MirContext
+from amdgpu_ls.model.context import IrContext, MachineContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.passes.fixes.exec_first import put_first_in_ir, put_first_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -106,7 +106,7 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
     return _check(context.function, ir_initialisations(context), partial(put_first_in_ir, context), repeats)
 
 
-def check_mir(context: MirContext) -> Iterator[Finding]:
+def check_machine(context: MachineContext) -> Iterator[Finding]:
     if context.function.opaque_blocks:
         return iter(())
     return _check(
@@ -128,6 +128,6 @@ RULE = Rule(
     Severity.ERROR,
     __doc__,
     check_ir=check_ir,
-    check_mir=check_mir,
+    check_machine=check_machine,
     in_audit=InAudit(shows_as=("helper-lane-store", "llvm")),
 )

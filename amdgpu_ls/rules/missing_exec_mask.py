@@ -47,13 +47,13 @@ body: |
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.masks.lane_masks import unmasked_branches
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.passes.mask_branches import mask_with_exec
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
-def check(context: MirContext) -> Iterator[Finding]:
+def check(context: MachineContext) -> Iterator[Finding]:
     taken: set[str] = set()
     for branch, culprits in unmasked_branches(context).items():
         masked = mask_with_exec(context, branch, taken)
@@ -65,4 +65,4 @@ def check(context: MirContext) -> Iterator[Finding]:
         )
 
 
-RULE = Rule("missing-exec-mask", Severity.ERROR, __doc__, check_mir=check)
+RULE = Rule("missing-exec-mask", Severity.ERROR, __doc__, check_machine=check)

@@ -82,7 +82,7 @@ from amdgpu_ls.isa.waits import Counter, wait_text
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.wait_events import is_async
 from amdgpu_ls.machine.waits import wait_of
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext, is_assembly
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.counter_waits import add_waits
 from amdgpu_ls.passes.waits.wait_site import waits_above
@@ -128,7 +128,7 @@ _MESSAGES = {
 }
 
 
-def check(context: MirContext) -> Iterator[Finding | Diagnostic]:
+def check(context: MachineContext) -> Iterator[Finding | Diagnostic]:
     yield from _gaps(context)
     for fault in missing_waits(context):
         first, *later = fault
@@ -143,9 +143,11 @@ def check(context: MirContext) -> Iterator[Finding | Diagnostic]:
         )
 
 
-def _gaps(context: MirContext) -> Iterator[Diagnostic]:
+def _gaps(context: MachineContext) -> Iterator[Diagnostic]:
     if context.target.processor and not context.configuration.runs_single_passes:
-        yield from first_of_each(context, [(UNREAD, lambda each: not each.is_known), (_ASYNC, is_async)])
+        if not is_assembly(context):  # there, `syntax` tells of each line that was not read
+            yield from first_of_each(context, [(UNREAD, lambda each: not each.is_known)])
+        yield from first_of_each(context, [(_ASYNC, is_async)])
         if context.target.has("precise-memory"):
             yield not_checked(context.function, _PRECISE)
 
@@ -158,7 +160,7 @@ def _message(missing: MissingWait) -> str:
 
 
 def _evidence(
-    context: MirContext, first: MissingWait, later: list[MissingWait]
+    context: MachineContext, first: MissingWait, later: list[MissingWait]
 ) -> Iterator[tuple[MachineInstr, str]]:
     code = checked_code(context)
     culprits = {code.owner(each.place): each.noun for each in first.culprits if each.place}
@@ -178,7 +180,7 @@ def _evidence(
         yield code.owner(missing.place), f"this is too early as well, and needs {wait_text(missing.wait)}"
 
 
-def _has_waits(context: MirContext) -> bool:
+def _has_waits(context: MachineContext) -> bool:
     return families.COUNTER_WAIT.is_among(context.function.opcodes)
 
 
@@ -186,7 +188,7 @@ RULE = Rule(
     "missing-wait",
     Severity.WARNING,
     __doc__,
-    check_mir=check,
+    check_machine=check,
     first_stage=Stage.WAITS_INSERTED,
     needs_processor=True,
     in_audit=InAudit(met_by="si-insert-waitcnts", was_met=_has_waits),

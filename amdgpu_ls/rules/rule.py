@@ -8,7 +8,7 @@ from typing import TypeAlias
 
 from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.discovery import collect
-from amdgpu_ls.model.context import AnyContext, IrContext, MirContext
+from amdgpu_ls.model.context import AnyContext, AsmContext, IrContext, MachineContext, MirContext
 from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
 from amdgpu_ls.model.stage import Stage
@@ -56,6 +56,9 @@ class Rule:
     check_ir: Callable[[IrContext], Findings] | None = None
     check_mir: Callable[[MirContext], Findings] | None = None
     check_globals: Callable[[IrGlobals, ModuleView], Findings] | None = None
+    check_machine: Callable[[MachineContext], Findings] | None = None
+    """For MIR and assembly alike. It words its findings for MIR, and the runner respells them."""
+    check_assembly: Callable[[AsmContext], Findings] | None = None
     check_comments: Callable[[Section, Script], Findings] | None = None
     """Its spans count the section's own lines, as comments have no code line."""
     check_change: Callable[[Change], Findings] | None = None
@@ -63,9 +66,9 @@ class Rule:
     amdgpu_only: bool = True
     first_stage: Stage = Stage.IR
     last_stage: Stage = Stage.FINAL
-    """The stages between which `check_mir` holds."""
+    """The stages between which it holds for machine code."""
     needs_processor: bool = False
-    """With none named, `check_mir` finds only what holds on them all, and the runner says so."""
+    """With none named, it finds only what holds on them all, and the runner says so."""
     basis: Basis = Basis.BEHAVIOUR
     in_audit: InAudit = InAudit()
     gives_way_to: Callable[[Diagnostic, Diagnostic], bool] | None = None

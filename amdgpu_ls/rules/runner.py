@@ -7,13 +7,15 @@ from functools import partial
 from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.model.context import AnyContext, is_ir, is_mir
+from amdgpu_ls.model.context import AnyContext, AsmContext, is_assembly, is_ir, is_machine, is_mir
 from amdgpu_ls.model.ir.globals import IrGlobals
 from amdgpu_ls.model.module import ModuleView
+from amdgpu_ls.passes.assembly_syntax import in_assembly
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.not_checked import not_checked, why_no_processor
 from amdgpu_ls.rules.rule import Findings, Rule, all_rules
+from amdgpu_ls.syntax.asm.wording import in_assembly_words
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
@@ -43,12 +45,31 @@ def _checked_ahead(context: AnyContext) -> dict[str, list[Diagnostic]]:
 
 
 def _diagnostics(rule: Rule, context: AnyContext) -> list[Diagnostic]:
-    if rule.check_mir and is_mir(context) and rule.holds_for(context):
-        found = _guarded(rule, partial(rule.check_mir, context), context.function.span)
-        return found + _without_processor(rule, context)
-    if rule.check_ir and is_ir(context) and rule.holds_for(context):
-        return _guarded(rule, partial(rule.check_ir, context), context.function.span)
-    return _in_doubt(rule, context)
+    if not rule.holds_for(context) or not (check := _check_for(rule, context)):
+        return _in_doubt(rule, context)
+    found = _guarded(rule, check, context.function.span)
+    if is_assembly(context) and rule.check_machine:
+        found = [_respelt(each, context) for each in found]
+    return found + _without_processor(rule, context)
+
+
+def _check_for(rule: Rule, context: AnyContext) -> Callable[[], Findings] | None:
+    if rule.check_ir and is_ir(context):
+        return partial(rule.check_ir, context)
+    if rule.check_mir and is_mir(context):
+        return partial(rule.check_mir, context)
+    if rule.check_assembly and is_assembly(context):
+        return partial(rule.check_assembly, context)
+    return partial(rule.check_machine, context) if rule.check_machine and is_machine(context) else None
+
+
+def _respelt(found: Diagnostic, context: AsmContext) -> Diagnostic:
+    fix, rewrite = found.fix, in_assembly(found.fix.rewrite, context.function) if found.fix else None
+    return found._replace(
+        message=in_assembly_words(found.message),
+        related=tuple(each._replace(message=in_assembly_words(each.message)) for each in found.related),
+        fix=Fix(in_assembly_words(fix.title), rewrite, fix.safety) if fix and rewrite else None,
+    )
 
 
 def _in_doubt(rule: Rule, context: AnyContext) -> list[Diagnostic]:

@@ -44,7 +44,7 @@ from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.machine.inline_asm import AsmStatement
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import SCC
-from amdgpu_ls.model.context import IrContext, MirContext
+from amdgpu_ls.model.context import IrContext, MachineContext, is_mir
 from amdgpu_ls.model.ir.inline_asm import assembly_of
 from amdgpu_ls.passes.fixes.scc_clobbers import declare_in_ir, declare_in_mir
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -78,7 +78,7 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
         )
 
 
-def check_mir(context: MirContext) -> Iterator[Finding]:
+def check_machine(context: MachineContext) -> Iterator[Finding]:
     function = context.function
     if not function.opcodes.isdisjoint(("INLINEASM", "INLINEASM_BR")):
         for instruction in function.instructions:
@@ -114,7 +114,7 @@ def _overwritten(producer: MachineInstr, writer: MachineInstr) -> str:
     return f"this reads SCC from `{writer.name}`, which overwrote the result of `{producer.name}`"
 
 
-def _in_assembly(context: MirContext, asm: MachineInstr, write: AsmStatement) -> Finding:
+def _in_assembly(context: MachineContext, asm: MachineInstr, write: AsmStatement) -> Finding:
     graph = value_graph(context.function)
     readers = list(graph.users_after(asm, SCC))
     producers = [each for each in graph.defs_at(asm.block, asm.index, SCC) if each and readers]
@@ -125,7 +125,7 @@ def _in_assembly(context: MirContext, asm: MachineInstr, write: AsmStatement) ->
             *((producer, "SCC is produced here") for producer in producers),
             *((reader, "and read here, after the assembly") for reader in readers),
         ],
-        fix=_declaring(declare_in_mir(context, asm)),
+        fix=_declaring(declare_in_mir(context, asm) if is_mir(context) else None),
         severity=None if readers else Severity.HINT,
     )
 
@@ -135,6 +135,6 @@ RULE = Rule(
     Severity.WARNING,
     __doc__,
     check_ir=check_ir,
-    check_mir=check_mir,
+    check_machine=check_machine,
     check_change=check_change,
 )

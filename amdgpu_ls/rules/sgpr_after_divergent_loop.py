@@ -70,13 +70,13 @@ body: |
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.temporal_divergence import stale_reads
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.passes.fixes.per_lane_copies import copy_in_loop
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.rule import Rule
 
 
-def check(context: MirContext) -> Iterator[Finding]:
+def check(context: MachineContext) -> Iterator[Finding]:
     taken: set[str] = set()
     for read in {(each.reader, each.operand): each for each in stale_reads(context)}.values():
         if read.is_mask:
@@ -98,4 +98,4 @@ def check(context: MirContext) -> Iterator[Finding]:
         )
 
 
-RULE = Rule("sgpr-after-divergent-loop", Severity.WARNING, __doc__, check_mir=check)
+RULE = Rule("sgpr-after-divergent-loop", Severity.WARNING, __doc__, check_machine=check)

@@ -27,21 +27,32 @@ define i32 @twice(i32 %x) {
 
 from collections.abc import Iterable, Iterator
 
-from amdgpu_ls.model.context import IrContext, MirContext
+from amdgpu_ls.model.context import AsmContext, IrContext, MirContext
 from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
 from amdgpu_ls.model.ir.mentions import name_from
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Basis, Finding, Severity
 from amdgpu_ls.rules.mir_slips import slip_up_to
+from amdgpu_ls.rules.not_checked import not_checked, why_no_processor
 from amdgpu_ls.rules.respelling import respelling
 from amdgpu_ls.rules.rule import Holds, InAudit, Rule
+from amdgpu_ls.syntax.asm.metadata import kernel_lists
+from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.ir.cutter import Cut
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.syntax.ir.statement import Statement
+from amdgpu_ls.syntax.mir.fields import parse_field
+from amdgpu_ls.syntax.run_lines import Script
+from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
 
+_UNREAD = (
+    "some lines, and the waits, hazards and masks across them, are not checked: what they do is not known; "
+    "check those places yourself"
+)
 _NUMBERED_LISTS = {
     "registers": "%",
     "stack": "%stack.",
@@ -72,6 +83,27 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
     for name, span in _mir_definitions(function):
         if first.setdefault(name, span) != span:
             yield _redefinition(name, span, first[name])
+
+
+def check_assembly(context: AsmContext) -> Iterator[Finding | Diagnostic]:
+    function = context.function
+    if context.target.cpu and not context.target.processor and function.problems:
+        reason = why_no_processor(context.target)
+        yield not_checked(function.problems[0].span, f"lines that cannot be read are not checked: {reason}")
+    else:
+        yield from (Finding(span, message) for span, message in function.problems)
+    first: dict[str, Span] = {}
+    for name, span, _ in () if function.gaps else function.labels:
+        if not name.isdigit() and first.setdefault(name, span) != span:
+            yield _redefinition(name, span, first[name])
+    yield from (not_checked(span, f"{_UNREAD}\nHere, {why}.") for span, why in function.gaps)
+
+
+def check_metadata(section: Section, _: Script) -> Iterator[Finding]:
+    is_plain = isinstance(section, AsmSection) and not section.surroundings.file.needs_expansion
+    for line, text in kernel_lists(section.lines) if is_plain else ():
+        if isinstance(problem := parse_field(text), Problem):
+            yield Finding(problem.span.shifted(line), problem.message)
 
 
 def _ir_problems(problems: list[Problem], cuts: list[Cut]) -> Iterator[Finding]:
@@ -122,6 +154,8 @@ RULE = Rule(
     check_ir,
     check_mir,
     check_globals,
+    check_assembly=check_assembly,
+    check_comments=check_metadata,
     amdgpu_only=False,
     basis=Basis.GRAMMAR,
     in_audit=InAudit(Holds.NEVER),

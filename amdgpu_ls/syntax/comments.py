@@ -23,12 +23,12 @@ class Code(NamedTuple):
 
 
 def ir_code(lines: Sequence[str]) -> Code:
-    return _without_blanks(_ir_lines(lines))
+    return without_blanks(_ir_lines(lines))
 
 
 def mir_code(lines: Sequence[str]) -> Code:
     """YAML's comments start with `#`, and those in the body with `;`."""
-    return _without_blanks(_mir_lines(lines))
+    return without_blanks(_mir_lines(lines))
 
 
 def yaml_margin(lines: Iterable[str]) -> int:
@@ -111,6 +111,6 @@ def strip_mir_line(line: str) -> str:
     return line.partition(";")[0]
 
 
-def _without_blanks(lines: Iterator[str]) -> Code:
+def without_blanks(lines: Iterator[str]) -> Code:
     kept = {row: code for row, line in enumerate(lines) if (code := line.rstrip())}
     return Code(tuple(kept.values()), tuple(kept))

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterator, Sequence
 
+from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.comments import yaml_keys, yaml_margin
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Edit, Span
 
 _MARK = "amdgpu-ls:"
-_DIRECTIVE = re.compile(rf"[;#]\s*+{_MARK}\s*+(ignore|ignore-file)\s*+\[([-\w,\s]*+)\]")
-_BEFORE_COMMENT = re.compile(r'(?:[^";#]++|#\d|"[^"]*+"?)*+')  # `#0` is an attribute group
+_DIRECTIVE = re.compile(rf"(?:[;#]|//)\s*+{_MARK}\s*+(ignore|ignore-file)\s*+\[([-\w,\s]*+)\]")
+_BEFORE_COMMENT = re.compile(r'(?:[^";#/]++|/(?!/)|#\d|"[^"]*+"?)*+')  # `#0` is an attribute group
 _CODE = re.compile(r"[-\w]+")
-_LEADERS = (";", "#")
+_LEADERS = (";", "#", "//")
 _MOST_STACKED = 32
 
 
@@ -56,8 +57,8 @@ def _directives(line: str) -> Iterator[re.Match[str]]:
 
 
 def _leader(section: Section, row: int) -> str:
-    """YAML's comments start with `#`, and those in IR and in a body with `;`."""
-    if section.is_ir:
+    """YAML's comments start with `#`, and those in IR, in a body and in assembly with `;`."""
+    if section.is_ir or isinstance(section, AsmSection):
         return ";"
     keys = yaml_keys(section.lines[: row + 1])
     is_at_margin = not section.lines[row][: yaml_margin(section.lines) + 1].isspace()

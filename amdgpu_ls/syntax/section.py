@@ -1,6 +1,7 @@
 """The unit of incremental work: one function, or the text between two."""
 
 from bisect import bisect_left
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum, auto
 from functools import cached_property
@@ -14,6 +15,9 @@ class Language(StrEnum):
     IR = "llvm"
     MIR = "llvm-mir"
     DUMP = "llvm-dump"
+    ASM = "amdgpu-asm"
+    FOREIGN = "asm"
+    """Another target's assembly, which is left alone."""
 
 
 class Kind(Enum):
@@ -22,8 +26,9 @@ class Kind(Enum):
     IR_FUNCTION = auto()
     MIR_FUNCTION = auto()
     """One YAML document."""
+    ASM_FUNCTION = auto()
     FRAME = auto()
-    """What surrounds the documents of a MIR file: comments, `--- |` and `...`."""
+    """What surrounds the documents of a MIR file, such as `--- |`, or the functions of assembly."""
 
 
 @dataclass(eq=False)
@@ -46,7 +51,7 @@ class Section:
 
     @property
     def is_function(self) -> bool:
-        return self.kind in (Kind.IR_FUNCTION, Kind.MIR_FUNCTION)
+        return self.kind in (Kind.IR_FUNCTION, Kind.MIR_FUNCTION, Kind.ASM_FUNCTION)
 
     @property
     def is_ir(self) -> bool:
@@ -55,6 +60,11 @@ class Section:
     @cached_property
     def code(self) -> Code:
         return ir_code(self.lines) if self.is_ir else mir_code(self.lines)
+
+    @property
+    def meaning(self) -> Hashable:
+        """Equal for sections that differ in comments alone."""
+        return self.kind, self.code.lines
 
     @property
     def span(self) -> Span:

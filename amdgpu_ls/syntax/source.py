@@ -6,12 +6,22 @@ from operator import attrgetter
 from pathlib import PurePath
 from typing import NamedTuple
 
+from amdgpu_ls.syntax.asm.detection import is_amdgpu_assembly, is_amdgpu_listing
+from amdgpu_ls.syntax.asm.sections import edited_alone, split_assembly
 from amdgpu_ls.syntax.dump.banners import count_dumps
 from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.syntax.splitter import continues_in_ir, split
 from amdgpu_ls.text.buffer import Buffer, Splice
 
-SUFFIXES = {".ll": Language.IR, ".llir": Language.IR, ".mir": Language.MIR, ".dump": Language.DUMP}
+SUFFIXES = {
+    ".ll": Language.IR,
+    ".llir": Language.IR,
+    ".mir": Language.MIR,
+    ".dump": Language.DUMP,
+    ".amdgcn": Language.ASM,
+    ".s": Language.FOREIGN,
+}
+"""A `.s` file is another target's unless its text shows otherwise."""
 _LANGUAGE_IDS = {
     "llvm-ir": Language.IR,
     "mir": Language.MIR,
@@ -19,6 +29,8 @@ _LANGUAGE_IDS = {
     **{language.value: language for language in Language},
 }
 _YAML_MARK = re.compile(r"(?<![^\r\n\ufeff])(---| *+body:[ \t]*\|)")  # a bare `body:` is a label in IR
+
+_IR_OR_MIR = re.compile(r"^ *+(?:define\s|module asm\s|body:[ \t]*\|)", re.MULTILINE)
 
 
 def language_of(name: str, text: str, language_id: str = "") -> Language:
@@ -29,7 +41,15 @@ def language_of(name: str, text: str, language_id: str = "") -> Language:
         return Language.DUMP
     if language is Language.IR:  # some editors give every LLVM file this one id
         language = None
-    return language or suffix or (Language.MIR if _YAML_MARK.search(text) else Language.IR)
+    if is_amdgpu_listing(text) or suffix is Language.ASM:
+        return Language.ASM
+    if Language.FOREIGN in (language, suffix) and language is not Language.MIR:
+        return Language.ASM if is_amdgpu_assembly(text) else Language.FOREIGN
+    if named := language or suffix:
+        return named
+    if not _IR_OR_MIR.search(text) and is_amdgpu_assembly(text):
+        return Language.ASM
+    return Language.MIR if _YAML_MARK.search(text) else Language.IR
 
 
 def _is_dump(text: str, is_named: bool) -> bool:
@@ -60,6 +80,8 @@ class Source:
 
     def resplit(self, splice: Splice) -> Resplit:
         """Follow a change that the buffer has just taken, splitting only as far as its effect reaches."""
+        if self.language is Language.ASM:
+            return self._resplit_assembly(splice)
         old, shift = self.sections, splice.added - splice.removed
         # A section ends where the next one starts, so a change on that line concerns both.
         first = self._index_at(max(splice.start - 1, 0))
@@ -83,6 +105,30 @@ class Source:
                 section.start += shift
         old[first:stop] = added
         return Resplit(removed, added)
+
+    def _resplit_assembly(self, splice: Splice) -> Resplit:
+        """A directive can change the meaning of code far above or below it."""
+        old, index = self.sections, self._index_at(splice.start)
+        if edited := edited_alone(old[index], self.buffer.lines, splice):
+            for section in old[index + 1 :]:
+                section.start += splice.added - splice.removed
+            removed, old[index] = old[index], edited
+            return Resplit([removed], [edited])
+        unused: dict[str, list[Section]] = {}
+        for section in old:
+            unused.setdefault(section.lines[0], []).append(section)
+        sections: list[Section] = []
+        added: list[Section] = []
+        for new in split_assembly(self.buffer.lines):
+            candidates = unused.get(new.lines[0], [])
+            if same := next(filter(new.is_like, candidates), None):
+                candidates.remove(same)
+                same.start = new.start
+            else:
+                added.append(new)
+            sections.append(same or new)
+        old[:] = sections
+        return Resplit([section for group in unused.values() for section in group], added)
 
     def _index_at(self, line: int) -> int:
         return max(bisect_right(self.sections, line, key=attrgetter("start")) - 1, 0)

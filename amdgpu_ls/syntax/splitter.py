@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
+from amdgpu_ls.syntax.asm.sections import split_assembly
 from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, strip_ir_line, yaml_margin
 from amdgpu_ls.syntax.dump.sections import split_dump
 from amdgpu_ls.syntax.names import GLOBAL_NAME, IR_NAME, unquoted
@@ -26,6 +27,12 @@ def split(lines: list[str], language: Language, start: int = 0, in_ir: bool = Fa
     """The sections from line `start`, which begins one. `in_ir` says that it is in a MIR file's IR."""
     if language is Language.DUMP:
         yield from split_dump(lines, start)
+        return
+    if language is Language.ASM:
+        yield from split_assembly(lines)
+        return
+    if language is Language.FOREIGN:
+        yield Section(Kind.FRAME, start, lines[start:])
         return
     embedded = language is Language.MIR
     while start < len(lines):

@@ -7,7 +7,7 @@ from textwrap import dedent, indent
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.buffer import edited
-from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.files.reading import document_class
 from amdgpu_ls.workspace.settings import Settings
 
 _MARKER = re.compile(r" *[;#] (expect|expect-compiled|needs): ([-\w, ]+)$", re.MULTILINE)
@@ -46,7 +46,8 @@ def document(text, **settings):
     """Checked in every configuration, with no LLVM."""
     text = unmarked(text)
     options = Settings(llvm="none", **settings)
-    opened = Document("snippet", text, language_of("", text), options, every_configuration=True)
+    language = language_of("", text)
+    opened = document_class(language)("snippet", text, language, options, every_configuration=True)
     opened.check()
     return opened
 

@@ -2,7 +2,7 @@
 
 from amdgpu_ls.analysis.masks.exec_setup import Initialisation
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.model.context import IrContext, MirContext
+from amdgpu_ls.model.context import IrContext, MachineContext
 from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.passes.fixes.hoisting import hoist
@@ -27,7 +27,7 @@ def put_first_in_ir(context: IrContext, init: Initialisation[IrInstruction]) -> 
     return rewrite
 
 
-def put_first_in_mir(context: MirContext, init: Initialisation[MachineInstr]) -> Rewrite | None:
+def put_first_in_mir(context: MachineContext, init: Initialisation[MachineInstr]) -> Rewrite | None:
     entry = context.function.blocks[0]
     if init.at.block is entry:
         group = [init.at, *init.rest]

@@ -8,7 +8,7 @@ from amdgpu_ls.machine.banks import is_vector
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import SCC
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.passes.instruction_edits import drop_kill, drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.spare_registers import is_scc_live
@@ -16,7 +16,7 @@ from amdgpu_ls.passes.spare_registers import is_scc_live
 _PLAIN = Family(MOVE, CONSTANT, READ_LANE)
 
 
-def hoist(context: MirContext, group: Sequence[MachineInstr], above: MachineInstr) -> Rewrite | None:
+def hoist(context: MachineContext, group: Sequence[MachineInstr], above: MachineInstr) -> Rewrite | None:
     """Moves writers of exec above an earlier instruction. None if any register but exec would change."""
     last = max(group, key=lambda each: each.index)
     moved, crossed = list[MachineInstr](), list[MachineInstr]()
@@ -50,13 +50,13 @@ def _shares(operand: Operand, others: Sequence[Operand]) -> bool:
     return _holds_data(operand) and any(operand.overlaps(other.registers) for other in others)
 
 
-def _feeds(context: MirContext, instruction: MachineInstr, moved: list[MachineInstr]) -> bool:
+def _feeds(context: MachineContext, instruction: MachineInstr, moved: list[MachineInstr]) -> bool:
     graph = value_graph(context.function)
     reads = ((each, use) for each in moved for use in each.uses if not use.is_exec)
     return any(instruction in graph.reaching_defs(reader, use) for reader, use in reads)
 
 
-def _is_movable(context: MirContext, instruction: MachineInstr) -> bool:
+def _is_movable(context: MachineContext, instruction: MachineInstr) -> bool:
     opcode = instruction.opcode
     is_pure = instruction.name in _PLAIN or (opcode.is_salu and not opcode.has_side_effects)
     return (
@@ -75,7 +75,7 @@ def _conflict(earlier: MachineInstr, later: MachineInstr) -> bool:
     return any(_shares(result, earlier.uses + earlier.defs) for result in later.defs)
 
 
-def _keeps_scc(context: MirContext, moved: list[MachineInstr], above: MachineInstr) -> bool:
+def _keeps_scc(context: MachineContext, moved: list[MachineInstr], above: MachineInstr) -> bool:
     writers = [each for each in moved if each.writes_scc]
     graph = value_graph(context.function)
     readers = (reader for each in writers for reader in graph.users_after(each, SCC))

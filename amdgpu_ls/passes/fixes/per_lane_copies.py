@@ -5,13 +5,13 @@ from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa.registers import RegisterClass, register_class, subregister
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import EXEC
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.passes.rewrite import Rewrite
 
 _TAKE_ANY_CLASS = {"COPY", "PHI", "REG_SEQUENCE", "INSERT_SUBREG"}
 
 
-def copy_in_loop(context: MirContext, read: StaleRead, taken: set[str]) -> Rewrite | None:
+def copy_in_loop(context: MachineContext, read: StaleRead, taken: set[str]) -> Rewrite | None:
     """Only for a register with one write, which every lane that gets here has therefore run."""
     reader, operand, writer = read.reader, read.operand, read.writer
     if not operand.is_virtual or value_graph(context.function).all_defs(operand.name) != [writer]:
@@ -42,7 +42,7 @@ def _all_lanes_on_after(writer: MachineInstr) -> MachineInstr | None:
     return None if anchor.opcode.is_terminator else anchor
 
 
-def _vector_class(context: MirContext, read: StaleRead) -> RegisterClass | None:
+def _vector_class(context: MachineContext, read: StaleRead) -> RegisterClass | None:
     whole = register_class(context.function.register_classes.get(read.operand.name, ""))
     piece = subregister(read.operand.subregister) or whole
     if not piece or piece.bits < 32:
@@ -51,7 +51,7 @@ def _vector_class(context: MirContext, read: StaleRead) -> RegisterClass | None:
     return register_class("vgpr_32" if piece.bits == 32 else f"vreg_{piece.bits}{suffix}")
 
 
-def _takes(context: MirContext, read: StaleRead, place: int, vector: RegisterClass) -> bool:
+def _takes(context: MachineContext, read: StaleRead, place: int, vector: RegisterClass) -> bool:
     reader = read.reader
     if reader.name in _TAKE_ANY_CLASS:
         classes = context.function.register_classes

@@ -7,7 +7,7 @@ from amdgpu_ls.machine.banks import bits_of, is_vector
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.instruction_edits import become
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -17,7 +17,7 @@ from amdgpu_ls.text.span import Span
 _SAME_ON_32_BITS = ("S_BCNT1_I32_B64", "S_FF1_I32_B64")
 
 
-def narrow_generic_ballot(context: MirContext, call: MachineInstr, bits: int, taken: set[str]) -> Rewrite:
+def narrow_generic_ballot(context: MachineContext, call: MachineInstr, bits: int, taken: set[str]) -> Rewrite:
     rewrite, result = Rewrite(), call.operands[0]
     rewrite.because(call, "the wave has 32 lanes")
     bank = _bank(context, result)
@@ -32,11 +32,11 @@ def narrow_generic_ballot(context: MirContext, call: MachineInstr, bits: int, ta
     return rewrite
 
 
-def _bank(context: MirContext, operand: Operand) -> str:
+def _bank(context: MachineContext, operand: Operand) -> str:
     return "_" if context.function.register_classes.get(operand.name, "_") == "_" else "sgpr"
 
 
-def zero_high_half(context: MirContext, half: HighHalf, taken: set[str]) -> Rewrite | None:
+def zero_high_half(context: MachineContext, half: HighHalf, taken: set[str]) -> Rewrite | None:
     """None if a register is needed and none is free, or if a move cannot write the result."""
     if any(_may_be_agpr(context.function, result) for result in half.at.defs):
         return None
@@ -59,7 +59,7 @@ def _may_be_agpr(function: MachineFunction, operand: Operand) -> bool:
 
 
 class _Zeroing:
-    def __init__(self, context: MirContext, at: MachineInstr, taken: set[str]) -> None:
+    def __init__(self, context: MachineContext, at: MachineInstr, taken: set[str]) -> None:
         self.rewrite = Rewrite()
         self._context, self._function, self._at, self._taken = context, context.function, at, taken
 

@@ -8,13 +8,15 @@ from amdgpu_ls.isa.waits import Wait
 from amdgpu_ls.machine.function import first_terminator
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.wait_events import events_of, expert_events_of
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.pc_offsets import offsets_across, sequence_start
 from amdgpu_ls.passes.waits.wait_site import WaitSite
 
+_LONGEST_CLAUSE = 64
 
-def add_waits(context: MirContext, missing_waits: Sequence[MissingWait]) -> Rewrite | None:
+
+def add_waits(context: MachineContext, missing_waits: Sequence[MissingWait]) -> Rewrite | None:
     """None if one of them has no place for its wait."""
     sites: dict[MachineInstr, WaitSite] = {}
     for missing in missing_waits:
@@ -39,6 +41,8 @@ def _place_for(instruction: MachineInstr) -> MachineInstr:
         for each in code[head.index : instruction.index]
     ):
         place = head
+    elif not instruction.bundle and (clause := _clause_around(instruction)):
+        place = clause
     elif offsets_across(instruction):
         place = sequence_start(instruction)
     # The message that frees the VGPRs must keep its `S_NOP`.
@@ -53,7 +57,15 @@ def _place_for(instruction: MachineInstr) -> MachineInstr:
     return place
 
 
-def _moved_up(context: MirContext, missing: MissingWait, anchor: MachineInstr) -> Wait | None:
+def _clause_around(instruction: MachineInstr) -> MachineInstr | None:
+    """Assembly has no bundles, so only the length that an `S_CLAUSE` gives shows where it ends."""
+    above = instruction.block.instructions[max(0, instruction.index - _LONGEST_CLAUSE) : instruction.index]
+    clause = next((each for each in reversed(above) if each.name in families.CLAUSE), None)
+    length = (clause.decoded.immediate("simm16") or 0) % _LONGEST_CLAUSE + 1 if clause else 0
+    return clause if clause and instruction.index - clause.index <= length else None
+
+
+def _moved_up(context: MachineContext, missing: MissingWait, anchor: MachineInstr) -> Wait | None:
     """The same wait, at a place where fewer events have been issued."""
     code, (block, position), wait = checked_code(context), missing.place, dict(missing.wait)
     while position and code.owners[block][position - 1].index >= anchor.index:

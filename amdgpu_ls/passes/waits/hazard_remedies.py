@@ -18,7 +18,7 @@ from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.machine.padding import build, longest_nop, nops, waits_for
 from amdgpu_ls.machine.registers import first_name
 from amdgpu_ls.machine.waits import wait_of
-from amdgpu_ls.model.context import AnyContext, MirContext, is_mir
+from amdgpu_ls.model.context import AnyContext, MachineContext, is_mir
 from amdgpu_ls.passes.instruction_edits import drop_term
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.pc_offsets import offsets_across, shift_offsets
@@ -38,7 +38,7 @@ def needs_physical_registers(context: AnyContext) -> str | None:
 class Remedies:
     """Collect what goes above which instruction, then take the `rewrite` once."""
 
-    def __init__(self, context: MirContext) -> None:
+    def __init__(self, context: MachineContext) -> None:
         self._context = context
         self._rewrite = Rewrite()
         self._waits: defaultdict[MachineInstr | MachineBlock, dict[Counter, int]] = defaultdict(dict)
@@ -162,7 +162,10 @@ class Remedies:
         index, operand = instruction.opcode.index_of(name), instruction.operand(name)
         if index is None or operand is None or operand.value is None:
             return False
-        self._rewrite.replace(instruction.operand_span(index), str(operand.value - amount))
+        span = instruction.operand_span(index)
+        written = self._context.function.lines[span.line][span.column : span.end_column]
+        modifier, colon, _ = written.rpartition(":")
+        self._rewrite.replace(span, f"{modifier}{colon}{operand.value - amount}")
         return True
 
 

@@ -16,14 +16,15 @@ from amdgpu_ls.isa.waits import (
     symbolic_wait,
     wait_limits,
 )
-from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.machine.padding import waits_for
 from amdgpu_ls.machine.waits import wait_of
+from amdgpu_ls.passes.assembly_syntax import wait_operand
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.printing import as_mir
-from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.assembly.function import AsmFunction
 from amdgpu_ls.text.span import Located, Span
 
 
@@ -44,7 +45,7 @@ class WaitSite:
 
     def __init__(
         self,
-        function: MirFunction,
+        function: MachineFunction,
         target: Target,
         anchor: Located,
         after: bool,
@@ -56,12 +57,12 @@ class WaitSite:
         self._new: Wait = {}
 
     @classmethod
-    def above(cls, function: MirFunction, target: Target, instruction: MachineInstr) -> Self:
+    def above(cls, function: MachineFunction, target: Target, instruction: MachineInstr) -> Self:
         """Directly above the instruction, inside its bundle if it has one."""
         return cls(function, target, instruction, False, waits_above(instruction))
 
     @classmethod
-    def at_top(cls, function: MirFunction, target: Target, block: MachineBlock) -> Self:
+    def at_top(cls, function: MachineFunction, target: Target, block: MachineBlock) -> Self:
         """Below the block's phis, and above all else."""
         phis = list(takewhile(lambda instruction: instruction.is_phi, block.instructions))
         if rest := block.instructions[len(phis) :]:
@@ -125,7 +126,9 @@ class WaitSite:
             operand = (symbolic_wait if is_symbolic else encode_wait)(name, merged, self._target)
             if operand is None:
                 return False
-            host.wait, host.operand = merged, str(operand)
+            is_assembly = isinstance(self._function, AsmFunction)
+            host.wait = merged
+            host.operand = wait_operand(name, merged, self._target) if is_assembly else str(operand)
         return True
 
     def _text_of(self, host: _Host) -> str:

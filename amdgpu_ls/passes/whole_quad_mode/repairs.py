@@ -11,13 +11,13 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import NOTHING
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MirContext
+from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.wave import Wave
 
 
 class Repairs:
-    def __init__(self, context: MirContext) -> None:
+    def __init__(self, context: MachineContext) -> None:
         self._context, self._graph, self._code = context, value_graph(context.function), mir_code(context)
         self._can_move: dict[MachineInstr, bool] = {}
 
@@ -117,7 +117,7 @@ class Repairs:
 
 
 @analysis
-def repairs(context: MirContext) -> Repairs:
+def repairs(context: MachineContext) -> Repairs:
     return Repairs(context)
 
 

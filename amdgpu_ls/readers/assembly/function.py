@@ -1,11 +1,9 @@
 """Builds a machine function from its lines of assembly, with blocks at labels and after branches."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
 from amdgpu_ls.blocks import Block
 from amdgpu_ls.isa.opcodes import OperandType, opcode
@@ -16,65 +14,50 @@ from amdgpu_ls.machine.emitted import unknown
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction, falls_through
 from amdgpu_ls.machine.function_info import FunctionInfo, info_of_kernel
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.readers.assembly.body import Body, CodeLine, PlacedLabel
+from amdgpu_ls.readers.assembly.branches import destinations_in
 from amdgpu_ls.readers.assembly.decoding import decode_values
 from amdgpu_ls.readers.assembly.program_info import read_program_info
 from amdgpu_ls.readers.assembly.source_map import AsmSource
 from amdgpu_ls.readers.assembly.vgpr_banks import mode_after, with_high_bits
 from amdgpu_ls.syntax.asm.expressions import NAME
 from amdgpu_ls.syntax.asm.instruction import AsmInstruction
+from amdgpu_ls.syntax.asm.scanner import Unexpanded
+from amdgpu_ls.syntax.asm.surroundings import Surroundings
 from amdgpu_ls.syntax.asm.values import Symbol, Value
+from amdgpu_ls.syntax.nearest import nearest
 from amdgpu_ls.syntax.problem import Unreadable
 from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
+from amdgpu_ls.text.wording import did_you_mean
 
 _RETURN_ADDRESS = "sgpr30_sgpr31"
-_LONG_BRANCH_LINES = 8
 _BANKS_LOST = "`s_set_vgpr_msb` is not followed across a branch, so it is not known which VGPRs are meant"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class AsmFunction(MachineFunction):
-    """Its spans count the lines of the file, all of which are in `lines`."""
-
-    labels: Mapping[str, Span]
-    config: Mapping[int, int] = field(default_factory=dict)
-    """The hardware registers that `.AMDGPU.config` sets for it."""
+    labels: list[PlacedLabel]
+    gaps: list[Problem] = field(default_factory=list)
+    """The lines that may well be right, but whose effect is not known."""
+    decoded_lines: dict[AsmInstruction, DecodedInstr] = field(default_factory=dict)
+    """After an edit the next reading starts from these."""
+    surroundings: Surroundings
 
     @cached_property
     def info(self) -> FunctionInfo:
         if self.kernel:
             return info_of_kernel(self.kernel, self.target)
-        end = self.instructions[-1].line if self.instructions else self.span.line
-        return read_program_info(self.config, self.lines, end, self.target)
-
-
-class CodeLine(NamedTuple):
-    line: int
-    column: int
-    text: str
-    reading: AsmInstruction | Unreadable
-
-
-class PlacedLabel(NamedTuple):
-    name: str
-    span: Span
-    position: int
-    """Of the code line that follows it."""
-
-
-class Body(NamedTuple):
-    name: str
-    span: Span
-    code: list[CodeLine]
-    labels: list[PlacedLabel]
+        return read_program_info(dict(self.surroundings.config), dict(self.surroundings.notes), self.target)
 
 
 def build_function(
-    body: Body, lines: tuple[str, ...], addresses: Mapping[int, int], target: Target
+    body: Body, lines: tuple[str, ...], target: Target, known: Mapping[AsmInstruction, DecodedInstr]
 ) -> AsmFunction:
-    labels = {each.name: each.span for each in body.labels}
-    function = AsmFunction(body.name, body.span, lines, [], [], target=target, labels=labels)
-    destinations = _Destinations(body, addresses).by_position
+    function = AsmFunction(
+        body.name, body.span, lines, [], [], target=target, labels=body.labels, surroundings=body.surroundings
+    )
+    destinations = destinations_in(body)
     # Of several labels the first names the block, but those for debuggers and for offsets come last.
     ranked = sorted(body.labels, key=lambda each: each.name.startswith(".L") and "BB" not in each.name)
     names = {each.position: each for each in reversed(ranked)}
@@ -85,7 +68,7 @@ def build_function(
         is_unique = label and not label.name.isdigit()
         blocks[start] = Block(label.name if label and is_unique else f"bb.{len(blocks)}", len(blocks), span)
     function.blocks = list(blocks.values())
-    _fill(function, body.code, blocks, destinations)
+    _fill(function, body, blocks, destinations, known)
     for block, following in zip(function.blocks, function.blocks[1:], strict=False):
         if falls_through(block):
             block.link_to(following)
@@ -95,25 +78,25 @@ def build_function(
 
 def _fill(
     function: AsmFunction,
-    code: Sequence[CodeLine],
+    body: Body,
     blocks: Mapping[int, MachineBlock],
     destinations: Mapping[int, int | None],
+    earlier: Mapping[AsmInstruction, DecodedInstr],
 ) -> None:
-    known: dict[AsmInstruction, DecodedInstr] = {}
+    code, known = body.code, function.decoded_lines
     block, target, high_bits = blocks[0], function.target, 0
     has_banks = target.has("1024-addressable-vgprs")
     crossings = {*destinations, *destinations.values()}
     for position, (line, column, text, reading) in enumerate(code):
         block = blocks.get(position, block)
         if high_bits and position in crossings:
-            _complain(function, block, _span_of(code[position]), _BANKS_LOST)
+            function.gaps.append(Problem(_span_of(code[position]), _BANKS_LOST))
+            block.has_parse_error = True
         if isinstance(reading, Unreadable):
-            _complain(
-                function,
-                block,
-                Span.on_line(line, column + reading.start, column + reading.end),
-                reading.message,
-            )
+            span = Span.on_line(line, column + reading.start, column + reading.end)
+            listed = function.gaps if isinstance(reading, Unexpanded) else function.problems
+            listed.append(Problem(span, reading.message))
+            block.has_parse_error = True
             block.append(MachineInstr(unknown(target), AsmSource(column, text, None), line))
             continue
         if position in destinations:
@@ -122,26 +105,29 @@ def _fill(
             if successor:
                 block.link_to(successor)
             else:
-                _complain(
-                    function,
-                    block,
-                    _span_of(code[position]),
-                    "this does not branch to a line of this function",
-                )
+                _lead_nowhere(function, body, code[position])
+                block.has_parse_error = True
         elif high_bits:
             decoded = decode_values(
                 reading.opcode, with_high_bits(reading.opcode, reading.operands, high_bits), target
             )
+        elif reading in known:
+            decoded = known[reading]
         else:
-            decoded = known.get(reading) or known.setdefault(reading, _decoded(reading, target))
+            decoded = known[reading] = earlier.get(reading) or _decoded(reading, target)
         if has_banks:
             high_bits = mode_after(decoded, high_bits)
         block.append(MachineInstr(decoded, AsmSource(column, text, reading), line))
 
 
-def _complain(function: AsmFunction, block: MachineBlock, span: Span, message: str) -> None:
-    function.problems.append(Problem(span, message))
-    block.has_parse_error = True
+def _lead_nowhere(function: AsmFunction, body: Body, branch: CodeLine) -> None:
+    name, span, around = branch.text.split()[-1], _span_of(branch), body.surroundings
+    if re.fullmatch(NAME, name) and name not in around.labels_elsewhere and around.file.is_plain:
+        meant = nearest(name, {label.name for label in body.labels})
+        span = span._replace(column=span.end_column - len(name))
+        function.problems.append(Problem(span, f"there is no label `{name[:80]}`{did_you_mean(meant)}"))
+    else:
+        function.gaps.append(Problem(span, "this does not branch to a line of this function"))
 
 
 def _decoded(reading: AsmInstruction, target: Target) -> DecodedInstr:
@@ -163,68 +149,18 @@ def _span_of(code: CodeLine) -> Span:
     return Span.on_line(code.line, code.column, code.column + len(code.text))
 
 
-def ends_flow(reading: AsmInstruction | Unreadable) -> bool:
-    return isinstance(reading, AsmInstruction) and reading.opcode.is_barrier
-
-
 def _block_starts(code: Sequence[CodeLine], destinations: Mapping[int, int | None]) -> list[int]:
-    """As in MIR, a conditional branch and the branch after it end one block."""
+    """As in MIR, a conditional branch and the branch after it end one block.
+
+    Lines that cannot be read have a block to themselves, so that they cost no others their checks.
+    """
     starts = {0, *(each for each in destinations.values() if each is not None)}
     for position, each in enumerate(code[:-1]):
         reading = each.reading
-        if type(reading) is AsmInstruction and reading.opcode.is_terminator:
-            following = code[position + 1].reading
-            if ends_flow(reading) or not (
-                isinstance(following, AsmInstruction) and following.opcode.is_branch
-            ):
+        following = code[position + 1].reading
+        if not (isinstance(reading, AsmInstruction) and isinstance(following, AsmInstruction)):
+            if isinstance(reading, AsmInstruction) or isinstance(following, AsmInstruction):
                 starts.add(position + 1)
+        elif reading.opcode.is_terminator and (reading.opcode.is_barrier or not following.opcode.is_branch):
+            starts.add(position + 1)
     return sorted(starts)
-
-
-class _Destinations:
-    """For the position of each branch, the position that it leads to. None if that is not in the function."""
-
-    def __init__(self, body: Body, addresses: Mapping[int, int]) -> None:
-        self._code, self._addresses = body.code, addresses
-        self._at_address = {addresses[e.line]: n for n, e in enumerate(body.code) if e.line in addresses}
-        self._labels: dict[str, list[int]] = {}
-        for label in body.labels:
-            self._labels.setdefault(label.name, []).append(label.position)
-        self.by_position: dict[int, int | None] = {}
-        for position, (_, _, _, reading) in enumerate(body.code):
-            if type(reading) is not AsmInstruction:
-                continue
-            if reading.opcode.is_indirect_branch:
-                if (far := self._long_branch(position)) is not None:
-                    self.by_position[position] = far
-            elif reading.opcode.is_branch:
-                self.by_position[position] = self._of(position, reading.operand("simm16"))
-
-    def _of(self, position: int, value: Value) -> int | None:
-        if value == 0:
-            return position + 1
-        if isinstance(value, int):  # in words, from the end of the branch
-            address = self._addresses.get(self._code[position].line)
-            return None if address is None else self._at_address.get(address + 4 + 4 * value)
-        if not isinstance(value, Symbol) or value.offset:
-            return None
-        if value.name[:-1].isdigit() and value.name not in self._labels:
-            places = self._labels.get(value.name[:-1], [])
-            after = bisect_right(places, position)
-            nearest = places[after : after + 1] if value.name[-1] == "f" else places[:after][-1:]
-        else:
-            nearest = self._labels.get(value.name, [])
-        return nearest[0] if nearest else None
-
-    def _long_branch(self, position: int) -> int | None:
-        """LLVM adds `(.LBB0_2-.Lpost_getpc0)` to the program counter, just above the jump."""
-        for _, _, _, reading in self._code[max(0, position - _LONG_BRANCH_LINES) : position + 1][::-1]:
-            if reading is not self._code[position].reading and ends_flow(reading):
-                break
-            for value in reading.operands if isinstance(reading, AsmInstruction) else ():
-                found = (
-                    re.match(rf"\W*?({NAME})\s*-\s*{NAME}", value.text) if isinstance(value, Symbol) else None
-                )
-                if found and found[1] in self._labels:
-                    return self._labels[found[1]][0]
-        return None

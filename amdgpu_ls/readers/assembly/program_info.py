@@ -1,8 +1,6 @@
 """What llc says of a function that has no kernel descriptor: in `.AMDGPU.config`, and in comments."""
 
-import re
-from collections.abc import Mapping, Sequence
-from itertools import islice, takewhile
+from collections.abc import Mapping
 
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.function_info import (
@@ -24,15 +22,9 @@ _FIELDS = {
     "TGID_Z_EN": 9,
     "TIDIG_COMP_CNT": 11,
 }
-_COMMENT = re.compile(r"; (?:COMPUTE_PGM_RSRC2:)?(\w+): (\d{1,10})\b")
 
 
-def read_program_info(
-    config: Mapping[int, int], lines: Sequence[str], end: int, target: Target
-) -> FunctionInfo:
-    """`end` is the function's last line, which its comments follow."""
-    below = takewhile(lambda line: "; -- Begin function" not in line, islice(lines, end, end + 200))
-    noted = {found[1]: int(found[2]) for line in below if (found := _COMMENT.match(line))}
+def read_program_info(config: Mapping[int, int], noted: Mapping[str, int], target: Target) -> FunctionInfo:
     rsrc2 = config.get(_COMPUTE_PGM_RSRC2)
     if rsrc2 is None and noted.get("TGID_X_EN"):
         rsrc2 = sum(noted.get(name, 0) << bit for name, bit in _FIELDS.items())

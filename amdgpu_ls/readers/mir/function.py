@@ -77,17 +77,4 @@ class MirFunction(MachineFunction):
         return self.fields[key].value.children if key in self.fields else []
 
     def header_end(self, block: MachineBlock) -> Span:
-        """The last line above the block's instructions."""
         return self.line_span(self.headers[block].last_line)
-
-    def line_span(self, line: int) -> Span:
-        return Span.on_line(line, 0, len(self.lines[line]))
-
-    def fresh_register(self, stem: str, taken: set[str]) -> str:
-        """A virtual register's name that is in no use yet. It is added to `taken`."""
-        name, count = f"%{stem}", 1
-        while name in taken or name in self.virtual_registers:
-            count += 1
-            name = f"%{stem}{count}"
-        taken.add(name)
-        return name

@@ -85,7 +85,14 @@ def read_substituted(
         return _too_long(text)
     words = words_of(text)
     rewritten = list(map(substitute, words))
-    return read_instruction(text, target) if rewritten == words else _read_on(text, rewritten, target)
+    return (
+        read_instruction(text, target) if rewritten == words else _read_rewritten(text, (*rewritten,), target)
+    )
+
+
+@lru_cache(maxsize=1 << 16)
+def _read_rewritten(text: str, words: tuple[str, ...], target: Target) -> AsmInstruction | Unreadable:
+    return _read_on(text, list(words), target)
 
 
 def _too_long(text: str) -> Unreadable:

@@ -1,7 +1,7 @@
 """Cuts assembly into statements: comments go, and labels are set apart."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 _COMMENT = re.compile(r'"(?:[^"\\\n]|\\[^\n])*+"?|(/\*.*?(?:\*/|\Z))|((?:;|//)[^\n]*+)', re.DOTALL)
@@ -33,12 +33,21 @@ class Statement(NamedTuple):
         return name.lower(), "".join(rest)
 
 
+def without_comments(text: str) -> str:
+    """The code keeps its lines and columns. Lines end in a line feed."""
+    return _COMMENT.sub(_blanked, text)
+
+
 def statements(text: str) -> Iterator[Statement]:
-    """One to a line, as `;` starts a comment in AMDGPU assembly. Lines end in a line feed."""
-    for number, line in enumerate(_COMMENT.sub(_blanked, text).split("\n")):
+    return statements_in(without_comments(text).split("\n"))
+
+
+def statements_in(code: Iterable[str]) -> Iterator[Statement]:
+    """One to a line, as `;` starts a comment in AMDGPU assembly."""
+    for number, line in enumerate(code):
         labels, start = [], 0
         while ":" in line and (found := _LABEL.match(line, start)):
-            labels.append(Label(found[1].strip('"'), found.start(1)))
+            labels.append(Label(found[1].strip('"'), found.start(1) + found[1].startswith('"')))
             start = found.end()
         code = line[start:].lstrip()
         column = len(line) - len(code)

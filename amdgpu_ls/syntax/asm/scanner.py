@@ -4,8 +4,9 @@ It expands nothing. What a macro, a repeat or a conditional would give is left u
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from amdgpu_ls.isa.registers import Register
 from amdgpu_ls.isa.target import Target
@@ -24,7 +25,7 @@ REFERENCE = re.compile(r"\$\$|\$\{:\w+\}|\$(\d{1,9})|\$\{(\d{1,9})(?::(\w*))?\}"
 _NAMES = re.compile(rf"(?<![\w.$@]){NAME}")
 # At the start of a word, a name before `:`, `(` or `[` is a modifier, a function or a register file.
 _USED_NAME = re.compile(rf"(?<![\w.$@])(?!\A\w+\s*[:(\[]){NAME}")
-_SETS = {".set", ".equ", ".equiv"}
+SETS = {".set", ".equ", ".equiv"}
 _EMITS = re.compile(
     r"\.(?:[248]?byte|short|hword|word|long|int|quad|octa|single|float|double|value|ascii|asciz|string|inst"
     r"|fill|zero|space|skip|org|incbin|include|[us]leb128|d[cs]b?(?:\.\w)?)"
@@ -32,20 +33,45 @@ _EMITS = re.compile(
 _OPENS = re.compile(r"\.(?:if\w*|rept?|irpc?)")
 _CLOSES = {".endif", ".endr"}
 _DATA_SECTIONS = {".data", ".rodata", ".bss"}
+_DEBUGGING = (".loc\t", ".loc ", ".cfi_")
 _DEEPEST_DEFINITION = 50
 
 
+class Unexpanded(Unreadable):
+    """It may well be right, but only the assembler knows what it stands for."""
+
+
+class ScannerState(NamedTuple):
+    """Enough to go on from a line of code."""
+
+    values: tuple[tuple[str, int], ...] = ()
+    unsettled: frozenset[str] = frozenset()
+    macros: frozenset[str] = frozenset()
+    block_depth: int = 0
+
+
 class Scanner:
-    def __init__(self, bindings: Sequence[Binding] | None = None) -> None:
+    def __init__(self, bindings: Sequence[Binding] | None = None, state: ScannerState | None = None) -> None:
         """`bindings` is given for inline assembly."""
+        state = state or ScannerState()
         self._bindings = bindings
-        self._values: dict[str, int] = {}
+        self._values = dict(state.values)
         self._pending: dict[str, str] = {}
-        self._unsettled: set[str] = set()
-        self._macros: set[str] = set()
-        self._macro_depth = self._block_depth = 0
+        self._unsettled, self._macros = set(state.unsettled), set(state.macros)
+        self._macro_depth, self._block_depth = 0, state.block_depth
         self._are_code = [True]
         self._previous_is_code = True
+
+    def state(self, symbols: Iterable[str]) -> ScannerState:
+        """With the values of these symbols alone."""
+        values = ((name, self._values.get(name)) for name in sorted(symbols))
+        known = tuple((name, value) for name, value in values if value is not None)
+        return ScannerState(known, frozenset(self._unsettled), frozenset(self._macros), self._block_depth)
+
+    def follow(self, statement: Statement) -> None:
+        """In place of `read`, where the code is not wanted."""
+        if not statement.text.startswith(_DEBUGGING) and (directive := statement.directive):
+            self._follow(*directive)
 
     @property
     def is_certain(self) -> bool:
@@ -59,15 +85,17 @@ class Scanner:
     def read(self, statement: Statement, target: Target) -> AsmInstruction | Unreadable | None:
         """None if it puts nothing in the code. Statements must come in order."""
         text = statement.text
+        if text.startswith(_DEBUGGING):
+            return None
         if directive := statement.directive:
             self._follow(*directive)
             if not (self.is_in_code and (_EMITS.fullmatch(directive[0]) or directive[0] in self._macros)):
                 return None
-            return Unreadable(0, len(text), f"what `{directive[0]}` puts in the code is not read")
+            return Unexpanded(0, len(text), f"what `{directive[0]}` puts in the code is not read")
         if not (text and self.is_in_code):
             return None
         if self._macros and (name := text.split()[0]).lower() in self._macros:
-            return Unreadable(0, len(name), f"the macro `{name}` is not expanded")
+            return Unexpanded(0, len(name), f"the macro `{name}` is not expanded")
         has_references = self._bindings is not None and "$" in text
         if has_references or (self._values and not self._values.keys().isdisjoint(_names_in(text))):
             return read_substituted(text, target, self._substituted)
@@ -97,9 +125,9 @@ class Scanner:
             self._macro_depth += 1
         elif self._macro_depth:
             self._macro_depth -= name in (".endm", ".endmacro")
-            if name in _SETS:  # any use of the macro may change it
+            if name in SETS:  # any use of the macro may change it
                 self._forget(rest.partition(",")[0].strip())
-        elif name in _SETS:
+        elif name in SETS:
             self._set(*map(str.strip, rest.partition(",")[::2]))
         elif _OPENS.fullmatch(name) or name in _CLOSES:
             self._block_depth = max(0, self._block_depth + (-1 if name in _CLOSES else 1))

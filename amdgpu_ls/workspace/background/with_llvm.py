@@ -19,7 +19,7 @@ _CHECKS_ARE_OFF = ", so LLVM's checks are off; install an llc, or choose one wit
 
 def llvm_for(choice: str, language: Language) -> tuple[Llvm | None, str]:
     """The LLVM for a file, or else the status that says why there is none. It may run a process."""
-    if language is Language.DUMP:  # LLVM cannot read what it prints between passes
+    if language not in (Language.IR, Language.MIR):  # llc reads neither its dumps nor its assembly
         return None, ""
     try:
         llvm = choose_llvm(choice, language)

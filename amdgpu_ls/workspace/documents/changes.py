@@ -1,5 +1,6 @@
 """What an edit has changed, beyond the text of the sections that it replaced."""
 
+from amdgpu_ls.model.assembly_target import target_signs_of
 from amdgpu_ls.model.module import header_of
 from amdgpu_ls.model.stage_evidence import traces_of
 from amdgpu_ls.syntax.check_names import check_names
@@ -10,8 +11,8 @@ from amdgpu_ls.syntax.source import Resplit
 
 def with_same_code(resplit: Resplit) -> dict[Section, Section]:
     """Each added section that differs from a removed one in comments alone, with that one."""
-    old = {(section.kind, section.code.lines): section for section in resplit.removed}
-    return {new: twin for new in resplit.added if (twin := old.get((new.kind, new.code.lines)))}
+    old = {section.meaning: section for section in resplit.removed}
+    return {new: twin for new in resplit.added if (twin := old.get(new.meaning))}
 
 
 def changes_script(resplit: Resplit) -> bool:
@@ -32,6 +33,8 @@ def _directives(sections: list[Section]) -> list[tuple[str, str]]:
 
 def _outside_view(sections: list[Section], language: Language) -> list[object]:
     """What other sections can see of these. A machine function also sees into its IR function."""
+    if language is Language.ASM:
+        return [*map(target_signs_of, sections)]
     shows_body = language is Language.MIR
     return [
         header_of(section) if section.is_function and not shows_body else section.code.lines

@@ -252,10 +252,13 @@ class Document:
             return [internal_error("this part of the file was not checked", error, Span(0, 0, 0, 0))]
         return []
 
-    def _configure(self) -> None:
-        found = configurations(
+    def _find_configurations(self) -> tuple[Configuration, ...]:
+        return configurations(
             self._script, self.module.triple, self.settings.overrides(), self.module.shared_target
         )
+
+    def _configure(self) -> None:
+        found = self._find_configurations()
         self.configurations = tuple(replace(each, llvm_version=self._llvm_version) for each in found)
         checked = self.configurations if self._every_configuration else (self.configuration,)
         if checked != self.checked_configurations:

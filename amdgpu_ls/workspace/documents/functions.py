@@ -24,7 +24,12 @@ def functions_of(document: Document, name: str | None = None) -> list[Section]:
     """Those that passes work on, or the one of that name. Raises `WrongUseError`."""
     if document.source.language is Language.DUMP:
         raise WrongUseError("passes cannot run on a dump; take the IR or MIR that it was made from")
-    sections = own_functions(document)
+    if document.source.language is Language.ASM:
+        raise WrongUseError("passes cannot run on assembly; take the IR or MIR that it was made from")
+    return _named(own_functions(document), name)
+
+
+def _named(sections: list[Section], name: str | None) -> list[Section]:
     if name is None:
         return sections
     if named := [section for section in sections if section.name == name]:
@@ -34,16 +39,16 @@ def functions_of(document: Document, name: str | None = None) -> list[Section]:
 
 
 def latest_functions(document: Document, name: str | None) -> list[Section]:
-    """The same, but a dump gives each function as it was last printed."""
+    """Of any document. A dump gives each function as it was last printed."""
     if not isinstance(document, DumpDocument):
-        return functions_of(document, name)
+        return _named(own_functions(document), name)
     return [each.section for each in document.dumps.latest.values() if name in (None, each.section.name)]
 
 
 def name_for_passes_at(document: Document, line: int) -> str:
     """The name of the function that passes work on there, or ""."""
     sections = own_functions(document, range(line, line + 1))
-    return sections[0].name if sections and document.source.language is not Language.DUMP else ""
+    return sections[0].name if sections and document.source.language in (Language.IR, Language.MIR) else ""
 
 
 def function_name_at(document: Document, line: int) -> str:

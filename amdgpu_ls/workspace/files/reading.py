@@ -5,12 +5,15 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
+from itertools import filterfalse
 from pathlib import Path
 from typing import BinaryIO
 
+from amdgpu_ls.syntax.asm.detection import is_amdgpu_assembly
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import SUFFIXES, language_of
 from amdgpu_ls.text.encoding import from_bytes
+from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument, ForeignDocument
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.dump_document import DumpDocument
 from amdgpu_ls.workspace.documents.limits import LARGEST_FILE, MOST_CONFIGURATIONS, TOO_LARGE, excess_of_text
@@ -20,6 +23,8 @@ from amdgpu_ls.workspace.settings import Settings
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CHUNK = 1 << 20
+_CLASSES = {Language.DUMP: DumpDocument, Language.ASM: AssemblyDocument, Language.FOREIGN: ForeignDocument}
+FOREIGN = "it has no AMDGPU instruction or directive, so it is taken for another target's assembly"
 
 
 class InputError(Exception):
@@ -27,7 +32,7 @@ class InputError(Exception):
 
 
 def expand(paths: Iterable[str]) -> Iterator[str]:
-    """A folder stands for the IR, MIR and dump files below it."""
+    """A folder stands for the IR, MIR, assembly and dump files below it."""
     for path in paths:
         yield from sorted(files_below(path)) if path not in ("", "-") and os.path.isdir(path) else [path]  # noqa: PTH112
 
@@ -38,8 +43,18 @@ def files_below(folder: str) -> Iterator[str]:
     for parent, children, names in os.walk(folder, onerror=failures.append):
         children[:] = sorted(child for child in children if not child.startswith("."))
         wanted = sorted(name for name in names if name.lower().endswith(tuple(SUFFIXES)))
-        yield from (str(Path(parent, name)) for name in wanted)
+        yield from filterfalse(_is_foreign, (str(Path(parent, name)) for name in wanted))
     yield from (failure.filename for failure in failures)
+
+
+def _is_foreign(path: str) -> bool:
+    """One that cannot be read is kept, so that reading it reports why."""
+    if SUFFIXES.get(Path(path).suffix.lower()) is not Language.FOREIGN:
+        return False
+    try:
+        return not is_amdgpu_assembly(from_bytes(read_bytes(path)))
+    except InputError:
+        return False
 
 
 def read_bytes(path: str) -> bytes:
@@ -111,4 +126,4 @@ def load(name: str, data: bytes, settings: Settings, *, every_configuration: boo
 
 
 def document_class(language: Language) -> type[Document]:
-    return DumpDocument if language is Language.DUMP else Document
+    return _CLASSES.get(language, Document)

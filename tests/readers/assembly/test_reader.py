@@ -6,14 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from amdgpu_ls.isa.target import make_target
 from amdgpu_ls.machine.function import branch_targets
-from amdgpu_ls.readers.assembly.reader import read_assembly_file
-from tools.corpus import run
+from tools.corpus import assembly_functions, opened, run
 
 
 def read(text, cpu=None):
-    return read_assembly_file(tuple(dedent(text).split("\n")), make_target("amdgcn", cpu))
+    return assembly_functions(dedent(text), cpu)
 
 
 def edges(function):
@@ -52,9 +50,8 @@ BY_HAND = """
 
 
 def test_labels_and_branches_make_functions_blocks_and_edges():
-    found = read(BY_HAND)
-    main, helper = found.functions
-    assert (found.target.cpu, found.target.xnack, main.problems) == ("gfx90a", "off", [])
+    main, helper = read(BY_HAND)
+    assert (main.target.cpu, main.target.xnack, main.problems) == ("gfx90a", "off", [])
     assert edges(main) == {"main": ["loop"], "loop": ["loop", "done", "bb.2"], "bb.2": ["done"], "done": []}
     assert branch_targets(main.blocks[1].instructions[-1]) == ["bb.2"]
     assert [each.spelling for each in main.instructions[0].operands] == ["$sgpr5", "8"]
@@ -63,7 +60,7 @@ def test_labels_and_branches_make_functions_blocks_and_edges():
 
 
 def test_the_source_map_leads_back_to_the_text():
-    main = read(BY_HAND).functions[0]
+    main = read(BY_HAND)[0]
     add = main.blocks[2].instructions[0]
     spans = [add.name_span, add.operand_span(2), add.operand_span(4), main.instructions[1].span, main.span]
     assert [text_at(main, span) for span in spans] == [
@@ -82,25 +79,26 @@ def test_the_source_map_leads_back_to_the_text():
         (".long 0xbf800000", ".long 0xbf800000", "is not read"),
         (".macro twice\ns_nop 0\n.endm\ntwice", "twice", "is not expanded"),
         (".rept 2\ns_nop 0\n.endr", "s_nop 0", "how often"),
-        ("s_cbranch_scc1 nowhere", "s_cbranch_scc1 nowhere", "does not branch to a line of this function"),
+        ("s_cbranch_scc1 nowhere", "nowhere", "there is no label `nowhere`"),
+        ("s_cbranch_scc1 7", "s_cbranch_scc1 7", "does not branch to a line of this function"),
     ],
 )
 def test_what_is_not_known_is_a_problem_of_its_block(code, marked, message):
-    (function,) = read(f"f:\ns_nop 1\n{code}\ns_endpgm", "gfx900").functions
-    (problem,) = function.problems
+    (function,) = read(f"f:\ns_nop 1\n{code}\ns_endpgm", "gfx900")
+    (problem,) = function.problems + function.gaps
     assert text_at(function, problem.span) == marked
     assert message in problem.message
-    assert function.opaque_blocks == {function.blocks[0]}
+    assert function.opaque_blocks == {function.instruction_at(problem.span.line).block}
 
 
 def test_masks_tell_the_wave_size_of_code_with_no_descriptor():
-    assert read("v_cmp_eq_u32 vcc, v0, v1", "gfx1100").target.wave_size == 64
-    assert read("v_cmp_eq_u32 vcc_lo, v0, v1", "gfx1100").target.wave_size == 32
+    assert read("v_cmp_eq_u32 vcc, v0, v1", "gfx1100")[0].target.wave_size == 64
+    assert read("v_cmp_eq_u32 vcc_lo, v0, v1", "gfx1100")[0].target.wave_size == 32
 
 
 def test_high_vgprs_follow_the_bank_setting():
     code = "s_set_vgpr_msb 0x41\nv_fmac_f32 v2, v0, v1\ns_set_vgpr_msb 0x4100\nv_mov_b32 v2, v0"
-    _, high, _, low = read(code, "gfx1250").functions[0].instructions
+    _, high, _, low = read(code, "gfx1250")[0].instructions
     assert [each.name for each in high.explicit] == ["$vgpr258", "$vgpr256", "$vgpr1", "$vgpr258"]
     assert [each.name for each in low.explicit] == ["$vgpr2", "$vgpr0"]
 
@@ -115,7 +113,7 @@ def test_a_damaged_file_never_raises(edits):
     text = BY_HAND
     for start, length, noise in edits:
         text = text[:start] + noise + text[start + length :]
-    for function in read(text).functions:
+    for function in read(text):
         assert all(text_at(function, each.span) for each in function.instructions)
 
 
@@ -144,7 +142,7 @@ attributes #0 = { "denormal-fp-math-f32"="preserve-sign" }
 @pytest.mark.llvm
 @pytest.mark.parametrize("flags", [["-mcpu=gfx900"], ["-mcpu=gfx1100", "-mattr=+wavefrontsize64"]])
 def test_a_kernel_states_what_llc_gave_it(flags):
-    (function,) = read(llc(KERNEL, *flags)).functions
+    (function,) = read(llc(KERNEL, *flags))
     kernel, mir = function.kernel, llc(KERNEL, *flags, "-stop-after=finalize-isel")
     placed = {
         name.lower(): registers for name, registers in re.findall(r"(\w+): +\{ reg: '\$(sgpr\w+)' \}", mir)
@@ -167,7 +165,7 @@ def test_a_long_branch_is_an_edge(cpu):
     long_loop = KERNEL.replace(
         "  %next =", "  store volatile i32 %i, ptr addrspace(3) @lds\n" * 20 + "  %next ="
     )
-    (function,) = read(llc(long_loop, f"-mcpu={cpu}", "-amdgpu-s-branch-bits=6")).functions
+    (function,) = read(llc(long_loop, f"-mcpu={cpu}", "-amdgpu-s-branch-bits=6"))
     (jump,) = [each for each in function.instructions if each.opcode.is_indirect_branch]
     assert ".LBB0_1" in edges(function)[jump.block.name]
     assert function.blocks[-1].name == ".LBB0_2"
@@ -182,7 +180,7 @@ def test_a_listing_gives_the_code_of_its_source(tmp_path, flags):
     listing = subprocess.run(
         ["llvm-objdump-22", "-d", *flags, built], capture_output=True, text=True, check=True
     )
-    (listed,), (original,) = read(listing.stdout, "gfx1100").functions, read(source).functions
+    (listed,), (original,) = read(listing.stdout, "gfx1100"), read(source)
 
     def shape(function):
         return [
@@ -204,9 +202,9 @@ def test_real_kernels_are_read_whole(shared):
     for path in paths:
         text = path.read_text()
         found = read(text, re.search(r"gfx\w+", path.name)[0])
-        assert len(found.functions) == text.count(",@function"), path
-        assert sum(bool(each.kernel) for each in found.functions) == text.count(".end_amdhsa_kernel"), path
-        for function in found.functions:
+        assert len(found) == text.count(",@function"), path
+        assert sum(bool(each.kernel) for each in found) == text.count(".end_amdhsa_kernel"), path
+        for function in found:
             assert not function.problems, path
             assert all(block.predecessors for block in function.blocks[1:]), path
 
@@ -220,10 +218,12 @@ def test_high_vgprs_are_those_that_llc_names_in_its_comments():
         for n in range(12)
     )
     header = 'define amdgpu_kernel void @k(ptr addrspace(1) %p, ptr addrspace(3) %q) "amdgpu-flat-work-group-size"="1,32"'
-    (function,) = read(llc(f"{header} {{\n{loads}{stores}  ret void\n}}", "-mcpu=gfx1250")).functions
+    document = opened(llc(f"{header} {{\n{loads}{stores}  ret void\n}}", "-mcpu=gfx1250"))
+    (section,) = document.source.functions()
+    function, written = document.context(section).function, [section.lines[row] for row in section.code.rows]
     high = 0
     for each in function.instructions:
-        named = {int(n) for n in re.findall(r"/\*v\[?(\d+)", function.lines[each.line])}
+        named = {int(n) for n in re.findall(r"/\*v\[?(\d+)", written[each.line])}
         firsts = (operand.registers[0][0] for operand in each.explicit if operand.registers)
         assert {n for name in firsts if name[:5] == "$vgpr" and (n := int(name[5:])) > 255} == named
         high += len(named)

@@ -1,0 +1,30 @@
+"""What llvm-objdump prints, which is assembly with addresses and a little prose."""
+
+import re
+from collections.abc import Sequence
+
+HEADING_LINES = 20
+_HEADING = re.compile(r"^(?:Disassembly of section |.*:\s++file format elf64-amdgpu)", re.MULTILINE)
+_SYMBOL = re.compile(r"([\da-f]{8,16} )?<(.+)>:\s*")
+_ADDRESS = re.compile(r"// ([\dA-F]{12,16}):")
+_PROSE = re.compile(r"Disassembly of section |.*:\s++file format |\s*+\.\.\.\s*$|\s*+[\da-f]++:\s++R_AMDGPU_")
+
+
+def is_listing(lines: Sequence[str]) -> bool:
+    """An excerpt has no heading, but still has its addresses."""
+    top = "\n".join(line[:1000] for line in lines[:HEADING_LINES])
+    return bool(_HEADING.search(top) or _ADDRESS.search(top))
+
+
+def address_on(line: str) -> int | None:
+    found = _ADDRESS.search(line)
+    return int(found[1], 16) if found else None
+
+
+def as_assembly(line: str) -> str:
+    """In the same columns."""
+    if "//" in line:
+        return line
+    if symbol := _SYMBOL.fullmatch(line):
+        return f'{" " * len(symbol[1] or "")}"{symbol[2]}":'
+    return "" if _PROSE.match(line) else line

@@ -1,0 +1,26 @@
+"""The blocks of YAML in assembly, which describe its kernels to the runtime."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+_START = re.compile(r"[ \t]*\.(amdgpu_metadata|amdgpu_pal_metadata|amd_amdgpu_hsa_metadata)\b")
+_KERNELS = re.compile(r"^([ \t]*)amdhsa\.kernels\s*:.*(?:\n(?:\1(?:[ \t#]|- ).*|[ \t]*$))*", re.MULTILINE)
+
+
+def metadata_blocks(lines: Sequence[str]) -> Iterator[range]:
+    """With the directives around them."""
+    start, kind = 0, ""
+    for number in [number for number, line in enumerate(lines) if "_metadata" in line]:
+        if not kind and (found := _START.match(lines[number])):
+            start, kind = number, found[1]
+        elif kind and lines[number].lstrip().startswith(f".end_{kind}"):
+            yield range(start, number + 1)
+            kind = ""
+
+
+def kernel_lists(lines: Sequence[str]) -> Iterator[tuple[int, str]]:
+    """The line and the YAML of each `amdhsa.kernels`."""
+    for block in metadata_blocks(lines):
+        text = "\n".join(lines[block.start : block.stop - 1])
+        if kernels := _KERNELS.search(text):
+            yield block.start + text.count("\n", 0, kernels.start()), kernels[0]

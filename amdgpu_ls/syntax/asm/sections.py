@@ -1,0 +1,96 @@
+"""Cuts assembly into sections. Each carries what the rest of the file means to it, so it is read alone."""
+
+import re
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+from amdgpu_ls.syntax.asm.boundaries import boundaries
+from amdgpu_ls.syntax.asm.lines import without_comments
+from amdgpu_ls.syntax.asm.listing import HEADING_LINES, address_on, as_assembly, is_listing
+from amdgpu_ls.syntax.asm.metadata import metadata_blocks
+from amdgpu_ls.syntax.asm.scanner import Scanner, ScannerState
+from amdgpu_ls.syntax.asm.surroundings import Surroundings, Survey
+from amdgpu_ls.syntax.comments import Code, without_blanks
+from amdgpu_ls.syntax.section import Kind, Section
+from amdgpu_ls.text.buffer import Splice
+
+_STRUCTURE = re.compile(r'^\s*[.#]|^; \w+:|^\s*[\w.$]+\s*[:=]|"|branch|/\*|\*/|_metadata|>:', re.IGNORECASE)
+
+
+@dataclass(eq=False, kw_only=True)
+class AsmSection(Section):
+    surroundings: Surroundings
+
+    @cached_property
+    def code(self) -> Code:
+        return without_blanks(iter(code_of(self.lines, self.surroundings.file.is_listing)))
+
+    @cached_property
+    def addresses(self) -> tuple[int | None, ...]:
+        """In a listing, for each code line."""
+        rows = self.code.rows if self.surroundings.file.is_listing else ()
+        return tuple([address_on(self.lines[row]) for row in rows])
+
+    @property
+    def meaning(self) -> Hashable:
+        return self.kind, self.code.lines, self.surroundings, self.addresses
+
+    def is_like(self, other: Section) -> bool:
+        """In all but its place."""
+        is_same = (self.kind, self.name, self.lines) == (other.kind, other.name, other.lines)
+        return is_same and isinstance(other, AsmSection) and self.surroundings == other.surroundings
+
+
+def code_of(lines: Sequence[str], is_listed: bool) -> list[str]:
+    """Line for line, with comments and metadata blanked."""
+    code = list(map(as_assembly, lines) if is_listed else lines)
+    for block in metadata_blocks(code):
+        code[block.start : block.stop] = [""] * len(block)
+    return without_comments("\n".join(code)).split("\n")
+
+
+def split_assembly(lines: Sequence[str]) -> list[AsmSection]:
+    is_listed = is_listing(lines)
+    code = code_of(lines, is_listed)
+    survey, scanner = Survey(lines, code, is_listed), Scanner()
+    listed = enumerate(lines if is_listed else ())
+    addresses = {line: address for line, text in listed if (address := address_on(text)) is not None}
+    starts: dict[int, tuple[str | None, ScannerState]] = {0: (None, ScannerState())}
+    for line, name in boundaries(survey.statements, survey.outline.function_names, addresses, scanner):
+        if line < len(lines):
+            starts[line] = name, ScannerState() if name is None else scanner.state(survey.symbols)
+    file, stops = survey.file(scanner), [*starts, len(lines)]
+    sections = []
+    for index, (start, stop) in enumerate(pairwise(stops)):
+        name, state = starts[start]
+        if name is None:
+            kind, around = Kind.FRAME, Surroundings(file)
+        else:
+            below = range(start, stops[index + 2] if starts.get(stop, ("",))[0] is None else stop)
+            kind, around = Kind.ASM_FUNCTION, survey.around(name, range(start, stop), below, file, scanner)
+        around = around._replace(scanner=state)
+        sections.append(AsmSection(kind, start, list(lines[start:stop]), name or "", surroundings=around))
+    return sections
+
+
+def edited_alone(section: Section, lines: Sequence[str], splice: Splice) -> AsmSection | None:
+    """The section after an edit, if that is only to instructions and so cannot concern any other."""
+    assert isinstance(section, AsmSection)
+    first, around = splice.start - section.start, section.surroundings
+    if not around.is_declared or first < 1 or first + splice.removed > len(section.lines):
+        return None
+    new = lines[splice.start : splice.start + splice.added]
+    touched = [*section.lines[first : first + splice.removed], *new]
+    is_plain = not any(map(_STRUCTURE.search, touched)) and splice.start >= HEADING_LINES
+    if (
+        not is_plain
+        or around.file.has_symbols
+        or around.file.is_listing
+        or any(metadata_blocks(section.lines))
+    ):
+        return None
+    return replace(
+        section, lines=[*section.lines[:first], *new, *section.lines[first + splice.removed :]], memo={}
+    )
