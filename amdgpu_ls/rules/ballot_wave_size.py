@@ -45,7 +45,7 @@ from amdgpu_ls.analysis.masks.ballots import (
     reads_low_half_of_exec,
 )
 from amdgpu_ls.analysis.masks.high_halves import stray_high_halves
-from amdgpu_ls.model.context import AnyContext, IrContext, MachineContext
+from amdgpu_ls.model.context import AnyContext, IrContext, MachineContext, is_assembly
 from amdgpu_ls.passes.lower_ballot.ir import resize_ballot, zero_other_element
 from amdgpu_ls.passes.lower_ballot.mir import zero_high_half
 from amdgpu_ls.rules.finding import Basis, Finding, Fix, Severity
@@ -92,6 +92,10 @@ def check_machine(context: MachineContext) -> Iterator[Finding]:
         if bits < wave:
             yield Finding(call, _too_narrow(bits, wave))
     for half in stray_high_halves(context):
+        # LLVM relies on `exec_hi` being zero in wave32, and assembly does not show who wrote it.
+        is_of_exec = bool(half.source and half.source.name.startswith("$exec"))
+        if is_of_exec and is_assembly(context):
+            continue
         origin = f"comes from `{half.source.name.removesuffix('_hi')}_hi`" if half.source else "is undefined"
         related = [(half.mask, "the low half is made here"), (half.user, "the high half is used here")]
         zeroed = zero_high_half(context, half, taken)
@@ -100,8 +104,7 @@ def check_machine(context: MachineContext) -> Iterator[Finding]:
             f"{_NOT_ZERO} {origin}",
             related=[(place, why) for place, why in related if place and place is not half.at],
             fix=Fix(_ZEROING, zeroed) if zeroed else None,
-            # LLVM relies on `exec_hi` being zero in wave32.
-            basis=Basis.INTENT if half.source and half.source.name.startswith("$exec") else None,
+            basis=Basis.INTENT if is_of_exec else None,
         )
 
 
