@@ -10,6 +10,7 @@ from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
 from amdgpu_ls.simulator.constants import Constant
 from amdgpu_ls.simulator.ir.evaluation import number_of, plain_value
 from amdgpu_ls.simulator.ir.operation import Operation
+from amdgpu_ls.simulator.ir.promises import with_promises
 from amdgpu_ls.simulator.ir.registry import Handler, handler_of
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError
@@ -117,7 +118,8 @@ class Code:
             name, self._type(at, types), types, self.program, at.flags, numbers, symbol, element, at
         )
         may_stop = intrinsic.has_side_effects or intrinsic.writes_memory if intrinsic else bool(at.callee)
-        return Step(at, op, handler_of(name), keys, may_stop, bool(intrinsic and intrinsic.is_convergent))
+        handler = with_promises(handler_of(name), op)
+        return Step(at, op, handler, keys, may_stop, bool(intrinsic and intrinsic.is_convergent))
 
     def _name_and_symbol(self, at: IrInstruction) -> tuple[str, str]:
         symbol, image = at.callee_name, self.program.image

@@ -12,6 +12,7 @@ from amdgpu_ls.analysis.uniformity.cycles import Cycle
 from amdgpu_ls.isa.semantics.bits import Flags
 from amdgpu_ls.model.ir.function import IrBlock
 from amdgpu_ls.simulator.ir.code import Step, code_of
+from amdgpu_ls.simulator.ir.promises import excluded_by, held_to, promises_in
 from amdgpu_ls.simulator.ir.state import Frame, IrRun, Position
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.program import Program
@@ -40,7 +41,8 @@ def call(run: IrRun, program: Program, arguments: Sequence[Value]) -> Value | No
     if not signature or [len(each.type.scalars) for each in signature.parameters] != [*map(len, arguments)]:
         raise UnsupportedError(f"`@{program.name}` is called with other arguments than it takes")
     frame = run.frame = Frame(run, code, run.exec, caller)
-    frame.values.update(zip([each.name for each in signature.parameters], arguments, strict=True))
+    for (name, type_, attributes), value in zip(signature.parameters, arguments, strict=True):
+        frame.values[name] = held_to(run, program, promises_in(attributes), type_, value)
     if frame.depth > _DEEPEST_CALL:
         run.discard(run.running, f"its calls are nested more than {_DEEPEST_CALL} deep")
     unsettled = run.is_unsettled
@@ -152,6 +154,9 @@ def _leave(run: IrRun, block: IrBlock, step: Step) -> None:
 
 
 def _return(run: IrRun, value: Value) -> None:
+    program = run.frame.code.program
+    if value and (signature := program.signature):
+        value = held_to(run, program, promises_in(signature.result_attributes), signature.result, value)
     if run.frame.caller:
         run.frame.result = run.merged(value, run.frame.result)
         return
@@ -186,5 +191,8 @@ def _take_edge(run: IrRun, source: IrBlock, target: IrBlock, lanes: Flags) -> No
         run.run_only(lanes)
         given = [frame.values[key] for _, key in copies]
         for (phi, _), value in zip(copies, given, strict=True):
+            if phi.flags:
+                program = frame.code.program
+                value = held_to(run, program, excluded_by(phi.flags), program.image.type(phi.type), value)
             frame.values[phi.name] = run.merged(value, frame.values.get(phi.name))
     _park(frame, (cycles.innermost[target].end if is_back_edge else place, 0), lanes)
