@@ -15,6 +15,7 @@ from amdgpu_ls.simulator.ir.code import Step, code_of
 from amdgpu_ls.simulator.ir.promises import excluded_by, held_to, promises_in
 from amdgpu_ls.simulator.ir.state import Frame, IrRun, Position
 from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.layout import escaped
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError, Watcher
 from amdgpu_ls.simulator.values import Value, literal, poison
@@ -157,6 +158,7 @@ def _return(run: IrRun, value: Value) -> None:
     program = run.frame.code.program
     if value and (signature := program.signature):
         value = held_to(run, program, promises_in(signature.result_attributes), signature.result, value)
+        value = value if run.frame.caller else escaped(run, value, signature.result)
     if run.frame.caller:
         run.frame.result = run.merged(value, run.frame.result)
         return

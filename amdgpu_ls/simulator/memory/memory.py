@@ -1,16 +1,29 @@
 """Loads, stores and atomics, for IR and machine code alike."""
 
-from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS, PRIVATE, REGION
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, blend, halves, joined, resized
+from amdgpu_ls.isa.semantics.bits import (
+    Array,
+    Bits,
+    Flags,
+    all_ones,
+    blend,
+    first_lane,
+    halves,
+    joined,
+    resized,
+)
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.memory.addresses import APERTURES, spaces_of
+from amdgpu_ls.simulator.memory.atomics import Atomic, atomic_named, in_turn
 from amdgpu_ls.simulator.memory.log import Access, Transfer, transfers
+from amdgpu_ls.simulator.memory.pointers import BufferPointer, Place, Pointer
 from amdgpu_ls.simulator.memory.space import Preset, Space
+from amdgpu_ls.simulator.memory.variables import Variables
 
 if TYPE_CHECKING:
     from amdgpu_ls.simulator.run import Run
@@ -20,23 +33,6 @@ _MOST_LOGGED = 20_000_000
 _LOW_WORD = np.uint64(0xFFFFFFFF)
 
 
-class Pointer(NamedTuple):
-    space: int
-    """`CONSTANT` is global memory that nothing writes."""
-    address: Bits
-    offset: int = 0
-    """An instruction's own. It does not count towards a flat pointer's aperture."""
-
-    def plus(self, offset: int) -> "Pointer":
-        return self._replace(offset=self.offset + offset)
-
-
-class Atomic(NamedTuple):
-    name: str
-    combine: Callable[..., Bits]
-    """From the old value and the operands, the new one."""
-
-
 class Memory:
     """Data is a list of 32-bit words, the lowest first. `lanes` has a row for each wave."""
 
@@ -44,6 +40,7 @@ class Memory:
         self._run = run
         self._spaces: dict[int, Space] = {}
         self._logged = 0
+        self.variables = Variables()
         self.log: list[Access] = []
         """All but the accesses to the function's own stack."""
         self.fences: Array = np.zeros(len(run.launch.trial), np.uint32)
@@ -77,46 +74,72 @@ class Memory:
     def fence(self, lanes: Flags) -> None:
         self.fences = self.fences + lanes.any(axis=1)
 
-    def load(self, pointer: Pointer, size: int, lanes: Flags, *, is_atomic: bool = False) -> list[Bits]:
+    def load(self, place: Place, size: int, lanes: Flags, *, is_atomic: bool = False) -> list[Bits]:
         """`size` is in bytes. The last word is widened with zeros."""
+        if isinstance(place, BufferPointer):
+            return [
+                word if inside is lanes else _or_zero(word, inside, place)
+                for pointer, _, part, inside in self._in_range(place, size, lanes)
+                for word in self.load(pointer, part, inside, is_atomic=is_atomic)
+            ]
         words = None
-        for space, address, inside in self._parts(pointer, lanes):
-            part = self.space(space).read(address, size, inside)
-            words = part if words is None else blend(all_ones(inside), part, words)
+        for space, address, inside in self._parts(place, lanes):
+            found = self.space(space).read(address, size, inside)
+            words = found if words is None else blend(all_ones(inside), found, words)
             self._note(space, address, size, inside, True, (), "load" * is_atomic)
         assert words is not None
-        return _unstacked(words, pointer.address)
+        return _unstacked(words, place.address)
 
     def store(
-        self, pointer: Pointer, words: Sequence[Bits], size: int, lanes: Flags, *, is_atomic: bool = False
+        self, place: Place, words: Sequence[Bits], size: int, lanes: Flags, *, is_atomic: bool = False
     ) -> None:
-        for space, address, inside in self._parts(pointer, lanes):
+        if isinstance(place, BufferPointer):
+            for pointer, first, part, inside in self._in_range(place, size, lanes):
+                self.store(pointer, words[first // 4 :][: -(-part // 4)], part, inside, is_atomic=is_atomic)
+            return
+        for space, address, inside in self._parts(place, lanes):
             self.space(space).write(address, words, size, inside)
             self._note(space, address, size, inside, False, words, "store" * is_atomic)
 
     def update(
-        self,
-        pointer: Pointer,
-        atomic: Atomic,
-        operands: Sequence[Bits],
-        lanes: Flags,
-        *,
-        is_used: bool = True,
+        self, place: Place, atomic: Atomic, operands: Sequence[Bits], lanes: Flags, *, is_used: bool = True
     ) -> Bits:
         """The lanes take turns, the lowest first. The value has the type of the operands."""
         dtype = operands[0].value.dtype
+        if isinstance(place, BufferPointer):
+            pointer, _, _, inside = next(self._in_range(place, 1, lanes))
+            inside = inside & (place.offset.astype(np.uint64) + dtype.itemsize <= place.limit)
+            return _or_zero(self.update(pointer, atomic, operands, inside, is_used=is_used), inside, place)
         result = None
-        for space, address, inside in self._parts(pointer, lanes):
+        for space, address, inside in self._parts(place, lanes):
             memory = self.space(space)
-            words = _unstacked(memory.read(address, dtype.itemsize, inside), pointer.address)
+            words = _unstacked(memory.read(address, dtype.itemsize, inside), place.address)
             first = joined(*words) if len(words) == 2 else resized(words[0], dtype.type)
-            old, new = _in_turn(memory.owner + address, first, atomic, operands, inside)
+            old, new = in_turn(memory.owner + address, first, atomic, operands, inside)
             words = halves(new) if len(words) == 2 else [resized(new, np.uint32)]
             memory.write(address, words, dtype.itemsize, inside)
             self._note(space, address, dtype.itemsize, inside, is_used, words, atomic.name)
             result = old if result is None else blend(all_ones(inside, dtype), old, result)
         assert result is not None
         return result
+
+    def load_into_lds(self, place: Place, base: Bits, offset: int, size: int, lanes: Flags) -> None:
+        """The lanes' data goes side by side, at least a dword for each. `base` is to be the same in all."""
+        step = 4 if size <= 4 else 16
+        if base.value.shape[1] > 1:
+            first = np.take_along_axis(np.broadcast_to(base.value, lanes.shape), first_lane(lanes).value, 1)
+            self._run.undefined_behaviour(lanes & (base.value != first), "a load's place in LDS is divergent")
+        to = Pointer(LDS, Bits(base.value + self._run.launch.lane * step, base.undefined), offset)
+        self.store(to, self.load(place, size, lanes), max(size, 4), lanes)
+
+    def count_lanes(self, pointer: Pointer, operation: str, lanes: Flags) -> Bits:
+        """Each wave adds or subtracts the number of its lanes, and all of them get the old value."""
+        first = first_lane(lanes).value
+        count = Bits(lanes.sum(axis=1, keepdims=True, dtype=np.uint32))
+        old = self.update(pointer, atomic_named(operation), [count], lanes & (self._run.launch.lane == first))
+        value, doubt = (None if each is None else np.take_along_axis(each, first, 1) for each in old)
+        assert value is not None
+        return Bits(value, doubt)
 
     def stores(self, trial: int) -> Iterator[Transfer]:
         in_trial = (self._run.launch.trial == trial)[:, None]
@@ -133,6 +156,13 @@ class Memory:
             if (access.reads or access.atomic not in ("", "store")) and lanes.any():
                 words = space.as_at_first().read(access.address, access.size, lanes)
                 yield from transfers(access, _unstacked(words, Bits(access.address)), lanes)
+
+    def _in_range(
+        self, place: BufferPointer, size: int, lanes: Flags
+    ) -> Iterator[tuple[Pointer, int, int, Flags]]:
+        if place.base.undefined is not None:
+            self._run.undefined_behaviour(lanes & place.base.is_undefined, "an address is undefined")
+        return place.pieces(size, lanes)
 
     def _parts(self, pointer: Pointer, lanes: Flags) -> Iterator[tuple[int, Array, Flags]]:
         """Each space that is reached, with its addresses and lanes. There is always one."""
@@ -174,6 +204,13 @@ class Memory:
         )
 
 
+def _or_zero(word: Bits, inside: Flags, place: BufferPointer) -> Bits:
+    mask = all_ones(inside, word.value.dtype)
+    if word.undefined is None:
+        return Bits(word.value & mask)
+    return Bits(word.value & mask, word.undefined & mask | all_ones(place.base.is_undefined, mask.dtype))
+
+
 def _side_by_side(columns: list[Array]) -> Array:
     table = np.empty((max(map(len, columns)), len(columns)), np.uint32)
     for index, column in enumerate(columns):
@@ -188,37 +225,3 @@ def _unstacked(words: Bits, address: Bits) -> list[Bits]:
     if undefined is None:
         return [Bits(each) for each in value]
     return [Bits(each, undefined[index % len(undefined)]) for index, each in enumerate(value)]
-
-
-def _in_turn(
-    place: Array, first: Bits, atomic: Atomic, operands: Sequence[Bits], lanes: Flags
-) -> tuple[Bits, Bits]:
-    """What each lane finds, and what it leaves. Round n serves the nth lane at every address."""
-    shape = lanes.shape
-    chosen = np.flatnonzero(lanes)
-    places = np.broadcast_to(place, shape).ravel()[chosen]
-    order = np.argsort(places, kind="stable")
-    chosen, places = chosen[order], places[order]
-    is_last = np.append(places[1:] != places[:-1], True)
-
-    def column(bits: Bits) -> Array:
-        """Values and undefined bits as two planes, in the order of `chosen`."""
-        planes = [np.broadcast_to(each, shape).ravel()[chosen] for each in (bits.value, bits.undefined_bits)]
-        return np.stack(planes)[:, :, None]
-
-    old, inputs = column(first), [column(each) for each in operands]
-    new = np.zeros_like(old)
-    turn = np.flatnonzero(np.roll(is_last, 1)[: len(chosen)])
-    while len(turn):
-        planes = [each[:, turn] for each in (old, *inputs)]
-        result = atomic.combine(*(Bits(value, doubt if doubt.any() else None) for value, doubt in planes))
-        new[0, turn], new[1, turn] = result.value, result.undefined_bits
-        turn = turn[~is_last[turn]] + 1
-        old[:, turn] = new[:, turn - 1]
-
-    def spread(planes: Array) -> Bits:
-        whole = np.zeros((2, lanes.size), planes.dtype)
-        whole[:, chosen] = planes[:, :, 0]
-        return Bits(whole[0].reshape(shape), whole[1].reshape(shape) if whole[1].any() else None)
-
-    return spread(old), spread(new)

@@ -7,13 +7,14 @@ from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS, PRIVATE
 from amdgpu_ls.isa.semantics.bits import Bits, constant
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.addresses import APERTURES
+from amdgpu_ls.simulator.memory.atomics import atomic_named
 from amdgpu_ls.simulator.memory.differences import StoreComparison
-from amdgpu_ls.simulator.memory.memory import Atomic, Pointer
+from amdgpu_ls.simulator.memory.pointers import Pointer
 from amdgpu_ls.simulator.run import Run
 
 ALL = np.ones((2, 32), bool)
 LANE = np.arange(32, dtype=np.uint32)[None]
-ADD = Atomic("add", lambda old, more: Bits(old.value + more.value))
+ADD = atomic_named("add")
 
 
 def new_run():

@@ -4,6 +4,7 @@ from amdgpu_ls.isa.semantics.bits import Array, Bits
 from amdgpu_ls.simulator.ir.arithmetic import is_negative, poisoned, result_of, signed
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import elementwise, operation
+from amdgpu_ls.simulator.layout import escaped
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 from amdgpu_ls.simulator.values import Value, cut, literal, repacked
 
@@ -11,6 +12,7 @@ from amdgpu_ls.simulator.values import Value, cut, literal, repacked
 @elementwise("zext", "sext", "trunc", "ptrtoint", "inttoptr")
 def _resize(run: Run, op: Operation, a: Bits) -> Bits:
     old, new = op.operand_types[0].scalar.bits, op.type.scalar.bits
+    (a,) = escaped(run, [a], op.operand_types[0].scalar)
 
     def resized(array: Array) -> Array:
         return signed(array, old) if op.name == "sext" else array

@@ -1,0 +1,206 @@
+"""Where pointers come from: globals, allocas, `getelementptr` and casts between address spaces."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from amdgpu_ls.isa.address_spaces import (
+    BUFFER_FAT_POINTER,
+    BUFFER_RESOURCE,
+    CONSTANT_32_BIT,
+    FLAT,
+    LDS,
+    PRIVATE,
+)
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, computed_from
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.simulator.ir.operation import Operation
+from amdgpu_ls.simulator.ir.registry import elementwise, operation
+from amdgpu_ls.simulator.ir.state import IrRun
+from amdgpu_ls.simulator.layout import global_address
+from amdgpu_ls.simulator.memory.addresses import APERTURES, OWN_BYTES, null_pointer, spaces_of
+from amdgpu_ls.simulator.memory.pointers import Pointer
+from amdgpu_ls.simulator.memory.variables import Variable
+from amdgpu_ls.simulator.run import Run, UnsupportedError
+from amdgpu_ls.simulator.types import Kind, Type
+from amdgpu_ls.simulator.values import Value, cut, fitted, literal, poison, undefined
+
+_MOST_DYNAMIC_BYTES = 1 << 12
+
+
+@operation("global")
+def _global(run: Run, op: Operation) -> Value:
+    return [literal(global_address(run, op.program, op.symbol), op.type.bits)]
+
+
+@operation("alloca", only_ir=True)
+def _alloca(run: IrRun, op: Operation, *given: Value) -> Value:
+    count = given[0] if given else [literal(1, 32)]
+    assert op.instruction
+    if op.type.address_space != PRIVATE:
+        raise UnsupportedError("an `alloca` is not in the private address space")
+    sizes = np.minimum(cut(count[0].value, 64), OWN_BYTES).astype(np.int64) * min(
+        op.element_type.size, OWN_BYTES
+    )
+    is_static = all(each is not None for each in op.constants)
+    if not is_static:
+        is_large = run.exec & ((sizes > _MOST_DYNAMIC_BYTES) | count[0].is_undefined)
+        run.discard(np.asarray(is_large.any(axis=1)), "an `alloca` is too large")
+    size = int(sizes[0, 0]) if is_static else _MOST_DYNAMIC_BYTES
+    # One in the entry block is gone when its call returns, so each call at that depth may have its place.
+    is_in_entry = (
+        not op.instruction.block.predecessors and op.instruction.block is run.frame.code.function.blocks[0]
+    )
+    key = (op, run.frame.depth) if is_static and is_in_entry else object()
+    variables = run.memory.variables
+    if variable := variables.by_key.get(key):
+        if size:
+            where = Pointer(PRIVATE, literal(variable.start, 32))
+            run.memory.store(where, [undefined(32)] * -(-size // 4), size, run.exec)
+    else:
+        start = variables.next_address(PRIVATE, size, op.alignment or op.element_type.alignment)
+        variable = Variable(f"%{op.instruction.name}", PRIVATE, start, size, None if is_static else sizes)
+        variables.add(key, variable)
+        run.memory.reserve(PRIVATE, 0, OWN_BYTES)
+    return [literal(variable.start, 32)]
+
+
+@operation("llvm.stacksave")
+def _stack_save(run: Run, op: Operation) -> Value:
+    return poison(op.type)
+
+
+@operation("llvm.stackrestore")
+def _stack_restore(run: Run, op: Operation, saved: Value) -> None:
+    """No address is given out twice."""
+
+
+class _Walk(NamedTuple):
+    constant: int
+    scaled: tuple[tuple[int, int], ...]
+    """For each index that is not a constant, its place among the indices and its stride."""
+
+
+@analysis
+def _walk(op: Operation) -> _Walk:
+    type_, constant, scaled = op.element_type, 0, []
+    for place, (index, number) in enumerate(zip(op.operand_types[1:], op.constants[1:], strict=True)):
+        if place and type_.kind is Kind.STRUCT:
+            if number is None or number >= type_.count:
+                raise UnsupportedError("a `getelementptr` names no single field of a struct")
+            constant, type_ = constant + type_.offset_of(number), type_.member(number)
+            continue
+        if place and not type_.members:
+            raise UnsupportedError(f"`{type_.text}` has no members")
+        type_ = type_.member(0) if place else type_
+        if number is None:
+            scaled.append((place, type_.size))
+        else:
+            constant += (number - (number >> index.bits - 1 << index.bits)) * type_.size
+    return _Walk(constant, tuple(scaled))
+
+
+@elementwise("getelementptr")
+def _get_element_pointer(run: Run, op: Operation, base: Bits, *indices: Bits) -> Bits:
+    space, bits = op.type.address_space, op.type.scalar.bits
+    if bits > 64 and space != BUFFER_FAT_POINTER:
+        raise UnsupportedError(f"a `getelementptr` on `{op.type.scalar.text}` has no semantics")
+    start = base.value if bits <= 64 else cut(base.value, 32)
+    result, is_poison = _offset(op, start, indices, run.is_source)
+    if bits > 64:
+        result = base.value >> 32 << 32 | result.astype(object)
+    elif run.is_source:
+        is_inbounds = "inbounds" in op.flags
+        if (strays := run.memory.variables.strays(space, start, result, is_inbounds)) is not None:
+            is_poison = is_poison | strays
+        if is_inbounds and space == FLAT:
+            is_poison = is_poison | (spaces_of(start) != spaces_of(result))
+    for each in (base, *indices):
+        if each.undefined is not None:
+            is_poison = is_poison | each.is_undefined
+    return _unless(is_poison, result, bits)
+
+
+def _offset(op: Operation, start: Array, indices: Sequence[Bits], checks: bool) -> tuple[Array, Flags]:
+    """The sum, and where it breaks the promise of `inbounds`, `nusw` or `nuw`."""
+    bits, walk = 8 * start.itemsize, _walk(op)
+    signed = np.dtype(f"i{start.itemsize}")
+    is_signed = checks and ("inbounds" in op.flags or "nusw" in op.flags)
+    is_unsigned = checks and "nuw" in op.flags
+    terms = [(_extended(indices[n].value, op.operand_types[n + 1], signed), size) for n, size in walk.scaled]
+    if walk.constant:
+        terms.append((literal(walk.constant, bits).value.view(signed), 1))
+    result, wraps = start, np.zeros((1, 1), bool)
+    for index, size in terms:
+        before, result = result, result + index.view(start.dtype) * literal(size, bits).value
+        if size and (is_signed or is_unsigned):
+            most = ((1 << bits - 1) - 1) // size
+            if int(index.min()) >= 0 and int(index.max()) <= most:
+                wraps = wraps | (result < before)
+            elif is_signed:
+                wraps = wraps | (index > most) | (index < (0 if is_unsigned else -most - 1))
+                wraps = wraps | ((index < 0) != (result < before))
+            else:
+                wraps = wraps | (index.view(start.dtype) > ((1 << bits) - 1) // size) | (result < before)
+    return result, wraps
+
+
+def _extended(index: Array, type_: Type, signed: np.dtype[np.signedinteger]) -> Array:
+    bits, wanted = type_.scalar.bits, 8 * signed.itemsize
+    if bits >= wanted:
+        return cut(index, wanted).view(signed)
+    if bits == 8 * index.itemsize:
+        return index.view(f"i{index.itemsize}").astype(signed)
+    extended: Array = index.astype(signed) << wanted - bits >> wanted - bits
+    return extended
+
+
+def _unless(is_poison: Flags, value: Array, bits: int) -> Bits:
+    if not is_poison.any():
+        return Bits(value)
+    return Bits(value, np.where(is_poison, literal(-1, bits).value, literal(0, bits).value))
+
+
+@elementwise("addrspacecast", "llvm.amdgcn.addrspacecast.nonnull")
+def _address_space_cast(run: Run, op: Operation, pointer: Bits) -> Bits:
+    source, result = op.operand_types[0].scalar, op.type.scalar
+    old, new, value = source.address_space, result.address_space, pointer.value
+    is_poison = np.zeros((1, 1), bool)
+    if new == FLAT and old in APERTURES:
+        is_null = value == null_pointer(old)
+        value = np.where(is_null, 0, value.astype(np.uint64) | np.uint64(APERTURES[old] << 32))
+    elif old == FLAT and new in APERTURES:
+        is_null = value == 0
+        is_poison = ~is_null & (spaces_of(value) != new) & run.is_source
+        value = np.where(is_null, np.uint32(null_pointer(new)), value.astype(np.uint32))
+    elif (old, new) == (BUFFER_RESOURCE, BUFFER_FAT_POINTER):
+        return Bits(value << 32, None if pointer.undefined is None else pointer.undefined << 32)
+    elif old == CONSTANT_32_BIT and result.bits == 64:
+        return widened(op, pointer)
+    elif source.bits == 64 and (result.bits == 64 or new == CONSTANT_32_BIT):
+        if old == FLAT and run.is_source:
+            is_poison = spaces_of(value) != FLAT
+        return _unless(is_poison | pointer.is_undefined, cut(value, result.bits), result.bits)
+    else:
+        return undefined(result.bits)
+    if op.name != "addrspacecast":
+        is_poison = is_poison | is_null
+    return _unless(is_poison | pointer.is_undefined, value, result.bits)
+
+
+def widened(op: Operation, pointer: Bits) -> Bits:
+    """A 32-bit pointer to constants, with the high bits that its function states."""
+    stated = op.program.signature and op.program.signature.attributes.get("amdgpu-32bit-address-high-bits")
+    try:
+        high = int((stated or "0").strip('"'), 0)
+    except ValueError:
+        high = 0
+    value, doubt = fitted(pointer, 64)
+    return Bits(value | literal(high << 32, 64).value, doubt)
+
+
+@elementwise("llvm.amdgcn.is.shared", "llvm.amdgcn.is.private")
+def _is_in_space(run: Run, op: Operation, pointer: Bits) -> Bits:
+    space = LDS if op.name.endswith("shared") else PRIVATE
+    return fitted(computed_from((spaces_of(pointer.value) == space).astype(np.uint8), [pointer]), 1)
