@@ -1,0 +1,128 @@
+"""Floats with one right result. The bits of a NaN, which are open, never reach an integer or a sign."""
+
+from tools.programs.builder import Builder, flags, floats, integers, recipe
+from tools.programs.integers import narrow
+from tools.programs.values import F32, I32, Type, Value, constant
+
+_PREDICATES = "oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge"
+
+
+def _some_float(b: Builder, like: Type) -> Type:
+    return Type(b.some_type(floats, F32).element, like.count)
+
+
+def _no_nan(b: Builder, type_: Type) -> Value:
+    value = b.value(type_)
+    return value if value.name.startswith("%a") else b.select(b.compare("ord", value, 0), value, 1)
+
+
+def bits_of(b: Builder, value: Value) -> Value:
+    bits = b.cast("bitcast", value, value.type.of_bits(value.type.bits))
+    return b.select(b.compare("ord", value, 0), bits, 0)
+
+
+@recipe("float", floats, 6)
+def _binary(b: Builder, type_: Type) -> Value:
+    return b.op(b.one_of("fadd fsub fmul"), *b.rng.sample((b.value(type_), b.operand(type_)), 2))
+
+
+@recipe("float", floats, 4)
+def _sign(b: Builder, type_: Type) -> Value:
+    match b.one_of("fneg fneg fneg fabs fabs copysign"):
+        case "fneg":
+            return b.emit(type_, f"fneg {b.value(type_)}")
+        case "fabs":
+            return b.apply("fabs", b.value(type_))
+    return b.apply("copysign", b.operand(type_), _no_nan(b, type_))
+
+
+@recipe("float", floats, 2)
+def _fused(b: Builder, type_: Type) -> Value:
+    return b.apply("fma", b.value(type_), b.operand(type_), b.operand(type_))
+
+
+@recipe("float", floats, 2)
+def _rounded(b: Builder, type_: Type) -> Value:
+    return b.apply(b.one_of("floor ceil trunc rint round roundeven nearbyint canonicalize"), b.value(type_))
+
+
+@recipe("float", floats, 2)
+def _extreme(b: Builder, type_: Type) -> Value:
+    return b.apply(b.one_of("minimum maximum minimumnum maximumnum"), b.value(type_), b.operand(type_))
+
+
+@recipe("float", floats, 2)
+def _clamped(b: Builder, type_: Type) -> Value:
+    value, ending = b.value(type_), b.one_of("imum imumnum num")
+    if ending == "num":  # which leaves signalling NaNs open
+        value = b.op("fadd", value, b.operand(type_))
+    bounds = (0, 1) if b.chance(0.5) else (b.operand(type_, 0.9), b.operand(type_, 0.9))
+    for name, bound in b.rng.sample(list(zip(("max", "min"), bounds, strict=True)), 2):
+        value = b.apply(name + ending, value, bound)
+    return b.op("fadd", value, 0) if ending == "num" else value  # and the sign of a zero
+
+
+@recipe("float", floats, 3)
+def _converted(b: Builder, type_: Type) -> Value | None:
+    source = _some_float(b, type_)
+    if source.bits == type_.bits:
+        return None
+    return b.cast("fpext" if source.bits < type_.bits else "fptrunc", b.value(source), type_)
+
+
+@recipe("float", floats, 2)
+def _from_integer(b: Builder, type_: Type) -> Value:
+    source = type_.of_bits(b.rng.choice((1, 8, 16, 32, 32, 64)))
+    if b.chance(0.3):
+        return b.cast("bitcast", b.value(type_.of_bits(type_.bits)), type_)
+    value = narrow(b, source) if source.bits > 1 and b.chance(0.4) else b.value(source)
+    return b.cast(b.one_of("sitofp uitofp"), value, type_)
+
+
+@recipe("float", lambda type_: integers(type_) and type_.bits <= 64, 2)
+def _to_integer(b: Builder, type_: Type) -> Value:
+    source, is_signed = _some_float(b, type_), b.chance(0.5)
+    if source.bits == type_.bits and b.chance(0.4):
+        return bits_of(b, b.value(source))
+    opcode, value = "fptosi" if is_signed else "fptoui", b.value(source)
+    if b.chance(0.5):
+        return b.call(f"{opcode}.sat.{type_.suffix}.{{}}", type_, value)
+    size = b.apply("fabs", value) if is_signed else value
+    fits = b.compare("olt", size, 2.0 ** (type_.bits - is_signed))
+    if not is_signed:
+        fits = b.op("and", fits, b.compare("ogt", value, -1))
+    return b.select(fits, b.cast(opcode, value, type_), 0)
+
+
+@recipe("float", flags, 6)
+def _compare(b: Builder, type_: Type) -> Value:
+    compared = _some_float(b, type_)
+    value = b.value(compared)
+
+    def test() -> Value:
+        if b.chance(0.3):  # with both kinds of NaN or neither, as arithmetic may quieten one
+            mask = b.rng.getrandbits(8) << 2 | b.rng.choice((0, 3))
+            return b.call("is.fpclass.{}", type_, value, constant(I32, mask))
+        other = b.rng.choice((value, float("inf"), 0, b.operand(compared), b.operand(compared)))
+        return b.compare(b.one_of(_PREDICATES), b.apply("fabs", value) if b.chance(0.3) else value, other)
+
+    return b.op(b.one_of("and or xor"), test(), test()) if b.chance(0.4) else test()
+
+
+@recipe("float", floats)
+def _scaled(b: Builder, type_: Type) -> Value:
+    value, word = b.value(type_), type_.of_bits(b.rng.choice((32, 32, 16)))
+    if b.chance(0.5):
+        powers = (constant(type_, b.rng.choice((1, -1)) * 2.0 ** b.rng.randint(-14, 15)) for _ in "ab")
+        return b.op("fmul", value, b.select(b.value(type_.of_bits(1)), *powers))
+    exponent = (
+        narrow(b, word, b.rng.choice((5, 8, 17)), is_signed=True) if b.chance(0.7) else b.constant(word)
+    )
+    return b.call(f"ldexp.{{}}.{word.suffix}", type_, value, exponent)
+
+
+@recipe("division", lambda type_: floats(type_) and type_.size <= 64, 0.7)
+def _divide(b: Builder, type_: Type) -> Value:
+    if b.chance(0.3):
+        return b.apply("sqrt", b.value(type_))
+    return b.op("fdiv", b.operand(type_), b.operand(type_))

@@ -1,0 +1,107 @@
+"""Types, values and the constants that compilers treat specially."""
+
+import math
+import struct
+from random import Random
+from typing import NamedTuple
+
+_FLOATS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
+_SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
+_NUMBERS = (0.0, 1.0, 0.5, 2.0, 4.0, 0.25, 3.0, 255.0, 256.0, 1.5, 2.0**-14, 65504.0, math.inf)
+_FLOAT_BITS = (0x3C00, 0x4000, 0xBC00, 0x3118, 0x3F80, 0x3F800000, 0xC0000000, 0x3E22F983, 0x3FF << 52)
+
+
+class Type(NamedTuple):
+    element: str
+    count: int = 0
+    """0 for a scalar."""
+
+    def __str__(self) -> str:
+        return f"<{self.count} x {self.element}>" if self.count else self.element
+
+    @property
+    def is_float(self) -> bool:
+        return self.element in _FLOATS
+
+    @property
+    def bits(self) -> int:
+        """Of an element."""
+        return _FLOATS.get(self.element) or int(self.element[1:])
+
+    @property
+    def size(self) -> int:
+        return self.bits * (self.count or 1)
+
+    @property
+    def scalar(self) -> "Type":
+        return Type(self.element)
+
+    @property
+    def suffix(self) -> str:
+        """As an intrinsic's name has it."""
+        return (f"v{self.count}" if self.count else "") + _SUFFIXES.get(self.element, self.element)
+
+    def of_bits(self, bits: int) -> "Type":
+        """Integers, as many as it has elements."""
+        return Type(f"i{bits}", self.count)
+
+
+I1, I8, I16, I32, I64 = (Type(f"i{bits}") for bits in (1, 8, 16, 32, 64))
+F16, BF16, F32, F64 = map(Type, _FLOATS)
+VOID = Type("void")
+
+
+class Value(NamedTuple):
+    type: Type
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.name}"
+
+
+def constant(type_: Type, *numbers: float) -> Value:
+    """One number fills a vector."""
+    if not type_.count:
+        return Value(type_, _spelling(type_, numbers[0]))
+    elements = (constant(type_.scalar, numbers[n % len(numbers)]) for n in range(type_.count))
+    return Value(type_, f"<{', '.join(map(str, elements))}>")
+
+
+def _spelling(type_: Type, number: float) -> str:
+    if type_ == I1:
+        return "true" if int(number) & 1 else "false"
+    if not type_.is_float:
+        half = 1 << type_.bits - 1
+        return str((int(number) + half) % (2 * half) - half)
+    if type_ == F16:
+        fitted = math.copysign(math.inf, number) if abs(number) > 65504 else number
+        return f"0xH{struct.pack('>e', fitted).hex().upper()}"
+    if type_ == BF16:
+        return f"0xR{struct.pack('>f', number)[:2].hex().upper()}"
+    exact = struct.unpack("f", struct.pack("f", number))[0] if type_ == F32 else number
+    return f"0x{struct.pack('>d', exact).hex().upper()}"
+
+
+def edge_integer(rng: Random, bits: int) -> int:
+    place = rng.choice([*range(0, bits + 1, 8), bits - 1, rng.randrange(bits)])
+    choices = (
+        rng.choice((0, 1, -1, 2, 3)),
+        rng.choice((0, 1, -1)),
+        rng.randint(-17, 65),
+        1 << place,
+        (1 << place) - 1,
+        -(1 << place),
+        (1 << place) + rng.choice((-2, 1)),
+        (1 << rng.randrange(bits)) - 1 << place,
+        sum(rng.choice((0, 0xFF)) << at for at in range(0, bits, 8)),
+        rng.choice(_FLOAT_BITS),
+        rng.getrandbits(bits),
+        rng.getrandbits(rng.randint(1, bits)),
+    )
+    return rng.choice(choices)
+
+
+def edge_float(rng: Random) -> float:
+    if rng.random() < 0.15:
+        return rng.choice((math.nan, 1 / (2 * math.pi), rng.uniform(-9, 9), 2.0 ** rng.randint(-140, 127)))
+    return rng.choice(_NUMBERS[: rng.choice((2, 5, 99))]) * rng.choice((1, 1, -1))
