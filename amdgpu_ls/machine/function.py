@@ -33,6 +33,8 @@ class MachineFunction(Function[MachineInstr]):
     """llc made it, so it leaves out nothing that people do, such as `dead` and `killed`."""
     opaque_blocks: frozenset[MachineBlock] = frozenset()
     """Those with a line that did not parse, and that may change masks, exec, waits or branches."""
+    names_all_operands: bool = True
+    """False in assembly, where a call or a return does not list the registers that it passes."""
     kernel: Kernel | None = None
     """Only assembly has a descriptor."""
 

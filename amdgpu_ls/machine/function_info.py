@@ -39,6 +39,8 @@ class StackObject(NamedTuple):
     """From the stack pointer on entry. Only a fixed object has one before the frame is laid out."""
     size: int
     alignment: int
+    local_offset: int | None
+    """Within the block of objects that `localstackalloc` has laid out."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,17 +1,21 @@
 """One run of a function on a launch: what IR and machine code both keep, and what is compared afterwards."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from amdgpu_ls.blocks import Instruction
-from amdgpu_ls.isa.semantics.bits import Bits, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
 from amdgpu_ls.simulator.errors import UnsupportedError as UnsupportedError
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.memory import Memory
 from amdgpu_ls.simulator.noise import noise
 
+if TYPE_CHECKING:
+    from amdgpu_ls.simulator.dispatch import Dispatch
+
+DEEPEST_CALL = 48
 UNFINISHED = "it does not end within"
 # Waves on different paths take turns, so together they may take this many times the steps of one.
 _TURNS = 4
@@ -47,6 +51,7 @@ class Run:
     exec: Flags
     """The lanes that are on, in the waves that are running."""
     running: Flags
+    dispatch: "Dispatch"
 
     def __init__(self, launch: Launch, *, is_source: bool, watcher: Watcher | None = None) -> None:
         self.launch, self.watcher = launch, watcher
@@ -58,6 +63,8 @@ class Run:
         self.events: list[Event] = []
         self.discards: dict[int, Discard] = {}
         """By trial."""
+        self.turns: dict[str, Array] = {}
+        """How often each lane has run some code that is not in the file."""
         self.assumptions: set[str] = set()
         """What a result may rest on that the hardware does not promise, such as the rounding of `rcp`."""
         self.left_open: Discard | None = None

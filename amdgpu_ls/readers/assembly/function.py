@@ -38,6 +38,7 @@ _BANKS_LOST = "`s_set_vgpr_msb` is not followed across a branch, so it is not kn
 @dataclass(eq=False, repr=False, kw_only=True)
 class AsmFunction(MachineFunction):
     labels: list[PlacedLabel]
+    names_all_operands: bool = False
     gaps: list[Problem] = field(default_factory=list)
     """The lines that may well be right, but whose effect is not known."""
     decoded_lines: dict[AsmInstruction, DecodedInstr] = field(default_factory=dict)

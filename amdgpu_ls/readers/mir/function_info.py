@@ -52,7 +52,7 @@ def read_function_info(fields: Mapping[str, Node], generation: int | None) -> Fu
 
 def _stack_object(item: Node) -> StackObject:
     offset, size, alignment = (number_in(item, key) or 0 for key in ("offset", "size", "alignment"))
-    return StackObject(offset, max(size, 0), max(alignment, 1))
+    return StackObject(offset, max(size, 0), max(alignment, 1), number_in(item, "local-offset"))
 
 
 def _registers(name: str) -> RegisterSet | None:

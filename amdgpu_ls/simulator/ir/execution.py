@@ -11,16 +11,16 @@ import numpy as np
 from amdgpu_ls.analysis.uniformity.cycles import Cycle
 from amdgpu_ls.isa.semantics.bits import Flags
 from amdgpu_ls.model.ir.function import IrBlock
+from amdgpu_ls.simulator.ir.abi import entry_arguments, settle_results
 from amdgpu_ls.simulator.ir.code import Step, code_of
 from amdgpu_ls.simulator.ir.promises import excluded_by, held_to, promises_in
 from amdgpu_ls.simulator.ir.state import Frame, IrRun, Position
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.layout import escaped
 from amdgpu_ls.simulator.program import Program
-from amdgpu_ls.simulator.run import UnsupportedError, Watcher
+from amdgpu_ls.simulator.run import DEEPEST_CALL, UnsupportedError, Watcher
 from amdgpu_ls.simulator.values import Value, literal, poison
 
-_DEEPEST_CALL = 48
 _FALSE = literal(0, 1).value
 
 
@@ -31,7 +31,8 @@ def run_ir(
     run = IrRun(launch, is_source=is_source, watcher=watcher)
     run.end(~launch.lanes)
     with np.errstate(all="ignore"):
-        call(run, program, launch.arguments)
+        call(run, program, entry_arguments(run, program))
+        settle_results(run, program)
     return run
 
 
@@ -44,8 +45,8 @@ def call(run: IrRun, program: Program, arguments: Sequence[Value]) -> Value | No
     frame = run.frame = Frame(run, code, run.exec, caller)
     for (name, type_, attributes), value in zip(signature.parameters, arguments, strict=True):
         frame.values[name] = held_to(run, program, promises_in(attributes), type_, value)
-    if frame.depth > _DEEPEST_CALL:
-        run.discard(run.running, f"its calls are nested more than {_DEEPEST_CALL} deep")
+    if frame.depth > DEEPEST_CALL:
+        run.discard(run.running, f"its calls are nested more than {DEEPEST_CALL} deep")
     unsettled = run.is_unsettled
     try:
         while position := _resume(run, frame):

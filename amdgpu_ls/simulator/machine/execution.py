@@ -1,24 +1,34 @@
 """Takes waves through a machine function. Those that are at the earliest instruction go first."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Flags
+from amdgpu_ls.isa.semantics.bits import Bits, Flags
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.simulator.machine.steps import Step, Steps, step_of, steps_of
 from amdgpu_ls.simulator.machine.waves import Frame, Waves
+from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError
 
 GONE = -1
 """The position of a wave that has left the function."""
 
 
-def call(waves: Waves, function: MachineFunction, callers: Flags) -> None:
+def call(
+    waves: Waves,
+    function: MachineFunction,
+    callers: Flags,
+    program: Program | None = None,
+    stack_objects: Mapping[str, Bits] | None = None,
+) -> None:
     """Until each of them has returned, ended, or run off the end."""
     if function.has_parse_error:
         raise UnsupportedError("a line of it does not parse")
     outer, code = getattr(waves, "frame", None), steps_of(function)
-    frame = waves.frame = Frame(function, np.where(callers, 0, GONE))
+    frame = waves.frame = Frame(function, np.where(callers, 0, GONE), program=program)
+    frame.stack_objects, frame.depth = stack_objects or {}, outer.depth + 1 if outer else 0
     with np.errstate(all="ignore"):
         while (inside := waves.is_alive & (frame.position >= 0) & (frame.position < len(code.steps))).any():
             waves.release_barriers()
@@ -27,7 +37,8 @@ def call(waves: Waves, function: MachineFunction, callers: Flags) -> None:
             start = int(frame.position[ready].min())
             waves.run_only(ready & (frame.position == start))
             _run_to_end_of_block(waves, code, start)
-    if outer:
+    if frame.depth:
+        assert outer
         waves.frame = outer
         waves.run_only(callers & waves.is_alive)
 

@@ -1,11 +1,12 @@
 """The registers of the waves that run machine code, and how operands read and write them."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import repeat
 
 import numpy as np
 
+from amdgpu_ls.isa.address_spaces import LDS, PRIVATE
 from amdgpu_ls.isa.registers import subregister
 from amdgpu_ls.isa.semantics.bits import (
     Array,
@@ -25,6 +26,8 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.operands import Operand, register_operand
 from amdgpu_ls.machine.registers import RegUnit
 from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.memory.addresses import APERTURES, SCRATCH_DESCRIPTOR
+from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import Run, UnsupportedError, Watcher
 
 _Key = str | tuple[str, int]
@@ -32,6 +35,16 @@ _ZERO, _HALF = constant(0), constant(0xFFFF)
 _NULL = ("$sgpr_null", "$sgpr_null_hi")
 _EXEC, _SCC = register_operand("$exec"), register_operand("$scc")
 _LOW, _HIGH = 1, 2
+_FIXED = {
+    "$private_rsrc_reg": sum(word << 32 * index for index, word in enumerate(SCRATCH_DESCRIPTOR)),
+    **{
+        f"$src_{name}_{end}{half}": APERTURES[space] << 32 | low
+        for name, space in (("shared", LDS), ("private", PRIVATE))
+        for end, low in (("base", 0), ("limit", 0xFFFFFFFF))
+        for half in ("", "_lo")
+    },
+}
+"""Registers that only stand for a number."""
 
 
 @dataclass
@@ -45,6 +58,11 @@ class Frame:
     """The step after the one that is running."""
     registers: dict[_Key, Bits] = field(default_factory=dict)
     """The words of its virtual registers and spill slots."""
+    program: Program | None = None
+    depth: int = 0
+    """How many calls it is inside."""
+    stack_objects: Mapping[str, Bits] = field(default_factory=dict)
+    """Their addresses."""
 
 
 class Waves(Run):
@@ -95,7 +113,7 @@ class Waves(Run):
     def read(self, operand: Operand, count: int | None = None) -> list[Bits]:
         """Its words, the lowest first. A register of 16 bits is in the low half. A constant needs `count`."""
         count = count or self.size_of(operand)
-        if not operand.registers:
+        if not operand.registers or operand.name in _FIXED:
             return self._constant(operand, count)
         return [self._read_word(operand, index) for index in range(count)]
 
@@ -167,9 +185,13 @@ class Waves(Run):
         self.run_only(self.running & ~waves)
 
     def _constant(self, operand: Operand, count: int) -> list[Bits]:
-        if operand.value is None or operand.name:
-            raise UnsupportedError(f"the value of `{operand.text}` is not known")
-        return [constant(operand.value >> 32 * index) for index in range(count)]
+        if (value := _FIXED.get(operand.name) if operand.name else operand.value) is None:
+            return self.symbol(operand, count)
+        return [constant(value >> 32 * index) for index in range(count)]
+
+    def symbol(self, operand: Operand, count: int) -> list[Bits]:
+        """The words of a frame index or an address. It takes the function's file to know them."""
+        raise UnsupportedError(f"the value of `{operand.text}` is not known")
 
     def _place(self, operand: Operand, unit: RegUnit) -> tuple[dict[_Key, Bits], _Key, int]:
         """Where a word is kept, and which of its halves the operand covers."""

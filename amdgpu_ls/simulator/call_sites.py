@@ -1,0 +1,70 @@
+"""What a callee takes, where its code is not in the file."""
+
+from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.simulator.program import Program
+from amdgpu_ls.simulator.run import UnsupportedError
+from amdgpu_ls.simulator.signature import Parameter, Signature
+
+_OF_ABI = ("inreg", "byval", "signext", "zeroext", "returned")
+
+
+def signature_at(program: Program, call: IrInstruction) -> Signature:
+    """A call's own, with what its callee's declaration adds."""
+    image = program.image
+    declared = image.signature(call.callee_name) if call.callee_name else None
+    if declared and declared.is_variadic:
+        raise UnsupportedError("variadic functions are not simulated")
+    types = [image.type(each.type) for each in call.arguments]
+    if declared and [each.type for each in declared.parameters] != types:
+        declared = None
+    parameters = []
+    for index, (type_, argument) in enumerate(zip(types, call.arguments, strict=True)):
+        attributes = {**(declared.parameters[index].attributes if declared else {}), **argument.attributes}
+        kept = {
+            key: value
+            for key, value in attributes.items()
+            if key in _OF_ABI or (key == "align" and "byval" in attributes)
+        }
+        parameters.append(Parameter(str(index), type_, kept))
+    own = image.module.resolved(call.attributes)
+    convention = next((key for key in own if key.startswith("amdgpu_")), "ccc")
+    promised = dict.fromkeys({"range"} & {*call.form.attachments}, "")
+    return Signature(
+        convention,
+        tuple(parameters),
+        image.type(call.type),
+        {**(declared.result_attributes if declared else {}), **own, **promised},
+        {**(declared.attributes if declared else {}), **own},
+    )
+
+
+def callee_signature(source: Program, caller: str, name: str | None) -> Signature | None:
+    """Machine code does not say which call of the source it makes, so all to that callee must agree."""
+    if (key := (callee_signature, caller, name)) not in source.memo:
+        source.memo[key] = _common_signature(source, caller, name)
+    found: Signature | None = source.memo[key]
+    return found
+
+
+def _common_signature(source: Program, caller: str, name: str | None) -> Signature | None:
+    program = source.image.program(caller) if caller != source.name else source
+    function = program and program.context.function
+    if not isinstance(function, IrFunction):
+        return source.image.signature(name) if name else None
+    calls = [each for each in function.instructions if each.opcode == "call" and not each.asm]
+    found = [signature_at(source, each) for each in calls if each.callee_name == (name or "")]
+    if not found:
+        return source.image.signature(name) if name else None
+    if any(_essence(each) != _essence(found[0]) for each in found):
+        raise UnsupportedError(
+            f"its calls to {f'`@{name}`' if name else 'pointers'} differ in what they pass"
+        )
+    return found[0]
+
+
+def _essence(signature: Signature) -> object:
+    kept = ("signext", "zeroext", "range", "nofpclass", "align", "nonnull", "readnone", "readonly", "memory")
+    attributes = {**signature.attributes, **signature.result_attributes}
+    said = {key: value for key, value in attributes.items() if key in kept or key.startswith("amdgpu-no-")}
+    return signature.calling_convention, signature.parameters, signature.result, said

@@ -1,0 +1,1 @@
+"""How a launch enters machine code, and how its results leave."""

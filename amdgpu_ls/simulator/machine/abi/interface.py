@@ -1,0 +1,182 @@
+"""What a function takes: the arguments of a signature, or else some registers."""
+
+from functools import lru_cache
+from itertools import chain
+from typing import NamedTuple
+
+from amdgpu_ls.isa import address_spaces
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.function_info import SpecialInput, sgprs_in_turn
+from amdgpu_ls.machine.kernel import KernelArgument
+from amdgpu_ls.machine.registers import physical
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.simulator import types
+from amdgpu_ls.simulator.conventions import CHAIN, Passing, passing_of
+from amdgpu_ls.simulator.dispatch import STATED_OFFSET, memory_type, os_of
+from amdgpu_ls.simulator.machine.abi.liveness import kept_operands, live_ins
+from amdgpu_ls.simulator.machine.abi.pixel_inputs import pixel_shader_passing
+from amdgpu_ls.simulator.machine.abi.special_inputs import (
+    Inputs,
+    has_flat_scratch,
+    reserved_in_callee,
+    special_inputs,
+)
+from amdgpu_ls.simulator.program import Program
+from amdgpu_ls.simulator.run import UnsupportedError
+from amdgpu_ls.simulator.signature import Parameter, Signature
+
+STACK_POINTER, FRAME_POINTER, RETURN_ADDRESS = "$sgpr32", "$sgpr33", ("$sgpr30", "$sgpr31")
+_SCRATCH_RSRC = SpecialInput(physical("$sgpr0_sgpr1_sgpr2_sgpr3"))
+_SPACES = {
+    "global": address_spaces.GLOBAL,
+    "constant": address_spaces.CONSTANT,
+    "generic": address_spaces.FLAT,
+}
+
+
+class Interface(NamedTuple):
+    signature: Signature | None
+    inputs: Inputs
+    passing: Passing | None
+    """None for a kernel, and with no signature."""
+    has_caller: bool
+    """Whether it is given a stack pointer and a return address."""
+
+    @property
+    def registers(self) -> set[str]:
+        """All that it fills."""
+        filled = {name for each in self.inputs.values() for name, _ in each.registers}
+        if self.passing:
+            places = (self.passing.result_pointer, *chain.from_iterable(self.passing.arguments))
+            filled |= {at for at in places if isinstance(at, str)}
+        return filled | ({STACK_POINTER, FRAME_POINTER, *RETURN_ADDRESS} if self.has_caller else set())
+
+
+def machine_function(program: Program) -> MachineFunction:
+    function = program.context.function
+    if not isinstance(function, MachineFunction):
+        raise UnsupportedError(f"`@{program.name}` is not machine code")
+    return function
+
+
+@analysis
+def signature_of(program: Program) -> Signature | None:
+    """None where there is none, or where MIR has only a stub for its IR."""
+    if program.is_ir:
+        return program.signature
+    function = machine_function(program)
+    if (signature := program.signature) is None:
+        listed = function.kernel.arguments if function.kernel else None
+        return None if listed is None else _signature_from(listed)
+    if not function.names_all_operands:
+        return signature
+    exits = [each for each in function.instructions if each.opcode.is_return and not each.opcode.is_call]
+    if not signature.result.scalars and any(map(kept_operands, exits)):
+        return None
+    try:
+        filled = _with_signature(program, signature, program).registers
+    except UnsupportedError:
+        return None
+    scratch = {name for name, _ in function.info.scratch_rsrc or ()}
+    is_saved = function.is_from_llc and not function.virtual_registers
+    return signature if is_saved or set(live_ins(function)) <= filled | scratch | {STACK_POINTER} else None
+
+
+def input_registers(program: Program) -> list[str]:
+    """Of a function with no signature, those that a launch must fill."""
+    filled = interface_of(program, program).registers
+    return [name for name in live_ins(machine_function(program)) if name not in filled]
+
+
+def interface_of(program: Program, source: Program) -> Interface:
+    """Both sides of a comparison take what the source does."""
+    if (key := (interface_of, source)) not in program.memo:
+        signature = signature_of(source)
+        program.memo[key] = (
+            _with_signature(program, signature, source) if signature else _without_signature(program, source)
+        )
+    interface: Interface = program.memo[key]
+    return interface
+
+
+def callee_passing(program: Program, signature: Signature, declarer: Program) -> Passing:
+    target = program.context.target
+    byval = {
+        n: memory_type(declarer, each)
+        for n, each in enumerate(signature.parameters)
+        if "byval" in each.attributes
+    }
+    return passing_of(signature, target, reserved_in_callee(signature, target), byval=byval)
+
+
+def _with_signature(program: Program, signature: Signature, source: Program) -> Interface:
+    function = machine_function(program)
+    inputs = special_inputs(function, signature, os_of(program))
+    if signature.is_kernel:
+        return Interface(signature, inputs, None, has_caller=False)
+    if signature.is_shader:
+        taken = (
+            {name for name, _ in inputs["implicit_buffer_ptr"].registers}
+            if "implicit_buffer_ptr" in inputs
+            else set()
+        )
+        if signature.calling_convention == "amdgpu_ps":
+            passing = pixel_shader_passing(function, signature, taken, source)
+        else:
+            passing = passing_of(signature, function.target, taken)
+        used = taken.union(at for each in passing.arguments for at in each if isinstance(at, str))
+        first_free = sum(name.startswith("$sgpr") for name in used)
+        offset = sgprs_in_turn({"private_segment_wavefront_offset": 1}, first_free)
+        inputs = {name: SpecialInput(at) for name, at in offset.items()} | inputs
+        return Interface(signature, inputs, passing, has_caller=False)
+    if has_flat_scratch(function.target):
+        inputs.pop("private_segment_buffer", None)
+    elif signature.calling_convention in CHAIN:
+        inputs["private_segment_buffer"] = SpecialInput(physical("$sgpr48_sgpr49_sgpr50_sgpr51"))
+    else:
+        inputs["private_segment_buffer"] = _SCRATCH_RSRC
+    has_caller = signature.calling_convention not in CHAIN
+    return Interface(signature, inputs, callee_passing(program, signature, source), has_caller)
+
+
+def _without_signature(program: Program, source: Program) -> Interface:
+    """llc prints special inputs even for MIR that stated none, so only assembly's own are believed."""
+    function, original = machine_function(program), machine_function(source)
+    stated = (original if function.names_all_operands else function).info
+    inputs = (
+        dict(stated.inputs)
+        if function.kernel or stated.unnamed_user_sgprs is not None or original.is_entry_function
+        else {}
+    )
+    has_stack = bool(original.info.stack_objects) or STACK_POINTER in live_ins(original)
+    is_callable = not original.is_entry_function and not original.opcodes.isdisjoint(
+        ("S_SETPC_B64_return", "SI_RETURN")
+    )
+    if has_stack and not has_flat_scratch(function.target) and not function.kernel:
+        rsrc = original.info.scratch_rsrc
+        inputs.setdefault(
+            "private_segment_buffer", SpecialInput(rsrc) if rsrc and len(rsrc) == 4 else _SCRATCH_RSRC
+        )
+    has_caller = bool(original.info.stack_objects) or (is_callable and not original.names_all_operands)
+    return Interface(None, inputs, None, has_caller and not original.is_entry_function)
+
+
+@lru_cache(maxsize=256)
+def _signature_from(arguments: tuple[KernelArgument, ...]) -> Signature:
+    explicit = [each for each in arguments if not each.kind.startswith("hidden_") and each.size > 0]
+    parameters = [
+        Parameter(each.name or str(index), _type_of(each), {STATED_OFFSET: str(each.offset)})
+        for index, each in enumerate(explicit)
+    ]
+    return Signature("amdgpu_kernel", tuple(parameters), types.VOID, {}, {})
+
+
+def _type_of(argument: KernelArgument) -> types.Type:
+    if argument.kind == "global_buffer" and argument.size == 8:
+        return types.pointer(_SPACES.get(argument.address_space, address_spaces.GLOBAL))
+    if argument.kind == "dynamic_shared_pointer" and argument.size == 4:
+        return types.pointer(address_spaces.LDS)
+    if argument.size in (1, 2, 4, 8):
+        return types.integer(8 * argument.size)
+    unit = 1 if argument.size % 4 else 4
+    return types.array(argument.size // unit, types.integer(8 * unit))

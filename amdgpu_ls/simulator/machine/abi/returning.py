@@ -1,0 +1,93 @@
+"""What a function leaves for whatever started it: its results, and the registers that it must keep."""
+
+import re
+from collections.abc import Iterator, Mapping
+from functools import cache
+
+import numpy as np
+
+from amdgpu_ls.isa.address_spaces import PRIVATE
+from amdgpu_ls.isa.registers import preserved_by
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, constant
+from amdgpu_ls.isa.target import Target
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.operands import register_operand
+from amdgpu_ls.simulator.conventions import GFX, from_registers, is_extended
+from amdgpu_ls.simulator.layout import from_memory
+from amdgpu_ls.simulator.machine.abi.entry import CALLER, RESULT_ADDRESS
+from amdgpu_ls.simulator.machine.abi.interface import (
+    FRAME_POINTER,
+    STACK_POINTER,
+    Interface,
+    machine_function,
+)
+from amdgpu_ls.simulator.machine.abi.liveness import by_number, kept_operands, result_registers
+from amdgpu_ls.simulator.machine.waves import Waves
+from amdgpu_ls.simulator.memory.pointers import Pointer
+from amdgpu_ls.simulator.program import Program
+
+ALLOCATABLE = re.compile(r"\$[sva]gpr\d+")
+_LOCAL_LINKAGE = frozenset({"internal", "private"})
+
+
+def observe_results(waves: Waves, source: Program, interface: Interface) -> None:
+    if values := _results(waves, source, interface):
+        waves.observe("return", values, waves.exec)
+
+
+def _results(waves: Waves, source: Program, interface: Interface) -> list[Bits]:
+    signature, passing, target = interface.signature, interface.passing, waves.frame.function.target
+    if signature is None:
+        original = machine_function(source)
+        if original.names_all_operands and waves.frame.function.names_all_operands:
+            at = waves.at
+            is_exit = isinstance(at, MachineInstr) and at.opcode.is_return
+            operands = kept_operands(at) if isinstance(at, MachineInstr) and is_exit else []
+        else:
+            operands = [*map(register_operand, result_registers(original))]
+        return [word for each in operands for word in waves.read(each)]
+    if passing is None:
+        return []
+    if passing.result_pointer is not None:
+        stored = Pointer(PRIVATE, constant(RESULT_ADDRESS))
+        return from_memory(
+            waves.memory.load(stored, signature.result.store_size, waves.exec), signature.result
+        )
+    words = [waves.read(register_operand(name), 1)[0] for name in passing.results]
+    if is_extended(signature.result, signature.result_attributes):
+        return words
+    return from_registers(words, signature.result, target)
+
+
+@cache
+def callee_saved(convention: str, target: Target) -> frozenset[str]:
+    """Those that every LLVM keeps, in the lanes that are on."""
+    mask = "csr_amdgpu_si_gfx" if convention == GFX else "csr_amdgpu"
+    names = preserved_by(mask + "_gfx90ainsts" * target.has("gfx90a-insts")) or frozenset()
+    return frozenset(filter(ALLOCATABLE.fullmatch, names)) | {STACK_POINTER, FRAME_POINTER}
+
+
+def observe_breaches(
+    waves: Waves, interface: Interface, on_entry: Mapping[str, Bits], address: list[Bits]
+) -> None:
+    """A caller relies on these, so to break one is to behave otherwise than the IR."""
+    signature, passing = interface.signature, interface.passing
+    if not signature or not passing:
+        return
+    is_elsewhere = (address[0].value != CALLER & 0xFFFFFFFF) | (address[1].value != CALLER >> 32)
+    if (lanes := waves.exec & is_elsewhere).any():
+        waves.observe("return to a wrong address", [], lanes)
+    # LLVM may tell the callers of a local function exactly what it clobbers.
+    if _LOCAL_LINKAGE.isdisjoint(signature.result_attributes):
+        saved = callee_saved(signature.calling_convention, waves.frame.function.target) - {*passing.results}
+        for name, lanes in _changed(waves, saved, on_entry):
+            waves.observe(f"change to the callee-saved register `{name}`", [], lanes)
+
+
+def _changed(
+    waves: Waves, saved: frozenset[str], on_entry: Mapping[str, Bits]
+) -> Iterator[tuple[str, Flags]]:
+    for name in sorted(saved.intersection(waves.registers), key=by_number):
+        before = on_entry.get(name) or waves.junk(name, is_scalar=name.startswith("$s"))
+        if (lanes := waves.exec & np.not_equal(waves.registers[name].value, before.value)).any():
+            yield name, lanes

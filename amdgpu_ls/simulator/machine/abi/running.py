@@ -1,0 +1,67 @@
+"""Runs a machine function from its first instruction to its last."""
+
+from functools import partial
+
+import numpy as np
+
+from amdgpu_ls.isa.address_spaces import LDS, PRIVATE
+from amdgpu_ls.isa.semantics.bits import Bits
+from amdgpu_ls.simulator.dispatch import Dispatch
+from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.machine.abi.entry import enter
+from amdgpu_ls.simulator.machine.abi.interface import input_registers, interface_of, machine_function
+from amdgpu_ls.simulator.machine.abi.returning import observe_results
+from amdgpu_ls.simulator.machine.abi.stack import own_frame
+from amdgpu_ls.simulator.machine.abi.state import LinkedWaves
+from amdgpu_ls.simulator.machine.execution import call
+from amdgpu_ls.simulator.machine.waves import Frame
+from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
+from amdgpu_ls.simulator.noise import noise
+from amdgpu_ls.simulator.program import Program
+from amdgpu_ls.simulator.run import UnsupportedError, Watcher
+
+
+def run_machine(
+    program: Program,
+    launch: Launch,
+    *,
+    source: Program | None = None,
+    is_source: bool = False,
+    watcher: Watcher | None = None,
+) -> LinkedWaves:
+    """`source` is what it is compared with, and says what it takes and gives.
+
+    The event "return" has the scalars of the signature's result, or with no signature, registers.
+    """
+    source, function = source or program, machine_function(program)
+    interface = interface_of(program, source)
+    waves = LinkedWaves(program, source, interface, launch, is_source=is_source, watcher=watcher)
+    waves.dispatch = Dispatch(waves, program, interface.signature)
+    waves.frame = Frame(function, np.zeros(len(launch.trial), int), depth=-1)
+    waves.on_entry = partial(_given, launch, [] if interface.signature else input_registers(source))
+    if interface.signature or interface.has_caller or function.kernel or function.info.stack_objects:
+        waves.memory.reserve(PRIVATE, 0, OWN_BYTES)
+    waves.memory.reserve(LDS, 0, function.info.lds_bytes or 0)
+    with np.errstate(all="ignore"):
+        enter(waves, program, source, interface)
+        waves.run_only(waves.is_alive)
+        waves.registers_on_entry = {
+            name: word for name, word in waves.registers.items() if isinstance(name, str)
+        }
+        with own_frame(waves, function, has_caller=interface.has_caller) as stack_objects:
+            call(waves, function, waves.is_alive, program, stack_objects)
+        if (at_end := waves.is_alive & (waves.frame.position >= 0)).any():
+            waves.run_only(at_end)
+            waves.at = function.instructions[-1] if function.instructions else None
+            observe_results(waves, source, interface)
+    return waves
+
+
+def _given(launch: Launch, inputs: list[str], name: str) -> Bits | None:
+    if name.startswith("$src_"):
+        raise UnsupportedError(f"`{name}` has no semantics")
+    if name not in inputs:
+        return None
+    lanes = launch.lane if name.startswith(("$vgpr", "$agpr")) else 0
+    word = launch.fill(launch.seeds, noise(name, launch.wave_in_trial, lanes) << np.uint64(2))
+    return Bits(word & 1 if name == "$scc" else word)
