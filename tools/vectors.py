@@ -49,7 +49,7 @@ def outcomes(folder: Path, pattern: str = "") -> Iterator[Outcome]:
 def _verdict(function: MachineFunction, record: Mapping[str, Any]) -> tuple[str, str]:
     size = function.wave_size
     before = _registers(record["before"], size)
-    launch = replace(Launch.of_waves(np.ones((1, size), bool)), registers=before)
+    launch = replace(Launch.of_waves(np.ones((1, size), bool)), registers=before, exact_floats=True)
     waves = Waves(launch, is_source=True)
     try:
         call(waves, function, waves.is_alive)

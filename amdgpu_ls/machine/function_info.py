@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from amdgpu_ls.isa.float_mode import FloatMode
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.machine.kernel import FloatMode, Kernel
+from amdgpu_ls.machine.kernel import Kernel
 from amdgpu_ls.machine.registers import RegisterSet, physical
 
 AXES = "xyz"

@@ -4,22 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from amdgpu_ls.isa.float_mode import FloatMode
 from amdgpu_ls.machine.registers import RegisterSet
-
-
-class FloatMode(NamedTuple):
-    """The fields of the MODE register."""
-
-    round_32: int
-    round_16_64: int
-    """0 is to nearest even, 1 upwards, 2 downwards and 3 towards zero."""
-    denorm_32: int
-    denorm_16_64: int
-    """Bit 0 keeps denormal inputs, and bit 1 denormal results."""
-    ieee: bool | None
-    dx10_clamp: bool | None
-    """None from GFX12 on, which has neither bit."""
-    fp16_overflow: bool
 
 
 class KernelArgument(NamedTuple):

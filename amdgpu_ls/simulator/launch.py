@@ -41,6 +41,8 @@ class Launch:
     fill: Fill = _any_bits
     """For memory, and for the registers that such code takes and that are not given."""
     dynamic_lds: int | None = None
+    exact_floats: bool = False
+    """A source's floats are computed as they are written, and nothing that may vary is marked undefined."""
     most_steps: int = 200_000
     """For each wave."""
     skipped: tuple[int, ...] = ()

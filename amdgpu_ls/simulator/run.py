@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.isa.float_mode import DEFAULT_MODE
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
 from amdgpu_ls.simulator.errors import UnsupportedError as UnsupportedError
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.memory import Memory
+from amdgpu_ls.simulator.mode import ModeRegister
 from amdgpu_ls.simulator.noise import noise
 
 if TYPE_CHECKING:
@@ -65,6 +67,7 @@ class Run:
         """By trial."""
         self.turns: dict[str, Array] = {}
         """How often each lane has run some code that is not in the file."""
+        self.mode = ModeRegister(DEFAULT_MODE)
         self.assumptions: set[str] = set()
         """What a result may rest on that the hardware does not promise, such as the rounding of `rcp`."""
         self.left_open: Discard | None = None

@@ -22,6 +22,15 @@ def float_text(bits: int, value_type: str) -> str:
     return repr(next(short for short in rounded if to_bits(short, value_type) == bits))
 
 
+def inline_float_as(bits: int, written: str, read: str) -> int:
+    """The hardware gives an inline float in the type that it reads, which may not be its slot's in LLVM."""
+    text = float_text(bits, written)
+    is_inline = text in INLINE_FLOATS and to_bits(float(text), written) == bits % (
+        1 << max(int(written[-2:]), 32)
+    )
+    return (to_bits(float(text), read) or 0) if is_inline else bits
+
+
 def source(opcode: Opcode, slot: OperandInfo, value: int) -> str | None:
     if not slot.value_type or value in INLINE_INTEGERS:
         return None

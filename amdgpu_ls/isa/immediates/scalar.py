@@ -51,8 +51,13 @@ def parse_delay_alu(text: str) -> int | None:
     return value
 
 
+def hardware_register_field(value: int) -> tuple[int, int, int]:
+    """The register's number, and the field's offset and width."""
+    return field(value, 0, 6), field(value, 6, 5), field(value, 11, 5) + 1
+
+
 def hardware_register(value: int, target: Target) -> str:
-    number, offset, width = field(value, 0, 6), field(value, 6, 5), field(value, 11, 5) + 1
+    number, offset, width = hardware_register_field(value)
     name = (target.processor and target.processor.symbol("hwreg", number)) or number
     return f"hwreg({name})" if (offset, width) == (0, 32) else f"hwreg({name}, {offset}, {width})"
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
+from amdgpu_ls.isa.float_mode import FloatMode
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.function_info import SYSTEM_SGPRS, USER_SGPRS, sgprs_in_turn, system_sgprs
-from amdgpu_ls.machine.kernel import FloatMode, Kernel, KernelArgument
+from amdgpu_ls.machine.kernel import Kernel, KernelArgument
 from amdgpu_ls.syntax.mir.fields import Node
 
 _DEFAULTS = {"float_denorm_mode_16_64": 3, "ieee_mode": 1, "dx10_clamp": 1, "system_sgpr_workgroup_id_x": 1}

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
+from amdgpu_ls.isa.float_mode import FloatMode
 from amdgpu_ls.isa.registers import register
 from amdgpu_ls.machine.function_info import AXES, FunctionInfo, SpecialInput, StackObject, sgprs_in_turn
-from amdgpu_ls.machine.kernel import FloatMode
 from amdgpu_ls.machine.registers import RegisterSet, physical
 from amdgpu_ls.readers.assembly.kernels import MOST_USER_SGPRS, number_in
 from amdgpu_ls.syntax.mir.fields import Node

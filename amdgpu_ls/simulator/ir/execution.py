@@ -11,12 +11,14 @@ import numpy as np
 from amdgpu_ls.analysis.uniformity.cycles import Cycle
 from amdgpu_ls.isa.semantics.bits import Flags
 from amdgpu_ls.model.ir.function import IrBlock
+from amdgpu_ls.simulator.floats.attributes import starting_mode
 from amdgpu_ls.simulator.ir.abi import entry_arguments, settle_results
 from amdgpu_ls.simulator.ir.code import Step, code_of
 from amdgpu_ls.simulator.ir.promises import excluded_by, held_to, promises_in
 from amdgpu_ls.simulator.ir.state import Frame, IrRun, Position
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.layout import escaped
+from amdgpu_ls.simulator.mode import ModeRegister
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import DEEPEST_CALL, UnsupportedError, Watcher
 from amdgpu_ls.simulator.values import Value, literal, poison
@@ -29,6 +31,7 @@ def run_ir(
 ) -> IrRun:
     """A `ret` with a value is the event "return", with the value's scalars."""
     run = IrRun(launch, is_source=is_source, watcher=watcher)
+    run.mode = ModeRegister(starting_mode(program))
     run.end(~launch.lanes)
     with np.errstate(all="ignore"):
         call(run, program, entry_arguments(run, program))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.simulator.floats.fast_math import passed_on
 from amdgpu_ls.simulator.ir.arithmetic import poisoned
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import operation
@@ -15,7 +16,7 @@ def _select(run: Run, op: Operation, conditions: Value, if_true: Value, if_false
     conditions = conditions if len(conditions) > 1 else [*conditions] * len(if_true)
     results = []
     for condition, a, b, bits in zip(conditions, if_true, if_false, op.type.widths, strict=True):
-        result = chosen(condition.value & 1 != 0, a, b)
+        result = passed_on(run, op, chosen(condition.value & 1 != 0, a, b))
         is_sure = condition.undefined is None
         results.append(result if is_sure else poisoned(result, condition.undefined_bits & 1 != 0, bits))
     return results

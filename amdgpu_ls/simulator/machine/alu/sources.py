@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from amdgpu_ls.isa.immediates.constants import INLINE_INTEGERS
+from amdgpu_ls.isa.immediates.constants import INLINE_INTEGERS, inline_float_as
 from amdgpu_ls.isa.semantics.bits import Array, Bits, bit_and, bit_xor, constant, joined, resized, shifted
 from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.simulator.machine.alu.operations import ValueType
@@ -26,6 +26,8 @@ def fetcher(operand: Operand, kind: ValueType) -> Fetch:
     count = 2 if kind.bits * (1 + kind.is_pair) == 64 else 1
     if operand.kind is not OperandKind.IMMEDIATE or (value := operand.value) is None:
         return lambda waves: waves.read(operand, count)
+    if kind.kind == "f" and kind.bits == 16 and not kind.is_pair:
+        value = inline_float_as(value, "f32", "f16")  # as in scalar instructions
     # An inline integer is sign-extended to whatever `op_sel` reaches, and anything else is padded with zeros.
     if value not in INLINE_INTEGERS and kind.bits in (16, 32) and -(1 << 31) <= value < 0:
         value &= 0xFFFFFFFF if kind.is_pair or kind.bits == 32 else 0xFFFF
@@ -44,6 +46,9 @@ def converters(name: str, operand: Operand, kind: ValueType, immediates: Mapping
         ]
     if kind.kind == "mix":
         kind = ValueType("f", 16 if modifiers & OP_SEL_HI else 32)
+        if kind.bits == 32 and operand.kind is OperandKind.IMMEDIATE and operand.value is not None:
+            number = constant(inline_float_as(operand.value, "f16", "f32"))
+            return [_signed(lambda _: number, kind, modifiers)]
     if (select := immediates.get(f"{name}_sel")) is not None:
         # Up to LLVM 20, `sext` shares the bit of `neg`.
         is_signed = bool(modifiers & (SEXT if kind.is_float else SEXT | NEG))

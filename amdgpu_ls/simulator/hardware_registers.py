@@ -1,0 +1,36 @@
+"""What `s_getreg` and `s_setreg` do, for their instructions and their intrinsics."""
+
+import numpy as np
+
+from amdgpu_ls.isa.immediates.scalar import hardware_register_field
+from amdgpu_ls.isa.semantics.bits import Bits, bit_and, constant, shifted
+from amdgpu_ls.simulator.run import Run
+
+MODE = 1
+ROUNDING, DENORMALS = (MODE | offset << 6 | 3 << 11 for offset in (0, 4))
+"""As operands that name these fields."""
+
+
+def get_register(run: Run, operand: int) -> Bits:
+    number, offset, width = hardware_register_field(operand)
+    word = Bits(run.mode.word)
+    if number != MODE:  # clocks, ids and status bits are whatever they happen to be
+        run.leave_open("it reads a hardware register")
+        word = run.junk(f"hwreg {number}", is_scalar=True)
+    return bit_and(shifted(word, -offset), constant((1 << width) - 1))
+
+
+def set_register(run: Run, operand: int, value: Bits) -> None:
+    number, offset, width = hardware_register_field(operand)
+    if number != MODE:
+        return
+    if value.value.shape[1] > 1:
+        first = run.exec.argmax(axis=1)[:, None]
+        value = Bits(
+            *(
+                np.take_along_axis(np.broadcast_to(each, run.exec.shape), first, 1)
+                for each in (value.value, value.undefined_bits)
+            )
+        )
+    run.undefined_behaviour(value.is_undefined & run.running[:, None], "it sets MODE to an undefined value")
+    run.mode.set(shifted(value, offset).value, (1 << width) - 1 << offset, run.running)
