@@ -7,6 +7,7 @@ import numpy as np
 from amdgpu_ls.isa.address_spaces import LDS, PRIVATE
 from amdgpu_ls.isa.semantics.bits import Bits
 from amdgpu_ls.simulator.dispatch import Dispatch
+from amdgpu_ls.simulator.floats.attributes import starting_mode
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.machine.abi.entry import enter
 from amdgpu_ls.simulator.machine.abi.interface import input_registers, interface_of, machine_function
@@ -16,6 +17,7 @@ from amdgpu_ls.simulator.machine.abi.state import LinkedWaves
 from amdgpu_ls.simulator.machine.execution import call
 from amdgpu_ls.simulator.machine.waves import Frame
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
+from amdgpu_ls.simulator.mode import ModeRegister
 from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError, Watcher
@@ -36,6 +38,7 @@ def run_machine(
     source, function = source or program, machine_function(program)
     interface = interface_of(program, source)
     waves = LinkedWaves(program, source, interface, launch, is_source=is_source, watcher=watcher)
+    waves.mode = ModeRegister(function.info.float_mode or starting_mode(source))
     waves.dispatch = Dispatch(waves, program, interface.signature)
     waves.frame = Frame(function, np.zeros(len(launch.trial), int), depth=-1)
     waves.on_entry = partial(_given, launch, [] if interface.signature else input_registers(source))
