@@ -4,6 +4,7 @@ from functools import cache
 
 from amdgpu_ls.isa.registers import Bank, register_class, subregister
 from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.low_level_types import low_level_type
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.memo import analysis
 
@@ -16,10 +17,10 @@ def bits_of(function: MachineFunction, operand: Operand) -> int:
         return operand.physical.bits
     if operand.subregister and (index := subregister(operand.subregister)):
         return index.bits
-    if operand.type[1:].isdigit() and operand.type[0] == "s":
-        return int(operand.type[1:])
-    found = register_class(function.register_classes.get(operand.name, ""))
-    return found.bits if found else 0
+    if found := register_class(function.register_classes.get(operand.name, "")):
+        return found.bits
+    generic = low_level_type(function.register_types.get(operand.name, ""))
+    return generic.bits if generic else 0
 
 
 def is_sgpr(function: MachineFunction, operand: Operand) -> bool:

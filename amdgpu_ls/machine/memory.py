@@ -16,6 +16,8 @@ class MemoryAccess:
     type: str
     pointer: str
     address_space: int
+    alignment: int | None = field(default=None, kw_only=True)
+    """In bytes, where it is stated."""
     alias_scope: str | None = field(default=None, kw_only=True)
     """Its `!alias.scope` node. It is "" with only other alias information, and None with none."""
     ir_pointer: str = field(default="", kw_only=True)

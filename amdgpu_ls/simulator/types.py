@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from amdgpu_ls.isa.address_spaces import pointer_bits
 from amdgpu_ls.simulator.run import UnsupportedError
 
 MOST_SCALARS = 1 << 16
 _MOST_BITS = 1 << 12
-_POINTER_BITS = {2: 32, 3: 32, 5: 32, 6: 32, 7: 160, 8: 128, 9: 192}
 _FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "fp128": 128}
 
 
@@ -160,7 +160,7 @@ def floating(name: str) -> Type:
 @cache
 def pointer(space: int) -> Type:
     text = f"ptr addrspace({space})" if space else "ptr"
-    return Type(text, Kind.POINTER, _POINTER_BITS.get(space, 64), address_space=space)
+    return Type(text, Kind.POINTER, pointer_bits(space), address_space=space)
 
 
 @cache

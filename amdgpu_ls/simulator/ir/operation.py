@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from amdgpu_ls.machine.memory import MemoryAccess
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError
@@ -32,6 +33,8 @@ class Operation:
     """What a `getelementptr` counts in, or an `alloca` holds."""
     instruction: IrInstruction | None = None
     """None in a constant expression and in generic MIR."""
+    access: MemoryAccess | None = None
+    """Generic MIR's memory operand."""
     memo: dict[object, Any] = field(default_factory=dict)
 
     def immediate(self, index: int) -> int:
@@ -43,8 +46,16 @@ class Operation:
     @property
     def alignment(self) -> int | None:
         """That which a load, a store, an atomic or an `alloca` states."""
+        if self.access:
+            return self.access.alignment
         found = self.instruction and _ALIGNMENT.search(self.instruction.text)
         return int(found[1]) if found else None
+
+    @property
+    def ordering(self) -> str:
+        """Empty if it is not atomic."""
+        stated = self.access or self.instruction
+        return stated.ordering if stated else ""
 
     @property
     def attributes(self) -> Mapping[str, str]:

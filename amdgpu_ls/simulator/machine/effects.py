@@ -73,10 +73,10 @@ def copied(waves: Waves, source: Operand, result: Operand) -> list[Bits]:
     if is_lane_mask(function, source) and not waves.is_scalar(result):
         return [select(waves.read_mask(source), constant(-1), constant(0))] * size
     words = waves.read(source, size)
-    return _into_scalar(waves, result, words) if waves.is_scalar(result) else words
+    return into_scalar(waves, result, words) if waves.is_scalar(result) else words
 
 
-def _into_scalar(waves: Waves, result: Operand, words: list[Bits]) -> list[Bits]:
+def into_scalar(waves: Waves, result: Operand, words: list[Bits]) -> list[Bits]:
     """Until `si-fix-sgpr-copies`, a scalar register may stand for a vector one. It then keeps all lanes."""
     if all(word.value.shape[1] == 1 for word in words):
         return words
@@ -101,7 +101,7 @@ def _assign(waves: Waves, at: DecodedInstr, result: Operand, words: list[Bits]) 
     if result.is_scc:
         waves.set_scc(words[0])
     elif waves.is_scalar(result) and any(word.value.shape[1] > 1 for word in words):
-        waves.write(result, _into_scalar(waves, result, words))
+        waves.write(result, into_scalar(waves, result, words))
     else:
         keeps_lanes = isinstance(term, Apply) and term.op is Op.WRITE_LANE
         is_scalar_spill = result.kind is OperandKind.STACK and isinstance(term, Operand)

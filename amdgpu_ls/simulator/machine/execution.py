@@ -7,6 +7,7 @@ import numpy as np
 from amdgpu_ls.isa.semantics.bits import Bits, Flags
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.simulator.generic.selection import runnable
 from amdgpu_ls.simulator.machine.steps import Step, Steps, step_of, steps_of
 from amdgpu_ls.simulator.machine.waves import Frame, Waves
 from amdgpu_ls.simulator.program import Program
@@ -26,6 +27,7 @@ def call(
     """Until each of them has returned, ended, or run off the end."""
     if function.has_parse_error:
         raise UnsupportedError("a line of it does not parse")
+    function = runnable(function)
     outer, code = getattr(waves, "frame", None), steps_of(function)
     frame = waves.frame = Frame(function, np.where(callers, 0, GONE), program=program)
     frame.stack_objects, frame.depth = stack_objects or {}, outer.depth + 1 if outer else 0

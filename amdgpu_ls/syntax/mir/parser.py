@@ -214,6 +214,9 @@ class _Builder(Transformer[Token, Any]):
                 (number_in(after) for token, after in following.items() if token == "addrspace"), 0
             ),
             mentions=_mentions(tokens),
+            alignment=next(
+                (number_in(after) for token, after in following.items() if token == "align"), None
+            ),
             alias_scope=scope or other_alias_info,
             ir_pointer=unquoted(pointer.removeprefix("%ir.").removeprefix("@")) if is_from_ir else "",
         )

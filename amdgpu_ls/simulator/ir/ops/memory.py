@@ -74,7 +74,7 @@ def _is_invariant(op: Operation) -> bool:
 
 
 def _is_atomic(op: Operation) -> bool:
-    return bool(op.instruction and op.instruction.ordering)
+    return bool(op.ordering)
 
 
 def is_used(op: Operation) -> bool:

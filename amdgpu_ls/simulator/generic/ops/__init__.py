@@ -1,0 +1,1 @@
+"""What generic opcodes are in terms of IR, one file per family."""
