@@ -1,5 +1,6 @@
 """A machine function: its blocks, its virtual registers, and what its source states of it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -35,6 +36,8 @@ class MachineFunction(Function[MachineInstr]):
     """Those with a line that did not parse, and that may change masks, exec, waits or branches."""
     names_all_operands: bool = True
     """False in assembly, where a call or a return does not list the registers that it passes."""
+    with_asm_comments: "Callable[[], MachineFunction] | None" = None
+    """Where its source has inline assembly as mere comments, gives it with an INLINEASM for each."""
     kernel: Kernel | None = None
     """Only assembly has a descriptor."""
 

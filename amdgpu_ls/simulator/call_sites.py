@@ -1,12 +1,37 @@
-"""What a callee takes, where its code is not in the file."""
+"""What an IR call says of code that is not in the file: a callee, or inline assembly that is a comment."""
 
+import re
+
+from amdgpu_ls.machine.inline_asm import AsmOperand, Role
 from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.inline_asm import asm_operands
 from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.simulator.inline_asm import Comment, comment_of
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.signature import Parameter, Signature
+from amdgpu_ls.syntax.names import unquoted
 
 _OF_ABI = ("inreg", "byval", "signext", "zeroext", "returned")
+_REGISTER = re.compile(r"[vsar]|\^VA|\{[^{}]*\}|\d+")
+_CONSTANT = re.compile(r"[inIJABC]|\^D[AB]")
+
+
+def is_register_constraint(operand: AsmOperand) -> bool:
+    if operand.role is Role.CLOBBER or _CONSTANT.fullmatch(operand.constraint):
+        return False
+    if not _REGISTER.fullmatch(operand.constraint) or (
+        operand.role is Role.OUTPUT and operand.argument is not None
+    ):
+        raise UnsupportedError(f"the constraint `{operand.constraint}` is not simulated")
+    return True
+
+
+def comment_at(call: IrInstruction) -> Comment:
+    assert call.asm
+    operands, text = asm_operands(call), unquoted(f'"{call.asm.text}"')
+    is_register = [*map(is_register_constraint, operands)]
+    return comment_of(text, operands, is_register, has_side_effects=call.asm.has_side_effects)
 
 
 def signature_at(program: Program, call: IrInstruction) -> Signature:

@@ -62,7 +62,7 @@ def call_unknown(
         if "byval" in parameter.attributes or is_extended(type_, parameter.attributes):
             seen += value
         else:
-            seen += [_comparable(each, scalar) for each, scalar in zip(value, type_.scalars, strict=True)]
+            seen += [comparable(each, scalar) for each, scalar in zip(value, type_.scalars, strict=True)]
     kind = f"call to `@{name}`" if name else "indirect call"
     key = digest_of(kind, seen) if is_pure(signature.attributes) else Bits(turn_of(run, kind, seen))
     for parameter, value in zip(signature.parameters, arguments, strict=True):
@@ -83,7 +83,7 @@ def _made_up(run: Run, key: Bits, index: int, type_: Type) -> Bits:
     return from_words(made_up_words(run, key, count, index * count), type_)[0]
 
 
-def _comparable(scalar: Bits, type_: Type) -> Bits:
+def comparable(scalar: Bits, type_: Type) -> Bits:
     """The two sides may have other NaNs, and keep their own variables at other addresses."""
     is_open = _is_open(scalar.value, type_)
     if is_open is None or not is_open.any():

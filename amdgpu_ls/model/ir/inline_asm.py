@@ -8,7 +8,7 @@ from amdgpu_ls.isa.registers import Bank
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.inline_asm import AsmOperand, InlineAssembly, Role
 from amdgpu_ls.machine.operands import Operand as MachineOperand
-from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.machine.operands import OperandKind, register_operand
 from amdgpu_ls.machine.registers import NOTHING, WHOLE, RegisterSet
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
 from amdgpu_ls.readers.assembly.inline import (
@@ -17,7 +17,7 @@ from amdgpu_ls.readers.assembly.inline import (
     register_spelt,
     registers_spelt,
 )
-from amdgpu_ls.syntax.asm.scanner import Binding
+from amdgpu_ls.syntax.asm.scanner import REFERENCE, Binding
 from amdgpu_ls.syntax.asm.values import Symbol
 from amdgpu_ls.syntax.ir.types import address_space_of, members_of, width_of
 from amdgpu_ls.syntax.names import unquoted
@@ -64,17 +64,44 @@ def assembly_of(call: IrInstruction, target: Target) -> InlineAssembly | None:
 def _read(
     text: str, operands: tuple[AsmOperand, ...], bindings: tuple[Binding, ...], target: Target
 ) -> InlineAssembly:
-    virtual = {
-        number: MachineOperand(
-            OperandKind.REGISTER,
-            f"${number}",
-            f"%{number}",
-            registers=RegisterSet([(f"%{number}", WHOLE)]),
-            is_virtual=True,
-        )
-        for number in range(len(operands))
-    }
+    virtual = {number: _virtual(number) for number in range(len(operands))}
     return read_inline_assembly(unquoted(f'"{text}"'), operands, bindings, virtual, target)
+
+
+def numbers_named(text: str) -> set[int]:
+    """Each N of a `$N`."""
+    return {int(number) for found in REFERENCE.finditer(text) if (number := found[1] or found[2])}
+
+
+@lru_cache(maxsize=1 << 8)
+def registers_printed(template: str, printed: str) -> dict[int, MachineOperand] | None:
+    """The register that LLVM has put for each `$N`. None if the text does not come from the template."""
+    pattern, numbers, end = "", [], 0
+    for found in REFERENCE.finditer(template):
+        pattern += re.escape(template[end : found.start()]) + r"([-\w.$]++(?:\[\d+:\d+\])?+)"
+        numbers.append(found[1] or found[2])
+        end = found.end()
+    if not (match := re.fullmatch(pattern + re.escape(template[end:]), " ".join(printed.split()))):
+        return None
+    spelt = zip(numbers, map(register_spelt, match.groups()), strict=True)
+    return {int(number): register_operand(f"${named.name}") for number, named in spelt if number and named}
+
+
+def register_for(operands: tuple[AsmOperand, ...], number: int) -> MachineOperand:
+    """That by which the statements of `assembly_of` name an operand."""
+    tied = operands[number].tied_to
+    number = number if tied is None or tied >= number else tied
+    code = operands[number].constraint
+    named = register_spelt(code[1:-1]) if code.startswith("{") else None
+    return register_operand(f"${named.name}") if named else _virtual(number)
+
+
+@lru_cache(maxsize=1 << 6)
+def _virtual(number: int) -> MachineOperand:
+    name = f"%{number}"
+    return MachineOperand(
+        OperandKind.REGISTER, f"${number}", name, registers=RegisterSet([(name, WHOLE)]), is_virtual=True
+    )
 
 
 def _register(number: int, constraint: str, type_: str, target: Target) -> Binding:

@@ -20,10 +20,11 @@ class AsmText(NamedTuple):
 
     surroundings: Surroundings
     addresses: tuple[int | None, ...]
+    asm_comments: tuple[tuple[int, str], ...]
 
     @classmethod
     def of(cls, section: AsmSection) -> "AsmText":
-        return cls(section.surroundings, section.addresses)
+        return cls(section.surroundings, section.addresses, section.asm_comments)
 
 
 class CodeLine(NamedTuple):

@@ -1,9 +1,10 @@
 """Reads one function of assembly, or of a listing from llvm-objdump, into a machine function."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.readers.assembly.asm_comments import with_comments
 from amdgpu_ls.readers.assembly.body import AsmText, read_body
 from amdgpu_ls.readers.assembly.function import AsmFunction, build_function
 from amdgpu_ls.readers.assembly.kernels import descriptor_of_kernel_code, read_kernel
@@ -33,6 +34,8 @@ def read_assembly_function(
     elif around.kernel_code is not None:
         function.kernel = read_kernel(descriptor_of_kernel_code(dict(around.kernel_code)), None, target)
     function.is_entry_function = _is_entry(function)
+    if text.asm_comments:
+        function.with_asm_comments = cache(partial(with_comments, function, body, text.asm_comments))
     return function
 
 

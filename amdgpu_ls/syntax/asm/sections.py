@@ -1,6 +1,7 @@
 """Cuts assembly into sections. Each carries what the rest of the file means to it, so it is read alone."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -33,9 +34,21 @@ class AsmSection(Section):
         rows = self.code.rows if self.surroundings.file.is_listing else ()
         return tuple([address_on(self.lines[row]) for row in rows])
 
+    @cached_property
+    def asm_comments(self) -> tuple[tuple[int, str], ...]:
+        """The text of each inline assembly that is only a comment, with the code line that follows it."""
+        marks = [row for row, line in enumerate(self.lines) if ";;#ASM" in line]
+        blocks = [(start, end) for start, end in pairwise(marks) if ";;#ASMSTART" in self.lines[start]]
+        places = [(bisect_left(self.code.rows, start), start, end) for start, end in blocks]
+        return tuple(
+            (line, "\n".join(self.lines[start + 1 : end]))
+            for line, start, end in places
+            if end > start + 1 and line == bisect_left(self.code.rows, end)
+        )
+
     @property
     def meaning(self) -> Hashable:
-        return self.kind, self.code.lines, self.surroundings, self.addresses
+        return self.kind, self.code.lines, self.surroundings, self.addresses, self.asm_comments
 
     def is_like(self, other: Section) -> bool:
         """In all but its place."""

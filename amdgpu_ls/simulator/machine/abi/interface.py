@@ -56,7 +56,7 @@ def machine_function(program: Program) -> MachineFunction:
     function = program.context.function
     if not isinstance(function, MachineFunction):
         raise UnsupportedError(f"`@{program.name}` is not machine code")
-    return function
+    return function.with_asm_comments() if function.with_asm_comments else function
 
 
 @analysis
