@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
 from amdgpu_ls.simulator.noise import noise
 
@@ -45,6 +46,8 @@ class Launch:
     """A source's floats are computed as they are written, and nothing that may vary is marked undefined."""
     most_steps: int = 200_000
     """For each wave."""
+    other_choices: frozenset[Instruction] = frozenset()
+    """Of a source's `choices`, those that run otherwise than llc is predicted to run them."""
     skipped: tuple[int, ...] = ()
     """Trials that are not run, as the other side has shown them to be no evidence."""
 

@@ -1,6 +1,7 @@
 """One run of a function on a launch: what IR and machine code both keep, and what is compared afterwards."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -78,8 +79,24 @@ class Run:
         """Those that are at a barrier."""
         self.barriers = np.zeros(len(launch.trial), np.uint32)
         """How many each has passed."""
+        self.live = launch.lanes
+        """Until lane modes are lowered, the lanes that are neither helpers nor killed."""
+        self.killed: Flags | None = None
+        """Those that a kill or a demote has turned off."""
+        self.outer_exec: Flags | None = None
+        """While an instruction runs in the lanes of its own mode, those that were on before."""
+        self.choices: dict[Instruction, Flags] = {}
+        """The instructions that were free to run with helper lanes or without, and in which waves."""
         self.memory = Memory(self)
         self._junk = noise(launch.seeds, launch.wave_in_trial, launch.lane, "junk").astype(np.uint32)
+
+    def lanes_on(self, lanes: Flags) -> AbstractContextManager[None]:
+        """In place of `exec`, for one instruction."""
+        raise NotImplementedError
+
+    def turn_off(self, lanes: Flags) -> None:
+        """As a kill does."""
+        raise NotImplementedError
 
     def observe(self, kind: str, values: Sequence[Bits], lanes: Flags) -> None:
         self.events.append(Event(kind, values, lanes, self.at))

@@ -121,6 +121,11 @@ def in_any_lane(flags: Flags) -> Flags:
     return np.asarray(flags.any(axis=1))
 
 
+def in_quads(lanes: Flags) -> Flags:
+    """All four lanes of each quad that has one of them."""
+    return np.repeat(np.ascontiguousarray(lanes).view(np.uint32) != 0, 4, axis=1)
+
+
 def first_lane(lanes: Flags) -> Bits:
     """The number of the lowest, or 0 if there is none."""
     return Bits(lanes.argmax(axis=1, keepdims=True).astype(np.uint32))

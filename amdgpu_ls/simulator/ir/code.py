@@ -12,6 +12,7 @@ from amdgpu_ls.simulator.ir.evaluation import number_of, plain_value
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.promises import with_promises
 from amdgpu_ls.simulator.ir.registry import Handler, handler_of
+from amdgpu_ls.simulator.lanes.widths import widths_of
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.types import VOID, Type
@@ -40,7 +41,7 @@ class Step:
 class Code:
     def __init__(self, program: Program, function: IrFunction) -> None:
         self.program, self.function = program, function
-        self.cycles = cycles_of(function)
+        self.cycles, self.widths = cycles_of(function), widths_of(program.context)
         self.irreducible_until = {
             block: cycle.end
             for cycle in self.cycles.all

@@ -14,8 +14,10 @@ from amdgpu_ls.model.ir.function import IrBlock
 from amdgpu_ls.simulator.floats.attributes import starting_mode
 from amdgpu_ls.simulator.ir.abi import entry_arguments, settle_results
 from amdgpu_ls.simulator.ir.code import Step, code_of
+from amdgpu_ls.simulator.ir.lane_modes import run_in_width, start_lanes
 from amdgpu_ls.simulator.ir.promises import excluded_by, held_to, promises_in
 from amdgpu_ls.simulator.ir.state import Frame, IrRun, Position
+from amdgpu_ls.simulator.lanes.helpers import require_no_new_helpers
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.layout import escaped
 from amdgpu_ls.simulator.mode import ModeRegister
@@ -50,6 +52,7 @@ def call(run: IrRun, program: Program, arguments: Sequence[Value]) -> Value | No
         frame.values[name] = held_to(run, program, promises_in(attributes), type_, value)
     if frame.depth > DEEPEST_CALL:
         run.discard(run.running, f"its calls are nested more than {DEEPEST_CALL} deep")
+    require_no_new_helpers(run, code.widths) if caller else start_lanes(run)
     unsettled = run.is_unsettled
     try:
         while position := _resume(run, frame):
@@ -121,9 +124,14 @@ def execute(run: IrRun, step: Step) -> None:
     run.at = at
     if step.is_convergent and (run.is_unsettled & run.running).any():
         raise UnsupportedError("which lanes run it together is not determined, as its cycle is irreducible")
-    result = step.handler(run, step.op, *[values[key] for key in step.operands])
+    operands = [values[key] for key in step.operands]
+    if width := run.frame.code.widths.by_instruction.get(at):
+        result = run_in_width(run, step, width, operands)
+    else:
+        result = step.handler(run, step.op, *operands) or ()
+        result = run.merged(result, values.get(at.name)) if step.is_kept else result
     if at.name:
-        values[at.name] = run.merged(result or (), values.get(at.name)) if step.is_kept else result or ()
+        values[at.name] = result
     if run.watcher:
         run.watcher(at, run)
     for key in step.dead:
@@ -167,7 +175,7 @@ def _return(run: IrRun, value: Value) -> None:
         run.frame.result = run.merged(value, run.frame.result)
         return
     if value:
-        run.observe("return", value, run.exec)
+        run.observe("return", value, run.exec & run.live)
     run.end(run.exec)
 
 

@@ -1,5 +1,8 @@
 """The state of the waves that run IR."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from amdgpu_ls.isa.semantics.bits import Flags
@@ -41,6 +44,8 @@ class Frame:
         self.pending: dict[Position, Flags] = {(0, 0): lanes}
         """Where the lanes are that are not running."""
         self.result: Value | None = None
+        self.initialiser: IrInstruction | None = None
+        """The call that chose the lanes with which the function began."""
 
 
 class IrRun(Run):
@@ -64,6 +69,15 @@ class IrRun(Run):
         self.remaining = self.remaining & ~lanes
         self.is_alive = self.is_alive & self.remaining.any(axis=1)
         self.run_only(self.exec & ~lanes)
+
+    turn_off = end
+
+    @contextmanager
+    def lanes_on(self, lanes: Flags) -> Iterator[None]:
+        usual = self.exec
+        self.run_only(lanes)
+        yield
+        self.run_only(usual & self.remaining)
 
     def result_of(self, instruction: IrInstruction) -> Value:
         """For a watcher, of the instruction that has just run."""

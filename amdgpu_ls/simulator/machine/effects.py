@@ -14,7 +14,6 @@ from amdgpu_ls.isa.semantics.bits import (
     bit_xor,
     computed_from,
     constant,
-    first_lane,
     mask_of,
     select,
     whole_quads,
@@ -23,6 +22,7 @@ from amdgpu_ls.machine.banks import is_lane_mask
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import Apply, Assignment, Op, Term, operands_in
 from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.simulator.lanes.reads import from_first_lane, from_lane, uniform
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
 
@@ -80,7 +80,7 @@ def into_scalar(waves: Waves, result: Operand, words: list[Bits]) -> list[Bits]:
     """Until `si-fix-sgpr-copies`, a scalar register may stand for a vector one. It then keeps all lanes."""
     if all(word.value.shape[1] == 1 for word in words):
         return words
-    firsts = [read_lane(word, first_lane(waves.exec), waves.launch.wave_size) for word in words]
+    firsts = from_first_lane(waves, words)
     pairs = zip(words, firsts, strict=True)
     if not any(
         ((word.value != first.value) & ~word.is_undefined & waves.exec).any() for word, first in pairs
@@ -129,7 +129,7 @@ def _words(waves: Waves, term: Term, size: int, result: Operand) -> list[Bits]:
         case Op.NONZERO, [words]:
             return [_is_nonzero(reduce(bit_or, words))]
         case Op.READ_LANE, [[vector], [lane]]:
-            return [read_lane(vector, lane, waves.launch.wave_size)]
+            return from_lane(waves, [vector], uniform(waves, lane))
         case Op.WRITE_LANE, [[vector], [lane], [scalar]]:
             is_chosen = waves.launch.lane == lane.value % waves.launch.wave_size
             return [select(computed_from(is_chosen.astype(np.uint32), [lane]), scalar, vector)]
@@ -146,13 +146,3 @@ def _is_nonzero(word: Bits) -> Bits:
     if word.undefined is None:
         return Bits(value)
     return Bits(value, (word.is_undefined & (word.value & ~word.undefined == 0)).astype(np.uint32))
-
-
-def read_lane(vector: Bits, lane: Bits, wave_size: int) -> Bits:
-    def chosen(array: np.ndarray) -> np.ndarray:
-        shape = (max(len(array), len(lane.value)), wave_size)
-        index = np.broadcast_to(lane.value % wave_size, (shape[0], 1))
-        return np.take_along_axis(np.broadcast_to(array, shape), index, axis=1)
-
-    word = Bits(chosen(vector.value), None if vector.undefined is None else chosen(vector.undefined))
-    return word if lane.undefined is None else bit_xor(word, computed_from(np.zeros_like(word.value), [lane]))

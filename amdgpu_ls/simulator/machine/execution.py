@@ -7,7 +7,10 @@ import numpy as np
 from amdgpu_ls.isa.semantics.bits import Bits, Flags
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.generic.selection import runnable
+from amdgpu_ls.simulator.lanes import helpers
+from amdgpu_ls.simulator.lanes.widths import NO_WIDTHS, Widths, widths_of
 from amdgpu_ls.simulator.machine.steps import Step, Steps, step_of, steps_of
 from amdgpu_ls.simulator.machine.waves import Frame, Waves
 from amdgpu_ls.simulator.program import Program
@@ -31,6 +34,11 @@ def call(
     outer, code = getattr(waves, "frame", None), steps_of(function)
     frame = waves.frame = Frame(function, np.where(callers, 0, GONE), program=program)
     frame.stack_objects, frame.depth = stack_objects or {}, outer.depth + 1 if outer else 0
+    frame.widths = _widths(program) if program else NO_WIDTHS
+    if frame.depth:
+        helpers.require_no_new_helpers(waves, frame.widths)
+    elif frame.widths.has_helpers:
+        waves.set_exec(helpers.start_helpers(waves, frame.widths))
     with np.errstate(all="ignore"):
         while (inside := waves.is_alive & (frame.position >= 0) & (frame.position < len(code.steps))).any():
             waves.release_barriers()
@@ -43,6 +51,19 @@ def call(
         assert outer
         waves.frame = outer
         waves.run_only(callers & waves.is_alive)
+
+
+@analysis
+def _widths(program: Program) -> Widths:
+    """Generic code runs as a copy, on the same lines."""
+    widths, function = widths_of(program.context), program.context.function
+    assert isinstance(function, MachineFunction)
+    if not widths.by_instruction or (copy := runnable(function)) is function:
+        return widths
+    by_line = {each.line: width for each, width in widths.by_instruction.items()}
+    return widths._replace(
+        by_instruction={each: by_line[each.line] for each in copy.instructions if each.line in by_line}
+    )
 
 
 def _run_to_end_of_block(waves: Waves, code: Steps, start: int) -> None:
@@ -64,7 +85,11 @@ def step(waves: Waves, instruction: MachineInstr) -> None:
 def _take(waves: Waves, step: Step) -> None:
     waves.at = instruction = step.instruction
     try:
-        step.run(waves, instruction.decoded)
+        if width := waves.frame.widths.by_instruction.get(instruction):
+            with helpers.running_in(waves, helpers.lanes_for(waves, width)):
+                step.run(waves, instruction.decoded)
+        else:
+            step.run(waves, instruction.decoded)
     except UnsupportedError as error:
         error.at = error.at or instruction
         raise

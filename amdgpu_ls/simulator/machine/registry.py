@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
+from typing import TypeVar
 
 from amdgpu_ls.discovery import module_names
 from amdgpu_ls.isa.families import Family
@@ -14,15 +15,17 @@ Handler = Callable[[Waves, DecodedInstr], None]
 """It runs the instruction for the waves that are at it, or raises `UnsupportedError`."""
 Test = Callable[[Opcode], object]
 
+_Handler = TypeVar("_Handler", bound=Handler)
+
 _OPS = "amdgpu_ls.simulator.machine.ops"
 _HANDLERS: list[tuple[Test, Handler]] = []
 _FALLBACKS: list[tuple[Test, Handler]] = []
 
 
-def handles(*which: str | Family | Test) -> Callable[[Handler], Handler]:
+def handles(*which: str | Family | Test) -> Callable[[_Handler], _Handler]:
     """For patterns of whole names, families and tests of the opcode. One that is named beats a test."""
 
-    def register(handler: Handler) -> Handler:
+    def register(handler: _Handler) -> _Handler:
         family = Family(*(each for each in which if isinstance(each, str | Family)))
         _HANDLERS.append((lambda opcode: opcode.name and opcode.name in family, handler))
         _FALLBACKS.extend((each, handler) for each in which if not isinstance(each, str | Family))

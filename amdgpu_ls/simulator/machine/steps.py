@@ -7,7 +7,7 @@ each predecessor and another at the top of its block. Vector copies obey exec, s
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import NamedTuple
 
 from amdgpu_ls.isa import families
@@ -19,6 +19,7 @@ from amdgpu_ls.machine.exec_mask import sets_exec_by
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction, falls_through, first_terminator
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.registers import RegisterSet
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.machine.effects import copied, run_effect
 from amdgpu_ls.simulator.machine.registry import Handler, handler_of
@@ -68,7 +69,7 @@ def _steps(function: MachineFunction, block: MachineBlock, edges: list[_Edge]) -
     scalar_phis = [each for each in phis if not _is_by_lane(function, each.instruction.explicit[0])]
     vector_phis = [each for each in phis if each not in scalar_phis]
     code = [each for each in block.instructions if not each.is_phi]
-    hoisted = [each for each in code if _is_hoisted(each)]
+    hoisted = [*dict.fromkeys(chain.from_iterable(map(_hoisted_with, code)))]
     yield from scalar_phis
     yield from (Step(each, _rejoin_other_arm, False) for each in code if each.name in families.ELSE)
     yield from map(step_of, hoisted)
@@ -99,17 +100,14 @@ def _is_by_lane(function: MachineFunction, register: Operand) -> bool:
     return not is_scalar(function, register) or is_lane_mask(function, register)
 
 
-def _is_hoisted(instruction: MachineInstr) -> bool:
-    """The end of a branch stays below whatever makes its mask."""
-    if instruction.name not in families.END_CF:
-        return instruction.name in families.INIT_EXEC and instruction.name != "SI_INIT_EXEC_FROM_INPUT"
+def _hoisted_with(instruction: MachineInstr) -> list[MachineInstr]:
+    """An initialisation takes along the copy of its input. The end of a branch stays below its mask's def."""
+    if instruction.name not in families.INIT_EXEC and instruction.name not in families.END_CF:
+        return []
+    inputs = RegisterSet.union(each.registers for each in instruction.explicit if not each.is_def)
     above = (each for each in instruction.block.instructions[: instruction.index] if not each.is_phi)
-    return not any(
-        result.overlaps(mask.registers)
-        for each in above
-        for result in each.defs
-        for mask in instruction.explicit
-    )
+    writers = [each for each in above if any(result.overlaps(inputs) for result in each.defs)]
+    return [] if writers and instruction.name in families.END_CF else [*writers, instruction]
 
 
 def _copies(edges: list[_Edge], after: MachineInstr | None) -> Iterator[Step]:

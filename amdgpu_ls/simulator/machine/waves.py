@@ -1,6 +1,7 @@
 """The registers of the waves that run machine code, and how operands read and write them."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import repeat
 
@@ -25,6 +26,7 @@ from amdgpu_ls.machine.banks import bits_of, is_lane_mask, is_scalar
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.operands import Operand, register_operand
 from amdgpu_ls.machine.registers import RegUnit
+from amdgpu_ls.simulator.lanes.widths import NO_WIDTHS, Widths
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.addresses import APERTURES, SCRATCH_DESCRIPTOR
 from amdgpu_ls.simulator.program import Program
@@ -54,6 +56,7 @@ class Frame:
     function: MachineFunction
     position: Array
     """For each wave, its next step. Negative outside the call."""
+    widths: Widths = NO_WIDTHS
     next: int = 0
     """The step after the one that is running."""
     registers: dict[_Key, Bits] = field(default_factory=dict)
@@ -178,6 +181,20 @@ class Waves(Run):
         leaving = waves & self.running
         self.frame.position = np.where(leaving, position, self.frame.position)
         self.run_only(self.running & ~leaving)
+
+    def set_exec(self, lanes: Flags) -> None:
+        self.write(_EXEC, [Bits(word) for word in mask_words(np.broadcast_to(lanes, self.exec.shape))])
+
+    def turn_off(self, lanes: Flags) -> None:
+        self.set_exec(self.exec & ~lanes)
+
+    @contextmanager
+    def lanes_on(self, lanes: Flags) -> Iterator[None]:
+        usual = {name: self.registers[name] for name, _ in _EXEC.registers}
+        self.set_exec(lanes)
+        yield
+        self.registers.update(usual)
+        self._exec_changed()
 
     def end(self, waves: Flags) -> None:
         """Those of them that are running."""

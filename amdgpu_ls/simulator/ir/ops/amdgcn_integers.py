@@ -84,7 +84,7 @@ def _truth_table(_: Run, op: Operation, *operands: Bits) -> Bits:
 
 @operation(
     r"llvm\.amdgcn\.s\.(nop|sleep|setprio|wait|monitor\.sleep|(inc|dec)perflevel|ttracedata)[\w.]*",
-    r"llvm\.amdgcn\.(sched(\.group)?\.barrier|iglp\.opt|wave\.barrier)",
+    r"llvm\.amdgcn\.(sched(\.group)?\.barrier|iglp\.opt)",
 )
 def _nothing(*_: object) -> None:
     """They only pace the wave, or guide the scheduler."""

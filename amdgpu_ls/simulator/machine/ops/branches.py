@@ -3,14 +3,17 @@
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.semantics.bits import Bits, Flags, constant, in_any_lane
 from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind, register_operand
+from amdgpu_ls.simulator.lanes import barriers
+from amdgpu_ls.simulator.machine.abi.liveness import kept_operands
+from amdgpu_ls.simulator.machine.operands import word
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.steps import steps_of
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
 
 _VCC, _M0 = register_operand("$vcc"), register_operand("$m0")
-_WORKGROUP_BARRIER = -1
 _DEBUG_TRAP = 3
 
 
@@ -76,9 +79,9 @@ def _fall_through(waves: Waves, at: DecodedInstr) -> None:
 @handles(families.END_PROGRAM)
 def _end(waves: Waves, at: DecodedInstr) -> None:
     """Tests name the values that they care for here."""
-    kept = [each for each in at.uses if each.is_implicit and not each.is_exec]
-    if kept:
-        waves.observe("use at the end", [word for each in kept for word in waves.read(each)], waves.exec)
+    if isinstance(waves.at, MachineInstr) and (kept := kept_operands(waves.at)):
+        words = [part for each in kept for part in waves.read(each)]
+        waves.observe("use at the end", words, waves.exec & waves.launch.lanes)
     waves.end(waves.running)
 
 
@@ -96,21 +99,17 @@ def _trap(waves: Waves, at: DecodedInstr) -> None:
 
 @handles(families.WHOLE_BARRIER, "S_BARRIER_WAIT")
 def _wait_at_barrier(waves: Waves, at: DecodedInstr) -> None:
-    _require_workgroup_barrier(waves, at)
-    waves.is_waiting = waves.is_waiting | waves.running
+    barriers.wait(waves, word(waves, at, 0) if at.explicit else None)
     waves.jump(waves.running, waves.frame.next)
 
 
 @handles(r"S_BARRIER_SIGNAL\w+")
 def _signal_barrier(waves: Waves, at: DecodedInstr) -> None:
-    """Waves meet at the wait, which is one of the orders that a split barrier allows."""
-    _require_workgroup_barrier(waves, at)
+    is_first = barriers.signal(waves, word(waves, at, 0) if at.explicit else waves.read(_M0)[0])
     if at.name in families.BARRIER_SIGNAL_IS_FIRST:
-        waves.set_scc(Bits(waves.launch.wave_in_trial == 0))
+        waves.set_scc(is_first)
 
 
-def _require_workgroup_barrier(waves: Waves, at: DecodedInstr) -> None:
-    if at.name not in families.WHOLE_BARRIER:
-        number = waves.read(at.explicit[0] if at.explicit else _M0, 1)[0].value
-        if (number.astype("i2") != _WORKGROUP_BARRIER).any():
-            raise UnsupportedError("named barriers have no semantics")
+@handles("WAVE_BARRIER")
+def _order_lanes(waves: Waves, _: DecodedInstr) -> None:
+    waves.memory.fence(waves.exec)
