@@ -148,6 +148,11 @@ def in_parallel(work: Callable[[Item], Result], items: Iterable[Item]) -> list[R
         return list(pool.map(work, items, chunksize=4))
 
 
+def use_cache(folder: Path) -> None:
+    global _CACHE
+    _CACHE = folder
+
+
 def run(command: Sequence[str], text: str) -> Outcome:
     entry = _CACHE / sha256(json.dumps([_version(command[0]), command, text]).encode()).hexdigest()
     if not entry.exists():

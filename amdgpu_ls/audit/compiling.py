@@ -56,6 +56,8 @@ def compile_once(
     flags = [f"-print-{'after' if is_after else 'before'}={name}" for is_after, name in _POINTS]
     outcome = recipe.run(excerpt, *([] if recipe.listed else flags))
     compilation.missing_flags = recipe.missing_flags(outcome.left_out)
+    if outcome.ok and excerpt is compilation.excerpt:
+        compilation.output = outcome.stdout
     found = {name: Compiled(Input(name, compilation), []) for name in names}
     for dump in machine_dumps_in(outcome.stderr):
         if (stage := _POINTS.get((dump.is_after, dump.pass_name))) and (each := found.get(dump.function)):
@@ -88,12 +90,9 @@ def compile_all(recipe: Recipe, snapshot: Snapshot, names: Sequence[str]) -> Ite
             broken |= failures.keys()
             wanted = [name for name in failures if name in names]
             yield from (Compiled(Input(name, compilation), [], failures[name]) for name in wanted)
-            done = [
-                each for each in compiled if _is_finished(recipe, each) and each.source.name not in broken
-            ]
-            yield from done
-            finished = {each.source.name for each in done}
-            batches.append([name for name in batch if name not in finished])
+            # Those that were finished go again too, for their assembly, but apart from what may yet fail.
+            finished = [each.source.name for each in compiled if _is_finished(recipe, each)]
+            batches += [[name for name in batch if name not in finished], finished]
         elif all_lost := _failing_regardless(compilation, outcome, [*batch, *chain(*batches)]):
             yield from all_lost
             return

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from amdgpu_ls.analysis.changes.matching import Names
 from amdgpu_ls.audit.dumps import Listing, listing_of, without_debug_info
@@ -62,6 +63,7 @@ class Input:
         self.name = name
         self.compilation = compilation
         self.part: Part = compilation.excerpt.snapshot.functions[name][-1]
+        self.memo: dict[object, Any] = {}
 
     @cached_property
     def context(self) -> AnyContext:
@@ -115,6 +117,9 @@ class Compilation:
     def __init__(self, recipe: Recipe, excerpt: Excerpt) -> None:
         self.recipe = recipe
         self.excerpt = excerpt
+        self.output = ""
+        """What LLVM printed, if it finished."""
+        self.memo: dict[object, Any] = {}
         self.missing_flags = recipe.missing_flags(())
         # Whether absent waits are a fault is decided by the passes that ran, and not by the rules.
         self.configuration: Configuration = replace(recipe.configuration, runs_single_passes=False)

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from amdgpu_ls.cli.terminal import note, printable
+from amdgpu_ls.simulator.availability import NO_NUMPY, has_numpy
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import SUFFIXES
 from amdgpu_ls.workspace.documents.document import Document
@@ -33,6 +34,11 @@ def open_document(path: str, settings: Settings, *, every_configuration: bool = 
         if document.source.language is Language.FOREIGN:
             raise InputError(FOREIGN)
         return document
+
+
+def require_simulator() -> None:
+    if not has_numpy():
+        raise UnreadableInput(f"code cannot be run, as {NO_NUMPY}")
 
 
 def standard_input() -> bytes:

@@ -20,6 +20,8 @@ _OPTIONS = {
     "mcpu": ("CPU", "The processor, in place of what the file says."),
     "mattr": ("FEATURES", "Target features, such as +wavefrontsize64."),
     "stage": ("STAGE", "How far MIR has come: a stage such as `final`, or the pass that it has just left."),
+    "workgroup_size": ("X[,Y,Z]", "The workgroup to run kernels in, where the file does not say."),
+    "dynamic_lds": ("BYTES", "The LDS that a kernel's launch adds to its own variables."),
 }
 _CODE_OPTIONS = {
     "select": "Report only these codes, separated by commas.",
@@ -47,7 +49,7 @@ def settings_options(handler: Handler) -> Handler:
 
     decorated: Handler = with_settings
     for name, (metavar, text) in reversed(_OPTIONS.items()):
-        decorated = click.option(f"--{name}", metavar=metavar, help=text)(decorated)
+        decorated = click.option(f"--{name.replace('_', '-')}", metavar=metavar, help=text)(decorated)
     return decorated
 
 

@@ -31,6 +31,9 @@ class Overrides:
     mcpu: str | None = None
     mattr: str | None = None
     stage: Stage | None = None
+    workgroup_size: tuple[int, ...] = ()
+    dynamic_lds: int | None = None
+    """These two give only what a file does not say."""
 
 
 @dataclass(frozen=True)

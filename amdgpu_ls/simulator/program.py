@@ -15,9 +15,18 @@ from amdgpu_ls.simulator.constants import Constant, Reader
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.signature import Parameter, Signature, Variable
 from amdgpu_ls.simulator.types import Type
-from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.syntax.section import Kind, Section
 
 _ALIGNMENT = re.compile(r",\s*align\s+(\d{1,10})")
+
+
+def runnable(sections: Sequence[Section]) -> dict[str, Section]:
+    """A file's machine functions. If it has none, or llc has printed them before selection, its IR's."""
+    functions = [section for section in sections if section.is_function]
+    machine = [each for each in functions if not each.is_ir]
+    is_selected = any(each.kind is not Kind.MIR_FUNCTION or "bb." in "".join(each.code.lines) for each in machine)
+    chosen = machine if is_selected else [each for each in functions if each.is_ir] or machine
+    return {each.name: each for each in chosen}
 
 
 class Image:
@@ -40,29 +49,18 @@ class Image:
 
     @classmethod
     def of_sections(
-        cls, sections: Sequence[Section], configuration: Configuration, module: Module
+        cls,
+        sections: Sequence[Section],
+        configuration: Configuration,
+        module: Module,
+        printed_by: int | None = None,
     ) -> "Image":
-        """Of a file of MIR, its machine functions."""
-        functions = [section for section in sections if section.is_function]
-        named = {each.name: each for each in [each for each in functions if not each.is_ir] or functions}
+        """`printed_by` is the version of the LLVM that has just made them."""
+        named = runnable(sections)
 
         def find(name: str) -> AnyContext | None:
-            return context_of(FunctionText.of(named[name]), configuration, module) if name in named else None
-
-        return cls(find, module)
-
-    @classmethod
-    def of_assembly(
-        cls, functions: Iterable[MachineFunction], configuration: Configuration, module: Module
-    ) -> "Image":
-        named = {function.name: function for function in functions}
-
-        def find(name: str) -> AnyContext | None:
-            if (function := named.get(name)) is None:
-                return None
-            declared = module.calling_convention(name), module.function_attributes(name)
-            view = ModuleView(module)
-            return FunctionContext(function, function.target, Stage.FINAL, configuration, view, *declared)
+            text = FunctionText.of(named[name])._replace(printed_by=printed_by) if name in named else None
+            return text and context_of(text, configuration, module)
 
         return cls(find, module)
 

@@ -69,6 +69,8 @@ class Run:
         self.turns: dict[str, Array] = {}
         """How often each lane has run some code that is not in the file."""
         self.mode = ModeRegister(DEFAULT_MODE)
+        self.faulty: Flags = np.zeros(launch.lanes.shape, bool)
+        """The lanes whose behaviour was undefined."""
         self.assumptions: set[str] = set()
         """What a result may rest on that the hardware does not promise, such as the rounding of `rcp`."""
         self.left_open: Discard | None = None
@@ -110,6 +112,7 @@ class Run:
     def undefined_behaviour(self, lanes: Flags, reason: str) -> None:
         """`lanes` has a row for each wave, and only lanes that run the instruction."""
         if self.is_source and lanes.any():
+            self.faulty = self.faulty | lanes
             self.discard(np.asarray(lanes.any(axis=1)), reason)
 
     def discard(self, waves: Flags, reason: str) -> None:

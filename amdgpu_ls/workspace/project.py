@@ -12,10 +12,10 @@ from typing import Any
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.rules.rule import all_rules
 from amdgpu_ls.text.wording import advice_on
-from amdgpu_ls.workspace.settings import Settings, SettingsError, with_known_codes
+from amdgpu_ls.workspace.settings import Settings, SettingsError, setting_name, with_known_codes
 
 FILE_NAMES = ("amdgpu-ls.toml", ".amdgpu-ls.toml")
-_KEYS = ("select", "ignore", "exclude", "mcpu", "mattr", "stage")
+_KEYS = ("select", "ignore", "exclude", "mcpu", "mattr", "stage", "workgroup-size", "dynamic-lds")
 _LARGEST_FILE = 1 << 20
 
 
@@ -43,6 +43,8 @@ class Project:
             mcpu=user.mcpu or own.mcpu,
             mattr=user.mattr or own.mattr,
             stage=user.stage or own.stage,
+            workgroup_size=user.workgroup_size or own.workgroup_size,
+            dynamic_lds=user.dynamic_lds or own.dynamic_lds,
             select=user.select or own.select,
             ignore=user.ignore if user.select else own.ignore + user.ignore,
         )
@@ -108,12 +110,11 @@ def _read(path: Path, _stamp: object) -> Project:
 
 
 def _check(values: dict[str, Any]) -> None:
-    for key in values:
-        if key not in _KEYS and key in vars(Settings()):
+    for key in (each for each in values if setting_name(each) not in map(setting_name, _KEYS)):
+        if key in vars(Settings()):
             raise SettingsError(f"`{key}` is each user's own choice: set it with an option or in the editor")
-        if key not in _KEYS:
-            advice = advice_on(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
-            raise SettingsError(f"There is no key `{key}`. {advice}")
+        advice = advice_on(key, _KEYS, f"The keys are {', '.join(_KEYS)}.")
+        raise SettingsError(f"There is no key `{key}`. {advice}")
     # It reaches LLVM's command line, so it gets the same check as a RUN line's.
     if isinstance(features := values.get("mattr"), str) and features and not is_allowed("mattr", features):
         raise SettingsError(f"`{features}` is no list of target features, such as `+wavefrontsize64,-xnack`")

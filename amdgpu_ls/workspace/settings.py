@@ -1,7 +1,9 @@
 """The user's choices. The command line and the editor set the same ones."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from math import prod
 from typing import Any
 
 from amdgpu_ls.isa.processors import processor, processor_names
@@ -13,6 +15,9 @@ from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.wording import advice_on
 
 _KINDS = {str: "a string", bool: "true or false", tuple: "a list of codes", dict: "an object"}
+_NUMERIC = ("workgroup_size", "dynamic_lds")
+_SIZE = re.compile(r"[0-9]{1,9}(,[0-9]{1,9}){0,2}")
+_LARGEST_WORKGROUP, _MOST_LDS = 1024, 1 << 20
 
 
 class SettingsError(ValueError):
@@ -40,6 +45,25 @@ def with_known_codes(values: Mapping[str, Any]) -> tuple[dict[str, Any], list[st
     return kept, mistakes
 
 
+def setting_name(key: str) -> str:
+    """Editors write `workgroupSize`, and projects `workgroup-size`."""
+    name = re.sub(r"-|(?<=[a-z])(?=[A-Z])", "_", key).lower()
+    return name if name in _NUMERIC else key
+
+
+def _workgroup_size(text: str) -> tuple[int, ...]:
+    size = tuple(map(int, text.split(","))) if _SIZE.fullmatch(text.replace(" ", "")) else ()
+    if text and not (size and 0 < prod(size) <= _LARGEST_WORKGROUP):
+        raise ValueError(f"`{text}` is no workgroup size; give X[,Y,Z], with 1 to 1,024 work-items in all")
+    return size
+
+
+def _dynamic_lds(text: str) -> int | None:
+    if text and not (re.fullmatch(r"[0-9]{1,9}", text) and int(text) <= _MOST_LDS):
+        raise ValueError(f"`{text}` is no amount of dynamic LDS; give 0 to {_MOST_LDS} bytes")
+    return int(text) if text else None
+
+
 @dataclass(frozen=True)
 class Settings:
     llvm: str = "auto"
@@ -47,6 +71,10 @@ class Settings:
     mcpu: str = ""
     mattr: str = ""
     stage: str = ""
+    workgroup_size: str = ""
+    """`X`, `X,Y` or `X,Y,Z`."""
+    dynamic_lds: str = ""
+    """In bytes."""
     select: tuple[str, ...] = ()
     """The only codes to report. Empty for all."""
     ignore: tuple[str, ...] = ()
@@ -76,17 +104,19 @@ class Settings:
         return processors_of(llvm) if llvm else frozenset()
 
     def overrides(self) -> Overrides:
-        return Overrides(
-            self.mcpu or None, self.mattr or None, parse_stage(self.stage) if self.stage else None
-        )
+        stage = parse_stage(self.stage) if self.stage else None
+        launch = _workgroup_size(self.workgroup_size), _dynamic_lds(self.dynamic_lds)
+        return Overrides(self.mcpu or None, self.mattr or None, stage, *launch)
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         """Editors send null or "" for what is unset, and keys of their own, which are passed over."""
-        changes = {}
+        changes, values = {}, {setting_name(key): value for key, value in values.items()}
         for setting in fields(self):
             value, kind = values.get(setting.name), type(getattr(self, setting.name))
             if value is None or value == "":
                 continue
+            if setting.name in _NUMERIC and isinstance(value, int | list):
+                value = ",".join(map(str, value if isinstance(value, list) else [value]))
             if isinstance(value, list) and all(isinstance(each, str) for each in value):
                 value = tuple(value) if kind is tuple else value
             if not isinstance(value, kind):

@@ -15,7 +15,7 @@ from pygls.uris import to_fs_path
 from amdgpu_ls.server.connection import NAME
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.project import ProjectError, editor_settings_for
-from amdgpu_ls.workspace.settings import Settings, SettingsError, with_known_codes
+from amdgpu_ls.workspace.settings import Settings, SettingsError, setting_name, with_known_codes
 
 _WATCH_SECONDS = 1.0
 _PATIENCE_SECONDS = 2.0
@@ -127,6 +127,6 @@ def _ours(values: object) -> dict[str, Any]:
         name, _, inner = key.removeprefix(f"{NAME}.").partition(".")
         if name == "hints" and inner and isinstance(found.setdefault(name, {}), dict):
             found[name][inner] = value
-        elif name in vars(Settings()) and not inner:
+        elif setting_name(name) in vars(Settings()) and not inner:
             found[name] = value
     return found

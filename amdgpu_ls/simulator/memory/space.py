@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.address_spaces import PRIVATE
+from amdgpu_ls.isa.address_spaces import GLOBAL, LDS, PRIVATE, REGION
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, blend
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.pages import PAGE, PAGE_BITS, Pages
@@ -21,13 +21,18 @@ class Preset(NamedTuple):
     """A row for each wave, or one for all, and a column for each word."""
 
 
+def fill_key(space: int, address: int) -> int:
+    """By which `Launch.fill` knows the word. In scratch, each lane has another."""
+    return (address >> 2) + ((space if space in (LDS, PRIVATE, REGION) else GLOBAL) << 56)
+
+
 class Space:
     """Addresses have 64 bits, and a row for each wave. Words are stacked: the first axis counts them."""
 
     def __init__(self, launch: Launch, number: int) -> None:
         self._launch = launch
         self._pages: Pages | None = None
-        self._salt: Array = np.full((1, 1), number << 56, np.uint64)
+        self._salt: Array = np.full((1, 1), fill_key(number, 0), np.uint64)
         if number == PRIVATE:
             self._salt = self._salt + (
                 (launch.wave_in_trial * launch.wave_size + launch.lane).astype(np.uint64) << np.uint64(40)
@@ -93,6 +98,9 @@ class Space:
         unwritten = copy(self)
         unwritten._pages = None
         return unwritten
+
+    def is_preset(self, address: int) -> bool:
+        return any(0 <= address - start < 4 * words.value.shape[1] for start, words in self.presets)
 
     def is_own(self, address: Array) -> Flags:
         inside = np.zeros(address.shape, bool)

@@ -1,0 +1,49 @@
+"""A function as the file has it, and as a compile has left it, ready to be run."""
+
+from dataclasses import replace
+
+from amdgpu_ls.audit.states import Compilation, Input
+from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import AnyContext, FunctionText, context_of
+from amdgpu_ls.model.module import Module
+from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.simulator.errors import UnsupportedError
+from amdgpu_ls.simulator.program import Image, Program
+from amdgpu_ls.simulator.sides import Sides
+from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.syntax.source import Source
+
+
+def sides_of(source: Input, compilation: Compilation | None = None) -> Sides | None:
+    """With another compilation of it, if one is given. None if its output lacks the function."""
+    after = _output(compilation or source.compilation).program(source.name)
+    return after and Sides(_as_written(source), after)
+
+
+@analysis
+def _as_written(source: Input) -> Program:
+    return Program(source.context, _input(source.compilation))
+
+
+@analysis
+def _input(compilation: Compilation) -> Image:
+    excerpt = compilation.excerpt
+
+    def find(name: str) -> AnyContext | None:
+        if name not in excerpt.snapshot.functions:
+            return None
+        section = excerpt.snapshot.functions[name][-1].section
+        if name not in excerpt.functions:
+            raise UnsupportedError(f"it calls `@{name}`, which does not compile")
+        return context_of(FunctionText.of(section), compilation.configuration, compilation.source_module)
+
+    return Image(find, compilation.source_module)
+
+
+@analysis
+def _output(compilation: Compilation) -> Image:
+    recipe, configuration = compilation.recipe, compilation.configuration
+    sections = Source(compilation.output, Language.MIR if recipe.prints_mir else Language.ASM).sections
+    stage = recipe.last_stage or configuration.stage
+    configuration = replace(configuration, stage=None if stage is Stage.IR else stage)
+    return Image.of_sections(sections, configuration, Module(sections), recipe.llvm.major)

@@ -1,0 +1,12 @@
+"""Whether the simulator can run here. This is all that may be imported of it without NumPy."""
+
+from importlib.util import find_spec
+
+NO_NUMPY = "NumPy is not installed; install it with `pip install numpy`"
+
+
+def has_numpy() -> bool:
+    try:
+        return find_spec("numpy") is not None
+    except (ImportError, ValueError):
+        return False

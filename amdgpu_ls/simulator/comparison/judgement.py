@@ -1,0 +1,122 @@
+"""Runs both sides on the same trials, and says in which of them they certainly differ."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.simulator.comparison.events import EventComparison, Mismatch
+from amdgpu_ls.simulator.inputs.trials import Trials
+from amdgpu_ls.simulator.memory.differences import StoreComparison
+from amdgpu_ls.simulator.run import Discard, Event, Run
+from amdgpu_ls.simulator.sides import Sides
+
+STORE = "store"
+# One instruction of a source may become a loop over the lanes, or over the bits of a wide integer.
+_STEPS_TO_ONE, _SPARE_STEPS = 40, 20_000
+
+
+class Scalar(NamedTuple):
+    value: int
+    undefined: int
+    bits: int
+
+
+class Difference(NamedTuple):
+    kind: str
+    """An event's, or `STORE`."""
+    wave: int
+    """Within its trial."""
+    lane: int
+    expected: list[Scalar] | None
+    got: list[Scalar] | None
+    """One is None if the lane has no such event on that side."""
+    before: Instruction | None
+    after: Instruction | None
+    place: tuple[int, int] | None = None
+    """A store's address space and address."""
+
+
+class Judgement:
+    def __init__(self, sides: Sides, trials: Trials, source: Run | None = None) -> None:
+        """Raises `UnsupportedError`."""
+        self.trials, launch = trials, trials.launch
+        self.source = source = source or sides.run_before(launch)
+        steps = _STEPS_TO_ONE * int(source.wave_steps.max(initial=0)) + _SPARE_STEPS
+        self.compiled = sides.run_after(replace(launch, skipped=tuple(source.discards), most_steps=steps))
+        self.doubts: dict[int, Discard] = {**self.compiled.discards, **source.discards}
+        """The trials that are no evidence. Most that are not compared further stay out of it."""
+        self._counts: Flags = ~np.isin(launch.trial, list(self.doubts))
+        self._events = EventComparison(source, self.compiled, self._counts[:, None])
+        self._stores = StoreComparison(source, self.compiled)
+
+    @cached_property
+    def suspects(self) -> list[int]:
+        """The trials that may differ. Those with few lanes come first, as they have few races."""
+        launch, waves = self.trials.launch, self._stores.suspects
+        for mismatch in self._events.mismatches:
+            waves = waves | mismatch.lanes.any(axis=1)
+        lanes = np.bincount(launch.trial, launch.lanes.sum(axis=1)).tolist()
+        return sorted(set(launch.trial[waves & self._counts].tolist()), key=lambda each: (lanes[each], each))
+
+    def differences(self) -> Iterator[tuple[int, Difference]]:
+        for trial in self.suspects:
+            if difference := self.difference(trial):
+                yield trial, difference
+
+    def difference(self, trial: int) -> Difference | None:
+        if trial not in self.suspects:
+            return None
+        if doubt := self._stores.doubt(trial):
+            self.doubts[trial] = doubt
+            return None
+        in_trial = self.trials.launch.trial == trial
+        mismatches = [each for each in self._events.mismatches if each.lanes[in_trial].any()]
+        # A wrong value says more than a lane that is missing.
+        mismatches.sort(key=lambda each: not (each.expected and each.got))
+        if mismatches:
+            return self._of_event(mismatches[0], in_trial)
+        if (found := self._stores.difference(trial)) is None:
+            return None
+        bits, at = 8 * found.store.size, found.store.at
+        return Difference(
+            STORE,
+            found.wave - int(in_trial.argmax()),
+            found.lane,
+            [Scalar(found.expected, found.undefined, bits)],
+            [Scalar(found.got, 0, bits)],
+            *((at, None) if found.is_from_source else (None, at)),
+            (found.store.space, found.address),
+        )
+
+    def agreeing(self) -> tuple[int, int]:
+        """How many trials end alike, and how many of those show a defined bit."""
+        trial = self.trials.launch.trial
+        counts = self._counts & ~np.isin(trial, self.suspects)
+        is_defined = self._events.is_defined | self._stores.is_defined
+        return len(np.unique(trial[counts])), len(np.unique(trial[counts & is_defined]))
+
+    def _of_event(self, mismatch: Mismatch, in_trial: Flags) -> Difference:
+        expected, got, lanes = mismatch
+        wave, lane = np.argwhere(lanes & in_trial[:, None])[0].tolist()
+
+        def scalars(event: Event | None) -> list[Scalar] | None:
+            return event and [scalar_at(each, wave, lane) for each in event.values]
+
+        event = expected or got
+        assert event
+        sides = scalars(expected), scalars(got), expected and expected.at, got and got.at
+        return Difference(event.kind, wave - int(in_trial.argmax()), lane, *sides)
+
+
+def number_at(array: Array, wave: int, lane: int) -> int:
+    return int(array[wave % array.shape[0], lane % array.shape[1]])
+
+
+def scalar_at(bits: Bits, wave: int, lane: int) -> Scalar:
+    value, undefined = (number_at(each, wave, lane) for each in (bits.value, bits.undefined_bits))
+    return Scalar(value, undefined, max(8 * bits.value.dtype.itemsize, value.bit_length()))

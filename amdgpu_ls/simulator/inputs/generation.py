@@ -1,0 +1,119 @@
+"""Draws the inputs of many trials: edges, short numbers, the function's own constants and related pairs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from amdgpu_ls.isa.semantics.bits import Array, Bits
+from amdgpu_ls.simulator.inputs.contents import Contents, with_rows
+from amdgpu_ls.simulator.inputs.hints import FLOATS, Hints, hints_of
+from amdgpu_ls.simulator.inputs.numbers import Format, Style, packed, pool_of
+from amdgpu_ls.simulator.inputs.pointers import Pointers
+from amdgpu_ls.simulator.inputs.slots import Slot, argument_slots, register_slots
+from amdgpu_ls.simulator.inputs.trials import Trials
+from amdgpu_ls.simulator.inputs.workgroups import is_kernel, laid_out, sizes_for, some_lanes
+from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.noise import noise
+from amdgpu_ls.simulator.sides import Sides
+from amdgpu_ls.simulator.types import Kind
+from amdgpu_ls.simulator.values import repacked
+
+_SMALL, _SIZES, _OWN, _EDGES, _MIXED, _RANDOM = Style
+# Trials take these in turn. The lengths of all such lists share no factor, so every mix comes up.
+_STRAIGHT = (_SMALL, _MIXED, _EDGES, _OWN, _RANDOM, _MIXED, _EDGES, _SIZES, _MIXED, _EDGES, _OWN, _RANDOM, _SMALL)
+_LOOPING = (_SIZES, _SIZES, _SMALL, _SIZES, _SMALL, _MIXED, _SMALL, _OWN, _SIZES, _EDGES, _SMALL, _RANDOM, _MIXED)
+_SHORT = (_SMALL, _SIZES)
+_BEHIND_SHORT = (_SMALL, _SMALL, _SIZES, _SMALL, _RANDOM, _SIZES, _MIXED)
+"""What memory holds where the arguments are short."""
+
+
+def generate(
+    sides: Sides, waves: int, seed: int = 0, *, is_short: bool = False
+) -> Trials:
+    """With `is_short`, only inputs on which loops end soon."""
+    programs, hints, wave_size = sides.programs, hints_of(sides.before), sides.wave_size
+    options = sides.before.context.configuration.overrides
+    frame = laid_out(programs, sizes_for(programs, options.workgroup_size, wave_size), waves, wave_size, seed)
+    if not (in_kernel := is_kernel(programs)):
+        frame = replace(frame, lanes=some_lanes(frame))
+    trial = frame.trial[:, None] + seed
+    styles = _in_turn(_SHORT if is_short else _LOOPING if hints.has_loops else _STRAIGHT, trial)
+    in_memory = styles if is_short else np.where(styles <= _SIZES, _in_turn(_BEHIND_SHORT, trial), styles)
+    rows = trial % len(hints.formats) * len(Style) + in_memory
+    frame = replace(frame, seeds=with_rows(frame.seeds, rows), dynamic_lds=options.dynamic_lds)
+    contents = Contents.of([packed(pool_of(each, hints.constants), each) for each in hints.formats])
+    signature = sides.signature
+    slots = [*(argument_slots(signature, hints.uses_buffers) if signature else ()), *register_slots(sides.input_registers, hints.uses_buffers)]
+    values = _Drawing(frame, styles, hints, contents, in_kernel).values(slots)
+    parameters = [f"%{each.name}" for each in signature.parameters] if signature else []
+    return Trials(frame, slots, values, contents, parameters, in_kernel)
+
+
+def _in_turn(styles: Sequence[Style], trial: Array) -> Array:
+    taken: Array = np.array(styles, np.intp)[trial % len(styles)]
+    return taken
+
+
+class _Drawing:
+    def __init__(self, frame: Launch, styles: Array, hints: Hints, contents: Contents, in_kernel: bool) -> None:
+        self._frame, self._styles, self._contents = frame, styles, contents
+        self._pool = cache(lambda format: pool_of(format, hints.constants))
+        self._pointers = Pointers(frame, styles, hints, in_kernel)
+        self._lanes = noise(frame.seeds, frame.wave_in_trial * frame.wave_size + frame.lane)
+
+    def values(self, slots: Sequence[Slot]) -> list[Array]:
+        drawn = [self._alone(slot, number) for number, slot in enumerate(slots)]
+        alike: dict[object, list[int]] = {}
+        for number, slot in enumerate(slots):
+            if slot.is_number and slot.type.bits <= 64:
+                alike.setdefault((slot.type, slot.is_uniform), []).append(number)
+        related = {
+            number: self._related(slots[number], number, drawn[number], drawn[other], drawn[group[index - 1]])
+            for group in alike.values()
+            for index, (number, other) in enumerate(zip(group, [*group[1:], group[0]], strict=True))
+            if number != other
+        }
+        waves = len(self._frame.trial)
+        conformed = (slot.conformed(related.get(number, drawn[number])) for number, slot in enumerate(slots))
+        return [np.broadcast_to(each, (waves, each.shape[1])) for each in conformed]
+
+    def _alone(self, slot: Slot, number: int) -> Array:
+        if slot.descriptor_word is not None:
+            return self._pointers.descriptor(slot, number - slot.descriptor_word)[slot.descriptor_word]
+        if slot.type.kind is Kind.POINTER:
+            return self._pointers.pointer(slot, number)
+        if (bits := slot.type.bits) <= 64:
+            return self._number(slot, FLOATS.get(slot.type.text, Format(bits)), number)
+        limbs = [self._number(slot, Format(64), number + (index << 16)) for index in range(-(-bits // 64))]
+        is_long = (self._styles > _SIZES) & (self._chance(slot, ~number) & 3 != 0)
+        limbs[1:] = [np.where(is_long, each, -(limbs[0] >> 63)) for each in limbs[1:]]
+        return repacked([Bits(each) for each in limbs], (64,) * len(limbs), (bits,))[0].value
+
+    def _number(self, slot: Slot, format: Format, number: int) -> Array:
+        """In some waves, all lanes have the same."""
+        chance = self._chance(slot, number)
+        if not slot.is_uniform:
+            chance = np.where(chance[:, 1:2] & 7 == 0, chance[:, :1], chance)
+        if slot.name.startswith("$"):  # a register has no type, so it holds what memory does
+            return self._contents(self._frame.seeds, chance << 1 | np.uint64(number & 1)).astype(np.uint64)
+        return self._pool(format).draw(self._styles, chance)
+
+    def _related(self, slot: Slot, number: int, own: Array, following: Array, preceding: Array) -> Array:
+        """Now and then another input's value, its neighbour, its negation, or the neighbour of a multiple."""
+        chance = self._chance(slot, number + (1 << 32))
+        other, step = np.where(chance & 64, following, preceding), (chance >> 8) % 3 - 1
+        sign = np.uint64(1 << slot.type.bits - 1)
+        if slot.type.kind is Kind.FLOAT:
+            choices = [other, other ^ sign, other + step, other ^ sign]
+        else:
+            choices = [other + step, -other + step, other, own - own % np.maximum(other, 1) + step]
+        is_related = (chance & 28 == 0) & (self._styles > _SIZES)
+        return np.where(is_related, np.choose((chance & 3).astype(np.intp), choices), own)
+
+    def _chance(self, slot: Slot, number: int) -> Array:
+        base = self._frame.seeds if slot.is_uniform else self._lanes
+        mixed: Array = (base + noise(number)) * np.uint64(0xBF58476D1CE4E5B9)
+        mixed = (mixed ^ mixed >> 29) * np.uint64(0x94D049BB133111EB)
+        return mixed ^ mixed >> 32

@@ -1,0 +1,102 @@
+"""Lays trials out as workgroups of sizes that the function allows, and chooses the lanes that are on."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from math import prod
+
+import numpy as np
+
+from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
+from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.kernel import Kernel
+from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.noise import noise
+from amdgpu_ls.simulator.program import Program
+
+Size = tuple[int, int, int]
+
+_LARGEST = 1024
+_FEWEST_TRIALS = 6
+_NUMBER = re.compile(r"\d{1,10}")
+_OTHER_AXES = re.compile(r"workitem\.id\.[yz]|local\.size\.[yz]")
+
+
+def is_kernel(programs: Sequence[Program]) -> bool:
+    return bool(_descriptors(programs)) or any(each.signature and each.signature.is_kernel for each in programs)
+
+
+def _descriptors(programs: Sequence[Program]) -> list[Kernel]:
+    functions = (each.context.function for each in programs)
+    return [each.kernel for each in functions if isinstance(each, MachineFunction) and each.kernel]
+
+
+def sizes_for(programs: Sequence[Program], given: Sequence[int], wave_size: int) -> list[Size]:
+    """Trials take them in turn. `given` is the user's, for a function that does not state its own."""
+    kernels = _descriptors(programs)
+    stated = [workgroup_of(each.context).size for each in programs]
+    if required := next(filter(None, [*stated, *(each.required_workgroup_size for each in kernels)]), None):
+        return [_in_three(required)] if 0 < prod(required) <= _LARGEST else [(1, 1, 1)]
+    bounds = _numbers(programs, "amdgpu-flat-work-group-size")
+    least, most = bounds if len(bounds) == 2 and 0 < bounds[0] <= bounds[1] <= _LARGEST else (1, _LARGEST)
+    most = max(min([most, *(each.max_workgroup_size or most for each in kernels)]), least)
+    if not is_kernel(programs):
+        return [(min(max(wave_size, least), most), 1, 1)]
+    if given and least <= prod(given) <= most:
+        return [_in_three(given)]
+    # Most of LLVM's tests store every lane to one address, which only a lone lane does without a race.
+    usual = most if most < _LARGEST else 2 * wave_size
+    counts = [1, wave_size, 1, usual, 1, wave_size, 1, 3, 1, wave_size + 5, wave_size]
+    sizes = [(min(max(count, least), most), 1, 1) for count in counts]
+    if _OTHER_AXES.search("\n".join(programs[0].context.function.lines)):
+        sizes += [size for size in ((4, 2, 3), (8, 4, 2), (1, 3, 2), (3, 5, 5)) if least <= prod(size) <= most]
+    return sizes
+
+
+def laid_out(programs: Sequence[Program], sizes: Sequence[Size], waves: int, wave_size: int, seed: int) -> Launch:
+    """About that many waves, with all their lanes on."""
+    counts = [-(-prod(size) // wave_size) for size in sizes]
+    trials = max(waves * len(sizes) // sum(counts), min(_FEWEST_TRIALS, waves))
+    turn = np.arange(trials) % len(sizes)
+    trial = np.repeat(np.arange(trials), np.array(counts)[turn])
+    x, y, z = np.array(sizes, np.uint32)[turn[trial]].T[:, :, None]
+    seeds = noise(seed, trial[:, None])
+    launch = Launch(np.ones((len(trial), wave_size), bool), trial, seeds, (x, y, z), (), ())
+    flat = launch.wave_in_trial * np.uint32(wave_size) + launch.lane
+    return replace(
+        launch,
+        lanes=flat < x * y * z,
+        workgroup_id=_workgroup_ids(seeds, _numbers(programs, "amdgpu-max-num-workgroups")),
+        workitem_id=(flat % x, flat // x % y, flat // (x * y) % z),
+    )
+
+
+def some_lanes(launch: Launch) -> Flags:
+    """All of them, one, a few or about half, as a caller or the rasteriser may leave them."""
+    chance, lane = noise(launch.seeds, launch.lane, "lanes"), launch.lane
+    first = chance[:, :1] % launch.lanes.sum(axis=1, keepdims=True, dtype=np.uint64)
+    alone, whole = lane == first, np.ones((1, 1), bool)
+    patterns = [lane == 0, whole, alone, chance & 64 > 0, whole, lane >= first, alone, chance & 448 == 0, whole, whole, lane <= first]
+    lanes = np.choose((launch.trial % len(patterns))[:, None], patterns) & launch.lanes
+    return np.where(lanes.any(axis=1, keepdims=True), lanes, launch.lanes)
+
+
+def _workgroup_ids(seeds: Array, counts: Sequence[int]) -> list[Array]:
+    """Mostly the first, as a real kernel's others have no work when its sizes are small."""
+    chance = noise(seeds, np.arange(3)[None], "workgroup")
+    bounds = np.array([0, 0, 0, 0, 1, 1, 7, 0x3FFF], np.uint64)[chance[:, :1] >> 61]
+    ids = chance & bounds
+    if len(counts) == 3 and all(counts):
+        ids %= np.array(counts, np.uint64)
+    return list(ids.astype(np.uint32).T[:, :, None])
+
+
+def _numbers(programs: Sequence[Program], attribute: str) -> list[int]:
+    text = next(filter(None, (each.context.attributes.get(attribute) for each in programs)), "")
+    return list(map(int, _NUMBER.findall(text)))
+
+
+def _in_three(size: Sequence[int]) -> Size:
+    x, y, z = *size, *[1] * (3 - len(size))
+    return x, y, z

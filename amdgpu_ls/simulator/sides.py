@@ -1,0 +1,59 @@
+"""One function before and after a change, each as IR or as machine code."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.simulator.errors import UnsupportedError
+from amdgpu_ls.simulator.ir.execution import run_ir
+from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.machine.abi.interface import input_registers, signature_of
+from amdgpu_ls.simulator.machine.abi.running import run_machine
+from amdgpu_ls.simulator.program import Program
+from amdgpu_ls.simulator.run import Run, Watcher
+from amdgpu_ls.simulator.signature import Signature
+
+
+@dataclass(frozen=True)
+class Sides:
+    """To run a function alone, give it as both."""
+
+    before: Program
+    after: Program
+
+    @property
+    def programs(self) -> tuple[Program, Program]:
+        return self.before, self.after
+
+    @cached_property
+    def declarer(self) -> Program:
+        """The side that says what both take and give."""
+        return self.after if self.after.is_ir and not self.before.is_ir else self.before
+
+    @cached_property
+    def signature(self) -> Signature | None:
+        return signature_of(self.declarer)
+
+    @cached_property
+    def input_registers(self) -> list[str]:
+        return [] if self.signature else input_registers(self.declarer)
+
+    @cached_property
+    def wave_size(self) -> int:
+        functions = [each.context.function for each in self.programs]
+        sizes = {each.wave_size for each in functions if isinstance(each, MachineFunction)}
+        if len(sizes) > 1:
+            raise UnsupportedError("one side is for wave32 and the other for wave64")
+        return sizes.pop() if sizes else self.before.context.target.wave_size or 64
+
+    def run_before(self, launch: Launch, watcher: Watcher | None = None) -> Run:
+        return self._run(self.before, launch, watcher, is_source=True)
+
+    def run_after(self, launch: Launch, watcher: Watcher | None = None) -> Run:
+        return self._run(self.after, launch, watcher, is_source=False)
+
+    def _run(self, program: Program, launch: Launch, watcher: Watcher | None, *, is_source: bool) -> Run:
+        if program.is_ir:
+            return run_ir(program, launch, is_source=is_source, watcher=watcher)
+        source = None if program is self.declarer else self.declarer
+        return run_machine(program, launch, source=source, is_source=is_source, watcher=watcher)

@@ -1,0 +1,112 @@
+"""Runs the functions of the same name in two files, and says whether they behave alike."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import product
+from typing import NamedTuple
+
+from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.rules.not_checked import why_no_processor
+from amdgpu_ls.simulator.comparison.counterexample import counterexample
+from amdgpu_ls.simulator.comparison.search import compare
+from amdgpu_ls.simulator.comparison.shrinking import shrunk
+from amdgpu_ls.simulator.comparison.verdict import DIFFERS, UNKNOWN, Counterexample
+from amdgpu_ls.simulator.program import Image, Program, runnable
+from amdgpu_ls.simulator.sides import Sides
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import latest_functions
+
+
+class Comparison(NamedTuple):
+    function: str
+    verdict: str
+    reason: str = ""
+    line: int | None = None
+    """In the first file, from 0: where the difference starts, or what the reason is about."""
+    line_after: int | None = None
+    """The same in the second file."""
+    counterexample: Counterexample | None = None
+    trials: int = 0
+    """How many agree."""
+
+
+class Side:
+    """The functions of a document, under any configuration."""
+
+    def __init__(self, document: Document) -> None:
+        self.document = document
+        everything = document.source.functions()
+        self.sections = runnable([*(each for each in everything if each.is_ir), *latest_functions(document, None)])
+        self.image = cache(lambda each: Image.of_sections([*self.sections.values()], each, document.module))
+
+    def program(self, name: str, configuration: Configuration) -> Program:
+        program = self.image(configuration).program(name)
+        assert program
+        return program
+
+    def line_of(self, program: Program, instruction: Instruction | None) -> int | None:
+        """None for one of another function."""
+        function = program.context.function
+        if instruction is None or instruction.block not in function.blocks:
+            return None
+        return self.sections[program.name].file_line(instruction.line)
+
+
+def comparisons(before: Document, after: Document, rounds: int = 1) -> Iterator[Comparison]:
+    """A function that only one side has is unknown."""
+    first, second = Side(before), Side(after)
+    for name in {**first.sections, **second.sections}:
+        if name in first.sections and name in second.sections:
+            yield _compared(first, second, name, rounds)
+        else:
+            yield Comparison(name, UNKNOWN, f"only {(before if name in first.sections else after).name} has it")
+
+
+def why_not_run(program: Program) -> str:
+    target = program.context.target
+    if target.arch and not target.is_amdgcn:
+        return f"it is for {target.arch}, and only amdgcn is simulated"
+    return "" if target.processor or program.is_ir else why_no_processor(target)
+
+
+def _compared(first: Side, second: Side, name: str, rounds: int) -> Comparison:
+    sides = _sides(first, second, name)
+    if reason := why_not_run(sides.before) or why_not_run(sides.after):
+        return Comparison(name, UNKNOWN, reason)
+    kind, reason, at, witness, trials = compare(sides, rounds)
+    if witness is None:
+        lines = first.line_of(sides.before, at), second.line_of(sides.after, at)
+        return Comparison(name, kind, reason, *lines, trials=trials)
+    small = shrunk(sides, witness)
+    example = counterexample(sides, small)
+    line = first.line_of(sides.before, small.difference.before)
+    line = first.sections[name].file_line(sides.before.context.function.span.line) if line is None else line
+    return Comparison(name, DIFFERS, example.summary, line, second.line_of(sides.after, small.difference.after), example)
+
+
+def _sides(first: Side, second: Side, name: str) -> Sides:
+    """Of the RUN lines, a pair that agrees on the target. Otherwise a side may take the other's."""
+    choices = [[each.document.configuration, *each.document.configurations] for each in (first, second)]
+
+    def likeness(pair: tuple[Configuration, ...]) -> tuple[bool, bool]:
+        one, other = (each.target for each in pair)
+        return one.cpu == other.cpu, one.wave_size == other.wave_size
+
+    ours, theirs = max(product(*choices), key=likeness)
+    before, after = first.program(name, ours), second.program(name, theirs)
+    before = first.program(name, _following(before, after))
+    return Sides(before, second.program(name, _following(after, before)))
+
+
+def _following(own: Program, other: Program) -> Configuration:
+    """IR is run as for the processor that it was compiled for, and assembly seldom states all its features."""
+    ours, theirs = own.context.configuration, other.context.configuration
+    target, offered = own.context.target, other.context.target
+    if ours.triple.count("-") < theirs.triple.count("-") and offered.is_amdgcn:
+        ours = replace(ours, triple=theirs.triple)
+    is_unlike = (target.cpu, target.wave_size) != (offered.cpu, offered.wave_size)
+    follows = is_unlike and own.is_ir and not other.is_ir
+    says_less = target.cpu == offered.cpu and not is_unlike and not target.mattr
+    return replace(ours, target=offered) if offered.processor and (not target.processor or follows or says_less) else ours
