@@ -25,7 +25,7 @@ from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.llvm.programs.discovery import choose_llvm
 from amdgpu_ls.llvm.programs.failures import TroubleError
-from amdgpu_ls.llvm.programs.process import Ending, Outcome
+from amdgpu_ls.llvm.programs.process import Ending, Limits, Outcome
 from amdgpu_ls.llvm.programs.toolchain import Llvm, Tool
 from amdgpu_ls.model.configuration import target_for
 from amdgpu_ls.simulator.comparison.counterexample import counterexample
@@ -53,7 +53,7 @@ class Result(NamedTuple):
 class _Cached(Llvm):
     def run(self, tool: Tool, flags: Sequence[str], text: str = "", **limits: Any) -> Outcome:
         status, output, errors = run([str(self.path), *flags], text)
-        return Outcome(Ending.CRASHED if status < 0 else Ending.EXITED, status, output, errors)
+        return Outcome(Ending.CRASHED if status < 0 else Ending.EXITED, abs(status), output, errors, Limits())
 
 
 def results_of(path: Path, options: argparse.Namespace) -> list[Result]:
@@ -103,7 +103,9 @@ def _result(path: Path, compiled: Compiled, options: argparse.Namespace) -> Resu
     if not re.search(options.match_output, "\n".join(sides.after.context.function.lines)):
         return None
     recipe = source.compilation.recipe
-    flags = [each for each in recipe.configuration.flags if not each.startswith(("-verify-", "-run-pass", "-st"))]
+    flags = [
+        each for each in recipe.configuration.flags if not each.startswith(("-verify-", "-run-pass", "-st"))
+    ]
     words = [*target_flags("llc", Language.IR, recipe.configuration), *flags, *recipe.passes]
     verdict = compare(sides, options.rounds)
     reason, seconds = verdict.reason, time.process_time() - start
@@ -133,8 +135,8 @@ def report(results: Sequence[Result], most: int) -> Iterator[str]:
     counts, total = Counter(each.verdict for each in results), max(len(results), 1)
     yield (
         f"{len(results)} functions in {len({each.file for each in results})} files: {counts[SAME]} same, "
-        f"{counts[DIFFERS]} differ, {counts[UNKNOWN]} unknown; {1 - counts[UNKNOWN] / total:.1%} have a verdict; "
-        f"{1000 * sum(each.seconds for each in results) / total:.0f} ms each"
+        f"{counts[DIFFERS]} differ, {counts[UNKNOWN]} unknown; "
+        f"{1 - counts[UNKNOWN] / total:.1%} have a verdict; {1000 * sum(each.seconds for each in results) / total:.0f} ms each"
     )
 
 

@@ -17,7 +17,7 @@ from amdgpu_ls.syntax.source import Source
 def sides_of(source: Input, compilation: Compilation | None = None) -> Sides | None:
     """With another compilation of it, if one is given. None if its output lacks the function."""
     after = _output(compilation or source.compilation).program(source.name)
-    return after and Sides(_as_written(source), after)
+    return Sides(_as_written(source), after) if after else None
 
 
 @analysis

@@ -1,16 +1,14 @@
 """A function to run, and the way to the rest of its file. The same for IR, MIR and assembly."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, cached_property
 from typing import Any
 
-from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.model.configuration import Configuration
-from amdgpu_ls.model.context import AnyContext, FunctionContext, FunctionText, context_of, is_ir
+from amdgpu_ls.model.context import AnyContext, FunctionText, context_of, is_ir
 from amdgpu_ls.model.ir.function import read_ir_function
-from amdgpu_ls.model.module import Module, ModuleView
-from amdgpu_ls.model.stage import Stage
+from amdgpu_ls.model.module import Module
 from amdgpu_ls.simulator.constants import Constant, Reader
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.signature import Parameter, Signature, Variable
@@ -24,7 +22,9 @@ def runnable(sections: Sequence[Section]) -> dict[str, Section]:
     """A file's machine functions. If it has none, or llc has printed them before selection, its IR's."""
     functions = [section for section in sections if section.is_function]
     machine = [each for each in functions if not each.is_ir]
-    is_selected = any(each.kind is not Kind.MIR_FUNCTION or "bb." in "".join(each.code.lines) for each in machine)
+    is_selected = any(
+        each.kind is not Kind.MIR_FUNCTION or "bb." in "".join(each.code.lines) for each in machine
+    )
     chosen = machine if is_selected else [each for each in functions if each.is_ir] or machine
     return {each.name: each for each in chosen}
 

@@ -44,6 +44,10 @@ def assert_same(ir, *flags, llvm=22):
 
 
 def _described(found):
-    lines = [f"{side} line {line + 1}" for side, line in (("IR", found.line), ("output", found.line_after)) if line]
+    lines = [
+        f"{side} line {line + 1}" for side, line in (("IR", found.line), ("output", found.line_after)) if line
+    ]
     details = found.counterexample.details if found.counterexample else []
-    return "\n    ".join([f"@{found.function} {found.verdict}: {found.reason} ({', '.join(lines)})", *details])
+    return "\n    ".join(
+        [f"@{found.function} {found.verdict}: {found.reason} ({', '.join(lines)})", *details]
+    )

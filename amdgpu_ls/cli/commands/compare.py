@@ -33,7 +33,9 @@ class _Pair(NamedTuple):
     error: str = ""
 
 
-@click.command("compare", short_help="Run the same functions in two files or folders, and compare their results.")
+@click.command(
+    "compare", short_help="Run the same functions in two files or folders, and compare their results."
+)
 @click.argument("before", metavar="BEFORE")
 @click.argument("after", metavar="AFTER")
 @click.option(
@@ -54,7 +56,11 @@ def command(before: str, after: str, rounds: int, output_format: str, settings: 
     require_simulator()
     paired = dict(_paired(before, after))
     work = partial(_compare, paired, settings, rounds)
-    pairs = list(for_each(work, [*map(Input, paired)], lambda given, why: _Pair(given.name, "", [], f"{given.name}: {why}")))
+    pairs = list(
+        for_each(
+            work, [*map(Input, paired)], lambda given, why: _Pair(given.name, "", [], f"{given.name}: {why}")
+        )
+    )
     if output_format == "json":
         click.echo(json.dumps([_as_object(pair, each) for pair in pairs for each in pair.found], indent=2))
     else:
@@ -125,15 +131,25 @@ def _as_object(pair: _Pair, found: "Comparison") -> dict[str, object]:
     item["reason"] = found.reason or None
     if example := found.counterexample:
         assert found.line is not None
-        item |= {"line": found.line + 1, "inputs": example.inputs, "expected": example.expected, "got": example.got}
+        item |= {
+            "line": found.line + 1,
+            "inputs": example.inputs,
+            "expected": example.expected,
+            "got": example.got,
+        }
     return item
 
 
 def _described(pair: _Pair, found: "Comparison") -> Iterator[str]:
-    places = [f"{path}:{line + 1}" for path, line in zip(pair[:2], (found.line, found.line_after), strict=True) if line is not None]
+    places = [
+        f"{path}:{line + 1}"
+        for path, line in zip(pair[:2], (found.line, found.line_after), strict=True)
+        if line is not None
+    ]
     verdict = click.style(found.verdict, fg=_COLOURS[found.verdict], bold=True)
     reason = f": {found.reason}" if found.reason else f" in {counted(found.trials, 'trial')}"
-    yield f"{printable(places[0] if places else pair.before)}: {printable(found.function)}: {verdict}{printable(reason)}"
+    heading = printable(f"{places[0] if places else pair.before}: {found.function}")
+    yield f"{heading}: {verdict}{printable(reason)}"
     if found.counterexample:
         yield from (f"    {printable(line)}" for line in found.counterexample.details)
         yield from (f"    seen at {printable(place)}" for place in places[1:])

@@ -41,7 +41,7 @@ def shown(value: int, type_: Type | None) -> str:
     if type_ and type_.kind is Kind.FLOAT and type_.bits <= 64:
         bits, code = (value << 16, "f") if type_.text == "bfloat" else (value, _FLOATS[type_.text])
         (number,) = struct.unpack(code, bits.to_bytes(struct.calcsize(code), "little"))
-        text = f"{number:.{ {16: 5, 32: 9}.get(type_.bits, 17)}g}"
+        text = f"{number:.{ {16: 5, 32: 9}.get(type_.bits, 17) }g}"
         return f"{text}{'.0' * text.lstrip('-').isdecimal()} ({value:#x})"
     if type_ and type_.kind is Kind.INTEGER and type_.bits >= 8 and 0 < (1 << type_.bits) - value <= 128:
         return f"{value - (1 << type_.bits)} ({value:#x})"
@@ -100,7 +100,10 @@ def _inputs(witness: Witness) -> Iterator[str]:
     others = [each for each in lanes if each != lane and len(lanes) <= _MOST_LANES_SHOWN]
     own: dict[str, str] = {}
     for each in (lane, *others):
-        pairs = [(slot, number_at(value, wave, each)) for slot, value in zip(inputs.slots, inputs.values, strict=True)]
+        pairs = [
+            (slot, number_at(value, wave, each))
+            for slot, value in zip(inputs.slots, inputs.values, strict=True)
+        ]
         texts = {name: _value([*group]) for name, group in groupby(pairs, key=lambda pair: pair[0].name)}
         if new := [f"{name} = {text}" for name, text in texts.items() if own.get(name) != text]:
             yield f"{f'and in lane {each},' if own else 'with'} {_listed(new, 2 * _MOST_SHOWN)}"
@@ -114,7 +117,9 @@ def _value(scalars: Sequence[tuple[Slot, int]]) -> str:
 
 def _memory(words: dict[tuple[int, int], int]) -> Iterator[str]:
     if words:
-        texts = [f"{shown(word, None)} at {_SPACES.get(space, '')}{at:#x}" for (space, at), word in words.items()]
+        texts = [
+            f"{shown(word, None)} at {_SPACES.get(space, '')}{at:#x}" for (space, at), word in words.items()
+        ]
         yield f"memory holds the dword{'s' * (len(texts) > 1)} {_listed(texts, _MOST_SHOWN // 2)}"
 
 
@@ -122,7 +127,9 @@ def _lanes(witness: Witness) -> Iterator[str]:
     inputs = witness.inputs
     frame, on = inputs.frame, np.flatnonzero(inputs.frame.lanes).tolist()
     if inputs.is_kernel:
-        size, place = ([number_at(each, 0, 0) for each in axes] for axes in (frame.workgroup_size, frame.workgroup_id))
+        size, place = (
+            [number_at(each, 0, 0) for each in axes] for axes in (frame.workgroup_size, frame.workgroup_id)
+        )
         where = f", at {tuple(place)} in the grid" if any(place) else ""
         shape = " x ".join(map(str, size)) if max(size[1:]) > 1 else counted(size[0], "work-item")
         yield f"the workgroup has {shape}{where}"

@@ -56,7 +56,7 @@ class EventComparison:
             yield Mismatch(source[one - 1] if one else None, compiled[other - 1] if other else None, lanes)
 
     def _turns(self, events: Sequence[Event]) -> tuple[Array, Array]:
-        """For each lane of each event, a key of the lane and of how many it has had; and the event's index."""
+        """For each lane of each event: a key of the lane and how many it has had, and the event's index."""
         counts = np.zeros(self._shape[0] * self._shape[1], np.intp)
         turns = [counts[:0]]
         for event in events:
@@ -67,7 +67,9 @@ class EventComparison:
 
     def _differs(self, expected: Event, got: Event, lanes: Flags) -> Flags:
         if [each.value.dtype for each in expected.values] != [each.value.dtype for each in got.values]:
-            error = UnsupportedError(f"the two sides' values in the {expected.kind} are not of the same types")
+            error = UnsupportedError(
+                f"the two sides' values in the {expected.kind} are not of the same types"
+            )
             error.at = expected.at
             raise error
         wrong, defined = np.zeros((1, 1), bool), np.full((1, 1), not expected.values)

@@ -83,13 +83,14 @@ class Judgement:
         if (found := self._stores.difference(trial)) is None:
             return None
         bits, at = 8 * found.store.size, found.store.at
+        before, after = (at, None) if found.is_from_source else (None, at)
         return Difference(
             STORE,
             found.wave - int(in_trial.argmax()),
             found.lane,
             [Scalar(found.expected, found.undefined, bits)],
             [Scalar(found.got, 0, bits)],
-            *((at, None) if found.is_from_source else (None, at)),
+            before, after,
             (found.store.space, found.address),
         )
 

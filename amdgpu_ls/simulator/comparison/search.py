@@ -103,7 +103,7 @@ def _repaired(sides: Sides, trials: Trials, steps: int) -> tuple[Trials, Run]:
     source = sides.run_before(trials.launch)
     for _ in range(0 if trials.is_kernel else _MOST_REPAIRS):
         left = trials.frame.lanes & ~source.faulty
-        can_go_on = left.any(axis=1) & source.faulty.any(axis=1)
+        can_go_on = np.asarray(left.any(axis=1) & source.faulty.any(axis=1))
         if 8 * can_go_on.sum() <= len(left):
             break
         trials = trials.with_lanes(np.where(can_go_on[:, None], left, trials.frame.lanes))

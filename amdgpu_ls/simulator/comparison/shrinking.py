@@ -74,7 +74,8 @@ class _Shrinker:
         if not best:
             return len(edits) == self._room
         together = list(accumulate([each] for each in best.values()))[::-1]
-        for _, self.witness in islice(self._showing(together), 1):
+        if shown := next(self._showing(together), None):
+            self.witness = shown[1]
             self._tried.clear()
         return True
 
@@ -92,7 +93,9 @@ class _Shrinker:
             fewer = [each == lane, *(np.isin(each, [lane, other]) for other in range(each.size))]
             fewer += [(each ^ lane) >> shift == 0 for shift in range(2, 6)]
             fewer += [(each ^ lane) >> bit & 1 == 0 for bit in range(6)]
-            yield from (_Edit((_LANES, 0), lanes & kept) for kept in fewer if 0 < (lanes & kept).sum() < lanes.sum())
+            yield from (
+                _Edit((_LANES, 0), lanes & kept) for kept in fewer if 0 < (lanes & kept).sum() < lanes.sum()
+            )
         for index, (slot, values) in enumerate(zip(inputs.slots, inputs.values, strict=True)):
             if slot.is_number:
                 own, is_even = number_at(values, wave, lane), len(set(_in_lanes(values, lanes).tolist())) == 1
@@ -149,7 +152,12 @@ def _simpler(value: int, slot: Slot) -> list[int]:
     plain = float_bits([1, 2, 0, -1], format)
     if value in plain:
         return plain[: plain.index(value)]
-    shorter = (value & -1 << low for low in range(format.fraction - (value & format.sign - 1 > format.sign - (1 << format.fraction)), 0, -4))
+    shorter = (
+        value & -1 << low
+        for low in range(
+            format.fraction - (value & format.sign - 1 > format.sign - (1 << format.fraction)), 0, -4
+        )
+    )
     return [each for each in dict.fromkeys([*plain, *shorter, value & ~format.sign]) if each != value]
 
 

@@ -1,7 +1,7 @@
 """What memory holds before it is written: numbers of one format and style for each trial."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -12,12 +12,13 @@ _ROW = np.uint64(0xFF)
 _SPREAD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 
 
-class Contents(NamedTuple):
+@dataclass(frozen=True)
+class Contents:
     """A `Fill`. The low byte of a trial's seed is its row of the tables."""
 
     fixed: Array
     free: Array
-    given: Mapping[int, Array] = {}
+    given: Mapping[int, Array] = field(default_factory=dict)
     """Words that are set apart from the others, by their keys. Each has a row for each wave, or one."""
 
     @classmethod
@@ -32,7 +33,9 @@ class Contents(NamedTuple):
         chance = (chance ^ chance >> 31) * _SPREAD[1]
         half = keys & 1
         index = ((seeds & _ROW) * (2 * ENTRIES) + (chance >> 56 << 1 | half)).astype(np.intp)
-        words: Array = self.fixed.take(index) ^ (chance >> 20 - 17 * half).astype(np.uint32) & self.free.take(index)
+        words: Array = self.fixed.take(index) ^ (chance >> 20 - 17 * half).astype(np.uint32) & self.free.take(
+            index
+        )
         for key, word in self.given.items():
             words = np.where(keys == key, word, words)
         return words

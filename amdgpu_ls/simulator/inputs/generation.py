@@ -22,16 +22,42 @@ from amdgpu_ls.simulator.values import repacked
 
 _SMALL, _SIZES, _OWN, _EDGES, _MIXED, _RANDOM = Style
 # Trials take these in turn. The lengths of all such lists share no factor, so every mix comes up.
-_STRAIGHT = (_SMALL, _MIXED, _EDGES, _OWN, _RANDOM, _MIXED, _EDGES, _SIZES, _MIXED, _EDGES, _OWN, _RANDOM, _SMALL)
-_LOOPING = (_SIZES, _SIZES, _SMALL, _SIZES, _SMALL, _MIXED, _SMALL, _OWN, _SIZES, _EDGES, _SMALL, _RANDOM, _MIXED)
+_STRAIGHT = (
+    _SMALL,
+    _MIXED,
+    _EDGES,
+    _OWN,
+    _RANDOM,
+    _MIXED,
+    _EDGES,
+    _SIZES,
+    _MIXED,
+    _EDGES,
+    _OWN,
+    _RANDOM,
+    _SMALL,
+)
+_LOOPING = (
+    _SIZES,
+    _SIZES,
+    _SMALL,
+    _SIZES,
+    _SMALL,
+    _MIXED,
+    _SMALL,
+    _OWN,
+    _SIZES,
+    _EDGES,
+    _SMALL,
+    _RANDOM,
+    _MIXED,
+)
 _SHORT = (_SMALL, _SIZES)
 _BEHIND_SHORT = (_SMALL, _SMALL, _SIZES, _SMALL, _RANDOM, _SIZES, _MIXED)
 """What memory holds where the arguments are short."""
 
 
-def generate(
-    sides: Sides, waves: int, seed: int = 0, *, is_short: bool = False
-) -> Trials:
+def generate(sides: Sides, waves: int, seed: int = 0, *, is_short: bool = False) -> Trials:
     """With `is_short`, only inputs on which loops end soon."""
     programs, hints, wave_size = sides.programs, hints_of(sides.before), sides.wave_size
     options = sides.before.context.configuration.overrides
@@ -45,7 +71,10 @@ def generate(
     frame = replace(frame, seeds=with_rows(frame.seeds, rows), dynamic_lds=options.dynamic_lds)
     contents = Contents.of([packed(pool_of(each, hints.constants), each) for each in hints.formats])
     signature = sides.signature
-    slots = [*(argument_slots(signature, hints.uses_buffers) if signature else ()), *register_slots(sides.input_registers, hints.uses_buffers)]
+    slots = [
+        *(argument_slots(signature, hints.uses_buffers) if signature else ()),
+        *register_slots(sides.input_registers, hints.uses_buffers),
+    ]
     values = _Drawing(frame, styles, hints, contents, in_kernel).values(slots)
     parameters = [f"%{each.name}" for each in signature.parameters] if signature else []
     return Trials(frame, slots, values, contents, parameters, in_kernel)
@@ -57,7 +86,9 @@ def _in_turn(styles: Sequence[Style], trial: Array) -> Array:
 
 
 class _Drawing:
-    def __init__(self, frame: Launch, styles: Array, hints: Hints, contents: Contents, in_kernel: bool) -> None:
+    def __init__(
+        self, frame: Launch, styles: Array, hints: Hints, contents: Contents, in_kernel: bool
+    ) -> None:
         self._frame, self._styles, self._contents = frame, styles, contents
         self._pool = cache(lambda format: pool_of(format, hints.constants))
         self._pointers = Pointers(frame, styles, hints, in_kernel)
@@ -116,4 +147,5 @@ class _Drawing:
         base = self._frame.seeds if slot.is_uniform else self._lanes
         mixed: Array = (base + noise(number)) * np.uint64(0xBF58476D1CE4E5B9)
         mixed = (mixed ^ mixed >> 29) * np.uint64(0x94D049BB133111EB)
-        return mixed ^ mixed >> 32
+        mixed ^= mixed >> 32
+        return mixed

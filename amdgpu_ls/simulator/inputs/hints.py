@@ -24,7 +24,9 @@ _FORMATS = {
     Format(64): r"\bi64\b|_[iuIU]64",
 }
 _ALIASING = re.compile(r"!(?:tbaa|noalias|alias\.scope|amdgpu\.noclobber)|invariant|noclobber")
-_LITERAL = re.compile(r"(?<![\w.])(?:0x([0-9A-F]{16})|0x[HR]([0-9A-F]{4})|(-?\d+\.\d+e[-+]\d+|-?\d+\.\d+)|(-?\d{1,40}))\b(?! x)")
+_LITERAL = re.compile(
+    r"(?<![\w.])(?:0x([0-9A-F]{16})|0x[HR]([0-9A-F]{4})|(-?\d+\.\d+e[-+]\d+|-?\d+\.\d+)|(-?\d{1,40}))\b(?! x)"
+)
 
 
 class Hints(NamedTuple):

@@ -40,7 +40,10 @@ def repeating(values: Sequence[Any]) -> list[Any]:
 def written(inputs: Trials, words: Mapping[tuple[int, int], int]) -> dict[str, Any]:
     """Of one trial. `words` are by address space and address."""
     frame = inputs.frame
-    found = {key_of(slot): _values(slot, each, frame.lanes) for slot, each in zip(inputs.slots, inputs.values, strict=True)}
+    found = {
+        key_of(slot): _values(slot, each, frame.lanes)
+        for slot, each in zip(inputs.slots, inputs.values, strict=True)
+    }
     if inputs.is_kernel:
         axes = {WORKGROUP_SIZE: frame.workgroup_size, WORKGROUP_ID: frame.workgroup_id}
         found |= {name: [int(each[0, 0]) for each in values] for name, values in axes.items()}

@@ -98,7 +98,9 @@ def _common_pool(format: Format) -> Pool:
     rows = _float_rows(format) if format.fraction else _integer_rows(format)
     order = np.arange(ENTRIES)
     table = [
-        np.array([(a & format.mask, b & format.mask) for a, b in row], np.uint64)[order * 101 % ENTRIES * len(row) // ENTRIES]
+        np.array([(a & format.mask, b & format.mask) for a, b in row], np.uint64)[
+            order * 101 % ENTRIES * len(row) // ENTRIES
+        ]
         for row in (rows[style] for style in Style)
     ]
     return Pool(*np.array(table).transpose(2, 0, 1).copy())
@@ -118,7 +120,9 @@ def _integer_rows(format: Format) -> dict[Style, _Entries]:
     small = _exactly([0, 1, 1, 2, 2, 3, 3, 4, 5, 6, 7, 8, 9, 12, 15, 16])
     extremes = _exactly([0, 1, -1, sign, sign - 1, 0, -1, sign, sign + 1, -2, 2])
     widths = [width for width in (5, 6, 7, 8, 15, 16, 23, 24, 31, 32) if width < bits] or [0]
-    borders = _exactly(side * (1 << width) + step for width in widths for side in (1, -1) for step in (-1, 0, 1))
+    borders = _exactly(
+        side * (1 << width) + step for width in widths for side in (1, -1) for step in (-1, 0, 1)
+    )
     powers = _exactly(1 << width for width in range(bits))
     short = [(fill, (1 << width) - 1) for width in range(2, max(bits, 3)) for fill in (0, 0, -1)]
     high = [(0, -1 << width) for width in range(bits)]
@@ -139,9 +143,40 @@ def _float_rows(format: Format) -> dict[Style, _Entries]:
     sign, unit = format.sign, 1 << format.fraction
     infinity, (one, half) = sign - unit, float_bits([1, 0.5], format)
     small = _exactly(float_bits([0, 1, 1, 1, 2, 2, 3, 4, 5, 6, 8, -1, -1, -2, -3, -4], format))
-    special = [0, 0, one, infinity, infinity | unit >> 1, 1, unit - 1, unit, infinity - 1, one - 1, one + 1, half]
+    special = [
+        0,
+        0,
+        one,
+        infinity,
+        infinity | unit >> 1,
+        1,
+        unit - 1,
+        unit,
+        infinity - 1,
+        one - 1,
+        one + 1,
+        half,
+    ]
     extremes = _exactly(value | side for value in special for side in (0, sign))
-    limits = [1.5, 2.5, 127, 128, 255, 256, 2048, 2**15, 65504, 65520, 2**16, 2**23, 2**24, 2**31, 2**32, 2**63, 2**64]
+    limits = [
+        1.5,
+        2.5,
+        127,
+        128,
+        255,
+        256,
+        2048,
+        2**15,
+        65504,
+        65520,
+        2**16,
+        2**23,
+        2**24,
+        2**31,
+        2**32,
+        2**63,
+        2**64,
+    ]
     borders = _exactly(
         value + step | side for value in float_bits(limits, format) for step in (0, -1) for side in (0, sign)
     )

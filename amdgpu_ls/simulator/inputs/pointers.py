@@ -67,13 +67,17 @@ class Pointers:
             address = address + -address % max(int(alignment), 1)
         if not slot.is_uniform:
             is_own = (chance & 7 != 0) | self._aliases | self._is_plain
-            address = address + is_own * _BETWEEN_LANES * (launch.wave_in_trial * launch.wave_size + launch.lane)
+            address = address + is_own * _BETWEEN_LANES * (
+                launch.wave_in_trial * launch.wave_size + launch.lane
+            )
         if not _PROMISES_AN_OBJECT.isdisjoint(slot.attributes):
             return address
         each = chance >> 8 if slot.is_uniform else noise(chance, launch.lane)
         if space == FLAT and not self._is_kernel:
             for index, aperture in enumerate((LDS, PRIVATE)):
-                inside = generated_pointer(aperture, bits) + (address & 0xFFFFF) | np.uint64(APERTURES[aperture] << 32)
+                inside = generated_pointer(aperture, bits) + (address & 0xFFFFF) | np.uint64(
+                    APERTURES[aperture] << 32
+                )
                 address = np.where((self._styles == Style.MIXED) & (each & 3 == index), inside, address)
         if self._hints.tests_pointers:
             address = np.where(is_edge & (each & 3 == 0), np.uint64(null_pointer(space)), address)

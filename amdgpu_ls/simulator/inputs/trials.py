@@ -46,7 +46,7 @@ class Trials:
 
     def with_words(self, given: Mapping[int, Array]) -> "Trials":
         """By their keys, as a `Fill` takes them."""
-        return replace(self, contents=self.contents._replace(given={**self.contents.given, **given}))
+        return replace(self, contents=replace(self.contents, given={**self.contents.given, **given}))
 
     def only(self, trial: int) -> "Trials":
         waves = np.flatnonzero(self.frame.trial == trial)
@@ -71,5 +71,5 @@ class Trials:
             workgroup_id=taken(old.workgroup_id),
             workitem_id=taken(old.workitem_id),
         )
-        contents = self.contents._replace(given=dict(zip(given, taken([*given.values()]), strict=True)))
+        contents = replace(self.contents, given=dict(zip(given, taken([*given.values()]), strict=True)))
         return replace(self, frame=frame, values=taken(self.values), contents=contents)

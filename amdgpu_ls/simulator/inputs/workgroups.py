@@ -24,7 +24,9 @@ _OTHER_AXES = re.compile(r"workitem\.id\.[yz]|local\.size\.[yz]")
 
 
 def is_kernel(programs: Sequence[Program]) -> bool:
-    return bool(_descriptors(programs)) or any(each.signature and each.signature.is_kernel for each in programs)
+    return bool(_descriptors(programs)) or any(
+        each.signature and each.signature.is_kernel for each in programs
+    )
 
 
 def _descriptors(programs: Sequence[Program]) -> list[Kernel]:
@@ -50,11 +52,15 @@ def sizes_for(programs: Sequence[Program], given: Sequence[int], wave_size: int)
     counts = [1, wave_size, 1, usual, 1, wave_size, 1, 3, 1, wave_size + 5, wave_size]
     sizes = [(min(max(count, least), most), 1, 1) for count in counts]
     if _OTHER_AXES.search("\n".join(programs[0].context.function.lines)):
-        sizes += [size for size in ((4, 2, 3), (8, 4, 2), (1, 3, 2), (3, 5, 5)) if least <= prod(size) <= most]
+        sizes += [
+            size for size in ((4, 2, 3), (8, 4, 2), (1, 3, 2), (3, 5, 5)) if least <= prod(size) <= most
+        ]
     return sizes
 
 
-def laid_out(programs: Sequence[Program], sizes: Sequence[Size], waves: int, wave_size: int, seed: int) -> Launch:
+def laid_out(
+    programs: Sequence[Program], sizes: Sequence[Size], waves: int, wave_size: int, seed: int
+) -> Launch:
     """About that many waves, with all their lanes on."""
     counts = [-(-prod(size) // wave_size) for size in sizes]
     trials = max(waves * len(sizes) // sum(counts), min(_FEWEST_TRIALS, waves))
@@ -77,7 +83,19 @@ def some_lanes(launch: Launch) -> Flags:
     chance, lane = noise(launch.seeds, launch.lane, "lanes"), launch.lane
     first = chance[:, :1] % launch.lanes.sum(axis=1, keepdims=True, dtype=np.uint64)
     alone, whole = lane == first, np.ones((1, 1), bool)
-    patterns = [lane == 0, whole, alone, chance & 64 > 0, whole, lane >= first, alone, chance & 448 == 0, whole, whole, lane <= first]
+    patterns = [
+        lane == 0,
+        whole,
+        alone,
+        chance & 64 > 0,
+        whole,
+        lane >= first,
+        alone,
+        chance & 448 == 0,
+        whole,
+        whole,
+        lane <= first,
+    ]
     lanes = np.choose((launch.trial % len(patterns))[:, None], patterns) & launch.lanes
     return np.where(lanes.any(axis=1, keepdims=True), lanes, launch.lanes)
 

@@ -38,7 +38,9 @@ class Side:
     def __init__(self, document: Document) -> None:
         self.document = document
         everything = document.source.functions()
-        self.sections = runnable([*(each for each in everything if each.is_ir), *latest_functions(document, None)])
+        self.sections = runnable(
+            [*(each for each in everything if each.is_ir), *latest_functions(document, None)]
+        )
         self.image = cache(lambda each: Image.of_sections([*self.sections.values()], each, document.module))
 
     def program(self, name: str, configuration: Configuration) -> Program:
@@ -61,7 +63,9 @@ def comparisons(before: Document, after: Document, rounds: int = 1) -> Iterator[
         if name in first.sections and name in second.sections:
             yield _compared(first, second, name, rounds)
         else:
-            yield Comparison(name, UNKNOWN, f"only {(before if name in first.sections else after).name} has it")
+            yield Comparison(
+                name, UNKNOWN, f"only {(before if name in first.sections else after).name} has it"
+            )
 
 
 def why_not_run(program: Program) -> str:
@@ -83,7 +87,9 @@ def _compared(first: Side, second: Side, name: str, rounds: int) -> Comparison:
     example = counterexample(sides, small)
     line = first.line_of(sides.before, small.difference.before)
     line = first.sections[name].file_line(sides.before.context.function.span.line) if line is None else line
-    return Comparison(name, DIFFERS, example.summary, line, second.line_of(sides.after, small.difference.after), example)
+    return Comparison(
+        name, DIFFERS, example.summary, line, second.line_of(sides.after, small.difference.after), example
+    )
 
 
 def _sides(first: Side, second: Side, name: str) -> Sides:
@@ -101,7 +107,7 @@ def _sides(first: Side, second: Side, name: str) -> Sides:
 
 
 def _following(own: Program, other: Program) -> Configuration:
-    """IR is run as for the processor that it was compiled for, and assembly seldom states all its features."""
+    """IR is run as for the processor that it was compiled for. Assembly seldom states all its features."""
     ours, theirs = own.context.configuration, other.context.configuration
     target, offered = own.context.target, other.context.target
     if ours.triple.count("-") < theirs.triple.count("-") and offered.is_amdgcn:
@@ -109,4 +115,8 @@ def _following(own: Program, other: Program) -> Configuration:
     is_unlike = (target.cpu, target.wave_size) != (offered.cpu, offered.wave_size)
     follows = is_unlike and own.is_ir and not other.is_ir
     says_less = target.cpu == offered.cpu and not is_unlike and not target.mattr
-    return replace(ours, target=offered) if offered.processor and (not target.processor or follows or says_less) else ours
+    return (
+        replace(ours, target=offered)
+        if offered.processor and (not target.processor or follows or says_less)
+        else ours
+    )
