@@ -136,7 +136,8 @@ def report(results: Sequence[Result], most: int) -> Iterator[str]:
     yield (
         f"{len(results)} functions in {len({each.file for each in results})} files: {counts[SAME]} same, "
         f"{counts[DIFFERS]} differ, {counts[UNKNOWN]} unknown; "
-        f"{1 - counts[UNKNOWN] / total:.1%} have a verdict; {1000 * sum(each.seconds for each in results) / total:.0f} ms each"
+        f"{1 - counts[UNKNOWN] / total:.1%} have a verdict; "
+        f"{1000 * sum(each.seconds for each in results) / total:.0f} ms each"
     )
 
 

@@ -90,7 +90,8 @@ class Judgement:
             found.lane,
             [Scalar(found.expected, found.undefined, bits)],
             [Scalar(found.got, 0, bits)],
-            before, after,
+            before,
+            after,
             (found.store.space, found.address),
         )
 

@@ -145,7 +145,6 @@ class _Drawing:
 
     def _chance(self, slot: Slot, number: int) -> Array:
         base = self._frame.seeds if slot.is_uniform else self._lanes
-        mixed: Array = (base + noise(number)) * np.uint64(0xBF58476D1CE4E5B9)
+        mixed = (base + noise(number)) * np.uint64(0xBF58476D1CE4E5B9)
         mixed = (mixed ^ mixed >> 29) * np.uint64(0x94D049BB133111EB)
-        mixed ^= mixed >> 32
-        return mixed
+        return np.asarray(mixed ^ mixed >> 32)
