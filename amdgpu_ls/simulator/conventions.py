@@ -1,6 +1,7 @@
 """The calling conventions of shaders and callable functions: which registers carry which values."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -43,7 +44,12 @@ class Passing(NamedTuple):
     results: list[str]
     result_pointer: Location | None
     """Where a result is too large for the registers, the private address at which it is stored."""
-    stack_bytes: int
+
+    @property
+    def registers(self) -> set[str]:
+        """Those of the arguments."""
+        places = (self.result_pointer, *chain.from_iterable(self.arguments))
+        return {each for each in places if isinstance(each, str)}
 
 
 def groups_of(type_: Type, target: Target) -> list[Group]:
@@ -131,7 +137,7 @@ def passing_of(
         sgprs, vgprs, result_vgprs = range(106), range(136), 136
     else:
         raise UnsupportedError(f"the calling convention `{convention}` is not simulated")
-    free = _Free(sgprs, vgprs, taken)
+    free = _Free(sgprs, vgprs, taken, lends_vgprs=convention != GFX)
     results = list(_results(signature, target))
     pointer = None
     if len(results) > result_vgprs and not signature.is_shader:
@@ -140,7 +146,7 @@ def passing_of(
         [] if index in skipped else free.locations(parameter, (byval or {}).get(index), target)
         for index, parameter in enumerate(signature.parameters)
     ]
-    return Passing(arguments, results, pointer, free.stack_bytes)
+    return Passing(arguments, results, pointer)
 
 
 def scalar_results(signature: Signature, target: Target) -> list[bool]:
@@ -159,9 +165,10 @@ def _results(signature: Signature, target: Target) -> Iterator[str]:
 
 
 class _Free:
-    """What does not fit the SGPRs goes to VGPRs, and then to the stack."""
+    """What does not fit its registers goes to the stack. Some conventions lend `inreg` values VGPRs first."""
 
-    def __init__(self, sgprs: range, vgprs: range, taken: Collection[str]) -> None:
+    def __init__(self, sgprs: range, vgprs: range, taken: Collection[str], *, lends_vgprs: bool) -> None:
+        self._lends_vgprs = lends_vgprs
         self._sgprs = (name for number in sgprs if (name := f"$sgpr{number}") not in taken)
         self._vgprs = (name for number in vgprs if (name := f"$vgpr{number}") not in taken)
         self.stack_bytes = 0
@@ -174,7 +181,9 @@ class _Free:
         return [self.next(is_inreg="inreg" in parameter.attributes) for _ in range(words)]
 
     def next(self, *, is_inreg: bool) -> Location:
-        return (next(self._sgprs, None) if is_inreg else None) or next(self._vgprs, None) or self._stack(4, 4)
+        if is_inreg and (register := next(self._sgprs, None)):
+            return register
+        return (next(self._vgprs, None) if self._lends_vgprs or not is_inreg else None) or self._stack(4, 4)
 
     def _stack(self, size: int, alignment: int) -> int:
         offset = aligned(self.stack_bytes, alignment)

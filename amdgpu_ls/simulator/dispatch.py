@@ -11,7 +11,7 @@ from amdgpu_ls.machine.function_info import AXES
 from amdgpu_ls.simulator.conventions import CALLABLE
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.layout import in_memory
-from amdgpu_ls.simulator.memory.addresses import APERTURES, symbol_address
+from amdgpu_ls.simulator.memory.addresses import APERTURES, SCRATCH_DESCRIPTOR, symbol_address
 from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import Run, UnsupportedError
@@ -113,12 +113,14 @@ class Dispatch:
         return None if address is None else [constant(address), constant(address >> 32)]
 
     def address_of(self, name: str) -> int | None:
+        is_compute = self._signature is not None and self._signature.calling_convention == "amdgpu_cs"
         addresses = {
             "kernarg_segment_ptr": KERNARG,
             "implicitarg_ptr": KERNARG + self.layout.implicit,
             "dispatch_ptr": _PACKET,
             "queue_ptr": _QUEUE,
-            "implicit_buffer_ptr": _IMPLICIT_BUFFER,
+            # Mesa gives a compute shader the start of the scratch descriptor, and others its address.
+            "implicit_buffer_ptr": SCRATCH_DESCRIPTOR[1] << 32 if is_compute else _IMPLICIT_BUFFER,
         }
         if name in addresses and name not in self._placed:
             self._placed.add(name)
@@ -136,6 +138,8 @@ class Dispatch:
         elif name == "dispatch_ptr":
             sizes = _in_turn(4, 16, self._run.launch.workgroup_size)
             self._preset(_PACKET, [*sizes, (10, 16, literal(0, 16)), *_in_turn(12, 32, self._grid_size())])
+        elif name == "implicit_buffer_ptr":
+            self._preset(_IMPLICIT_BUFFER, _numbers(*SCRATCH_DESCRIPTOR))
         elif name == "queue_ptr":
             self._preset(_QUEUE + 64, _numbers(APERTURES[LDS], APERTURES[PRIVATE]))
 

@@ -2,14 +2,17 @@
 
 import numpy as np
 
-from amdgpu_ls.isa.address_spaces import CONSTANT
+from amdgpu_ls.isa.address_spaces import CONSTANT, PRIVATE
 from amdgpu_ls.isa.semantics.bits import Bits, constant
 from amdgpu_ls.simulator.conventions import extended, is_extended, scalar_results
-from amdgpu_ls.simulator.dispatch import HIDDEN, KERNARG, Dispatch
+from amdgpu_ls.simulator.dispatch import HIDDEN, KERNARG, Dispatch, memory_type
+from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
 from amdgpu_ls.simulator.memory.pointers import Pointer
+from amdgpu_ls.simulator.memory.variables import Variable
 from amdgpu_ls.simulator.outside import if_uniform
 from amdgpu_ls.simulator.program import Program
-from amdgpu_ls.simulator.run import Run
+from amdgpu_ls.simulator.run import Run, UnsupportedError
+from amdgpu_ls.simulator.signature import Parameter
 from amdgpu_ls.simulator.values import Value, from_words
 
 
@@ -33,6 +36,24 @@ def entry_arguments(run: Run, program: Program) -> list[Value]:
             words = run.memory.load(Pointer(CONSTANT, address), parameter.type.store_size, run.exec)
             arguments.append(from_words(words, parameter.type))
     return arguments
+
+
+def own_copy(run: Run, program: Program, parameter: Parameter, pointer: Value, depth: int) -> Value:
+    """Of what a `byval` argument points at. Each call at that depth has it in the same place."""
+    type_, variables = memory_type(program, parameter), run.memory.variables
+    if (key := (program, parameter.name, depth)) not in variables.by_key:
+        start = variables.next_address(
+            PRIVATE, type_.size, int(parameter.attributes.get("align") or type_.alignment)
+        )
+        variables.add(key, Variable(f"%{parameter.name}", PRIVATE, start, type_.size))
+        run.memory.reserve(PRIVATE, 0, OWN_BYTES)
+    copy = constant(variables.by_key[key].start)
+    if parameter.type.address_space != PRIVATE:
+        raise UnsupportedError("a `byval` argument is not in the private address space")
+    if type_.size:
+        words = run.memory.load(Pointer(PRIVATE, pointer[0]), type_.size, run.exec)
+        run.memory.store(Pointer(PRIVATE, copy), words, type_.size, run.exec)
+    return [copy]
 
 
 def settle_results(run: Run, program: Program) -> None:

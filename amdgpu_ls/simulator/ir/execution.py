@@ -12,7 +12,7 @@ from amdgpu_ls.analysis.uniformity.cycles import Cycle
 from amdgpu_ls.isa.semantics.bits import Flags
 from amdgpu_ls.model.ir.function import IrBlock
 from amdgpu_ls.simulator.floats.attributes import starting_mode
-from amdgpu_ls.simulator.ir.abi import entry_arguments, settle_results
+from amdgpu_ls.simulator.ir.abi import entry_arguments, own_copy, settle_results
 from amdgpu_ls.simulator.ir.code import Step, code_of
 from amdgpu_ls.simulator.ir.lane_modes import run_in_width, start_lanes
 from amdgpu_ls.simulator.ir.promises import excluded_by, held_to, promises_in
@@ -48,8 +48,11 @@ def call(run: IrRun, program: Program, arguments: Sequence[Value]) -> Value | No
     if not signature or [len(each.type.scalars) for each in signature.parameters] != [*map(len, arguments)]:
         raise UnsupportedError(f"`@{program.name}` is called with other arguments than it takes")
     frame = run.frame = Frame(run, code, run.exec, caller)
-    for (name, type_, attributes), value in zip(signature.parameters, arguments, strict=True):
+    for parameter, value in zip(signature.parameters, arguments, strict=True):
+        name, type_, attributes = parameter
         frame.values[name] = held_to(run, program, promises_in(attributes), type_, value)
+        if "byval" in attributes:
+            frame.values[name] = own_copy(run, program, parameter, value, frame.depth)
     if frame.depth > DEEPEST_CALL:
         run.discard(run.running, f"its calls are nested more than {DEEPEST_CALL} deep")
     require_no_new_helpers(run, code.widths) if caller else start_lanes(run)

@@ -111,11 +111,7 @@ def _put(waves: Waves, place: Location, word: Bits) -> None:
 
 
 def _offer_scratch_descriptor(waves: Waves, program: Program, interface: Interface) -> None:
-    """Mesa's shaders load it from a buffer, and PAL's from a table whose address ends in an SGPR."""
-    if "implicit_buffer_ptr" in interface.inputs and (
-        address := waves.dispatch.address_of("implicit_buffer_ptr")
-    ):
-        waves.memory.preset(address, _SCRATCH_WORDS)
+    """PAL's entry points load it from a table whose address ends in an SGPR."""
     if (
         os_of(program) != "amdpal"
         or interface.signature is None

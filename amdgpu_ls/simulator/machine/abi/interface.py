@@ -1,10 +1,10 @@
 """What a function takes: the arguments of a signature, or else some registers."""
 
 from functools import lru_cache
-from itertools import chain
 from typing import NamedTuple
 
 from amdgpu_ls.isa import address_spaces
+from amdgpu_ls.isa.target import make_target
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.function_info import SpecialInput, sgprs_in_turn
 from amdgpu_ls.machine.kernel import KernelArgument
@@ -47,8 +47,7 @@ class Interface(NamedTuple):
         """All that it fills."""
         filled = {name for each in self.inputs.values() for name, _ in each.registers}
         if self.passing:
-            places = (self.passing.result_pointer, *chain.from_iterable(self.passing.arguments))
-            filled |= {at for at in places if isinstance(at, str)}
+            filled |= self.passing.registers
         return filled | ({STACK_POINTER, FRAME_POINTER, *RETURN_ADDRESS} if self.has_caller else set())
 
 
@@ -99,8 +98,9 @@ def interface_of(program: Program, source: Program) -> Interface:
     return interface
 
 
-def callee_passing(program: Program, signature: Signature, declarer: Program) -> Passing:
+def callee_passing(program: Program, signature: Signature, declarer: Program, version: int = 0) -> Passing:
     target = program.context.target
+    target = make_target(target.arch, target.cpu, target.mattr, version or target.llvm_version)
     byval = {
         n: memory_type(declarer, each)
         for n, each in enumerate(signature.parameters)
@@ -124,7 +124,7 @@ def _with_signature(program: Program, signature: Signature, source: Program) -> 
             passing = pixel_shader_passing(function, signature, taken, source)
         else:
             passing = passing_of(signature, function.target, taken)
-        used = taken.union(at for each in passing.arguments for at in each if isinstance(at, str))
+        used = taken | passing.registers
         first_free = sum(name.startswith("$sgpr") for name in used)
         offset = sgprs_in_turn({"private_segment_wavefront_offset": 1}, first_free)
         inputs = {name: SpecialInput(at) for name, at in offset.items()} | inputs
@@ -136,7 +136,19 @@ def _with_signature(program: Program, signature: Signature, source: Program) -> 
     else:
         inputs["private_segment_buffer"] = _SCRATCH_RSRC
     has_caller = signature.calling_convention not in CHAIN
-    return Interface(signature, inputs, callee_passing(program, signature, source), has_caller)
+    return Interface(signature, inputs, _own_passing(program, signature, source), has_caller)
+
+
+def _own_passing(program: Program, signature: Signature, source: Program) -> Passing:
+    """`inreg` arguments have moved between LLVMs. Where it is open which made the code, its reads tell."""
+    function, likeliest = machine_function(program), callee_passing(program, signature, source)
+    has_inreg = any("inreg" in each.attributes for each in signature.parameters)
+    if not has_inreg or any(each.opcode.is_call for each in function.instructions):
+        return likeliest
+    others = [
+        callee_passing(program, signature, source, version) for version in sorted(program.context.written_for)
+    ]
+    return max((likeliest, *others), key=lambda each: len(each.registers.intersection(live_ins(function))))
 
 
 def _without_signature(program: Program, source: Program) -> Interface:
