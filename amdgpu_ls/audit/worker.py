@@ -13,6 +13,7 @@ from amdgpu_ls.llvm.inputs.excerpt import cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.failures import TroubleError, one_line
 from amdgpu_ls.llvm.programs.process import Cancellation, Limits, run
+from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
 
 P = ParamSpec("P")
@@ -33,8 +34,11 @@ def in_worker(
     """Calls `work` on a snapshot that has these functions. Raises `Cancelled` and `TroubleError`."""
     if threading.current_thread() is threading.main_thread():  # the command line can wait
         return work(snapshot, *arguments, **keywords)
-    excerpt = cut_to_compile(snapshot, names)
-    order = pickle.dumps((excerpt.text, excerpt.language, work, arguments, keywords))
+    if snapshot.language is Language.ASM:  # what describes a kernel lies all over its file
+        text = "\n".join(line for part in snapshot.parts for line in part.section.lines)
+    else:
+        text = cut_to_compile(snapshot, names).text
+    order = pickle.dumps((text, snapshot.language, work, arguments, keywords))
     path = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     outcome = run(
         [sys.executable, "-m", __name__],

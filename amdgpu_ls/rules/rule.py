@@ -1,5 +1,6 @@
 """What a rule is. Each file in this folder defines one, as `RULE`."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -45,6 +46,21 @@ class InAudit:
 
 
 @dataclass(frozen=True)
+class ByRunning:
+    """How a fault is found by running the function, in the background. Several rules may share one."""
+
+    check: str
+    """A module of `simulator/checks`."""
+    subject: str
+    """For `not-checked`, as in "LDS accesses and barriers"."""
+    conventions: frozenset[str]
+    signs: re.Pattern[str]
+    """A function is run only if its code or a callee's has one, so most files never load NumPy."""
+    obstacle: Callable[[AnyContext], str] = lambda context: ""
+    """Why it cannot be run, with the remedy."""
+
+
+@dataclass(frozen=True)
 class Rule:
     code: str
     severity: Severity
@@ -63,6 +79,7 @@ class Rule:
     """Its spans count the section's own lines, as comments have no code line."""
     check_change: Callable[[Change], Findings] | None = None
     """Reads a function before and after LLVM's passes. Its spans are in the function before."""
+    by_running: ByRunning | None = None
     amdgpu_only: bool = True
     first_stage: Stage = Stage.IR
     last_stage: Stage = Stage.FINAL
@@ -86,3 +103,12 @@ class Rule:
 @cache
 def all_rules() -> dict[str, Rule]:
     return {rule.code: rule for rule in collect(__package__, "RULE")}
+
+
+@cache
+def codes_by_running() -> dict[ByRunning, list[str]]:
+    found: dict[ByRunning, list[str]] = {}
+    for rule in all_rules().values():
+        if rule.by_running:
+            found.setdefault(rule.by_running, []).append(rule.code)
+    return found

@@ -53,6 +53,12 @@ def _diagnostics(rule: Rule, context: AnyContext) -> list[Diagnostic]:
     return found + _without_processor(rule, context)
 
 
+def diagnostic_in(context: AnyContext, rule: Rule, finding: Finding | Diagnostic) -> Diagnostic:
+    """Of a finding that was made by running the function."""
+    found = _diagnostic(rule, finding)
+    return _respelt(found, context) if is_assembly(context) else found
+
+
 def _check_for(rule: Rule, context: AnyContext) -> Callable[[], Findings] | None:
     if rule.check_ir and is_ir(context):
         return partial(rule.check_ir, context)

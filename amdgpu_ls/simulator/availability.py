@@ -1,4 +1,4 @@
-"""Whether the simulator can run here. This is all that may be imported of it without NumPy."""
+"""Whether the simulator can run here. Only this and `checking` may be imported without NumPy."""
 
 from importlib.util import find_spec
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from amdgpu_ls.syntax.run_lines import RunLine
+from amdgpu_ls.syntax.run_lines import RunLine, Script
 from amdgpu_ls.syntax.shell_words import Command
 
 DEFAULT_PREFIX = "CHECK"
@@ -26,6 +26,10 @@ class Option(NamedTuple):
 
 def is_filecheck(command: Command) -> bool:
     return command.program == "FileCheck"
+
+
+def runs_filecheck(script: Script) -> bool:
+    return any(is_filecheck(command) for run in script.runs for command in run.commands)
 
 
 def options_of(command: Command) -> Iterator[Option]:

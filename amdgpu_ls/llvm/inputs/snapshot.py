@@ -8,7 +8,9 @@ from typing import NamedTuple
 
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.module import Module
+from amdgpu_ls.syntax.filecheck import runs_filecheck
 from amdgpu_ls.syntax.names import GLOBAL_NAME, IR_NAME, unquoted
+from amdgpu_ls.syntax.run_lines import read_script
 from amdgpu_ls.syntax.section import Kind, Language, Section
 from amdgpu_ls.syntax.source import Source
 
@@ -18,6 +20,7 @@ DISCARDABLE = re.compile(r"\s*define\s+(internal|private|linkonce_odr|linkonce)\
 _LDS_VARIABLE = re.compile(
     rf"^\s*@({IR_NAME})\s*=[^\n=]*?addrspace\(3\)\s+(?:\w+\s+)?(?:global|constant)\b", re.M
 )
+_RELOCATED = re.compile(r"(?<![\w.$])([\w.$]+)@(?:rel|gotpcrel|abs)")
 _BRACKET = re.compile(r'"[^"]*"|[(){}]')
 
 
@@ -73,6 +76,10 @@ class Snapshot:
     @cached_property
     def module(self) -> Module:
         return Module(self._sections)
+
+    @cached_property
+    def is_filecheck_test(self) -> bool:
+        return runs_filecheck(read_script(self._sections))
 
     @property
     def line_count(self) -> int:
@@ -160,7 +167,10 @@ def _lds_variables_in(section: Section) -> list[str]:
 
 @analysis
 def mentions(section: Section) -> Mentions:
-    return mentions_in("\n".join(section.code.lines))
+    code = "\n".join(section.code.lines)
+    if section.kind is Kind.ASM_FUNCTION:
+        return Mentions(frozenset(_RELOCATED.findall(code)), frozenset())
+    return mentions_in(code)
 
 
 def mentions_in(code: str) -> Mentions:
@@ -188,4 +198,4 @@ def header(section: Section) -> str:
 
 @analysis
 def _fingerprint(section: Section) -> int:
-    return hash((section.kind, section.code.lines))
+    return hash(section.meaning)

@@ -1,4 +1,4 @@
-"""Runs LLVM's jobs on other threads, after the product's own diagnostics. The newest edit wins."""
+"""Runs the background jobs on other threads, after the product's own diagnostics. The newest edit wins."""
 
 import asyncio
 from collections import defaultdict
@@ -47,7 +47,6 @@ class _Jobs:
         self.stop(document)
         if document.settings.llvm == NONE:
             self._report_status(document)
-            return
         cancellation = Cancellation()
         self._running[document.name] = (
             asyncio.ensure_future(self._serve(document, cancellation)),
@@ -77,12 +76,16 @@ class _Jobs:
             if background.llvm and document.use_llvm_version(background.llvm.major):
                 self._server.changed(document)
                 return
+            if not background.llvm:
+                self._report_status(document)
             for job in await in_thread(all_jobs):
-                if job.is_wanted(document.settings):
+                if job.is_wanted(document.settings) and (background.llvm or not job.needs_llvm):
                     await asyncio.sleep(started + job.pause - monotonic())
                     async with self._slots[job.name]:
                         await self._run(job, document, cancellation)
                     self._report_status(document)
+            if document.settings.llvm == NONE:
+                return
             await asyncio.sleep(_WATCH_SECONDS)
             while background.llvm and background.llvm.is_current:
                 await asyncio.sleep(_WATCH_SECONDS)

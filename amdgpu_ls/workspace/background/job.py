@@ -26,7 +26,8 @@ Unit: TypeAlias = str | None
 class Request(NamedTuple):
     """All that a job may read. It runs on another thread, so it never sees the document."""
 
-    llvm: Llvm
+    llvm: Llvm | None
+    """Always there for a job that needs it, and never for another."""
     snapshot: Snapshot
     configurations: tuple[Configuration, ...]
     names: list[str]
@@ -61,10 +62,13 @@ class Job:
     pause: float
     """Seconds without typing before it starts. Jobs run one after another, in this order."""
     is_wanted: Callable[[Settings], bool] = lambda settings: True
+    needs_llvm: bool = True
     needs_verified_code: bool = False
     """It is only asked about functions that LLVM's verifiers have passed, with all that they call."""
     reads_callees: bool = False
     """Its answer for a function changes with the bodies of those that it calls."""
+    concerns: Callable[[Snapshot], bool] = lambda snapshot: True
+    """A quick look at the whole file, which spares the keys of its functions."""
 
 
 @cache

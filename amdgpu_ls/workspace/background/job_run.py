@@ -52,6 +52,9 @@ class JobRun:
     def results(self) -> Iterator[list[Result]]:
         """Raises `Cancelled`, `TroubleError` and `LlvmChangedError`."""
         snapshot = self.request.snapshot
+        if not self.job.concerns(snapshot):
+            yield [Result(section, [], Answer()) for section in self.pending]
+            return
         cached = self.cache.copy()  # the thread of a cancelled round may still write to it
         for name in cached.keys() - {None, *snapshot.functions}:
             self.cache.pop(name, None)
@@ -61,7 +64,10 @@ class JobRun:
             s for s in self.pending if (s.name if s.is_function else None) not in keys or not s.code.lines
         ]
         yield [
-            *(Result(section, [], Answer(is_passed_over=section.is_function)) for section in idle),
+            *(
+                Result(section, [], Answer(is_passed_over=section.is_function and self.job.needs_llvm))
+                for section in idle
+            ),
             *(result for unit in keys.keys() - owed for result in self._results(unit, cached[unit])),
         ]
         if owed:
@@ -74,18 +80,18 @@ class JobRun:
         llvm = self.request.llvm
         try:
             for answers in self.job.run(self.request._replace(names=names)):
-                if not llvm.is_current:
+                if llvm and not llvm.is_current:
                     break
                 yield answers
         except TroubleError:
-            if llvm.is_current:
+            if not llvm or llvm.is_current:
                 raise
-        if not llvm.is_current:
+        if llvm and not llvm.is_current:
             raise LlvmChangedError
 
     def _keys(self) -> dict[Unit, int]:
         llvm, snapshot, configurations, _, cancellation = self.request
-        context = hash((llvm, configurations))
+        context = hash((llvm, configurations, snapshot.is_filecheck_test))
         keys: dict[Unit, int] = {}
         for section in self.pending:
             cancellation.check()

@@ -1,4 +1,4 @@
-"""What LLVM's jobs have found in one document, and what they still owe it."""
+"""What the background jobs have found in one document, and what they still owe it."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -81,7 +81,7 @@ class Background:
         self, job: Job, configurations: tuple[Configuration, ...], cancellation: Cancellation
     ) -> JobRun | None:
         """None if the job has nothing to do. Cancel the round when the document changes."""
-        if self.llvm is None or self._trouble:
+        if job.needs_llvm and (self.llvm is None or self._trouble):
             return None
         if job.name not in self._states:
             self._states[job.name] = JobState(DiagnosticCache(self._source.sections))
@@ -90,7 +90,8 @@ class Background:
         if not pending:
             return None
         unverified = self.unverified() if job.needs_verified_code else frozenset()
-        request = Request(self.llvm, Snapshot(self._source), configurations, [], cancellation)
+        llvm = self.llvm if job.needs_llvm else None
+        request = Request(llvm, Snapshot(self._source), configurations, [], cancellation)
         return JobRun(job, request, pending, unverified, state.cache, state.watchers)
 
     def record(self, job: Job, results: Iterable[Result]) -> None:
@@ -108,6 +109,12 @@ class Background:
         ]
         section = min(owed or failed.pending, key=lambda each: (not each.is_function, each.start))
         at = heading(section)
+        if not failed.job.needs_llvm:
+            diagnostic = internal_error(f"the {failed.job.name} did not finish", error, at)
+            self.record(
+                failed.job, [Result(each, [diagnostic] * (each is section), Answer()) for each in owed]
+            )
+            return
         if isinstance(error, TroubleError):
             diagnostic = refusal(at, str(error))
         else:
@@ -126,7 +133,7 @@ class Background:
         if diagnostic.basis is Basis.OPTIONS:
             line, column, _, end = diagnostic.span
             return section.lines[line][column:end] in self._own_names
-        answer = self._states[VERIFICATION].answer(section) if self._states else Answer()
+        answer = self._states[VERIFICATION].answer(section) if VERIFICATION in self._states else Answer()
         return diagnostic.basis in (answer.excused_in_ir if section.is_ir else answer.excused_in_mir)
 
     def diagnostics(self) -> Iterator[tuple[Section, Diagnostic]]:

@@ -9,7 +9,7 @@ from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.syntax.section import Language
-from amdgpu_ls.workspace.background.job import all_jobs
+from amdgpu_ls.workspace.background.job import Job, all_jobs
 from amdgpu_ls.workspace.background.job_run import LlvmChangedError
 from amdgpu_ls.workspace.documents.document import Document
 
@@ -62,13 +62,19 @@ def check_with_llvm(document: Document) -> None:
             document.use_llvm_version(document.background.llvm.major)
         document.check()
         with suppress(LlvmChangedError):
-            _run_jobs(document, may_retry=tries_left > 0)
+            _run_jobs(document, all_jobs(), may_retry=tries_left > 0)
             return
 
 
-def _run_jobs(document: Document, may_retry: bool) -> None:
+def check_without_llvm(document: Document) -> None:
+    """The rules, and the jobs that need no LLVM."""
+    document.check()
+    _run_jobs(document, [job for job in all_jobs() if not job.needs_llvm], may_retry=False)
+
+
+def _run_jobs(document: Document, jobs: list[Job], may_retry: bool) -> None:
     background = document.background
-    for job in all_jobs() if background.llvm else ():
+    for job in jobs:
         wanted = job.is_wanted(document.settings)
         if wanted and (begun := background.begin(job, document.checked_configurations, Cancellation())):
             try:

@@ -15,7 +15,7 @@ from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.encoding import to_bytes
 from amdgpu_ls.text.span import Edit
-from amdgpu_ls.workspace.background.with_llvm import check_with_llvm
+from amdgpu_ls.workspace.background.with_llvm import check_with_llvm, check_without_llvm
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.files.reading import InputError, load, read_bytes
 from amdgpu_ls.workspace.files.saving import ChangedMeanwhileError, replace_contents
@@ -127,6 +127,8 @@ class _Fixer:
         """A hint or an info is no fault: a test leaves such things in on purpose."""
         document = self._document
         document.check()
+        if Safety.UNSAFE in self._allowed:
+            check_without_llvm(document)
         if any(self._may_fix(found) and found.severity is Severity.ERROR for found in document.diagnostics()):
             check_with_llvm(document)  # a newer LLVM may accept what our tables do not
         found = [d for d in document.diagnostics() if self._may_fix(d) and _identity(d) not in self._failed]

@@ -24,6 +24,7 @@ from amdgpu_ls.rules.runner import (
     merge,
     without_repeats,
 )
+from amdgpu_ls.syntax.filecheck import runs_filecheck
 from amdgpu_ls.syntax.run_lines import Script, read_script
 from amdgpu_ls.syntax.section import Kind, Language, Section
 from amdgpu_ls.syntax.source import Resplit, Source
@@ -127,8 +128,11 @@ class Document:
         script_changed = changes_script(resplit) or (self._script.runs and changes_check_names(resplit))
         module_changed = changes_module(resplit, self.source.language)
         if script_changed:
+            was_test = runs_filecheck(self._script)
             self._read_script()
             self.caches[COMMENTS].forget(self.source.sections)
+            if runs_filecheck(self._script) != was_test:
+                self.background.forget()
         if module_changed:
             self._revalidate()
         if script_changed or module_changed:

@@ -1,1 +1,1 @@
-"""Work that needs LLVM. Each module has a `JOB`; `workspace/background/job.py` says what one is."""
+"""Work for LLVM and the simulator. Each module has a `JOB`: see `workspace/background/job.py`."""

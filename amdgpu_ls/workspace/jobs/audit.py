@@ -15,6 +15,7 @@ from amdgpu_ls.workspace.background.job_run import heading
 
 def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
     llvm, snapshot, configurations, names, cancellation = request
+    assert llvm
     recipes = [recipe for each in configurations if (recipe := recipe_for(llvm, each, snapshot.language))]
     for batch in batches(snapshot, names):
         work = [

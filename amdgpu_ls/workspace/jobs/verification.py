@@ -21,6 +21,7 @@ _SETTLED_BY_READING = frozenset({Basis.GRAMMAR, Basis.NAMES, Basis.INTRINSICS, B
 
 def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
     llvm, snapshot, configurations, names, cancellation = request
+    assert llvm
     shared = [verifier.for_verifying(each, snapshot.language) for each in configurations]
     runs = {
         each: verifier.verify(llvm, snapshot, each, names, cancellation) for each in dict.fromkeys(shared)
@@ -50,7 +51,7 @@ def _answer(request: Request, rulings: Sequence[Ruling]) -> Answer:
     accepted = all(ruling.accepted for ruling in meant_to_pass)
     is_sound = all(ruling.accepted or ruling.accepted_by_another for ruling in meant_to_pass)
     was_read = is_sound or all(ruling.accepted or _only_verifiers_object(ruling) for ruling in meant_to_pass)
-    is_newer = request.llvm.major > TABLES_VERSION
+    is_newer = request.llvm is not None and request.llvm.major > TABLES_VERSION
     excused = (_SETTLED_BY_READING if was_read else frozenset()) | ({Basis.OPERANDS} if is_sound else set())
     # LLVM takes a misspelt intrinsic for a plain declaration, so its silence on names in IR means little.
     knows_intrinsics = accepted and is_newer and request.snapshot.language is Language.IR
