@@ -89,6 +89,8 @@ class Dispatch:
     def is_given(self, name: str, function: Program) -> bool:
         """Whether IR may ask for a special input in a function that the dispatch has reached."""
         signature, system = function.signature, os_of(function)
+        if signature and signature.is_kernel and name in ("workitem_id_x", "workgroup_id_x"):
+            return True
         if signature is None or not is_wanted(name, signature.attributes):
             return False
         if name == "kernarg_segment_ptr":
