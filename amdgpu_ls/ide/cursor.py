@@ -8,7 +8,7 @@ from amdgpu_ls.model.context import AnyContext, is_ir, is_mir
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.readers.mir.function import MirFunction
-from amdgpu_ls.syntax.section import Section
+from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.syntax.source import Source
 from amdgpu_ls.text.span import Position
 
@@ -27,6 +27,10 @@ class Cursor:
     @property
     def line_text(self) -> str:
         return self.source.buffer.lines[self.position.line]
+
+    @property
+    def is_in_assembly(self) -> bool:
+        return self.source.language is Language.ASM
 
     @property
     def function(self) -> IrFunction | MirFunction | None:

@@ -1,5 +1,6 @@
 """What can be folded: functions, blocks, bundles, YAML fields, embedded IR and runs of comments."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
@@ -7,7 +8,12 @@ from typing import NamedTuple
 from amdgpu_ls.ide.names.mir import BODY, field_keys
 from amdgpu_ls.ide.outline import blocks_of
 from amdgpu_ls.memo import analysis
+from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.section import Section
+
+_BLOCK_DIRECTIVE = re.compile(
+    r"\s*+\.(?:(?P<opens>macro|rept?|irpc?|if\w*|amdhsa_kernel)|endm|endmacro|endr|endif|end_amdhsa_kernel)\b"
+)
 
 
 class Fold(NamedTuple):
@@ -36,6 +42,11 @@ def _folds(section: Section) -> list[Fold]:
 
 def _code_folds(section: Section) -> Iterator[tuple[int, int]]:
     lines = section.code.lines
+    if isinstance(section, AsmSection):
+        yield from _directive_blocks(lines)
+        yield from ((each.span.line, each.span.end_line) for each in blocks_of(section))
+        yield from [(0, len(lines) - 1)] * section.is_function
+        return
     if not section.is_function or not lines:
         return
     # A closing `}` or `...` stays in sight, and so does a machine function's name.
@@ -49,6 +60,16 @@ def _code_folds(section: Section) -> Iterator[tuple[int, int]]:
         yield block.span.line, block.span.end_line
     if not section.is_ir:
         yield from _bundles(lines, next((line for line, key in keys if key == BODY), 0))
+
+
+def _directive_blocks(lines: tuple[str, ...]) -> Iterator[tuple[int, int]]:
+    openings = []
+    for line, text in enumerate(lines):
+        if found := _BLOCK_DIRECTIVE.match(text):
+            if found["opens"]:
+                openings.append(line)
+            elif openings:
+                yield openings.pop(), line - 1
 
 
 def _bundles(lines: tuple[str, ...], body: int) -> Iterator[tuple[int, int]]:

@@ -1,6 +1,7 @@
 """An instruction's bare operands, and the constant arguments of an intrinsic: named and decoded."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from amdgpu_ls.ide.numbers import asm_flag_words
@@ -11,10 +12,13 @@ from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.readers.assembly.source_map import AsmSource
 from amdgpu_ls.text.span import Span
 
 # The tables leave their operands unnamed.
 _LIKE_THEIR_INTRINSICS = ("SCHED_BARRIER", "SCHED_GROUP_BARRIER", "IGLP_OPT")
+_BITS_AND_VALUE = re.compile(r"0x\w+ \((.*)\)")
+_NUMBER = re.compile(r"-?\d+|0x[\da-fA-F]+")
 
 
 class Immediate(NamedTuple):
@@ -39,7 +43,17 @@ def immediates(instruction: IrInstruction | MachineInstr, target: Target) -> Ite
             meaning = describe_argument(callee, name, value, target)
             yield Immediate(span, name, meaning, value == default_value(name))
     if isinstance(instruction, MachineInstr):
-        yield from _operands(instruction, target)
+        found, source = _operands(instruction, target), instruction.source
+        yield from _bare_numbers(found, source) if isinstance(source, AsmSource) else found
+
+
+def _bare_numbers(found: Iterable[Immediate], source: AsmSource) -> Iterator[Immediate]:
+    """Assembly names its modifiers, and spells most values out."""
+    for each in found:
+        written = source.text[each.span.column - source.column : each.span.end_column - source.column]
+        if _NUMBER.fullmatch(written) and each.meaning != written:
+            bare = _BITS_AND_VALUE.fullmatch(each.meaning or "") if "x" in written else None
+            yield each._replace(name="", meaning=bare[1] if bare else each.meaning)
 
 
 def arguments(instruction: IrInstruction | MachineInstr) -> Sequence[Argument]:

@@ -19,7 +19,7 @@ from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
 
 _HIGHLIGHTED_LINES = 300
-_LOCATION_WORD = re.compile(r"!dbg\b|\bdebug-location\b|!DILocation\b")
+_LOCATION_WORD = re.compile(r"!dbg\b|\bdebug-location\b|!DILocation\b|^\s*\.loc\s.*")
 
 
 def definitions(cursor: Cursor) -> list[Span]:
@@ -63,6 +63,8 @@ def definitions_of(cursor: Cursor, name: Occurrence) -> list[Found]:
     symbol, section = name.symbol, cursor.section
     if symbol.space is Space.PHYSICAL:
         return [_at(section, symbol, span) for span in reaching_writes(cursor, name)]
+    if symbol.space is Space.SYMBOL:
+        return _symbol_definitions(cursor, name)
     if symbol.space is Space.LOCAL:
         return _local_definition(cursor, symbol)
     if symbol.space in IN_MODULE:
@@ -82,6 +84,12 @@ def ir_model(cursor: Cursor, section: Section) -> IrFunction:
     if section is cursor.section and isinstance(cursor.function, IrFunction):
         return cursor.function
     return read_ir_function(section.code.lines)
+
+
+def _symbol_definitions(cursor: Cursor, name: Occurrence) -> list[Found]:
+    """A constant can be set again, and the last setting above counts."""
+    found = [each for each in occurrences(cursor, name.symbol) if each.occurrence.role is Role.DEFINITION]
+    return [each for each in found if each.span.line <= cursor.position.line][-1:] or found[:1]
 
 
 def _local_definition(cursor: Cursor, symbol: Symbol) -> list[Found]:

@@ -8,6 +8,7 @@ from amdgpu_ls.ide.names.mir import BODY, field_at
 from amdgpu_ls.isa.opcodes import Opcode, OperandInfo, opcode
 from amdgpu_ls.syntax.comments import strip_mir_line
 from amdgpu_ls.syntax.mir.statement import INSTRUCTION_FLAGS
+from amdgpu_ls.syntax.section import Kind
 
 _CHECK = re.compile(
     r"\s*[;#]+\s*(?!RUN:)(?P<prefix>[A-Z][-\w]*?)(?:-(?:NEXT|SAME|NOT|DAG|LABEL|COUNT-[0-9]+))?(?:\{LITERAL\})?:"
@@ -86,11 +87,7 @@ def partial_instruction_at(cursor: Cursor) -> PartialInstruction | None:
 
 def is_in_body(cursor: Cursor) -> bool:
     section = cursor.section
-    if (
-        section.is_ir
-        or not section.is_function
-        or cursor.line_text.lstrip().startswith(("body:", "#", "..."))
-    ):
+    if section.kind is not Kind.MIR_FUNCTION or cursor.line_text.lstrip().startswith(("body:", "#", "...")):
         return False
     above = section.code_lines_in(range(section.start, cursor.position.line + 1))
     return bool(above) and field_at(section, above[-1]) == BODY and section.code.lines[above[-1]] != "..."

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.partial_assembly import assembly_form, partial_assembly_at
 from amdgpu_ls.ide.partial_instruction import partial_instruction_at
 from amdgpu_ls.ide.reference import list_columns, opcode_form, slot_takes, spelt_parameters
 from amdgpu_ls.ide.targets import may_be_amdgcn, target_at
@@ -31,6 +32,8 @@ class Signature(NamedTuple):
 
 
 def signature_at(cursor: Cursor) -> Signature | None:
+    if cursor.is_in_assembly:
+        return _assembly(cursor)
     return _call(cursor) if cursor.section.is_ir else _machine_instruction(cursor)
 
 
@@ -45,6 +48,17 @@ def _machine_instruction(cursor: Cursor) -> Signature | None:
         active = piece.number
     elif piece and opcode.is_variadic:
         active = len(columns) - 1
+    return Signature(text, list(map(Parameter, columns, notes)), active)
+
+
+def _assembly(cursor: Cursor) -> Signature | None:
+    if not (instruction := partial_assembly_at(cursor)) or not instruction.forms:
+        return None
+    form, target = instruction.forms[0], instruction.target
+    text, columns = assembly_form(instruction.mnemonic, form, target)
+    slots = [form.opcode.operands[field.operands[0]] if field.operands else None for field in form.fields]
+    notes = [slot_takes(slot, target) if slot else "" for slot in slots]
+    active = len(columns) if instruction.is_on_mnemonic else min(instruction.field, len(columns))
     return Signature(text, list(map(Parameter, columns, notes)), active)
 
 

@@ -3,17 +3,23 @@
 import re
 from collections.abc import Iterator
 from enum import Flag, StrEnum, auto
+from operator import itemgetter
 from typing import NamedTuple
 
+from amdgpu_ls.ide.names.assembly import MNEMONIC, assembly_names
 from amdgpu_ls.ide.names.ir import header_end, scannable_lines
 from amdgpu_ls.ide.names.mir import BODY, field_at
 from amdgpu_ls.ide.names.search import names_on
 from amdgpu_ls.ide.names.symbol import Occurrence, Role, Space, Spelling
 from amdgpu_ls.ide.outline import blocks_of
+from amdgpu_ls.isa.mnemonics import is_mnemonic
 from amdgpu_ls.isa.opcodes import opcode
 from amdgpu_ls.isa.registers import register
 from amdgpu_ls.model.ir.mentions import local_name_from
 from amdgpu_ls.model.module import Module
+from amdgpu_ls.syntax.asm.boundaries import branch_destination
+from amdgpu_ls.syntax.asm.lines import statement_on
+from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.ir.keywords import OPCODES, TYPES
 from amdgpu_ls.syntax.section import Section
 
@@ -69,6 +75,11 @@ _MIR_WORD = re.compile(
 
 def tokens(section: Section, lines: range, module: Module) -> Iterator[tuple[int, list[Token]]]:
     """Each of these code lines with its tokens, from left to right."""
+    if isinstance(section, AsmSection):
+        yield from (
+            (line, _apart(sorted(_assembly_tokens(section, line), key=itemgetter(0)))) for line in lines
+        )
+        return
     if not section.is_ir and not section.is_function:
         return
     locals_ = _local_meanings(section, module) if section.is_ir and section.is_function else {}
@@ -132,6 +143,23 @@ def _register_traits(name: Occurrence) -> Trait:
     known = register(name.symbol.name)
     bank = Trait.__members__.get(known.bank.name, Trait(0)) if known else Trait(0)
     return Trait.DEFAULT_LIBRARY | bank | (Trait(0) if name.role is Role.USE else Trait.MODIFICATION)
+
+
+def _assembly_tokens(section: AsmSection, line: int) -> Iterator[Token]:
+    """Whether any other word is a symbol or one of the assembler's own is left to the grammar."""
+    statement = statement_on(section.code.lines[line], line)
+    for found in MNEMONIC.finditer(statement.text):
+        if is_mnemonic(found[1].lower()):
+            yield Token(statement.column + found.start(1), statement.column + found.end(), Meaning.KEYWORD)
+    for name in assembly_names(section, line):
+        _, column, _, end = name.span
+        traits = Trait(0) if name.role is Role.USE else Trait.DEFINITION
+        if name.symbol.space is Space.PHYSICAL:
+            yield Token(column, end, Meaning.VARIABLE, _register_traits(name))
+        elif name.symbol.name == section.name:
+            yield Token(column, end, Meaning.FUNCTION, traits)
+        elif column < statement.column or branch_destination(statement.text) == name.symbol.name:
+            yield Token(column, end, Meaning.LABEL, traits)
 
 
 def _ir_words(section: Section, line: int) -> Iterator[Token]:

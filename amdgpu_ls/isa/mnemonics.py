@@ -1,6 +1,7 @@
 """What a mnemonic may mean to each processor's assembler, and the order in which its operands are written."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -58,6 +59,14 @@ def targets_with(mnemonic: str) -> Sequence[Target]:
 def mnemonic_names() -> Sequence[str]:
     """Of every generation, sorted, with no encoding suffix."""
     return sorted({half for key in (*_FORMS.keys, *_ALIASES.keys) for half in key.split("::")})
+
+
+@lru_cache(maxsize=4096)
+def is_mnemonic(word: str) -> bool:
+    """On any processor, with or without an encoding suffix."""
+    names, stem = mnemonic_names(), _SUFFIX.sub("", word)
+    index = bisect_left(names, stem)
+    return stem in names[index : index + 1]
 
 
 def dpp_pseudo(encoded: Opcode) -> Opcode | None:

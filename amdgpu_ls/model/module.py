@@ -16,6 +16,7 @@ from amdgpu_ls.model.assembly_target import TargetSigns, pooled_signs
 from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.outline import Entry, outline_of
 from amdgpu_ls.model.stage_evidence import Evidence, Requests, evidence_of, pooled, requests_of, traces_of
+from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.ir.cutter import Cut, Cutter
 from amdgpu_ls.syntax.ir.forms import Attributes, Definition, Header
 from amdgpu_ls.syntax.ir.lexer import NAME
@@ -92,6 +93,8 @@ class Module:
 
     @cached_property
     def triple(self) -> str:
+        if self._sections and isinstance(first := self._sections[0], AsmSection):
+            return f"amdgcn-{first.surroundings.file.system}".rstrip("-")
         triples = (outline_of(section).triple for section in reversed(self._between_functions))
         return next((triple for triple in triples if triple is not None), "")
 
@@ -279,6 +282,8 @@ def header_of(section: Section) -> object:
 def _differs_only_in_body(old: Section, new: Section) -> bool:
     if not old.is_function or (old.kind, old.name) != (new.kind, new.name):
         return False
+    if isinstance(old, AsmSection) and isinstance(new, AsmSection):
+        return old.surroundings.file == new.surroundings.file
     return not old.is_ir or (
         header_of(old) == header_of(new) and not outline_of(old).symbols and not outline_of(new).symbols
     )

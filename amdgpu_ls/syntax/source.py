@@ -30,6 +30,7 @@ _LANGUAGE_IDS = {
 }
 _YAML_MARK = re.compile(r"(?<![^\r\n\ufeff])(---| *+body:[ \t]*\|)")  # a bare `body:` is a label in IR
 
+_NEW_FILE_LINES = 3
 _IR_OR_MIR = re.compile(r"^ *+(?:define\s|module asm\s|body:[ \t]*\|)", re.MULTILINE)
 
 
@@ -44,7 +45,8 @@ def language_of(name: str, text: str, language_id: str = "") -> Language:
     if is_amdgpu_listing(text) or suffix is Language.ASM:
         return Language.ASM
     if Language.FOREIGN in (language, suffix) and language is not Language.MIR:
-        return Language.ASM if is_amdgpu_assembly(text) else Language.FOREIGN
+        is_new = language is Language.ASM and text.count("\n") < _NEW_FILE_LINES
+        return Language.ASM if is_new or is_amdgpu_assembly(text) else Language.FOREIGN
     if named := language or suffix:
         return named
     if not _IR_OR_MIR.search(text) and is_amdgpu_assembly(text):

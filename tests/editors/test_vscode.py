@@ -92,6 +92,34 @@ async def test_a_fix_is_seen_as_a_diff_applied_and_undone_in_one_step(window):
     await expect(window.page.locator(".tab.dirty")).to_have_count(0)
 
 
+@pytest.mark.shared
+async def test_a_wait_deleted_from_triton_s_assembly_is_seen_and_put_back(window, shared):
+    text = (shared / "kernels" / "layernorm-gfx942.amdgcn").read_text()
+    line = text.count("\n", 0, text.index("s_waitcnt vmcnt(0)\n")) + 1
+    await window.open("layernorm.amdgcn", text)
+    await expect(window.status_bar).to_contain_text("gfx942")
+    await window.go_to(line)
+    await expect(window.squiggles).to_have_count(0)
+    await window.command("Delete Line")
+    await expect(window.squiggles).to_have_count(1)
+    await window.command("Go to Next Problem (Error, Warning, Info)")
+    await expect(window.editor.locator(".marker-widget")).to_contain_text("while its load is in flight")
+    await window.page.keyboard.press("Escape")
+    await window.code_action("Wait for vmcnt(0)")
+    await expect(window.squiggles).to_have_count(0)
+    await window.command("File: Save")
+    await expect(window.page.locator(".tab.dirty")).to_have_count(0)
+    assert (window.folder / "layernorm.amdgcn").read_text().split() == text.split()
+
+
+async def test_only_amdgpu_s_assembly_is_claimed(window):
+    await window.open("ours.s", "main:\n  s_mov_b32 s0, v0\n  s_endpgm\n")
+    await expect(window.squiggles).to_have_count(1)
+    await expect(window.status_bar).to_contain_text("AMDGPU Assembly")
+    await window.open("theirs.s", "main:\n  movl $1, %eax\n  ret\n")
+    await expect(window.status_bar).to_contain_text("Plain Text")
+
+
 async def test_a_fix_lands_after_characters_of_two_code_units(window):
     await window.open("wide.ll", 'define i32 @f(i32 %count) {\n  %"𝑥é" = add i32 %cuont, 1\n  ret i32 0\n}\n')
     await expect(window.squiggles).to_have_count(1)

@@ -93,3 +93,27 @@ body: |
     S_ENDPGM 0
 ...
 """
+
+ASSEMBLY = """\
+	.amdgcn_target "amdgcn-amd-amdhsa--gfx1030"
+	.set sum, 4
+	.type	shade,@function
+shade:                                  ; @shade
+	.file	1 "src" "shade.hlsl"
+	.loc	1 7 3                           ; shade.hlsl:7:3 @[ shade.hlsl:20:1 ]
+	s_mov_b32 s12, exec_lo
+	s_wqm_b32 exec_lo, exec_lo
+	global_load_dwordx2 v[2:3], v[0:1], off
+	v_mov_b32_e32 v[sum], 0x3fb8aa3b
+.LBB0_1:
+	s_waitcnt 0x3f70
+	v_add_f32_e64 v[sum], -v3, v4
+	s_cbranch_scc1 .LBB0_1
+	s_and_b32 exec_lo, exec_lo, s12
+	image_sample v[0:3], v[4:5], s[0:7], s[8:11] dmask:0xf dim:SQ_RSRC_IMG_2D
+	s_waitcnt vmcnt(0)
+	exp mrt0 v0, v1, v2, v3 done vm
+	s_endpgm
+.Lfunc_end0:
+	.size	shade, .Lfunc_end0-shade
+"""

@@ -16,7 +16,7 @@ from amdgpu_ls.ide.rename import RenameError, rename, renumber
 from amdgpu_ls.ide.signatures import signature_at
 from amdgpu_ls.ide.tokens import tokens
 from amdgpu_ls.text.span import Position
-from tests.ide.samples import IR, MIR
+from tests.ide.samples import ASSEMBLY, IR, MIR
 from tools.corpus import opened
 
 _SCRAPS = [
@@ -30,6 +30,9 @@ _SCRAPS = [
     '%""',
     "define ",
     "comdat",
+    "\n.macro ",
+    "\n.endm\n",
+    "v[",
 ]
 
 
@@ -86,7 +89,9 @@ def survives(text, name, chance, most_columns):
             ask_at(document, Position(line, column), chance.choice(["x", "77", "a b"]))
 
 
-@pytest.mark.parametrize(("text", "name"), [(IR, "a.ll"), (MIR, "a.mir")], ids=["IR", "MIR"])
+@pytest.mark.parametrize(
+    ("text", "name"), [(IR, "a.ll"), (MIR, "a.mir"), (ASSEMBLY, "a.amdgcn")], ids=["IR", "MIR", "assembly"]
+)
 def test_no_request_fails_on_a_mutilated_file(text, name, request):
     for seed in range(400 if request.config.option.full else 6):
         survives(text, name, random.Random(seed), most_columns=100)

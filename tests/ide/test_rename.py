@@ -127,7 +127,7 @@ def test_llvm_reads_the_result(text, needle, name, changes):
         (MIR, "%sum:", "1", "already in use"),
         (MIR, "%sum:", "a.b", "cannot read"),
         (MIR, "%sum:", "bb", "cannot read"),
-        (MIR, "%0 = COPY", "lane", "`liveins:` refers"),
+        (MIR, "%0 = COPY", "lane", "'liveins:' refers"),
         (MIR, "%bb.2", "1", "already in use"),
         (MIR, "%bb.2", "exit", "its IR block"),
         (MIR, "%slot =", "a b", "no quotes"),

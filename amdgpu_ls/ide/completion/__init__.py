@@ -5,6 +5,7 @@ from bisect import bisect_right
 from itertools import accumulate, chain
 from typing import NamedTuple
 
+from amdgpu_ls.ide.completion.assembly import assembly_place
 from amdgpu_ls.ide.completion.fields import field_place
 from amdgpu_ls.ide.completion.ir import ir_place
 from amdgpu_ls.ide.completion.mir import mir_place
@@ -13,6 +14,7 @@ from amdgpu_ls.ide.completion.run_lines import run_line_place
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.filtering import best_matches
 from amdgpu_ls.ide.partial_instruction import is_in_body
+from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
 
 _MOST_ITEMS = 150
@@ -50,6 +52,10 @@ def complete(cursor: Cursor) -> Completions | None:
 
 
 def _place(cursor: Cursor, before: str) -> Place | None:
+    if cursor.source.language is Language.FOREIGN:
+        return None
+    if cursor.is_in_assembly:
+        return assembly_place(cursor, before)
     if re.match(r"\s*[;#].*\bRUN:", before):
         return run_line_place(before)
     if cursor.section.is_ir:

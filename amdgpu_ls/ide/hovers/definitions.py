@@ -12,8 +12,10 @@ from amdgpu_ls.ide.prose import LineLink, Listing, Paragraph, Piece, Quoted, Str
 from amdgpu_ls.ide.reference import class_summary
 from amdgpu_ls.ide.value_types import ir_type, register_type
 from amdgpu_ls.isa.registers import register_class
+from amdgpu_ls.model.context import is_assembly
 from amdgpu_ls.model.ir.function import Argument
 from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.syntax.section import Language
 
 _MOST_DEFINITIONS = 4
 _MOST_NEIGHBOURS = 12
@@ -31,13 +33,15 @@ def describe_name(cursor: Cursor) -> list[Paragraph]:
     found = definitions_of(cursor, name)
     if symbol.space is Space.LOCAL:
         return _local(cursor, name, found[0]) if found else []
+    if cursor.is_in_assembly:
+        return _label(cursor, name, found) or _listed(name, found, Language.ASM)
     if not isinstance(function, MirFunction):
         return []
     if symbol.space is Space.BLOCK:
         block = function.blocks_by_name.get(f"bb.{symbol.name}")
         return _block(symbol, block) if block else []
     heading = _virtual_register(function, symbol) if symbol.space is Space.VIRTUAL else []
-    return heading + _listed(name, found)
+    return heading + _listed(name, found, Language.MIR)
 
 
 def _local(cursor: Cursor, name: Occurrence, found: Found) -> list[Paragraph]:
@@ -60,11 +64,22 @@ def _local(cursor: Cursor, name: Occurrence, found: Found) -> list[Paragraph]:
     return [[*heading, ", defined on ", LineLink(found.span.line)], Listing(_shortened(text), "llvm")]
 
 
-def _block(symbol: Symbol, block: Block[Inst]) -> list[Paragraph]:
+def _label(cursor: Cursor, name: Occurrence, found: list[Found]) -> list[Paragraph]:
+    context = cursor.context
+    if not (context and is_assembly(context) and found and found[0].section is cursor.section):
+        return []
+    code, at = context.function.instructions, found[0].occurrence.span
+    labelled = [
+        code[each.position] for each in context.function.labels if each.span == at and code[each.position :]
+    ]
+    return _block(name.symbol, labelled[0].block, sigil="") if labelled and not labelled[0].index else []
+
+
+def _block(symbol: Symbol, block: Block[Inst], sigil: str = "%") -> list[Paragraph]:
     line: list[Piece] = [Strong(str(symbol)), ": block" if block.index else ": entry block"]
     for words, blocks in (("; reached from ", block.predecessors), ("; goes to ", block.successors)):
         for index, each in enumerate(blocks[:_MOST_NEIGHBOURS]):
-            line += [", " if index else words, Quoted(f"%{each.name}")]
+            line += [", " if index else words, Quoted(sigil + each.name)]
         if len(blocks) > _MOST_NEIGHBOURS:
             line.append(f" and {len(blocks) - _MOST_NEIGHBOURS} more")
     return [line]
@@ -79,7 +94,7 @@ def _virtual_register(function: MirFunction, symbol: Symbol) -> list[Paragraph]:
     return [line]
 
 
-def _listed(name: Occurrence, found: list[Found]) -> list[Paragraph]:
+def _listed(name: Occurrence, found: list[Found], language: Language) -> list[Paragraph]:
     defining = (each for each in found if each.occurrence.role is Role.DEFINITION)
     others = list({each.span.line: each for each in defining if each.occurrence.span != name.span}.values())
     if not others:
@@ -91,7 +106,7 @@ def _listed(name: Occurrence, found: list[Found]) -> list[Paragraph]:
         line += [", " if index else "", LineLink(each.span.line)]
     if len(others) > len(shown):
         line.append(f" and {len(others) - len(shown)} more")
-    return [line, Listing("\n".join(_shortened(_line(each)) for each in shown), "llvm-mir")]
+    return [line, Listing("\n".join(_shortened(_line(each)) for each in shown), language)]
 
 
 def _line(found: Found) -> str:

@@ -4,7 +4,9 @@ import re
 
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.hovers import Topic
+from amdgpu_ls.ide.immediates import immediates
 from amdgpu_ls.ide.numbers import asm_flag_words, ir_numbers
+from amdgpu_ls.ide.partial_assembly import assembly_instruction_at
 from amdgpu_ls.ide.partial_instruction import (
     PartialInstruction,
     Piece,
@@ -28,6 +30,12 @@ _WAITS_IN_ASSEMBLY = {"S_WAIT_ALU": "S_WAITCNT_DEPCTR"}
 
 def describe_number(cursor: Cursor) -> list[Paragraph]:
     column = cursor.position.column
+    if read := assembly_instruction_at(cursor):
+        return [
+            [Quoted(cursor.line_text[span.column : span.end_column]), " is ", Quoted(meaning), "."]
+            for span, _, meaning, _ in immediates(read, target_at(cursor))
+            if meaning and span.column <= column <= span.end_column
+        ]
     if cursor.in_code:
         line, instruction = cursor.section.code.lines[cursor.in_code.line], partial_instruction_at(cursor)
         targets = [target_at(cursor)]

@@ -30,8 +30,7 @@ def describe(cursor: Cursor) -> list[Paragraph]:
         return _branch(cursor, context, instruction)
     if is_mir(context):
         return _register(cursor, context, position)
-    assert is_ir(context)
-    return _value(cursor, context, position)
+    return _value(cursor, context, position) if is_ir(context) else []
 
 
 def _branch(cursor: Cursor, context: AnyContext, branch: IrInstruction | MachineInstr) -> list[Paragraph]:
@@ -52,7 +51,7 @@ def _is_understood(context: AnyContext) -> bool:
     if is_mir(context):
         function = context.function
         return all(each.is_known for each in function.instructions) and not function.unread_lines
-    return not context.function.problems
+    return not (context.function.problems or context.function.has_parse_error)
 
 
 def _value(cursor: Cursor, context: IrContext, position: Position) -> list[Paragraph]:

@@ -10,14 +10,14 @@ from amdgpu_ls.isa import families
 from amdgpu_ls.isa.waits import is_wait, wait_text
 from amdgpu_ls.machine.emitted import EmittedCode
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.model.context import is_mir
+from amdgpu_ls.model.context import is_machine
 
 _MOST_LISTED = 8
 
 
 def describe(cursor: Cursor) -> list[Paragraph]:
     context, position = cursor.context, cursor.in_code
-    if not (context and position and is_mir(context) and context.target.is_amdgcn):
+    if not (context and position and is_machine(context) and context.target.is_amdgcn):
         return []
     instruction = context.function.instruction_at(position.line)
     if not instruction or not (

@@ -5,11 +5,13 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.names.assembly import assembly_names
 from amdgpu_ls.ide.names.ir import ir_names
 from amdgpu_ls.ide.names.mir import mir_names
 from amdgpu_ls.ide.names.symbol import IN_MODULE, Found, Occurrence, Space, Symbol, code_text
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.module import Module
+from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.section import Section
 
 EVERYWHERE = range(sys.maxsize)
@@ -22,6 +24,8 @@ def names_on(section: Section, line: int, module: Module) -> Iterator[Occurrence
     """Those on a code line, from left to right."""
     if section.is_ir:
         return ir_names(section, line, module)
+    if isinstance(section, AsmSection):
+        return assembly_names(section, line)
     return mir_names(section, line) if section.is_function else iter(())
 
 
@@ -59,7 +63,7 @@ def scope(cursor: Cursor, symbol: Symbol) -> Sequence[Section]:
         return _linked_sections(cursor, symbol.function)
     if symbol.space is Space.METADATA and not cursor.module.defines(str(symbol)) and not cursor.section.is_ir:
         return [cursor.section]  # `machineMetadataNodes` belong to their function
-    return cursor.source.sections if symbol.space in IN_MODULE else [cursor.section]
+    return cursor.source.sections if symbol.space in (*IN_MODULE, Space.SYMBOL) else [cursor.section]
 
 
 def ir_function(cursor: Cursor, name: str) -> Section | None:
@@ -110,4 +114,6 @@ def _trace(symbol: Symbol) -> re.Pattern[str]:
     name = re.escape(symbol.name)
     if symbol.space in (Space.GROUP, Space.METADATA):
         return re.compile(rf"{symbol.space.sigil}0*{name}(?![0-9])")
+    if symbol.space is Space.SYMBOL:
+        return re.compile(rf"{name}(?!\w)")
     return re.compile(rf"{name}(?!\w)(?<![A-Za-z_1-9]{name})(?<!, {name})")

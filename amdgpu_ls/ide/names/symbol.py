@@ -25,6 +25,8 @@ class Space(Enum):
     FIXED_STACK = auto()
     CONSTANT = auto()
     JUMP_TABLE = auto()
+    SYMBOL = auto()
+    """A label, constant or macro of assembly."""
 
     @property
     def sigil(self) -> str:
@@ -32,6 +34,7 @@ class Space(Enum):
 
 
 _SIGILS = {
+    "SYMBOL": "",
     "GLOBAL": "@",
     "GROUP": "#",
     "METADATA": "!",

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.names.search import ir_function, name_at, occurrences, occurrences_in, scope
 from amdgpu_ls.ide.names.symbol import Found, Occurrence, Space, Spelling, Symbol
+from amdgpu_ls.ide.rename.assembly import rename_symbol
 from amdgpu_ls.ide.rename.checks import follow
 from amdgpu_ls.ide.rename.numbering import name_numbered
 from amdgpu_ls.ide.rename.registers import name_register
@@ -34,6 +35,8 @@ def rename(cursor: Cursor, typed: str) -> Renamed:
     if (name := _renamable(cursor)) is None:
         raise RenameError("There is no name here to rename.")
     old = name.symbol
+    if cursor.is_in_assembly:
+        return Renamed(rename_symbol(cursor, old, typed), [])
     new = new_symbol(old, typed)
     if new == old:
         return Renamed([], [])
@@ -54,7 +57,8 @@ def _renamable(cursor: Cursor) -> Occurrence | None:
         return None
     symbol = name.symbol
     if symbol.space is Space.PHYSICAL:
-        raise RenameError(f"`{symbol}` is the hardware's name for this register.")
+        written = cursor.line_text[name.span.column : name.span.end_column]
+        raise RenameError(f"`{written}` is the hardware's name for this register.")
     if symbol.space is Space.GLOBAL and symbol.name.startswith("llvm."):
         raise RenameError(f"LLVM knows `{symbol}` by its name.")
     if symbol.space is Space.LOCAL and not ir_function(cursor, symbol.function):

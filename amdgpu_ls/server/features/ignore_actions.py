@@ -19,7 +19,7 @@ _MOST_ACTIONS = 8
 
 def register(server: Server) -> None:
     def actions(document: Document, span: Span) -> Iterator[types.CodeAction]:
-        if document.source.language not in (Language.IR, Language.MIR):
+        if document.source.language not in (Language.IR, Language.MIR, Language.ASM):
             return
         found = (each for each in document.diagnostics_on(span) if each.code in all_rules())
         places = {(each.code, each.span.line): each for each in found}

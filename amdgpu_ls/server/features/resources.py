@@ -29,6 +29,7 @@ PRESSURE = "amdgpu-ls.pressure"
 
 _ASK = "Compile for registers and occupancy"
 _STALE = "Registers and occupancy: compiling…"
+_COMPILED = (Language.IR, Language.MIR)
 _PAUSE_SECONDS = 1.0
 _MOST_FOLLOWED = 12
 
@@ -50,8 +51,8 @@ def register(server: Server) -> None:
     @server.command(RESOURCES)
     async def on_resources(*arguments: Any) -> str | None:
         document, section = function_of(server, arguments)
-        if document.source.language is Language.DUMP:
-            server.warn("LLVM cannot compile a dump")
+        if document.source.language not in _COMPILED:
+            server.warn("LLVM cannot compile a dump, or assembly")
             return None
         return await resources.compile(document, section)
 
@@ -71,7 +72,7 @@ class _Resources:
     def lenses(self, document: Document, lines: range) -> Iterator[Lens]:
         if not may_be_amdgcn(document.configuration.target):
             return
-        compiles = document.settings.llvm != NONE and document.source.language is not Language.DUMP
+        compiles = document.settings.llvm != NONE and document.source.language in _COMPILED
         for section in own_functions(document, lines):
             if compiles:
                 yield Lens(section.start, RESOURCES, self._title(document, section), _ASK)

@@ -7,6 +7,7 @@ from pygls.uris import to_fs_path
 
 from amdgpu_ls.server.features.settings import document_settings
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.syntax.asm.detection import is_amdgpu_assembly
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.buffer import Buffer, Splice
@@ -42,6 +43,9 @@ def register(server: Server) -> None:
     def changes_language(document: Document, splice: Splice) -> bool:
         """As when a dump is pasted into a new file. Asking reads all the text, so a small edit does not."""
         is_large = splice.added * _LARGE_EDIT_SHARE >= len(document.buffer.lines)
+        if document.source.language is Language.FOREIGN:
+            typed = document.buffer.lines[splice.start : splice.start + splice.added]
+            is_large = is_large or is_amdgpu_assembly("\n".join(typed))
         return is_large and language_in(document.name, document.buffer.text()) is not document.source.language
 
     def changed(document: Document, change: types.TextDocumentContentChangeEvent) -> Document:

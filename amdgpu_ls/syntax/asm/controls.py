@@ -29,6 +29,14 @@ def arguments(word: str, name: str, counts: Sequence[int]) -> list[str] | None:
     return given
 
 
+def names_in_call(function: str, argument: int, target: Target) -> list[str]:
+    """What an argument of `hwreg(`, `sendmsg(` or a field of `s_delay_alu` may be called."""
+    kinds = {("hwreg", 0): "hwreg", ("sendmsg", 0): "message", ("sendmsg", 1): "operation"}
+    if kind := kinds.get((function, argument)):
+        return list(symbols(kind, target))
+    return [name for label, _, _, names in scalar.DELAY_FIELDS if label == function for name in names]
+
+
 def packed(words: Sequence[str], width: int) -> int:
     return sum(integer(word, range(1 << width)) << index * width for index, word in enumerate(words))
 

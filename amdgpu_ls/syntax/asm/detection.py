@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from amdgpu_ls.isa.mnemonics import targets_with
+from amdgpu_ls.isa.mnemonics import is_mnemonic
 
 _DIRECTIVE = re.compile(
     r"^[ \t]*+\.(?:amdgcn_target|amdhsa_|amdgpu_|amd_kernel_code_t|amd_amdgpu_|hsa_code_object)", re.MULTILINE
@@ -25,4 +25,4 @@ def is_amdgpu_listing(text: str) -> bool:
 def is_amdgpu_assembly(text: str) -> bool:
     if is_amdgpu_listing(text) or _DIRECTIVE.search(text):
         return True
-    return any(targets_with(found[1].lower()) for found in islice(_MNEMONIC.finditer(text), _MOST_TRIES))
+    return any(is_mnemonic(found[1].lower()) for found in islice(_MNEMONIC.finditer(text), _MOST_TRIES))

@@ -44,17 +44,18 @@ def statements(text: str) -> Iterator[Statement]:
 
 def statements_in(code: Iterable[str]) -> Iterator[Statement]:
     """One to a line, as `;` starts a comment in AMDGPU assembly."""
-    for number, line in enumerate(code):
-        labels, start = [], 0
-        while ":" in line and (found := _LABEL.match(line, start)):
-            labels.append(Label(found[1].strip('"'), found.start(1) + found[1].startswith('"')))
-            start = found.end()
-        code = line[start:].lstrip()
-        column = len(line) - len(code)
-        if code.startswith("#"):
-            code = ""
-        if code or labels:
-            yield Statement(number, column, code.rstrip(), tuple(labels))
+    found = (statement_on(line, number) for number, line in enumerate(code) if line)
+    return (each for each in found if each.text or each.labels)
+
+
+def statement_on(line: str, number: int) -> Statement:
+    """The line has no comment."""
+    labels, start = [], 0
+    while ":" in line and (found := _LABEL.match(line, start)):
+        labels.append(Label(found[1].strip('"'), found.start(1) + found[1].startswith('"')))
+        start = found.end()
+    code = line[start:].lstrip()
+    return Statement(number, len(line) - len(code), "" if code[:1] == "#" else code.rstrip(), tuple(labels))
 
 
 def _blanked(found: re.Match[str]) -> str:

@@ -183,6 +183,22 @@ def read_modifier(word: str, instruction: Opcode, target: Target) -> list[Settin
     raise MisfitError(f"this instruction takes no `{keyword[:40]}` with these operands on {target.cpu}")
 
 
+@lru_cache(maxsize=256)
+def modifiers_of(instruction: Opcode, target: Target) -> list[str]:
+    """Those that it takes. One with a value ends in a colon."""
+
+    def takes(meaning: _Meaning) -> bool:
+        return any(instruction.index_of(name) is not None for name in meaning.operands)
+
+    keywords = ("offset", "th", "scope", "mul", "div", "row_shl", "row_shr", "row_ror", *_KEYWORDS)
+    bare = sorted(_BARE - _FLAGS - _NEGATED)
+    return [
+        *(f"{each}:" for each in keywords if takes(_with_value(each, instruction, target))),
+        *(f"{each}:" for each in _SOURCE_BITS if instruction.index_of(each) is not None),
+        *(each for each in bare if takes(_bare(each, instruction, target))),
+    ]
+
+
 def _bare(word: str, instruction: Opcode, target: Target) -> _Meaning:
     name = word[2:] if word in _NEGATED else word
     if name in _CACHE_BITS:

@@ -18,6 +18,8 @@ class Outline:
     cpu: str | None = None
     features: str = ""
     """As `-mattr` takes them."""
+    system: str = ""
+    """The triple's vendor and operating system."""
     function_names: set[str] = field(default_factory=set)
     """The labels that are declared to be functions."""
     descriptors: dict[str, dict[str, str]] = field(default_factory=dict)
@@ -38,7 +40,7 @@ def read_outline(statements: Sequence[Statement]) -> Outline:
     for name, rest in filter(None, directives):
         symbol = rest.partition(",")[0].strip().strip('"')
         if name in (".amdgcn_target", ".amd_amdgpu_isa") and (found := _TARGET.fullmatch(rest[:200])):
-            outline.cpu = found[1]
+            outline.cpu, outline.system = found[1], "-".join(rest.split("-")[1:3])
             outline.features = ",".join(sign + feature for feature, sign in _SETTING.findall(found[2]))
         elif name == ".hsa_code_object_isa" and not outline.cpu and (found := _OLD_TARGET.match(rest)):
             outline.cpu = f"gfx{found[1]}{found[2]}{int(found[3]):x}"
@@ -63,4 +65,6 @@ def read_outline(statements: Sequence[Statement]) -> Outline:
             kernel_code = {} if name.startswith(".end") else outline.kernel_codes.setdefault(function, {})
         elif name == ".set":
             kernel_code[symbol] = rest.partition(",")[2]
+    if outline.descriptors and not outline.system:
+        outline.system = "amd-amdhsa"
     return outline

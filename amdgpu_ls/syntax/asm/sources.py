@@ -64,6 +64,8 @@ def read_source(word: str) -> Source:
 
 
 def source_value(source: Source, instruction: Opcode, slot: OperandInfo, target: Target) -> Value:
+    if source.number is None and instruction.is_gws and _starts_a_pair(source.registers[0], slot, target):
+        return source.placeholder or source.registers[0]
     if source.number is None:
         return _register_value(source, slot, target)
     if slot.accepts is OperandType.REGISTER:
@@ -101,6 +103,13 @@ def _register_list(word: str) -> Sequence[Register]:
     if len(names) == len(parts) and (whole := register(names[0][:-3] if is_pair else "_".join(names))):
         return (whole,)
     raise MisfitError("expected a list of consecutive registers")
+
+
+def _starts_a_pair(named: Register, slot: OperandInfo, target: Target) -> bool:
+    """Where a GWS operation's data must be in an even register, LLVM's tables ask for a pair."""
+    stem = named.name.rstrip("0123456789")
+    pair = register(f"{named.name}_{stem}{int(named.name[len(stem) :] or 0) + 1}")
+    return pair is not None and any(each.contains(pair) for each in slot.possible_classes(target))
 
 
 def _register_value(source: Source, slot: OperandInfo, target: Target) -> Value:

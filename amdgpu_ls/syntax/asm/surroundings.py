@@ -21,6 +21,7 @@ Values = tuple[tuple[str, int | None], ...]
 class AsmFile(NamedTuple):
     cpu: str | None = None
     features: str = ""
+    system: str = ""
     wave_size: int | None = None
     """That of all its kernels' descriptors."""
     kernel_list: str = ""
@@ -54,6 +55,11 @@ class Surroundings(NamedTuple):
     """The figures in llc's comments below it."""
 
 
+def counts_resources(symbol: str) -> bool:
+    """llc sets ten of these for each function, and no instruction names one."""
+    return bool(_RESOURCE.search(symbol))
+
+
 class Survey:
     """One pass over a file. Its methods take a scanner that has followed it to the end."""
 
@@ -63,8 +69,7 @@ class Survey:
         self.outline = read_outline(statements)
         settings = (e.directive for e in statements if e.text.startswith((".set", ".equ")) or "=" in e.text)
         names = (each[1].partition(",")[0].strip() for each in settings if each and each[0] in SETS)
-        self.symbols = {each for each in names if not _RESOURCE.search(each)}
-        """Without those in which llc counts each function's resources."""
+        self.symbols = {each for each in names if not counts_resources(each)}
         self.symbols -= {name for fields in self.outline.kernel_codes.values() for name in fields}
         self._labels = {label.name: each.line for each in statements for label in each.labels}
         self._branches = [(each.line, to) for each in statements if (to := branch_destination(each.text))]
@@ -75,6 +80,7 @@ class Survey:
         return AsmFile(
             outline.cpu,
             outline.features,
+            outline.system,
             32 if narrow == {1} else 64 if narrow == {0} else None,
             next((text for _, text in kernel_lists(self._lines)), ""),
             self._is_listing,

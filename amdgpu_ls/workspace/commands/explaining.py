@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.values.pressure import Peak, pressure_peaks
 from amdgpu_ls.analysis.wqm import Run, lane_modes
-from amdgpu_ls.model.context import is_mir
+from amdgpu_ls.model.context import is_machine
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.documents.document import Document
 
@@ -56,5 +56,5 @@ def mode_runs(document: Document, section: Section) -> list[Run]:
 
 def register_peaks(document: Document, section: Section) -> list[Peak]:
     context = document.context(section)
-    peaks = pressure_peaks(context.function) if is_mir(context) else []
+    peaks = pressure_peaks(context.function) if is_machine(context) else []
     return [peak._replace(line=section.file_line(peak.line)) for peak in peaks]

@@ -14,7 +14,7 @@ class AssemblyDocument(Document):
     def _find_configurations(self) -> tuple[Configuration, ...]:
         """Assembly is for one processor, so what the file states wins over the options."""
         overrides = replace(self.settings.overrides(), stage=Stage.FINAL)
-        found = configurations(self._script, "amdgcn", overrides)
+        found = configurations(self._script, self.module.triple, overrides)
         targets = [file_target(self.module.target_signs(), each.target) for each in found]
         return tuple(
             each if target.cpu == each.target.cpu else replace(each, target=target, label=target.cpu or "")

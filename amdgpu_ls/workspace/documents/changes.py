@@ -3,6 +3,7 @@
 from amdgpu_ls.model.assembly_target import target_signs_of
 from amdgpu_ls.model.module import header_of
 from amdgpu_ls.model.stage_evidence import traces_of
+from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.check_names import check_names
 from amdgpu_ls.syntax.run_lines import lit_directives
 from amdgpu_ls.syntax.section import Kind, Language, Section
@@ -34,7 +35,11 @@ def _directives(sections: list[Section]) -> list[tuple[str, str]]:
 def _outside_view(sections: list[Section], language: Language) -> list[object]:
     """What other sections can see of these. A machine function also sees into its IR function."""
     if language is Language.ASM:
-        return [*map(target_signs_of, sections)]
+        return [
+            (target_signs_of(each), each.surroundings.file)
+            for each in sections
+            if isinstance(each, AsmSection)
+        ]
     shows_body = language is Language.MIR
     return [
         header_of(section) if section.is_function and not shows_body else section.code.lines

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Edit
 
-SUFFIXES = {Language.IR: ".ll", Language.MIR: ".mir", None: ".s"}
+SUFFIXES = {Language.IR: ".ll", Language.MIR: ".mir", Language.ASM: ".s", None: ".s"}
 
 
 class View(NamedTuple):

@@ -1,4 +1,5 @@
-import type * as vscode from "vscode";
+import * as vscode from "vscode";
+import { claimAssembly } from "./assemblyFiles";
 import { Focus } from "./focus";
 import { GraphPanel } from "./graphPanel";
 import { registerLaneModes } from "./laneModes";
@@ -6,7 +7,7 @@ import { registerLlvmChoice } from "./llvmChoice";
 import { PipelineView } from "./pipelineView";
 import { registerPreviews } from "./previews";
 import { PreviewTabs } from "./previewTabs";
-import { Server } from "./server";
+import { isServed, Server } from "./server";
 import { registerStatusBar } from "./statusBar";
 
 let server: Server | undefined;
@@ -21,7 +22,22 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   new PreviewTabs(context, server, focus);
   new PipelineView(context, server, focus);
   new GraphPanel(context, server, focus);
-  await server.restart();
+  claimAssembly(context);
+  await start(context, server);
+}
+
+/** Plain text and other targets' assembly wake the extension too, and need no server. */
+async function start(context: vscode.ExtensionContext, idle: Server): Promise<void> {
+  const events: string[] = context.extension.packageJSON.activationEvents;
+  const open = vscode.workspace.textDocuments;
+  const isForOthers = open.some(({ languageId }) => events.includes(`onLanguage:${languageId}`));
+  if (!isForOthers || open.some(isServed)) return idle.restart();
+  const waiting = vscode.workspace.onDidOpenTextDocument(async (document) => {
+    if (!isServed(document)) return;
+    waiting.dispose();
+    if (!idle.client) await idle.restart();
+  });
+  context.subscriptions.push(waiting);
 }
 
 export async function deactivate(): Promise<void> {

@@ -10,8 +10,6 @@ import type { Focus } from "./focus";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 
-const ASSEMBLY = "amdgpu-asm";
-
 export class PreviewTabs {
   /** By the URI of the right side, until that tab is in front. */
   private readonly newTitles = new Map<string, string>();
@@ -24,7 +22,6 @@ export class PreviewTabs {
     context.subscriptions.push(
       server.onClient((client) => this.serve(client)),
       vscode.window.tabGroups.onDidChangeTabs(() => this.retitle()),
-      vscode.workspace.onDidOpenTextDocument(highlightAssembly),
       vscode.commands.registerCommand("amdgpu-ls.applyShownPreview", (right) => apply(server, right)),
     );
   }
@@ -89,14 +86,6 @@ function reloadPreviews(client: LanguageClient): void {
   const open = vscode.workspace.textDocuments.filter(({ uri }) => uri.scheme === protocol.PREVIEW_SCHEME);
   for (const provider of client.getFeature(TextDocumentContentRequest.method)?.getProviders() ?? []) {
     for (const { uri } of open) provider.onDidChangeEmitter.fire(uri);
-  }
-}
-
-/** The suffix `.s` is not ours to claim for other files. */
-async function highlightAssembly(document: vscode.TextDocument): Promise<void> {
-  const { scheme, path } = document.uri;
-  if (scheme === protocol.PREVIEW_SCHEME && path.endsWith(".s") && document.languageId !== ASSEMBLY) {
-    await vscode.languages.setTextDocumentLanguage(document, ASSEMBLY);
   }
 }
 

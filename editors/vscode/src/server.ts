@@ -14,7 +14,7 @@ import { findPython, NoPythonError, type Python } from "./python";
 import { firstSettings, pythonSetting, SECTION, serverSettings } from "./settings";
 
 /** Ours, and those under which other extensions claim the same suffixes. */
-const LANGUAGES = ["llvm", "llvm-mir", "llvm-dump", "llvm-ir", "mir", "llvm-mir-yaml"];
+const LANGUAGES = ["llvm", "llvm-mir", "llvm-dump", "amdgpu-asm", "llvm-ir", "mir", "llvm-mir-yaml"];
 const selector = (schemes: string[]) =>
   schemes.flatMap((scheme) => LANGUAGES.map((language) => ({ scheme, language })));
 const SOURCES = selector(["file", "untitled"]);

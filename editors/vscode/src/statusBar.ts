@@ -28,7 +28,8 @@ export function registerStatusBar(context: vscode.ExtensionContext, server: Serv
     }
     fault.tooltip = `${server.fault}\nClick to start it again.`;
     setVisible(target, status);
-    setVisible(llvm, status && focus.place?.document.languageId !== "llvm-dump"); // no LLVM reads a dump
+    const isCompiled = !["llvm-dump", "amdgpu-asm"].includes(focus.place?.document.languageId ?? "");
+    setVisible(llvm, status && isCompiled);
     setVisible(gaps, status?.notChecked.length);
     setVisible(fault, isWanted && server.fault);
   };

@@ -129,15 +129,26 @@ DUMP = [
     *use("ir"),
 ]
 ASSEMBLY = [
-    comment(";|//"),
+    comment(r";|//|^\s*#"),
+    BLOCK_COMMENT,
+    {
+        "begin": r"^\s*(\.amdgpu(?:_pal)?_metadata)\b",
+        "end": r"^\s*(\.end_amdgpu\w+)",
+        "captures": groups("", "storage.modifier")["captures"],
+        "patterns": [token("entity.name.tag", r"[.\w]+(?=:(?:\s|$))"), STRING, NUMBER, CONSTANTS],
+    },
+    groups(r"^(\h{8,16} )?<(.+)>:", "constant.numeric", "entity.name.label"),
     groups(rf"^\s*({NAME}):", "entity.name.label"),
+    groups(r"^\s*([\w.$]+)\s*=", "variable.other.constant"),
     groups(r"^\s*(\.\w+)", "storage.modifier"),
+    token("variable.parameter", r"\\\w+"),
     groups(r"(?:^|::)\s*([a-z]\w+)", "keyword.control"),
     token(
         "variable.language",
-        r"\b(?:(?:[sva]|ttmp)(?:\d+\b|\[[\d:]+\])|(?:exec|vcc)(?:_lo|_hi)?\b|(?:m0|scc)\b)",
+        r"\b(?:(?:[sva]|acc|ttmp)(?:\d+\b|\[[\d:]+\]|(?=\[))|(?:exec|vcc)(?:_lo|_hi)?\b|(?:m0|scc)\b)",
     ),
     token("entity.name.label", r"\.L\w+"),
+    token("variable.other.property", r"\b[a-z]\w*(?=[:(])"),
     STRING,
     NUMBER,
 ]
