@@ -196,6 +196,18 @@ def test_integer_and_float_types_are_read_as_scalars(llvm):
     assert codes(machine_file(f=body.format("i64")), llvm) == ["operand"]
 
 
+@pytest.mark.parametrize("llvm", [under(22), under(24)])
+def test_a_cast_from_an_integer_to_a_float_is_no_fault(llvm):
+    body = "%0:_(i32) = COPY undef $vgpr0\n    %1:_(f32) = G_BITCAST %0(i32)"
+    assert codes(machine_file(f=body), llvm) == []
+
+
+@pytest.mark.parametrize("llvm", [installed(16), installed(19), installed(22)])
+def test_a_poison_pointer_that_an_old_llvm_prints_and_cannot_read_is_no_fault(llvm):
+    load = "FLAT_LOAD_DWORD undef $vgpr0_vgpr1, 0, 0, implicit $exec, implicit $flat_scr"
+    assert codes(machine_file(f=f"$vgpr0 = {load} :: (load (s32) from `ptr poison`)"), llvm) == []
+
+
 @pytest.mark.parametrize("llvm", [installed(19), installed(22), installed(24)])
 def test_the_flags_of_inline_assembly_are_respelt(llvm):
     assembly = 'INLINEASM &"; $0 $1", sideeffect attdialect, regdef:VGPR_32, def $vgpr0, reguse tiedto:$0, {}'

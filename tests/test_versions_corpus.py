@@ -9,20 +9,22 @@ from amdgpu_ls.syntax.source import SUFFIXES
 from tests.support.commands import cli_json
 from tests.support.llvms import installed
 from tools.corpus import in_parallel
+from tools.rates import name_in_list, true_alarms
 from tools.versions import on_audit, on_printed_mir, small_tests
 
-# Model-labelled. Each is a wait that LLVM 22 puts into the same function, and that this older LLVM leaves out.
-TRUE_ALARMS = set()
+# Model-labelled. LLVM 16 frees the VGPRs with a scratch store in flight, which later LLVMs mended.
+TRUE_UNDER_OTHER_LLVMS = {("dynamic-alloca-uniform.ll", "missing-wait")}
 
 
 def false_alarms(results):
     trials = [trial for found in results for trial in found]
     assert trials
+    true = TRUE_UNDER_OTHER_LLVMS | {(alarm.file, alarm.code) for alarm in true_alarms()}
     return [
         trial.described(alarm)
         for trial in trials
         for alarm in trial.alarms
-        if (trial.path.name, alarm.code) not in TRUE_ALARMS
+        if (name_in_list(trial.path), alarm.code) not in true
     ]
 
 

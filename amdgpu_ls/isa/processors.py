@@ -44,8 +44,8 @@ def processor(name: str) -> Processor | None:
 
 @cache
 def processor_names() -> Sequence[str]:
-    """Of every LLVM."""
-    return sorted((*_PROCESSORS.keys, *_OTHER_PROCESSORS.keys))
+    """Of every LLVM, with those that the main tables lack last."""
+    return [*sorted(_PROCESSORS.keys), *sorted(_OTHER_PROCESSORS.keys)]
 
 
 @cache

@@ -26,9 +26,9 @@ def test_continued_lines_pipes_quotes_and_redirections():
     ).runs
     assert (run.line, run.end_line) == (1, 2)
     assert [tuple(command) for command in run.commands] == [
-        (("llc", "-passes=a|b"), True, False, "%s", "%t", "&1"),
-        (("FileCheck", "a b"), False, True, "", "", ""),
-        (("x y",), False, False, "", "", ""),
+        (("llc", "-passes=a|b"), True, False, "%s", "%t", "&1", True),
+        (("FileCheck", "a b"), False, True, "", "", "", False),
+        (("x y",), False, False, "", "", "", False),
     ]
 
 

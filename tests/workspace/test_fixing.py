@@ -99,8 +99,9 @@ def test_what_cannot_be_written_or_read_stays_as_it_is(file):
     result = fix(file)
     assert (result.exit_code, file.read_bytes()) == (2, NARROW_BALLOT.encode())
     assert "read-only" in result.stderr
-    result = fix("-", stdin=b"; caf\xe9\n")
-    assert (result.exit_code, result.stdout_bytes) == (2, b"; caf\xe9\n")
+    bitcode = b"BC\xc0\xde\x35\x14\0\0"
+    result = fix("-", stdin=bitcode)
+    assert (result.exit_code, result.stdout_bytes) == (2, bitcode)
 
 
 @pytest.mark.llvm

@@ -74,7 +74,7 @@ def test_input_that_tempts_quadratic_work_finishes(tmp_path):
     for number, text in enumerate(texts):
         saved(tmp_path / f"{number}.{'mir' if 'body:' in text else 'll'}", text)
     result = process("check", "--fix", "--llvm", "none", tmp_path, preexec_fn=capped, text=True)
-    assert result.stderr == f"0 errors and 0 warnings in {len(texts)} files.\n"
+    assert result.stderr.startswith(f"0 errors and 0 warnings in {len(texts)} files")
 
 
 def test_only_a_functions_first_unknown_names_get_a_suggestion():

@@ -96,4 +96,4 @@ async def test_the_server_follows_the_projects_file_and_the_editors_settings(tmp
         await file.diagnostics(until=lambda now: "syntax" in codes(now))
         (message,) = await eventually(lambda: editor.client.messages)
         assert message.type == types.MessageType.Warning
-        assert "amdgpu-ls.toml: the setting `exclude`" in message.message
+        assert "amdgpu-ls.toml: the setting 'exclude'" in message.message

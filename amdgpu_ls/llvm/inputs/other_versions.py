@@ -33,6 +33,8 @@ _DECIMAL_OR_NEW = re.compile(rf"\d\.|{MAY_BE_NEW_FLOAT.pattern}")
 _LINES_TO_A_TYPE = 50
 _TYPED_SCALAR = re.compile(r'"[^"]*"|`[^`]*`|(?:(?<=\()|(?<=\d x ))(?:i|f|bf)(\d+)(?=>?\))')
 _MAY_BE_NEWER = re.compile(r"[if]\d+>?\)|CFI_INSTRUCTION llvm_|dialect|thread-private")
+_SAME_TYPE_CAST = re.compile(r"(\([^()]*\))( *= *(?:[a-z-]+ )*)G_BITCAST(?= [^(]*\1)")
+_POISON_POINTER = re.compile(r"(`[^`]*)\bpoison`")
 _NEW_ACCESS_FLAG = '"amdgpu-thread-private" '
 _NEW_FRAME_INFORMATION = re.compile(r"\s.*\bCFI_INSTRUCTION llvm_(?:vector|register)_")
 _DENORMALS = re.compile(r"\bdenormal_fpenv\(([^()]*)\)")
@@ -168,7 +170,9 @@ def _keys(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[int, str
 def _instructions(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[int, str]]:
     later_flags, is_older = _flags_after(version), version <= TABLES_VERSION
     text = "\n".join(part.section.code.lines)
-    if not (is_older and _MAY_BE_NEWER.search(text)) and not any(flag in text for flag in later_flags):
+    # LLVM 16 and 19 print such a pointer in a memory operand, and cannot read it back.
+    has_poison = version < TABLES_VERSION and "poison`" in text
+    if not (has_poison or (is_older and _MAY_BE_NEWER.search(text)) or any(f in text for f in later_flags)):
         return
     flag = re.compile(rf'"[^"]*"|(?<=\s)({"|".join(later_flags) or "(?!)"}) (?=[a-z -]*[A-Z])')
     for number in part.code_by_line():
@@ -176,8 +180,12 @@ def _instructions(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[
         respelt = flag.sub(lambda found: "" if found[1] else found[0], line)
         if is_older and _MAY_BE_NEWER.search(line):
             respelt = _TYPED_SCALAR.sub(lambda found: f"s{found[1]}" if found[1] else found[0], respelt)
+            if not _SAME_TYPE_CAST.search(line):  # from i32 to f32 is now from s32 to s32
+                respelt = _SAME_TYPE_CAST.sub(r"\1\2COPY", respelt)
             respelt = respelt.replace(_NEW_ACCESS_FLAG, "")
             respelt = "" if _NEW_FRAME_INFORMATION.match(line) else _with_flag_words(respelt, version)
+        if has_poison:
+            respelt = _POISON_POINTER.sub(r"\1undef` ", respelt)
         if respelt != line:
             yield number, respelt
 

@@ -12,6 +12,7 @@ from amdgpu_ls.syntax.names import IR_NAME, unquoted
 
 _LONGEST_MESSAGE = 300
 _TAIL = 200_000
+_MACHINE_VERIFIER = "Verify generated machine code"
 _BAD_CODE = re.compile(r"^\*\*\* (Bad machine code: .*?) \*\*\*$", re.MULTILINE)
 _CAUSES = (
     _BAD_CODE,
@@ -56,7 +57,8 @@ def failure_of(llvm: Llvm, outcome: Outcome) -> Failure:
         what = "failed" if cause else f"failed with exit code {outcome.code}"
         cause = cause or stderr.strip().partition("\n")[0]
     message = f"{llvm.name} {what}" + (f" in '{title}'" if title else "") + (f": {cause}" if cause else "")
-    return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function), bool(_BAD_CODE.search(stderr)))
+    is_from_verifier = title == _MACHINE_VERIFIER or bool(_BAD_CODE.search(stderr))
+    return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function), is_from_verifier)
 
 
 def is_fatal_error(outcome: Outcome) -> bool:
