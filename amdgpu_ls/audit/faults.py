@@ -152,6 +152,8 @@ def _failed(source: Input, failure: Failure) -> list[Fault]:
         message = f"not audited: it does not compile, perhaps because {_without(flags)}\n{failure.message}"
         return faults or [_left_out(source, message)]
     is_added = failure.is_from_verifier and recipe.adds_verifier
+    if is_added and failure.is_crash:
+        return [*faults, _left_out(source, f"the compiled code is not verified: {failure.message}")]
     severities = {each.diagnostic.severity for each in faults}
     if Severity.ERROR in severities or (
         is_added and (Severity.WARNING in severities or output_verifies(source))

@@ -40,6 +40,8 @@ class Failure(NamedTuple):
     function: str = ""
     """Where LLVM names one."""
     is_from_verifier: bool = False
+    is_crash: bool = False
+    """LLVM did not mean to stop, so it has not judged the code."""
 
 
 def failure_of(llvm: Llvm, outcome: Outcome) -> Failure:
@@ -51,14 +53,14 @@ def failure_of(llvm: Llvm, outcome: Outcome) -> Failure:
     title, function = (_RUNNING_PASS.findall(stderr) or [("", "")])[-1]
     if not function and (named := _IN_FUNCTION.search(stderr)):
         function = named[1]
-    if outcome.ending is Ending.CRASHED and not is_fatal_error(outcome):
+    if is_crash := outcome.ending is Ending.CRASHED and not is_fatal_error(outcome):
         what = f"crashed ({_signal_name(outcome.code)})"
     else:
         what = "failed" if cause else f"failed with exit code {outcome.code}"
         cause = cause or stderr.strip().partition("\n")[0]
     message = f"{llvm.name} {what}" + (f" in '{title}'" if title else "") + (f": {cause}" if cause else "")
     is_from_verifier = title == _MACHINE_VERIFIER or bool(_BAD_CODE.search(stderr))
-    return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function), is_from_verifier)
+    return Failure(one_line(_ADDRESS.sub("", message)), unquoted(function), is_from_verifier, is_crash)
 
 
 def is_fatal_error(outcome: Outcome) -> bool:
