@@ -171,6 +171,12 @@ def test_a_long_branch_is_an_edge(cpu):
     assert function.blocks[-1].name == ".LBB0_2"
 
 
+def test_a_return_below_a_loop_is_no_long_branch():
+    lines = "f:\n.L1:\n  s_cbranch_execnz .L1\n  s_setpc_b64 s[30:31]\n"
+    (function,) = read(f'.amdgcn_target "amdgcn-amd-amdhsa--gfx900"\n{lines}')
+    assert function.instructions[-1].name == "S_SETPC_B64_return"
+
+
 @pytest.mark.llvm
 @pytest.mark.parametrize("flags", [[], ["--symbolize-operands"]])
 def test_a_listing_gives_the_code_of_its_source(tmp_path, flags):

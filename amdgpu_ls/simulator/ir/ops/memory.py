@@ -55,6 +55,9 @@ def place_of(
         address = pointer.value
         if (low_bits := address & min(alignment, 1 << 31) - 1).any():
             run.undefined_behaviour(lanes & (low_bits != 0), "an access is misaligned")
+        if int(address.max()) + size > 1 << 8 * address.itemsize:
+            wraps = address > (1 << 8 * address.itemsize) - size
+            run.undefined_behaviour(lanes & wraps, "an access runs past the end of its address space")
         if space == FLAT and not address.all():
             run.undefined_behaviour(lanes & (address == 0), "it accesses a null pointer")
         if (outside := run.memory.variables.outside(space, address, size)) is not None:
@@ -157,11 +160,12 @@ def _check_address_space(run: IrRun, op: Operation, place: Place) -> None:
         run.undefined_behaviour(run.exec & is_excluded, "a pointer is in a space that its metadata excludes")
 
 
-@operation(r"llvm\.amdgcn\.(global|flat)\.atomic\.f(min|max)(\.num)?")
-def _atomic_min_max(run: IrRun, op: Operation, pointer: Value, value: Value) -> Value:
-    size = op.type.store_size
+@operation(r"llvm\.amdgcn\.((global|flat)\.atomic|ds)\.f(add|min|max)(\.\w+)*")
+def _float_atomic(run: IrRun, op: Operation, pointer: Value, value: Value, *_: Value) -> Value:
+    """Most of these are names from before `atomicrmw` had floats."""
+    size, name = op.type.store_size, next(each for each in ("fadd", "fmin", "fmax") if each in op.name)
     place = place_of(run, op, op.operand_types[0], pointer[0], size, size, run.exec)
-    return update(run, op, place, op.name.split(".")[4], op.type, value)
+    return update(run, op, place, name, op.type, value)
 
 
 @operation("llvm.amdgcn.ds.append", "llvm.amdgcn.ds.consume")
