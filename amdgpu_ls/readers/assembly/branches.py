@@ -58,7 +58,7 @@ class _Places:
             reading = self._code[position].reading
             if position != jump and ends_flow(reading):
                 break
-            if not isinstance(reading, AsmInstruction) or reading.opcode.is_branch:
+            if not isinstance(reading, AsmInstruction) or (position != jump and reading.opcode.is_branch):
                 continue
             if reading.opcode.name in families.GET_PC and len(offsets) == 1 and position in self._addresses:
                 return self._at(self._addresses[position] + 4 + signed(offsets[0], 32), is_exact=True)
