@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from amdgpu_ls.simulator.sides import Sides
 STORE = "store"
 # One instruction of a source may become a loop over the lanes, or over the bits of a wide integer.
 _STEPS_TO_ONE, _SPARE_STEPS = 40, 20_000
+_FEW_CHOICES, _MOST_GROUPS = 4, 12
 
 
 class Scalar(NamedTuple):
@@ -42,12 +44,16 @@ class Difference(NamedTuple):
 
 
 class Judgement:
-    def __init__(self, sides: Sides, trials: Trials, source: Run | None = None) -> None:
+    def __init__(
+        self, sides: Sides, trials: Trials, source: Run | None = None, compiled: Run | None = None
+    ) -> None:
         """Raises `UnsupportedError`."""
-        self.trials, launch = trials, trials.launch
+        self._sides, self.trials, launch = sides, trials, trials.launch
         self.source = source = source or sides.run_before(launch)
         steps = _STEPS_TO_ONE * int(source.wave_steps.max(initial=0)) + _SPARE_STEPS
-        self.compiled = sides.run_after(replace(launch, skipped=tuple(source.discards), most_steps=steps))
+        self.compiled = compiled or sides.run_after(
+            replace(launch, skipped=tuple(source.discards), most_steps=steps)
+        )
         self.doubts: dict[int, Discard] = {**self.compiled.discards, **source.discards}
         """The trials that are no evidence. Most that are not compared further stay out of it."""
         self._counts: Flags = ~np.isin(launch.trial, list(self.doubts))
@@ -75,6 +81,36 @@ class Judgement:
             self.doubts[trial] = doubt
             return None
         in_trial = self.trials.launch.trial == trial
+        found = self._first_difference(trial, in_trial)
+        choice = next((at for at, waves in self.source.choices.items() if waves[in_trial].any()), None)
+        if found and choice and not self.trials.launch.other_choices and not self._persists(trial, found):
+            self.doubts[trial] = Discard("it may run with helper lanes or without them", choice)
+            return None
+        return found
+
+    def _persists(self, trial: int, found: Difference) -> bool:
+        """Whichever lanes run the choices. If not all ways are tried, it must not even change."""
+        others = (each.difference(trial) for each in self._other_choices)
+        return (
+            all(others) if len(self.source.choices) <= _FEW_CHOICES else all(each == found for each in others)
+        )
+
+    @cached_property
+    def _other_choices(self) -> list["Judgement"]:
+        choices = list(self.source.choices)
+        if len(choices) <= _FEW_CHOICES:
+            ways = [each for count in range(len(choices)) for each in combinations(choices, count + 1)]
+        else:
+            step = -(-len(choices) // _MOST_GROUPS)
+            ways = [tuple(choices[start : start + step]) for start in range(0, len(choices), step)]
+            ways.append(tuple(choices))
+        frames = (replace(self.trials.frame, other_choices=frozenset(each)) for each in ways)
+        return [
+            Judgement(self._sides, replace(self.trials, frame=each), compiled=self.compiled)
+            for each in frames
+        ]
+
+    def _first_difference(self, trial: int, in_trial: Flags) -> Difference | None:
         mismatches = [each for each in self._events.mismatches if each.lanes[in_trial].any()]
         # A wrong value says more than a lane that is missing.
         mismatches.sort(key=lambda each: not (each.expected and each.got))

@@ -43,14 +43,14 @@ class Widths(NamedTuple):
 
 NO_WIDTHS = Widths()
 _STRICT = {Mode.STRICT_WQM: Width.QUADS, Mode.STRICT_WWM: Width.WAVE}
+_MAY_SEED = families.Family(families.LANE_MODE_PSEUDO, families.GENERIC_INTRINSIC, r"G_AMDGPU_INTRIN\w+")
 _BY_DATA = (Why.FEEDS, Why.FOLLOWS_FUNCTION)
 
 
 @analysis
 def widths_of(context: AnyContext) -> Widths:
     if is_machine(context) and (
-        is_lowered(context)
-        or not (families.LANE_MODE_PSEUDO.is_among(context.function.opcodes) or may_seed_modes(context))
+        is_lowered(context) or not (_MAY_SEED.is_among(context.function.opcodes) or may_seed_modes(context))
     ):
         return NO_WIDTHS
     modes = lane_modes(context)

@@ -16,8 +16,8 @@ class Pages:
 
     def __init__(self) -> None:
         self._count = 1
-        self._keys: Array = np.zeros(0, np.uint64)
-        self._numbers: Array = np.zeros(0, np.int32)
+        self._keys: Array = np.zeros(2, np.uint64)
+        self._numbers: Array = np.zeros(2, np.int32)
         self.value: Array = np.zeros(PAGE, np.uint8)
         self.written: Array = np.zeros(PAGE, np.uint8)
         """0xFF for each byte that has been."""

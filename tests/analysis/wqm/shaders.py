@@ -2,7 +2,7 @@
 
 import random
 
-_OPERATIONS = [
+OPERATIONS = [
     "{r} = fadd float {a}, {b}",
     "{r} = fmul float {a}, {b}",
     "{r} = call float @llvm.amdgcn.image.sample.1d.f32.f32(i32 1, float {a}, <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0)",
@@ -25,15 +25,17 @@ _PARAMETERS = "<8 x i32> inreg %image, <4 x i32> inreg %sampler, i32 inreg %n, f
 
 def shaders(seed, count):
     rng = random.Random(seed)
-    return "\n".join(_Shader(rng).text(f"shader{number}") for number in range(count))
+    return "\n".join(Shader(rng).text(f"shader{number}") for number in range(count))
 
 
-class _Shader:
+class Shader:
+    operations, initialises_exec = OPERATIONS, True
+
     def __init__(self, rng):
         self.rng, self.lines, self.block = rng, ["entry:"], "entry"
 
     def text(self, name):
-        if self.rng.random() < 0.2:
+        if self.initialises_exec and self.rng.random() < 0.2:
             self.lines.append("call void @llvm.amdgcn.init.exec.from.input(i32 %n, i32 8)")
         result = self.sequence(["%u", "%v"], depth=2)
         return (
@@ -52,7 +54,7 @@ class _Shader:
         return values[-1]
 
     def operation(self, name, values, _):
-        template = self.rng.choice(_OPERATIONS)
+        template = self.rng.choice(self.operations)
         self.lines.append(template.format(r=f"%{name}", a=values[-1], b=self.rng.choice(values)))
         return "{r} =" in template
 

@@ -21,7 +21,8 @@ def _interpolate(run: Run, op: Operation, *operands: Value) -> Value:
     if is_half:
         words = [half_of(word, bool(op.immediate(3 + is_second))) for word in words]
     start = operands[0][0] if is_second else words[1]
-    return [interpolated(run, words[0], operands[is_second][0], start, F16 if is_half and is_second else F32)]
+    result = F16 if is_half and is_second else F32
+    return [interpolated(run, words[0], operands[is_second][0], start, result, truncates=result is F16)]
 
 
 @operation("llvm.amdgcn.interp.mov")

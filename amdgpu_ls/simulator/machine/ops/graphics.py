@@ -53,7 +53,9 @@ def _start_half(issue: alu.Issue, weight: Bits) -> Bits:
 
 @alu.operation("V_INTERP_P2_F16", "f16 <- f32 f32", takes_issue=True, takes_bits=True)
 def _finish_half(issue: alu.Issue, weight: Bits, start: Bits) -> Bits:
-    return modified(issue, F16, interpolated(issue.waves, _half(issue, P20), weight, start, F16))
+    """It is to round towards zero, and `si-mode-register` sees to that."""
+    value = interpolated(issue.waves, _half(issue, P20), weight, start, F16, truncates=True)
+    return modified(issue, F16, value)
 
 
 def _in_registers(stems: str, result: Format, slope_type: Format, start_type: Format) -> None:

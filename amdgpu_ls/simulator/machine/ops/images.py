@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Bits, select
+from amdgpu_ls.isa.semantics.bits import Bits, constant, select
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.lanes import images
@@ -49,7 +49,9 @@ def _load(waves: Waves, at: DecodedInstr, access: images.Access, is_d16: bool) -
         )
     if at.immediate("tfe") or at.immediate("lwe"):
         tied = next((each for each in at.operands if each.is_implicit and each.tied_to == 0), result)
-        words = [*(select(status, *pair) for pair in zip(waves.read(tied), words, strict=False)), status]
+        # `finalize-isel` ties the result to zeros.
+        before = [constant(0)] * len(words) if tied.is_virtual and tied is result else waves.read(tied)
+        words = [*(select(status, *pair) for pair in zip(before, words, strict=False)), status]
     waves.write(result, words[: waves.size_of(result)])
 
 

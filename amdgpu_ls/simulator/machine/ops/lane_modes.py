@@ -1,5 +1,7 @@
 """The pseudos that `si-wqm` lowers."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from amdgpu_ls.isa import families
@@ -32,18 +34,18 @@ def _set_inactive(waves: Waves, at: DecodedInstr) -> None:
         active, inactive = (
             [_signed(at, name, words[0])] for name, words in (("src0", active), ("src1", inactive))
         )
-    if (
-        waves.outer_exec is None
-        and has_modifiers
-        and named(at, "src2").registers
-        and not named(at, "src2").is_undef
-    ):
-        saved = waves.read_mask(named(at, "src2"))
-        is_lowered = not saved.is_undefined.all()
-        waves.write(result, [select(saved, active[0], inactive[0])] if is_lowered else active)
+    if waves.outer_exec is None and has_modifiers and (saved := _saved_exec(waves, at)):
+        waves.write(result, [select(saved, active[0], inactive[0])])
     else:
         lanes = helpers.active_lanes(waves, waves.frame.widths)
         waves.write(result, merged(lanes, active, inactive), None if has_modifiers else ALL)
+
+
+def _saved_exec(waves: Waves, at: DecodedInstr) -> Bits | None:
+    """`si-wqm` leaves the operand's `undef` flag on."""
+    operand = named(at, "src2")
+    saved = waves.read_mask(replace(operand, is_undef=False)) if operand.registers else None
+    return saved if saved and (waves.exec & ~saved.is_undefined).any() else None
 
 
 def _signed(at: DecodedInstr, name: str, value: Bits) -> Bits:
