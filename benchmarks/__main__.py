@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 import amdgpu_ls
-from benchmarks import batch, editing, memory, scaling
+from benchmarks import batch, editing, memory, scaling, simulation
 from benchmarks.inputs import DIALECTS
 from benchmarks.plan import Plan, Row
 
@@ -20,6 +20,7 @@ _MEASURES = {
     "start": batch.start_up,
     "corpus": batch.corpus,
     "growth": scaling.growth,
+    "simulator": simulation.instruction,
 }
 _DIALECTS = {dialect.title.lower().replace(" ", "-"): dialect for dialect in DIALECTS}
 

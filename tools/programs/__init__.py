@@ -64,6 +64,10 @@ class Function(NamedTuple):
     name: str
     text: str
     declarations: frozenset[str]
+    parameters: Sequence[Type]
+    results: Sequence[Type]
+    result_type: Type
+    """A structure, if there are several results."""
 
 
 def function(kind_name: str, seed: object, target: Target, name: str = "f") -> Function:
@@ -84,15 +88,16 @@ def function(kind_name: str, seed: object, target: Target, name: str = "f") -> F
         b.fuel = rng.randint(kind.size // 2, kind.size)
         b.statements()
         results.append(b.value(F32 if is_shader else I1 if b.chance(0.05) else rng.choice(b.types)))
+    results = [b.resized(each, I32) if each.type == I1 else each for each in results]
     result = _finish(b, results)
     attributes = " ".join(sorted(b.attributes))
     head = f"define {kind.convention} {result} @{name}({', '.join(b.parameters)}) {attributes} {{"
     lines = [" ".join(head.split()), b.lines[0], *b.prologue, *b.lines[1:], "}\n"]
-    return Function(name, "\n".join(lines), frozenset(b.declarations))
+    types = list(b.parameters.values()), [each.type for each in results]
+    return Function(name, "\n".join(lines), frozenset(b.declarations), *types, result)
 
 
 def _finish(b: Builder, results: list[Value]) -> Type:
-    results = [b.resized(each, I32) if each.type == I1 else each for each in results]
     if b.is_kernel:
         memory.put_out(b, results)
         b.emit(VOID, "ret void")

@@ -60,7 +60,8 @@ class Builder:
         self.prologue: list[str] = []
         """What the entry block starts with."""
         self.block = "entry"
-        self.parameters: list[str] = []
+        self.parameters: dict[str, Type] = {}
+        """By their spelling."""
         self.declarations: set[str] = set()
         self.attributes: set[str] = set()
         self.shared: dict[str, Value] = {}
@@ -138,7 +139,7 @@ class Builder:
 
     def parameter(self, type_: Type, is_uniform: bool, attributes: str = "") -> Value:
         name = f"%a{len(self.parameters)}"
-        self.parameters.append(f"{type_} {'inreg ' * (is_uniform and not self.is_kernel)}{attributes}{name}")
+        self.parameters[f"{type_} {'inreg ' * (is_uniform and not self.is_kernel)}{attributes}{name}"] = type_
         return Value(type_, name)
 
     def some_type(self, fits: Callable[[Type], bool], otherwise: Type) -> Type:

@@ -2,8 +2,11 @@
 
 import math
 import struct
+from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
+
+from amdgpu_ls.isa.immediates.constants import to_bits
 
 _FLOATS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
 _SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
@@ -41,6 +44,16 @@ class Type(NamedTuple):
         """As an intrinsic's name has it."""
         return (f"v{self.count}" if self.count else "") + _SUFFIXES.get(self.element, self.element)
 
+    def encoded(self, number: float) -> int:
+        """The bits of a float."""
+        bits = to_bits(number, self.scalar.suffix)
+        return self.encoded(math.copysign(math.inf, number)) if bits is None else bits
+
+    def with_one_nan(self, bits: int) -> int:
+        """An element's own bits, which are all ones for any NaN."""
+        ones = (1 << self.bits) - 1
+        return ones if self.is_float and bits & ones >> 1 > self.encoded(math.inf) else bits & ones
+
     def of_bits(self, bits: int) -> "Type":
         """Integers, as many as it has elements."""
         return Type(f"i{bits}", self.count)
@@ -49,6 +62,10 @@ class Type(NamedTuple):
 I1, I8, I16, I32, I64 = (Type(f"i{bits}") for bits in (1, 8, 16, 32, 64))
 F16, BF16, F32, F64 = map(Type, _FLOATS)
 VOID = Type("void")
+
+
+def scalars_of(types: Iterable[Type]) -> list[Type]:
+    return [each.scalar for each in types for _ in range(each.count or 1)]
 
 
 class Value(NamedTuple):
@@ -73,11 +90,8 @@ def _spelling(type_: Type, number: float) -> str:
     if not type_.is_float:
         half = 1 << type_.bits - 1
         return str((int(number) + half) % (2 * half) - half)
-    if type_ == F16:
-        fitted = math.copysign(math.inf, number) if abs(number) > 65504 else number
-        return f"0xH{struct.pack('>e', fitted).hex().upper()}"
-    if type_ == BF16:
-        return f"0xR{struct.pack('>f', number)[:2].hex().upper()}"
+    if type_.bits == 16:
+        return f"0x{'H' if type_ == F16 else 'R'}{type_.encoded(number):04X}"
     exact = struct.unpack("f", struct.pack("f", number))[0] if type_ == F32 else number
     return f"0x{struct.pack('>d', exact).hex().upper()}"
 
