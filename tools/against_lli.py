@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import click
 import numpy as np
+from amdgpu_ls.workspace.commands.comparing import comparisons
 
 from amdgpu_ls.isa.semantics.bits import Bits
 from amdgpu_ls.isa.target import make_target
@@ -14,7 +15,6 @@ from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.program import Image, Program
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.values import cut
-from amdgpu_ls.workspace.commands.comparing import comparisons
 from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import opened
 from tools.programs import PORTABLE, Function, functions, lli, module
@@ -61,10 +61,14 @@ def _verdict(function: Function, program: Program, rows: lli.Rows, theirs: lli.R
     (returned,) = run.events
     verdict = "agrees", ""
     for index, (type_, bits) in enumerate(zip(scalars_of(function.results), returned.values, strict=True)):
-        values, doubts = (np.broadcast_to(each, (1, _LANES))[0].tolist() for each in (bits.value, bits.is_undefined))
+        values, doubts = (
+            np.broadcast_to(each, (1, _LANES))[0].tolist() for each in (bits.value, bits.is_undefined)
+        )
         for lane, (value, is_undefined) in enumerate(zip(values, doubts, strict=True)):
             wanted = theirs[lane][index]
-            detail = f"result {index} of {[hex(each) for each in rows[lane]]} is {value:#x}; lli has {wanted:#x}"
+            detail = (
+                f"result {index} of {[hex(each) for each in rows[lane]]} is {value:#x}; lli has {wanted:#x}"
+            )
             if type_.with_one_nan(value) != wanted:
                 if not is_undefined:
                     return "differs", detail
@@ -78,7 +82,9 @@ def sharpness(kind: str, seed: object, count: int) -> Iterator[Outcome]:
     before, after = zip(*[pair for pair in pairs if pair[1]], strict=True)
     given = [lli.inputs(each, seed, _CALLS_FOR_A_CHANGE) for each in before]
     rows = zip(before, after, lli.results(before, given), lli.results(after, given), strict=True)
-    matter = {old.name: (old, new) for old, new, first, second in rows if first and second and first != second}
+    matter = {
+        old.name: (old, new) for old, new, first, second in rows if first and second and first != second
+    }
     for found in comparisons(*(_document([pair[side] for pair in matter.values()]) for side in range(2))):
         old, new = (each.text.split("\n") for each in matter[found.function])
         (line,) = set(new) - set(old)

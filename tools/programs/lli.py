@@ -8,7 +8,7 @@ from random import Random
 from tempfile import TemporaryDirectory
 
 from tools.programs import Function, module
-from tools.programs.values import Type, constant, edge_float, edge_integer, scalars_of
+from tools.programs.values import Type, edge_float, edge_integer, scalars_of
 
 Rows = list[tuple[int, ...]]
 """For each call, the bits of each scalar of its arguments, or of its results."""
@@ -54,7 +54,11 @@ def results(functions: Sequence[Function], given: Sequence[Rows]) -> list[Rows |
     data = b"".join(each.to_bytes(_CELL, "little") for rows in given for row in rows for each in row)
     if (output := _run(text, data)) is None:
         half = len(functions) // 2
-        return results(functions[:half], given[:half]) + results(functions[half:], given[half:]) if half else [None]
+        return (
+            results(functions[:half], given[:half]) + results(functions[half:], given[half:])
+            if half
+            else [None]
+        )
     cells = (int.from_bytes(output[at : at + _CELL], "little") for at in range(0, len(output), _CELL))
     return [
         [tuple(type_.with_one_nan(next(cells)) for type_ in types) for _ in rows]
@@ -86,7 +90,9 @@ def _driver(function: Function, count: int) -> str:
             lines.append(f"%at{place} = getelementptr i8, ptr %in, i64 {_CELL * place}")
             lines.append(f"%x{place} = load {type_.scalar}, ptr %at{place}")
             if type_.count:
-                lines.append(f"%y{place} = insertelement {type_} {value}, {type_.scalar} %x{place}, i32 {index}")
+                lines.append(
+                    f"%y{place} = insertelement {type_} {value}, {type_.scalar} %x{place}, i32 {index}"
+                )
             value, place = f"%{'y' if type_.count else 'x'}{place}", place + 1
         arguments.append(f"{type_} {value}")
     whole, place = function.result_type, 0
