@@ -1,0 +1,83 @@
+"""Looks for miscompiles: runs generated programs before and after llc, as the audit does."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import NamedTuple
+
+from amdgpu_ls.audit.compiling import Compiled, compile_all
+from amdgpu_ls.audit.llc_invocation import recipe_for
+from amdgpu_ls.audit.sides import sides_of
+from amdgpu_ls.isa.target import make_target
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
+from amdgpu_ls.llvm.programs.failures import TroubleError
+from amdgpu_ls.llvm.programs.toolchain import Llvm
+from amdgpu_ls.simulator.comparison.search import compare
+from amdgpu_ls.simulator.comparison.verdict import DIFFERS
+from tools.corpus import opened
+from tools.programs import KINDS, Function, functions, module
+
+NOT_COMPILED = "not compiled"
+PROCESSORS = ("gfx900", "gfx906", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1200")
+
+
+class Batch(NamedTuple):
+    """Functions for one run of llc."""
+
+    kind: str
+    seed: str
+    cpu: str
+    mattr: str
+    flags: tuple[str, ...]
+
+    @classmethod
+    def drawn(cls, seed: str, kinds: Sequence[str] = (), processors: Sequence[str] = ()) -> "Batch":
+        rng = Random(seed)
+        kind, cpu = rng.choice(kinds or list(KINDS)), rng.choice(processors or PROCESSORS)
+        generation, features = make_target("amdgcn", cpu).generation or 0, []
+        if generation >= 10 and rng.random() < 0.3:
+            features.append("+wavefrontsize64")
+        if generation >= 11:
+            features.append(rng.choice("+-") + "real-true16")
+        if generation < 12 and rng.random() < 0.15:
+            features.append("+enable-flat-scratch")
+        flags = [rng.choice(("-O0", "-O1", "-O2", "-O2", "-O2", "-O3"))]
+        if rng.random() < 0.35:
+            flags += ["-global-isel", "-global-isel-abort=0"]
+        return cls(kind, seed, cpu, ",".join(features), tuple(flags))
+
+    @property
+    def command(self) -> str:
+        system = "amdpal" if KINDS[self.kind].convention == "amdgpu_ps" else "amdhsa"
+        features = [f"-mattr={self.mattr}"] if self.mattr else []
+        return " ".join([f"llc -mtriple=amdgcn-amd-{system} -mcpu={self.cpu}", *features, *self.flags])
+
+    def file(self, members: Sequence[Function]) -> str:
+        return f"; RUN: {self.command} %s -o -\n{module(members)}"
+
+
+class Result(NamedTuple):
+    verdict: str
+    cause: str
+    """What the results that are alike have in common."""
+    file: str
+    """The function alone, with its RUN line."""
+
+
+def results(batch: Batch, count: int, llvm: Llvm) -> Iterator[Result]:
+    members = functions(batch.kind, batch.seed, count, make_target("amdgcn", batch.cpu, batch.mattr))
+    document, left = opened(batch.file(members), "programs.ll"), {each.name: each for each in members}
+    snapshot = Snapshot(document.source)
+    recipe = recipe_for(llvm, document.configuration, snapshot.language)
+    assert recipe
+    try:
+        for compiled in compile_all(recipe, snapshot, list(left)):
+            yield Result(*_judged(compiled), batch.file([left.pop(compiled.source.name)]))
+    except TroubleError as error:
+        yield from (Result(NOT_COMPILED, str(error), batch.file([each])) for each in left.values())
+
+
+def _judged(compiled: Compiled) -> tuple[str, str]:
+    if compiled.failure or compiled.status or not (sides := sides_of(compiled.source)):
+        return NOT_COMPILED, compiled.failure.message.split("\n")[0] if compiled.failure else compiled.status
+    verdict = compare(sides)
+    return verdict.kind, "" if verdict.kind == DIFFERS else verdict.reason
