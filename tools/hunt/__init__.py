@@ -33,6 +33,8 @@ class Batch(NamedTuple):
     def drawn(cls, seed: str, kinds: Sequence[str] = (), processors: Sequence[str] = ()) -> "Batch":
         rng = Random(seed)
         kind, cpu = rng.choice(kinds or list(KINDS)), rng.choice(processors or PROCESSORS)
+        if kind == "shaders" and not make_target("amdgcn", cpu).has("extended-image-insts"):
+            cpu = rng.choice(("gfx900", "gfx1030", "gfx1100", "gfx1200"))
         generation, features = make_target("amdgcn", cpu).generation or 0, []
         if generation >= 10 and rng.random() < 0.3:
             features.append("+wavefrontsize64")

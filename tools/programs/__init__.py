@@ -80,6 +80,8 @@ def function(kind_name: str, seed: object, target: Target, name: str = "f") -> F
     if b.is_kernel:
         b.attributes.add('"amdgpu-flat-work-group-size"="64,64"')
         b.kept(memory.lane(b))
+    if is_shader:  # so that assembly need not say which inputs it has
+        b.attributes.add('"InitialPSInputAddr"="65535"')
     if is_shader and b.chance(0.2):
         lanes = b.parameter(I32, is_uniform=True)
         b.once("exec", lambda: b.call("amdgcn.init.exec.from.input", VOID, lanes, constant(I32, 8)))

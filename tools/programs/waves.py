@@ -123,7 +123,9 @@ def _lane(b: Builder, _: Type) -> Value:
 
 
 @recipe("pixel", only(F32), 14)
-def _sample(b: Builder, _: Type) -> Value:
+def _sample(b: Builder, _: Type) -> Value | None:
+    if not b.target.has("extended-image-insts"):
+        return None
     image = b.once("image", lambda: b.parameter(Type("i32", 8), is_uniform=True))
     sampler = b.once("sampler", lambda: b.parameter(Type("i32", 4), is_uniform=True))
     operands = (*_words(1), b.value(F32), image, sampler, constant(I1, 0), *_words(0, 0))
