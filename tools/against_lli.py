@@ -6,7 +6,6 @@ from dataclasses import replace
 
 import click
 import numpy as np
-from amdgpu_ls.workspace.commands.comparing import comparisons
 
 from amdgpu_ls.isa.semantics.bits import Bits
 from amdgpu_ls.isa.target import make_target
@@ -15,6 +14,7 @@ from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.program import Image, Program
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.values import cut
+from amdgpu_ls.workspace.commands.comparing import comparisons
 from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import opened
 from tools.programs import PORTABLE, Function, functions, lli, module

@@ -2,6 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from functools import cached_property
+from string import ascii_uppercase, digits
+
+_LITERALS = ascii_uppercase + digits + "_"
 
 
 class Family:
@@ -12,8 +16,17 @@ class Family:
 
     def __contains__(self, name: str) -> bool:
         if (found := self._known.get(name)) is None:
-            found = self._known[name] = bool(re.fullmatch(self._pattern, name))
+            found = self._known[name] = name.endswith(self._endings) and bool(self._regex.fullmatch(name))
         return found
+
+    @cached_property
+    def _endings(self) -> tuple[str, ...]:
+        """A member ends in one of these. There are a thousand families, and this saves compiling most."""
+        return tuple(each[len(each.rstrip(_LITERALS)) :] for each in self._pattern.split("|"))
+
+    @cached_property
+    def _regex(self) -> re.Pattern[str]:
+        return re.compile(self._pattern)
 
     def is_among(self, names: Iterable[str]) -> bool:
         return any(map(self.__contains__, names))

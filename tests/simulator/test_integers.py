@@ -52,7 +52,11 @@ def test_undefined_bits_spoil_only_what_depends_on_them():
 
 def test_an_index_past_the_tuple_reads_no_value():
     body = "$sgpr4 = S_MOVRELS_B32 $sgpr0, implicit $m0, implicit $sgpr0_sgpr1"
-    assert [held(run(body, m0=index, sgpr0=10, sgpr1=11, sgpr2=12), "sgpr4") for index in range(3)] == [10, 11, None]
+    assert [held(run(body, m0=index, sgpr0=10, sgpr1=11, sgpr2=12), "sgpr4") for index in range(3)] == [
+        10,
+        11,
+        None,
+    ]
 
 
 def test_a_modifier_with_no_semantics_is_refused():

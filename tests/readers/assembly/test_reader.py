@@ -59,6 +59,12 @@ def test_labels_and_branches_make_functions_blocks_and_edges():
     assert helper.is_entry_function is False
 
 
+def test_a_return_below_a_loop_is_no_long_branch_to_it():
+    (function,) = read("f:\n.L1:\ns_cbranch_scc1 .L1\ns_nop 0\ns_setpc_b64 s[30:31]", "gfx900")
+    assert function.instructions[-1].opcode.is_return
+    assert function.blocks[-1].successors == []
+
+
 def test_the_source_map_leads_back_to_the_text():
     main = read(BY_HAND)[0]
     add = main.blocks[2].instructions[0]
