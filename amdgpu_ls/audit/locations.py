@@ -20,13 +20,15 @@ _OWN = re.compile(r"!dbg\s+(!\d+|!DILocation\([^()]*\))")
 _PLACE_OF_LOCATION = re.compile(r"debug-location (!\d+|!DILocation\(.*\))")
 
 
-def located(excerpt: Excerpt) -> Excerpt:
+def located(excerpt: Excerpt, *, in_assembly: bool = False) -> Excerpt:
+    """With `in_assembly`, llc also prints them as `.loc`."""
+    kind = "LineTablesOnly" if in_assembly else "NoDebug"
     text = "\n".join(excerpt.lines.values())
     file = max(map(int, _NODE_NUMBER.findall(text)), default=0) + 1
     unit = file + 1
     nodes = [
         f'!{file} = !DIFile(filename: "line", directory: "")',
-        f"!{unit} = distinct !DICompileUnit(language: DW_LANG_C, file: !{file}, emissionKind: NoDebug)",
+        f"!{unit} = distinct !DICompileUnit(language: DW_LANG_C, file: !{file}, emissionKind: {kind})",
         f"!llvm.dbg.cu = !{{!{unit}}}",
     ]
     if '"Debug Info Version"' not in text:

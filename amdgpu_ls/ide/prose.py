@@ -1,5 +1,7 @@
 """Text for the user, in pieces, so that what comes from a file is never taken for markup."""
 
+import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from amdgpu_ls.model.debug_locations import SourceLocation
@@ -35,3 +37,14 @@ class Table(NamedTuple):
 
 Piece = str | Quoted | Strong | LineLink | SourceLocation
 Paragraph = list[Piece] | Listing | Table
+
+
+def words(piece: Piece) -> str:
+    if isinstance(piece, LineLink):
+        return f"line {piece.line + 1}"
+    return re.sub(r"[\r\n]+", " ", str(piece) if isinstance(piece, str | SourceLocation) else piece.text)
+
+
+def sentence(pieces: Iterable[Piece]) -> str:
+    """As messages are written, with code in backticks."""
+    return "".join(f"`{words(each)}`" if isinstance(each, Quoted) else words(each) for each in pieces)

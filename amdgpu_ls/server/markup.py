@@ -4,7 +4,7 @@ import re
 
 from lsprotocol import types
 
-from amdgpu_ls.ide.prose import LineLink, Listing, Paragraph, Piece, Quoted, Strong, Table
+from amdgpu_ls.ide.prose import LineLink, Listing, Paragraph, Piece, Quoted, Strong, Table, words
 from amdgpu_ls.model.debug_locations import SourceLocation
 from amdgpu_ls.server.uris import in_source
 
@@ -36,14 +36,8 @@ def _plain(paragraph: Paragraph) -> str:
     if isinstance(paragraph, Listing):
         return paragraph.text
     if isinstance(paragraph, Table):
-        return "\n".join("  ".join(map(_words, row)) for row in paragraph.rows)
-    return "".join(map(_words, paragraph))
-
-
-def _words(piece: Piece) -> str:
-    if isinstance(piece, LineLink):
-        return f"line {piece.line + 1}"
-    return re.sub(r"[\r\n]+", " ", str(piece) if isinstance(piece, str | SourceLocation) else piece.text)
+        return "\n".join("  ".join(map(words, row)) for row in paragraph.rows)
+    return "".join(map(words, paragraph))
 
 
 def _markdown(paragraph: Paragraph, uri: str) -> str:
@@ -58,7 +52,7 @@ def _markdown(paragraph: Paragraph, uri: str) -> str:
 
 
 def _inline(piece: Piece, uri: str) -> str:
-    text = _words(piece)
+    text = words(piece)
     if isinstance(piece, LineLink):
         return _link(text, uri, piece.line + 1)
     if isinstance(piece, Quoted):

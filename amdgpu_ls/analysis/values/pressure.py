@@ -1,19 +1,23 @@
 """Where a machine function has the most registers live."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.analysis.values.graph import Def, value_graph
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.address_spaces import pointer_bits
 from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import RegUnit
 from amdgpu_ls.memo import analysis
 
 _NUMBERED = re.compile(r"\$([vas])gpr\d+")
 _TYPE = re.compile(r"(?:<(\d+) x )?([a-z]+)(\d+)>?")
+_MOVES = families.Family(families.MOVE, families.VECTOR_MOVE)
+_LONGEST_CHAIN = 8
 _BANKS = {"v": Bank.VGPR, "a": Bank.AGPR, "s": Bank.SGPR}
 
 
@@ -28,46 +32,86 @@ class Peak(NamedTuple):
 @analysis
 def pressure_peaks(function: MachineFunction) -> list[Peak]:
     """For each bank that is used, vector ones first."""
+    live, peaks = _LiveSet(function), {bank: Peak(bank, 0, 0) for bank in _BANKS.values()}
+    for block in reversed(function.blocks):
+        for each, _ in live.walk_up(block):
+            for bank, count in live.counts.items():
+                if count >= peaks[bank].registers:
+                    peaks[bank] = Peak(bank, count, each.line)
+    return [peak for peak in peaks.values() if peak.registers]
+
+
+def live_at_peak(function: MachineFunction, peak: Peak) -> Counter[Def]:
+    """How many of its registers hold what each instruction wrote. A copy stands for what it copies."""
+    graph, live, at = value_graph(function), _LiveSet(function), function.instruction_at(peak.line)
+    assert at
+    points = live.walk_up(at.block)
+    index = next(index for each, index in points if each is at and live.counts[peak.bank] == peak.registers)
+    found = Counter[Def]()
+    for word in live.words(peak.bank):
+        writer = _latest(graph.defs_at(at.block, index, [word]), at)
+        for _ in range(_LONGEST_CHAIN):
+            if not (
+                writer and writer.name in _MOVES and writer.explicit[1:] and writer.explicit[1].registers
+            ):
+                break
+            writer = _latest(graph.reaching_defs(writer, writer.explicit[1]), writer)
+        found[writer] += 1
+    return found
+
+
+def _latest(writers: list[Def], reader: MachineInstr) -> Def:
+    """In a loop, that of the last iteration says more than a value's start."""
+    return max(filter(None, writers), key=lambda each: (each.block is reader.block, each.line), default=None)
+
+
+@analysis
+def _live_out(function: MachineFunction) -> dict[MachineBlock, list[RegUnit]]:
     graph, live_out = value_graph(function), defaultdict[MachineBlock, list[RegUnit]](list)
     for name in graph.used_registers:
         for block, halves in graph.live_out(name).items():
             live_out[block].append((name, halves))
-    live, peaks = _LiveSet(function), {bank: Peak(bank, 0, 0) for bank in _BANKS.values()}
-    for block in reversed(function.blocks):
-        live.clear()
-        live.update(live_out[block], True)
-        for each in reversed(block.instructions):
-            written = [unit for result in each.defs for unit in result.registers]
-            with_results = live.update(written, True)
-            live.update(written, False)
-            read = [unit for use in each.uses if not (use.is_undef or each.is_phi) for unit in use.registers]
-            for bank, count in live.update(read, True).items():
-                if (count := max(count, with_results[bank])) >= peaks[bank].registers:
-                    peaks[bank] = Peak(bank, count, each.line)
-    return [peak for peak in peaks.values() if peak.registers]
+    return live_out
 
 
 class _LiveSet:
     def __init__(self, function: MachineFunction) -> None:
         self._function = function
         self._kinds: dict[str, tuple[Bank | None, int]] = {}
-        self.clear()
+        self._halves, self.counts = dict[str, int](), dict[Bank, int]()
 
-    def clear(self) -> None:
-        self._halves, self._counts = dict[str, int](), dict.fromkeys(_BANKS.values(), 0)
+    def walk_up(self, block: MachineBlock) -> Iterator[tuple[MachineInstr, int]]:
+        """Stops at each instruction with its results live, and then with its inputs. The index is the point's."""
+        self._halves, self.counts = {}, dict.fromkeys(_BANKS.values(), 0)
+        self._update(_live_out(self._function)[block], True)
+        for each in reversed(block.instructions):
+            written = [unit for result in each.defs for unit in result.registers]
+            self._update(written, True)
+            yield each, each.index + 1
+            self._update(written, False)
+            self._update(
+                (unit for use in each.uses if not (use.is_undef or each.is_phi) for unit in use.registers),
+                True,
+            )
+            yield each, each.index
 
-    def update(self, units: Iterable[RegUnit], are_live: bool) -> dict[Bank, int]:
-        """Returns how many registers of each bank are then live."""
+    def words(self, bank: Bank) -> Iterator[RegUnit]:
+        for name, halves in self._halves.items():
+            if self._kinds[name][0] is bank:
+                yield from (
+                    (name, own) for at in range(0, halves.bit_length(), 2) if (own := halves & 3 << at)
+                )
+
+    def _update(self, units: Iterable[RegUnit], are_live: bool) -> None:
         for name, halves in units:
             bank, whole = self._kinds.get(name) or self._kinds.setdefault(name, self._kind(name))
             if bank:
                 old = self._halves.get(name, 0)
                 new = self._halves[name] = old | halves & whole if are_live else old & ~halves
                 low = whole // 3
-                self._counts[bank] += ((new | new >> 1) & low).bit_count() - (
+                self.counts[bank] += ((new | new >> 1) & low).bit_count() - (
                     (old | old >> 1) & low
                 ).bit_count()
-        return dict(self._counts)
 
     def _kind(self, name: str) -> tuple[Bank | None, int]:
         """Special registers such as `vcc` take no room, and a generic one none until it has a bank."""

@@ -23,7 +23,16 @@ from amdgpu_ls.machine.wait_events import callers_events
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MachineContext, is_entry_point
 
-__all__ = ["MissingWait", "Pending", "Reason", "WaitOutcome", "checked_code", "missing_waits", "outcome_of"]
+__all__ = [
+    "MissingWait",
+    "Pending",
+    "Reason",
+    "WaitOutcome",
+    "awaited_loads",
+    "checked_code",
+    "missing_waits",
+    "outcome_of",
+]
 
 
 class WaitOutcome(NamedTuple):
@@ -65,6 +74,20 @@ def outcome_of(context: MachineContext, instruction: MachineInstr) -> WaitOutcom
         _in_text_order(after.pending()),
         [each for each, queue in before.queues.items() if wait.get(each) and not queue.is_in_order],
     )
+
+
+def awaited_loads(context: MachineContext, block: MachineBlock) -> dict[MachineInstr, list[MachineInstr]]:
+    """For each wait in the block, the loads that it is the first to wait for, the oldest first."""
+    if context.target.generation is None or block.has_parse_error or block not in _as_written(context):
+        return {}
+    code, retired = checked_code(context), dict[int, list[Pending]]()
+    run_block(context, block, _as_written(context)[block], checks=False, retired=retired)
+    found = {}
+    for position, events in retired.items():
+        owners = dict.fromkeys(code.owner(each.place) for each in events if each.place)
+        if loads := [each for each in owners if each.opcode.may_load]:
+            found[code.owners[block][position]] = loads
+    return found
 
 
 @analysis

@@ -104,11 +104,18 @@ def run_block(
     stop: int | None = None,
     *,
     checks: bool = True,
+    retired: dict[int, list[Pending]] | None = None,
 ) -> tuple[State, list[MissingWait]]:
+    """`retired` is given what each wait retires, by its position."""
     code, board, found = checked_code(context), Scoreboard(context.target, state), []
     for position, instruction in enumerate(code.instructions[block][:stop]):
         wait, touched, written, traits, needs_any, exempt, events, mode = step_of(instruction)
-        if wait:
+        if wait and retired is not None:
+            before = board.pending()
+            board.wait(wait)
+            left = set(board.pending())
+            retired[position] = [each for each in before if each not in left]
+        elif wait:
             board.wait(wait)
         if events and events[-1].counter is Counter.X:
             _queue_translation(board, events[-1], written)

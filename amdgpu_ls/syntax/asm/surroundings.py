@@ -13,7 +13,11 @@ from amdgpu_ls.syntax.asm.scanner import SETS, Scanner, ScannerState
 
 _PREPROCESSOR = re.compile(r'^[ \t]*#(?:include[ \t]*[<"]|define[ \t]+\w|if(?:n?def)?[ \t])', re.MULTILINE)
 _RESOURCE = re.compile(r'\.(?:(?:max_)?num(?:bered)?_\w+|private_seg_size|uses_\w+|has_\w+)"?$')
-_NOTE = re.compile(r"; (?:COMPUTE_PGM_RSRC2:)?(\w+): (\d{1,10})\b")
+_NOTE = re.compile(r"; (?:COMPUTE_PGM_RSRC2:)?(\w+)(?::| =) (\d{1,10})\b")
+_RESOURCES = (
+    *("num_vgpr", "num_agpr", "numbered_sgpr", "private_seg_size"),
+    *("uses_vcc", "uses_flat_scratch", "has_dyn_sized_stack", "has_recursion"),
+)
 
 Values = tuple[tuple[str, int | None], ...]
 
@@ -53,6 +57,8 @@ class Surroundings(NamedTuple):
     """The hardware registers that `.AMDGPU.config` sets for it."""
     notes: tuple[tuple[str, int], ...] = ()
     """The figures in llc's comments below it."""
+    resources: Values = ()
+    """The symbols in which llc counts what it and its callees use, such as `num_vgpr`."""
 
 
 def counts_resources(symbol: str) -> bool:
@@ -95,6 +101,10 @@ class Survey:
         def values(written: Mapping[str, str] | None) -> Values | None:
             return None if written is None else tuple((k, scanner.value_of(v)) for k, v in written.items())
 
+        def resource(key: str) -> int | None:
+            found = (scanner.value_of(f"{prefix}{name}.{key}") for prefix in ("", ".L"))
+            return next((each for each in found if each is not None), None)
+
         first, stop = (bisect_left(self._branches, (line, "")) for line in (own.start, own.stop))
         labels = (to for _, to in self._branches[first:stop] if self._labels.get(to, own.start) not in own)
         words = [scanner.value_of(text) or 0 for text in self.outline.configs.get(name, ())]
@@ -107,4 +117,5 @@ class Survey:
             kernel_code=values(self.outline.kernel_codes.get(name)),
             config=tuple(zip(words[::2], words[1::2], strict=False)),
             notes=tuple((found[1], int(found[2])) for line in comments if (found := _NOTE.match(line))),
+            resources=tuple((key, resource(key)) for key in _RESOURCES),
         )

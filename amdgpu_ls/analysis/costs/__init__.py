@@ -1,0 +1,1 @@
+"""What allocated code costs: its registers and memory, its occupancy, and what is in its loops."""

@@ -1,0 +1,152 @@
+"""LLVM's code for a file of IR or MIR, tied to the file's lines.
+
+The figures come from a plain compile. As debug locations may change the code, a second compile, in which
+each instruction has its own line as its location, says only where things come from.
+"""
+
+import re
+from collections.abc import Mapping
+from functools import cache, cached_property
+
+from amdgpu_ls.analysis.changes.matching import Matching
+from amdgpu_ls.analysis.costs.usage import Usage, usage_of
+from amdgpu_ls.audit.locations import LocationTable, lines_named_in, located
+from amdgpu_ls.llvm.codegen.resources import REMARKS_FLAG, spill_counts
+from amdgpu_ls.llvm.codegen.transforms import TransformError, for_codegen, resume_flags
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt
+from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
+from amdgpu_ls.llvm.programs.failures import failure_of
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.model.configuration import target_for
+from amdgpu_ls.syntax.section import Language, Section
+from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.functions import own_functions
+from amdgpu_ls.workspace.files.reading import document_class
+from amdgpu_ls.workspace.previews.compilation import Compilation
+from amdgpu_ls.workspace.reports.code import Code, place_in, source_of
+from amdgpu_ls.workspace.reports.report import Place
+from amdgpu_ls.workspace.settings import Settings
+
+_LOC = re.compile(r"\s*\.loc\s+\d+\s+(\d+)\s+(\d+)(.*)")
+_BEFORE_ALLOCATION = "-stop-after=machine-scheduler"
+
+
+class Compiled:
+    """Raises `TransformError` and `Cancelled`."""
+
+    def __init__(self, document: Document, compilation: Compilation) -> None:
+        self._document, self._compilation = document, compilation
+        self._assembly, self._remarks = self._run(compilation.excerpt, REMARKS_FLAG)
+        self._read = cache(self._functions_in)
+
+    def final(self, section: Section) -> Code | None:
+        """None for a function that LLVM drops."""
+        if code := self._code(self._assembly, Language.ASM, section):
+            lines = cache(lambda: self._lines(section, code.context.function))
+            code.origin = lambda at: self._place(lines().get(at), code, at)
+        return code
+
+    def usage(self, section: Section, code: Code) -> Usage:
+        usage = usage_of(code.context.function)
+        counts = self._spill_counts.get(section.name)
+        return usage._replace(vgpr_spills=counts[0], sgpr_spills=counts[1]) if counts else usage
+
+    def unallocated(self, section: Section) -> Code | None:
+        """Of IR, with lines. None where LLVM cannot stop there, as at -O0."""
+        if not (code := self._code(self._scheduled, Language.MIR, section)):
+            return None
+        table, lines = self._locations, code.context.function.lines
+        code.origin = lambda at: self._place(_own_line(section, table.comment_for(lines[at.line])))
+        return code
+
+    @cached_property
+    def _spill_counts(self) -> Mapping[str, tuple[int, int]]:
+        return spill_counts(self._remarks)
+
+    @cached_property
+    def _with_lines(self) -> str:
+        return self._attempt()
+
+    @cached_property
+    def _scheduled(self) -> str:
+        return "" if self._compilation.llvm.is_embedded else self._attempt(_BEFORE_ALLOCATION)
+
+    @cached_property
+    def _locations(self) -> LocationTable:
+        return LocationTable(self._scheduled)
+
+    def _attempt(self, *flags: str) -> str:
+        if self._document.source.language is not Language.IR:
+            return ""
+        try:
+            return self._run(located(self._compilation.excerpt, in_assembly=True), *flags)[0]
+        except TransformError:
+            return ""
+
+    def _run(self, excerpt: Excerpt, *own: str) -> tuple[str, str]:
+        compilation = self._compilation
+        llvm, configuration = compilation.llvm, for_codegen(compilation.configuration)
+        flags = [*codegen_flags(configuration), *resume_flags(configuration, compilation.stage), *own]
+
+        def run() -> tuple[str, str]:
+            outcome = run_llvm(
+                llvm, "llc", excerpt, configuration, flags, cancellation=compilation.cancellation
+            )
+            if not outcome.ok:
+                raise TransformError(failure_of(llvm, outcome).message.partition("\n")[0])
+            return outcome.stdout, outcome.stderr
+
+        return compilation.kept((own, None if REMARKS_FLAG in own else hash(excerpt.text)), run)
+
+    def _functions_in(self, text: str, language: Language, cpu: str, mattr: str) -> dict[str, Code]:
+        document = document_class(language)("", text, language, Settings(llvm="none", mcpu=cpu, mattr=mattr))
+        return {each.name: Code(document, each) for each in own_functions(document)}
+
+    def _code(self, text: str, language: Language, section: Section) -> Code | None:
+        target = target_for(
+            self._compilation.configuration, self._document.module.function_attributes(section.name)
+        )
+        found = (
+            self._read(text, language, target.cpu or "" if target.processor else "", target.mattr)
+            if text
+            else {}
+        )
+        return found.get(section.name) or found.get(f".L{section.name}")
+
+    def _place(self, line: int | None, code: Code | None = None, at: MachineInstr | None = None) -> Place:
+        if line is not None:
+            return Place(line, source_of(self._document, line))
+        return Place(None, place_in(code.document, code.section, at).source if code and at else None)
+
+    def _lines(self, section: Section, function: MachineFunction) -> Mapping[MachineInstr, int]:
+        own = self._document.context(section).function
+        if isinstance(own, MachineFunction):
+            return {
+                after: section.file_line(each.line) for after, each in Matching(own, function).earlier.items()
+            }
+        if not (twin := self._code(self._with_lines, Language.ASM, section)):
+            return {}
+        other, lines = twin.context.function, _lines_by_row(section, twin.section)
+        if [each.name for each in function.instructions] == [each.name for each in other.instructions]:
+            pairs = dict(zip(function.instructions, other.instructions, strict=True))
+        else:
+            pairs = Matching(function, other).later
+        rows = twin.section.code.rows
+        return {each: line for each, same in pairs.items() if (line := lines[rows[same.line]]) is not None}
+
+
+def _own_line(section: Section, text: str) -> int | None:
+    return next(
+        (line for line in lines_named_in(text) if 0 <= line - section.start < len(section.lines)), None
+    )
+
+
+def _lines_by_row(section: Section, assembly: Section) -> list[int | None]:
+    lines: list[int | None] = []
+    line = None
+    for text in assembly.lines:
+        if found := _LOC.match(text):
+            line = _own_line(section, f":{found[1]}:{found[2]} {found[3]}")
+        lines.append(line)
+    return lines
