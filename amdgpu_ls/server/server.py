@@ -10,6 +10,7 @@ from pygls.exceptions import JsonRpcInvalidParams
 
 from amdgpu_ls import __version__
 from amdgpu_ls.ide.cursor import Cursor
+from amdgpu_ls.ide.prose import Paragraph
 from amdgpu_ls.server.connection import NAME, Connection
 from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.protocol import Protocol
@@ -43,6 +44,7 @@ class Server(Connection):
         self.on_closed: list[Listener] = []
         self.action_sources: list[Callable[[Document, Span], Iterable[types.CodeAction]]] = []
         self.hint_sources: list[Callable[[Document, range], Iterable[types.InlayHint]]] = []
+        self.hover_sources: list[Callable[[Document, int], list[Paragraph]]] = []
         self.lens_sources: list[Callable[[Document, range], Iterable[Lens]]] = []
         self.viewer = Viewer(self)
 

@@ -81,7 +81,7 @@ class _LiveSet:
         self._halves, self.counts = dict[str, int](), dict[Bank, int]()
 
     def walk_up(self, block: MachineBlock) -> Iterator[tuple[MachineInstr, int]]:
-        """Stops at each instruction with its results live, and then with its inputs. The index is the point's."""
+        """Stops below each instruction, with its results live, and then above it. Gives that index."""
         self._halves, self.counts = {}, dict.fromkeys(_BANKS.values(), 0)
         self._update(_live_out(self._function)[block], True)
         for each in reversed(block.instructions):

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import click
 
@@ -10,14 +10,13 @@ from amdgpu_ls.cli.inputs import inputs_in
 from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.cli.terminal import note, printable, tell
 from amdgpu_ls.cli.transforming import function_option
-from amdgpu_ls.ide.prose import Piece, sentence
 from amdgpu_ls.llvm.programs.discovery import EMBEDDED, NoSuchLlvmError, llc_in
 from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.commands.reporting import report_files
 from amdgpu_ls.workspace.reports.items import change_item, report_item
-from amdgpu_ls.workspace.reports.report import Failure, Place, Report
+from amdgpu_ls.workspace.reports.report import Failure, Report
 from amdgpu_ls.workspace.reports.versus import Change, figures
-from amdgpu_ls.workspace.reports.wording import cause_details, loop_details, loop_title, summary, where
+from amdgpu_ls.workspace.reports.wording import report_lines, summary
 from amdgpu_ls.workspace.settings import Settings
 
 
@@ -76,27 +75,8 @@ def _heading(file: str, report: Report | Failure) -> str:
     return click.style(printable(f"{file}:{report.line + 1}: {report.function}"), bold=True)
 
 
-def _report(file: str, report: Report | Failure) -> Iterator[str]:
-    yield _heading(file, report)
-    if isinstance(report, Failure):
-        yield printable(f"  no figures, as {report.reason}")
-    else:
-        yield printable(f"  {summary(report)}")
-        for cause in report.causes:
-            is_placed = cause.kind in ("waterfall", "scratch") and cause.place != Place(report.line)
-            lead = [*where(cause.place, "On "), ": "] if is_placed and cause.place != Place() else []
-            yield from _topic([*lead, *cause.message], cause_details(cause))
-        for loop in report.loops:
-            yield from _topic(
-                [loop_title(loop), f", at {loop.header.text}", *where(loop.header.place, " on ")],
-                loop_details(loop),
-            )
-    yield ""
-
-
-def _topic(title: list[Piece], details: Iterable[list[Piece]]) -> Iterator[str]:
-    yield printable(f"  {sentence(title)}")
-    yield from (printable(f"    {sentence(each)}") for each in details)
+def _report(file: str, report: Report | Failure) -> list[str]:
+    return [_heading(file, report), *map(printable, report_lines(report)), ""]
 
 
 def _changes(changes: list[Change]) -> Iterator[str]:

@@ -12,5 +12,7 @@ def register(server: Server) -> None:
     def on_hover(params: types.HoverParams) -> types.Hover | None:
         uri = params.text_document.uri
         parts = hover(server.cursor(uri, params.position))
+        more = (source(server.document(uri), params.position.line) for source in server.hover_sources)
+        parts += filter(None, more)
         kinds = server.client_has("text_document.hover.content_format")
         return types.Hover(markup(parts, uri, kinds)) if parts else None

@@ -122,18 +122,14 @@ def waterfall_causes(
     document: Document, section: Section, code: Code, loops: Sequence[Loop]
 ) -> Iterator[Cause]:
     for loop in loops:
-        if waterfall := waterfall_of(code.context.function, loop):
-            place = code.place(waterfall.user)
-            role = (
-                "callee" if waterfall.user.opcode.is_call else _ROLES.get(waterfall.operand, "scalar operand")
-            )
-            reason = _in_ir(document, section, place, role) or _in_registers(code, waterfall)
-            lead = f"A waterfall loop runs this once for each value that the lanes have in its {role}"
-            yield Cause(
-                "waterfall",
-                place,
-                [lead, *reason, " If the lanes agree, pass it through ", Quoted("readfirstlane"), "."],
-            )
+        if not (waterfall := waterfall_of(code.context.function, loop)):
+            continue
+        role = "callee" if waterfall.user.opcode.is_call else _ROLES.get(waterfall.operand, "")
+        place = code.place(waterfall.user if role else waterfall.reads[0])
+        reason = _in_ir(document, section, place, role) or _in_registers(code, waterfall)
+        lead = "A waterfall loop goes round once for each value that the lanes have in "
+        advice: list[Piece] = [" If the lanes agree, one ", Quoted("readfirstlane"), " will do."]
+        yield Cause("waterfall", place, [lead, f"the {role}" if role else "an operand", *reason, *advice])
 
 
 def _ir_at(document: Document, section: Section, place: Place) -> IrInstruction | None:
@@ -184,10 +180,10 @@ def scratch_causes(report: Report, document: Document, section: Section, code: C
     for place in () if uses else map(code.place, filter(is_indexed, accesses)):
         indexed[place.source or place.line].append(place)
     for places in indexed.values():
-        said = f"Scratch is indexed by a VGPR in {counted(len(places), 'instruction')}, as for an array that cannot be kept in registers."
+        said = f"Scratch is indexed by a VGPR in {counted(len(places), 'instruction')}, as an array is."
         yield Cause("scratch", places[0], [said])
     if report.usage.has_dynamic_stack:
-        said = "Its stack may grow past this figure, through recursion, a callee that is not known or an alloca of variable size."
+        said = "Its stack may grow further, through recursion, an unknown callee or a dynamic alloca."
         yield Cause("scratch", Place(report.line), [said])
 
 

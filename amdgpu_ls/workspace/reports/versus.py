@@ -39,7 +39,7 @@ class Change(NamedTuple):
 
     @property
     def harm(self) -> tuple[int, ...]:
-        """Greater is worse. What no longer compiles comes first, then occupancy, spills, registers and size."""
+        """Greater is worse: by what no longer compiles, then occupancy, spills, registers and size."""
         differences = self.differences
 
         def of(*names: str) -> int:

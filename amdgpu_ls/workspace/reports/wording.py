@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from amdgpu_ls.ide.prose import LineLink, Piece, Quoted
+from amdgpu_ls.ide.prose import LineLink, Piece, Quoted, sentence
 from amdgpu_ls.text.wording import counted
-from amdgpu_ls.workspace.reports.report import Cause, LoopReport, Place, Report, Wait
+from amdgpu_ls.workspace.reports.report import Cause, Failure, LoopReport, Place, Report, Wait
 
 _MOST_LISTED = 6
 _KINDS = {"valu": "VALU", "salu": "SALU", "vmem": "VMEM", "smem": "SMEM", "lds": "LDS"}
@@ -75,7 +75,7 @@ def loop_details(loop: LoopReport) -> Iterator[list[Piece]]:
             *where(last.place, " from "),
             f", {counted(first.distance, 'instruction')} earlier" if first.distance else ", just before it",
             f", and on {counted(more, 'other load')}" * bool(more),
-            f"; so do {counted(len(others), 'more wait')}" * bool(others),
+            f" (and {counted(len(others), 'wait')} like it)" * bool(others),
         ]
     if rest := sum(map(len, list(groups.values())[_MOST_LISTED:])):
         yield [f"and {counted(rest, 'other wait')}"]
@@ -89,3 +89,27 @@ def cause_details(cause: Cause) -> Iterator[list[Piece]]:
         yield [f"{registers} live", *origin]
     if rest := cause.live[_MOST_LISTED:]:
         yield [f"{sum(each.registers for each in rest)} live from {counted(len(rest), 'other line')}"]
+
+
+def placed_message(report: Report, cause: Cause) -> list[Piece]:
+    """For where it is read away from its line."""
+    lead = (
+        where(cause.place, "On ")
+        if cause.kind in ("waterfall", "scratch") and cause.place.line != report.line
+        else []
+    )
+    return [*lead, *[": "] * bool(lead), *cause.message]
+
+
+def report_lines(report: Report | Failure) -> Iterator[str]:
+    if isinstance(report, Failure):
+        yield f"  no figures, as {report.reason}"
+        return
+    yield f"  {summary(report)}"
+    topics = [(placed_message(report, each), cause_details(each)) for each in report.causes]
+    for loop in report.loops:
+        title = [loop_title(loop), f", at {loop.header.text}", *where(loop.header.place, " on ")]
+        topics.append((title, loop_details(loop)))
+    for title, details in topics:
+        yield f"  {sentence(title)}"
+        yield from (f"    {sentence(each)}" for each in details)
