@@ -25,6 +25,7 @@ from amdgpu_ls.isa.semantics.floats.formats import (
 )
 from amdgpu_ls.isa.semantics.floats.latitude import Latitude, with_latitude
 from amdgpu_ls.isa.semantics.floats.operation import plan
+from amdgpu_ls.isa.semantics.matrices import layout_of, shape_named
 from amdgpu_ls.isa.target import make_target
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
@@ -146,3 +147,21 @@ def test_a_contracted_product_leaves_open_the_fused_sum_and_little_more(kind):
     assert (fused != total.value).any()
     assert not ((fused ^ total.value) & ~total.undefined).any()
     assert np.median(np.bitwise_count(total.undefined)) <= 3
+
+
+@pytest.mark.parametrize(
+    ("name", "items", "lane", "item", "place"),
+    [
+        ("mfma_f32_32x32x8f16", 4, 37, 6, (0, 14, 5)),
+        ("mfma_f32_32x32x1f32", 1, 37, 22, (1, 14, 5)),
+        ("mfma_f32_16x16x1f32", 1, 37, 6, (1, 10, 5)),
+        ("mfma_f32_4x4x4f16", 4, 37, 2, (9, 2, 1)),
+        ("mfma_f64_16x16x4f64", 1, 37, 3, (0, 14, 5)),
+    ],
+)
+def test_an_mfma_puts_each_result_in_one_place(name, items, lane, item, place):
+    shape = shape_named(name)
+    layout = layout_of(shape, 64, items, items, is_replicated=False)
+    assert np.unravel_index(layout.d[item * 64 + lane], (len(layout.a), shape.m, shape.n)) == place
+    for indices in layout:
+        assert sorted(indices.ravel()) == list(range(indices.size))

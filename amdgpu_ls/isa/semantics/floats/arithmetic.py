@@ -60,8 +60,21 @@ def fused(setting: Setting, a: Array, b: Array, c: Array) -> Exact:
     )
 
 
+def _fused_in_doubles(a: Array, b: Array, c: Array) -> Array | None:
+    """Rounding twice goes wrong only from halfway between two floats, which is elsewhere among denormals."""
+    if a.itemsize == 8:
+        return None
+    total = np.multiply(a, b, dtype=np.float64) + c
+    result: Array = total.astype(np.float32)
+    is_halfway = total.view(np.uint64).astype(np.uint32) << 3 == 1 << 31
+    is_tiny = (result.view(np.uint32) << 1) - 1 < 2 * F32.smallest_normal
+    return None if is_halfway.any() or is_tiny.any() else result
+
+
 def _add(setting: Setting, a: Array, b: Array) -> Exact:
-    return fused(setting, a, _ONE, b) if setting.rounding else Exact(*two_sum(a, b))
+    if setting.rounding:
+        return fused(setting, a, _ONE, b)
+    return Exact(a + b) if setting.format is F16 else Exact(*two_sum(a, b))
 
 
 def _divide(setting: Setting, a: Array, b: Array) -> Exact:
@@ -132,14 +145,14 @@ def plain(function: Callable[..., Array]) -> Callable[..., Array]:
     return lambda _, *operands: function(*operands)
 
 
-ADD = Formula(_add, native=np.add)
-SUBTRACT = Formula(lambda setting, a, b: _add(setting, a, -b), native=np.subtract)
+ADD = Formula(_add, shortcut=np.add)
+SUBTRACT = Formula(lambda setting, a, b: _add(setting, a, -b), shortcut=np.subtract)
 SUBTRACT_REVERSED = Formula(lambda setting, a, b: _add(setting, b, -a))
-MULTIPLY = Formula(_multiply, native=np.multiply)
-DIVIDE = Formula(_divide, native=np.divide)
+MULTIPLY = Formula(_multiply, shortcut=np.multiply)
+DIVIDE = Formula(_divide, shortcut=np.divide)
 REMAINDER = Formula(plain(np.fmod), is_monotone=False)
 SQUARE_ROOT = Formula(_square_root)
-FMA = Formula(fused)
+FMA = Formula(fused, shortcut=_fused_in_doubles)
 MAD = Formula(_unfused, flushes=(F16, F32))
 MULTIPLY_LEGACY = Formula(_legacy(_multiply))
 FMA_LEGACY = Formula(_legacy(fused))

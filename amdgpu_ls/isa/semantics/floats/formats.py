@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -104,10 +104,13 @@ class Format:
         return np.where(bits & self.infinity, bits, bits & self.sign)
 
     def quieted(self, bits: Array) -> Array:
-        return np.where(self.is_nan(bits), bits | self.quiet_bit, bits)
+        is_nan = self.is_nan(bits)
+        return np.where(is_nan, bits | self.quiet_bit, bits) if is_nan.any() else bits
 
     def decode(self, bits: Array) -> Array:
         """As doubles."""
+        if self.bits == 16 and self.native:  # NumPy converts these one at a time
+            return _halves().take(bits)
         if self.native:
             return bits.view(self.native).astype(np.float64, copy=False)
         return F32.decode(bits.astype(np.uint32) << 32 - self.bits)
@@ -180,6 +183,12 @@ class ByteFormat(Format):
         size = np.where(is_over, self.infinity if self._has_infinity else self.nan, size)
         is_negative = np.signbit(exact.value) & ((size != 0) | (not self._is_fnuz))
         return np.where(np.isnan(exact.value), self.nan, size | is_negative * np.uint8(128)).astype(np.uint8)
+
+
+@cache
+def _halves() -> Array:
+    with np.errstate(invalid="ignore"):
+        return np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float64)
 
 
 def rounded_to_odd(value: Array, rest: Array) -> Array:

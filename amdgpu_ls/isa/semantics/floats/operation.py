@@ -12,6 +12,7 @@ from amdgpu_ls.isa.semantics.bits import Array
 from amdgpu_ls.isa.semantics.floats.formats import BF16, F16, F32, F64, Exact, Format, Integer, Rounding
 
 Kind = Format | Integer
+Shortcut = Callable[..., Array | None]
 
 
 class Setting(NamedTuple):
@@ -38,8 +39,8 @@ class Formula:
     """In place of the mode's."""
     assumption: str = ""
     """What is taken for granted, where the hardware promises less."""
-    native: np.ufunc | None = None
-    """Does the same in the default mode."""
+    shortcut: Shortcut | None = None
+    """Does the same in the default mode, on NumPy's own floats, or gives None where it cannot."""
 
     def at(self, result: Kind, *sources: Kind) -> "Operation":
         return Operation(self, result, sources)
@@ -60,15 +61,13 @@ class Plan(NamedTuple):
     flushes_result: bool
     saturates: bool
     """An f16 result that overflows is the largest number."""
-    is_native: bool
+    shortcut: Shortcut | None
 
     def __call__(self, *operands: Array) -> Array:
-        if self.is_native:
-            native, ufunc = self.setting.format.native, self.operation.formula.native
-            assert ufunc
-            assert native
-            result: Array = ufunc(*[each.view(native) for each in operands]).view(operands[0].dtype)
-            return result
+        if self.shortcut and (native := self.setting.format.native):
+            result = self.shortcut(*[each.view(native) for each in operands])
+            if result is not None:
+                return result.view(operands[0].dtype)
         return self.rounded(self.exact(operands))
 
     def exact(self, operands: Sequence[Array]) -> Exact:
@@ -116,8 +115,8 @@ def plan(operation: Operation, mode: FloatMode, unflushed: tuple[Format, ...] = 
     first = next(each for each in (*sources, result) if isinstance(each, Format))
     rounding = Rounding(mode.round_16_64 if result in (F16, F64) else mode.round_32)
     setting = Setting(first, rounding if formula.rounding is None else formula.rounding, mode)
-    is_native = bool(formula.native) and result in (F32, F64) and keeps(result) == 3 and not rounding
+    shortcut = formula.shortcut if result in (F32, F64) and keeps(result) == 3 and not rounding else None
     flushes = tuple(not keeps(each) & 1 for each in sources)
     return Plan(
-        operation, setting, flushes, not keeps(result) & 2, mode.fp16_overflow and result is F16, is_native
+        operation, setting, flushes, not keeps(result) & 2, mode.fp16_overflow and result is F16, shortcut
     )

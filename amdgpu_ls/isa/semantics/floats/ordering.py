@@ -75,7 +75,11 @@ def _extreme(*, is_maximum: bool, spreads: Callable[[Setting, Array], Flags] | N
             is_first = is_first & ~spreads(setting, b) | spreads(setting, a)
         return kind.quieted(np.where(is_first, a, b))
 
-    return Formula(compute, on_bits=True)
+    def without_nans_or_zeros(a: Array, b: Array) -> Array | None:
+        result: Array = np.maximum(a, b) if is_maximum else np.minimum(a, b)
+        return result if np.abs(result).min() > 0 else None
+
+    return Formula(compute, on_bits=True, shortcut=without_nans_or_zeros)
 
 
 def _signals(setting: Setting, bits: Array) -> Flags:
