@@ -137,7 +137,9 @@ async def test_the_resource_lens_fills_in_on_a_click_and_follows_edits(llvm):
         for index in range(3):
             await click(file, "resources", index)
         small, tight, calls = await titles(file, "resources")
-        assert re.fullmatch(r"10 VGPRs · \d+ SGPRs · no spills · no scratch · occupancy 10 \(gfx900\)", small)
+        assert re.fullmatch(
+            r"10 VGPRs · \d+ SGPRs · no spills · no scratch · occupancy 10 \(gfx900, .*LLVM 22.*\)", small
+        )
         assert re.search(r"4 VGPR spills · \d+ B scratch", tight)
         assert re.match(r"≥?\d+ VGPRs", calls)
         file.replace("v9", "v99")

@@ -113,7 +113,8 @@ def pressure_causes(report: Report, code: Code, bank: Bank) -> Iterator[Cause]:
         spills = spills_text(report)
         has_spills = not spills.startswith("no ")
         stage = " before allocation" if function.virtual_registers else ""
-        said = f"{f'It has {spills}. ' * has_spills}Pressure peaks at {counted(peak.registers, bank.value)}{stage}"
+        said = f"It has {spills}. " * has_spills
+        said += f"Pressure peaks at {counted(peak.registers, bank.value)}{stage}"
         live.sort(key=lambda each: -each.registers)
         yield Cause("spill" if has_spills else "pressure", place, [said, *where(place, " on "), "."], live)
 

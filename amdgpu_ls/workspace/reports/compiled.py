@@ -115,9 +115,11 @@ class Compiled:
         return found.get(section.name) or found.get(f".L{section.name}")
 
     def _place(self, line: int | None, code: Code | None = None, at: MachineInstr | None = None) -> Place:
-        if line is not None:
-            return Place(line, source_of(self._document, line))
-        return Place(None, place_in(code.document, code.section, at).source if code and at else None)
+        """The assembly's own `.loc` is surer than a line that was found by likeness."""
+        stated = place_in(code.document, code.section, at).source if code and at else None
+        is_exact = self._document.source.language is Language.IR
+        found = None if line is None else source_of(self._document, line)
+        return Place(line, found or stated if is_exact else stated or found)
 
     def _lines(self, section: Section, function: MachineFunction) -> Mapping[MachineInstr, int]:
         own = self._document.context(section).function

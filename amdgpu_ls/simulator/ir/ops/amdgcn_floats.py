@@ -54,7 +54,10 @@ def _plain(run: Run, op: Operation, *operands: Bits) -> Bits:
     elif name == "fdiv.fast":
         latitude = latitude._replace(ulps=4, needs_moderate=True)
     elif name in ("rcp", "sqrt", "fmul.legacy"):  # LLVM may fuse these with what follows
-        latitude = latitude._replace(contract=not flags_of(op).isdisjoint({"contract", "afn"}))
+        is_estimate = "afn" in flags_of(op)
+        latitude = latitude._replace(
+            contract=is_estimate or "contract" in flags_of(op), needs_moderate=is_estimate
+        )
     kinds = [kind_of(each) for each in (op.type, *op.operand_types)]
     return computed(run, op, _FORMULAS[name], kinds, operands, latitude)
 

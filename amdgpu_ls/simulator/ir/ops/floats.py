@@ -100,7 +100,10 @@ def _extreme(run: Run, op: Operation, *pair: Bits) -> Bits:
     if name in ("minnum", "maxnum", "fmin", "fmax"):  # LLVM's versions differ on both
         latitude = latitude._replace(ignores_zero_order=True, may_pass_nan=True)
     elif name.endswith("num"):
-        latitude = latitude._replace(may_pass_nan=False)
+        result = _uniform(run, op, _EXTREMES[name], pair, latitude._replace(may_pass_nan=False))
+        kind = format_of(op.type)
+        signals = kind.is_signalling(pair[0].value) | kind.is_signalling(pair[1].value)
+        return left_open(run, result, signals & kind.is_nan(result.value), "a NaN need not be quieted")
     return _uniform(run, op, _EXTREMES[name], pair, latitude)
 
 
