@@ -30,6 +30,7 @@ class Capacity:
     sgpr_steps: tuple[int, ...]
     lds: int
     lds_granule: int
+    """LLVM leaves this out of its occupancy."""
     barriers: int
 
     def vector_registers(self, vgprs: int, agprs: int) -> int:
@@ -52,7 +53,7 @@ class Capacity:
         if each > 1:
             groups = min(groups, self.barriers)
         if lds:
-            groups = min(groups, self.lds // rounded_up(lds, self.lds_granule))
+            groups = min(groups, self.lds // lds)
         return min(-(-groups * each // self.simds), self.waves)
 
 

@@ -19,8 +19,8 @@ class StackUse(NamedTuple):
 
     alloca: IrInstruction
     at: IrInstruction | None
-    index: Operand | None = None
-    """One that is not a constant. With none, the address escapes there."""
+    variable: Operand | None = None
+    """An index that is not a constant. With none, the address escapes there."""
 
 
 def divergent_operand(

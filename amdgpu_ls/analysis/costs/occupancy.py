@@ -35,11 +35,10 @@ class Occupancy(NamedTuple):
 
 
 def occupancy_of(usage: Usage, capacity: Capacity, sizes: range, lds: int) -> Occupancy:
-    """`sizes` are those that a workgroup may have. As in LLVM, the best of them counts."""
-    whole_waves = {sizes[0], *sizes[:: -capacity.wave_size]}
+    """`sizes` are those that a workgroup may have. As in LLVM, the better of its ends counts."""
 
     def with_lds(amount: int) -> int:
-        return max(capacity.waves_with_workgroups(size, amount) for size in whole_waves)
+        return max(capacity.waves_with_workgroups(size, amount) for size in (sizes[0], sizes[-1]))
 
     by_amount: dict[Resource, tuple[Callable[[int], int], int]] = {
         Resource.VGPRS: (capacity.waves_with_vgprs, capacity.vector_registers(usage.vgprs, usage.agprs)),
@@ -58,6 +57,7 @@ def occupancy_of(usage: Usage, capacity: Capacity, sizes: range, lds: int) -> Oc
     for resource, (allowed, amount) in by_amount.items():
         if allowed(amount) == waves < capacity.waves:
             enough = _most_for_more(allowed, amount)
+            enough -= enough % capacity.lds_granule if resource is Resource.LDS else 0
             limits.append(
                 Limit(resource, amount, enough) if enough >= 0 else Limit(Resource.WORKGROUP_SIZE, sizes[-1])
             )

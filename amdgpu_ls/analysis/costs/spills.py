@@ -10,8 +10,7 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import RegisterSet, physical
 from amdgpu_ls.memo import analysis
 
-# Where the calling convention and kernels keep the descriptor of scratch.
-_SCRATCH_DESCRIPTOR = physical("$sgpr0_sgpr1_sgpr2_sgpr3")
+_CALLEES_DESCRIPTOR = physical("$sgpr0_sgpr1_sgpr2_sgpr3")
 
 
 class Spills(NamedTuple):
@@ -64,15 +63,18 @@ def is_scratch_access(function: MachineFunction, instruction: MachineInstr) -> b
 
 @analysis
 def _scratch_descriptor(function: MachineFunction) -> RegisterSet | None:
-    """A shader builds its own from a relocation, in whichever registers are free."""
+    """An entry point builds its own in whichever registers are free, and adds its wave's offset to it."""
+    if function.is_entry_function is False:
+        return _CALLEES_DESCRIPTOR
+    offset = function.info.inputs.get("private_segment_wavefront_offset")
+    buffers = [each.decoded.registers("srsrc") for each in function.instructions if each.opcode.is_mubuf]
     for each in function.instructions:
-        if any("SCRATCH_RSRC_DWORD0" in operand.text for operand in each.explicit) and each.defs:
-            users = (
-                other.decoded.registers("srsrc") for other in function.instructions if other.opcode.is_mubuf
-            )
-            return next((used for used in users if used.overlaps(each.defs[0].registers)), None)
-    has_own = function.is_entry_function is False or bool(function.info.scratch_bytes)
-    return _SCRATCH_DESCRIPTOR if has_own else None
+        adds_offset = each.name == "S_ADD_U32" and offset and each.decoded.reads.overlaps(offset.registers)
+        if adds_offset or any("SCRATCH_RSRC_DWORD0" in own.text for own in each.explicit):
+            for found in buffers:
+                if found[:1] == each.decoded.writes[:1]:
+                    return found
+    return None
 
 
 def is_indexed(instruction: MachineInstr) -> bool:

@@ -37,7 +37,6 @@ class Usage(NamedTuple):
 def usage_of(function: MachineFunction) -> Usage:
     stated, target, info = _stated(function), function.target, function.info
     bits = reduce(or_, (operand.registers.bits for operand in function.operands), 0)
-    bits = reduce(or_, (each.registers.bits for each in info.inputs.values() if function.kernel), bits)
     named = [name for name, _ in RegisterSet.unpack(bits)]
 
     def first(*keys: str) -> int | None:

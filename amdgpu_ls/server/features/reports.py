@@ -53,7 +53,7 @@ def register(server: Server) -> None:
     @server.command(RESOURCES)
     async def on_resources(*arguments: Any) -> str | None:
         report = await reports.make(*function_of(server, arguments))
-        return report and title_of(report)
+        return title_of(report) if report else None
 
     @server.command(REPORT)
     async def on_report(*arguments: Any) -> dict[str, str] | None:

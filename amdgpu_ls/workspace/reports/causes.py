@@ -195,7 +195,7 @@ def _why_in_scratch(document: Document, section: Section, use: StackUse) -> list
     place = where(place_in(document, section, use.at), " on ")
     return [
         *lead,
-        *([": it is indexed by ", Quoted(use.index.text)] if use.index else [": its address escapes"]),
+        *([": it is indexed by ", Quoted(use.variable.text)] if use.variable else [": its address escapes"]),
         *place,
         ".",
     ]

@@ -19,6 +19,7 @@ from amdgpu_ls.llvm.programs.failures import failure_of
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.configuration import target_for
+from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import own_functions
@@ -49,6 +50,8 @@ class Compiled:
 
     def usage(self, section: Section, code: Code) -> Usage:
         usage = usage_of(code.context.function)
+        if self._compilation.stage >= Stage.ALLOCATED:  # LLVM counts spills as it makes them
+            return usage._replace(vgpr_spills=None, sgpr_spills=None)
         counts = self._spill_counts.get(section.name)
         return usage._replace(vgpr_spills=counts[0], sgpr_spills=counts[1]) if counts else usage
 

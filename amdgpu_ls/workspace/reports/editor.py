@@ -7,6 +7,7 @@ from amdgpu_ls.ide.prose import Paragraph, Strong
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.reports.code import Code
 from amdgpu_ls.workspace.reports.report import Failure, Report
 from amdgpu_ls.workspace.reports.reporting import reports_of
 from amdgpu_ls.workspace.reports.wording import (
@@ -48,7 +49,7 @@ def report_at_label(document: Document, section: Section, line: int) -> Report |
     if line != section.start:
         if ":" not in document.buffer.lines[line].partition(";")[0].strip().partition(" ")[0]:
             return None
-        cycles = cycles_of(document.context(section).function).all
+        cycles = cycles_of(Code(document, section).context.function).all
         if all(section.file_line(each.header.span.line) != line for each in cycles):
             return None
     key = document.epoch, section.start

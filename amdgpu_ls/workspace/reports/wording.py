@@ -42,7 +42,8 @@ def spills_text(report: Report) -> str:
 def where(place: Place, lead: str) -> list[Piece]:
     if place.line is None:
         return [lead, place.source] if place.source else []
-    return [lead, LineLink(place.line), *([" (", place.source, ")"] if place.source else [])]
+    said: list[Piece] = [lead, LineLink(place.line)]
+    return [*said, " (", place.source, ")"] if place.source else said
 
 
 def loop_title(loop: LoopReport) -> str:
