@@ -8,11 +8,6 @@ from typing import NamedTuple
 from amdgpu_ls.isa.occupancy import extra_sgprs
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.registers import RegisterSet
-from amdgpu_ls.readers.assembly.function import AsmFunction
-from amdgpu_ls.readers.assembly.kernels import number_in
-from amdgpu_ls.readers.assembly.reader import kernel_metadata
-
-_METADATA = ("vgpr_count", "agpr_count", "sgpr_count", "vgpr_spill_count", "sgpr_spill_count")
 
 
 class Usage(NamedTuple):
@@ -34,8 +29,9 @@ class Usage(NamedTuple):
     """What a kernel's descriptor asks for, which may be more than it uses. AGPRs are among the first."""
 
 
-def usage_of(function: MachineFunction) -> Usage:
-    stated, target, info = _stated(function), function.target, function.info
+def usage_of(function: MachineFunction, stated: Mapping[str, int]) -> Usage:
+    """`stated` has llc's symbols and comments, the descriptor and the metadata, whose names do not clash."""
+    target, info = function.target, function.info
     bits = reduce(or_, (operand.registers.bits for operand in function.operands), 0)
     named = [name for name, _ in RegisterSet.unpack(bits)]
 
@@ -55,7 +51,7 @@ def usage_of(function: MachineFunction) -> Usage:
     sgprs = max(counted("s"), stated.get("numbered_sgpr", 0)) + extra
     if total := first("sgpr_count", "TotalNumSgprs", "NumSgprs"):
         sgprs = max(total, counted("s") + extra)
-    scratch = info.scratch_bytes if function.kernel else None
+    scratch = info.scratch_bytes if function.kernel or not stated else None
     return Usage(
         max(counted("v"), vgprs or 0),
         agprs,
@@ -69,14 +65,3 @@ def usage_of(function: MachineFunction) -> Usage:
         stated.get("next_free_vgpr", 0),
         stated["next_free_sgpr"] + extra if "next_free_sgpr" in stated else 0,
     )
-
-
-def _stated(function: MachineFunction) -> Mapping[str, int]:
-    """llc's symbols and comments, the descriptor and the metadata, whose names do not clash."""
-    if not isinstance(function, AsmFunction):
-        return {} if function.info.scratch_bytes is None else {"ScratchSize": function.info.scratch_bytes}
-    around = function.surroundings
-    metadata = kernel_metadata(around.file.kernel_list).get(function.name)
-    listed = [(key, number_in(metadata, f".{key}")) for key in _METADATA]
-    found = [*around.notes, *listed, *(around.descriptor or ()), *around.resources]
-    return {key: value for key, value in found if value is not None and value >= 0}

@@ -5,14 +5,19 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from amdgpu_ls.analysis.costs.spills import Spills, spills_in
+from amdgpu_ls.analysis.costs.usage import Usage, usage_of
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MachineContext, is_machine
 from amdgpu_ls.model.debug_locations import SourceLocation, source_locations
 from amdgpu_ls.readers.assembly.function import AsmFunction
+from amdgpu_ls.readers.assembly.kernels import number_in
+from amdgpu_ls.readers.assembly.reader import kernel_metadata
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.reports.report import Mention, Place
+
+_METADATA = ("vgpr_count", "agpr_count", "sgpr_count", "vgpr_spill_count", "sgpr_spill_count")
 
 
 def source_of(document: Document, line: int) -> SourceLocation | None:
@@ -49,6 +54,17 @@ class Code:
                 line: section.lines[row].partition(";")[2] for line, row in enumerate(section.code.rows)
             }
         return spills_in(function, comments)
+
+    @cached_property
+    def usage(self) -> Usage:
+        function = self.context.function
+        if not isinstance(function, AsmFunction):
+            return usage_of(function, {})
+        around = function.surroundings
+        metadata = kernel_metadata(around.file.kernel_list).get(function.name)
+        listed = [(key, number_in(metadata, f".{key}")) for key in _METADATA]
+        found = [*around.notes, *listed, *(around.descriptor or ()), *around.resources]
+        return usage_of(function, {key: value for key, value in found if value is not None and value >= 0})
 
     def place(self, at: MachineInstr) -> Place:
         if at not in self._places:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from functools import cache, cached_property
 
 from amdgpu_ls.analysis.changes.matching import Matching
-from amdgpu_ls.analysis.costs.usage import Usage, usage_of
+from amdgpu_ls.analysis.costs.usage import Usage
 from amdgpu_ls.audit.locations import LocationTable, lines_named_in, located
 from amdgpu_ls.llvm.codegen.resources import REMARKS_FLAG, spill_counts
 from amdgpu_ls.llvm.codegen.transforms import TransformError, for_codegen, resume_flags
@@ -49,7 +49,7 @@ class Compiled:
         return code
 
     def usage(self, section: Section, code: Code) -> Usage:
-        usage = usage_of(code.context.function)
+        usage = code.usage
         if self._compilation.stage >= Stage.ALLOCATED:  # LLVM counts spills as it makes them
             return usage._replace(vgpr_spills=None, sgpr_spills=None)
         counts = self._spill_counts.get(section.name)

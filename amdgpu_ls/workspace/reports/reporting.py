@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from amdgpu_ls.analysis.costs.loops import loops_in
 from amdgpu_ls.analysis.costs.occupancy import Occupancy
-from amdgpu_ls.analysis.costs.usage import usage_of
 from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.model.context import is_machine
@@ -55,7 +54,8 @@ def as_written(document: Document, section: Section) -> Report | Failure:
         reason = f"line {section.file_line(problems[0].span.line) + 1} cannot be read: {problems[0].message}"
         return Failure(section.name, section.start, reason)
     origin = f"{context.target.cpu or 'unknown processor'}, as written"
-    return measured(Code(document, section), context, section.start, origin, usage_of(function))
+    code = Code(document, section)
+    return measured(code, context, section.start, origin, code.usage)
 
 
 def _compiled(
