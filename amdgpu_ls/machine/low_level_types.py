@@ -23,5 +23,5 @@ class LowLevelType(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def low_level_type(text: str) -> LowLevelType | None:
-    found = _TYPE.fullmatch(text)
+    found = _TYPE.fullmatch(" ".join(text.split()))
     return LowLevelType(int(found[1] or 0), found[2], int(found[3])) if found else None

@@ -24,7 +24,7 @@ _ON_INTEGERS = {
 _ON_FLOATS = {
     **_named("fadd fsub fmul fdiv frem fneg fpext fptrunc"),
     **_named("fma fabs", "llvm.{}"),
-    **_named("sqrt floor ceil rint nearbyint canonicalize copysign sin cos exp exp2 exp10", "llvm.{}", "F"),
+    **_named("sqrt floor ceil rint nearbyint canonicalize sin cos exp exp2 exp10", "llvm.{}", "F"),
     **_named("log log2 log10 pow minnum maxnum minimum maximum minimumnum maximumnum", "llvm.{}", "F"),
     **_named("trunc round roundeven", "llvm.{}", "INTRINSIC_"),
     **_named("fadd fsub fmul fdiv frem fma", "llvm.experimental.constrained.{}", "STRICT_"),
@@ -87,6 +87,15 @@ def _from_integer(b: Builder, a: Typed) -> Typed:
 @generic(*_WITH_INTEGER)
 def _with_integer(b: Builder, a: Typed, count: Typed) -> Typed:
     return b.ir(_WITH_INTEGER[b.name], as_float(b.type), _float(a), count, flags=b.at.flags)
+
+
+@generic("FCOPYSIGN")
+def _copy_sign(b: Builder, a: Typed, sign: Typed) -> Typed:
+    """The sign may come from another type."""
+    bits, own = a.type.scalar.bits, sign.type.scalar.bits
+    if own != bits:
+        sign = b.binary("shl", b.resized(b.binary("lshr", sign, own - 1), bits), bits - 1)
+    return b.ir("llvm.copysign", as_float(b.type), _float(a), _float(sign), flags=b.at.flags)
 
 
 @generic("FFREXP", "FMODF")

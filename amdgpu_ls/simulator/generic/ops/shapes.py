@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from amdgpu_ls.isa.semantics.bits import Bits, in_any_lane
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.simulator import types
+from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.generic.builder import Builder, generic
-from amdgpu_ls.simulator.generic.registers import I1, I32, Typed, immediate, retyped
+from amdgpu_ls.simulator.generic.registers import I1, I32, Typed, holds_mask, immediate, retyped
 from amdgpu_ls.simulator.types import Type
 from amdgpu_ls.simulator.values import Value, poison, repacked, undefined
 
@@ -29,6 +30,9 @@ def _undefined(b: Builder) -> Typed:
 
 @generic("BITCAST|FREEZE|CONSTANT_FOLD_BARRIER|ASSERT_ALIGN|AMDGPU_READANYLANE|AMDGPU_COPY_VCC_SCC")
 def _same(b: Builder, a: Typed, *_: Typed) -> Typed:
+    function, (result, source, *_others) = b.waves.frame.function, b.at.explicit
+    if holds_mask(function, source) and function.register_classes.get(result.name) == "vgpr":
+        raise UnsupportedError("a lane mask is copied to the bank `vgpr`")
     return retyped(a, b.type)
 
 

@@ -1,10 +1,13 @@
 """Branches, the end of a wave, and barriers."""
 
+import numpy as np
+
 from amdgpu_ls.isa import families
-from amdgpu_ls.isa.semantics.bits import Bits, Flags, constant, in_any_lane
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, bit_and, constant, in_any_lane
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind, register_operand
+from amdgpu_ls.simulator.generic.registers import I1, read, retyped
 from amdgpu_ls.simulator.lanes import barriers
 from amdgpu_ls.simulator.machine.abi.liveness import kept_operands
 from amdgpu_ls.simulator.machine.operands import word
@@ -64,6 +67,16 @@ def _if_no_lane(waves: Waves, at: DecodedInstr) -> None:
 @handles(families.BRANCH_IF_ANY_LANE, "SI_LOOP", families.WATERFALL_LOOP)
 def _if_any_lane(waves: Waves, at: DecodedInstr) -> None:
     _branch(waves, at, in_any_lane(waves.exec))
+
+
+@handles(families.GENERIC_BRANCH)
+def _on_condition(waves: Waves, at: DecodedInstr) -> None:
+    """It is selected as a branch of the whole wave."""
+    flags = retyped(read(waves, at.explicit[0]), I1).value[0]
+    is_taken = _is_set(waves, bit_and(flags, Bits(waves.exec.view(np.uint8))))
+    stays = waves.exec & is_taken[:, None] & (flags.value == 0)
+    waves.undefined_behaviour(stays, "a branch that is not structurized is divergent")
+    _branch(waves, at, is_taken)
 
 
 @handles("SI_BR_UNDEF")
