@@ -37,7 +37,9 @@ def fetcher(operand: Operand, kind: ValueType) -> Fetch:
 
 def converters(name: str, operand: Operand, kind: ValueType, immediates: Mapping[str, int]) -> list[Convert]:
     """One for each half of a pair."""
-    modifiers = immediates.get(f"{name}_modifiers", OP_SEL_HI if kind.is_pair else 0)
+    modifiers = immediates.get(f"{name}_modifiers", 0)
+    if kind.is_pair and "op_sel_hi" not in immediates:  # only VOP3P picks and negates each half
+        return [_signed(_element(kind, is_high), kind, modifiers) for is_high in (False, True)]
     if kind.is_pair:
         halves = ((OP_SEL, NEG), (OP_SEL_HI, NEG_HI))
         return [
