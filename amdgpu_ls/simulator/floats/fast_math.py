@@ -8,7 +8,7 @@ from functools import cache
 from amdgpu_ls.isa.float_mode import FLOAT_BITS
 from amdgpu_ls.isa.semantics.bits import Bits, Flags, all_ones
 from amdgpu_ls.isa.semantics.floats.formats import BF16, F16, F32, F64, Format, Integer
-from amdgpu_ls.isa.semantics.floats.latitude import Latitude, excluded
+from amdgpu_ls.isa.semantics.floats.latitude import Latitude, excluded, picked
 from amdgpu_ls.isa.semantics.floats.operation import Formula, Kind, denormal_mode
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.floats.attributes import denormal_modes, function_flags
@@ -118,6 +118,7 @@ def left_open(run: Run, result: Bits, lanes: Flags, reason: str) -> Bits:
 
 def passed_on(run: Run, op: Operation, value: Bits) -> Bits:
     """A float that an instruction only moves, under that instruction's flags."""
-    if not has_latitude(run) or op.type.scalar.text not in _FORMATS or not flags_of(op):
+    if not has_latitude(run) or (kind := _FORMATS.get(op.type.scalar.text)) is None:
         return value
-    return excluded(format_of(op.type), value, _own_latitude(op))
+    latitude = latitude_of(run, op)
+    return excluded(kind, picked(kind, value, latitude) if op.name == "select" else value, latitude)

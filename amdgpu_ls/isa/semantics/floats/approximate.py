@@ -23,10 +23,10 @@ def _nearest(name: str, function: Callable[[Array], Array], *, is_monotone: bool
 
 
 def _sine(turns: Array) -> Array:
-    """Exact at each quarter turn."""
+    """Exact at each quarter turn, and odd."""
     part = turns - np.rint(turns)
     folded = np.where(np.abs(part) > 0.25, np.copysign(0.5, part) - part, part)
-    return np.where(turns == 0, turns, np.sin(2 * np.pi * folded))
+    return np.where(folded == 0, np.copysign(0.0, turns), np.sin(2 * np.pi * folded))
 
 
 def _finite_inverse_root(setting: Setting, a: Array) -> Array:

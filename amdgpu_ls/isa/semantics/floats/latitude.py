@@ -95,6 +95,15 @@ def excluded(kind: Format, operand: Bits, latitude: Latitude) -> Bits:
     return Bits(operand.value, undefined)
 
 
+def picked(kind: Format, operand: Bits, latitude: Latitude) -> Bits:
+    """What a `select` gives. It may become a minimum or the like, which changes NaNs and denormals."""
+    value = operand.value
+    doubt = kind.open_bits_of_nans(value) | all_ones(kind.is_signalling(value), kind.dtype)
+    if kind in latitude.may_flush:
+        doubt = doubt | (value ^ kind.flushed(value))
+    return Bits(value, operand.undefined_bits | doubt) if doubt.any() else operand
+
+
 def _ends(kind: Format, operand: Bits, latitude: Latitude, *, is_monotone: bool) -> tuple[list[Array], Flags]:
     """The ends of its interval, and the lanes in which it has none, or breaks a promise."""
     low = high = value = operand.value
@@ -112,7 +121,9 @@ def _ends(kind: Format, operand: Bits, latitude: Latitude, *, is_monotone: bool)
     if kind in latitude.may_flush:
         low = kind.flushed(low)
     if latitude.nsz or latitude.reassoc:
-        low = np.where(kind.is_zero(low), ~high & kind.sign, low)
+        is_zero = kind.is_zero(low)
+        lost = lost if low is high else lost | is_zero & ~kind.is_zero(high)
+        low = np.where(is_zero, ~high & kind.sign, low)
     return [low, high] if low is not high and (low != high).any() else [value], lost
 
 

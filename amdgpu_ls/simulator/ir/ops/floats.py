@@ -96,15 +96,19 @@ def _to_whole_number(run: Run, op: Operation, a: Bits) -> Bits:
 
 @elementwise(*_names(*_EXTREMES))
 def _extreme(run: Run, op: Operation, *pair: Bits) -> Bits:
-    name, latitude = _last_word(op), latitude_of(run, op)
-    if name in ("minnum", "maxnum", "fmin", "fmax"):  # LLVM's versions differ on both
-        latitude = latitude._replace(ignores_zero_order=True, may_pass_nan=True)
-    elif name.endswith("num"):
-        result = _uniform(run, op, _EXTREMES[name], pair, latitude._replace(may_pass_nan=False))
-        kind = format_of(op.type)
-        signals = kind.is_signalling(pair[0].value) | kind.is_signalling(pair[1].value)
-        return left_open(run, result, signals & kind.is_nan(result.value), "a NaN need not be quieted")
-    return _uniform(run, op, _EXTREMES[name], pair, latitude)
+    name, kind, latitude = _last_word(op), format_of(op.type), latitude_of(run, op)
+    is_loose = name in (
+        "minnum",
+        "maxnum",
+        "fmin",
+        "fmax",
+    )  # LLVM's versions differ on zeros and signalling NaNs
+    latitude = latitude._replace(ignores_zero_order=is_loose, may_pass_nan=is_loose)
+    result, (a, b) = _uniform(run, op, _EXTREMES[name], pair, latitude), (each.value for each in pair)
+    is_open = (kind.is_signalling(a) | kind.is_signalling(b)) & kind.is_nan(result.value)
+    if kind in latitude.may_flush:  # a denormal may count as a zero, and still be picked as it is
+        is_open = is_open | ((a | b) & kind.infinity == 0) & ~kind.is_zero(a | b)
+    return left_open(run, result, is_open, "a NaN need not be quieted, nor a denormal flushed")
 
 
 @operation(r"llvm\.vector\.reduce\.f(min|max)(imum)?")
