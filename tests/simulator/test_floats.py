@@ -64,7 +64,7 @@ def module(attributes):
 @pytest.mark.llvm
 @pytest.mark.parametrize(
     ("flags", "attributes"),
-    [("-mcpu=gfx900", FLUSH), ("-mcpu=gfx1200", ""), (f"-mcpu=gfx950 {AFTER_ISEL}", "")],
+    [("-mcpu=gfx900", FLUSH), ("-mcpu=gfx1200", ""), (f"-mcpu=gfx1100 {AFTER_ISEL}", "")],
 )
 def test_llcs_code_gives_a_result_that_the_ir_allows(flags, attributes):
     assert_same(module(attributes), flags)

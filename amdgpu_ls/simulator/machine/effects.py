@@ -12,10 +12,12 @@ from amdgpu_ls.isa.semantics.bits import (
     bit_not,
     bit_or,
     bit_xor,
+    blend,
     computed_from,
     constant,
     mask_of,
     select,
+    shifted,
     whole_quads,
 )
 from amdgpu_ls.machine.banks import is_lane_mask
@@ -52,9 +54,11 @@ def run_effect(waves: Waves, at: DecodedInstr) -> None:
     size = _size(waves, at.effect[0])
     for assignment in at.effect:
         result, term, part = assignment
-        if part and (part.offset % 32 or part.bits % 32):
-            raise UnsupportedError(f"`{at.name}` of 16-bit parts has no semantics")
-        if part:
+        if part and part.bits == 16:
+            index, place = divmod(part.offset, 32)
+            half = shifted(_words(waves, term, 1, result)[0], place)
+            results[result][index] = blend(constant(0xFFFF << place).value, half, results[result][index])
+        elif part:
             results[result][part.offset // 32 : (part.offset + part.bits) // 32] = _words(
                 waves, term, part.bits // 32, result
             )
