@@ -56,6 +56,8 @@ class FunctionInfo:
     """In bytes, of what the first register of `kernarg_preload` holds."""
     ps_input_addr: int | None = None
     """A bit for each of a pixel shader's first 16 vector arguments, which is set if it has registers."""
+    ps_inputs_of_file: int | None = None
+    """PAL's metadata has only the bits of all pixel shaders together."""
     stack_objects: Mapping[str, StackObject] = field(default_factory=dict)
     """By the names of their operands: `%stack.0`, `%fixed-stack.0`."""
     scratch_rsrc: RegisterSet | None = None

@@ -16,6 +16,7 @@ from amdgpu_ls.model.assembly_target import TargetSigns, pooled_signs
 from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.outline import Entry, outline_of
 from amdgpu_ls.model.stage_evidence import Evidence, Requests, evidence_of, pooled, requests_of, traces_of
+from amdgpu_ls.readers.assembly.data import Datum, read_data
 from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.ir.cutter import Cut, Cutter
 from amdgpu_ls.syntax.ir.forms import Attributes, Definition, Header
@@ -26,6 +27,7 @@ from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.span import Span
 
 _GLOBAL = re.compile(rf"@{NAME}")
+_LDS_VARIABLE = re.compile(r"addrspace\(3\)\s+(?:externally_initialized\s+)?(?:global|constant)\b")
 _FLAG = re.compile(r'!\{\s*i32 \d+\s*,\s*!"([^"\n]*)"\s*,\s*i\d+ (\d{1,20})\s*\}')
 
 Answer = TypeVar("Answer")
@@ -109,6 +111,15 @@ class Module:
                 return "", ""
             cpu, features = own, [each for each in features if each in listed] if cpu else listed
         return cpu, ",".join(features)
+
+    @cached_property
+    def has_lds_variables(self) -> bool:
+        return any(_LDS_VARIABLE.search(line) for each in self._between_functions for line in each.code.lines)
+
+    def data(self, name: str) -> tuple[Datum, ...] | None:
+        """What a variable of assembly holds."""
+        frames = (each for each in self._sections if each.kind is Kind.FRAME)
+        return read_data((line for each in frames for line in each.code.lines), name)
 
     def stage_evidence(self) -> Evidence:
         """Of all its machine functions together."""

@@ -49,7 +49,7 @@ class AsmFunction(MachineFunction):
     def info(self) -> FunctionInfo:
         if self.kernel:
             return info_of_kernel(self.kernel, self.target)
-        return read_program_info(dict(self.surroundings.config), dict(self.surroundings.notes), self.target)
+        return read_program_info(self.surroundings, self.target)
 
 
 def build_function(

@@ -1,7 +1,5 @@
 """What llc says of a function that has no kernel descriptor: in `.AMDGPU.config`, and in comments."""
 
-from collections.abc import Mapping
-
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.function_info import (
     SYSTEM_SGPRS,
@@ -10,6 +8,7 @@ from amdgpu_ls.machine.function_info import (
     system_sgprs,
     workitem_id_inputs,
 )
+from amdgpu_ls.syntax.asm.surroundings import Surroundings
 
 _COMPUTE_PGM_RSRC2, _SPI_PS_INPUT_ADDR = 0xB84C, 0x286D0
 # The bit of each system SGPR in COMPUTE_PGM_RSRC2, and the first bit of each field that a comment gives.
@@ -24,7 +23,8 @@ _FIELDS = {
 }
 
 
-def read_program_info(config: Mapping[int, int], noted: Mapping[str, int], target: Target) -> FunctionInfo:
+def read_program_info(around: Surroundings, target: Target) -> FunctionInfo:
+    config, noted = dict(around.config), dict(around.notes)
     rsrc2 = config.get(_COMPUTE_PGM_RSRC2)
     if rsrc2 is None and noted.get("TGID_X_EN"):
         rsrc2 = sum(noted.get(name, 0) << bit for name, bit in _FIELDS.items())
@@ -32,6 +32,7 @@ def read_program_info(config: Mapping[int, int], noted: Mapping[str, int], targe
         {} if rsrc2 is None else _system_inputs(rsrc2, target),
         unnamed_user_sgprs=None if rsrc2 is None else _user_sgprs(rsrc2),
         ps_input_addr=config.get(_SPI_PS_INPUT_ADDR),
+        ps_inputs_of_file=around.file.ps_inputs,
         scratch_bytes=noted.get("ScratchSize"),
         lds_bytes=noted.get("LDSByteSize"),
     )

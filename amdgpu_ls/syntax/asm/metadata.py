@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 _START = re.compile(r"[ \t]*\.(amdgpu_metadata|amdgpu_pal_metadata|amd_amdgpu_hsa_metadata)\b")
 _KERNELS = re.compile(r"^([ \t]*)amdhsa\.kernels\s*:.*(?:\n(?:\1(?:[ \t#]|- ).*|[ \t]*$))*", re.MULTILINE)
+_PS_INPUT_ADDR = re.compile(r"""\s+['"]?(?:0xa1b4|41396)\b[^:]*: +(0x[\da-f]{1,8}|[1-9]\d{0,9})\s*$""")
 
 
 def metadata_blocks(lines: Sequence[str]) -> Iterator[range]:
@@ -16,6 +17,12 @@ def metadata_blocks(lines: Sequence[str]) -> Iterator[range]:
         elif kind and lines[number].lstrip().startswith(f".end_{kind}"):
             yield range(start, number + 1)
             kind = ""
+
+
+def pal_ps_inputs(lines: Sequence[str]) -> int | None:
+    """SPI_PS_INPUT_ADDR, with the bits of all the file's pixel shaders."""
+    found = (_PS_INPUT_ADDR.match(lines[number]) for block in metadata_blocks(lines) for number in block)
+    return next((int(each[1], 0) for each in found if each), None)
 
 
 def kernel_lists(lines: Sequence[str]) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.syntax.asm.boundaries import branch_destination
 from amdgpu_ls.syntax.asm.lines import statements_in
-from amdgpu_ls.syntax.asm.metadata import kernel_lists
+from amdgpu_ls.syntax.asm.metadata import kernel_lists, pal_ps_inputs
 from amdgpu_ls.syntax.asm.outline import read_outline
 from amdgpu_ls.syntax.asm.scanner import SETS, Scanner, ScannerState
 
@@ -35,6 +35,7 @@ class AsmFile(NamedTuple):
     needs_preprocessor: bool = False
     has_symbols: bool = False
     """It sets some that its instructions may name."""
+    ps_inputs: int | None = None
 
     @property
     def is_plain(self) -> bool:
@@ -93,6 +94,7 @@ class Survey:
             outline.needs_expansion,
             bool(_PREPROCESSOR.search("\n".join(self._code))),
             bool(self.symbols),
+            pal_ps_inputs(self._lines),
         )
 
     def around(self, name: str, own: range, below: range, file: AsmFile, scanner: Scanner) -> Surroundings:

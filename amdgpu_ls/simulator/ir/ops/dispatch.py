@@ -13,7 +13,7 @@ from amdgpu_ls.simulator.values import Value, from_words, poison
 
 @operation(
     r"llvm\.amdgcn\.work(item|group)\.id\.[xyz]",
-    r"llvm\.amdgcn\.(dispatch\.(id|ptr)|(queue|implicitarg|kernarg\.segment|implicit\.buffer)\.ptr)",
+    r"llvm\.amdgcn\.(dispatch\.(id|ptr)|lds\.kernel\.id|(queue|implicitarg|kernarg\.segment|implicit\.buffer)\.ptr)",
 )
 def _special_input(run: Run, op: Operation) -> Value:
     """It is undefined in a function that is not given it, or that says that it does not need it."""
@@ -38,7 +38,7 @@ def _wave_size(run: Run, op: Operation) -> Value:
     return [constant(run.launch.wave_size)]
 
 
-@operation(r"llvm\.amdgcn\.(groupstaticsize|lds\.kernel\.id|s\.getpc)", r"llvm\.(returnaddress|frameaddress)")
+@operation(r"llvm\.amdgcn\.(groupstaticsize|s\.getpc)", r"llvm\.(returnaddress|frameaddress)")
 def _up_to_the_compiler(run: Run, op: Operation, *operands: Value) -> Value:
     run.leave_open(f"the result of `{op.name}` is up to the compiler")
     return poison(op.type)

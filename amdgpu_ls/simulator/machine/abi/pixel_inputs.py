@@ -4,13 +4,14 @@ from collections.abc import Collection
 
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.model.ir.function import IrFunction
-from amdgpu_ls.simulator.conventions import Passing, passing_of
+from amdgpu_ls.simulator.conventions import Location, Passing, passing_of
 from amdgpu_ls.simulator.machine.abi.liveness import live_ins
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.signature import Signature
 
 _INPUTS = 16
+_UNKNOWN = "it is not known which inputs of the pixel shader have registers"
 _INTERPOLATED, _PERSPECTIVE, _POSITION_W = 0x7F, 0xF, 1 << 11
 
 
@@ -25,31 +26,48 @@ def pixel_shader_passing(
         raise UnsupportedError("an input of the pixel shader is an aggregate")
     initial = _number(signature.attributes.get("InitialPSInputAddr", ""))
     used = _used(signature, inputs, source)
-    address = function.info.ps_input_addr
+    address, in_file = function.info.ps_input_addr, function.info.ps_inputs_of_file
+    if not address and in_file and _is_only_pixel_shader(source):
+        address = in_file
+    is_guess = not address
     if not address:
         if used is None:
-            raise UnsupportedError("it is not known which inputs of the pixel shader have registers")
-        address = initial | used
-    elif address & 1 and not initial & 1 and _needs_dummy(address - 1) and "$vgpr0" not in live_ins(function):
-        has_both = used is None or used & 1
-        address -= not (has_both and _reads_first(function, signature, inputs, address))
+            raise UnsupportedError(_UNKNOWN)
+        address = (initial | used) & (in_file or -1)
+    elif address & 1 and not initial & 1 and _needs_dummy(address - 1):
+        address -= _is_dummy(function, address, used)
     dummies = ("$vgpr0", "$vgpr1") if _needs_dummy(address) else ()
     skipped = [index for bit, index in enumerate(inputs) if not address >> bit & 1]
     passing = passing_of(signature, function.target, {*taken, *dummies}, skipped)
-    if not function.info.ps_input_addr:
-        last = [passing.arguments[index] for bit, index in enumerate(inputs) if (used or 0) >> bit & 1][-1:]
-        if address.bit_count() > 1 and last and set(last[0]).isdisjoint(live_ins(function)):
-            raise UnsupportedError("it is not known which inputs of the pixel shader have registers")
+    doubtful = [
+        passing.arguments[index] for bit, index in enumerate(inputs) if (address & ~initial) >> bit & 1
+    ]
+    if is_guess and address.bit_count() > 1 and doubtful and not _reads_far_enough(function, doubtful):
+        raise UnsupportedError(_UNKNOWN)
     return passing
+
+
+def _is_only_pixel_shader(source: Program) -> bool:
+    module = source.image.module
+    names = (symbol[1:] for symbol in module.symbols() if symbol[0] == "@" and symbol[1:] != source.name)
+    return all(module.calling_convention(name) != "amdgpu_ps" for name in names)
+
+
+def _reads_far_enough(function: MachineFunction, inputs: list[list[Location]]) -> bool:
+    """Had LLVM found that one of them is dead, the last would end that much lower."""
+    step = min(map(len, inputs[:-1] or inputs))
+    return not set(inputs[-1][-step:]).isdisjoint(live_ins(function))
 
 
 def _needs_dummy(address: int) -> bool:
     return not address & _INTERPOLATED or bool(not address & _PERSPECTIVE and address & _POSITION_W)
 
 
-def _reads_first(function: MachineFunction, signature: Signature, inputs: list[int], address: int) -> bool:
-    """Where `$vgpr0` is not read, the first input may still be real, if the next register is."""
-    return bool(inputs) and (address == 1 or "$vgpr1" in live_ins(function))
+def _is_dummy(function: MachineFunction, address: int, used: int | None) -> bool:
+    """Whether the first bit is only LLVM's. The IR may name the first input in code that is dead."""
+    if used is not None and not used & 1:
+        return True
+    return address != 1 and {"$vgpr0", "$vgpr1"}.isdisjoint(live_ins(function))
 
 
 def _used(signature: Signature, inputs: list[int], source: Program) -> int | None:

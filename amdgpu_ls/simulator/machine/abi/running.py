@@ -10,7 +10,12 @@ from amdgpu_ls.simulator.dispatch import Dispatch
 from amdgpu_ls.simulator.floats.attributes import starting_mode
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.machine.abi.entry import enter
-from amdgpu_ls.simulator.machine.abi.interface import input_registers, interface_of, machine_function
+from amdgpu_ls.simulator.machine.abi.interface import (
+    Interface,
+    input_registers,
+    interface_of,
+    machine_function,
+)
 from amdgpu_ls.simulator.machine.abi.returning import observe_results
 from amdgpu_ls.simulator.machine.abi.stack import own_frame
 from amdgpu_ls.simulator.machine.abi.state import LinkedWaves
@@ -44,7 +49,7 @@ def run_machine(
     waves.on_entry = partial(_given, launch, [] if interface.signature else input_registers(source))
     if interface.signature or interface.has_caller or function.kernel or function.info.stack_objects:
         waves.memory.reserve(PRIVATE, 0, OWN_BYTES)
-    waves.memory.reserve(LDS, 0, function.info.lds_bytes or 0)
+    waves.memory.reserve(LDS, 0, _own_lds(program, source, interface))
     with np.errstate(all="ignore"):
         enter(waves, program, source, interface)
         waves.run_only(waves.is_alive)
@@ -58,6 +63,17 @@ def run_machine(
             waves.at = function.instructions[-1] if function.instructions else None
             observe_results(waves, source, interface)
     return waves
+
+
+def _own_lds(program: Program, source: Program, interface: Interface) -> int:
+    """Its own size leaves out dynamic LDS, and that of a kernel which calls it."""
+    function = machine_function(program)
+    if not source.image.module.has_lds_variables:
+        return function.info.lds_bytes or 0
+    is_kernel = interface.signature is not None and interface.signature.is_kernel
+    if not is_kernel and any("TRAP" in name for name in function.opcodes):
+        raise UnsupportedError("LLVM makes it trap where it uses an LDS variable that no kernel allocates")
+    return OWN_BYTES
 
 
 def _given(launch: Launch, inputs: list[str], name: str) -> Bits | None:

@@ -1,5 +1,9 @@
 """What a linker would put in the place of a symbol."""
 
+from collections.abc import Iterable
+
+import numpy as np
+
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.semantics.bits import Bits, constant
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -27,16 +31,49 @@ class Linker:
 
     def address_of(self, waves: Waves, name: str) -> int:
         """Assembly declares nothing, so what it names is looked up in the source too."""
-        if name not in self._addresses:
-            sides = (self._program, self.source)
-            owner = next((each for each in sides if each.image.module.defines("@" + name)), self._program)
-            (address,) = evaluate(waves, owner, Constant(pointer(0), "global", name=name))
-            self._addresses[name] = int(address.value[0, 0])
+        if name in self._addresses:
+            return self._addresses[name]
+        signature, own = self.source.signature, self._name_in_ir(name)
+        if (
+            name.startswith("llvm.amdgcn.")
+            and name.endswith(".table")
+            and not (signature and signature.is_kernel)
+        ):
+            raise UnsupportedError("where its LDS variables are depends on the kernel that calls it")
+        address = self._addresses[name] = symbol_address(own)
+        sides = (self._program, self.source)
+        if owner := next((each for each in sides if each.image.module.defines("@" + own)), None):
+            (value,) = evaluate(waves, owner, Constant(pointer(0), "global", name=own))
+            self._addresses[name] = int(value.value[0, 0])
+        elif data := self._program.image.module.data(name):
+            self._preset(waves, address, data)
+        elif self.source.is_ir and not self._program.image.program(name):
+            raise UnsupportedError(f"what `{name}` stands for is not known")
         return self._addresses[name]
+
+    def _name_in_ir(self, name: str) -> str:
+        """A private global gets a prefix. Those with no name are numbered as they are met."""
+        module = self.source.image.module
+        if module.defines("@" + name):
+            return name
+        name = name.removeprefix(".L")
+        if name.startswith("__unnamed_"):
+            unnamed = [symbol[1:] for symbol in module.symbols() if symbol[0] == "@" and symbol[1:].isdigit()]
+            return unnamed[0] if len(unnamed) == 1 else name
+        return name
+
+    def _preset(self, waves: Waves, address: int, data: Iterable[tuple[int, int, str]]) -> None:
+        contents = b"".join(
+            ((number + (self.address_of(waves, symbol) if symbol else 0)) & (1 << 8 * size) - 1).to_bytes(
+                size, "little"
+            )
+            for size, number, symbol in data
+        )
+        waves.memory.preset(address, Bits(np.frombuffer(contents + bytes(-len(contents) % 4), "<u4")[None]))
 
     def function_at(self, address: int) -> str | None:
         names = (
-            *self._addresses,
+            *map(self._name_in_ir, self._addresses),
             *(symbol[1:] for symbol in self.source.image.module.symbols() if symbol[0] == "@"),
         )
         return next((name for name in names if symbol_address(name) == address), None)
