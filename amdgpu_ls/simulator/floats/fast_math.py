@@ -45,7 +45,9 @@ def flags_of(op: Operation) -> frozenset[str]:
 
 def named_in(op: Operation, pattern: str) -> str:
     """The string of a metadata operand, such as a rounding mode."""
-    found = op.instruction and re.search(rf'metadata !"({pattern})"', op.instruction.text)
+    if not op.instruction:
+        return next((flag for flag in op.flags if re.fullmatch(pattern, flag)), "")
+    found = re.search(rf'metadata !"({pattern})"', op.instruction.text)
     return found[1] if found else ""
 
 

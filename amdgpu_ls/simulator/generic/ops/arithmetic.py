@@ -98,6 +98,12 @@ def _copy_sign(b: Builder, a: Typed, sign: Typed) -> Typed:
     return b.ir("llvm.copysign", as_float(b.type), _float(a), _float(sign), flags=b.at.flags)
 
 
+@generic("INTRINSIC_FPTRUNC_ROUND")
+def _narrow_with_rounding(b: Builder, a: Typed, mode: Typed) -> Typed:
+    name = ("towardzero", "tonearest", "upward", "downward")[mode.number or 0]
+    return b.ir("llvm.fptrunc.round", as_float(b.type), _float(a), flags=(f"round.{name}",))
+
+
 @generic("FFREXP", "FMODF")
 def _split_float(b: Builder, a: Typed) -> list[Typed]:
     second = b.types[1] if b.name == "FFREXP" else as_float(b.types[1])

@@ -103,7 +103,7 @@ def _narrow_type(b: Builder, whole: Type) -> tuple[Type, str]:
     """What is in memory, and how it is extended."""
     found = _NARROW.search(b.name)
     if not found:
-        return whole, "anyext"
+        return _in_memory(b, whole) if b.name.endswith("D16") else whole, "anyext"
     return types.integer(8 if found[2] == "BYTE" else 16), "sext" if found[1] == "S" else "zext"
 
 
@@ -128,7 +128,9 @@ def _buffer_access(b: Builder, *inputs: Typed) -> Typed | None:
         scalar_offset,
         *(immediate(each.number or 0, I32) for each in rest),
     )
-    return b.resized(result, b.type.scalar.bits, extension) if b.types else None
+    if not b.types:
+        return None
+    return retyped(result, b.type) if extension == "anyext" else b.resized(result, b.type.bits, extension)
 
 
 @generic(r"AMDGPU_S_BUFFER_LOAD\w*")
