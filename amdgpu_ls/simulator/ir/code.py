@@ -144,6 +144,15 @@ class Code:
 
     def _key(self, operand: Operand, type_: Type) -> str:
         if operand.kind is ValueKind.LOCAL:
+            defined = self.function.values.get(operand.name)
+            is_spelt_otherwise = defined and defined.type and defined.type != operand.type
+            if (
+                defined
+                and is_spelt_otherwise
+                and operand.type
+                and self.program.image.type(defined.type) is not type_
+            ):
+                raise UnsupportedError(f"`%{operand.name}` is no `{type_.text}`")
             return operand.name
         key = f'"{type_.text} {operand.text}' if type_ is not VOID else '"'  # no name has a quote
         if key not in self._numbers:

@@ -80,6 +80,7 @@ def test_constants_keep_their_bits():
         ("extractvalue [4000000000 x i8] zeroinitializer, 0", "a value has more than 65,536 elements"),
         ("trunc i99999 0 to i8", "an integer has 99,999 bits, and the most is 4,096"),
         ("extractvalue %T undef, 0", "a type or a constant is nested more than 40 deep"),
+        ("extractelement <2 x i8> %a, i32 1", "`%a` is no `<2 x i8>`"),
         ("add i8 %r, 1", "`%r` is read before it is defined"),
     ],
 )
