@@ -7,8 +7,14 @@ from amdgpu_ls.isa.semantics.bits import Bits, bit_and, constant, shifted
 from amdgpu_ls.simulator.run import Run
 
 MODE = 1
-ROUNDING, DENORMALS = (MODE | offset << 6 | 3 << 11 for offset in (0, 4))
-"""As operands that name these fields."""
+
+
+def field_of(number: int, offset: int, width: int) -> int:
+    """As the operand that names it."""
+    return number | offset << 6 | width - 1 << 11
+
+
+ROUNDING, DENORMALS = field_of(MODE, 0, 4), field_of(MODE, 4, 4)
 
 
 def get_register(run: Run, operand: int) -> Bits:

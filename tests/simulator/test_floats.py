@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.comparing import AFTER_ISEL, assert_same, compared, compiled_and_compared
+from tests.support.comparing import AFTER_ISEL, PAL, assert_same, compared, compiled_and_compared
 
 FLUSH = '"denormal-fp-math-f32"="preserve-sign,preserve-sign"'
 
@@ -186,3 +186,33 @@ MATRICES = {
 @pytest.mark.parametrize("cpu", MATRICES)
 def test_matrix_intrinsics_agree_with_their_instructions(cpu):
     assert_same("".join(matrix_kernel(*each) for each in MATRICES[cpu]), f"-mcpu={cpu}")
+
+
+MODES = """
+define {float, i32, i32} @rounds(float %a, float %b, i32 inreg %n) strictfp {
+  %mode = urem i32 %n, 20
+  call void @llvm.set.rounding(i32 %mode)
+  %sum = call float @llvm.experimental.constrained.fadd.f32(float %a, float %b, metadata !"round.dynamic", metadata !"fpexcept.strict")
+  %back = call i32 @llvm.get.rounding()
+  %all = call i32 @llvm.get.fpmode.i32()
+  %r0 = insertvalue {float, i32, i32} poison, float %sum, 0
+  %r1 = insertvalue {float, i32, i32} %r0, i32 %back, 1
+  %r2 = insertvalue {float, i32, i32} %r1, i32 %all, 2
+  ret {float, i32, i32} %r2
+}
+define amdgpu_ps half @upward(float %a) {
+  %r = call half @llvm.fptrunc.round.f16.f32(float %a, metadata !"round.upward")
+  ret half %r
+}
+define amdgpu_ps float @halved(float %a, float %b) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
+  %sum = fadd nsz float %a, %b
+  %r = fmul nsz float %sum, 0.5
+  ret float %r
+}
+"""
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("flags", ["-mcpu=gfx900", f"-mcpu=gfx1030 {AFTER_ISEL}"])
+def test_each_wave_rounds_in_its_own_mode(flags):
+    assert_same(MODES, PAL, flags)

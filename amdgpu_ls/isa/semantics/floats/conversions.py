@@ -20,13 +20,14 @@ def _from_integer(_: Setting, whole: Array) -> Exact:
 
 
 CONVERT = Formula(lambda _, a: a)
-CONVERT_TOWARD_ZERO = replace(CONVERT, rounding=Rounding.TOWARD_ZERO)
+CONVERT_ROUNDING = {each: replace(CONVERT, rounding=each) for each in Rounding}
+CONVERT_TO_NEAREST = CONVERT_ROUNDING[Rounding.NEAREST_EVEN]
+CONVERT_TOWARD_ZERO = CONVERT_ROUNDING[Rounding.TOWARD_ZERO]
 FROM_INTEGER = Formula(_from_integer)
 FROM_SIXTEENTHS = Formula(lambda _, nibble: ((nibble & 15 ^ 8) - 8.0) / 16)
 TO_INTEGER_HALF_UP = Formula(lambda _, a: np.floor(a + 0.5))
 TO_SNORM16 = Formula(lambda _, a: np.rint(np.clip(a, -1, 1) * 32767))
 TO_UNORM16 = Formula(lambda _, a: np.rint(np.clip(a, 0, 1) * 65535))
-CONVERT_TO_NEAREST = replace(CONVERT, rounding=Rounding.NEAREST_EVEN)
 COPY = Formula(lambda _, bits: bits, on_bits=True)
 """It changes only a denormal that the mode flushes."""
 WIDEN_BFLOAT = Formula(lambda _, bits: bits.astype(np.uint32) << 16, on_bits=True, ignores_denormal_mode=True)

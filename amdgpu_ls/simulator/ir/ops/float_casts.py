@@ -1,10 +1,8 @@
 """Casts to and from floats."""
 
-from dataclasses import replace
-
 from amdgpu_ls.isa.semantics.bits import Bits, all_ones
 from amdgpu_ls.isa.semantics.floats import arithmetic
-from amdgpu_ls.isa.semantics.floats.conversions import CONVERT, FROM_INTEGER
+from amdgpu_ls.isa.semantics.floats.conversions import CONVERT, CONVERT_ROUNDING, FROM_INTEGER
 from amdgpu_ls.isa.semantics.floats.formats import F16, Integer, Rounding
 from amdgpu_ls.simulator.floats.fast_math import (
     CONSTRAINED,
@@ -21,7 +19,7 @@ from amdgpu_ls.simulator.run import Run, UnsupportedError
 from amdgpu_ls.simulator.values import fitted
 
 _ROUNDED_BY = {
-    f"round.{name}": replace(CONVERT, rounding=rounding)
+    f"round.{name}": CONVERT_ROUNDING[rounding]
     for name, rounding in zip(("tonearest", "upward", "downward", "towardzero"), Rounding, strict=True)
 }
 _TO_WHOLE = {"round": arithmetic.ROUND_HALF_AWAY, "rint": arithmetic.ROUND_EVEN}

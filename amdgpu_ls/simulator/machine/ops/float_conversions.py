@@ -1,6 +1,8 @@
 """Conversions to and from floats."""
 
-from amdgpu_ls.isa.semantics.bits import Bits, resized, shifted
+import numpy as np
+
+from amdgpu_ls.isa.semantics.bits import Bits, joined, resized, shifted
 from amdgpu_ls.isa.semantics.floats import conversions
 from amdgpu_ls.isa.semantics.floats.arithmetic import FLOOR, TRUNCATE
 from amdgpu_ls.isa.semantics.floats.conversions import CONVERT, CONVERT_TOWARD_ZERO, FROM_INTEGER
@@ -15,11 +17,16 @@ from amdgpu_ls.isa.semantics.floats.formats import (
     U32,
     Format,
     Integer,
+    Rounding,
 )
 from amdgpu_ls.isa.semantics.floats.operation import Formula, Kind
+from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.simulator.floats import packing
+from amdgpu_ls.simulator.floats.evaluation import evaluate
 from amdgpu_ls.simulator.floats.modifiers import instruction, issued, modified
 from amdgpu_ls.simulator.machine.alu import Issue, operation
+from amdgpu_ls.simulator.machine.registry import handles
+from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
 
 _BYTE = Integer(8)
@@ -99,3 +106,15 @@ def _to_two_bytes(issue: Issue, *pair: Bits) -> Bits:
 @operation("V_DOT4_F32_(FP|BF)8_(FP|BF)8", "f32 <- u32 u32 f32", takes_issue=True, takes_bits=True)
 def _dot_of_bytes(issue: Issue, *operands: Bits) -> Bits:
     return packing.dot_of_bytes(issue.waves, _byte_formats(issue), *operands)
+
+
+@handles("FPTRUNC_ROUND_(F16_F32|F32_F64)_PSEUDO")
+def _narrow_with_rounding(waves: Waves, at: DecodedInstr) -> None:
+    if len(at.explicit) != 3:
+        raise UnsupportedError(f"`{at.name}` lacks an operand")
+    result, source, rounding = at.explicit
+    to, of = (F16, F32) if "F16" in at.name else (F32, F64)
+    words = waves.read(source, of.bits // 32)
+    formula = conversions.CONVERT_ROUNDING[Rounding((rounding.value or 0) & 3)]
+    narrow = evaluate(waves, formula.at(to, of), [joined(*words)] if of is F64 else words)
+    waves.write(result, [resized(narrow, np.uint32)])
