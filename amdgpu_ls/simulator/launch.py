@@ -44,6 +44,8 @@ class Launch:
     dynamic_lds: int | None = None
     exact_floats: bool = False
     """A source's floats are computed as they are written, and nothing that may vary is marked undefined."""
+    has_unknown_memory: bool = False
+    """What `fill` gives is marked undefined, to show what depends on it."""
     most_steps: int = 200_000
     """For each wave."""
     other_choices: frozenset[Instruction] = frozenset()

@@ -2,10 +2,16 @@
 
 import re
 from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple
 
+from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.module import Module
 
+LARGEST = 1024
+_OPENCL_DEFAULT = 256
+_LIMITS = re.compile(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*")
 _REQUIRED_SIZE = re.compile(r"!reqd_work_group_size\s+(?:(!\d+)|(!\{[^}]*\}))")
 _DIMENSION = re.compile(r"\bi\d+\s+(\d{1,9})\b")
 
@@ -43,3 +49,35 @@ def _required_size(module: Module, name: str) -> tuple[int, ...]:
     node = module.declaration(found[1]) if found[1] else None
     size = tuple(map(int, _DIMENSION.findall(node.text if node else found[2] or "")))
     return size if len(size) == 3 else ()
+
+
+class LaunchSize(NamedTuple):
+    size: tuple[int, ...]
+    has_shape: bool
+    """False where only the number of work-items is known, and they are taken to lie along x."""
+
+
+def launch_size(context: AnyContext) -> LaunchSize | None:
+    """The size that a kernel requires, or else the user's, or else the largest that it allows.
+
+    The limit that clang writes when the source has none says nothing.
+    """
+    function = context.function
+    kernel = function.kernel if isinstance(function, MachineFunction) else None
+    if required := workgroup_of(context).size or (kernel and kernel.required_workgroup_size):
+        return LaunchSize(required, True) if 0 < prod(required) <= LARGEST else None
+    stated = _LIMITS.fullmatch(context.attributes.get("amdgpu-flat-work-group-size", ""))
+    least, most = (
+        map(int, stated.groups()) if stated else (1, (kernel and kernel.max_workgroup_size) or LARGEST)
+    )
+    if (given := context.configuration.overrides.workgroup_size) and least <= prod(given) <= most:
+        return LaunchSize(given, True)
+    default = _OPENCL_DEFAULT if context.module.ask(_is_from_opencl, function.name) else LARGEST
+    return (
+        LaunchSize((most,), False) if 0 < least <= most <= LARGEST and (least, most) != (1, default) else None
+    )
+
+
+def _is_from_opencl(module: Module, name: str) -> bool:
+    header = module.declaration("@" + name)
+    return bool(header and "!kernel_arg_addr_space" in header.text)

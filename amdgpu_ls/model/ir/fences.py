@@ -49,7 +49,7 @@ def fences_in(module: Module, function_name: str) -> Fences:
     at_atomics: dict[str, list[list[Release]]] = {}
     section = _ir_section(module, function_name)
     for instruction, fences in _signals(section) if section else ():
-        releases = [Release(fence.syncscope, _spaces_of(fence, module)) for fence in fences]
+        releases = [Release(fence.syncscope, spaces_of(fence, module)) for fence in fences]
         if pointer := instruction.pointer:
             at_atomics.setdefault(pointer.name, []).append(releases)
         else:
@@ -86,7 +86,7 @@ def _signals(section: Section) -> list[_Signal]:
     return signals
 
 
-def _spaces_of(fence: IrInstruction, module: Module) -> frozenset[str]:
+def spaces_of(fence: IrInstruction, module: Module) -> frozenset[str]:
     """Its `!mmra` node is one tag, or a list of tags."""
 
     def text_of(symbol: str) -> str:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import CONSTANT, GLOBAL, LDS, REGION
-from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.isa.semantics.bits import Array
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.log import Access
-from amdgpu_ls.simulator.memory.touches import Touches, group_starts, touches_of
+from amdgpu_ls.simulator.memory.touches import Touches, any_in_group, group_starts, touches_of, varies
 
 _COMMUTING = ("add", "sub", "and", "or", "xor", "smin", "smax", "umin", "umax")
 """In whichever order lanes do one of these, they leave the same."""
@@ -52,24 +52,14 @@ def _conflicts(accesses: list[Access], touches: Touches) -> tuple[Array, Array]:
         return values
 
     fences = np.stack([each.fences for each in accesses])[touches.access, touches.wave]
-    is_shared = _varies(touches.wave, group_starts(touches.address, barriers))
+    is_shared = varies(touches.wave, group_starts(touches.address, barriers))
     starts = group_starts(touches.address, barriers, np.where(is_shared, 0, fences))
     writes, reads = column(lambda each: bool(each.written)), column(lambda each: each.reads)
-    meets = _varies(touches.wave * 64 + touches.lane, starts) & _any(writes, starts)
+    meets = varies(touches.wave * 64 + touches.lane, starts) & any_in_group(writes, starts)
     operation = column(lambda each: _COMMUTING.index(each.atomic) if each.atomic in _COMMUTING else -1)
-    commutes = (operation >= 0) & ~_varies(operation, starts)
+    commutes = (operation >= 0) & ~varies(operation, starts)
     is_update = column(lambda each: each.atomic not in ("", "load", "store"))
-    is_contested = meets & ~commutes & (_varies(touches.value, starts) | _any(is_update, starts))
+    is_contested = meets & ~commutes & (varies(touches.value, starts) | any_in_group(is_update, starts))
     pieces = np.unique(touches.address[is_contested])
     is_constant = column(lambda each: each.space == CONSTANT)
     return touches.access[reads & (meets | is_constant | np.isin(touches.address, pieces))], pieces
-
-
-def _any(flags: Flags, starts: Flags) -> Flags:
-    """For each row, whether the flag is set anywhere in its group."""
-    found: Flags = np.logical_or.reduceat(flags, np.flatnonzero(starts))[np.cumsum(starts) - 1]
-    return found
-
-
-def _varies(values: Array, starts: Flags) -> Flags:
-    return _any(group_starts(values) & ~starts, starts)

@@ -26,6 +26,8 @@ class Access(NamedTuple):
     barriers: Array
     fences: Array
     """How many of each every wave had passed."""
+    is_unknown: Flags | None = None
+    """The lanes whose address is undefined."""
 
 
 class Transfer(NamedTuple):

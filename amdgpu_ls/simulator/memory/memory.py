@@ -86,7 +86,7 @@ class Memory:
         for space, address, inside in self._parts(place, lanes):
             found = self.space(space).read(address, size, inside)
             words = found if words is None else blend(all_ones(inside), found, words)
-            self._note(space, address, size, inside, True, (), "load" * is_atomic)
+            self._note(place, space, address, size, inside, True, (), "load" * is_atomic)
         assert words is not None
         return _unstacked(words, place.address)
 
@@ -99,7 +99,7 @@ class Memory:
             return
         for space, address, inside in self._parts(place, lanes):
             self.space(space).write(address, words, size, inside)
-            self._note(space, address, size, inside, False, words, "store" * is_atomic)
+            self._note(place, space, address, size, inside, False, words, "store" * is_atomic)
 
     def update(
         self, place: Place, atomic: Atomic, operands: Sequence[Bits], lanes: Flags, *, is_used: bool = True
@@ -118,7 +118,7 @@ class Memory:
             old, new = in_turn(memory.owner + address, first, atomic, operands, inside)
             words = halves(new) if len(words) == 2 else [resized(new, np.uint32)]
             memory.write(address, words, dtype.itemsize, inside)
-            self._note(space, address, dtype.itemsize, inside, is_used, words, atomic.name)
+            self._note(place, space, address, dtype.itemsize, inside, is_used, words, atomic.name)
             result = old if result is None else blend(all_ones(inside, dtype), old, result)
         assert result is not None
         return result
@@ -183,6 +183,7 @@ class Memory:
 
     def _note(
         self,
+        pointer: Pointer,
         space: int,
         address: Array,
         size: int,
@@ -198,9 +199,24 @@ class Memory:
         self._logged += address.size + sum(word.value.size for word in written) // 2
         if self._logged > _MOST_LOGGED:
             raise UnsupportedError("it makes more memory accesses than are simulated")
-        run = self._run
+        run, is_unknown = (
+            self._run,
+            None if pointer.address.undefined is None else pointer.address.is_undefined,
+        )
         self.log.append(
-            Access(space, address, size, lanes, reads, written, atomic, run.at, run.barriers, self.fences)
+            Access(
+                space,
+                address,
+                size,
+                lanes,
+                reads,
+                written,
+                atomic,
+                run.at,
+                run.barriers,
+                self.fences,
+                is_unknown,
+            )
         )
 
 

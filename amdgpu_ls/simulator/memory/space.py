@@ -64,6 +64,8 @@ class Space:
 
     def write(self, address: Array, words: Sequence[Bits], size: int, lanes: Flags) -> None:
         """Of the lanes that write one byte, the last wins."""
+        if not lanes.any():
+            return
         pages = self._pages = self._pages or Pages()
         shape = np.broadcast_shapes(
             lanes.shape, address.shape, self.owner.shape, *(word.value.shape for word in words)
@@ -75,8 +77,6 @@ class Space:
             return whole if chosen is None else whole.take(chosen)
 
         address, owner = of_lanes(address), of_lanes(self.owner)
-        if not len(address):
-            return
         low_bits = int(np.bitwise_or.reduce(address)) | size | 4
         unit = low_bits & -low_bits
         places = self._places(address, owner, size // unit, unit, claims=True).T
@@ -147,7 +147,7 @@ class Space:
         if len(found) == 1 and found[0][0].all():
             return found[0][1]
         value = self._launch.fill(self._launch.seeds, (each >> np.uint64(2)) + self._salt)
-        is_own = self.is_own(each)
+        is_own = self.is_own(each) | self._launch.has_unknown_memory
         words = Bits(value, all_ones(is_own) if is_own.any() else None)
         for inside, given in found:
             words = blend(all_ones(inside), given, words)

@@ -28,9 +28,9 @@ class Touches(NamedTuple):
         return Touches(address, access, wave, lane, value, self.piece)
 
 
-def touches_of(accesses: Sequence[Access], launch: Launch, trial: int) -> Touches:
+def touches_of(accesses: Sequence[Access], launch: Launch, trial: int, largest_piece: int = 4) -> Touches:
     first, end = np.searchsorted(launch.trial, [trial, trial + 1]).tolist()
-    found, low_bits = [], 4
+    found, low_bits = [], largest_piece
     for index, access in enumerate(accesses):
         waves, lanes = np.nonzero(access.lanes[first:end])
         if len(waves):
@@ -62,6 +62,16 @@ def group_starts(*keys: Array) -> Flags:
     for key in keys:
         starts[1:] |= key[1:] != key[:-1]
     return starts
+
+
+def any_in_group(flags: Flags, starts: Flags) -> Flags:
+    """For each row, whether the flag is set anywhere in its group."""
+    found: Flags = np.logical_or.reduceat(flags, np.flatnonzero(starts))[np.cumsum(starts) - 1]
+    return found
+
+
+def varies(values: Array, starts: Flags) -> Flags:
+    return any_in_group(group_starts(values) & ~starts, starts)
 
 
 def _pieces(access: Access, waves: Array, lanes: Array, offsets: Array, piece: int) -> Array:

@@ -64,6 +64,13 @@ def test_own_memory_is_undefined_until_it_is_written():
     assert memory.load(at(16, LDS), 4, ALL)[0].undefined is None
 
 
+def test_a_store_with_no_lane_leaves_memory_as_it_was():
+    memory = new_run().memory
+    (before,) = memory.load(at(0), 4, ALL)
+    memory.store(at(0), [constant(7)], 4, ~ALL)
+    assert (memory.load(at(0), 4, ALL)[0].value == before.value).all()
+
+
 def test_presets_lie_under_what_is_written():
     memory = new_run().memory
     memory.preset(64, [constant(0x11223344), Bits(np.array([[5], [6]], np.uint32))])

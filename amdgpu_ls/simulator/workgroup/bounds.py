@@ -1,0 +1,143 @@
+"""Finds the LDS accesses that leave their variable, or in machine code the kernel's allocation."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.isa.address_spaces import LDS
+from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
+from amdgpu_ls.model.ir.mentions import name_from
+from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
+from amdgpu_ls.simulator.memory.log import Access
+from amdgpu_ls.simulator.memory.variables import MARGIN, Variable
+from amdgpu_ls.simulator.workgroup.trace import Event, Trace
+from amdgpu_ls.syntax.ir.lexer import NAME
+
+_GLOBAL = re.compile(f"@({NAME})")
+_KEEPS_OBJECT = ("getelementptr", "addrspacecast", "bitcast", "freeze")
+
+
+class Overrun(NamedTuple):
+    trial: int
+    event: Event
+    wave: int
+    lane: int
+    variable: Variable
+    """With no name for a kernel's whole allocation."""
+    offset: int
+    """Of the lane's access."""
+
+    @property
+    def key(self) -> object:
+        return self.event.access.at
+
+
+class Bounds:
+    def __init__(self, trace: Trace) -> None:
+        self._trace, function = trace, trace.program.context.function
+        self._variables = [each for each in trace.run.memory.variables.by_key.values() if each.space == LDS]
+        self._roots: dict[Instruction | None, Variable | None] = {}
+        self._may_have_more = False
+        if isinstance(function, MachineFunction):
+            static, dynamic = function.info.lds_bytes or 0, trace.run.launch.dynamic_lds
+            self._variables = [Variable("", LDS, 0, static + (dynamic or 0))] if static or dynamic else []
+            self._may_have_more = dynamic is None and _may_have_dynamic_lds(trace, function)
+        self.outside: dict[int, Flags] = {}
+        """By the number of the event."""
+        for number, event in enumerate(trace.events):
+            if event.access.space == LDS and (lanes := self._outside(event.access)).any():
+                self.outside[number] = lanes
+
+    def overruns(self) -> Iterator[Overrun]:
+        """For each instruction and trial, the lane that goes furthest."""
+        found: dict[tuple[object, int], Overrun] = {}
+        trials = self._trace.run.launch.trial
+        for number, lanes in self.outside.items():
+            event = self._trace.events[number]
+            address = np.broadcast_to(event.access.address, lanes.shape)
+            for trial in np.unique(trials[lanes.any(axis=1)]).tolist():
+                waves, columns = np.nonzero(lanes & (trials == trial)[:, None])
+                variable = self.variable_of(event.access, int(address[waves[0], columns[0]]))
+                assert variable
+                offsets = _offsets(address[waves, columns], variable)
+                row = int(np.abs(2 * offsets - variable.size).argmax())
+                new = Overrun(trial, event, int(waves[row]), int(columns[row]), variable, int(offsets[row]))
+                old = found.setdefault((new.key, trial), new)
+                found[new.key, trial] = max(
+                    old, new, key=lambda each: abs(2 * each.offset - each.variable.size)
+                )
+        return iter(found.values())
+
+    def variable_of(self, access: Access, address: int) -> Variable | None:
+        near = (each for each in self._variables if -MARGIN <= address - each.start < each.size + MARGIN)
+        return self._root(access.at) or next(near, None)
+
+    def _outside(self, access: Access) -> Flags:
+        lanes = access.lanes if access.is_unknown is None else access.lanes & ~access.is_unknown
+        root, outside = self._root(access.at), np.zeros((1, 1), bool)
+        # llc may widen a load past the end.
+        size = access.size if self._trace.program.is_ir or access.written else 1
+        for variable in [root] if root else self._variables:
+            if variable.start + variable.size < OWN_BYTES:
+                offsets = _offsets(access.address, variable)
+                beyond = (offsets < 0) | (offsets + size > variable.size)
+                outside = outside | (
+                    beyond
+                    if root
+                    else beyond & (np.abs(2 * offsets - variable.size) < variable.size + 2 * MARGIN)
+                )
+        if not self._trace.program.is_ir:
+            outside = outside & (access.address.astype(np.int32) < OWN_BYTES)  # not by an argument's pointer
+            if self._may_have_more and not (lanes & ~outside).any():
+                return np.zeros((1, 1), bool)
+        return lanes & outside
+
+    def _root(self, at: Instruction | None) -> Variable | None:
+        """The variable that its pointer is made from, where the text shows that."""
+        if not isinstance(at, IrInstruction):
+            return next(iter(self._variables), None)
+        if at not in self._roots:
+            function = self._trace.holders[at].context.function
+            assert isinstance(function, IrFunction)
+            names = _globals_under(function, at.pointer) if at.pointer else set()
+            named = (each for each in self._variables if names == {each.name[1:]})
+            self._roots[at] = next(named, None)
+        return self._roots[at]
+
+
+def _offsets(address: Array, variable: Variable) -> Array:
+    return (address - np.uint64(variable.start)).astype(np.int32).astype(np.int64)
+
+
+def _globals_under(function: IrFunction, pointer: Operand) -> set[str]:
+    """With "" for any other source."""
+    names, seen, pending = set(), set(), [pointer]
+    while pending:
+        operand = pending.pop()
+        source = function.definition(operand)
+        if operand.kind is not ValueKind.LOCAL:
+            names |= {*map(name_from, _GLOBAL.findall(operand.text))} or {""}
+        elif not isinstance(source, IrInstruction) or source.opcode not in (*_KEEPS_OBJECT, "phi", "select"):
+            names.add("")
+        elif source not in seen:
+            seen.add(source)
+            pending += (
+                source.operands[:1]
+                if source.opcode in _KEEPS_OBJECT
+                else source.operands[source.opcode == "select" :]
+            )
+    return names
+
+
+def _may_have_dynamic_lds(trace: Trace, function: MachineFunction) -> bool:
+    """It follows the static LDS. An access that lies wholly beyond that is then taken to mean it."""
+    if function.kernel:
+        kinds = {each.kind for each in function.kernel.arguments or ()}
+        return "hidden_dynamic_lds_size" in kinds or "hidden_grid_dims" not in kinds
+    return function.info.dynamic_lds_alignment > 1 or trace.program.signature is None
