@@ -18,7 +18,7 @@ from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 from amdgpu_ls.simulator.signature import Parameter, Signature
 from amdgpu_ls.simulator.types import Type, aligned
-from amdgpu_ls.simulator.values import Value, cut, fitted, literal, repacked
+from amdgpu_ls.simulator.values import Value, fitted, literal, repacked
 
 KERNARG, _PACKET, _QUEUE, _IMPLICIT_BUFFER = (
     symbol_address(f"the {name}") for name in ("kernarg segment", "packet", "queue", "implicit buffer")
@@ -204,9 +204,7 @@ def block_counts(launch: Launch) -> list[Array]:
 def _fields_of(value: Value, type_: Type, offset: int) -> list[_Field]:
     widths = [min(8 * (type_.store_size - at), 32) for at in range(0, type_.store_size, 4)]
     words = zip(widths, in_memory(value, type_), strict=True)
-    return [
-        (offset + 4 * index, bits, Bits(cut(word.value, bits))) for index, (bits, word) in enumerate(words)
-    ]
+    return [(offset + 4 * index, bits, fitted(word, bits)) for index, (bits, word) in enumerate(words)]
 
 
 def _words_of(fields: Iterable[_Field], start: int) -> list[Bits]:

@@ -7,10 +7,11 @@ from textwrap import dedent, indent
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.buffer import edited
+from amdgpu_ls.workspace.background.with_llvm import check_without_llvm
 from amdgpu_ls.workspace.files.reading import document_class
 from amdgpu_ls.workspace.settings import Settings
 
-_MARKER = re.compile(r" *[;#] (expect|expect-compiled|needs): ([-\w, ]+)$", re.MULTILINE)
+_MARKER = re.compile(r" *[;#] (expect|expect-compiled|expect-run|needs): ([-\w, ]+)$", re.MULTILINE)
 
 
 def mir(body, flags="-mcpu=gfx900 -run-pass=none", *, fields="", ir=""):
@@ -29,11 +30,11 @@ def ir(text, flags="-mcpu=gfx900"):
 
 
 def markers(text, kind="expect"):
-    """The (line, word) of each marker of that kind. Lines count from 1."""
+    """The (line, word) of each marker of that kind. Lines count from 1. `expect-run` counts as `expect`."""
     return sorted(
         (text.count("\n", 0, found.start()) + 1, word.strip())
         for found in _MARKER.finditer(text)
-        if found[1] == kind
+        if found[1].removesuffix("-run") == kind
         for word in found[2].split(",")
     )
 
@@ -48,7 +49,7 @@ def document(text, **settings):
     options = Settings(llvm="none", **settings)
     language = language_of("", text)
     opened = document_class(language)("snippet", text, language, options, every_configuration=True)
-    opened.check()
+    check_without_llvm(opened)
     return opened
 
 

@@ -167,11 +167,10 @@ def _are_alike(trace: Trace, one: int, other: int) -> bool:
 
 def _unreached(program: Program, surveys: Sequence[_Survey]) -> Instruction | None:
     traces = [each.trace for each in surveys]
-    reached = {event.access.at for trace in traces for event in trace.events}
-    reached |= {arrival.at for trace in traces for arrival in trace.signals}
+    reached = {(holder, at.line) for trace in traces for holder, at in trace.reached()}
     functions = dict.fromkeys(holder for trace in traces for holder in (program, *trace.holders.values()))
-    code = (each for holder in functions for each in holder.context.function.instructions)
-    return next((each for each in code if each not in reached and is_checked(each)), None)
+    code = ((holder, each) for holder in functions for each in holder.context.function.instructions)
+    return next((at for holder, at in code if (holder, at.line) not in reached and is_checked(at)), None)
 
 
 def _gaps(program: Program, surveys: Sequence[_Survey]) -> Iterator[Diagnostic]:

@@ -10,6 +10,7 @@ import numpy as np
 
 from amdgpu_ls.isa.address_spaces import LDS, PRIVATE
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
 from amdgpu_ls.simulator.memory.conflicts import conflicts_in
 from amdgpu_ls.simulator.memory.log import Access
 from amdgpu_ls.simulator.memory.touches import of_lanes
@@ -97,8 +98,10 @@ class StoreComparison:
             return store.lanes
         return store.lanes & ~(self._is_own(self._source, store) | self._is_own(self._compiled, store))
 
-    @staticmethod
-    def _is_own(run: Run, access: Access) -> Flags:
+    def _is_own(self, run: Run, access: Access) -> Flags:
+        """Compiled code does not say where it has a callee's LDS variables, or dynamic ones."""
+        if run is self._compiled and access.space == LDS and self._source.memory.space(LDS).own:
+            return access.address < OWN_BYTES
         return run.memory.space(access.space).is_own(access.address)
 
     def _compare(self, store: Access, lanes: Flags, is_from_source: bool) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from amdgpu_ls.isa.address_spaces import BUFFER_FAT_POINTER, CONSTANT
 from amdgpu_ls.isa.semantics.bits import Bits, constant
 from amdgpu_ls.simulator.ir.operation import Operation
-from amdgpu_ls.simulator.ir.ops.memory import update
+from amdgpu_ls.simulator.ir.ops.memory import ATOMIC_NAMES, update
 from amdgpu_ls.simulator.ir.registry import operation
 from amdgpu_ls.simulator.ir.state import IrRun
 from amdgpu_ls.simulator.layout import escaped, from_memory, in_memory
@@ -25,14 +25,6 @@ from amdgpu_ls.simulator.types import Kind, Type
 from amdgpu_ls.simulator.values import Value, fitted, literal, repacked, to_words
 
 _ANY = r"llvm\.amdgcn\.(raw|struct)(\.ptr)?\."
-_ATOMICS = {
-    "swap": "xchg",
-    "cmpswap": "cmpxchg",
-    "inc": "uinc_wrap",
-    "dec": "udec_wrap",
-    "cond.sub.u32": "usub_cond",
-    "sub.clamp.u32": "usub_sat",
-}
 
 
 def _place(op: Operation, first: int, operands: Sequence[Value], skipped: int = 0) -> BufferPointer:
@@ -88,15 +80,7 @@ def _atomic(run: IrRun, op: Operation, *operands: Value) -> Value:
     name = op.name.partition(".atomic.")[2]
     count = 1 + (name == "cmpswap")
     place = _place(op, count, operands)
-    _check_alignment(run, place, op.type.store_size)
-    return update(run, op, place, _ATOMICS.get(name, name), op.operand_types[0], *operands[:count])
-
-
-def _check_alignment(run: IrRun, place: BufferPointer, alignment: int) -> None:
-    is_misaligned = (place.base.value | place.offset) & alignment - 1 != 0
-    run.undefined_behaviour(
-        run.exec & is_misaligned & (place.offset < place.limit), "an access is misaligned"
-    )
+    return update(run, op, place, ATOMIC_NAMES.get(name, name), op.operand_types[0], *operands[:count])
 
 
 @operation(_ANY + r"buffer\.load\.lds")

@@ -26,12 +26,24 @@ from amdgpu_ls.simulator.memory.addresses import OWN_BYTES, spaces_of
 from amdgpu_ls.simulator.memory.atomics import atomic_named
 from amdgpu_ls.simulator.memory.buffers import buffer_pointer
 from amdgpu_ls.simulator.memory.pointers import Place, Pointer
-from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 from amdgpu_ls.simulator.types import Kind, Type
 from amdgpu_ls.simulator.values import Value, fitted, repacked, to_words
 
-_ATOMIC_NAMES = {"min": "smin", "max": "smax"}
+ATOMIC_NAMES = {
+    "min": "smin",
+    "max": "smax",
+    "swap": "xchg",
+    "cmpswap": "cmpxchg",
+    "inc": "uinc_wrap",
+    "dec": "udec_wrap",
+    "cond.sub.u32": "usub_cond",
+    "sub.clamp.u32": "usub_sat",
+    "csub": "usub_sat",
+}
+_OLD_ATOMIC = (
+    r"llvm\.amdgcn\.(?:(?:global\.|flat\.)?atomic|ds)\.(f(?:add|min|max)|inc|dec|csub|cond\.sub\.u32)\b.*"
+)
 
 
 def place_of(
@@ -80,15 +92,11 @@ def _is_atomic(op: Operation) -> bool:
     return bool(op.ordering)
 
 
-def is_used(op: Operation) -> bool:
-    return not op.instruction or op.instruction.name in _used_names(op.program)
-
-
-@analysis
-def _used_names(program: Program) -> set[str]:
-    function = program.context.function
-    assert isinstance(function, IrFunction)
-    return {each.name for user in function.instructions for each in user.operands if each.is_local}
+def _is_used(op: Operation) -> bool:
+    function = op.program.context.function
+    return not (op.instruction and isinstance(function, IrFunction)) or bool(
+        function.users(op.instruction.name)
+    )
 
 
 @operation("load")
@@ -126,7 +134,7 @@ def update(run: IrRun, op: Operation, place: Place, name: str, type_: Type, *ope
         raise UnsupportedError(f"an atomic on `{type_.text}` has no semantics")
     atomic = atomic_named(name, type_.scalar.text if type_.scalar.kind is Kind.FLOAT else "")
     whole = [repacked(escaped(run, each, type_), type_.widths, (type_.bits,))[0] for each in operands]
-    old = run.memory.update(place, atomic, whole, run.exec, is_used=is_used(op))
+    old = run.memory.update(place, atomic, whole, run.exec, is_used=_is_used(op))
     return repacked([old], (type_.bits,), type_.widths)
 
 
@@ -134,7 +142,7 @@ def update(run: IrRun, op: Operation, place: Place, name: str, type_: Type, *ope
 def _atomic_rmw(run: IrRun, op: Operation, pointer: Value, value: Value) -> Value:
     place = place_of(run, op, op.operand_types[0], pointer[0], op.type.store_size, _alignment(op), run.exec)
     _check_address_space(run, op, place)
-    return update(run, op, place, _ATOMIC_NAMES.get(op.flags[-1], op.flags[-1]), op.type, value)
+    return update(run, op, place, ATOMIC_NAMES.get(op.flags[-1], op.flags[-1]), op.type, value)
 
 
 @operation("cmpxchg")
@@ -160,12 +168,12 @@ def _check_address_space(run: IrRun, op: Operation, place: Place) -> None:
         run.undefined_behaviour(run.exec & is_excluded, "a pointer is in a space that its metadata excludes")
 
 
-@operation(r"llvm\.amdgcn\.((global|flat)\.atomic|ds)\.f(add|min|max)(\.\w+)*")
-def _float_atomic(run: IrRun, op: Operation, pointer: Value, value: Value, *_: Value) -> Value:
-    """Most of these are names from before `atomicrmw` had floats."""
-    size, name = op.type.store_size, next(each for each in ("fadd", "fmin", "fmax") if each in op.name)
+@operation(_OLD_ATOMIC)
+def _atomic_intrinsic(run: IrRun, op: Operation, pointer: Value, value: Value, *_: Value) -> Value:
+    """Most of these are names that LLVM now reads as `atomicrmw`."""
+    size, name = op.type.store_size, re.sub(_OLD_ATOMIC, r"\1", op.name)
     place = place_of(run, op, op.operand_types[0], pointer[0], size, size, run.exec)
-    return update(run, op, place, name, op.type, value)
+    return update(run, op, place, ATOMIC_NAMES.get(name, name), op.type, value)
 
 
 @operation("llvm.amdgcn.ds.append", "llvm.amdgcn.ds.consume")

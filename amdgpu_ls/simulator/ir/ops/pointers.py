@@ -24,8 +24,9 @@ from amdgpu_ls.simulator.memory.pointers import Pointer
 from amdgpu_ls.simulator.memory.variables import Variable
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 from amdgpu_ls.simulator.types import Kind, Type
-from amdgpu_ls.simulator.values import Value, cut, fitted, literal, poison, undefined
+from amdgpu_ls.simulator.values import Value, cut, fitted, literal, undefined
 
+_SAVED = "the saved stack pointer"
 _MOST_DYNAMIC_BYTES = 1 << 12
 
 
@@ -68,12 +69,19 @@ def _alloca(run: IrRun, op: Operation, *given: Value) -> Value:
 
 @operation("llvm.stacksave")
 def _stack_save(run: Run, op: Operation) -> Value:
-    return poison(op.type)
+    variables = run.memory.variables
+    if not (mark := variables.by_key.get(_SAVED)):
+        mark = Variable(_SAVED, PRIVATE, variables.next_address(PRIVATE, 0, 4), 0)
+        variables.add(_SAVED, mark)
+    return [literal(mark.start, op.type.bits)]
 
 
 @operation("llvm.stackrestore")
 def _stack_restore(run: Run, op: Operation, saved: Value) -> None:
-    """No address is given out twice."""
+    """It frees nothing, as no address is given out twice."""
+    mark = run.memory.variables.by_key.get(_SAVED)
+    is_foreign = saved[0].is_undefined | (saved[0].value != mark.start if mark else True)
+    run.undefined_behaviour(run.exec & is_foreign, "the stack is restored to what was never saved")
 
 
 class _Walk(NamedTuple):

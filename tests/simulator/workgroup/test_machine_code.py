@@ -1,0 +1,51 @@
+"""What llc makes of a kernel has the same faults, with waits in place of the fences."""
+
+from pathlib import Path
+
+import pytest
+
+from tests.simulator.workgroup.test_races import KERNELS
+from tests.support.llvms import llc_of
+from tests.support.snippets import alarms, document, fixed, markers, unmarked
+from tools.corpus import run
+
+pytestmark = pytest.mark.llvm
+CODES = {"lds-race", "lds-out-of-bounds", "divergent-barrier"}
+CASES = [
+    each
+    for each in sorted((Path(__file__).parents[2] / "cases" / "races").iterdir())
+    if "amdgpu_kernel" in each.read_text()
+]
+
+
+def compiled(text, *flags):
+    target = [each for each in text.partition("\n")[0].split() if each.startswith("-m")]
+    status, output, errors = run([llc_of(22), *target, *flags, "-o=-"], unmarked(text))
+    assert status == 0, errors
+    start = [each.replace("-stop-", "-start-") for each in flags if each.startswith("-stop-")]
+    return f"# RUN: llc {' '.join([*target, *flags[:-1], *start])} %s\n{output}" if start else output
+
+
+def assert_as_marked(text, *flags):
+    opened = document(compiled(text, *flags))
+    found = opened.diagnostics()
+    assert {each.code for each in found} & CODES == {code for _, code in markers(text)}, found
+    assert "internal-error" not in {each.code for each in found}, found
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
+@pytest.mark.parametrize(
+    "flags", ["", "-stop-after=finalize-isel", "-mcpu=gfx1200 -global-isel -stop-after=branch-relaxation"]
+)
+def test_the_cases(case, flags):
+    assert_as_marked(case.read_text(), *flags.split())
+
+
+@pytest.mark.parametrize("name", KERNELS)
+def test_in_assembly(name):
+    assert_as_marked(KERNELS[name])
+
+
+@pytest.mark.parametrize("name", ["a loop with one", "a fence for the wave alone", "a read above the wait"])
+def test_the_fix_in_assembly(name):
+    assert not alarms(fixed(compiled(KERNELS[name]), "lds-race"))
