@@ -21,7 +21,7 @@ from amdgpu_ls.simulator.run import UNFINISHED, Run
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.workgroup.roles import COUNTERS, NO_ROLE, Role, role_of
 
-_SPARE_STEPS, _STEPS_TO_A_LINE = 2_000, 3
+_SPARE_STEPS, _STEPS_TO_A_LINE = 2_500, 3
 _MOST_STEPS = 25_000
 _ENOUGH_TRIPS = 3
 _CUT_SHORT = f"{UNFINISHED} the steps that show its loops"
@@ -169,7 +169,8 @@ class Trace:
             run.is_waiting, run.barriers = run.is_waiting & ~waves, run.barriers + waves
             return
         trips = self._trips[at] = self._trips.get(at, self._zero) + waves
-        self._cut_short(run, waves & (trips > _ENOUGH_TRIPS), ~waves & (trips >= _ENOUGH_TRIPS))
+        is_late = waves & (trips > _ENOUGH_TRIPS) & (run.wave_steps > _SPARE_STEPS)
+        self._cut_short(run, is_late, ~waves & (trips >= _ENOUGH_TRIPS))
 
     def _cut_short(self, run: Run, late: Flags, others: Flags) -> None:
         """A workgroup that goes on in a loop shows nothing new once another has been through it."""
