@@ -213,6 +213,6 @@ define amdgpu_ps float @halved(float %a, float %b) "denormal-fp-math-f32"="prese
 
 
 @pytest.mark.llvm
-@pytest.mark.parametrize("flags", ["-mcpu=gfx900", f"-mcpu=gfx1030 {AFTER_ISEL}"])
+@pytest.mark.parametrize("flags", ["-mcpu=gfx900", f"-mcpu=gfx1100 {AFTER_ISEL}"])
 def test_each_wave_rounds_in_its_own_mode(flags):
     assert_same(MODES, PAL, flags)

@@ -13,6 +13,8 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MachineContext
 
+_DEEPEST = 12
+
 
 class Stall(NamedTuple):
     wait: MachineInstr
@@ -43,12 +45,15 @@ class Waterfall(NamedTuple):
 
 
 def loops_in(context: MachineContext, spills: Spills) -> list[Loop]:
-    """In the order of the text."""
-    cycles = sorted(cycles_of(context.function).all, key=lambda each: each.header.index)
-    return [loop_of(context, each, spills) for each in cycles]
+    """In the order of the text. Those below `_DEEPEST` only count in the loops around them."""
+    depths: dict[Cycle[MachineInstr] | None, int] = {None: 0}
+    for cycle in reversed(cycles := cycles_of(context.function).all):
+        depths[cycle] = depths[cycle.parent] + 1
+    listed = sorted((each for each in cycles if depths[each] <= _DEEPEST), key=lambda each: each.header.index)
+    return [_loop(context, each, depths[each], spills) for each in listed]
 
 
-def loop_of(context: MachineContext, cycle: Cycle[MachineInstr], spills: Spills) -> Loop:
+def _loop(context: MachineContext, cycle: Cycle[MachineInstr], depth: int, spills: Spills) -> Loop:
     function, cycles = context.function, cycles_of(context.function)
     blocks = cycles.blocks(cycle)
     code = [each for block in blocks for each in block.instructions if is_emitted(each)]
@@ -61,14 +66,13 @@ def loop_of(context: MachineContext, cycle: Cycle[MachineInstr], spills: Spills)
                     Stall(wait, own, min((places[wait] - places[each] - 1) % len(code) for each in own))
                 )
     kinds = Counter(_kind(function, each) for each in code)
-    depth = len(list(cycles.around(cycle.header)))
     return Loop(
         code,
         cycle,
         depth,
         kinds,
-        len(spills.stores & places.keys()),
-        len(spills.reloads & places.keys()),
+        len(spills.stores.intersection(code)),
+        len(spills.reloads.intersection(code)),
         stalls,
     )
 

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 
 from amdgpu_ls.isa.float_mode import FloatMode
 from amdgpu_ls.isa.semantics.bits import Bits, all_ones, blend, computed_from
-from amdgpu_ls.isa.semantics.floats.latitude import Latitude, with_latitude
+from amdgpu_ls.isa.semantics.floats.latitude import NO_LATITUDE, Latitude, with_latitude
 from amdgpu_ls.isa.semantics.floats.operation import Operation, plan
 from amdgpu_ls.simulator.run import Run
-
-NO_LATITUDE = Latitude()
 
 
 def has_latitude(run: Run) -> bool:

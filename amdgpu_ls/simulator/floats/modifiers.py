@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from amdgpu_ls.isa.semantics.bits import Bits, constant
 from amdgpu_ls.isa.semantics.floats.arithmetic import OUTPUT_MODIFIER
 from amdgpu_ls.isa.semantics.floats.formats import U32, Format
-from amdgpu_ls.isa.semantics.floats.latitude import Latitude
+from amdgpu_ls.isa.semantics.floats.latitude import NO_LATITUDE, Latitude
 from amdgpu_ls.isa.semantics.floats.operation import Formula, Kind, Operation
 from amdgpu_ls.isa.semantics.floats.ordering import CLAMP
-from amdgpu_ls.simulator.floats.evaluation import NO_LATITUDE, evaluate
+from amdgpu_ls.simulator.floats.evaluation import evaluate
 from amdgpu_ls.simulator.machine import alu
 from amdgpu_ls.simulator.machine.alu import Issue
 

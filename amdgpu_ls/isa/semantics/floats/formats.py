@@ -162,6 +162,12 @@ class ByteFormat(Format):
         if not self._has_infinity:
             self.largest, self.nan = (0x7F, 0x80) if is_fnuz else (0x7E, 0x7F)
 
+    def open_bits_of_nans(self, bits: Array) -> Array:
+        return all_ones(self.is_nan(bits), self.dtype)
+
+    def is_nan(self, bits: Array) -> Flags:
+        return np.asarray(np.isnan(self.decode(bits)))
+
     @cached_property
     def _values(self) -> Array:
         exponent, fraction = np.divmod(np.arange(128), self.smallest_normal)

@@ -46,8 +46,16 @@ class Latitude(NamedTuple):
         return "its result is approximate" if self.ulps or self.needs_moderate else ""
 
 
+NO_LATITUDE = Latitude()
+
+
 def with_latitude(plan: Plan, operands: Sequence[Bits], latitude: Latitude) -> Bits:
     formula, kind, kinds = plan.operation
+    if latitude is NO_LATITUDE and all(each.undefined is None for each in operands):
+        value = plan(*[each.value for each in operands])
+        if isinstance(kind, Format) and (value & kind.magnitude).max() > kind.infinity:
+            return Bits(value, kind.open_bits_of_nans(value))
+        return Bits(value)
     lost, ends = _NOWHERE, []
     for source, operand in zip(kinds, operands, strict=True):
         if isinstance(source, Integer):
@@ -81,7 +89,7 @@ def with_latitude(plan: Plan, operands: Sequence[Bits], latitude: Latitude) -> B
 def excluded(kind: Format, operand: Bits, latitude: Latitude) -> Bits:
     """A value that is only passed on, as by `select`, under the flags that say what it is not."""
     flags = Latitude(latitude.nnan, latitude.ninf, latitude.nsz)
-    if flags == Latitude():
+    if flags == NO_LATITUDE:
         return operand
     top = operand.value | operand.undefined_bits
     lost = (

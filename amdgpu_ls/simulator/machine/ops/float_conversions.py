@@ -108,7 +108,7 @@ def _dot_of_bytes(issue: Issue, *operands: Bits) -> Bits:
     return packing.dot_of_bytes(issue.waves, _byte_formats(issue), *operands)
 
 
-@handles("FPTRUNC_ROUND_(F16_F32|F32_F64)_PSEUDO")
+@handles("FPTRUNC_ROUND_(F16_F32|F32_F64)_PSEUDO(_fake16_e32)?")
 def _narrow_with_rounding(waves: Waves, at: DecodedInstr) -> None:
     if len(at.explicit) != 3:
         raise UnsupportedError(f"`{at.name}` lacks an operand")
@@ -118,3 +118,10 @@ def _narrow_with_rounding(waves: Waves, at: DecodedInstr) -> None:
     formula = conversions.CONVERT_ROUNDING[Rounding((rounding.value or 0) & 3)]
     narrow = evaluate(waves, formula.at(to, of), [joined(*words)] if of is F64 else words)
     waves.write(result, [resized(narrow, np.uint32)])
+
+
+@operation("FPTRUNC_ROUND_F16_F32_PSEUDO", "f16 <- f32", takes_issue=True, takes_bits=True)
+def _narrow_to_true16(issue: Issue, a: Bits) -> Bits:
+    """Only this form has named operands and modifiers."""
+    formula = conversions.CONVERT_ROUNDING[Rounding(issue.immediates.get("round", 0) & 3)]
+    return issued(issue, formula.at(F16, F32), [a])
