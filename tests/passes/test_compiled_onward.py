@@ -6,13 +6,14 @@ from collections import Counter
 
 import pytest
 
+from amdgpu_ls.isa.target import make_target
 from amdgpu_ls.passes.registry import built_in_passes
 from amdgpu_ls.rules.finding import Safety
 from amdgpu_ls.text.buffer import edited
-from tests.analysis.wqm.shaders import shaders
 from tests.support.commands import cli
 from tests.support.snippets import after_pass, alarms
 from tools.corpus import readable, run
+from tools.programs import function, module
 
 pytestmark = [pytest.mark.corpus, pytest.mark.llvm]
 
@@ -42,9 +43,14 @@ def llc(text, target, *flags):
 def shader_at(stop, target):
     """The first with a sample and a uniform branch that llc itself can go on from."""
     run_line = f"# RUN: llc -mtriple=amdgcn-amd-amdpal {target} -start-after={stop} %s -o -\n"
-    for seed in range(100):
-        source = shaders(f"{stop} {target} {seed}", 1)
-        if "image.sample" in source and "icmp ult" in source and source.count("\n") < 80:
+    chosen = make_target("amdgcn", *re.findall(r"=(\S+)", target))
+    for seed in range(1000):
+        source = module([function("shaders", f"{stop} {target} {seed}", chosen)])
+        if (
+            "image.sample" in source
+            and re.search(r"icmp ult i32 %a\d+, 64", source)
+            and source.count("\n") < 80
+        ):
             output = readable(llc(source, target, f"-stop-after={stop}").output)
             text = run_line + re.sub(r" +scavengeFI.*\n", "", output)
             if "IMAGE_SAMPLE" in text and onward(text, stop, target).status == 0:

@@ -33,7 +33,9 @@ class Batch(NamedTuple):
     def drawn(cls, seed: str, kinds: Sequence[str] = (), processors: Sequence[str] = ()) -> "Batch":
         rng = Random(seed)
         kind, cpu = rng.choice(kinds or list(KINDS)), rng.choice(processors or PROCESSORS)
-        if kind == "shaders" and not make_target("amdgcn", cpu).has("extended-image-insts"):
+        if KINDS[kind].convention == "amdgpu_ps" and not make_target("amdgcn", cpu).has(
+            "extended-image-insts"
+        ):
             cpu = rng.choice(("gfx900", "gfx1030", "gfx1100", "gfx1200"))
         generation, features = make_target("amdgcn", cpu).generation or 0, []
         if generation >= 10 and rng.random() < 0.3:
@@ -42,7 +44,7 @@ class Batch(NamedTuple):
             features.append(rng.choice("+-") + "real-true16")
         if generation < 12 and rng.random() < 0.15:
             features.append("+enable-flat-scratch")
-        flags = [rng.choice(("-O0", "-O1", "-O2", "-O2", "-O2", "-O3"))]
+        flags = [rng.choice(("-O0", "-O1", *["-O2", "-O3"] * 3))]
         if rng.random() < 0.35:
             flags += ["-global-isel", "-global-isel-abort=0"]
         return cls(kind, seed, cpu, ",".join(features), tuple(flags))

@@ -36,6 +36,7 @@ class Kind(NamedTuple):
     convention: str = ""
     size: int = 6
     """How many recipes go into each result."""
+    initialises_exec: bool = False
 
 
 PORTABLE = {
@@ -56,7 +57,8 @@ KINDS = PORTABLE | {
     "memory": Kind("global fat? buffer? integer vector? control?", (*_SMALL, *_WIDE[:5], F16)),
     "kernels": Kind("lds global? lanes? integer vector? control?", (*_WORDS, *_SMALL), "amdgpu_kernel"),
     "spills": Kind("pressure integer control lanes? private?", (*_WIDE, I16), "amdgpu_kernel", 10),
-    "shaders": Kind("pixel control buffer float? integer?", (F32, F32, I32), "amdgpu_ps", 10),
+    "shaders": Kind("pixel control buffer float? integer? lanes?", (F32, F32, I32), "amdgpu_ps", 10),
+    "partial-waves": Kind("pixel control buffer", (F32, F32, I32), "amdgpu_ps", initialises_exec=True),
 }
 
 
@@ -82,7 +84,7 @@ def function(kind_name: str, seed: object, target: Target, name: str = "f") -> F
         b.kept(memory.lane(b))
     if is_shader:  # so that assembly need not say which inputs it has
         b.attributes.add('"InitialPSInputAddr"="65535"')
-    if is_shader and b.chance(0.2):
+    if kind.initialises_exec:
         lanes = b.parameter(I32, is_uniform=True)
         b.once("exec", lambda: b.call("amdgcn.init.exec.from.input", VOID, lanes, constant(I32, 8)))
     results = []

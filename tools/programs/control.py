@@ -88,7 +88,7 @@ def _loop(b: Builder, type_: Type) -> Value | None:
     entry, exits = b.block, list[_Edge]()
     b.emit(VOID, f"br label %{name}")
     b.label(name)
-    place, has_break = len(b.lines), b.chance(0.4)
+    place, has_break, edges = len(b.lines), b.chance(0.4), [(entry, first)]
     with b.scope(converges=not has_break):
         trip, *state = (b.kept(Value(each.type, b.name())) for each in first)
         if has_break:
@@ -96,11 +96,17 @@ def _loop(b: Builder, type_: Type) -> Value | None:
             _branch(b, _condition(b), f"{name}.end", f"{name}.rest")
             exits.append((b.block, leaving))
             b.label(f"{name}.rest")
+        following = b.op("add", trip, 1)
+        if has_break and b.chance(0.4):  # and a second way round
+            again = [following, *(_mixed(b, each) for each in state)]
+            condition = b.op("and", _condition(b), b.compare("ult", trip, limit))
+            b.emit(VOID, f"br {condition}, label %{name}, label %{name}.last")
+            edges.append((b.block, again))
+            b.label(f"{name}.last")
         b.statements()
         new = [_mixed(b, each) for each in state]
-        following = b.op("add", trip, 1)
         b.emit(VOID, f"br {b.compare('ult', trip, limit)}, label %{name}, label %{name}.end")
-        edges = [(entry, first), (b.block, [following, *new])]
+        edges.append((b.block, [following, *new]))
         exits.append(
             (
                 b.block,

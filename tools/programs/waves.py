@@ -150,6 +150,14 @@ def _in_mode(b: Builder, type_: Type) -> Value:
             return b.apply("amdgcn.softwqm" if name == "softwqm" else "amdgcn.wqm", value)
 
 
+@recipe("pixel", only(VOID), 2)
+def _export(b: Builder, _: Type) -> Value:
+    colours = (b.value(F32), b.operand(F32), *[Value(F32, "poison")] * 2)
+    return b.call(
+        "amdgcn.exp.f32", VOID, *_words(b.rng.randrange(3), 3), *colours, constant(I1, 0), constant(I1, 1)
+    )
+
+
 @recipe("pixel", only(I1), 2)
 def _is_live(b: Builder, _: Type) -> Value:
     return b.call("amdgcn.live.mask", I1)
@@ -164,9 +172,9 @@ def _drop_lanes(b: Builder, _: Type) -> Value:
 @recipe("pressure", only(VOID), 6)
 def _clobber(b: Builder, _: Type) -> Value:
     """What lives across it must be spilt, as the function may have few registers."""
-    b.attributes |= {'"amdgpu-num-vgpr"="32"', '"amdgpu-num-sgpr"="56"'}
-    names = [f"v{n}" for n in range(b.rng.choice((0, 24, 30)))] + [
-        f"s{n}" for n in range(4, b.rng.choice((4, 30)))
+    b.attributes |= {'"amdgpu-num-vgpr"="40"', '"amdgpu-num-sgpr"="64"'}
+    names = [f"v{n}" for n in range(b.rng.choice((0, 32, 38)))] + [
+        f"s{n}" for n in range(4, b.rng.choice((4, 32)))
     ]
     return b.emit(VOID, f'call void asm sideeffect "", "{",".join(f"~{{{name}}}" for name in names)}"()')
 
