@@ -18,13 +18,21 @@ pytestmark = pytest.mark.llvm
 
 GFX9, WAVE32, WAVE64 = ("gfx900", ""), ("gfx1030", ""), ("gfx1100", "+wavefrontsize64")
 GFX12 = ("gfx1200", "")
+# What a program of each kind must have, so that there is work to do in it.
+WANTED = {
+    "lanes": "(?s)ballot.*(dpp|readlane)",
+    "tangles": "ult i32 %a",
+    "branches": "loop",
+    "memory": "load ",
+}
 BEFORE_HAZARDS = "-stop-before=post-RA-hazard-rec"
 
 
 def program(kind, target, stop, count, seed=0):
     """As IR, or as llc's MIR at `stop`."""
     flags = ["-mtriple=amdgcn-amd-amdpal", f"-mcpu={target[0]}", f"-mattr={target[1]}"]
-    text = module(functions(kind, f"{seed} {target}", count, make_target("amdgcn", *target)))
+    drawn = functions(kind, f"{seed} {target}", 20 * count, make_target("amdgcn", *target))
+    text = module([each for each in drawn if re.search(WANTED.get(kind, ""), each.text)][:count])
     if not stop:
         return f"; RUN: llc {' '.join(flags)} %s\n{text}"
     status, output, errors = run(["llc-22", *flags, stop, "-o=-"], text)
