@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, bit_xor
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
 from amdgpu_ls.simulator.types import Type, dtype_for
 
 Value = Sequence[Bits]
@@ -54,25 +55,53 @@ def repacked(value: Value, widths: Sequence[int], wanted: Sequence[int]) -> list
     """The same bits, lowest first, cut at other places. Zeros follow the last."""
     if widths == wanted:
         return list(value)
-    results, index, used = [], 0, 0
+    values, doubts = [each.value for each in value], [each.undefined for each in value]
+    is_defined = all(each is None for each in doubts)
+    results = []
+    for bits, pieces in zip(wanted, _pieces(tuple(widths), tuple(wanted)), strict=True):
+        joined = _joined(values, pieces)
+        doubt = None if is_defined else _joined(doubts, pieces)
+        results.append(literal(0, bits) if joined is None else Bits(joined, doubt))
+    return results
+
+
+class _Piece(NamedTuple):
+    source: int
+    right: int
+    mask: int
+    """0 where nothing lies above it, or the change of type drops that."""
+    dtype: np.dtype[Any]
+    left: int
+
+
+@lru_cache(maxsize=1024)
+def _pieces(widths: tuple[int, ...], wanted: tuple[int, ...]) -> list[list[_Piece]]:
+    plans: list[list[_Piece]] = []
+    index = used = 0
     for bits in wanted:
-        result, filled = literal(0, bits), 0
+        plans.append([])
+        dtype, filled = dtype_for(bits), 0
         while filled < bits and index < len(widths):
             taken = min(widths[index] - used, bits - filled)
-            value_, doubt = (
-                None if each is None else cut(cut(each >> used if used else each, taken), bits)
-                for each in value[index]
+            is_last = used + taken == widths[index]
+            is_dropped = filled + taken == 8 * dtype.itemsize and max(bits, widths[index]) <= 64
+            plans[-1].append(
+                _Piece(index, used, 0 if is_last or is_dropped else (1 << taken) - 1, dtype, filled)
             )
-            assert value_ is not None
-            if filled:
-                result = bit_xor(result, Bits(value_ << filled, None if doubt is None else doubt << filled))
-            else:
-                result = Bits(value_, doubt)
-            filled, used = filled + taken, used + taken
-            if used == widths[index]:
-                index, used = index + 1, 0
-        results.append(result)
-    return results
+            filled += taken
+            index, used = (index + 1, 0) if is_last else (index, used + taken)
+    return plans
+
+
+def _joined(arrays: Sequence[Array | None], pieces: list[_Piece]) -> Array | None:
+    result = None
+    for source, right, mask, dtype, left in pieces:
+        if (array := arrays[source]) is not None:
+            array = array >> right if right else array
+            array = (array & mask if mask else array).astype(dtype, copy=False)
+            array = array << left if left else array
+            result = array if result is None else result | array
+    return result
 
 
 def to_words(value: Value, type_: Type) -> list[Bits]:
