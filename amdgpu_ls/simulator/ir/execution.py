@@ -14,7 +14,7 @@ from amdgpu_ls.model.ir.function import IrBlock
 from amdgpu_ls.simulator.floats.attributes import starting_mode
 from amdgpu_ls.simulator.ir.abi import entry_arguments, own_copy, settle_results
 from amdgpu_ls.simulator.ir.code import Step, code_of
-from amdgpu_ls.simulator.ir.lane_modes import run_in_width, start_lanes
+from amdgpu_ls.simulator.ir.lane_modes import run_in_width, spoilt_value, start_lanes
 from amdgpu_ls.simulator.ir.promises import excluded_by, held_to, promises_in
 from amdgpu_ls.simulator.ir.state import Frame, IrRun, Position
 from amdgpu_ls.simulator.lanes.helpers import require_no_new_helpers
@@ -211,5 +211,7 @@ def _take_edge(run: IrRun, source: IrBlock, target: IrBlock, lanes: Flags) -> No
             if phi.flags:
                 program = frame.code.program
                 value = held_to(run, program, excluded_by(phi.flags), program.image.type(phi.type), value)
+            if phi in frame.code.widths.undefined_phis:
+                value = spoilt_value(value, frame.code.program.image.type(phi.type).widths, lanes)
             frame.values[phi.name] = run.merged(value, frame.values.get(phi.name))
     _park(frame, (cycles.innermost[target].end if is_back_edge else place, 0), lanes)

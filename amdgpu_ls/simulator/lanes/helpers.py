@@ -9,6 +9,8 @@ from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, in_any_lane, in_qua
 from amdgpu_ls.simulator.lanes.widths import Width, Widths
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 
+_UNKNOWN_HELPERS = "which helper lanes run after a kill is not determined"
+
 
 def start_helpers(run: Run, widths: Widths) -> Flags:
     """The lanes that are on become the live ones. Returns those that go through the function."""
@@ -37,24 +39,23 @@ def lanes_for(run: Run, width: Width) -> Flags:
         return np.broadcast_to(run.running[:, None], run.exec.shape)
     if width is Width.QUADS:
         return in_quads(run.exec)
-    live = run.exec & run.live
+    return _with_or_without_helpers(run, width, run.exec)
+
+
+def _with_or_without_helpers(run: Run, width: Width, lanes: Flags) -> Flags:
+    live = lanes & run.live
     if width is Width.LIVE:
         return live
-    has_helpers = in_any_lane(live != run.exec)
+    has_helpers = in_any_lane(live != lanes)
     if width is not Width.HELPERS:
         if has_helpers.any() and run.at:
             run.choices[run.at] = has_helpers | run.choices.get(run.at, False)
         if (width is Width.LIKELY_LIVE) != (run.at in run.launch.other_choices):
             return live
-    require_known_helpers(run, run.exec)
-    return run.exec
-
-
-def require_known_helpers(run: Run, lanes: Flags) -> None:
-    """A return to WQM makes helper lanes of killed ones, and drops the quads that have no live lane."""
-    if run.is_source and run.killed is not None:
-        doubtful = run.killed & in_quads(lanes) | lanes & ~in_quads(run.live)
-        run.undefined_behaviour(doubtful, "which helper lanes run after a kill is not determined")
+    if run.killed is not None:
+        # A return to WQM makes helper lanes of killed ones, and drops the quads that have no live lane.
+        run.undefined_behaviour(run.killed & in_quads(lanes) | lanes & ~in_quads(run.live), _UNKNOWN_HELPERS)
+    return lanes
 
 
 @contextmanager
@@ -68,9 +69,8 @@ def running_in(run: Run, lanes: Flags) -> Iterator[None]:
 def active_lanes(run: Run, widths: Widths) -> Flags:
     """For `set.inactive`: those that would be on but for a strict mode."""
     lanes = run.exec if run.outer_exec is None else run.outer_exec
-    if widths.has_helpers:
-        require_known_helpers(run, lanes)
-    return lanes
+    width = widths.active_lanes.get(run.at) if widths.has_helpers and run.at else None
+    return _with_or_without_helpers(run, width, lanes) if width else lanes
 
 
 def kill(run: Run, stays: Bits, widths: Widths, *, is_demote: bool) -> None:
@@ -83,6 +83,10 @@ def kill(run: Run, stays: Bits, widths: Widths, *, is_demote: bool) -> None:
     run.live = run.live & ~leaving
     off = run.exec & ~in_quads(run.live) if is_demote and widths.has_helpers else leaving
     run.killed = off if run.killed is None else run.killed | off
+    if widths.has_choices:
+        # Which arm of a branch runs first decides how far they get.
+        stranded = in_quads(run.launch.lanes | leaving) & ~in_quads(run.live) & ~run.exec & ~run.killed
+        run.undefined_behaviour(stranded & run.running[:, None], _UNKNOWN_HELPERS)
     is_over = in_any_lane(leaving) & ~in_any_lane(run.live)
     run.is_alive = run.is_alive & ~is_over
     run.turn_off(off | is_over[:, None])

@@ -5,11 +5,12 @@ which shows only if it acts on the world or counts lanes. Such an instruction is
 predicted to run it, unless the launch says otherwise.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from amdgpu_ls.analysis.wqm import LaneModes, lane_modes
+from amdgpu_ls.analysis.wqm.code import Code
 from amdgpu_ls.analysis.wqm.lane_sensitive import lane_sensitive
 from amdgpu_ls.analysis.wqm.mir_code import is_lowered, may_seed_modes
 from amdgpu_ls.analysis.wqm.modes import EXACT_ROLES, Mode, Role
@@ -39,6 +40,23 @@ class Widths(NamedTuple):
     has_helpers: bool = False
     by_instruction: Mapping[Instruction, Width] = {}
     """The others run in the lanes that are on."""
+    active_lanes: Mapping[Instruction, Width] = {}
+    """For each `set.inactive`, the lanes that it takes as active."""
+    undefined_phis: frozenset[Instruction] = frozenset()
+    """In a strict mode, the copies on a phi's edges overwrite each other."""
+
+    @property
+    def has_choices(self) -> bool:
+        return not {Width.LIKELY_LIVE, Width.LIKELY_HELPERS}.isdisjoint(self.by_instruction.values())
+
+    def moved_to(self, copies: Mapping[int, Instruction]) -> "Widths":
+        """For a copy of the function, whose instructions are given by their lines."""
+
+        def moved(widths: Mapping[Instruction, Width]) -> dict[Instruction, Width]:
+            return {copies[each.line]: width for each, width in widths.items() if each.line in copies}
+
+        phis = frozenset(copies[each.line] for each in self.undefined_phis)
+        return Widths(self.has_helpers, moved(self.by_instruction), moved(self.active_lanes), phis)
 
 
 NO_WIDTHS = Widths()
@@ -56,38 +74,62 @@ def widths_of(context: AnyContext) -> Widths:
     modes = lane_modes(context)
     if not modes.is_predicted:
         return NO_WIDTHS
-    has_helpers = modes.needs.wqm_seed is not None
+    has_helpers, needs = modes.needs.wqm_seed is not None, modes.needs.strongest
+    strict = {each: _STRICT[need.mode] for each, need in needs.items() if need.mode.is_strict}
     widths = dict(_with_helpers(context, modes)) if has_helpers else {}
-    for instruction, need in modes.needs.strongest.items():
-        if need.mode.is_strict and _can_widen(instruction):
-            widths[instruction] = _STRICT[need.mode]
-    return Widths(has_helpers, widths)
+    return Widths(
+        has_helpers,
+        widths | {each: width for each, width in strict.items() if _can_widen(each)},
+        {
+            each: widths.get(each, Width.HELPERS)
+            for each, role in modes.code.roles.items()
+            if role is Role.SET_INACTIVE
+        },
+        frozenset(filter(_is_phi, strict)),
+    )
 
 
 def _with_helpers(context: AnyContext, modes: LaneModes[Any]) -> Iterator[tuple[Instruction, Width]]:
-    for instruction, reads_lanes in lane_sensitive(context).items():
-        if reads_lanes and _must_see_helpers(modes, instruction):
+    roles = modes.code.roles
+    sensitive = {
+        **lane_sensitive(context),
+        **{each: True for each in roles if roles[each] is Role.SET_INACTIVE},
+    }
+    used = _used(modes.code, (each for each, reads_lanes in sensitive.items() if not reads_lanes))
+    for instruction, reads_lanes in sensitive.items():
+        if reads_lanes and _asker(modes, instruction) in used:
             yield instruction, Width.HELPERS
         else:
             is_exact = modes.runs_in(instruction) is Mode.EXACT
             yield instruction, Width.LIKELY_LIVE if is_exact else Width.LIKELY_HELPERS
-    for instruction, role in modes.code.roles.items():
-        if role in EXACT_ROLES:
-            yield instruction, Width.LIVE
+    yield from ((each, Width.LIVE) for each, role in roles.items() if role in EXACT_ROLES)
 
 
-def _must_see_helpers(modes: LaneModes[Any], instruction: Instruction) -> bool:
-    """A need that comes from the order of the code, or from a value that nothing uses, may not last."""
-    need = modes.need(instruction)
-    chain = list(modes.needs.chain(instruction))
-    if not need or need.mode is not Mode.WQM or not chain or any(why not in _BY_DATA for why, _ in chain):
-        return False
-    origin, code = chain[-1][1], modes.code
-    return (
-        code.roles.get(origin) in (Role.RETURN, Role.OUTPUT)
-        or code.is_store(origin)
-        or any(origin in code.sources(each) for each in code.function.instructions)
-    )
+def _asker(modes: LaneModes[Any], instruction: Instruction) -> Instruction | None:
+    """What needs its result in helper lanes. A need that comes from the order of the code may not last."""
+    if modes.code.roles.get(instruction) is Role.SET_INACTIVE:
+        return modes.needs.wqm_seed
+    need, chain = modes.need(instruction), list(modes.needs.chain(instruction))
+    is_by_data = need and need.mode is Mode.WQM and chain and all(why in _BY_DATA for why, _ in chain)
+    return chain[-1][1] if is_by_data else None
+
+
+def _used(code: Code[Any], actions: Iterable[Instruction]) -> set[Instruction]:
+    """What a compiler will not delete, along with the helper lanes that it asks for."""
+    lasting = (*EXACT_ROLES, Role.OUTPUT, Role.KILL)
+    work = [*actions, *(each for each, role in code.roles.items() if role in lasting)]
+    work += [each for each in code.function.instructions if code.is_terminator(each) or code.is_store(each)]
+    used = set(work)
+    while work:
+        work += (new := set(code.sources(work.pop())) - used)
+        used |= new
+    return used
+
+
+def _is_phi(instruction: Instruction) -> bool:
+    if isinstance(instruction, MachineInstr):
+        return instruction.is_phi
+    return isinstance(instruction, IrInstruction) and instruction.opcode == "phi"
 
 
 def _can_widen(instruction: Instruction) -> bool:
@@ -95,4 +137,4 @@ def _can_widen(instruction: Instruction) -> bool:
     if isinstance(instruction, MachineInstr):
         return not (instruction.is_phi or instruction.writes_exec or instruction.opcode.is_terminator)
     assert isinstance(instruction, IrInstruction)
-    return instruction.opcode != "phi" and not instruction.callee_name.startswith("llvm.amdgcn.workitem.id")
+    return not (_is_phi(instruction) or instruction.callee_name.startswith("llvm.amdgcn.workitem.id"))

@@ -58,12 +58,8 @@ def _widths(program: Program) -> Widths:
     """Generic code runs as a copy, on the same lines."""
     widths, function = widths_of(program.context), program.context.function
     assert isinstance(function, MachineFunction)
-    if not widths.by_instruction or (copy := runnable(function)) is function:
-        return widths
-    by_line = {each.line: width for each, width in widths.by_instruction.items()}
-    return widths._replace(
-        by_instruction={each: by_line[each.line] for each in copy.instructions if each.line in by_line}
-    )
+    copy = runnable(function)
+    return widths if copy is function else widths.moved_to({each.line: each for each in copy.instructions})
 
 
 def _run_to_end_of_block(waves: Waves, code: Steps, start: int) -> None:

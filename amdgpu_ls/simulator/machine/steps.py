@@ -21,6 +21,7 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import RegisterSet
 from amdgpu_ls.memo import analysis
+from amdgpu_ls.simulator.lanes.reads import ALL, spoilt
 from amdgpu_ls.simulator.machine.effects import copied, run_effect
 from amdgpu_ls.simulator.machine.registry import Handler, handler_of
 from amdgpu_ls.simulator.machine.waves import Waves
@@ -123,7 +124,11 @@ def _give_incoming(value: Operand, waves: Waves, phi: DecodedInstr) -> None:
 
 
 def _take_incoming(waves: Waves, phi: DecodedInstr) -> None:
-    waves.write(phi.explicit[0], waves.read_incoming(phi.explicit[0]))
+    result = phi.explicit[0]
+    words = waves.read_incoming(result)
+    if waves.at in waves.frame.widths.undefined_phis and not waves.is_scalar(result):
+        words = [spoilt(word, ALL) for word in words]
+    waves.write(result, words)
 
 
 def _rejoin_other_arm(waves: Waves, at: DecodedInstr) -> None:
