@@ -1,6 +1,7 @@
 """What an IR call says of code that is not in the file: a callee, or inline assembly that is a comment."""
 
 import re
+from collections.abc import Iterator
 
 from amdgpu_ls.machine.inline_asm import AsmOperand, Role
 from amdgpu_ls.model.ir.function import IrFunction
@@ -72,13 +73,27 @@ def callee_signature(source: Program, caller: str, name: str | None) -> Signatur
     return found
 
 
+def calls_in(source: Program, name: str) -> Iterator[list[IrInstruction]]:
+    """Those of a function of the IR, and then those of each that may have been inlined into it."""
+    names = [name]
+    for each in names:
+        program = source if each == source.name else source.image.program(each)
+        if program and isinstance(function := program.context.function, IrFunction):
+            calls = [at for at in function.instructions if at.opcode == "call" and not at.intrinsic]
+            yield calls
+            names += [
+                callee
+                for callee in dict.fromkeys(at.callee_name for at in calls)
+                if callee and callee not in names
+            ]
+
+
 def _common_signature(source: Program, caller: str, name: str | None) -> Signature | None:
-    program = source.image.program(caller) if caller != source.name else source
-    function = program and program.context.function
-    if not isinstance(function, IrFunction):
-        return source.image.signature(name) if name else None
-    calls = [each for each in function.instructions if each.opcode == "call" and not each.asm]
-    found = [signature_at(source, each) for each in calls if each.callee_name == (name or "")]
+    sites = (
+        [at for at in calls if not at.asm and at.callee_name == (name or "")]
+        for calls in calls_in(source, caller)
+    )
+    found = [signature_at(source, each) for each in next(filter(None, sites), [])]
     if not found:
         return source.image.signature(name) if name else None
     if any(_essence(each) != _essence(found[0]) for each in found):

@@ -1,12 +1,15 @@
 """The calling conventions of shaders and callable functions: which registers carry which values."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from functools import cache
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import BUFFER_FAT_POINTER, BUFFER_STRIDED_POINTER
+from amdgpu_ls.isa.registers import preserved_by
 from amdgpu_ls.isa.semantics.bits import Bits, blend, constant
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.simulator.run import UnsupportedError
@@ -17,6 +20,8 @@ from amdgpu_ls.simulator.values import Value, fitted, repacked
 CALLABLE = frozenset({"ccc", "fastcc", "coldcc"})
 GFX = "amdgpu_gfx"
 CHAIN = frozenset({"amdgpu_cs_chain", "amdgpu_cs_chain_preserve"})
+STACK_POINTER, FRAME_POINTER, RETURN_ADDRESS = "$sgpr32", "$sgpr33", ("$sgpr30", "$sgpr31")
+ALLOCATABLE = re.compile(r"\$[sva]gpr\d+")
 
 Location = str | int
 """A register of 32 bits, or an offset from the stack pointer at the call."""
@@ -147,6 +152,14 @@ def passing_of(
         for index, parameter in enumerate(signature.parameters)
     ]
     return Passing(arguments, results, pointer)
+
+
+@cache
+def callee_saved(convention: str, target: Target) -> frozenset[str]:
+    """Those that every LLVM keeps, in the lanes that are on."""
+    mask = "csr_amdgpu_si_gfx" if convention == GFX else "csr_amdgpu"
+    names = preserved_by(mask + "_gfx90ainsts" * target.has("gfx90a-insts")) or frozenset()
+    return frozenset(filter(ALLOCATABLE.fullmatch, names)) | {STACK_POINTER, FRAME_POINTER}
 
 
 def scalar_results(signature: Signature, target: Target) -> list[bool]:

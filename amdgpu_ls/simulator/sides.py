@@ -56,4 +56,7 @@ class Sides:
         if program.is_ir:
             return run_ir(program, launch, is_source=is_source, watcher=watcher)
         source = None if program is self.declarer else self.declarer
-        return run_machine(program, launch, source=source, is_source=is_source, watcher=watcher)
+        compiled = self.after if is_source else None
+        return run_machine(
+            program, launch, source=source, compiled=compiled, is_source=is_source, watcher=watcher
+        )

@@ -6,12 +6,13 @@ from amdgpu_ls.isa.semantics.bits import Bits, blend, constant, mask_words
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.inline_asm import AsmOperand, InlineAssembly, Role
-from amdgpu_ls.machine.registers import NOTHING, WHOLE, RegisterSet
+from amdgpu_ls.machine.registers import EXEC, NOTHING, WHOLE, RegisterSet, physical
 from amdgpu_ls.model.ir.inline_asm import assembly_of, register_for
 from amdgpu_ls.simulator.call_sites import comment_at, is_register_constraint
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import operation
 from amdgpu_ls.simulator.ir.state import IrRun
+from amdgpu_ls.simulator.machine.abi.special_inputs import has_flat_scratch
 from amdgpu_ls.simulator.machine.ops.inline_asm import run_statements
 from amdgpu_ls.simulator.machine.waves import Frame, Waves
 from amdgpu_ls.simulator.outside import comparable, if_uniform
@@ -19,6 +20,8 @@ from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.types import Kind, Type
 from amdgpu_ls.simulator.values import Value, from_words, poison, to_words, undefined
 from amdgpu_ls.text.span import Span
+
+_SCRATCH_RSRC, _STACK_REGISTERS = physical("$sgpr0_sgpr1_sgpr2_sgpr3"), physical("$sgpr32_sgpr33")
 
 
 @operation("asm", only_ir=True)
@@ -34,6 +37,9 @@ def _inline_asm(run: IrRun, op: Operation, *arguments: Value) -> Value:
         (each.argument or 0) >= max(len(arguments), 1) for each in operands
     ):
         raise UnsupportedError("the constraints of inline assembly do not fit its type")
+    reserved = _reserved(op)
+    if taken := next((operands[n] for n in outputs if operands[n].registers.overlaps(reserved)), None):
+        raise UnsupportedError(f"inline assembly writes `{taken.constraint}`, which LLVM has reserved")
     types = dict(zip(outputs, members, strict=True))
     inputs = {}
     for number, each in enumerate(operands):
@@ -62,6 +68,13 @@ def _inline_asm(run: IrRun, op: Operation, *arguments: Value) -> Value:
             from_words(results[number], types[number]) if number in results else poison(types[number])
         )
     ]
+
+
+def _reserved(op: Operation) -> RegisterSet:
+    signature = op.program.signature
+    is_entry = signature and (signature.is_kernel or signature.is_shader)
+    rsrc = NOTHING if is_entry or has_flat_scratch(op.program.context.target) else _SCRATCH_RSRC
+    return EXEC | _STACK_REGISTERS | rsrc
 
 
 def _is_scalar(operands: tuple[AsmOperand, ...], number: int) -> bool:

@@ -7,15 +7,16 @@ from amdgpu_ls.isa.semantics.bits import Bits, bit_or, constant, shifted
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.function_info import SpecialInput
 from amdgpu_ls.machine.operands import register_operand
-from amdgpu_ls.simulator.conventions import Location, Passing, to_registers
-from amdgpu_ls.simulator.dispatch import KERNARG, memory_type, os_of
-from amdgpu_ls.simulator.machine.abi.interface import (
+from amdgpu_ls.simulator.conventions import (
     FRAME_POINTER,
     RETURN_ADDRESS,
     STACK_POINTER,
-    Interface,
-    machine_function,
+    Location,
+    Passing,
+    to_registers,
 )
+from amdgpu_ls.simulator.dispatch import KERNARG, memory_type, os_of
+from amdgpu_ls.simulator.machine.abi.interface import Interface, machine_function
 from amdgpu_ls.simulator.machine.abi.stack import STACK_ALIGNMENT, stack_scale, stack_slot
 from amdgpu_ls.simulator.machine.abi.symbols import PROGRAM_COUNTER
 from amdgpu_ls.simulator.machine.waves import Waves

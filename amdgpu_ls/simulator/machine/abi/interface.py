@@ -1,5 +1,6 @@
 """What a function takes: the arguments of a signature, or else some registers."""
 
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,7 +12,15 @@ from amdgpu_ls.machine.kernel import KernelArgument
 from amdgpu_ls.machine.registers import physical
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator import types
-from amdgpu_ls.simulator.conventions import CHAIN, Passing, passing_of
+from amdgpu_ls.simulator.conventions import (
+    CHAIN,
+    FRAME_POINTER,
+    RETURN_ADDRESS,
+    STACK_POINTER,
+    Passing,
+    callee_saved,
+    passing_of,
+)
 from amdgpu_ls.simulator.dispatch import STATED_OFFSET, memory_type, os_of
 from amdgpu_ls.simulator.machine.abi.liveness import kept_operands, live_ins
 from amdgpu_ls.simulator.machine.abi.pixel_inputs import pixel_shader_passing
@@ -25,7 +34,6 @@ from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.signature import Parameter, Signature
 
-STACK_POINTER, FRAME_POINTER, RETURN_ADDRESS = "$sgpr32", "$sgpr33", ("$sgpr30", "$sgpr31")
 _SCRATCH_RSRC = SpecialInput(physical("$sgpr0_sgpr1_sgpr2_sgpr3"))
 _SPACES = {
     "global": address_spaces.GLOBAL,
@@ -77,13 +85,24 @@ def signature_of(program: Program) -> Signature | None:
     except UnsupportedError:
         return None
     scratch = {name for name, _ in function.info.scratch_rsrc or ()}
-    is_saved = function.is_from_llc and not function.virtual_registers
-    return signature if is_saved or set(live_ins(function)) <= filled | scratch | {STACK_POINTER} else None
+    # Once registers are allocated, a real function also reads those that it saves.
+    values = program.image.module.locals_of(program.name)
+    is_real = function.is_from_llc and not function.virtual_registers and bool(values and values.values)
+    saved = (
+        callee_saved(signature.calling_convention, function.target) if function.is_from_llc else frozenset()
+    )
+    return (
+        signature
+        if is_real or set(live_ins(function)) <= filled | scratch | saved | {STACK_POINTER}
+        else None
+    )
 
 
 def input_registers(program: Program) -> list[str]:
     """Of a function with no signature, those that a launch must fill."""
     filled = interface_of(program, program).registers
+    if "S_SETPC_B64_return" not in machine_function(program).opcodes:
+        filled -= {*RETURN_ADDRESS}
     return [name for name in live_ins(machine_function(program)) if name not in filled]
 
 
@@ -145,10 +164,11 @@ def _own_passing(program: Program, signature: Signature, source: Program) -> Pas
     has_inreg = any("inreg" in each.attributes for each in signature.parameters)
     if not has_inreg or any(each.opcode.is_call for each in function.instructions):
         return likeliest
-    others = [
-        callee_passing(program, signature, source, version) for version in sorted(program.context.written_for)
-    ]
-    return max((likeliest, *others), key=lambda each: len(each.registers.intersection(live_ins(function))))
+    passings = [likeliest]
+    for version in sorted(program.context.written_for):
+        with suppress(UnsupportedError):
+            passings.append(callee_passing(program, signature, source, version))
+    return max(passings, key=lambda each: len(each.registers.intersection(live_ins(function))))
 
 
 def _without_signature(program: Program, source: Program) -> Interface:
@@ -160,17 +180,22 @@ def _without_signature(program: Program, source: Program) -> Interface:
         if function.kernel or stated.unnamed_user_sgprs is not None or original.is_entry_function
         else {}
     )
-    has_stack = bool(original.info.stack_objects) or STACK_POINTER in live_ins(original)
-    is_callable = not original.is_entry_function and not original.opcodes.isdisjoint(
-        ("S_SETPC_B64_return", "SI_RETURN")
+    info, is_entry = (
+        original.info,
+        original.is_entry_function
+        or bool(source.signature and (source.signature.is_kernel or source.signature.is_shader)),
     )
+    is_callable = not original.opcodes.isdisjoint(("S_SETPC_B64_return", "SI_RETURN"))
+    # A test may take the stack pointer for just another register.
+    reads_pointer = STACK_POINTER in live_ins(original)
+    has_stack = bool(info.stack_objects) or (reads_pointer and (is_callable or bool(info.stack_pointer)))
     if has_stack and not has_flat_scratch(function.target) and not function.kernel:
-        rsrc = original.info.scratch_rsrc
+        rsrc = info.scratch_rsrc
         inputs.setdefault(
             "private_segment_buffer", SpecialInput(rsrc) if rsrc and len(rsrc) == 4 else _SCRATCH_RSRC
         )
-    has_caller = bool(original.info.stack_objects) or (is_callable and not original.names_all_operands)
-    return Interface(None, inputs, None, has_caller and not original.is_entry_function)
+    may_spill = original.names_all_operands and not reads_pointer
+    return Interface(None, inputs, None, (has_stack or is_callable or may_spill) and not is_entry)
 
 
 @lru_cache(maxsize=256)

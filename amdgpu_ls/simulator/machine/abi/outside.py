@@ -5,12 +5,19 @@ from amdgpu_ls.isa.semantics.bits import Bits
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.operands import register_operand
 from amdgpu_ls.simulator.call_sites import callee_signature
-from amdgpu_ls.simulator.conventions import GFX, Location, from_registers, is_extended, to_registers
+from amdgpu_ls.simulator.conventions import (
+    ALLOCATABLE,
+    GFX,
+    Location,
+    callee_saved,
+    from_registers,
+    is_extended,
+    to_registers,
+)
 from amdgpu_ls.simulator.dispatch import memory_type
 from amdgpu_ls.simulator.layout import in_memory
 from amdgpu_ls.simulator.machine.abi.interface import callee_passing
 from amdgpu_ls.simulator.machine.abi.liveness import by_number
-from amdgpu_ls.simulator.machine.abi.returning import ALLOCATABLE, callee_saved
 from amdgpu_ls.simulator.machine.abi.special_inputs import has_flat_scratch
 from amdgpu_ls.simulator.machine.abi.stack import stack_slot
 from amdgpu_ls.simulator.machine.abi.state import LinkedWaves

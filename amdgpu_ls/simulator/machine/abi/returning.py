@@ -1,32 +1,22 @@
 """What a function leaves for whatever started it: its results, and the registers that it must keep."""
 
-import re
 from collections.abc import Iterator, Mapping
-from functools import cache
 
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import PRIVATE
-from amdgpu_ls.isa.registers import preserved_by
 from amdgpu_ls.isa.semantics.bits import Bits, Flags, constant
-from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import register_operand
-from amdgpu_ls.simulator.conventions import GFX, from_registers, is_extended
+from amdgpu_ls.simulator.conventions import callee_saved, from_registers, is_extended
 from amdgpu_ls.simulator.layout import from_memory
 from amdgpu_ls.simulator.machine.abi.entry import CALLER, RESULT_ADDRESS
-from amdgpu_ls.simulator.machine.abi.interface import (
-    FRAME_POINTER,
-    STACK_POINTER,
-    Interface,
-    machine_function,
-)
+from amdgpu_ls.simulator.machine.abi.interface import Interface, machine_function
 from amdgpu_ls.simulator.machine.abi.liveness import by_number, kept_operands, result_registers
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.memory.pointers import Pointer
 from amdgpu_ls.simulator.program import Program
 
-ALLOCATABLE = re.compile(r"\$[sva]gpr\d+")
 _LOCAL_LINKAGE = frozenset({"internal", "private"})
 
 
@@ -57,14 +47,6 @@ def _results(waves: Waves, source: Program, interface: Interface) -> list[Bits]:
     if is_extended(signature.result, signature.result_attributes):
         return words
     return from_registers(words, signature.result, target)
-
-
-@cache
-def callee_saved(convention: str, target: Target) -> frozenset[str]:
-    """Those that every LLVM keeps, in the lanes that are on."""
-    mask = "csr_amdgpu_si_gfx" if convention == GFX else "csr_amdgpu"
-    names = preserved_by(mask + "_gfx90ainsts" * target.has("gfx90a-insts")) or frozenset()
-    return frozenset(filter(ALLOCATABLE.fullmatch, names)) | {STACK_POINTER, FRAME_POINTER}
 
 
 def observe_breaches(

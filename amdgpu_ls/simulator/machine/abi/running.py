@@ -17,7 +17,7 @@ from amdgpu_ls.simulator.machine.abi.interface import (
     machine_function,
 )
 from amdgpu_ls.simulator.machine.abi.returning import observe_results
-from amdgpu_ls.simulator.machine.abi.stack import own_frame
+from amdgpu_ls.simulator.machine.abi.stack import own_frame, require_comparable_frames
 from amdgpu_ls.simulator.machine.abi.state import LinkedWaves
 from amdgpu_ls.simulator.machine.execution import call
 from amdgpu_ls.simulator.machine.waves import Frame
@@ -33,30 +33,34 @@ def run_machine(
     launch: Launch,
     *,
     source: Program | None = None,
+    compiled: Program | None = None,
     is_source: bool = False,
     watcher: Watcher | None = None,
 ) -> LinkedWaves:
-    """`source` is what it is compared with, and says what it takes and gives.
+    """`source` is what it is compared with, and says what it takes and gives. A source gets `compiled`.
 
     The event "return" has the scalars of the signature's result, or with no signature, registers.
     """
     source, function = source or program, machine_function(program)
     interface = interface_of(program, source)
+    if not source.is_ir:
+        require_comparable_frames(machine_function(source), function, has_signature=bool(interface.signature))
     waves = LinkedWaves(program, source, interface, launch, is_source=is_source, watcher=watcher)
     waves.mode = ModeRegister(function.info.float_mode or starting_mode(source))
     waves.dispatch = Dispatch(waves, program, interface.signature)
     waves.frame = Frame(function, np.zeros(len(launch.trial), int), depth=-1)
     waves.on_entry = partial(_given, launch, [] if interface.signature else input_registers(source))
-    if interface.signature or interface.has_caller or function.kernel or function.info.stack_objects:
+    if interface.signature or interface.has_caller or function.kernel or function.names_all_operands:
         waves.memory.reserve(PRIVATE, 0, OWN_BYTES)
     waves.memory.reserve(LDS, 0, _own_lds(program, source, interface))
+    like = machine_function(compiled) if compiled and not compiled.is_ir else None
     with np.errstate(all="ignore"):
         enter(waves, program, source, interface)
         waves.run_only(waves.is_alive)
         waves.registers_on_entry = {
             name: word for name, word in waves.registers.items() if isinstance(name, str)
         }
-        with own_frame(waves, function, has_caller=interface.has_caller) as stack_objects:
+        with own_frame(waves, function, has_caller=interface.has_caller, like=like) as stack_objects:
             call(waves, function, waves.is_alive, program, stack_objects)
         if (at_end := waves.is_alive & (waves.frame.position >= 0)).any():
             waves.run_only(at_end)

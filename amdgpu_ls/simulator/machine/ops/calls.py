@@ -8,15 +8,17 @@ from amdgpu_ls.isa import families
 from amdgpu_ls.isa.semantics.bits import Bits, Flags, constant, joined
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.operands import Operand, register_operand
-from amdgpu_ls.simulator.machine.abi.interface import STACK_POINTER, machine_function
+from amdgpu_ls.simulator.conventions import STACK_POINTER, callee_saved
+from amdgpu_ls.simulator.machine.abi.interface import machine_function
 from amdgpu_ls.simulator.machine.abi.outside import call_outside
-from amdgpu_ls.simulator.machine.abi.returning import callee_saved, observe_breaches, observe_results
+from amdgpu_ls.simulator.machine.abi.returning import observe_breaches, observe_results
 from amdgpu_ls.simulator.machine.abi.stack import own_frame
 from amdgpu_ls.simulator.machine.abi.state import LinkedWaves, linked
 from amdgpu_ls.simulator.machine.abi.symbols import PROGRAM_COUNTER
 from amdgpu_ls.simulator.machine.execution import GONE, call
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.waves import Waves
+from amdgpu_ls.simulator.outside import if_uniform
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import DEEPEST_CALL, UnsupportedError
 
@@ -64,6 +66,10 @@ def _tail_call(waves: Waves, at: DecodedInstr) -> None:
 def _callees(waves: LinkedWaves, operand: Operand) -> Iterator[tuple[str | None, Bits, Flags]]:
     """Each callee, with its address and the waves that call it. None is for addresses with no name."""
     address = joined(*waves.read(operand, 2))
+    if address.value.shape[1] > 1:
+        own, address = address, if_uniform(address, waves.exec)
+        if (address.is_undefined & ~own.is_undefined & waves.exec).any():
+            raise UnsupportedError("its lanes call different functions, and there is no loop for that yet")
     waves.undefined_behaviour(address.is_undefined & waves.running[:, None], "it calls an undefined address")
     numbers, others = address.value[:, 0], waves.running
     for number in np.unique(np.broadcast_to(numbers, others.shape)[others]).tolist():

@@ -1,15 +1,15 @@
 """Inline assembly in machine code."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.immediates.inline_asm import describe_asm_flags
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.inline_asm import InlineAssembly, Role
 from amdgpu_ls.machine.operands import Operand
-from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.ir.inline_asm import assembly_of, registers_printed
-from amdgpu_ls.simulator.call_sites import comment_at
+from amdgpu_ls.simulator.call_sites import calls_in, comment_at
 from amdgpu_ls.simulator.inline_asm import Comment, comment_of
 from amdgpu_ls.simulator.machine.abi.interface import machine_function
 from amdgpu_ls.simulator.machine.abi.state import LinkedWaves
@@ -80,12 +80,12 @@ def _run_printed_comment(waves: Waves, text: str) -> None:
     if not source.is_ir and machine_function(source).names_all_operands:
         raise UnsupportedError(_UNKNOWN_ROLES)
     if (key := (_run_printed_comment, name, text)) not in source.memo:
-        own = source if name == source.name else source.image.program(name)
-        function = own and own.context.function
-        calls = function.instructions if isinstance(function, IrFunction) else ()
+        calls = chain.from_iterable(calls_in(source, name))
         assemblies = ((each, assembly_of(each, source.context.target)) for each in calls)
         comments = {comment_at(each) for each, assembly in assemblies if assembly and not assembly.statements}
         source.memo[key] = [each for each in comments if registers_printed(each.text, text) is not None]
+    if source.is_ir and not source.memo[key]:
+        raise UnsupportedError(_UNKNOWN_ROLES)
     if not any(each.inputs or each.outputs for each in source.memo[key]):
         return
     comment, *others = source.memo[key]
