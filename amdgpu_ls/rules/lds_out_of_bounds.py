@@ -7,7 +7,7 @@ allocation, a load gives zero and a store is lost.
 
 The kernel is [run as a workgroup](kernels.md). Dynamic LDS has no size unless you give one with
 `--dynamic-lds`. Machine code has no variables, so there the bound is the kernel's total. An overrun that
-needs particular data, or that only grows with an argument, is not reported.
+needs particular data, or whose length follows an argument, is not reported.
 
 ## Wrong
 

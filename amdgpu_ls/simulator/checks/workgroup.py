@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache
+from math import prod
 
 import numpy as np
 
@@ -54,22 +55,23 @@ class _Survey:
         self.races = cache(lambda trial: Races(self.trace, self.bounds, trial))
         self.others: list[Meeting | Overrun] = [*meetings_in(self.trace), *self.bounds.overruns()]
 
-    def faults(self) -> Iterator[_Fault]:
-        for trial, scenario in enumerate(self.scenarios):
-            if self.trace.counts(trial) and not scenario.is_off_axis:
-                yield from (each for each in self.others if each.trial == trial)
-                yield from self.races(trial).found()
+    def faults(self, trial: int) -> Iterator[_Fault]:
+        yield from (each for each in self.others if each.trial == trial)
+        yield from self.races(trial).found()
 
     def shows(self, fault: _Fault, trial: int) -> bool:
         if isinstance(fault, Race):
             return self.races(trial).clash(fault.instructions)
-        return any(
-            (type(each), each.trial, each.key) == (type(fault), trial, fault.key)
-            and (
-                not isinstance(each, Overrun) or not isinstance(fault, Overrun) or each.offset == fault.offset
-            )
-            for each in self.others
+        twin = self.twin(fault, trial)
+        return (
+            twin.offset == fault.offset
+            if isinstance(twin, Overrun) and isinstance(fault, Overrun)
+            else bool(twin)
         )
+
+    def twin(self, fault: Meeting | Overrun, trial: int) -> Meeting | Overrun | None:
+        same = (each for each in self.others if type(each) is type(fault) and each.key == fault.key)
+        return next((each for each in same if each.trial == trial), None)
 
 
 def check(program: Program) -> Iterator[tuple[str, Finding | Diagnostic]]:
@@ -100,28 +102,41 @@ def check(program: Program) -> Iterator[tuple[str, Finding | Diagnostic]]:
 def _confirmed(
     program: Program, size: Sequence[int], surveys: list[_Survey], has_numbers: bool
 ) -> Iterator[tuple[str, Finding]]:
-    """A fault counts if it shows whatever memory holds. An overrun must also stay as the arguments grow."""
+    rerun = cache(lambda *scenarios: _Survey(program, size, scenarios))
 
-    @cache
-    def rerun(scenario: Scenario, grows: bool) -> _Survey:
-        others = [scenario._replace(data=each) for each in Data if each is not scenario.data]
-        larger = scenario._replace(numbers=tuple(2 * each + 16 for each in scenario.numbers))
-        return _Survey(program, size, [larger] if grows else others)
+    def needs_no_data(fault: _Fault, scenario: Scenario) -> bool:
+        """A run that does not end has no vote against it."""
+        again = rerun(*(scenario._replace(data=each) for each in Data if each is not scenario.data))
+        shown = {trial: again.shows(fault, trial) for trial in range(len(again.scenarios))}
+        return any(shown.values()) and all(shown[each] or not again.trace.is_finished(each) for each in shown)
 
-    told: set[tuple[type, object]] = set()
+    def is_fixed(overrun: Overrun, scenario: Scenario, survey: _Survey) -> bool:
+        """One whose length follows an argument shows only that the argument is past the kernel's limit."""
+        if overrun.has_grown and not survey.trace.is_finished(overrun.trial):
+            return False
+        numbers = dict.fromkeys([2 * max(scenario.numbers) + 16, prod(size) - 1, prod(size) // 2 + 1, 17])
+        again = rerun(*(scenario._replace(numbers=(each,)) for each in numbers))
+        return all(again.shows(overrun, n) or (n and not again.twin(overrun, n)) for n in range(len(numbers)))
+
+    told: set[object] = set()
     for survey in surveys:
-        for fault in survey.faults():
-            scenario = survey.scenarios[fault.trial]
-            if (type(fault), fault.key) in told:
+        for trial, scenario in enumerate(survey.scenarios):
+            if scenario.is_off_axis or not survey.trace.counts(trial):
                 continue
-            again = rerun(scenario, False)
-            shown = {trial: again.shows(fault, trial) for trial in range(len(again.scenarios))}
-            if not any(shown.values()) or any(again.trace.is_finished(n) and not shown[n] for n in shown):
+            overruns = (each for each in survey.others if isinstance(each, Overrun) and each.trial == trial)
+            if has_numbers and not all(is_fixed(each, scenario, survey) for each in overruns):
                 continue
-            if has_numbers and isinstance(fault, Overrun) and not rerun(scenario, True).shows(fault, 0):
-                continue
-            told.add((type(fault), fault.key))
-            yield _finding(survey, fault, _setting(size, scenario, has_numbers))
+            for fault in survey.faults(trial):
+                if (key := _key_of(fault)) not in told and needs_no_data(fault, scenario):
+                    told.add(key)
+                    yield _finding(survey, fault, _setting(size, scenario, has_numbers))
+
+
+def _key_of(fault: _Fault) -> object:
+    """An unrolled loop repeats an overrun on many lines."""
+    if isinstance(fault, Overrun) and (at := fault.event.access.at):
+        return at.block, fault.variable.name, fault.event.access.reads, fault.offset < 0
+    return type(fault), fault.key
 
 
 def _finding(survey: _Survey, fault: _Fault, setting: str) -> tuple[str, Finding]:

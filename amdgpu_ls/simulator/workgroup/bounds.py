@@ -32,6 +32,8 @@ class Overrun(NamedTuple):
     """With no name for a kernel's whole allocation."""
     offset: int
     """Of the lane's access."""
+    has_grown: bool = False
+    """An earlier trip of a loop went less far."""
 
     @property
     def key(self) -> object:
@@ -69,9 +71,8 @@ class Bounds:
                 row = int(np.abs(2 * offsets - variable.size).argmax())
                 new = Overrun(trial, event, int(waves[row]), int(columns[row]), variable, int(offsets[row]))
                 old = found.setdefault((new.key, trial), new)
-                found[new.key, trial] = max(
-                    old, new, key=lambda each: abs(2 * each.offset - each.variable.size)
-                )
+                if abs(2 * new.offset - variable.size) > abs(2 * old.offset - old.variable.size):
+                    found[new.key, trial] = new._replace(has_grown=True)
         return iter(found.values())
 
     def variable_of(self, access: Access, address: int) -> Variable | None:

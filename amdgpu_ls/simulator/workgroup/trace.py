@@ -22,7 +22,8 @@ from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.workgroup.roles import COUNTERS, NO_ROLE, Role, role_of
 
 _SPARE_STEPS, _STEPS_TO_A_LINE = 2_500, 3
-_MOST_STEPS = 25_000
+_PATIENCE, _MOST_STEPS = 2_500, 25_000
+"""How many more are spent on a loop that no workgroup leaves, and on all of a kernel."""
 _ENOUGH_TRIPS = 3
 _CUT_SHORT = f"{UNFINISHED} the steps that show its loops"
 
@@ -73,7 +74,7 @@ class Trace:
         self._loads: dict[Instruction, Array] = {}
         self._trips: dict[Instruction, Array] = {}
         self._signalled = self._arrived = self._released = self._zero
-        self._logged = self._steps = 0
+        self._logged = self._steps = self._last_news = 0
         self._lanes: Flags | None = None
         self._is_partial = False
         self._few_steps = _SPARE_STEPS + _STEPS_TO_A_LINE * len(program.context.function.instructions)
@@ -100,7 +101,7 @@ class Trace:
         assert isinstance(run, IrRun | Waves)
         if (role := self._roles.get(at)) is None:
             holder = run.frame.code.program if isinstance(run, IrRun) else run.frame.program
-            self.holders[at] = holder or self.program
+            self.holders[at], self._last_news = holder or self.program, self._steps
             role = self._roles[at] = role_of(self.holders[at], at)
         if role is not NO_ROLE or len(run.memory.log) > self._logged or run.is_waiting.any():
             self._note(at, role, run)
@@ -113,6 +114,9 @@ class Trace:
         self._steps += 1
         if self._steps % 256 == 0:
             self._cut_short(run, run.wave_steps > self._few_steps, run.wave_steps <= self._few_steps)
+            if self._steps - self._last_news > _PATIENCE + self._few_steps:
+                run.discard(run.running & run.is_alive, _CUT_SHORT)
+                self._last_news = self._steps
 
     def _note(self, at: Instruction, role: Role, run: IrRun | Waves) -> None:
         arriving = run.is_waiting & (self._arrived == run.barriers)

@@ -44,7 +44,7 @@ def race_finding(trace: Trace, bounds: Bounds, race: Race, setting: str) -> Find
 
 
 def overrun_finding(trace: Trace, overrun: Overrun, setting: str) -> Finding:
-    _, event, wave, lane, variable, offset = overrun
+    _, event, wave, lane, variable, offset, _ = overrun
     size = event.access.size
     touched = f"byte {offset}" if size == 1 else f"bytes {offset} to {offset + size - 1}"
     holder = f"`{variable.name}`, which has" if variable.name else "LDS, of which the kernel has"

@@ -19,6 +19,8 @@ def store(index, mark="", type_="i32"):
         kernel(store("%id", OUT, "i64")),
         kernel("%at = add i32 %id, 64", when("%low", store("%at"))),
         kernel("%at = add i32 %id, 1", "%is = icmp slt i32 %id, %n", when("%is", store("%at", OUT))),
+        kernel("%at = add i32 %id, 20", "%is = icmp slt i32 %id, %n", when("%is", store("%at"))),
+        kernel("%at = add i32 %id, 20", "%is = icmp sgt i32 %n, 0", when("%is", store("%at", OUT))),
         kernel("%at = add i32 %id, %n", store("%at")),
         kernel(loop("%at = add i32 %id, %i", store("%at"))),
         kernel(loop("%at = add i32 %id, %i", store("%at", OUT), bound=128)),
