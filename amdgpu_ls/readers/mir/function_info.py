@@ -33,8 +33,9 @@ def read_function_info(fields: Mapping[str, Node], generation: int | None) -> Fu
         for key, prefix in (("fixedStack", "fixed-stack"), ("stack", "stack"))
         for item in (fields[key].children if key in fields else ())
     }
+    scratch_bytes = number_in(fields.get("frameInfo"), "stackSize")
     if (info := fields.get("machineFunctionInfo")) is None:
-        return FunctionInfo(stack_objects=objects)
+        return FunctionInfo(stack_objects=objects, scratch_bytes=scratch_bytes)
     mode = info.get("mode")
     return FunctionInfo(
         _inputs(info),
@@ -43,7 +44,7 @@ def read_function_info(fields: Mapping[str, Node], generation: int | None) -> Fu
         scratch_rsrc=_registers(info.text_of("scratchRSrcReg")),
         stack_pointer=_registers(info.text_of("stackPtrOffsetReg")),
         frame_pointer=_registers(info.text_of("frameOffsetReg")),
-        scratch_bytes=number_in(fields.get("frameInfo"), "stackSize"),
+        scratch_bytes=scratch_bytes,
         lds_bytes=number_in(info, "ldsSize"),
         dynamic_lds_alignment=number_in(info, "dynLDSAlign") or 1,
         float_mode=_float_mode(mode, has_mode_bits=(generation or 0) < 12) if mode else None,
