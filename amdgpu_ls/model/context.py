@@ -172,10 +172,16 @@ def _assembly_context(
 ) -> AsmContext:
     signs = view.ask(Module.target_signs)
     targets = possible_targets(text.name, assembly.surroundings, signs, configuration.target)
+    versions = ALL_VERSIONS
+    if text.printed_by:
+        versions = frozenset({clamped(text.printed_by)})
+        targets = [make_target(each.arch, each.cpu, each.mattr, text.printed_by) for each in targets]
     known = earlier if isinstance(earlier, AsmFunction) else None
     function = read_assembly_function(text.name, text.lines, assembly, targets, known)
     convention = _convention_shown(function)
-    return FunctionContext(function, function.target, Stage.FINAL, configuration, view, convention, {})
+    return FunctionContext(
+        function, function.target, Stage.FINAL, configuration, view, convention, {}, versions
+    )
 
 
 def _convention_shown(function: AsmFunction) -> str:

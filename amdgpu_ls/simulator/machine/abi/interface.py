@@ -168,7 +168,10 @@ def _own_passing(program: Program, signature: Signature, source: Program) -> Pas
     for version in sorted(program.context.written_for):
         with suppress(UnsupportedError):
             passings.append(callee_passing(program, signature, source, version))
-    return max(passings, key=lambda each: len(each.registers.intersection(live_ins(function))))
+    best = max(passings, key=lambda each: len(each.registers.intersection(live_ins(function))))
+    if best is not likeliest and not best.registers.issubset(live_ins(function)):
+        raise UnsupportedError("where its `inreg` arguments are depends on the LLVM that made it")
+    return best
 
 
 def _without_signature(program: Program, source: Program) -> Interface:
