@@ -28,9 +28,8 @@ from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Ending, Limits, Outcome
 from amdgpu_ls.llvm.programs.toolchain import Llvm, Tool
 from amdgpu_ls.model.configuration import target_for
-from amdgpu_ls.simulator.comparison.counterexample import counterexample
+from amdgpu_ls.simulator.comparison.explanation import explained
 from amdgpu_ls.simulator.comparison.search import compare
-from amdgpu_ls.simulator.comparison.shrinking import shrunk
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.gc_tuning import bulk_work
@@ -110,7 +109,7 @@ def _result(path: Path, compiled: Compiled, options: argparse.Namespace) -> Resu
     verdict = compare(sides, options.rounds)
     reason, seconds = verdict.reason, time.process_time() - start
     if verdict.witness:
-        example = counterexample(sides, shrunk(sides, verdict.witness))
+        example = explained(sides, verdict.witness).example
         reason = "\n    ".join([example.summary, *example.details])
     if options.keep and verdict.kind != SAME:
         stem = options.keep / re.sub(r"[^\w.-]", "_", f"{path.stem}.{source.name}")[:200]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from amdgpu_ls.audit.auditor import Report, audit, batches, compilable
 from amdgpu_ls.audit.faults import Fault
-from amdgpu_ls.audit.find_pass import Trail
+from amdgpu_ls.audit.find_pass import Guilty, Trail, body_of
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.reproducer import Reproducer, reproducer_for
-from amdgpu_ls.audit.states import Input, State
+from amdgpu_ls.audit.states import Input
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.not_checked import is_gap
@@ -24,6 +24,8 @@ class Blame(NamedTuple):
     after: str
     """The function around that pass. `after` is empty if the pass did not finish."""
     reproducer: Reproducer | None
+    other_passes: tuple[str, ...] = ()
+    """Those that may be at fault instead."""
 
 
 class Blames(NamedTuple):
@@ -54,14 +56,19 @@ def _blames(report: Report, reproduce: bool) -> Iterator[Blame]:
     for diagnostic in filterfalse(is_gap, report.diagnostics()):
         place = diagnostic.code, diagnostic.span
         fault = next(each for each in faults if (each.diagnostic.code, each.diagnostic.span) == place)
-        name, before, after = trails.setdefault(fault.source, Trail(fault.source)).culprit(fault)
-        sides = _text(fault, before), _text(fault, after) if after else ""
+        if fault.witness:
+            from amdgpu_ls.audit.bisection import guilty_pass
+
+            guilty = guilty_pass(fault.source, fault.witness)
+        else:
+            guilty = _guilty(fault, trails.setdefault(fault.source, Trail(fault.source)))
+        reproducer = reproducer_for(fault, guilty.name) if reproduce else None
         yield Blame(
-            fault.source.name, diagnostic, name, *sides, reproducer_for(fault, name) if reproduce else None
+            fault.source.name, diagnostic, guilty.name, guilty.before, guilty.after, reproducer, guilty.others
         )
 
 
-def _text(fault: Fault, state: State | None) -> str:
-    lines = state.listing.lines if state else fault.source.part.section.code.lines
-    body = next((index for index, line in enumerate(lines) if line.startswith("body:")), 0)
-    return "\n".join(lines[body:]).removesuffix("\n...") + "\n"
+def _guilty(fault: Fault, trail: Trail) -> Guilty:
+    name, before, after = trail.culprit(fault)
+    written = before.listing.lines if before else fault.source.part.section.code.lines
+    return Guilty(name, body_of(written), body_of(after.listing.lines) if after else "")

@@ -15,7 +15,7 @@ from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.dump.banners import read_banner
 from amdgpu_ls.syntax.section import Language
 
-_LAST_PASS, _PRINTER = "branch-relaxation", "amdgpu-asm-printer"
+_LAST_PASS, PRINTER = "branch-relaxation", "amdgpu-asm-printer"
 # A load from private memory is divergent. LLVM folds cross-lane operations on uniform values.
 _PRIVATE, _GLOBAL = "ptr addrspace(5)", "ptr addrspace(1)"
 _INTRINSIC = re.compile(r"llvm\.[\w.]*\w")
@@ -120,7 +120,7 @@ def failing_pass(source: Input) -> str:
     if not begun:
         return ""
     if not is_running and plan.machine[-1:] == (begun[-1],) and recipe.last_stage is Stage.FINAL:
-        return _PRINTER
+        return PRINTER
     return numbered(begun) if begun[-1] in plan.machine else begun[-1]
 
 

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from amdgpu_ls.audit.compiling import Compiled, compile_all, compile_once
+from amdgpu_ls.audit.compiling import END, Compiled, compile_all, compile_once
 from amdgpu_ls.audit.crashes import alone, failing_line, output_verifies
 from amdgpu_ls.audit.llc_invocation import VERIFY
 from amdgpu_ls.audit.locations import located
@@ -21,6 +21,11 @@ from amdgpu_ls.rules.llvm import refusal
 from amdgpu_ls.rules.not_checked import is_gap, not_checked
 from amdgpu_ls.rules.rule import all_rules
 from amdgpu_ls.rules.runner import check_function
+from amdgpu_ls.rules.wrong_value import RULE as WRONG_VALUE
+from amdgpu_ls.simulator.availability import NO_NUMPY, has_numpy
+
+if TYPE_CHECKING:
+    from amdgpu_ls.simulator.comparison.search import Witness
 
 _COMPILED, _REFUSED = "once compiled, ", "this does not compile: "
 _MOST_QUOTED = 4
@@ -38,6 +43,8 @@ class Fault(NamedTuple):
     point: str = ""
     """Of the state that showed it. Empty for a failure to compile."""
     failure: Failure | None = None
+    witness: "Witness | None" = None
+    """The inputs on which a value is wrong."""
 
 
 def faults_in(compiled: Compiled) -> list[Fault]:
@@ -55,7 +62,19 @@ def faults_in(compiled: Compiled) -> list[Fault]:
     left_out = [Fault(each._replace(span=span_of_line(source, None)), source, frozenset()) for each in gaps]
     if flags := source.compilation.missing_flags:
         left_out.append(_left_out(source, f"audited, but not as its RUN line compiles it: {_without(flags)}"))
-    return left_out + (_placed(source, seen) if seen else [])
+    return left_out + (_placed(source, seen) if seen else []) + _wrong_values(source)
+
+
+def _wrong_values(source: Input) -> list[Fault]:
+    if not has_numpy():
+        gap = not_checked(
+            span_of_line(source, None), f"values are not compared: {NO_NUMPY}", [WRONG_VALUE.code]
+        )
+        return [Fault(gap, source, frozenset())]
+    from amdgpu_ls.audit.values import value_finding
+
+    found = value_finding(source)
+    return [Fault(found.diagnostic, source, frozenset(), END, witness=found.witness)] if found else []
 
 
 def _without(flags: Sequence[str]) -> str:

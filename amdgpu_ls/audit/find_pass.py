@@ -1,6 +1,6 @@
 """Follows a fault back through the passes to the first one after which it exists."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from amdgpu_ls.audit.compiling import compile_once
@@ -25,6 +25,20 @@ class Culprit(NamedTuple):
     """None for the input."""
     after: State | None
     """None if the pass did not finish."""
+
+
+class Guilty(NamedTuple):
+    name: str
+    before: str
+    after: str
+    """The function's code around that pass."""
+    others: tuple[str, ...] = ()
+    """The passes beside it that may be at fault instead, as the code between them cannot be run."""
+
+
+def body_of(lines: Sequence[str]) -> str:
+    body = next((index for index, line in enumerate(lines) if line.startswith("body:")), 0)
+    return "\n".join(lines[body:]).removesuffix("\n...") + "\n"
 
 
 class Trail:

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
+from textwrap import dedent
 from typing import NamedTuple
 
 from amdgpu_ls.audit.compiling import compile_all
@@ -21,6 +22,7 @@ from amdgpu_ls.syntax.source import Source
 
 # llc cannot start at every pass, nor in the middle of register allocation. It can at these.
 _STARTS = ("prologepilog", "amdgpu-pre-ra-long-branch-reg", "machine-scheduler", "finalize-isel")
+_EMBEDDED_IR = re.compile(r"--- \|\n((?: .*\n|\n)*)")
 _BLANK_LINES = re.compile(r"\n{3,}")
 _VARIES = re.compile(r"[\d%$]|0x[0-9a-f]+")
 _TELLING_PART = 120
@@ -56,6 +58,11 @@ def _candidates(fault: Fault, name: str) -> Iterator[tuple[Excerpt, Recipe]]:
             if start != name and (stage_before(start) or Stage.FINAL) <= stage:
                 resumed = recipe.with_passes(f"-start-before={start}", stop)
                 yield from _from_output(recipe.stopping(f"-stop-before={start}"), excerpt, resumed)
+    elif fault.witness and name and excerpt.language is Language.IR and not recipe.llvm.is_embedded:
+        resumed = recipe.with_passes(f"-start-before={name}")
+        yield from _from_ir(
+            recipe.stopping(f"-stop-before={name}"), excerpt, resumed.stopping(f"-stop-after={name}"), resumed
+        )
     if fault.point and name and not recipe.listed:
         yield excerpt, recipe.stopping(f"-stop-after={name}")
     yield excerpt, recipe
@@ -64,6 +71,12 @@ def _candidates(fault: Fault, name: str) -> Iterator[tuple[Excerpt, Recipe]]:
 def _from_output(first: Recipe, excerpt: Excerpt, *rests: Recipe) -> Iterator[tuple[Excerpt, Recipe]]:
     if (outcome := first.run(excerpt)).ok:
         yield from ((excerpt_of(outcome.stdout, Language.MIR), rest) for rest in rests)
+
+
+def _from_ir(first: Recipe, excerpt: Excerpt, *rests: Recipe) -> Iterator[tuple[Excerpt, Recipe]]:
+    """llc prints IR as the first document of a MIR file."""
+    if (outcome := first.run(excerpt)).ok and (module := _EMBEDDED_IR.match(outcome.stdout)):
+        yield from ((excerpt_of(dedent(module[1]), Language.IR), rest) for rest in rests)
 
 
 def _file(excerpt: Excerpt, recipe: Recipe, fault: Fault, pass_name: str) -> str:

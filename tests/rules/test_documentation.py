@@ -8,7 +8,7 @@ from amdgpu_ls.rules.rule import all_rules
 from tests.support.commands import assert_llvm_accepts, cli, cli_json
 
 # These come from compiling the example, or from LLVM itself.
-NEED_LLVM = {"llvm", "cross-lane-op-moved"}
+NEED_LLVM = {"llvm", "cross-lane-op-moved", "wrong-value"}
 CODES = [pytest.param(code, marks=[pytest.mark.llvm] * (code in NEED_LLVM)) for code in all_rules()]
 
 

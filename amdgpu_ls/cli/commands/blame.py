@@ -76,6 +76,8 @@ def _write(document: Document, item: Diagnostic, found: Blame | None, with_diff:
     if found:
         verb = "brought in by" if found.after else "fails in"
         culprit = f"{verb} {found.pass_name}" if found.pass_name else "no single pass shows it"
+        if found.other_passes:
+            culprit += f", or by {', '.join(found.other_passes)}: the code between these cannot be run"
         item = item._replace(message=f"{item.message}\n= {culprit}")
     write([FileReport(document.name, [item], dict(enumerate(document.buffer.lines)))])
     if found and found.pass_name and with_diff:

@@ -1,6 +1,5 @@
 """Runs both sides on the same trials, and says in which of them they certainly differ."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 from itertools import combinations
@@ -69,11 +68,6 @@ class Judgement:
         lanes = np.bincount(launch.trial, launch.lanes.sum(axis=1)).tolist()
         return sorted(set(launch.trial[waves & self._counts].tolist()), key=lambda each: (lanes[each], each))
 
-    def differences(self) -> Iterator[tuple[int, Difference]]:
-        for trial in self.suspects:
-            if difference := self.difference(trial):
-                yield trial, difference
-
     def difference(self, trial: int) -> Difference | None:
         if trial not in self.suspects:
             return None
@@ -131,10 +125,14 @@ class Judgement:
             (found.store.space, found.address),
         )
 
+    @property
+    def agrees(self) -> Flags:
+        """The waves of the trials that end alike."""
+        return self._counts & ~np.isin(self.trials.launch.trial, self.suspects)
+
     def agreeing(self) -> tuple[int, int]:
         """How many trials end alike, and how many of those show a defined bit."""
-        trial = self.trials.launch.trial
-        counts = self._counts & ~np.isin(trial, self.suspects)
+        trial, counts = self.trials.launch.trial, self.agrees
         is_defined = self._events.is_defined | self._stores.is_defined
         return len(np.unique(trial[counts])), len(np.unique(trial[counts & is_defined]))
 

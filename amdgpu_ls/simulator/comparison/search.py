@@ -8,11 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.isa.semantics.bits import Flags
 from amdgpu_ls.simulator.comparison.judgement import Difference, Judgement
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.inputs.generation import generate
 from amdgpu_ls.simulator.inputs.trials import Trials
+from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.run import UNFINISHED, Discard, Run
 from amdgpu_ls.simulator.sides import Sides
 
@@ -22,6 +24,8 @@ _SMALL_FUNCTION = 200
 _SPARE_STEPS, _STEPS_TO_A_LINE, _LONG_RUN = 600, 8, 10
 _MOST_REPAIRS = 3
 _MOST_SUSPECTS = 24
+_UNSUPPORTED = "the simulator does not model all of the code"
+_NO_EVIDENCE = "no input that was tried gives a defined result"
 _log = logging.getLogger(__name__)
 
 
@@ -30,17 +34,24 @@ class Witness(NamedTuple):
     """One trial."""
     difference: Difference
     assumptions: frozenset[str]
+    others: tuple[Launch, Flags]
+    """The trials that it was found among, and the lanes of those that end alike."""
 
 
 class Verdict(NamedTuple):
     kind: str
-    reason: str = ""
-    """Why it is unknown."""
+    cause: str = ""
+    """Why it is unknown, in one of a few ways."""
+    detail: str = ""
     at: Instruction | None = None
     """On either side, what the reason is about."""
     witness: Witness | None = None
     trials: int = 0
     """How many agree."""
+
+    @property
+    def reason(self) -> str:
+        return self.detail if self.cause in ("", _UNSUPPORTED) else f"{self.cause}: {self.detail}"
 
 
 def compare(sides: Sides, rounds: int = 1) -> Verdict:
@@ -53,17 +64,27 @@ def compare(sides: Sides, rounds: int = 1) -> Verdict:
     return Verdict(SAME, trials=sum(each.trials for each in verdicts))
 
 
+def recurs(sides: Sides, witness: Witness) -> bool | None:
+    """Whether two other sides differ on it too. None if that cannot be said."""
+    try:
+        with np.errstate(all="ignore"):
+            judgement = Judgement(sides, witness.inputs)
+            return bool(judgement.difference(0)) or (None if judgement.doubts else False)
+    except UnsupportedError:
+        return None
+
+
 def _guarded_round(sides: Sides, seed: int) -> Verdict:
     try:
         with np.errstate(all="ignore"):
             return _round(sides, seed)
     except UnsupportedError as error:
-        return Verdict(UNKNOWN, error.reason, error.at)
+        return Verdict(UNKNOWN, _UNSUPPORTED, error.reason, error.at)
     except MemoryError:
-        return Verdict(UNKNOWN, "there is not enough memory to run it")
+        return Verdict(UNKNOWN, _UNSUPPORTED, "there is not enough memory to run it")
     except Exception as error:
         _log.info("%s was not compared", sides.before.name, exc_info=error)
-        return Verdict(UNKNOWN, f"amdgpu-ls has a bug ({type(error).__name__}: {error}); please report it")
+        return Verdict(UNKNOWN, "amdgpu-ls has a bug; please report it", f"{type(error).__name__}: {error}")
 
 
 def _round(sides: Sides, seed: int) -> Verdict:
@@ -74,15 +95,16 @@ def _round(sides: Sides, seed: int) -> Verdict:
     for trial in judgement.suspects[:_MOST_SUSPECTS]:
         if difference := judgement.difference(trial):
             assumptions = frozenset(source.assumptions | judgement.compiled.assumptions)
-            return Verdict(DIFFERS, witness=Witness(trials.only(trial), difference, assumptions))
+            others = trials.launch, trials.launch.lanes & judgement.agrees[:, None]
+            return Verdict(DIFFERS, witness=Witness(trials.only(trial), difference, assumptions, others))
     for reason, at in judgement.compiled.discards.values():
         if reason.startswith(UNFINISHED):
-            return Verdict(UNKNOWN, "the first side ends on an input on which the second runs on and on", at)
+            return Verdict(UNKNOWN, "only the first side is seen to end", reason, at)
     agreeing, defined = judgement.agreeing()
     if not agreeing:
         return _without_evidence(list(judgement.doubts.values()))
     if not defined and source.left_open:
-        return Verdict(UNKNOWN, f"several results are right: {source.left_open.reason}", source.left_open.at)
+        return Verdict(UNKNOWN, "several results are right", *source.left_open)
     return Verdict(SAME, trials=agreeing)
 
 
@@ -113,6 +135,6 @@ def _repaired(sides: Sides, trials: Trials, steps: int) -> tuple[Trials, Run]:
 
 def _without_evidence(doubts: list[Discard]) -> Verdict:
     if not doubts:
-        return Verdict(UNKNOWN, "on every input tried, lanes store different values to one address")
+        return Verdict(UNKNOWN, _NO_EVIDENCE, "lanes store different values to one address")
     (reason, at), _ = Counter(doubts).most_common(1)[0]
-    return Verdict(UNKNOWN, f"no input tried gives a defined result: {reason}", at)
+    return Verdict(UNKNOWN, _NO_EVIDENCE, reason, at)

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.rules.not_checked import why_no_processor
-from amdgpu_ls.simulator.comparison.counterexample import counterexample
+from amdgpu_ls.simulator.comparison.explanation import explained
 from amdgpu_ls.simulator.comparison.search import compare
-from amdgpu_ls.simulator.comparison.shrinking import shrunk
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, UNKNOWN, Counterexample
 from amdgpu_ls.simulator.program import Image, Program, runnable
 from amdgpu_ls.simulator.sides import Sides
@@ -79,17 +78,14 @@ def _compared(first: Side, second: Side, name: str, rounds: int) -> Comparison:
     sides = _sides(first, second, name)
     if reason := why_not_run(sides.before) or why_not_run(sides.after):
         return Comparison(name, UNKNOWN, reason)
-    kind, reason, at, witness, trials = compare(sides, rounds)
-    if witness is None:
-        lines = first.line_of(sides.before, at), second.line_of(sides.after, at)
-        return Comparison(name, kind, reason, *lines, trials=trials)
-    small = shrunk(sides, witness)
-    example = counterexample(sides, small)
-    line = first.line_of(sides.before, small.difference.before)
-    line = first.sections[name].file_line(sides.before.context.function.span.line) if line is None else line
-    return Comparison(
-        name, DIFFERS, example.summary, line, second.line_of(sides.after, small.difference.after), example
-    )
+    verdict = compare(sides, rounds)
+    if verdict.witness is None:
+        lines = first.line_of(sides.before, verdict.at), second.line_of(sides.after, verdict.at)
+        return Comparison(name, verdict.kind, verdict.reason, *lines, trials=verdict.trials)
+    _, example, start, _, after = explained(sides, verdict.witness)
+    if (line := first.line_of(sides.before, start)) is None:
+        line = first.sections[name].file_line(sides.before.context.function.span.line)
+    return Comparison(name, DIFFERS, example.summary, line, second.line_of(sides.after, after), example)
 
 
 def _sides(first: Side, second: Side, name: str) -> Sides:

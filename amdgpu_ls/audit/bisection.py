@@ -1,0 +1,70 @@
+"""Finds the pass, over IR or machine code, after which a counterexample first gives the wrong result."""
+
+from collections.abc import Callable
+
+from amdgpu_ls.audit.crashes import PRINTER, alone, numbered
+from amdgpu_ls.audit.find_pass import Guilty, body_of
+from amdgpu_ls.audit.llc_invocation import Recipe
+from amdgpu_ls.audit.sides import sides_of
+from amdgpu_ls.audit.states import Compilation, Input
+from amdgpu_ls.llvm.codegen.pipeline import pipeline_of
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt
+from amdgpu_ls.simulator.comparison.search import Witness, recurs
+from amdgpu_ls.simulator.sides import Sides
+
+# Its code is often not fit to run until the passes that follow it have mended its copies.
+_SELECTOR = "amdgpu-isel"
+
+
+def guilty_pass(source: Input, witness: Witness) -> Guilty:
+    recipe, excerpt = source.compilation.recipe, alone(source)
+    names, stops = _stops(source, excerpt)
+    if not recipe.prints_mir:
+        names, stops = [*names, PRINTER], [*stops, recipe]
+    if not stops:
+        return Guilty("", "", "")
+    seen: dict[int, Sides | None] = {}
+
+    def after(index: int) -> Sides | None:
+        if index not in seen:
+            compilation = Compilation(stops[index], excerpt)
+            outcome = stops[index].run(excerpt)
+            compilation.output = outcome.stdout
+            seen[index] = sides_of(source, compilation) if outcome.ok else None
+        return seen[index]
+
+    def is_wrong(index: int) -> bool | None:
+        return recurs(sides, witness) if (sides := after(index)) else None
+
+    suspects = _first_wrong(len(stops), is_wrong)
+    index = next((each for each in suspects if names[each] == _SELECTOR), suspects[-1])
+    before = _code(after(index - 1)) if index else body_of(source.context.function.lines)
+    others = tuple(names[each] for each in suspects if each != index)
+    return Guilty(names[index], before, _code(after(index)), others)
+
+
+def _stops(source: Input, excerpt: Excerpt) -> tuple[list[str], list[Recipe]]:
+    """The passes that may have done it, and for each a compile that ends with it."""
+    recipe = source.compilation.recipe
+    if listed := recipe.listed:
+        starts = [listed[:end] for end in range(1, len(listed) + 1)]
+        return [*map(numbered, starts)], [*map(recipe.listing, starts)]
+    pipeline = pipeline_of(recipe.llvm, excerpt, source.name, recipe.configuration, recipe.passes)
+    # A pass may change only a callee, and the steps are those that change this function.
+    names = [*pipeline.ran] if len(excerpt.functions) > 1 else [step.name for step in pipeline.steps]
+    return names, [recipe.without_verifier().stopping(f"-stop-after={name}") for name in names]
+
+
+def _first_wrong(count: int, is_wrong: Callable[[int], bool | None]) -> range:
+    """The input is right and the last state wrong. The range has several where some give no answer."""
+    right, wrong = -1, count - 1
+    untried = list(range(wrong))
+    while untried := [each for each in untried if right < each < wrong]:
+        index = untried.pop(len(untried) // 2)
+        if (answer := is_wrong(index)) is not None:
+            right, wrong = (right, index) if answer else (index, wrong)
+    return range(right + 1, wrong + 1)
+
+
+def _code(sides: Sides | None) -> str:
+    return body_of(sides.after.context.function.lines) if sides else ""

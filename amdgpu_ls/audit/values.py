@@ -1,0 +1,75 @@
+"""Runs a function before and after LLVM, and words what comes of it."""
+
+import json
+from typing import NamedTuple
+
+from amdgpu_ls.audit.origins import span_of_line
+from amdgpu_ls.audit.sides import sides_of
+from amdgpu_ls.audit.states import Input
+from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.llvm.programs.failures import one_line
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.finding import Related
+from amdgpu_ls.rules.not_checked import not_checked
+from amdgpu_ls.rules.wrong_value import RULE
+from amdgpu_ls.simulator.comparison.explanation import explained
+from amdgpu_ls.simulator.comparison.search import Verdict, Witness, compare
+from amdgpu_ls.simulator.comparison.verdict import UNKNOWN
+from amdgpu_ls.simulator.program import Program
+from amdgpu_ls.simulator.sides import Sides
+
+
+class ValueFinding(NamedTuple):
+    diagnostic: Diagnostic
+    witness: Witness | None = None
+    """None for a function that was not compared."""
+
+
+def value_finding(source: Input) -> ValueFinding | None:
+    """None if both sides behave alike."""
+    if (sides := sides_of(source)) is None:
+        return None
+    verdict = compare(sides)
+    if verdict.witness:
+        return _wrong(source, sides, verdict.witness)
+    return ValueFinding(_unknown(source, sides, verdict)) if verdict.kind == UNKNOWN else None
+
+
+def _wrong(source: Input, sides: Sides, witness: Witness) -> ValueFinding:
+    witness, example, start, seen, after = explained(sides, witness)
+    at, end = (span_of_line(source, _line(source, each)) for each in (start, seen))
+    quoted = [f"> {text}"] if start is not seen and (text := _text(sides.after, after)) else []
+    message = "\n".join([f"once compiled, {example.summary}", *example.details, *quoted])
+    is_elsewhere = end != at and _line(source, seen) is not None
+    found = Diagnostic(
+        at,
+        RULE.code,
+        RULE.severity,
+        message,
+        (Related(end, "the difference is seen here"),) * is_elsewhere,
+        is_from_audit=True,
+        inputs=json.dumps(example.inputs),
+    )
+    return ValueFinding(found, witness)
+
+
+def _unknown(source: Input, sides: Sides, verdict: Verdict) -> Diagnostic:
+    """The first line is one of a few, so that a file gets few of these however many opcodes it has."""
+    detail = verdict.detail
+    if (line := _line(source, verdict.at)) is not None:
+        detail += f", on line {line + 1}"
+    elif text := _text(sides.after, verdict.at):
+        detail += f", in the compiled code's `{text}`"
+    message = f"values are not compared: {verdict.cause}\nIn `@{source.name}`: {detail}."
+    return not_checked(span_of_line(source, None), message, [RULE.code])
+
+
+def _line(source: Input, instruction: Instruction | None) -> int | None:
+    is_own = instruction and instruction.block in source.context.function.blocks
+    return source.part.file_line(instruction.line) if instruction and is_own else None
+
+
+def _text(program: Program, instruction: Instruction | None) -> str:
+    function = program.context.function
+    is_own = instruction and instruction.block in function.blocks
+    return one_line(" ".join(function.lines[instruction.line].split())) if instruction and is_own else ""

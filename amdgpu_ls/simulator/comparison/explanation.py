@@ -1,0 +1,41 @@
+"""All that is told of a difference: a small counterexample, and where it starts and ends."""
+
+from typing import NamedTuple
+
+from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.simulator.comparison.counterexample import counterexample, shown
+from amdgpu_ls.simulator.comparison.origin import Origin, origin_of
+from amdgpu_ls.simulator.comparison.search import Witness
+from amdgpu_ls.simulator.comparison.shrinking import shrunk
+from amdgpu_ls.simulator.comparison.verdict import Counterexample
+from amdgpu_ls.simulator.sides import Sides
+
+
+class Explanation(NamedTuple):
+    witness: Witness
+    example: Counterexample
+    start: Instruction | None
+    """In the source: the first value that goes wrong, or else where the difference is seen."""
+    seen: Instruction | None
+    """The store, return, export or call."""
+    after: Instruction | None
+    """What stands for `start` on the other side."""
+
+
+def explained(sides: Sides, witness: Witness) -> Explanation:
+    witness = shrunk(sides, witness)
+    example, seen = counterexample(sides, witness), witness.difference.before
+    if (origin := origin_of(sides, witness)) is None:
+        return Explanation(witness, example, seen, seen, witness.difference.after)
+    example = example._replace(summary=f"{_wrong_value(sides, origin)}, so {example.summary}")
+    return Explanation(witness, example, origin.before, seen, origin.after)
+
+
+def _wrong_value(sides: Sides, origin: Origin) -> str:
+    at, type_, name = origin.before, None, "this result"
+    if isinstance(at, IrInstruction):
+        scalars = sides.before.image.type(at.type).scalars if at.type else ()
+        type_ = scalars[origin.element] if scalars else None
+        name = f"element {origin.element} of `%{at.name}`" if len(scalars) > 1 else f"`%{at.name}`"
+    return f"{name} is {shown(origin.got, type_)} instead of {shown(origin.expected, type_)}"
