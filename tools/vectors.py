@@ -18,6 +18,7 @@ from amdgpu_ls.isa.semantics.bits import Array, Bits
 from amdgpu_ls.isa.target import make_target
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.operands import register_operand
+from amdgpu_ls.simulator.inputs.notation import mir_name
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.machine.execution import call
 from amdgpu_ls.simulator.machine.waves import Waves
@@ -80,19 +81,15 @@ def _registers(values: Mapping[str, Any], size: int) -> dict[str, Bits]:
         if name in ("exec", "vcc"):
             found |= {f"${name}_lo": [int(value, 16) & 0xFFFFFFFF], f"${name}_hi": [int(value, 16) >> 32]}
         elif isinstance(value, list):
-            found[_mir_name(name)] = [int(each, 16) for each in value] * (size // len(value))
+            found[mir_name(name)] = [int(each, 16) for each in value] * (size // len(value))
         else:
-            found[_mir_name(name)] = [value if name == "scc" else int(value, 16)]
+            found[mir_name(name)] = [value if name == "scc" else int(value, 16)]
     return {name: Bits(np.array([words], np.uint32)) for name, words in found.items()}
-
-
-def _mir_name(name: str) -> str:
-    return "$" + re.sub(r"^([sva])(?=\d)", r"\1gpr", name)
 
 
 def _with_one_nan(registers: Mapping[str, Array], name: str, kind: str) -> dict[str, Array]:
     count = 2 if kind == "f64" else 1
-    names = [_mir_name(f"{name[0]}{int(name[1:]) + index}") for index in range(count)]
+    names = [mir_name(f"{name[0]}{int(name[1:]) + index}") for index in range(count)]
     words = np.stack(np.broadcast_arrays(*(registers[each] for each in names)), axis=-1)
     floats = words.view(f"<u{int(kind[-2:]) // 8}")
     largest = np.iinfo(floats.dtype).max >> 1

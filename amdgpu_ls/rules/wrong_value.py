@@ -1,8 +1,8 @@
 """The compiled code behaves otherwise than its source.
 
 ## Why it matters
-Most miscompiles are simply a wrong value, which no rule about waits or lanes describes. So the audit runs each
-function before and after LLVM on the same [generated inputs](simulator.md#inputs), and compares what they
+Most miscompiles are simply a wrong value, which no rule about waits or lanes describes. So the audit runs
+each function before and after LLVM on the same generated inputs, and compares what they
 return, export, store and pass to calls. A finding is a fault of LLVM, unless the function relies on something
 that LLVM does not promise. `amdgpu-ls blame` names the pass, and saves a reproducer.
 

@@ -11,3 +11,7 @@ class UnsupportedError(Exception):
         """Such as "`V_FOO` has no semantics"."""
         self.at: Instruction | None = None
         """Set by the loop that ran the instruction."""
+
+
+class InputsError(Exception):
+    """The inputs that a user gives do not fit the function. The message says how."""

@@ -13,7 +13,7 @@ from amdgpu_ls.simulator.inputs.numbers import Format, Style, packed, pool_of
 from amdgpu_ls.simulator.inputs.pointers import Pointers
 from amdgpu_ls.simulator.inputs.slots import Slot, argument_slots, register_slots
 from amdgpu_ls.simulator.inputs.trials import Trials
-from amdgpu_ls.simulator.inputs.workgroups import is_kernel, laid_out, sizes_for, some_lanes
+from amdgpu_ls.simulator.inputs.workgroups import Size, is_kernel, laid_out, sizes_for, some_lanes
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.sides import Sides
@@ -57,11 +57,13 @@ _BEHIND_SHORT = (_SMALL, _SMALL, _SIZES, _SMALL, _RANDOM, _SIZES, _MIXED)
 """What memory holds where the arguments are short."""
 
 
-def generate(sides: Sides, waves: int, seed: int = 0, *, is_short: bool = False) -> Trials:
+def generate(
+    sides: Sides, waves: int, seed: int = 0, *, is_short: bool = False, size: Size | None = None
+) -> Trials:
     """With `is_short`, only inputs on which loops end soon."""
     programs, hints, wave_size = sides.programs, hints_of(sides.before), sides.wave_size
     options = sides.before.context.configuration.overrides
-    frame = laid_out(programs, sizes_for(programs, options.workgroup_size, wave_size), waves, wave_size, seed)
+    frame = laid_out(programs, [size] if size else sizes_for(sides), waves, wave_size, seed)
     if not (in_kernel := is_kernel(programs)):
         frame = replace(frame, lanes=some_lanes(frame))
     trial = frame.trial[:, None] + seed

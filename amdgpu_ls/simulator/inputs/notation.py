@@ -21,6 +21,11 @@ def register_name(name: str) -> str:
     return _NUMBERED.sub(r"\1\2", name).removeprefix("$")
 
 
+def mir_name(name: str) -> str:
+    """The reverse, which leaves MIR's own spelling as it is."""
+    return "$" + re.sub(r"^([sva])(?=\d)", r"\1gpr", name.removeprefix("$"))
+
+
 def key_of(slot: Slot) -> str:
     return register_name(slot.name) + ("" if slot.element is None else f"[{slot.element}]")
 

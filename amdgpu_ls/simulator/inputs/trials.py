@@ -44,6 +44,13 @@ class Trials:
         """By the index of the slot."""
         return replace(self, values=[changed.get(*each) for each in enumerate(self.values)])
 
+    def with_slot(self, slot: Slot, values: Array) -> "Trials":
+        """A register that is no input yet becomes one."""
+        for index, each in enumerate(self.slots):
+            if (each.name, each.element) == (slot.name, slot.element):
+                return self.with_values({index: values})
+        return replace(self, slots=[*self.slots, slot], values=[*self.values, values])
+
     def with_words(self, given: Mapping[int, Array]) -> "Trials":
         """By their keys, as a `Fill` takes them."""
         return replace(self, contents=replace(self.contents, given={**self.contents.given, **given}))

@@ -14,10 +14,11 @@ from amdgpu_ls.machine.kernel import Kernel
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.program import Program
+from amdgpu_ls.simulator.sides import Sides
 
 Size = tuple[int, int, int]
 
-_LARGEST = 1024
+LARGEST = 1024
 _FEWEST_TRIALS = 6
 _NUMBER = re.compile(r"\d{1,10}")
 _OTHER_AXES = re.compile(r"workitem\.id\.[yz]|local\.size\.[yz]")
@@ -34,22 +35,24 @@ def _descriptors(programs: Sequence[Program]) -> list[Kernel]:
     return [each.kernel for each in functions if isinstance(each, MachineFunction) and each.kernel]
 
 
-def sizes_for(programs: Sequence[Program], given: Sequence[int], wave_size: int) -> list[Size]:
-    """Trials take them in turn. `given` is the user's, for a function that does not state its own."""
-    kernels = _descriptors(programs)
+def sizes_for(sides: Sides) -> list[Size]:
+    """Trials take them in turn. The first is the likeliest in a real launch."""
+    programs, wave_size, kernels = sides.programs, sides.wave_size, _descriptors(sides.programs)
     stated = [workgroup_of(each.context).size for each in programs]
     if required := next(filter(None, [*stated, *(each.required_workgroup_size for each in kernels)]), None):
-        return [_in_three(required)] if 0 < prod(required) <= _LARGEST else [(1, 1, 1)]
+        return [_in_three(required)] if 0 < prod(required) <= LARGEST else [(1, 1, 1)]
     bounds = _numbers(programs, "amdgpu-flat-work-group-size")
-    least, most = bounds if len(bounds) == 2 and 0 < bounds[0] <= bounds[1] <= _LARGEST else (1, _LARGEST)
+    least, most = bounds if len(bounds) == 2 and 0 < bounds[0] <= bounds[1] <= LARGEST else (1, LARGEST)
     most = max(min([most, *(each.max_workgroup_size or most for each in kernels)]), least)
     if not is_kernel(programs):
         return [(min(max(wave_size, least), most), 1, 1)]
-    if given and least <= prod(given) <= most:
+    if (given := sides.before.context.configuration.overrides.workgroup_size) and least <= prod(
+        given
+    ) <= most:
         return [_in_three(given)]
     # Most of LLVM's tests store every lane to one address, which only a lone lane does without a race.
-    usual = most if most < _LARGEST else 2 * wave_size
-    counts = [1, wave_size, 1, usual, 1, wave_size, 1, 3, 1, wave_size + 5, wave_size]
+    usual = most if most < LARGEST else wave_size
+    counts = [usual, 1, 2 * wave_size, 1, wave_size, 1, 3, 1, wave_size + 5, 1, wave_size]
     sizes = [(min(max(count, least), most), 1, 1) for count in counts]
     if _OTHER_AXES.search("\n".join(programs[0].context.function.lines)):
         sizes += [
@@ -84,8 +87,8 @@ def some_lanes(launch: Launch) -> Flags:
     first = chance[:, :1] % launch.lanes.sum(axis=1, keepdims=True, dtype=np.uint64)
     alone, whole = lane == first, np.ones((1, 1), bool)
     patterns = [
-        lane == 0,
         whole,
+        lane == 0,
         alone,
         chance & 64 > 0,
         whole,
