@@ -1,5 +1,6 @@
 """Finds the pass, over IR or machine code, after which a counterexample first gives the wrong result."""
 
+import re
 from collections.abc import Callable
 
 from amdgpu_ls.audit.crashes import PRINTER, alone, numbered
@@ -7,6 +8,7 @@ from amdgpu_ls.audit.find_pass import Guilty, body_of
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.sides import sides_of
 from amdgpu_ls.audit.states import Compilation, Input
+from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
 from amdgpu_ls.llvm.codegen.pipeline import pipeline_of
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.simulator.comparison.search import Witness, recurs
@@ -14,6 +16,8 @@ from amdgpu_ls.simulator.sides import Sides
 
 # Its code is often not fit to run until the passes that follow it have mended its copies.
 _SELECTOR = "amdgpu-isel"
+# llc does not stop at one that another pass has asked for.
+_ANALYSIS = re.compile(r"Analysis$|numbering$|Construction$")
 
 
 def guilty_pass(source: Input, witness: Witness) -> Guilty:
@@ -52,6 +56,9 @@ def _stops(source: Input, excerpt: Excerpt) -> tuple[list[str], list[Recipe]]:
     pipeline = pipeline_of(recipe.llvm, excerpt, source.name, recipe.configuration, recipe.passes)
     # A pass may change only a callee, and the steps are those that change this function.
     names = [*pipeline.ran] if len(excerpt.functions) > 1 else [step.name for step in pipeline.steps]
+    plan = pass_plan(recipe.llvm, recipe.configuration)
+    transforms = {name for name in plan.passes if not _ANALYSIS.search(plan.titles[name])}
+    names = [name for name in names if name.partition(",")[0] in transforms]
     return names, [recipe.without_verifier().stopping(f"-stop-after={name}") for name in names]
 
 

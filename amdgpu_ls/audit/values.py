@@ -36,7 +36,7 @@ def value_finding(source: Input) -> ValueFinding | None:
 
 
 def _wrong(source: Input, sides: Sides, witness: Witness) -> ValueFinding:
-    witness, example, start, seen, after = explained(sides, witness)
+    witness, example, start, seen, after = explained(sides, witness, source.names)
     at, end = (span_of_line(source, _line(source, each)) for each in (start, seen))
     quoted = [f"> {text}"] if start is not seen and (text := _text(sides.after, after)) else []
     message = "\n".join([f"once compiled, {example.summary}", *example.details, *quoted])

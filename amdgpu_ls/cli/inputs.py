@@ -29,11 +29,15 @@ class UnreadableInput(click.ClickException):
 
 def open_document(path: str, settings: Settings, *, every_configuration: bool = False) -> Document:
     with _reading(path):
-        data = standard_input() if path == STANDARD_INPUT else read_bytes(path)
-        document = load(path, data, settings, every_configuration=every_configuration)
+        document = load(path, bytes_of(path), settings, every_configuration=every_configuration)
         if document.source.language is Language.FOREIGN:
             raise InputError(FOREIGN)
         return document
+
+
+def bytes_of(path: str) -> bytes:
+    with _reading(path):
+        return standard_input() if path == STANDARD_INPUT else read_bytes(path)
 
 
 def require_simulator() -> None:

@@ -1,8 +1,9 @@
 """One function before and after a change, each as IR or as machine code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
+from amdgpu_ls.isa.address_spaces import BUFFER_FAT_POINTER
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.ir.execution import run_ir
@@ -12,6 +13,7 @@ from amdgpu_ls.simulator.machine.abi.running import run_machine
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import Run, Watcher
 from amdgpu_ls.simulator.signature import Signature
+from amdgpu_ls.simulator.values import repacked
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,31 @@ class Sides:
 
     def _run(self, program: Program, launch: Launch, watcher: Watcher | None, *, is_source: bool) -> Run:
         if program.is_ir:
+            launch = launch if program is self.declarer else self._for_later_ir(launch)
             return run_ir(program, launch, is_source=is_source, watcher=watcher)
         source = None if program is self.declarer else self.declarer
         compiled = self.after if is_source else None
         return run_machine(
             program, launch, source=source, compiled=compiled, is_source=is_source, watcher=watcher
         )
+
+    def _for_later_ir(self, launch: Launch) -> Launch:
+        """Lowering splits each buffer fat pointer into a resource and an offset."""
+        assert self.signature
+        later = self.after.signature.parameters if self.after.signature else ()
+        if len(later) != len(self.signature.parameters):
+            raise UnsupportedError("the two sides take different arguments")
+        arguments = []
+        for old, new, value in zip(self.signature.parameters, later, launch.arguments, strict=True):
+            if old.type.widths == new.type.widths:
+                arguments.append(value)
+            elif (
+                old.type.scalar.address_space == BUFFER_FAT_POINTER and sum(new.type.widths) == old.type.bits
+            ):
+                offsets, resources = zip(
+                    *(repacked([each], (160,), (32, 128)) for each in value), strict=True
+                )
+                arguments.append([*resources, *offsets])
+            else:
+                raise UnsupportedError(f"`%{old.name}` has another type on the second side")
+        return replace(launch, arguments=arguments)

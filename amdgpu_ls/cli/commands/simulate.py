@@ -76,7 +76,8 @@ def _described(path: str, item: dict[str, Any]) -> Iterator[str]:
     for each in stores[:_MOST_STORES]:
         who = f"lane {each['lane']}" + (f" of wave {each['wave']}" if each["wave"] else "")
         space = "" if each["space"] == "memory" else f"{each['space']} "
-        yield f"  {who} stores {_value(each['value'])} in {counted(each['size'], 'byte')} at {space}{each['address']}"
+        what = f"{_value(each['value'])} in {counted(each['size'], 'byte')}"
+        yield f"  {who} stores {what} at {space}{each['address']}"
     yield from _rest(len(stores) - _MOST_STORES, "more store")
     for event in [*item["events"], {"kind": "return", "values": item["returns"]}]:
         for index, lanes in enumerate(event["values"]):

@@ -48,9 +48,13 @@ def shown(value: int, type_: Type | None) -> str:
     return str(value) if value < 10 else f"{value:#x}"
 
 
+def lane_of(witness: Witness) -> str:
+    _, wave, lane, *_ = witness.difference
+    return f"lane {lane}" + (f" of wave {wave}" if len(witness.inputs.frame.trial) > 1 else "")
+
+
 def _summary(witness: Witness, types: Sequence[Type]) -> str:
-    kind, wave, lane, expected, got, before, _, place = witness.difference
-    who = f"lane {lane}" + (f" of wave {wave}" if len(witness.inputs.frame.trial) > 1 else "")
+    (kind, _, _, expected, got, before, _, place), who = witness.difference, lane_of(witness)
     if expected is None:
         return f"{who} meets what the source does not: {kind}"
     if got is None:
@@ -111,16 +115,34 @@ def _inputs(witness: Witness) -> Iterator[str]:
 
 
 def _value(scalars: Sequence[tuple[Slot, int]]) -> str:
+    first, value = scalars[0]
+    if first.element is None and first.type.kind is Kind.POINTER and first.type.bits > 64:
+        return _buffer(value >> first.type.bits - 128)
+    if first.element is not None and first.descriptor_word is not None:
+        return _buffer(sum(word << 32 * index for index, (_, word) in enumerate(scalars)))
     texts = [shown(value, slot.type) for slot, value in scalars]
-    return texts[0] if scalars[0][0].element is None else f"<{_listed(texts, _MOST_SHOWN)}>"
+    return texts[0] if first.element is None else f"<{_listed(texts, _MOST_SHOWN)}>"
+
+
+def _buffer(descriptor: int) -> str:
+    base, stride, records = (
+        descriptor & (1 << 48) - 1,
+        descriptor >> 48 & 0x3FFF,
+        descriptor >> 64 & 0xFFFFFFFF,
+    )
+    limits = [f"stride {stride}"] * bool(stride) + [f"{records} records"] * (records < 1 << 31)
+    return f"a buffer at {base:#x}" + f" ({', '.join(limits)})" * bool(limits)
 
 
 def _memory(words: dict[tuple[int, int], int]) -> Iterator[str]:
-    if words:
-        texts = [
-            f"{shown(word, None)} at {_SPACES.get(space, '')}{at:#x}" for (space, at), word in words.items()
-        ]
-        yield f"memory holds the dword{'s' * (len(texts) > 1)} {_listed(texts, _MOST_SHOWN // 2)}"
+    """Of many, those that are 0 are told together."""
+    told = {place: word for place, word in words.items() if word or len(words) <= 2}
+    texts = [f"{shown(word, None)} at {_SPACES.get(space, '')}{at:#x}" for (space, at), word in told.items()]
+    if texts:
+        rest = ", and 0 in the others that it reads" * (len(told) < len(words))
+        yield f"memory holds the dword{'s' * (len(texts) > 1)} {_listed(texts, _MOST_SHOWN // 2)}{rest}"
+    elif words:
+        yield "memory holds 0 wherever the lane reads"
 
 
 def _lanes(witness: Witness) -> Iterator[str]:
@@ -136,7 +158,11 @@ def _lanes(witness: Witness) -> Iterator[str]:
     elif len(on) > _MOST_LANES_SHOWN:
         yield "all lanes are on" if frame.lanes.all() else f"exec is {mask_of(frame.lanes[0])}"
     else:
-        yield f"only lane {on[0]} is on" if len(on) == 1 else f"only lanes {', '.join(map(str, on))} are on"
+        yield (
+            f"only lane {on[0]} is on"
+            if len(on) == 1
+            else f"only lanes {', '.join(map(str, on[:-1]))} and {on[-1]} are on"
+        )
 
 
 def _listed(texts: Sequence[str], most: int) -> str:

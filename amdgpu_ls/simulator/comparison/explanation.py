@@ -2,9 +2,11 @@
 
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.changes.matching import Names
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.simulator.comparison.counterexample import counterexample, shown
+from amdgpu_ls.simulator.comparison.counterexample import counterexample, lane_of, shown
+from amdgpu_ls.simulator.comparison.judgement import STORE
 from amdgpu_ls.simulator.comparison.origin import Origin, origin_of
 from amdgpu_ls.simulator.comparison.search import Witness
 from amdgpu_ls.simulator.comparison.shrinking import shrunk
@@ -23,12 +25,16 @@ class Explanation(NamedTuple):
     """What stands for `start` on the other side."""
 
 
-def explained(sides: Sides, witness: Witness) -> Explanation:
+def explained(sides: Sides, witness: Witness, names: Names | None = None) -> Explanation:
+    """`names` has what the later side calls the earlier one's virtual registers."""
     witness = shrunk(sides, witness)
     example, seen = counterexample(sides, witness), witness.difference.before
-    if (origin := origin_of(sides, witness)) is None:
+    if (origin := origin_of(sides, witness, names)) is None:
         return Explanation(witness, example, seen, seen, witness.difference.after)
-    example = example._replace(summary=f"{_wrong_value(sides, origin)}, so {example.summary}")
+    is_direct = (hex(origin.expected), hex(origin.got)) == (example.expected, example.got)
+    verb = {"return": "returns", STORE: "stores"}.get(witness.difference.kind) if is_direct else None
+    outcome = f"and {lane_of(witness)} {verb} that" if verb else f"so {example.summary}"
+    example = example._replace(summary=f"{_wrong_value(sides, origin)}, {outcome}")
     return Explanation(witness, example, origin.before, seen, origin.after)
 
 

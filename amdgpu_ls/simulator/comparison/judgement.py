@@ -1,8 +1,8 @@
 """Runs both sides on the same trials, and says in which of them they certainly differ."""
 
 from dataclasses import replace
-from functools import cached_property
 from itertools import combinations
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -58,13 +58,14 @@ class Judgement:
         self._counts: Flags = ~np.isin(launch.trial, list(self.doubts))
         self._events = EventComparison(source, self.compiled, self._counts[:, None])
         self._stores = StoreComparison(source, self.compiled)
+        self._differing: Flags = reduce(
+            np.logical_or, (each.lanes for each in self._events.mismatches), self._stores.suspects
+        )
 
     @cached_property
     def suspects(self) -> list[int]:
         """The trials that may differ. Those with few lanes come first, as they have few races."""
-        launch, waves = self.trials.launch, self._stores.suspects
-        for mismatch in self._events.mismatches:
-            waves = waves | mismatch.lanes.any(axis=1)
+        launch, waves = self.trials.launch, self._differing.any(axis=1)
         lanes = np.bincount(launch.trial, launch.lanes.sum(axis=1)).tolist()
         return sorted(set(launch.trial[waves & self._counts].tolist()), key=lambda each: (lanes[each], each))
 
@@ -125,14 +126,15 @@ class Judgement:
             (found.store.space, found.address),
         )
 
-    @property
-    def agrees(self) -> Flags:
-        """The waves of the trials that end alike."""
-        return self._counts & ~np.isin(self.trials.launch.trial, self.suspects)
+    def lanes_without(self, difference: Difference) -> Flags:
+        """Those that would have shown such a difference, and do not."""
+        hidden = self._stores.overwritten(difference.before)
+        return self.trials.launch.lanes & self._counts[:, None] & ~self._differing & ~hidden
 
     def agreeing(self) -> tuple[int, int]:
         """How many trials end alike, and how many of those show a defined bit."""
-        trial, counts = self.trials.launch.trial, self.agrees
+        trial = self.trials.launch.trial
+        counts = self._counts & ~np.isin(trial, self.suspects)
         is_defined = self._events.is_defined | self._stores.is_defined
         return len(np.unique(trial[counts])), len(np.unique(trial[counts & is_defined]))
 

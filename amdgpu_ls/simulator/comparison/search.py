@@ -35,7 +35,7 @@ class Witness(NamedTuple):
     difference: Difference
     assumptions: frozenset[str]
     others: tuple[Launch, Flags]
-    """The trials that it was found among, and the lanes of those that end alike."""
+    """The trials that it was found among, and their lanes that end alike."""
 
 
 class Verdict(NamedTuple):
@@ -95,7 +95,7 @@ def _round(sides: Sides, seed: int) -> Verdict:
     for trial in judgement.suspects[:_MOST_SUSPECTS]:
         if difference := judgement.difference(trial):
             assumptions = frozenset(source.assumptions | judgement.compiled.assumptions)
-            others = trials.launch, trials.launch.lanes & judgement.agrees[:, None]
+            others = trials.launch, judgement.lanes_without(difference)
             return Verdict(DIFFERS, witness=Witness(trials.only(trial), difference, assumptions, others))
     for reason, at in judgement.compiled.discards.values():
         if reason.startswith(UNFINISHED):

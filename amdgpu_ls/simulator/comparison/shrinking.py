@@ -24,7 +24,7 @@ from amdgpu_ls.simulator.sides import Sides
 _MOST_WAVES = 192
 _MOST_ROUNDS = 12
 _MOST_STEPS = 60_000
-_MOST_WORDS = 8
+_MOST_WORDS = 32
 _LANES, _SLOT, _WORD = "lanes", "slot", "word"
 
 
@@ -96,9 +96,11 @@ class _Shrinker:
             yield from (
                 _Edit((_LANES, 0), lanes & kept) for kept in fewer if 0 < (lanes & kept).sum() < lanes.sum()
             )
+        if not inputs.is_kernel and not (first := each < lanes.sum())[lanes].all():
+            yield _Edit((_LANES, 0), first)
         for index, (slot, values) in enumerate(zip(inputs.slots, inputs.values, strict=True)):
             if slot.is_number:
-                own, is_even = number_at(values, wave, lane), len(set(_in_lanes(values, lanes).tolist())) == 1
+                own, is_even = number_at(values, wave, lane), (values == values[0, 0]).all()
                 numbers = _simpler(own, slot) if is_even else [*_simpler(own, slot)[:2], own]
                 yield from (_Edit((_SLOT, index), number) for number in numbers)
         for place, word in islice(words_read(self._sides, self.witness).items(), _MOST_WORDS):
@@ -138,11 +140,6 @@ def _edited(one: Trials, candidates: Sequence[Sequence[_Edit]]) -> Trials:
                 words[key][rows] = value
     values = {key: trials.slots[key].conformed(each) for key, each in values.items()}
     return trials.with_lanes(lanes).with_values(values).with_words(words)
-
-
-def _in_lanes(values: Array, lanes: Array) -> Array:
-    chosen: Array = np.broadcast_to(values, lanes.shape)[lanes]
-    return chosen
 
 
 def _simpler(value: int, slot: Slot) -> list[int]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.address_spaces import LDS, PRIVATE
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
@@ -46,9 +47,9 @@ class StoreComparison:
         self._source, self._compiled = source, compiled
         self._conflicts = cache(lambda trial: conflicts_in(source.memory.log, source.launch, trial))
         self._outcomes: list[_Outcome] = []
-        self.suspects: Flags = np.zeros(len(source.launch.trial), bool)
-        """The waves that stored where the memories differ. `difference` says whether that is certain."""
-        self.is_defined: Flags = self.suspects.copy()
+        self.suspects: Flags = np.zeros(source.launch.lanes.shape, bool)
+        """The lanes that stored where the memories differ. `difference` says whether that is certain."""
+        self.is_defined: Flags = np.zeros(len(source.launch.trial), bool)
         """The waves that stored a defined bit that is compared."""
         seen: set[int] = set()
         for run in (source, compiled):
@@ -93,6 +94,15 @@ class StoreComparison:
                 return StoreDifference(store, is_from_source, *place, *values)
         return None
 
+    def overwritten(self, at: Instruction | None) -> Flags:
+        """The lanes whose store by this instruction of the source does not last."""
+        lanes = np.zeros(self.suspects.shape, bool)
+        for store in self._source.memory.log:
+            if store.written and store.at is at:
+                left = self._source.memory.space(store.space).read(store.address, store.size, store.lanes)
+                lanes |= store.lanes & ((left.value[0] ^ store.written[0].value) << 32 - 8 * min(store.size, 4) != 0)
+        return lanes
+
     def _seen_outside(self, store: Access) -> Flags:
         if store.space not in (LDS, PRIVATE):
             return store.lanes
@@ -117,7 +127,7 @@ class StoreComparison:
         if is_from_source:
             self.is_defined |= defined.any(axis=1)
         if (differs := lanes & wrong.any(axis=0)).any():
-            self.suspects |= differs.any(axis=1)
+            self.suspects |= differs
             self._outcomes.append(_Outcome(store, is_from_source, expected, got, differs))
 
 
