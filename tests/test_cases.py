@@ -7,9 +7,9 @@ import pytest
 from tests.support.commands import cli_json
 from tests.support.snippets import markers, unmarked
 
-UNMARKED = ("defaults", "versions")  # each has a test of its own
+APART = ("defaults", "values", "versions")  # each has a test of its own
 CASES = sorted(
-    case for case in (Path(__file__).parent / "cases").glob("*/*") if case.parent.name not in UNMARKED
+    case for case in (Path(__file__).parent / "cases").glob("*/*") if case.parent.name not in APART
 )
 
 

@@ -58,7 +58,7 @@ def command(before: str, after: str, rounds: int, output_format: str, settings: 
     work = partial(_compare, paired, settings, rounds)
     pairs = list(
         for_each(
-            work, [*map(Input, paired)], lambda given, why: _Pair(given.name, "", [], f"{given.name}: {why}")
+            work, [*map(Input, paired)], _failed
         )
     )
     if output_format == "json":
@@ -124,6 +124,10 @@ def _compare(paired: dict[str, str], settings: Settings, rounds: int, given: Inp
             return _Pair(*paths, [], error.message)
         found = list(comparisons(before, after, rounds))
     return _Pair(*paths, found, "" if found else f"neither {paths[0]} nor {paths[1]} has a function")
+
+
+def _failed(given: Input, reason: str) -> _Pair:
+    return _Pair(given.name, "", [], f"{given.name}: {reason}")
 
 
 def _as_object(pair: _Pair, found: "Comparison") -> dict[str, object]:

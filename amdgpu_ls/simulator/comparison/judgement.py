@@ -1,8 +1,8 @@
 """Runs both sides on the same trials, and says in which of them they certainly differ."""
 
 from dataclasses import replace
-from itertools import combinations
 from functools import cached_property, reduce
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np

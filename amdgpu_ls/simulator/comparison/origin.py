@@ -158,7 +158,9 @@ class _Candidates:
             rows = np.array([self._places[key] for key in among], np.intp)
         # A lane can end alike although it went wrong, as when another lane stores over its result.
         is_unlike = ((self._table[rows] & mask != values) | ~self._is_known[rows]) & is_known
-        rows = rows[is_unlike.sum(axis=1) * _LANES_TO_AN_ODD_ONE <= (is_known & (values != 0)).sum() * (bits > 1)]
+        rows = rows[
+            is_unlike.sum(axis=1) * _LANES_TO_AN_ODD_ONE <= (is_known & (values != 0)).sum() * (bits > 1)
+        ]
         return {self._keys[row]: int(self._wrong[self._keys[row]][0][0] & mask) for row in rows.tolist()}
 
 

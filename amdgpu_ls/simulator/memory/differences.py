@@ -100,7 +100,9 @@ class StoreComparison:
         for store in self._source.memory.log:
             if store.written and store.at is at:
                 left = self._source.memory.space(store.space).read(store.address, store.size, store.lanes)
-                lanes |= store.lanes & ((left.value[0] ^ store.written[0].value) << 32 - 8 * min(store.size, 4) != 0)
+                lanes |= store.lanes & (
+                    (left.value[0] ^ store.written[0].value) << 32 - 8 * min(store.size, 4) != 0
+                )
         return lanes
 
     def _seen_outside(self, store: Access) -> Flags:

@@ -1,20 +1,99 @@
-"""Which verdict two functions get."""
+"""Which verdict two functions get. Each pair here needs some kind of input to tell it apart."""
 
 import pytest
 
-from tests.support.comparing import AFTER_ISEL, FINAL_MIR, assert_same
+from tests.support.comparing import AFTER_ISEL, FINAL_MIR, assert_same, compared
 
-RIGHT = """
-define i32 @sum(i32 %a, i32 inreg %b) {
+GLOBAL = "ptr addrspace(1)"
+ID = "%id = call i32 @llvm.amdgcn.workitem.id.x()"
+# A header, then the body before and after. `[a|b]` is what differs.
+DIFFERING = {
+    "one pair of edges": ("i32 @f(i32 %a, i32 %b)", "%m = icmp eq i32 %a, -2147483648; %n = icmp eq i32 %b, -1;"
+                          "%c = and i1 %m, %n; %r = select i1 %c, i32 [1|0], i32 0; ret i32 %r"),
+    "an own constant": ("i1 @f(i32 inreg %a)", "%r = icmp [ult|ule] i32 %a, 123456789; ret i1 %r"),
+    "related inputs": ("i1 @f(i64 %a, i64 %b)", "%n = add i64 %a, 1; %e = icmp eq i64 %n, %b; %l = icmp ugt i64 %a, 99999;"
+                       "%r = and i1 %e, [%l|false]; ret i1 %r"),
+    "a negative zero": ("half @f(half %a)", "%r = fadd half %a, [0.0|-0.0]; ret half %r"),
+    "a NaN": ("i1 @f(double %a, double %b)", "%r = fcmp [olt|ult] double %a, %b; ret i1 %r"),
+    "a wide integer": ("i128 @f(i128 %a)", "%r = [lshr|ashr] i128 %a, 100; ret i128 %r"),
+    "an edge in memory": (f"i1 @f({GLOBAL} %p)", f"%a = load i16, {GLOBAL} %p; %r = icmp [slt|sle] i16 %a, 32767; ret i1 %r"),
+    "aliasing": (f"i32 @f({GLOBAL} %p, {GLOBAL} %q)", f"store i32 1, {GLOBAL} %p; store i32 2, {GLOBAL} %q;"
+                 f"%r = load i32, {GLOBAL} %p; ret i32 [%r|1]"),
+    "a carry in a pointer": (f"i64 @f({GLOBAL} %p)", f"%a = ptrtoint {GLOBAL} %p to i64; %s = add i64 %a, 256;"
+                             "%h = and i64 [%s|%a], -4294967296; ret i64 %h"),
+    "a lane that is off": ("i64 @f()", "%r = call i64 @llvm.amdgcn.ballot.i64(i1 true); ret i64 [%r|-1]"),
+    "a second wave": (f"amdgpu_kernel void @f({GLOBAL} %p)", f"{ID}; %l = and i32 %id, 63;"
+                      f"%a = getelementptr i32, {GLOBAL} %p, i32 %id; store i32 [%id|%l], {GLOBAL} %a; ret void"),
+    "all lanes at one address": (f"amdgpu_kernel void @f({GLOBAL} %p)", f"%a = load i32, {GLOBAL} %p;"
+                                 f"%b = add i32 %a, [1|2]; store i32 %b, {GLOBAL} %p; ret void"),
+    "a store too many": (f"void @f({GLOBAL} %p)", f"store [i16|i32] 0, {GLOBAL} %p, align 2; ret void"),
+    "a loop's last turn": ("i32 @f(i32 %n)", "e:; br label %l; l:; %i = phi i32 <0, %e>, <%j, %l>; %j = add i32 %i, 1;"
+                           "%c = icmp [ult|ule] i32 %j, %n; br i1 %c, label %l, label %x; x:; ret i32 %j"),
+}  # fmt: skip
+REFINING = {
+    "poison": ("i32 @f(i32 %a)", "%p = add nuw i32 %a, 1; %r = call i32 @llvm.uadd.sat.i32(i32 %a, i32 1); ret i32 [%p|%r]"),
+    "undefined behaviour": ("i32 @f(i32 %a)", "%r = udiv i32 %a, %a; ret i32 [%r|1]"),
+    "a range": ("i32 @f(i32 range(i32 0, 16) %a)", "%r = and i32 %a, 15; ret i32 [%r|%a]"),
+    "noalias": (f"i32 @f({GLOBAL} noalias %p, {GLOBAL} %q)", DIFFERING["aliasing"][1]),
+    "a required size": (f'amdgpu_kernel void @f({GLOBAL} %p) "amdgpu-flat-work-group-size"="1,64"', DIFFERING["a second wave"][1]),
+}  # fmt: skip
+RIGHT = f"""
+define i32 @sum(i32 %a, i32 inreg %b) {{
   %r = add i32 %a, %b
   ret i32 %r
-}
-define amdgpu_kernel void @copy(ptr addrspace(1) %to, ptr addrspace(1) %from) {
-  %x = load i32, ptr addrspace(1) %from
-  store i32 %x, ptr addrspace(1) %to
+}}
+define amdgpu_kernel void @copy({GLOBAL} %to, {GLOBAL} %from) {{
+  %x = load i32, {GLOBAL} %from
+  store i32 %x, {GLOBAL} %to
   ret void
-}
+}}
 """
+
+
+def outcome(header, body, **settings):
+    def side(index):
+        first, *rest = body.split("[")
+        text = first + "".join(each.split("]")[0].split("|")[index] + each.partition("]")[2] for each in rest)
+        return f"define {header} {{\n" + text.translate(str.maketrans(";<>", "\n[]")) + "\n}\n"
+
+    return compared(side(0), side(1), (".ll", ".ll"), mcpu="gfx900", **settings)["f"]
+
+
+@pytest.mark.parametrize("need", DIFFERING)
+def test_a_difference_is_found(need):
+    assert outcome(*DIFFERING[need]).verdict == "differs"
+
+
+@pytest.mark.parametrize("ground", REFINING)
+def test_the_second_side_may_use_what_the_first_leaves_open(ground):
+    assert outcome(*REFINING[ground]).verdict == "same"
+
+
+def test_the_users_workgroup_size_is_taken():
+    assert outcome(*DIFFERING["a second wave"], workgroup_size="64").verdict == "same"
+
+
+def test_lanes_that_divide_by_zero_do_not_cost_the_others():
+    found = outcome("i32 @f(i32 %a)", "%d = and i32 %a, 1; %r = udiv i32 %a, %d; ret i32 %r")
+    assert found.trials > 100
+
+
+def test_a_function_that_is_always_undefined_is_not_the_same():
+    found = outcome("i32 @f(i32 %a)", "%r = udiv i32 %a, 0; ret i32 [%r|1]")
+    assert (found.verdict, found.line) == ("unknown", 1)
+
+
+def test_a_second_side_that_never_ends_is_not_the_same():
+    body = "br label %l; l:; %c = icmp eq i32 %n, 5; br i1 [false|%c], label %l, label %x; x:; ret i32 %n"
+    assert outcome("i32 @f(i32 %n)", body).reason.startswith("only the first side is seen to end")
+
+
+def test_the_first_value_that_goes_wrong_is_named():
+    body = "%s = [ashr|lshr] i32 %a, 3; %t = mul i32 %s, 7; %u = xor i32 %t, %b; ret i32 %u"
+    found = outcome("i32 @f(i32 %a, i32 %b)", body)
+    assert (found.line, found.line_after) == (1, 1)
+    assert found.reason.startswith("`%s` is 0x10000000 instead of 0xf0000000, so lane 0 returns")
+    assert found.counterexample.inputs == {"%a": ["0x80000000"], "%b": ["0x0"], "exec": "0x1"}
 
 
 @pytest.mark.llvm
