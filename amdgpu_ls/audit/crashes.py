@@ -15,7 +15,7 @@ from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.dump.banners import read_banner
 from amdgpu_ls.syntax.section import Language
 
-_LAST_PASS, PRINTER = "branch-relaxation", "amdgpu-asm-printer"
+LAST_PASS, PRINTER = "branch-relaxation", "amdgpu-asm-printer"
 # A load from private memory is divergent. LLVM folds cross-lane operations on uniform values.
 _PRIVATE, _GLOBAL = "ptr addrspace(5)", "ptr addrspace(1)"
 _INTRINSIC = re.compile(r"llvm\.[\w.]*\w")
@@ -39,7 +39,7 @@ def output_verifies(source: Input) -> bool:
     recipe = source.compilation.recipe.without_verifier()
     if recipe.llvm.is_embedded:
         return False
-    printed = (recipe if recipe.prints_mir else recipe.stopping(f"-stop-after={_LAST_PASS}")).run(
+    printed = (recipe if recipe.prints_mir else recipe.stopping(f"-stop-after={LAST_PASS}")).run(
         alone(source)
     )
     return printed.ok and recipe.listing([]).run(excerpt_of(printed.stdout, Language.MIR)).ok

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from amdgpu_ls.audit.crashes import LAST_PASS
 from amdgpu_ls.audit.states import Compilation, Input
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import AnyContext, FunctionText, context_of
@@ -43,7 +44,12 @@ def _input(compilation: Compilation) -> Image:
 @analysis
 def _output(compilation: Compilation) -> Image:
     recipe, configuration = compilation.recipe, compilation.configuration
-    sections = Source(compilation.output, Language.MIR if recipe.prints_mir else Language.ASM).sections
+    text, language = compilation.output, Language.MIR if recipe.prints_mir else Language.ASM
+    # Assembly lacks the implicit operands by which MIR says what its results are.
+    if language is Language.ASM and compilation.excerpt.language is Language.MIR:
+        outcome = recipe.without_verifier().stopping(f"-stop-after={LAST_PASS}").run(compilation.excerpt)
+        text, language = (outcome.stdout, Language.MIR) if outcome.ok else (text, language)
+    sections = Source(text, language).sections
     stage = recipe.last_stage or configuration.stage
     configuration = replace(configuration, stage=None if stage is Stage.IR else stage)
     return Image.of_sections(sections, configuration, Module(sections), recipe.llvm.major)

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from amdgpu_ls.simulator.dispatch import Dispatch
 
 DEEPEST_CALL = 48
+KEPT_AT_END = "use at the end"
+"""The event of the operands that MIR names on `S_ENDPGM`. Assembly and IR cannot show it."""
 UNFINISHED = "it does not end within"
 # Waves on different paths take turns, so together they may take this many times the steps of one.
 _TURNS = 4

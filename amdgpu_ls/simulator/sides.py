@@ -11,7 +11,7 @@ from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.machine.abi.interface import input_registers, signature_of
 from amdgpu_ls.simulator.machine.abi.running import run_machine
 from amdgpu_ls.simulator.program import Program
-from amdgpu_ls.simulator.run import Run, Watcher
+from amdgpu_ls.simulator.run import KEPT_AT_END, Run, Watcher
 from amdgpu_ls.simulator.signature import Signature
 from amdgpu_ls.simulator.values import repacked
 
@@ -47,6 +47,13 @@ class Sides:
         if len(sizes) > 1:
             raise UnsupportedError("one side is for wave32 and the other for wave64")
         return sizes.pop() if sizes else self.before.context.target.wave_size or 64
+
+    @cached_property
+    def hidden_events(self) -> tuple[str, ...]:
+        """The kinds that one side cannot show."""
+        functions = (each.context.function for each in self.programs)
+        is_mir = all(isinstance(each, MachineFunction) and each.names_all_operands for each in functions)
+        return () if is_mir else (KEPT_AT_END,)
 
     def run_before(self, launch: Launch, watcher: Watcher | None = None) -> Run:
         return self._run(self.before, launch, watcher, is_source=True)

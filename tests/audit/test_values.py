@@ -1,6 +1,5 @@
 """Wrong values that llc really produces, and what the audit says where it cannot compare."""
 
-import json
 import re
 import sys
 
@@ -93,12 +92,9 @@ def test_a_function_is_still_compared_when_a_later_one_does_not_compile():
 
 
 def test_a_more_specific_code_takes_its_place():
-    text = json.loads(cli("rule", "cross-lane-op-moved", "--format", "json").stdout)[0]["documentation"]
-    wrong = re.search(r"```llvm\n(.*?)```", text, re.DOTALL)[1]
-    assert [item["code"] for item in cli_json("check", "-", stdin=wrong)] == ["cross-lane-op-moved"]
-    assert [item["code"] for item in cli_json("check", "-", "--select", "wrong-value", stdin=wrong)] == [
-        "wrong-value"
-    ]
+    file = CASES / "rules" / "scc-and-erased.ll"
+    assert [item["code"] for item in cli_json("check", file)] == ["scc-clobbered"]
+    assert [item["code"] for item in cli_json("check", file, "--select", "wrong-value")] == ["wrong-value"]
 
 
 def test_functions_that_cannot_be_compared_are_told_once():

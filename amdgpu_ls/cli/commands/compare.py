@@ -56,11 +56,7 @@ def command(before: str, after: str, rounds: int, output_format: str, settings: 
     require_simulator()
     paired = dict(_paired(before, after))
     work = partial(_compare, paired, settings, rounds)
-    pairs = list(
-        for_each(
-            work, [*map(Input, paired)], _failed
-        )
-    )
+    pairs = list(for_each(work, [*map(Input, paired)], _failed))
     if output_format == "json":
         click.echo(json.dumps([_as_object(pair, each) for pair in pairs for each in pair.found], indent=2))
     else:

@@ -56,7 +56,7 @@ def lane_of(witness: Witness) -> str:
 def _summary(witness: Witness, types: Sequence[Type]) -> str:
     (kind, _, _, expected, got, before, _, place), who = witness.difference, lane_of(witness)
     if expected is None:
-        return f"{who} meets what the source does not: {kind}"
+        return f"{who} comes to {'an' if kind[0] in 'aeio' else 'a'} {kind} that the source does not"
     if got is None:
         return f"{who} never reaches the {kind}"
     wrong = [n for n, (one, other) in enumerate(zip(expected, got, strict=True)) if _differ(one, other)]

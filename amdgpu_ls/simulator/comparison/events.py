@@ -19,15 +19,15 @@ class Mismatch(NamedTuple):
 
 
 class EventComparison:
-    def __init__(self, source: Run, compiled: Run, wanted: Flags) -> None:
-        """`wanted` has the waves that count, in one column."""
+    def __init__(self, source: Run, compiled: Run, wanted: Flags, hidden: Sequence[str]) -> None:
+        """`wanted` has the waves that count, in one column. Events of the `hidden` kinds do not."""
         self.mismatches: list[Mismatch] = []
         self.is_defined: Flags = np.zeros(len(wanted), bool)
         """The waves that showed a defined bit."""
         self._shape = source.launch.lanes.shape
         kinds: dict[str, tuple[list[Event], list[Event]]] = {}
         for side, run in enumerate((source, compiled)):
-            for event in run.events:
+            for event in (each for each in run.events if each.kind not in hidden):
                 if (lanes := np.broadcast_to(event.lanes & wanted, self._shape)).any():
                     kinds.setdefault(event.kind, ([], []))[side].append(event._replace(lanes=lanes))
         for sides in kinds.values():

@@ -16,6 +16,7 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.simulator.comparison.judgement import Difference
 from amdgpu_ls.simulator.comparison.search import Witness
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.ir.state import IrRun
@@ -119,7 +120,24 @@ def origin_of(sides: Sides, witness: Witness, names: Names | None = None) -> Ori
             twin = key._replace(instruction=later.get(key.instruction, key.instruction))
             among = [twin] if twin in wrong[1] else None if _is_telling(values[is_known], key.bits) else []
             matches.append((key, int(expected), candidates.standing_for(values, is_known, key.bits, among)))
-    return _first_to_part(matches)
+    return _first_to_part(matches) or _last_step(sides, difference, *wrong)
+
+
+def _last_step(sides: Sides, difference: Difference, source: _Rows, compiled: _Rows) -> Origin | None:
+    """What is always wrong has no lanes to match by. But it is the first if all before it is computed."""
+    assert difference.expected and difference.got
+    ours, theirs = ({key: int(values[0]) for key, (values, _) in rows.items()} for rows in (source, compiled))
+    expected, got = difference.expected[0].value, difference.got[0].value
+    keys, others = [*ours], [key for key, value in theirs.items() if value == got]
+    ends = [index for index, key in enumerate(keys) if ours[key] == expected]
+    if len(difference.expected) > 1 or not ends or not others:
+        return None
+    computed = {value & (1 << bits) - 1 for value in theirs.values() for bits in (1, 8, 16, 64)}
+    key = keys[ends[-1]]
+    is_own = key.instruction.block in sides.before.context.function.blocks
+    if is_own and computed.issuperset(ours[each] for each in keys[: ends[-1]]):
+        return Origin(key.instruction, others[-1].instruction, key.result, expected, got)
+    return None
 
 
 def _first_to_part(matches: list[tuple[_Key, int, dict[_Key, int]]]) -> Origin | None:

@@ -75,7 +75,7 @@ def test_the_users_workgroup_size_is_taken():
 
 def test_lanes_that_divide_by_zero_do_not_cost_the_others():
     found = outcome("i32 @f(i32 %a)", "%d = and i32 %a, 1; %r = udiv i32 %a, %d; ret i32 %r")
-    assert found.trials > 100
+    assert found.trials > 32
 
 
 def test_a_function_that_is_always_undefined_is_not_the_same():

@@ -14,7 +14,7 @@ from amdgpu_ls.simulator.machine.operands import word
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.steps import steps_of
 from amdgpu_ls.simulator.machine.waves import Waves
-from amdgpu_ls.simulator.run import UnsupportedError
+from amdgpu_ls.simulator.run import KEPT_AT_END, UnsupportedError
 
 _VCC, _M0 = register_operand("$vcc"), register_operand("$m0")
 _DEBUG_TRAP = 3
@@ -94,7 +94,7 @@ def _end(waves: Waves, at: DecodedInstr) -> None:
     """Tests name the values that they care for here."""
     if isinstance(waves.at, MachineInstr) and (kept := kept_operands(waves.at)):
         words = [part for each in kept for part in waves.read(each)]
-        waves.observe("use at the end", words, waves.exec & waves.launch.lanes)
+        waves.observe(KEPT_AT_END, words, waves.exec & waves.launch.lanes)
     waves.end(waves.running)
 
 
