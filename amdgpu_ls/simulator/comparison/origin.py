@@ -125,7 +125,8 @@ def origin_of(sides: Sides, witness: Witness, names: Names | None = None) -> Ori
 
 def _last_step(sides: Sides, difference: Difference, source: _Rows, compiled: _Rows) -> Origin | None:
     """What is always wrong has no lanes to match by. But it is the first if all before it is computed."""
-    assert difference.expected and difference.got
+    assert difference.expected
+    assert difference.got
     ours, theirs = ({key: int(values[0]) for key, (values, _) in rows.items()} for rows in (source, compiled))
     expected, got = difference.expected[0].value, difference.got[0].value
     keys, others = [*ours], [key for key, value in theirs.items() if value == got]
