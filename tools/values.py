@@ -6,6 +6,7 @@ python -m tools.values CORPUS --sample 60 --match 'llvm.amdgcn.perm'
 import argparse
 import json
 import logging
+import math
 import random
 import re
 import shlex
@@ -14,6 +15,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -147,6 +149,7 @@ def parser() -> argparse.ArgumentParser:
     add("--sample", type=int, metavar="N", help="only so many files, by a seeded choice")
     add("--slice", default="0/1", metavar="K/N", help="only every Nth file, from the Kth")
     add("--functions", type=int, default=8, metavar="N", help="at most so many of a file; 0 for all (8)")
+    add("--seconds", type=float, default=math.inf, help="with one job, begin no file after so long")
     add("--seed", type=int, default=0)
     add("--files", default="", metavar="REGEX", help="only files whose path has this")
     add("--match", default="", metavar="REGEX", help="only functions whose name or code has this")
@@ -174,7 +177,9 @@ def survey(options: argparse.Namespace) -> list[Result]:
     wanted = (each for each in files[first::step] if _may_match(text_of(each), options.match))
     chosen = [each for each, _ in zip(wanted, range(options.sample or len(files)), strict=False)]
     work = partial(results_of, options=options)
-    return [each for found in (in_parallel if options.jobs > 1 else map)(work, chosen) for each in found]
+    end = time.monotonic() + options.seconds
+    in_time = takewhile(lambda _: time.monotonic() < end, chosen)
+    return [each for found in (in_parallel if options.jobs > 1 else map)(work, in_time) for each in found]
 
 
 def _may_match(text: str, pattern: str) -> bool:
