@@ -100,7 +100,7 @@ def describe_opcode(opcode: Opcode, target: Target) -> list[Paragraph]:
         for number, slot in enumerate(opcode.operands)
         if slot.accepts is not OperandType.IMMEDIATE  # the rest are flags and offsets, which can be a dozen
     ]
-    return [*paragraphs, Table([["operand", "takes"], *rows])] if rows else paragraphs
+    return [*paragraphs, Table([["Operand", "Takes"], *rows])] if rows else paragraphs
 
 
 def _constraints(opcode: Opcode, slot: OperandInfo) -> str:

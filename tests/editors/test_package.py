@@ -23,8 +23,11 @@ import pkgutil, sys
 sys.path.insert(0, sys.argv[1])
 import amdgpu_ls
 for module in pkgutil.walk_packages(amdgpu_ls.__path__, "amdgpu_ls."):
-    if not module.name.startswith(("amdgpu_ls.simulator.", "amdgpu_ls.isa.semantics.")):  # these need NumPy
+    try:
         __import__(module.name)
+    except ModuleNotFoundError as error:  # what simulates needs NumPy, and the front ends import it late
+        if error.name != "numpy" or module.name.startswith(("amdgpu_ls.server", "amdgpu_ls.cli")):
+            raise
 """
 
 

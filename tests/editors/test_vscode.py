@@ -11,7 +11,7 @@ from playwright.async_api import expect
 
 from tests.editors.programs import PROJECT
 from tests.editors.test_status import BALLOT
-from tests.editors.vscode import start_vscode, until, words
+from tests.editors.vscode import repeat_until_visible, start_vscode, until, words
 
 pytestmark = pytest.mark.editors
 
@@ -72,9 +72,12 @@ async def window(shared_window):
 async def test_a_fix_is_seen_as_a_diff_applied_and_undone_in_one_step(window):
     await window.open("fix.mir", BRANCH)
     await expect(window.squiggles).to_have_count(1)
-    await window.point_at("S_CBRANCH_VCCNZ")
-    await window.hover_box.get_by_text("Quick Fix").click()
-    await expect(window.page.locator(".action-widget")).to_contain_text("Ignore missing-exec-mask")
+
+    async def follow_the_hovers_link():
+        await window.point_at("S_CBRANCH_VCCNZ")
+        await window.hover_box.get_by_text("Quick Fix...").click(timeout=10_000)
+
+    await repeat_until_visible(follow_the_hovers_link, window.actions.get_by_text("Ignore missing-exec-mask"))
     await window.choose_action("Preview: AND the condition with exec")
     await window.expect_beside("fix.mir", "fix.mir: AND the condition")
     await expect(window.diff.locator(".editor.modified .view-lines").last).to_contain_text(FIX_NOTE)
@@ -197,7 +200,8 @@ async def test_a_preview_from_before_a_restart_says_so_and_edits_no_file(window)
     await window.go_to(12)
     await window.code_action("Preview: ")
     await window.expect_beside("first.mir", "first.mir: ")
-    await window.command("View: Keep Editor")
+    await window.groups.last.locator(".tab").dblclick()
+    await expect(window.groups.last.locator(".tab .italic")).to_have_count(0)
     await window.command("AMDGPU: Restart Server")
     await expect(window.line("This preview is stale", window.diff)).to_be_visible()
 
@@ -245,7 +249,7 @@ async def test_enter_indents_after_the_body_and_a_label(window, name, text):
     await window.open(name, "")
     await expect(window.status_bar).to_contain_text("no processor")
     await window.go_to(1)
-    await window.page.keyboard.type(re.sub("\n +", "\n", text), delay=20)
+    await window.type(re.sub("\n +", "\n", text))
     await window.page.keyboard.press("Control+s")
     assert await until((window.folder / name).read_text) == text
 
@@ -339,7 +343,8 @@ async def test_a_pass_dump_is_known_by_its_banner_and_diffed(window):
     # The bar stands after the slot indexes.
     await window.page.wait_for_function(f"({WQM_LINES})() > 0")
     assert await window.page.evaluate(LEFTMOST_BAR) > 40
-    await window.editor.get_by_text(words("Diff against the dump before")).click()
+    lens = window.editor.get_by_text(words("Diff against the dump before"))
+    await repeat_until_visible(lens.click, window.diff)
     await expect(window.line("S_WQM_B32", window.diff.locator(".editor.modified"))).to_be_visible()
 
 

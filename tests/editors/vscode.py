@@ -10,6 +10,7 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
+from playwright.async_api import TimeoutError as BrowserTimeoutError
 from playwright.async_api import async_playwright, expect
 
 from tests.editors.programs import built_vsix, program
@@ -47,6 +48,15 @@ async def until(condition):
     return result
 
 
+async def repeat_until_visible(act, locator):
+    """VS Code drops a menu, a hover or a lens's click if findings or lenses arrive just then, and a user tries again."""
+    async with asyncio.timeout(PATIENCE_SECONDS):
+        while True:
+            with suppress(AssertionError, BrowserTimeoutError):
+                await act()
+                return await expect(locator).to_be_visible(timeout=10_000)
+
+
 def words(text):
     """Matches text as the editor draws it, where a space may be a no-break one."""
     return re.compile(r"\s+".join(map(re.escape, text.split())))
@@ -65,6 +75,7 @@ class Window:
         self.toasts = page.locator(".notification-toast")
         self.hover_box = page.locator(".monaco-hover:not(.hidden):visible")
         self.rows = page.locator(".quick-input-list .monaco-list-row:visible")
+        self.actions = self.page.locator(".action-widget .monaco-list-row.action")
         self.squiggles = self.editor.locator(".squiggly-error, .squiggly-warning")
         self.diff = page.locator(".monaco-diff-editor")
         self.groups = page.locator(".editor-group-container")
@@ -129,19 +140,30 @@ class Window:
         await expect(self.status_bar).to_contain_text(f"Ln {line},")
 
     async def code_action(self, title):
-        await self.page.keyboard.press("Control+.")
+        async def open_menu():
+            await self.page.keyboard.press("Escape")
+            await self.page.keyboard.press("Control+.")
+
+        await repeat_until_visible(open_menu, self.actions.filter(has_text=title).first)
         await self.choose_action(title)
 
     async def choose_action(self, title):
         """An overlay takes clicks on the menu's rows, so this goes by the keyboard."""
-        rows = self.page.locator(".action-widget .monaco-list-row.action")
-        row = rows.filter(has_text=title).first
+        row = self.actions.filter(has_text=title).first
         await expect(row).to_be_visible()
-        for _ in range(await rows.count()):
+        for _ in range(await self.actions.count()):
             if "focused" in await row.get_attribute("class"):
                 break
             await self.page.keyboard.press("ArrowDown")
         await self.page.keyboard.press("Enter")
+
+    async def type(self, text):
+        """Keys that reach a busy browser together count as pasted, and indent nothing."""
+        for key in text:
+            before = await self.editor.locator(".view-lines").inner_html()
+            await self.page.keyboard.type(key)
+            while await self.editor.locator(".view-lines").inner_html() == before:
+                await asyncio.sleep(0.01)
 
     async def close_all(self):
         await self.page.keyboard.press("Escape")

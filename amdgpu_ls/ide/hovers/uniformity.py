@@ -107,8 +107,9 @@ def _divergent(cursor: Cursor, divergence: Divergence[Inst]) -> list[Paragraph]:
 
 
 def _reason(cursor: Cursor, link: Divergence[Inst]) -> list[Piece]:
-    line = LineLink(cursor.section.file_line(link.at.span.line))
-    return [Quoted(_name(link)), " on ", line, f" {link.explanation}."]
+    line = cursor.section.file_line(link.at.span.line)
+    place: list[Piece] = [] if line == cursor.position.line else [" on ", LineLink(line)]
+    return [Quoted(_name(link)), *place, f" {link.explanation}."]
 
 
 def _name(link: Divergence[Inst]) -> str:
