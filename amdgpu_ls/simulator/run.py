@@ -90,7 +90,7 @@ class Run:
         self.outer_exec: Flags | None = None
         """While an instruction runs in the lanes of its own mode, those that were on before."""
         self.choices: dict[Instruction, Flags] = {}
-        """The instructions that were free to run with helper lanes or without, and in which waves."""
+        """The instructions that were free to take helper lanes, or to order two lanes, and in which waves."""
         self.memory = Memory(self)
         self._junk = noise(launch.seeds, launch.wave_in_trial, launch.lane, "junk").astype(np.uint32)
 

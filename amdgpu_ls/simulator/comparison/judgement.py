@@ -79,7 +79,7 @@ class Judgement:
         found = self._first_difference(trial, in_trial)
         choice = next((at for at, waves in self.source.choices.items() if waves[in_trial].any()), None)
         if found and choice and not self.trials.launch.other_choices and not self._persists(trial, found):
-            self.doubts[trial] = Discard("it may run with helper lanes or without them", choice)
+            self.doubts[trial] = Discard("it may run with other lanes, or with them in another order", choice)
             return None
         return found
 

@@ -52,7 +52,7 @@ def sizes_for(sides: Sides) -> list[Size]:
         return [_in_three(given)]
     # Most of LLVM's tests store every lane to one address, which only a lone lane does without a race.
     usual = most if most < LARGEST else wave_size
-    counts = [usual, 1, 2 * wave_size, 1, wave_size, 1, 3, 1, wave_size + 5, 1, wave_size]
+    counts = [usual, 1, 2 * wave_size, 1, wave_size, 1, 3, 1, wave_size + 5, 2, wave_size]
     sizes = [(min(max(count, least), most), 1, 1) for count in counts]
     if _OTHER_AXES.search("\n".join(programs[0].context.function.lines)):
         sizes += [
@@ -96,7 +96,7 @@ def some_lanes(launch: Launch) -> Flags:
         alone,
         chance & 448 == 0,
         whole,
-        whole,
+        alone | (lane == chance[:, 1:2] % launch.wave_size),
         lane <= first,
     ]
     lanes = np.choose((launch.trial % len(patterns))[:, None], patterns) & launch.lanes

@@ -114,9 +114,20 @@ def _float(name: str, element: str, old: Bits, other: Bits) -> Bits:
     return Bits(value, open_bits if doubt is None else doubt | open_bits)
 
 
-def in_turn(place: Array, first: Bits, atomic: Atomic, operands: Sequence[Bits], lanes: Flags) -> list[Bits]:
-    """What each lane finds, and what it leaves, if those with the same `place` go from the lowest up."""
-    chosen = np.flatnonzero(lanes)
+def in_turn(
+    place: Array,
+    first: Bits,
+    atomic: Atomic,
+    operands: Sequence[Bits],
+    lanes: Flags,
+    *,
+    downwards: bool = False,
+) -> list[Bits]:
+    """What each lane finds, and what it leaves, if those with the same `place` go from the lowest up.
+
+    Of lanes that write one place the highest wins, so `downwards` all are said to leave what the last does.
+    """
+    chosen = np.flatnonzero(lanes)[:: -1 if downwards else 1]
     places = np.broadcast_to(place, lanes.shape).ravel()[chosen]
     order = np.argsort(places, kind="stable")
     chosen, places = chosen[order], places[order]
@@ -137,7 +148,8 @@ def in_turn(place: Array, first: Bits, atomic: Atomic, operands: Sequence[Bits],
     start, inputs = planes(first), [planes(each) for each in operands]
     new = (_scanned if atomic.merge else _one_by_one)(atomic, start, inputs, leader)
     is_leader = (leader == np.arange(len(leader)))[:, None]
-    return [spread(np.where(is_leader, start, np.roll(new, 1, axis=1))), spread(new)]
+    left = new[:, np.searchsorted(places, places, "right") - 1] if downwards else new
+    return [spread(np.where(is_leader, start, np.roll(new, 1, axis=1))), spread(left)]
 
 
 def _scanned(atomic: Atomic, start: Array, inputs: list[Array], leader: Array) -> Array:

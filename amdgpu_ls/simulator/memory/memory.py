@@ -110,18 +110,27 @@ class Memory:
             pointer, _, _, inside = next(self._in_range(place, 1, lanes))
             inside = inside & (place.offset.astype(np.uint64) + dtype.itemsize <= place.limit)
             return _or_zero(self.update(pointer, atomic, operands, inside, is_used=is_used), inside, place)
-        result = None
+        result, downwards = None, is_used and self._goes_downwards(lanes)
         for space, address, inside in self._parts(place, lanes):
             memory = self.space(space)
             words = _unstacked(memory.read(address, dtype.itemsize, inside), place.address)
             first = joined(*words) if len(words) == 2 else resized(words[0], dtype.type)
-            old, new = in_turn(memory.owner + address, first, atomic, operands, inside)
+            old, new = in_turn(memory.owner + address, first, atomic, operands, inside, downwards=downwards)
             words = halves(new) if len(words) == 2 else [resized(new, np.uint32)]
             memory.write(address, words, dtype.itemsize, inside)
             self._note(place, space, address, dtype.itemsize, inside, is_used, words, atomic.name)
             result = old if result is None else blend(all_ones(inside, dtype), old, result)
         assert result is not None
         return result
+
+    def _goes_downwards(self, lanes: Flags) -> bool:
+        """Two lanes have only two orders, so the comparison can try both."""
+        run = self._run
+        if not run.is_source or not run.at:
+            return False
+        if (pairs := lanes.sum(axis=1) == 2).any():
+            run.choices[run.at] = pairs | run.choices.get(run.at, False)
+        return run.at in run.launch.other_choices
 
     def load_into_lds(self, place: Place, base: Bits, offset: int, size: int, lanes: Flags) -> None:
         """The lanes' data goes side by side, at least a dword for each. `base` is to be the same in all."""

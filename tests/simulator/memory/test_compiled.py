@@ -52,3 +52,36 @@ def function(body):
 )
 def test_an_edit_of_an_access_shows(one, other, verdict):
     assert compared(function(one), function(other), (".amdgcn", ".amdgcn"))["f"].verdict == verdict
+
+
+def counting(body):
+    return f"""
+      define i32 @f(ptr addrspace(1) inreg %p, i32 inreg %v) {{
+        {body}
+        ret i32 %r
+      }}
+      ; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s"""
+
+
+@pytest.mark.parametrize(("rank", "verdict"), [("%below", "same"), ("%above", "same"), ("0", "differs")])
+def test_lanes_may_take_their_turns_at_an_atomic_in_any_order_but_must_take_turns(rank, verdict):
+    one_for_all = f"""
+        %on = call i64 @llvm.amdgcn.ballot.i64(i1 true)
+        %ones = call i64 @llvm.ctpop.i64(i64 %on)
+        %count = trunc i64 %ones to i32
+        %masks = bitcast i64 %on to <2 x i32>
+        %low = extractelement <2 x i32> %masks, i32 0
+        %high = extractelement <2 x i32> %masks, i32 1
+        %some = call i32 @llvm.amdgcn.mbcnt.lo(i32 %low, i32 0)
+        %below = call i32 @llvm.amdgcn.mbcnt.hi(i32 %high, i32 %some)
+        %not = xor i32 %below, -1
+        %above = add i32 %count, %not
+        %all = mul i32 %count, %v
+        %is_first = icmp eq i32 %below, 0
+        %mine = select i1 %is_first, i32 %all, i32 0
+        %old = atomicrmw add ptr addrspace(1) %p, i32 %mine monotonic
+        %base = call i32 @llvm.amdgcn.readfirstlane.i32(i32 %old)
+        %before = mul i32 {rank}, %v
+        %r = add i32 %base, %before"""
+    plain = "%r = atomicrmw add ptr addrspace(1) %p, i32 %v monotonic"
+    assert compared(counting(plain), counting(one_for_all), (".ll", ".ll"))["f"].verdict == verdict
