@@ -9,12 +9,13 @@ from amdgpu_ls.machine.function import MachineBlock, branch_targets, falls_throu
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.layout import fitting_opcode
 from amdgpu_ls.machine.registers import physical
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.readers.mir.function import BlockHeader, DecodedLine, Field, MirFunction
 from amdgpu_ls.readers.mir.inline_asm import read_inline_asm
 from amdgpu_ls.readers.mir.parse_recovery import opaque_blocks
 from amdgpu_ls.readers.mir.source_map import placed, syntax_of
 from amdgpu_ls.syntax.comments import yaml_keys
-from amdgpu_ls.syntax.mir.fields import parse_field
+from amdgpu_ls.syntax.mir.fields import Node, parse_field
 from amdgpu_ls.syntax.mir.parser import Label, LiveIns, Successors, number_in
 from amdgpu_ls.syntax.mir.statement import Brace, Operation, Statement, parse_line
 from amdgpu_ls.syntax.problem import Unreadable
@@ -66,8 +67,8 @@ def _decode(syntax: Operation, target: Target) -> DecodedInstr:
 
 
 def _state_properties(function: MirFunction) -> None:
-    listed = function.items("registers")
-    function.declared_classes = {f"%{item.text_of('id')}": item.text_of("class") for item in listed}
+    if listed := function.fields.get("registers"):
+        function.declared_classes = _classes_in(listed.value)
     is_entry = function.setting("machineFunctionInfo", "isEntryFunction")
     function.is_entry_function = {"true": True, "false": False}.get(is_entry)
     headers = function.headers.items()
@@ -77,6 +78,11 @@ def _state_properties(function: MirFunction) -> None:
             block: [physical(name) for name, _ in header.liveins] for block, header in headers
         }
     function.opaque_blocks = opaque_blocks(function)
+
+
+@analysis
+def _classes_in(registers: Node) -> dict[str, str]:
+    return {f"%{item.text_of('id')}": item.text_of("class") for item in registers.children}
 
 
 def _read_field(function: MirFunction, key: str, start: int, stop: int) -> None:
@@ -213,5 +219,5 @@ def _link_blocks(function: MirFunction) -> None:
 
 
 def _branch_targets(block: MachineBlock) -> list[str]:
-    mentioning = (each for each in block.instructions if syntax_of(each).has_mentions)
+    mentioning = (each for each in block.instructions if syntax_of(each).mentioned)
     return [name for instruction in mentioning for name in branch_targets(instruction)]

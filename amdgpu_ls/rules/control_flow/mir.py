@@ -44,7 +44,7 @@ def _edges_are_known(function: MirFunction, block: MachineBlock) -> bool:
 
 
 def _is_resolved(function: MirFunction, instruction: MachineInstr) -> bool:
-    return not syntax_of(instruction).has_mentions or all(
+    return not syntax_of(instruction).mentioned or all(
         each.name in function.blocks_by_name
         for each in instruction.operands
         if each.kind is OperandKind.BLOCK

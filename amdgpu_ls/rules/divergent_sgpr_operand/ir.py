@@ -22,11 +22,11 @@ _GLOBAL_ISEL = {"-global-isel", "-global-isel=1", "-global-isel=true"}
 
 def check_ir(context: IrContext) -> Iterator[Finding]:
     for call in context.function.instructions:
-        if call.callee and any(argument.is_local for argument in call.arguments):
+        if call.intrinsic:
+            yield from _intrinsic(context, call, call.intrinsic.name)
+        elif call.callee and any(argument.is_local for argument in call.arguments):
             if assembly := assembly_of(call, context.target):
                 yield from _assembly(context, call, assembly)
-            elif call.intrinsic:
-                yield from _intrinsic(context, call, call.intrinsic.name)
             elif not call.callee_name.startswith("llvm."):
                 yield from _call(context, call)
 

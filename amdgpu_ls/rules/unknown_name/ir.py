@@ -29,12 +29,12 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
     if function.problems:
         yield from _unknown_opcodes(function)
     suggest, searches = sparing_nearest(), count()
-    for cut, kind, name, start, end in _doubtful_uses(function.cuts, function.values, function.labels):
+    for cut, kind, name, start, end in _doubtful_uses(function.cuts, context.module, function):
         if kind is NameKind.LOCAL or kind is NameKind.LABEL:
             known = function.values if kind is NameKind.LOCAL else function.labels
             if name not in known and not _is_excused(function, name):
                 yield _unknown_local(kind, name, cut.place(start, end), suggest(name, known))
-        elif kind in _SIGILS and not is_known(_SIGILS[kind] + name, context.module):
+        else:
             suggests = next(searches) < MOST_SEARCHES
             yield unknown_symbol(
                 _SIGILS[kind] + name, cut.place(start, end), context.module, suggests=suggests
@@ -43,30 +43,39 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
 
 def check_globals(entities: IrGlobals, module: ModuleView) -> Iterator[Finding]:
     searches = count()
-    for cut, kind, name, start, end in _doubtful_uses(entities.cuts):
-        if kind in _SIGILS and not is_known(_SIGILS[kind] + name, module):
+    for cut, kind, name, start, end in _doubtful_uses(entities.cuts, module):
+        if kind in _SIGILS:
             suggests = next(searches) < MOST_SEARCHES
             yield unknown_symbol(_SIGILS[kind] + name, cut.place(start, end), module, suggests=suggests)
 
 
 def _doubtful_uses(
-    cuts: list[Cut], values: Container[str] = (), labels: Container[str] = ()
+    cuts: list[Cut], module: ModuleView, function: IrFunction | None = None
 ) -> Iterator[tuple[Cut, NameKind, str, int, int]]:
-    """Like `mentions`, but without spans, and without the plain uses of these values and labels."""
-    local, label = NameKind.LOCAL, NameKind.LABEL
+    """The symbols that are unknown, and the locals that are not plainly defined."""
+    symbols: dict[str, set[str]] = {kind.name: set() for kind in _SIGILS}
+    right: dict[str, Container[str]] = {"LOCAL": (), "LABEL": (), **symbols}
+    if function:
+        right |= {"LOCAL": function.values, "LABEL": function.labels}
     for cut in cuts:
         if isinstance(statement := cut.reading, Statement):
-            for kind, start, end, slot in _uses(statement.template):
-                known = values if kind is local else labels if kind is label else ()
-                if slot is None or statement.slots[slot] not in known:
-                    yield cut, kind, mentioned_name(statement, kind, start, end), start, end
+            for key, kind, start, end, slot in _uses(statement.template):
+                if slot is None or statement.slots[slot] not in right[key]:
+                    name = mentioned_name(statement, kind, start, end)
+                    if key not in symbols or not is_known(_SIGILS[kind] + name, module):
+                        yield cut, kind, name, start, end
+                    elif slot is not None:
+                        symbols[key].add(statement.slots[slot])
 
 
 @analysis
-def _uses(template: Template) -> list[tuple[NameKind, int, int, int | None]]:
-    """Each with its slot."""
-    names = (name for name in template.names if not name.is_definition)
-    return [(kind, start, end, template.slot_at.get((start, end))) for kind, start, end, _ in names]
+def _uses(template: Template) -> list[tuple[str, NameKind, int, int, int | None]]:
+    """Each with the name of its kind, which is quicker to look up, and its slot."""
+    return [
+        (kind.name, kind, start, end, template.slot_at.get((start, end)))
+        for kind, start, end, is_definition in template.names
+        if not is_definition and kind in (NameKind.LOCAL, NameKind.LABEL, *_SIGILS)
+    ]
 
 
 def _is_excused(function: IrFunction, name: str) -> bool:

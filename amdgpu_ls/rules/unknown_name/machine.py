@@ -9,6 +9,7 @@ from amdgpu_ls.isa.opcodes import layouts, mir_opcode_names, opcode_in_tables
 from amdgpu_ls.isa.versions import NameKind, Versions, described, versions_with
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.rules.finding import Finding
@@ -98,19 +99,22 @@ def _each_fault_of(operand: MirOperand) -> Iterator[tuple[str, str, int]]:
 def _in_fields(function: MirFunction) -> Iterator[tuple[str, str, Span]]:
     for key in function.fields.keys() & _FIELDS_WITH_REGISTERS:
         line, root = function.fields[key]
-        for node in _scalars(root):
-            if node.text.startswith("$") and not _is_register(node.text):
-                yield ("register", node.text, node.span.shifted(line))
-    for item in function.items("registers"):
-        if (name := item.get("class")) and not _is_class(name.text):
-            yield ("register class", name.text, name.span.shifted(function.fields["registers"].line))
+        yield from (("register", node.text, node.span.shifted(line)) for node in _unknown_registers(root))
+        for node in _unknown_classes(root) if key == "registers" else ():
+            yield ("register class", node.text, node.span.shifted(line))
 
 
-def _scalars(root: Node) -> list[Node]:
+@analysis
+def _unknown_registers(root: Node) -> list[Node]:
     nodes = [root]
     for node in nodes:
         nodes += node.children
-    return nodes
+    return [node for node in nodes if node.text.startswith("$") and not _is_register(node.text)]
+
+
+@analysis
+def _unknown_classes(listed: Node) -> list[Node]:
+    return [name for item in listed.children if (name := item.get("class")) and not _is_class(name.text)]
 
 
 def _is_register(name: str) -> bool:

@@ -1,7 +1,7 @@
 """Unknown names in MIR that the function or its module must define."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from amdgpu_ls.analysis.operands.operand_slots import missing_implicit_operands
@@ -10,7 +10,7 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MirContext, acceptable_versions
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.mir.function import MirFunction, Named
 from amdgpu_ls.readers.mir.source_map import mentions_in, register_span, syntax_of
 from amdgpu_ls.rules.finding import Basis, Finding
 from amdgpu_ls.rules.respelling import no_such, respelling
@@ -45,22 +45,27 @@ class _Scope:
             missing = no_such("IR function", function.name, function.span, meant and meant[1:])
             yield missing.resting_on(Basis.DECLARATIONS)
             return
+        right = set(self._numbered_names)
         for block, header in function.headers.items():
-            mentions = [*(header.successors or ()), *header.mentions]
+            yield from self._unknown_among([*(header.successors or ()), *header.mentions], right)
             if header.ir_name:
                 start = block.span._replace(column=block.span.end_column - len(header.ir_name))
                 yield from self._ir_local("", header.ir_name, start)
             for instruction in block.instructions:
-                if syntax_of(instruction).has_mentions:
-                    named = list(mentions_in(instruction))
+                if not right.issuperset(syntax_of(instruction).mentioned):
                     # A `blockaddress` names a block of another function.
                     is_foreign = "blockaddress(" in function.lines[instruction.line]
-                    mentions += [
-                        each for each in named if not (is_foreign and each[0].startswith("%ir-block"))
-                    ]
-            for text, span in mentions:
-                if text not in self._numbered_names:
-                    yield from self._mention(text, span)
+                    named = mentions_in(instruction)
+                    own = (each for each in named if not (is_foreign and each[0].startswith("%ir-block")))
+                    yield from self._unknown_among(own, right)
+
+    def _unknown_among(self, mentions: Iterable[Named], right: set[str]) -> Iterator[Finding]:
+        """Adds to `right`, as most names repeat."""
+        for text, span in mentions:
+            if text not in right:
+                yield from (found := list(self._mention(text, span)))
+                if not found:
+                    right.add(text)
 
     def _mention(self, text: str, span: Span) -> Iterator[Finding]:
         if numbered := _NUMBERED.fullmatch(text):

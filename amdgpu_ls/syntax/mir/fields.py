@@ -1,7 +1,8 @@
 """The YAML fields around a body. Each is read alone, so a broken one costs only itself."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
+from typing import Any
 
 import yaml
 
@@ -12,7 +13,7 @@ from amdgpu_ls.text.span import Span
 _LOADER = yaml.CSafeLoader if yaml.__with_libyaml__ else yaml.SafeLoader
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Node:
     """A scalar, a list or a mapping. Its span counts lines from its top-level key."""
 
@@ -21,9 +22,17 @@ class Node:
     children: list["Node"] = field(default_factory=list)
     """A list's items, or a mapping's keys and values in turn."""
 
+    @cached_property
+    def memo(self) -> dict[object, Any]:
+        """A field outlives edits of the body, and a real kernel's lists have thousands of items."""
+        return {}
+
     def get(self, key: str) -> "Node | None":
-        pairs = zip(self.children[::2], self.children[1::2], strict=False)
-        return next((value for name, value in pairs if name.text == key), None)
+        children = self.children
+        for index in range(0, len(children) - 1, 2):
+            if children[index].text == key:
+                return children[index + 1]
+        return None
 
     def text_of(self, key: str) -> str:
         value = self.get(key)

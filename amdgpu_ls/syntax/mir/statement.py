@@ -49,11 +49,12 @@ class Operation:
     memory_column: int
     """Just past the `::`."""
     end: int
-    has_mentions: bool = field(init=False)
+    mentioned: tuple[str, ...] = field(init=False)
+    """The names in it other than registers and its opcode."""
 
     def __post_init__(self) -> None:
         pieces = (self.operands, self.memory, self.attachments)
-        self.has_mentions = any(each.mentions for piece in pieces for each in piece)
+        self.mentioned = tuple([name.text for piece in pieces for each in piece for name in each.mentions])
 
     @property
     def extent(self) -> tuple[int, int]:
