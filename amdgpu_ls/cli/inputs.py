@@ -9,10 +9,9 @@ import click
 
 from amdgpu_ls.cli.terminal import note, printable
 from amdgpu_ls.simulator.availability import NO_NUMPY, has_numpy
-from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import SUFFIXES
 from amdgpu_ls.workspace.documents.document import Document
-from amdgpu_ls.workspace.files.reading import FOREIGN, InputError, expand, load, read_bytes, read_stream
+from amdgpu_ls.workspace.files.reading import InputError, expand, load, read_bytes, read_stream
 from amdgpu_ls.workspace.files.workers import Input
 from amdgpu_ls.workspace.project import ProjectError, project_of
 from amdgpu_ls.workspace.settings import Settings
@@ -29,10 +28,7 @@ class UnreadableInput(click.ClickException):
 
 def open_document(path: str, settings: Settings, *, every_configuration: bool = False) -> Document:
     with _reading(path):
-        document = load(path, bytes_of(path), settings, every_configuration=every_configuration)
-        if document.source.language is Language.FOREIGN:
-            raise InputError(FOREIGN)
-        return document
+        return load(path, bytes_of(path), settings, every_configuration=every_configuration)
 
 
 def bytes_of(path: str) -> bytes:

@@ -51,8 +51,8 @@ class Rewrite:
     def replace(self, old: Located, text: str) -> None:
         self._replacements.append(Edit(old.span, text))
 
-    def replace_in_comment(self, old: Span, text: str) -> None:
-        """`old` counts the section's own lines, and lies on one that holds no code."""
+    def replace_anywhere(self, old: Span, text: str) -> None:
+        """`old` counts lines from the section's first, and lies on none that another change touches."""
         self._comment_edits.append(Edit(old, text))
 
     def declare(self, signature: str) -> None:

@@ -22,7 +22,7 @@ def check_final_newline(source: Source, configurations: Sequence[Configuration])
         return []
     span = Span.on_line(len(last.lines) - 1, 0, len(_END_OF_DOCUMENT))
     rewrite = Rewrite()
-    rewrite.replace_in_comment(span, f"{_END_OF_DOCUMENT}\n")
+    rewrite.replace_anywhere(span, f"{_END_OF_DOCUMENT}\n")
     message = "llc cannot read a file that ends in `...` with no newline after it"
     fix = Fix("Add the final newline", rewrite, Safety.SAFE)
     found = Diagnostic(span, syntax.RULE.code, syntax.RULE.severity, message, fix=fix)

@@ -83,7 +83,7 @@ def _finding(span: Span, unknown: RunName, severity: Severity | None) -> Finding
     meant, fix = unknown.meant, None
     if meant and span.end_column - span.column == len(unknown.name):
         rewrite = Rewrite()
-        rewrite.replace_in_comment(span, meant)
+        rewrite.replace_anywhere(span, meant)
         fix = Fix(f"Change to `{meant}`", rewrite, Safety.GUESS)
     advice = did_you_mean(meant) or "; if your own build has it, choose that with --llvm"
     return Finding(span, f"there is no {unknown.kind} `{unknown.name}`{advice}", fix=fix, severity=severity)

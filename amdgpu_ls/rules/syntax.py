@@ -49,7 +49,7 @@ from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
 
-_UNREAD = (
+UNREAD = (
     "some lines, and the waits, hazards and masks across them, are not checked: what they do is not known; "
     "check those places yourself"
 )
@@ -96,7 +96,7 @@ def check_assembly(context: AsmContext) -> Iterator[Finding | Diagnostic]:
     for name, span, _ in () if function.gaps else function.labels:
         if not name.isdigit() and first.setdefault(name, span) != span:
             yield _redefinition(name, span, first[name])
-    yield from (not_checked(span, f"{_UNREAD}\nHere, {why}.") for span, why in function.gaps)
+    yield from (not_checked(span, f"{UNREAD}\nHere, {why}.") for span, why in function.gaps)
 
 
 def check_metadata(section: Section, _: Script) -> Iterator[Finding]:

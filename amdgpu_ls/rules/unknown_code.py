@@ -43,7 +43,7 @@ def check_comments(section: Section, _script: Script) -> Iterator[Finding]:
         message = f"`{code}` is no code that can be turned off"
         if meant := suggest(code, all_rules()):
             rewrite = Rewrite()
-            rewrite.replace_in_comment(span, meant)
+            rewrite.replace_anywhere(span, meant)
             fix = Fix(f"Change to `{meant}`", rewrite, Safety.GUESS)
             yield Finding(span, message + did_you_mean(meant), fix=fix)
         else:

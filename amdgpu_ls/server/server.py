@@ -41,6 +41,8 @@ class Server(Connection):
         """After a document is opened or edited, or its settings or configuration change."""
         self.on_checked: list[Listener] = []
         """After the product's own diagnostics for the whole document are published."""
+        self.on_expanded: list[Listener] = []
+        """After those for assembly as llvm-mc expands it."""
         self.on_closed: list[Listener] = []
         self.action_sources: list[Callable[[Document, Span], Iterable[types.CodeAction]]] = []
         self.hint_sources: list[Callable[[Document, range], Iterable[types.InlayHint]]] = []

@@ -58,6 +58,23 @@ def project_of(file: str) -> Project | None:
     return project
 
 
+def folders_of(file: str) -> tuple[Path, Path | None]:
+    """Its own, and its project's: that of the settings file, or else of the repository, or else its own.
+
+    A text that is in no file has no project.
+    """
+    if not file:
+        return Path(), None
+    folders = _absolute(file).parents
+    marked = (
+        each
+        for marks in (FILE_NAMES, (".git",))
+        for each in folders
+        if any(os.path.lexists(each / n) for n in marks)
+    )
+    return folders[0], next(marked, folders[0])
+
+
 def _nearest(file: str) -> Project | None:
     for path in (folder / name for folder in _absolute(file).parents for name in FILE_NAMES):
         try:

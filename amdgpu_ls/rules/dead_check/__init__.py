@@ -87,7 +87,7 @@ def _fix(changes: list[tuple[Span, str]]) -> Fix:
     """The test may fail once the line is checked, so the choice is the author's."""
     rewrite = Rewrite()
     for span, text in changes:
-        rewrite.replace_in_comment(span, text)
+        rewrite.replace_anywhere(span, text)
     return Fix(f"Change to `{changes[0][1]}`", rewrite, Safety.GUESS)
 
 

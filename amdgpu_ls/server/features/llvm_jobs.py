@@ -32,6 +32,7 @@ def register(server: Server) -> None:
     jobs = _Jobs(server)
     server.on_changed.append(jobs.stop)
     server.on_checked.append(jobs.start)
+    server.on_expanded.append(jobs.report_status)
     server.on_closed.append(jobs.close)
 
 
@@ -46,7 +47,7 @@ class _Jobs:
     def start(self, document: Document) -> None:
         self.stop(document)
         if document.settings.llvm == NONE:
-            self._report_status(document)
+            self.report_status(document)
         cancellation = Cancellation()
         self._running[document.name] = (
             asyncio.ensure_future(self._serve(document, cancellation)),
@@ -77,13 +78,13 @@ class _Jobs:
                 self._server.changed(document)
                 return
             if not background.llvm:
-                self._report_status(document)
+                self.report_status(document)
             for job in await in_thread(all_jobs):
                 if job.is_wanted(document.settings) and (background.llvm or not job.needs_llvm):
                     await asyncio.sleep(started + job.pause - monotonic())
                     async with self._slots[job.name]:
                         await self._run(job, document, cancellation)
-                    self._report_status(document)
+                    self.report_status(document)
             if document.settings.llvm == NONE:
                 return
             await asyncio.sleep(_WATCH_SECONDS)
@@ -117,7 +118,7 @@ class _Jobs:
             background.record_failure(begun, error)
             publish(self._server, document)
 
-    def _report_status(self, document: Document) -> None:
+    def report_status(self, document: Document) -> None:
         server, llvm, status = self._server, document.background.llvm, document.background.status
         gaps = [each.message for each in document.gaps()]
         name = llvm.name if llvm else ""

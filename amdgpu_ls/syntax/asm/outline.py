@@ -34,12 +34,13 @@ class Outline:
 
 def read_outline(statements: Sequence[Statement]) -> Outline:
     outline, descriptor, kernel_code, config = Outline(), dict[str, str](), dict[str, str](), list[str]()
-    function, is_in_config = "", False
+    function, is_in_config, cpus = "", False, set[str]()
     outline.needs_expansion = any(map(_EXPANDED.match, {each.text[:10] for each in statements}))
     directives = (each.directive for each in statements if each.text.startswith(_READ) or "=" in each.text)
     for name, rest in filter(None, directives):
         symbol = rest.partition(",")[0].strip().strip('"')
         if name in (".amdgcn_target", ".amd_amdgpu_isa") and (found := _TARGET.fullmatch(rest[:200])):
+            cpus.add(found[1])
             outline.cpu, outline.system = found[1], "-".join(rest.split("-")[1:3])
             outline.features = ",".join(sign + feature for feature, sign in _SETTING.findall(found[2]))
         elif name == ".hsa_code_object_isa" and not outline.cpu and (found := _OLD_TARGET.match(rest)):
@@ -65,6 +66,8 @@ def read_outline(statements: Sequence[Statement]) -> Outline:
             kernel_code = {} if name.startswith(".end") else outline.kernel_codes.setdefault(function, {})
         elif name == ".set":
             kernel_code[symbol] = rest.partition(",")[2]
+    if len(cpus) > 1:  # a condition chooses
+        outline.cpu, outline.features = None, ""
     if outline.descriptors and not outline.system:
         outline.system = "amd-amdhsa"
     return outline

@@ -18,6 +18,7 @@ _RESOURCES = (
     *("num_vgpr", "num_agpr", "numbered_sgpr", "private_seg_size"),
     *("uses_vcc", "uses_flat_scratch", "has_dyn_sized_stack", "has_recursion"),
 )
+_WORDS = re.compile(r"-?(?:[1-9]\d*|0x\w+)")  # how far that is, only the assembler knows
 
 Values = tuple[tuple[str, int | None], ...]
 
@@ -91,7 +92,8 @@ class Survey:
             32 if narrow == {1} else 64 if narrow == {0} else None,
             next((text for _, text in kernel_lists(self._lines)), ""),
             self._is_listing,
-            outline.needs_expansion,
+            (outline.needs_expansion or any(_WORDS.fullmatch(to) for _, to in self._branches))
+            and not self._is_listing,
             bool(_PREPROCESSOR.search("\n".join(self._code))),
             bool(self.symbols),
             pal_ps_inputs(self._lines),

@@ -7,13 +7,12 @@ from typing import NamedTuple
 from amdgpu_ls.model.debug_locations import SourceLocation
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.not_checked import not_checked
-from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.limits import within_limit
 from amdgpu_ls.workspace.documents.original_source import source_notes
-from amdgpu_ls.workspace.files.reading import FOREIGN, InputError, load, read_bytes
+from amdgpu_ls.workspace.files.reading import InputError, NotCheckedError, load, read_bytes
 from amdgpu_ls.workspace.files.workers import Input, for_each
 from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
@@ -44,11 +43,11 @@ def check_file(given: Input, settings: Settings) -> FileReport:
         try:
             data = read_bytes(given.name) if given.data is None else given.data
             document = load(given.name, data, settings, every_configuration=True)
+        except NotCheckedError as error:
+            gap = not_checked(Span(0, 0, 0, 0), f"this file is not checked: {error}")
+            return FileReport(given.name, [] if gap.code in settings.ignore else [gap], {0: ""})
         except InputError as error:
             return _unchecked(given, str(error))
-        if document.source.language is Language.FOREIGN:
-            gap = not_checked(Span(0, 0, 0, 0), f"this file is not checked: {FOREIGN}")
-            return FileReport(given.name, [gap], {0: document.buffer.lines[0]})
         check_with_llvm(document)
         return report_of(document)
 

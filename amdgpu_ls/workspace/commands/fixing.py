@@ -8,6 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.llvm.assembler.code_objects import is_binary
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Basis, Safety, Severity
 from amdgpu_ls.rules.runner import check_function
@@ -16,6 +17,7 @@ from amdgpu_ls.text.buffer import edited
 from amdgpu_ls.text.encoding import to_bytes
 from amdgpu_ls.text.span import Edit
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm, check_without_llvm
+from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.files.reading import InputError, load, read_bytes
 from amdgpu_ls.workspace.files.saving import ChangedMeanwhileError, replace_contents
@@ -77,6 +79,8 @@ def fix_file(given: Input, settings: Settings, options: FixOptions) -> Fixed:
 
 def _fix_once(given: Input, settings: Settings, options: FixOptions) -> Fixed:
     old = read_bytes(given.name) if given.data is None else given.data
+    if is_binary(old):
+        return Fixed(given.name, data=given.data)
     document = load(given.name, old, settings, every_configuration=True)
     fixer = _Fixer(document, options.unsafe)
     if not options.force and _FILECHECK.search(document.buffer.text()):
@@ -129,7 +133,11 @@ class _Fixer:
         document.check()
         if Safety.UNSAFE in self._allowed:
             check_without_llvm(document)
-        if any(self._may_fix(found) and found.severity is Severity.ERROR for found in document.diagnostics()):
+        if isinstance(document, AssemblyDocument) and document.awaits_expansion:
+            check_with_llvm(document)
+        elif any(
+            self._may_fix(found) and found.severity is Severity.ERROR for found in document.diagnostics()
+        ):
             check_with_llvm(document)  # a newer LLVM may accept what our tables do not
         found = [d for d in document.diagnostics() if self._may_fix(d) and _identity(d) not in self._failed]
         # A line that does not parse may read a register that a fix would take for free.

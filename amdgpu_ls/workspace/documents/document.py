@@ -117,6 +117,10 @@ class Document:
     def context(self, section: Section, configuration: Configuration | None = None) -> AnyContext:
         return self._contexts.get(section, configuration or self.configuration, self.module)
 
+    def written_line(self, line: int) -> int:
+        """In the user's file. It differs only where this text was made from that."""
+        return line
+
     def cursor(self, position: Position) -> Cursor:
         section = self.source.section_at(position.line)
         context = self.context(section) if section.is_function else None

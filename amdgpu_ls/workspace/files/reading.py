@@ -9,11 +9,17 @@ from itertools import filterfalse
 from pathlib import Path
 from typing import BinaryIO
 
+from amdgpu_ls.llvm.assembler.code_objects import has_device_code, is_binary, listing_of
+from amdgpu_ls.llvm.assembler.tools import UnavailableError
 from amdgpu_ls.syntax.asm.detection import is_amdgpu_assembly
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import SUFFIXES, language_of
 from amdgpu_ls.text.encoding import from_bytes
-from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument, ForeignDocument
+from amdgpu_ls.workspace.documents.assembly_document import (
+    AssemblyDocument,
+    CodeObjectDocument,
+    ForeignDocument,
+)
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.dump_document import DumpDocument
 from amdgpu_ls.workspace.documents.limits import LARGEST_FILE, MOST_CONFIGURATIONS, TOO_LARGE, excess_of_text
@@ -24,15 +30,20 @@ _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _CHUNK = 1 << 20
 _CLASSES = {Language.DUMP: DumpDocument, Language.ASM: AssemblyDocument, Language.FOREIGN: ForeignDocument}
-FOREIGN = "it has no AMDGPU instruction or directive, so it is taken for another target's assembly"
+CODE_OBJECTS = (".co", ".hsaco")
+_FOREIGN = "it has no AMDGPU instruction or directive, so it is taken for another target's assembly"
 
 
 class InputError(Exception):
     """The message names the cause."""
 
 
+class NotCheckedError(InputError):
+    """Nothing is wrong with the file, but there is no way here to get at AMDGPU code in it."""
+
+
 def expand(paths: Iterable[str]) -> Iterator[str]:
-    """A folder stands for the IR, MIR, assembly and dump files below it."""
+    """A folder stands for the IR, MIR, assembly, dumps and code objects below it."""
     for path in paths:
         yield from sorted(files_below(path)) if path not in ("", "-") and os.path.isdir(path) else [path]  # noqa: PTH112
 
@@ -42,17 +53,20 @@ def files_below(folder: str) -> Iterator[str]:
     failures: list[OSError] = []
     for parent, children, names in os.walk(folder, onerror=failures.append):
         children[:] = sorted(child for child in children if not child.startswith("."))
-        wanted = sorted(name for name in names if name.lower().endswith(tuple(SUFFIXES)))
+        wanted = sorted(name for name in names if name.lower().endswith((*SUFFIXES, *CODE_OBJECTS)))
         yield from filterfalse(_is_foreign, (str(Path(parent, name)) for name in wanted))
     yield from (failure.filename for failure in failures)
 
 
 def _is_foreign(path: str) -> bool:
     """One that cannot be read is kept, so that reading it reports why."""
-    if SUFFIXES.get(Path(path).suffix.lower()) is not Language.FOREIGN:
-        return False
+    suffix = Path(path).suffix.lower()
     try:
-        return not is_amdgpu_assembly(from_bytes(read_bytes(path)))
+        if suffix in CODE_OBJECTS:
+            return not is_binary(read_bytes(path))
+        return SUFFIXES.get(suffix) is Language.FOREIGN and not is_amdgpu_assembly(
+            from_bytes(read_bytes(path))
+        )
     except InputError:
         return False
 
@@ -109,20 +123,30 @@ def _line_at(data: bytes, offset: int) -> int:
 
 def load(name: str, data: bytes, settings: Settings, *, every_configuration: bool = False) -> Document:
     """With the settings of its project under the user's."""
-    text = decode(data)
-    if excess := excess_of_text(text):
-        raise InputError(excess)
     try:
         settings = settings_for(name, settings)
     except ProjectError as error:
         raise InputError(str(error)) from error
-    language = language_of(name, text)
-    document = document_class(language)(
-        name, text, language, settings, every_configuration=every_configuration
-    )
+    text = _listing(data, settings) if is_binary(data) else decode(data)
+    if excess := excess_of_text(text):
+        raise InputError(excess)
+    language = Language.ASM if is_binary(data) else language_of(name, text)
+    if language is Language.FOREIGN:
+        raise NotCheckedError(_FOREIGN)
+    kind = CodeObjectDocument if is_binary(data) else document_class(language)
+    document = kind(name, text, language, settings, every_configuration=every_configuration)
     if len(document.checked_configurations) > MOST_CONFIGURATIONS:
         raise InputError(f"it has more distinct RUN lines than the limit of {MOST_CONFIGURATIONS}")
     return document
+
+
+def _listing(data: bytes, settings: Settings) -> str:
+    if not has_device_code(data):
+        raise InputError("it is a binary with no AMDGPU code object in it")
+    try:
+        return listing_of(data, settings.llvm, settings.mcpu, settings.mattr)
+    except UnavailableError as error:
+        raise NotCheckedError(str(error)) from error
 
 
 def document_class(language: Language) -> type[Document]:
