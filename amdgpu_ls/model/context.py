@@ -83,6 +83,11 @@ def is_assembly(context: AnyContext) -> TypeGuard[AsmContext]:
     return isinstance(context.function, AsmFunction)
 
 
+def is_hand_written(context: AnyContext) -> bool:
+    """Assembly that shows no sign of LLVM's printer. It is held to the hardware, and not to LLVM's habits."""
+    return is_assembly(context) and not context.function.surroundings.file.is_from_llc
+
+
 def is_ir(context: AnyContext) -> TypeGuard[IrContext]:
     return isinstance(context.function, IrFunction)
 

@@ -38,6 +38,16 @@ class Rewrite:
     def __bool__(self) -> bool:
         return bool(self._insertions or self._replacements or self._removals or self._comment_edits)
 
+    @property
+    def lines(self) -> set[int]:
+        """The code lines that it changes, or puts something beside."""
+        spans = [
+            *(each.anchor for each in self._insertions),
+            *(e.span for e in self._replacements),
+            *self._removals,
+        ]
+        return {line for span in spans for line in range(span.line, span.end_line + 1)}
+
     def because(self, at: Located, reason: str) -> None:
         """Say why the code changes there. Previews show it."""
         self.reasons.append((at.span, reason))

@@ -1,6 +1,6 @@
 """What a rule reports."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from enum import Enum, StrEnum, auto
 from typing import NamedTuple
 
@@ -72,7 +72,7 @@ class Fix(NamedTuple):
 class Finding:
     """It keeps spans and not instructions, so a cached finding does not keep its function alive."""
 
-    __slots__ = ("basis", "fix", "message", "related", "severity", "span")
+    __slots__ = ("basis", "fix", "message", "pattern", "related", "severity", "span")
 
     def __init__(
         self,
@@ -83,11 +83,14 @@ class Finding:
         fix: Fix | None = None,
         severity: Severity | None = None,
         basis: Basis | None = None,
+        pattern: Hashable = None,
     ) -> None:
         self.span = at.span
         self.message = message
         self.related = tuple(Related(place.span, why) for place, why in related)
         self.fix = fix
+        self.pattern = pattern
+        """What it shares with its repeats, where its wording does not tell."""
         self.severity = severity
         self.basis = basis
         """Both are None for the rule's own."""

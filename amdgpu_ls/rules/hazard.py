@@ -12,6 +12,9 @@ not: the instructions in it can be either side of a hazard, and an `s_nop` in it
 It holds once `post-RA-hazard-rec` has run, and for GFX12's SGPR waits once `amdgpu-wait-sgpr-hazards` has. In a
 `-run-pass` test it is a hint. The fix adds the fewest wait states or the one wait that is needed.
 
+LLVM pads a few pairs that AMD's ISA manuals do not list, and the message says so. In hand-written assembly those
+are info.
+
 | Processors | Checked |
 |---|---|
 | GFX6 to GFX9, CDNA | A VALU's scalar result read by memory, `V_DIV_FMAS` or a lane select; DPP; m0; `S_SETREG`; data of a wide store; half of vcc before a branch |
@@ -73,7 +76,7 @@ from amdgpu_ls.analysis.hazards.tables.unchecked import UNCHECKED
 from amdgpu_ls.machine.emitted import ASM_END, ASM_START, EmittedCode, Place
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import first_name
-from amdgpu_ls.model.context import MachineContext
+from amdgpu_ls.model.context import MachineContext, is_hand_written
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.hazard_remedies import Remedies
 from amdgpu_ls.passes.waits.printing import as_mir
@@ -92,15 +95,27 @@ def check(context: MachineContext) -> Iterator[Finding | Diagnostic]:
         return
     code = checked_code(context)
     is_hint = context.configuration.runs_single_passes or _precedes_hazard_pass(context, found)
-    for second, group in groupby(found, lambda hazard: code.owner(hazard.second)):
+    is_excused = is_hand_written(context)
+    for (second, is_caution), group in groupby(
+        found, lambda h: (code.owner(h.second), is_excused and bool(h.caution))
+    ):
         together = list(group)
+        message = ". Also, ".join(f"{_risk(code, each)}: {_advice(code, each)}" for each in together[:3])
+        if all(each.caution for each in together):
+            message += f"\nLLVM pads this out of caution: AMD's ISA manual {together[0].caution}."
         yield Finding(
             second,
-            ". Also, ".join(f"{_risk(code, hazard)}: {_advice(code, hazard)}" for hazard in together[:3]),
+            message,
             related=dict.fromkeys(cause for hazard in together for cause in _causes(code, hazard)),
             fix=_fix(context, together),
-            severity=Severity.HINT if is_hint else None,
+            severity=Severity.HINT if is_hint else Severity.INFO if is_caution else None,
+            pattern=_pattern(together[0]),
         )
+
+
+def _pattern(hazard: Hazard) -> str:
+    is_replay = isinstance(hazard.rule, PersistentHazard) and hazard.rule.is_replay
+    return hazard.rule.risk if is_replay else hazard.rule.name
 
 
 def _gaps(context: MachineContext) -> Iterator[Diagnostic]:

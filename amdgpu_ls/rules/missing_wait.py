@@ -12,7 +12,7 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 | overwrites a VGPR, in expert scheduling mode | the memory instructions that have yet to read it (`vm_vsrc`) |
 | uses a VGPR and is no VALU, in that mode | the VALUs that write it; for an overwrite, also those that read it (`va_vdst`) |
 | writes exec | exports and GDS operations |
-| accesses LDS | loads into LDS, unless they are asynchronous or alias information may tell them apart |
+| accesses LDS | loads into LDS, unless they are asynchronous or alias information may tell them apart; in assembly, only with evidence that they overlap |
 | stores through an IR pointer | scalar loads through the same pointer |
 | the first of a callable function; a return | everything but gfx10's and later stores |
 | `S_BARRIER` up to gfx908 | everything |
@@ -29,6 +29,9 @@ embedded IR function, which llc's output has.
 
 Instructions in inline assembly count like any others. People use it to time their own accesses, so the waits
 for LDS, barriers, releases and returns are not asked for across its edge.
+
+A counter cannot pass its maximum, so an operation with that many behind it has finished. llc waits for it all the
+same, and only hand-written assembly is excused.
 
 One missing wait is one finding, on the first instruction that it leaves unprotected. The fix gives each such
 instruction the weakest wait that is enough, by tightening the wait above it if there is one.
@@ -77,6 +80,7 @@ body: |
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.waitcnt import MissingWait, Reason, checked_code, missing_waits
+from amdgpu_ls.analysis.waitcnt.transfer import doubtful_lds_accesses
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.waits import Counter, wait_text
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -96,6 +100,10 @@ _MOST_RELATED = 4
 _ASYNC = (
     "the waits for asynchronous transfers are not checked: only the program knows which part of LDS each one "
     "serves; check that each is waited for before that part is used"
+)
+_OVERLAP = (
+    "LDS accesses beside a load into LDS are not checked: nothing shows whether they are to the same bytes; "
+    "check that each buffer is waited for before it is used"
 )
 _PRECISE = (
     "the wait after every access that `+precise-memory` asks for is not checked: there is no rule for it; "
@@ -141,6 +149,8 @@ def check(context: MachineContext) -> Iterator[Finding | Diagnostic]:
             fix=Fix(title, rewrite, Safety.SAFE) if rewrite else None,
             severity=Severity.HINT if context.configuration.runs_single_passes else None,
         )
+    if doubtful := doubtful_lds_accesses(context):
+        yield not_checked(min(doubtful, key=lambda each: each.line), _OVERLAP)
 
 
 def _gaps(context: MachineContext) -> Iterator[Diagnostic]:

@@ -14,6 +14,7 @@ from amdgpu_ls.passes.assembly_syntax import in_assembly
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding, Fix, Severity
 from amdgpu_ls.rules.not_checked import not_checked, why_no_processor
+from amdgpu_ls.rules.repeats import once_per_pattern
 from amdgpu_ls.rules.rule import Findings, Rule, all_rules
 from amdgpu_ls.syntax.asm.wording import in_assembly_words
 from amdgpu_ls.syntax.run_lines import Script
@@ -64,6 +65,8 @@ def _check_for(rule: Rule, context: AnyContext) -> Callable[[], Findings] | None
         return partial(rule.check_ir, context)
     if rule.check_mir and is_mir(context):
         return partial(rule.check_mir, context)
+    if (check := rule.check_machine) and is_assembly(context):
+        return lambda: once_per_pattern(check(context))
     if rule.check_assembly and is_assembly(context):
         return partial(rule.check_assembly, context)
     return partial(rule.check_machine, context) if rule.check_machine and is_machine(context) else None

@@ -45,8 +45,8 @@ def language_of(name: str, text: str, language_id: str = "") -> Language:
     if is_amdgpu_listing(text) or suffix is Language.ASM:
         return Language.ASM
     if Language.FOREIGN in (language, suffix) and language is not Language.MIR:
-        is_new = language is Language.ASM and text.count("\n") < _NEW_FILE_LINES
-        return Language.ASM if is_new or is_amdgpu_assembly(text) else Language.FOREIGN
+        is_believed = language is Language.ASM and (text.count("\n") < _NEW_FILE_LINES or ".include" in text)
+        return Language.ASM if is_believed or is_amdgpu_assembly(text) else Language.FOREIGN
     if named := language or suffix:
         return named
     if not _IR_OR_MIR.search(text) and is_amdgpu_assembly(text):

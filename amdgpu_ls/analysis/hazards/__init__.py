@@ -27,7 +27,7 @@ from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.emitted import EmittedCode, Place
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MachineContext
+from amdgpu_ls.model.context import MachineContext, is_hand_written
 from amdgpu_ls.model.stage import Stage
 
 
@@ -35,6 +35,14 @@ from amdgpu_ls.model.stage import Stage
 def hazards(context: MachineContext) -> list[Hazard]:
     """Those whose remedy is due by this stage, in text order. Each assumes that those above it are mended."""
     rules = [rule for rule in rules_for(context.target) if _is_due(context, rule)]
+    if not is_hand_written(context):
+        return _search(context, rules)
+    # What only LLVM pads may well stay as it is, so it must not be taken for mended.
+    cautions = [rule for rule in rules if isinstance(rule, WaitStateHazard) and rule.caution]
+    return _search(context, [rule for rule in rules if rule not in cautions]) + _search(context, [*cautions])
+
+
+def _search(context: MachineContext, rules: list[WaitStateHazard | PersistentHazard]) -> list[Hazard]:
     if not rules:
         return []
     if _option(context, "amdgpu-sgpr-hazard-boundary-cull"):

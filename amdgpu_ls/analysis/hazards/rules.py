@@ -97,6 +97,8 @@ class WaitStateHazard(HazardRule):
     """Whether a first instruction hides the earlier ones on its registers."""
     remedy: Remedy = WAIT_STATES
     stage: Stage = Stage.HAZARDS_RESOLVED
+    caution: str = ""
+    """For one that only LLVM pads: what AMD's ISA manual says of it."""
 
 
 class Precondition(NamedTuple):
@@ -140,6 +142,10 @@ class Hazard(NamedTuple):
     distance: int = 0
     """On the shortest path, in what the rule counts."""
     armed_at: Place | None = None
+
+    @property
+    def caution(self) -> str:
+        return self.rule.caution if isinstance(self.rule, WaitStateHazard) else ""
 
     @property
     def missing(self) -> int:

@@ -102,12 +102,17 @@ class Scoreboard:
     def pending(self) -> list[Pending]:
         return [pending for queue in self.queues.values() for pending, _ in queue.entries]
 
-    def issue(self, pending: Pending) -> None:
+    def issue(self, pending: Pending, *, saturates: bool) -> None:
+        """A wave stalls while a counter is full, so the oldest event has then finished.
+
+        llc counts on that for expcnt alone, and `saturates` says to count on it for all.
+        """
         counter = pending.event.counter
         queue = self._queue(counter)
         queue.clock += 1
         queue.add(pending)
-        if counter is Counter.EXP:  # the wave stalls while this counter is full
+        is_full = len(queue.entries) > 1 and queue.clock - queue.entries[0][1] > queue.oldest
+        if is_full and (counter is Counter.EXP or (saturates and queue.is_in_order)):
             queue.keep(
                 [(each, queue.clock - at) for each, at in queue.entries if queue.clock - at <= queue.oldest]
             )

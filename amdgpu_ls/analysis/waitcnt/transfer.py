@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.waitcnt.lds_overlap import meets
 from amdgpu_ls.analysis.waitcnt.needs import (
     PRECAUTIONS,
     Need,
@@ -30,7 +31,7 @@ from amdgpu_ls.machine.wait_events import (
     sets_expert_mode,
 )
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MachineContext
+from amdgpu_ls.model.context import MachineContext, is_assembly, is_hand_written
 
 _EXCLUSIVE, _READS_EXEC = Trait.EXCLUSIVE.value, Trait.READS_EXEC.value
 
@@ -108,6 +109,7 @@ def run_block(
 ) -> tuple[State, list[MissingWait]]:
     """`retired` is given what each wait retires, by its position."""
     code, board, found = checked_code(context), Scoreboard(context.target, state), []
+    saturates = is_hand_written(context)
     for position, instruction in enumerate(code.instructions[block][:stop]):
         wait, touched, written, traits, needs_any, exempt, events, mode = step_of(instruction)
         if wait and retired is not None:
@@ -128,7 +130,8 @@ def run_block(
         if board.is_expert:
             events += expert_events_of(instruction)
         for event in events:
-            board.issue(Pending(event, Place(block, position), _assembly_at(code, Place(block, position))))
+            place = Place(block, position)
+            board.issue(Pending(event, place, _assembly_at(code, place)), saturates=saturates)
         if instruction.opcode.is_call:
             board.wait(DRAIN_ALL)
         elif mode is not None:
@@ -152,6 +155,10 @@ def _meet_needs(context: MachineContext, place: Place, board: Scoreboard) -> Mis
     instruction = code.at(place)
     above = step_of(code.at(Place(place.block, place.position - 1))).wait if place.position else {}
     needs = [*register_needs(instruction), *ordering_needs(instruction)]
+    if is_assembly(context):
+        needs = [
+            _with_evidence(context, place, each) if each.reason is Reason.LDS_FILL else each for each in needs
+        ]
     if synchronises(instruction) and (need := synchronising_need(context, instruction, code.owner(place))):
         needs.append(need)
     wait: dict[Counter, int] = {}
@@ -184,6 +191,26 @@ def _meet_needs(context: MachineContext, place: Place, board: Scoreboard) -> Mis
         pending,
         not wait.keys().isdisjoint(above),
     )
+
+
+def _with_evidence(context: MachineContext, place: Place, need: Need) -> Need:
+    """Assembly has lost the alias information that tells one buffer in LDS from another."""
+    code = checked_code(context)
+    access = code.owner(place)
+
+    def is_met(fill: Pending) -> bool:
+        verdict = meets(context.function, code.owner(fill.place), access) if fill.place else False
+        if verdict is None:
+            doubtful_lds_accesses(context).add(access)
+        return bool(verdict)
+
+    return need._replace(test=is_met)
+
+
+@analysis
+def doubtful_lds_accesses(context: MachineContext) -> set[MachineInstr]:
+    """Those that may or may not meet a load into LDS. `missing_waits` fills it."""
+    return set()
 
 
 def _unmet(

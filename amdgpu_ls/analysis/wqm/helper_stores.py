@@ -10,7 +10,7 @@ from amdgpu_ls.isa.opcodes import UNKNOWN, opcode
 from amdgpu_ls.machine.exec_mask import copies_exec, masked_with
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import EXEC_LO
-from amdgpu_ls.model.context import MachineContext
+from amdgpu_ls.model.context import MachineContext, enters_wqm, is_hand_written
 
 
 def exposed_stores(context: MachineContext) -> list[MachineInstr]:
@@ -23,6 +23,8 @@ def exposed_stores(context: MachineContext) -> list[MachineInstr]:
         for each, lanes in exec_contents(context).items()
         if each.opcode.disables_wqm and lanes.is_evidence
     ]
+    if is_hand_written(context) and not enters_wqm(context.function):
+        return []  # a kernel's author knows that its waves are full, and gives exec back with -1
     stores = [each for each in exposed if each.opcode.may_store or each.opcode.is_exp]
     # The return has the same fault as the stores above it, so it is named only where it is alone.
     return stores or [each for each in exposed if each.opcode.is_return]

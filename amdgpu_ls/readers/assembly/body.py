@@ -68,7 +68,7 @@ def read_body(name: str, lines: Sequence[str], text: AsmText, target: Target) ->
             continue
         if not scanner.is_certain:
             reading = Unexpanded(0, len(statement.text), _UNCERTAIN)
-        elif not is_plain and isinstance(reading, Unreadable):
+        elif isinstance(reading, Unreadable) and (not is_plain or _is_disassembled(statement, text)):
             reading = Unexpanded(*reading)
         code.append(CodeLine(statement.line, statement.column, statement.text, reading))
     span = next(
@@ -79,6 +79,11 @@ def read_body(name: str, lines: Sequence[str], text: AsmText, target: Target) ->
 
 def ends_flow(reading: AsmInstruction | Unreadable) -> bool:
     return isinstance(reading, AsmInstruction) and reading.opcode.is_barrier
+
+
+def _is_disassembled(statement: Statement, text: AsmText) -> bool:
+    """Then it is an instruction, if only to another LLVM or processor than ours."""
+    return bool(text.addresses) and text.addresses[statement.line] is not None
 
 
 def _is_padding(statement: Statement, code: Sequence[CodeLine], labels: Sequence[PlacedLabel]) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from amdgpu_ls.blocks import Block
 from amdgpu_ls.isa.opcodes import OperandType, opcode
-from amdgpu_ls.isa.registers import register
+from amdgpu_ls.isa.registers import Bank, Register, register
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.emitted import unknown
@@ -19,7 +19,7 @@ from amdgpu_ls.readers.assembly.branches import destinations_in
 from amdgpu_ls.readers.assembly.decoding import decode_values
 from amdgpu_ls.readers.assembly.program_info import read_program_info
 from amdgpu_ls.readers.assembly.source_map import AsmSource
-from amdgpu_ls.readers.assembly.vgpr_banks import mode_after, with_high_bits
+from amdgpu_ls.readers.assembly.vgpr_banks import bank_modes, with_high_bits
 from amdgpu_ls.syntax.asm.expressions import NAME
 from amdgpu_ls.syntax.asm.instruction import AsmInstruction
 from amdgpu_ls.syntax.asm.scanner import Unexpanded
@@ -32,7 +32,7 @@ from amdgpu_ls.text.span import Span
 from amdgpu_ls.text.wording import did_you_mean
 
 _RETURN_ADDRESS = "sgpr30_sgpr31"
-_BANKS_LOST = "`s_set_vgpr_msb` is not followed across a branch, so it is not known which VGPRs are meant"
+_BANKS_LOST = "paths with different `s_set_vgpr_msb` meet, so it is not known which VGPRs are meant"
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -85,12 +85,12 @@ def _fill(
     earlier: Mapping[AsmInstruction, DecodedInstr],
 ) -> None:
     code, known = body.code, function.decoded_lines
-    block, target, high_bits = blocks[0], function.target, 0
-    has_banks = target.has("1024-addressable-vgprs")
-    crossings = {*destinations, *destinations.values()}
+    block, target = blocks[0], function.target
+    modes = bank_modes(code, destinations) if target.has("1024-addressable-vgprs") else {}
     for position, (line, column, text, reading) in enumerate(code):
         block = blocks.get(position, block)
-        if high_bits and position in crossings:
+        high_bits = modes.get(position, 0)
+        if high_bits is None and not block.has_parse_error and _names_vgpr(reading):
             function.gaps.append(Problem(_span_of(code[position]), _BANKS_LOST))
             block.has_parse_error = True
         if isinstance(reading, Unreadable):
@@ -116,9 +116,12 @@ def _fill(
             decoded = known[reading]
         else:
             decoded = known[reading] = earlier.get(reading) or _decoded(reading, target)
-        if has_banks:
-            high_bits = mode_after(decoded, high_bits)
         block.append(MachineInstr(decoded, AsmSource(column, text, reading), line))
+
+
+def _names_vgpr(reading: AsmInstruction | Unreadable) -> bool:
+    operands = reading.operands if isinstance(reading, AsmInstruction) else ()
+    return any(isinstance(each, Register) and each.bank is Bank.VGPR for each in operands)
 
 
 def _lead_nowhere(function: AsmFunction, body: Body, branch: CodeLine) -> None:

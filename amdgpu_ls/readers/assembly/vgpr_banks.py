@@ -1,23 +1,41 @@
 """VGPRs past v255. Assembly names them by their low 8 bits, and `s_set_vgpr_msb` gives the rest."""
 
+from collections.abc import Mapping, Sequence
+
 from amdgpu_ls.isa.immediates.bits import field
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.isa.registers import Bank, Register, register
-from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.readers.assembly.body import CodeLine, ends_flow
+from amdgpu_ls.syntax.asm.instruction import AsmInstruction
 from amdgpu_ls.syntax.asm.values import Value
 
 _BANK_SIZE = 256
 _MODE_REGISTER = 1
 
 
-def mode_after(instruction: DecodedInstr, mode: int) -> int:
+def bank_modes(code: Sequence[CodeLine], destinations: Mapping[int, int | None]) -> dict[int, int | None]:
+    """The setting at each position that is reached. None where paths with different ones meet."""
+    modes: dict[int, int | None] = {0: 0}
+    work = [0]
+    while work:
+        if (position := work.pop()) >= len(code):
+            continue
+        reading, mode = code[position].reading, modes[position]
+        after = _mode_after(reading, mode) if isinstance(reading, AsmInstruction) else mode
+        for following in (destinations.get(position), None if ends_flow(reading) else position + 1):
+            if following is not None and (following not in modes or modes[following] not in (after, None)):
+                modes[following] = None if following in modes else after
+                work.append(following)
+    return modes
+
+
+def _mode_after(instruction: AsmInstruction, mode: int | None) -> int | None:
     """Any constant that is written to MODE sets the banks from its bits 12 to 19, the result's first."""
-    control = instruction.immediate("simm16") or 0
-    if instruction.name == "S_SET_VGPR_MSB":
+    name, control, value = instruction.opcode.name, instruction.operand("simm16"), instruction.operand("imm")
+    if name == "S_SET_VGPR_MSB" and isinstance(control, int):
         return control & 0xFF
-    if instruction.name == "S_SETREG_IMM32_B32" and field(control, 0, 6) == _MODE_REGISTER:
-        value = instruction.immediate("imm") or 0
-        return field(value, 14, 6) | field(value, 12, 2) << 6
+    if name == "S_SETREG_IMM32_B32" and isinstance(control, int) and field(control, 0, 6) == _MODE_REGISTER:
+        return field(value, 14, 6) | field(value, 12, 2) << 6 if isinstance(value, int) else None
     return mode
 
 

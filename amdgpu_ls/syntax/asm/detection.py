@@ -23,6 +23,6 @@ def is_amdgpu_listing(text: str) -> bool:
 
 
 def is_amdgpu_assembly(text: str) -> bool:
-    if is_amdgpu_listing(text) or _DIRECTIVE.search(text):
+    if is_amdgpu_listing(text) or ".amdgcn.gfx_generation" in text or _DIRECTIVE.search(text):
         return True
     return any(is_mnemonic(found[1].lower()) for found in islice(_MNEMONIC.finditer(text), _MOST_TRIES))

@@ -1,5 +1,6 @@
 """Fits an instruction's words to one form of its mnemonic."""
 
+import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import TypeAlias
@@ -20,6 +21,16 @@ _Given: TypeAlias = tuple[int, Value, bool]
 
 _MOST_REMEMBERED = 4096
 _OLD_VALUES = ("old", "vdst_in")  # of the result, also where LLVM leaves them untied
+_MICROCODE = re.compile(r"UC_VERSION_(\w+)")
+_MICROCODE_VERSIONS = {
+    "GFX7": 0,
+    "GFX10": 4,
+    "GFX11": 6,
+    "GFX12": 9,
+    "W64_BIT": 1 << 13,
+    "W32_BIT": 1 << 14,
+    "MDP_BIT": 1 << 15,
+}
 
 
 class Misfit(Exception):  # noqa: N818
@@ -237,6 +248,8 @@ def _read_number(form: Form, slot: OperandInfo, word: str, target: Target) -> Va
         if source.number is None or source.modifiers:
             raise MisfitError("expected a constant")
         return source_value(source, instruction, slot, target)
+    if instruction.name == "S_VERSION":
+        word = _MICROCODE.sub(lambda name: str(_MICROCODE_VERSIONS.get(name[1], name[0])), word)
     if slot.name == "simm16":
         number = integer(word, SIXTEEN_BITS)
         if instruction.is_sopk:

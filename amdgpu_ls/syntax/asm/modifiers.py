@@ -252,7 +252,7 @@ def _source_bits(keyword: str, text: str, instruction: Opcode) -> list[Setting]:
         if instruction.index_of(f"src{n}") is not None
         or instruction.index_of(f"src{n}_modifiers") is not None
     ]
-    if keyword == "op_sel" and not instruction.is_vop3p:
+    if keyword == "op_sel" and not (instruction.is_vop3p or instruction.is_mai):
         places.append((instruction.index_of("src0_modifiers"), OP_SEL_HI))
     entries += [0] * len(places)
     is_lost = any(entry and index is None for entry, (index, _) in zip(entries, places, strict=False))

@@ -17,7 +17,9 @@ from amdgpu_ls.syntax.comments import Code, without_blanks
 from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.buffer import Splice
 
-_STRUCTURE = re.compile(r'^\s*[.#]|^; \w+:|^\s*[\w.$]+\s*[:=]|"|branch|/\*|\*/|_metadata|>:', re.IGNORECASE)
+_STRUCTURE = re.compile(
+    r'^\s*[.#]|^; [\w%.]+:|^\s*[\w.$]+\s*[:=]|"|branch|/\*|\*/|_metadata|>:', re.IGNORECASE
+)
 
 
 @dataclass(eq=False, kw_only=True)

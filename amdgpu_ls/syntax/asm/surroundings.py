@@ -19,6 +19,7 @@ _RESOURCES = (
     *("uses_vcc", "uses_flat_scratch", "has_dyn_sized_stack", "has_recursion"),
 )
 _WORDS = re.compile(r"-?(?:[1-9]\d*|0x\w+)")  # how far that is, only the assembler knows
+_PRINTED = re.compile(r"; %bb\.\d|\.?L?BB\d+_\d+:|\s*\.set \S+\.num_vgpr")
 
 Values = tuple[tuple[str, int | None], ...]
 
@@ -37,6 +38,8 @@ class AsmFile(NamedTuple):
     has_symbols: bool = False
     """It sets some that its instructions may name."""
     ps_inputs: int | None = None
+    is_from_llc: bool = False
+    """It has the labels, symbols or comments that only LLVM's printer writes."""
 
     @property
     def is_plain(self) -> bool:
@@ -97,6 +100,11 @@ class Survey:
             bool(_PREPROCESSOR.search("\n".join(self._code))),
             bool(self.symbols),
             pal_ps_inputs(self._lines),
+            any(
+                _PRINTED.match(line)
+                for line in self._lines
+                if "bb" in line or "BB" in line or ".num_" in line
+            ),
         )
 
     def around(self, name: str, own: range, below: range, file: AsmFile, scanner: Scanner) -> Surroundings:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from amdgpu_ls.llvm.assembler.code_objects import has_device_code, is_binary, listing_of
+from amdgpu_ls.llvm.assembler.includes import flattened
 from amdgpu_ls.llvm.assembler.tools import UnavailableError
 from amdgpu_ls.syntax.asm.detection import is_amdgpu_assembly
 from amdgpu_ls.syntax.section import Language
@@ -23,7 +24,7 @@ from amdgpu_ls.workspace.documents.assembly_document import (
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.dump_document import DumpDocument
 from amdgpu_ls.workspace.documents.limits import LARGEST_FILE, MOST_CONFIGURATIONS, TOO_LARGE, excess_of_text
-from amdgpu_ls.workspace.project import ProjectError, settings_for
+from amdgpu_ls.workspace.project import ProjectError, folders_of, settings_for
 from amdgpu_ls.workspace.settings import Settings
 
 _BITCODE_MAGIC = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
@@ -64,9 +65,10 @@ def _is_foreign(path: str) -> bool:
     try:
         if suffix in CODE_OBJECTS:
             return not is_binary(read_bytes(path))
-        return SUFFIXES.get(suffix) is Language.FOREIGN and not is_amdgpu_assembly(
-            from_bytes(read_bytes(path))
-        )
+        if SUFFIXES.get(suffix) is not Language.FOREIGN:
+            return False
+        text = from_bytes(read_bytes(path))
+        return not (is_amdgpu_assembly(text) or _includes_amdgpu_assembly(path, text))
     except InputError:
         return False
 
@@ -132,12 +134,22 @@ def load(name: str, data: bytes, settings: Settings, *, every_configuration: boo
         raise InputError(excess)
     language = Language.ASM if is_binary(data) else language_of(name, text)
     if language is Language.FOREIGN:
-        raise NotCheckedError(_FOREIGN)
+        if not _includes_amdgpu_assembly(name, text):
+            raise NotCheckedError(_FOREIGN)
+        language = Language.ASM
     kind = CodeObjectDocument if is_binary(data) else document_class(language)
     document = kind(name, text, language, settings, every_configuration=every_configuration)
     if len(document.checked_configurations) > MOST_CONFIGURATIONS:
         raise InputError(f"it has more distinct RUN lines than the limit of {MOST_CONFIGURATIONS}")
     return document
+
+
+def _includes_amdgpu_assembly(path: str, text: str) -> bool:
+    try:
+        lines = flattened(text.splitlines(), *folders_of(path)) if ".include" in text else ()
+    except UnavailableError:
+        return False
+    return is_amdgpu_assembly("\n".join(each.text for each in lines))
 
 
 def _listing(data: bytes, settings: Settings) -> str:

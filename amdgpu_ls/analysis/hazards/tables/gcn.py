@@ -69,6 +69,17 @@ def _after_wide_store(pair: Pair) -> int:
     return states - bool(offset and offset.registers)
 
 
+def _mask(instr: DecodedInstr) -> Bits:
+    """A carry-in, or what a select goes by."""
+    return instr.registers("src2").bits if instr.operand("src2") else instr.reads.bits & VCC
+
+
+def _constants(instr: DecodedInstr) -> Bits:
+    if kinds_of(instr) & (k.MASK_READER | k.DIV_FMAS) == k.MASK_READER:
+        return instr.registers("src0").bits | instr.registers("src1").bits
+    return sources(instr) | instr.reads.bits & VCC
+
+
 def _partial_result(instr: DecodedInstr) -> Bits:
     kinds = kinds_of(instr)
     if kinds & k.SDWA:
@@ -145,7 +156,10 @@ RULES: tuple[WaitStateHazard | PersistentHazard, ...] = (
     WaitStateHazard("m0 to message or GDS", _GFX8_TO_9,
         writes(k.SALU, M0), runs(k.MESSAGE | k.DS, M0, when=_uses_gds_or_sends), STALE, 1),
     WaitStateHazard("m0 to index", _GFX9,
-        writes(k.SALU, M0), runs(k.INDEXED_BY_M0 | k.LOAD_INTO_LDS, M0), STALE, 1),
+        writes(k.SALU, M0), runs(k.INDEXED_BY_M0 | k.LOAD_INTO_LDS, M0, unless=k.BUFFER), STALE, 1),
+    WaitStateHazard("m0 to buffer load into LDS", _GFX9,
+        writes(k.SALU, M0), runs(k.LOAD_INTO_LDS, M0, unless=k.FLAT), STALE, 1,
+        caution="lists it for global and scratch loads into LDS, and not for buffer loads"),
     WaitStateHazard("m0 to lds_direct", _GFX9,
         writes(k.SALU, M0), runs(k.VALU, M0, when=lambda instr: instr.reads.bits & LDS_DIRECT), STALE, 1),
 
@@ -157,8 +171,10 @@ RULES: tuple[WaitStateHazard | PersistentHazard, ...] = (
         Remedy(("S_MOV_B64", "$vcc", "$vcc")), ends=lambda instr: instr.writes.bits & VCC == VCC),
 
     WaitStateHazard("VALU's scalar result to VALU", _GFX942_AND_950,
-        writes(k.VALU, SCALARS), Role(k.VALU, lambda instr: sources(instr) | instr.reads.bits & VCC), STALE,
-        2),
+        writes(k.VALU, SCALARS), Role(k.VALU, _constants), STALE, 2),
+    WaitStateHazard("VALU's scalar result to mask", _GFX942_AND_950,
+        writes(k.VALU, SCALARS), Role(k.MASK_READER, _mask, unless=k.DIV_FMAS), STALE, 2,
+        caution="asks for none before a carry-in, and AMD's own kernels select by a fresh mask too"),
     WaitStateHazard("exec to lane access", _GFX942_AND_950,
         writes(k.VALU, EXEC), runs(k.LANE_READ | k.LANE_SELECT, EXEC), OLD_LANES, 4),
     WaitStateHazard("VGPR to lane read", _GFX942_AND_950,
@@ -166,7 +182,10 @@ RULES: tuple[WaitStateHazard | PersistentHazard, ...] = (
     WaitStateHazard("transcendental result to VALU", _GFX942_AND_950,
         writes(k.TRANS), reads(k.VALU, unless=k.TRANS), STALE, 1),
     WaitStateHazard("partial result to VALU", _GFX942_AND_950,
-        Role(k.VALU, _partial_result), touches(k.VALU | k.ASM_START), _PARTIAL, 1),
+        Role(k.VALU, _partial_result, unless=k.PACKED), touches(k.VALU | k.ASM_START), _PARTIAL, 1),
+    WaitStateHazard("packed result to VALU", _GFX942_AND_950,
+        Role(k.PACKED, _partial_result), touches(k.VALU | k.ASM_START), _PARTIAL, 1,
+        caution="lists it for a result that is moved within its register, which a packed one is not"),
     WaitStateHazard("assembly's result to VALU", _GFX942_AND_950,
         writes(k.ASM_END), touches(k.VALU | k.ASM_START), _ASM_PARTIAL, 1),
     WaitStateHazard("VGPR to lane swap", _GFX950, writes(k.VALU, VGPRS), reads(k.PERMLANE), STALE, 2),
