@@ -7,8 +7,8 @@ import pytest
 
 from amdgpu_ls.rules.runner import INTERNAL_ERROR
 from tools.corpus import codegen_tests, files_in, in_parallel, opened, text_of, validity, without_run_line
-from tools.faults import all_kinds, trials
-from tools.rates import name_in_list, on_early_mir, on_final_mir, on_test, true_alarms
+from tools.faults import all_kinds, assembly_trials, trials
+from tools.rates import name_in_list, on_assembly, on_early_mir, on_final_mir, on_test, true_alarms
 
 pytestmark = [pytest.mark.corpus, pytest.mark.llvm]
 
@@ -93,6 +93,19 @@ def test_injected_faults_are_caught(corpus):
     results = injected(corpus, kinds)
     for kind in kinds:
         assert_caught([trial for trial in results if trial.kind == kind])
+
+
+def test_llc_s_assembly_draws_no_false_alarm(corpus, sample):
+    results = [each for each in in_parallel(on_assembly, sample(codegen_tests(corpus), 150)) if each]
+    assert sum(result.functions for result in results) > 500
+    assert not described(results)
+
+
+def test_waits_and_nops_that_are_deleted_from_assembly_are_caught(corpus, sample):
+    work = partial(assembly_trials, kinds=["delete-wait", "delete-nop"], per_file=2)
+    assert_caught(
+        [trial for found in in_parallel(work, sample(codegen_tests(corpus), 80)) for trial in found]
+    )
 
 
 def test_deleted_waits_are_caught_with_no_run_line(corpus):

@@ -19,7 +19,7 @@ def checked(path, llvm):
 @pytest.mark.parametrize("llvm", ["none", pytest.param("auto", marks=pytest.mark.llvm)])
 def test_no_kernel_draws_a_false_alarm(shared, llvm):
     kernels = sorted((shared / "kernels").iterdir())
-    paths = [path for path in kernels if SUFFIXES.get(path.suffix) in (Language.IR, Language.MIR)]
+    paths = [path for path in kernels if SUFFIXES.get(path.suffix) not in (None, Language.DUMP)]
     assert paths
     assert [
         line for result in in_parallel(partial(checked, llvm=llvm), paths) for line in result.lines()

@@ -126,6 +126,24 @@ def final_mir(path: Path, stop: str = "-stop-after=stack-frame-layout") -> str |
     return compiled(path, chosen, stop, "-start-after=branch-relaxation")
 
 
+def final_assembly(path: Path) -> str | None:
+    """What llc prints under one of the file's configurations that names a processor, chosen by its name."""
+    found = [each for each in amdgcn_configurations(path) if each.target.processor]
+    if not found:
+        return None
+    chosen = random.Random(path.name).choice(found)
+    flags = [flag for flag in chosen.flags if _KEPT_FLAGS.fullmatch(flag)]
+    status, output, _ = run(["llc-22", *target_flags(chosen), *flags, "-o=-"], text_of(path))
+    return None if status else output
+
+
+def printed(mir: str) -> str | None:
+    """The assembly for a text from `final_mir`."""
+    flags = target_flags(opened(mir).configuration)
+    status, output, _ = run(["llc-22", "-x=mir", *flags, "-start-after=branch-relaxation", "-o=-"], mir)
+    return None if status else output
+
+
 def early_mir(path: Path, llc: str = "llc-22") -> str | None:
     """llc's MIR from before its wait pass, as llc prints it. The file's name chooses how it is compiled."""
     found = amdgcn_configurations(path)

@@ -1,4 +1,4 @@
-"""`python -m tools.rates CORPUS`: the alarms on valid tests, or on llc's MIR for them.
+"""`python -m tools.rates CORPUS`: the alarms on valid tests, or on llc's MIR or assembly for them.
 
 Those that `true_alarms.toml` lists are counted apart, as a limit counts false alarms only.
 """
@@ -19,7 +19,16 @@ from amdgpu_ls.syntax.source import Source, language_of
 from amdgpu_ls.workspace.commands.checking import check_file
 from amdgpu_ls.workspace.files.workers import Input
 from amdgpu_ls.workspace.settings import Settings
-from tools.corpus import codegen_tests, early_mir, files_in, final_mir, in_parallel, text_of, validity
+from tools.corpus import (
+    codegen_tests,
+    early_mir,
+    files_in,
+    final_assembly,
+    final_mir,
+    in_parallel,
+    text_of,
+    validity,
+)
 
 _TRUE_ALARMS = Path(__file__).with_name("true_alarms.toml")
 _QUOTED = re.compile("`([^`]*)`")
@@ -88,6 +97,11 @@ def on_final_mir(path: Path) -> Result | None:
     return on_text(path, text, "final.mir") if text else None
 
 
+def on_assembly(path: Path) -> Result | None:
+    text = final_assembly(path)
+    return on_text(path, text, "final.s") if text else None
+
+
 def on_early_mir(path: Path, llc: str = "llc-22") -> Result | None:
     """Only the alarms about waits and hazards, of which there is none to be had at that stage."""
     text = early_mir(path, llc)
@@ -110,18 +124,27 @@ def on_text(path: Path, text: str, name: str, llvm: str = "none", select: tuple[
 @click.command(help=__doc__)
 @click.argument("corpus", type=click.Path(exists=True, path_type=Path))
 @click.option("--final", is_flag=True, help="Check llc's final MIR.")
+@click.option("--assembly", is_flag=True, help="Check llc's assembly.")
 @click.option(
     "--early", metavar="LLC", help="Check this llc's MIR from before its wait pass, with no RUN line."
 )
 @click.option("--llvm", default="none", show_default=True, help="As for `amdgpu-ls check`, or `auto`.")
 @click.option("--files", type=int, help="Take a sample of this many files.")
 @click.option("--all", "with_true", is_flag=True, help="Also print the alarms that are known to be true.")
-def main(corpus: Path, final: bool, early: str | None, llvm: str, files: int | None, with_true: bool) -> None:
-    paths = codegen_tests(corpus) if final or early else files_in(corpus)
+def main(
+    corpus: Path,
+    final: bool,
+    assembly: bool,
+    early: str | None,
+    llvm: str,
+    files: int | None,
+    with_true: bool,
+) -> None:
+    paths = codegen_tests(corpus) if final or early or assembly else files_in(corpus)
     paths = sorted(random.Random(0).sample(paths, min(files or len(paths), len(paths))))
     work: Callable[[Path], Result | None] = partial(on_test, llvm=llvm)
-    if final or early:
-        work = partial(on_early_mir, llc=early) if early else on_final_mir
+    if final or early or assembly:
+        work = partial(on_early_mir, llc=early) if early else on_assembly if assembly else on_final_mir
     results = [found for found in in_parallel(work, paths) if found]
     for result in results:
         for line in result.lines(with_true=with_true):

@@ -16,7 +16,7 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.inline_asm import AsmStatement, InlineAssembly
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import SCC
-from amdgpu_ls.model.context import MachineContext
+from amdgpu_ls.model.context import MachineContext, is_hand_written
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.stage import Stage
 
@@ -67,6 +67,7 @@ class _SccFlow:
         self._known_readers: dict[MachineInstr, list[MachineInstr]] = {}
         # People leave `dead` and `killed` out. llc has them right in late code.
         is_from_llc = context.function.is_from_llc
+        self._is_hand_written = is_hand_written(context)
         self._marks_all_dead = is_from_llc and context.stage >= Stage.ALLOCATED
         self._marks_all_killed = is_from_llc and context.stage >= Stage.MEMORY_LEGALIZED
 
@@ -76,6 +77,8 @@ class _SccFlow:
             if not _ends_dead_wave(reader):
                 if _only_makes_scc(writer) and not self._is_incidental(writer):
                     continue  # a compare, as nearly always
+                if self._is_hand_written and not self._has_other_use(writer):
+                    continue  # so it is there for its SCC
                 lost = (
                     each for each in self._producers(writer) if self._is_lost(each, writer, reader, writers)
                 )
@@ -86,6 +89,10 @@ class _SccFlow:
                     if _is_mask_update(each) and not _is_mask_update(writer)
                 )
             yield from (Clobber(producer, writer, reader) for producer in lost)
+
+    def _has_other_use(self, writer: MachineInstr) -> bool:
+        results = (each.registers for each in writer.defs if not each.is_scc)
+        return writer.writes_exec or any(self._graph.users_after(writer, each) for each in results)
 
     def _is_lost(
         self,

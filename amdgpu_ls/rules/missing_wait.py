@@ -15,7 +15,8 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 | accesses LDS | loads into LDS, unless they are asynchronous or alias information may tell them apart; in assembly, only with evidence that they overlap |
 | stores through an IR pointer | scalar loads through the same pointer |
 | the first of a callable function; a return | everything but gfx10's and later stores |
-| `S_BARRIER` up to gfx908 | everything |
+| `S_BARRIER` up to gfx908 | everything; in hand-written assembly, stores to LDS |
+| a barrier in assembly, where at least half of the function's barriers wait for LDS | stores to LDS |
 | a barrier or an atomic after a release fence; a releasing atomic | the LDS and global accesses that the scope and address spaces cover |
 | an atomic, or a store with no memory operand, after a cache write-back | the write-back |
 | a cache invalidate | atomics that acquire, by themselves or through a fence; for `BUFFER_WBINVL1*` and `BUFFER_GL*_INV`, all of vmcnt |
@@ -123,6 +124,8 @@ _MESSAGES = {
     "but an earlier {noun} is in flight",
     Reason.FENCED_BARRIER: "other waves can pass this barrier before an earlier {noun} has finished, "
     "in spite of the release fence",
+    Reason.UNLIKE_OTHER_BARRIERS: "other waves can pass this barrier before an earlier {noun} has finished, "
+    "though the function's other barriers wait for LDS",
     Reason.RELEASE: "other waves can see this release before an earlier {noun} has finished",
     Reason.WRITE_BACK: "other waves can see this write before the cache write-back has finished",
     Reason.INVALIDATE: "the cache is invalidated before an earlier {noun} has finished, "

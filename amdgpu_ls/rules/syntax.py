@@ -27,10 +27,13 @@ define i32 @twice(i32 %x) {
 
 from collections.abc import Iterable, Iterator
 
+from amdgpu_ls.analysis.cfg import control_flow
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import AsmContext, IrContext, MirContext
 from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
 from amdgpu_ls.model.ir.mentions import name_from
 from amdgpu_ls.model.module import Module, ModuleView
+from amdgpu_ls.readers.assembly.function import AsmFunction
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Basis, Finding, Severity
@@ -52,6 +55,10 @@ from amdgpu_ls.text.span import Span
 UNREAD = (
     "some lines, and the waits, hazards and masks across them, are not checked: what they do is not known; "
     "check those places yourself"
+)
+_STRANDED = (
+    "code that no branch leads to is not checked: a jump or a call to a computed address may reach it; "
+    "declare a subroutine with `.type NAME,@function`"
 )
 _NUMBERED_LISTS = {
     "registers": "%",
@@ -92,11 +99,22 @@ def check_assembly(context: AsmContext) -> Iterator[Finding | Diagnostic]:
         yield not_checked(function.problems[0].span, f"lines that cannot be read are not checked: {reason}")
     else:
         yield from (Finding(span, message) for span, message in function.problems)
+    if stranded := _stranded(function):
+        yield not_checked(stranded, _STRANDED)
     first: dict[str, Span] = {}
     for name, span, _ in () if function.gaps else function.labels:
         if not name.isdigit() and first.setdefault(name, span) != span:
             yield _redefinition(name, span, first[name])
     yield from (not_checked(span, f"{UNREAD}\nHere, {why}.") for span, why in function.gaps)
+
+
+def _stranded(function: AsmFunction) -> MachineInstr | None:
+    """Code that only a computed jump can lead to. With no such jump, it is dead."""
+    reached = control_flow(function).rank
+    code = (each for block in function.blocks if block not in reached for each in block.instructions)
+    found = next((each for each in code if not each.opcode.is_sopp), None)
+    jumps = (each.opcode for each in function.instructions if each.block in reached)
+    return found if found and any(each.is_call or each.is_indirect_branch for each in jumps) else None
 
 
 def check_metadata(section: Section, _: Script) -> Iterator[Finding]:

@@ -29,6 +29,11 @@ def ir(text, flags="-mcpu=gfx900"):
     return f"; RUN: llc -mtriple=amdgcn {flags} %s -o -\n{dedent(text).strip()}\n"
 
 
+def assembly(body, cpu="gfx942"):
+    """A whole file around one kernel's code, which is taken for hand-written."""
+    return f'.amdgcn_target "amdgcn-amd-amdhsa--{cpu}"\nf:\n{indent(dedent(body).strip(chr(10)), "  ")}\n'
+
+
 def markers(text, kind="expect"):
     """The (line, word) of each marker of that kind. Lines count from 1. `expect-run` counts as `expect`."""
     return sorted(

@@ -14,6 +14,7 @@ from amdgpu_ls.text.span import Position
 from amdgpu_ls.workspace.documents.document import CODE
 from amdgpu_ls.workspace.files.reading import document_class
 from amdgpu_ls.workspace.settings import Settings
+from tests.ide.samples import ASSEMBLY
 from tests.support.cases import CASES
 from tests.support.snippets import unmarked
 
@@ -119,6 +120,39 @@ def state(document):
 @given(text=st.sampled_from(TEXTS), ending=st.sampled_from(["\n", "\r\n", "\r"]), edits=EDITS)
 def test_edits_equal_a_fresh_open(encoding, text, ending, edits):
     assert_edits_equal_a_fresh_open(text.replace("\n", ending), language_of("", text), edits, encoding)
+
+
+TWO_KERNELS = "\n" * 20 + ASSEMBLY.replace("\t.set sum, 4\n", "").replace("[sum]", "4")
+TWO_KERNELS += "other:\n  s_load_dword s0, s[4:5], 0\n  s_mov_b32 s1, s0\n  s_endpgm\n"
+ASSEMBLY_PIECES = [
+    "",
+    "\n",
+    ";",
+    ":",
+    "/*",
+    "*/",
+    "\nx:\n",
+    "\ns_endpgm\n",
+    "\n.set x, 1\n",
+    "vcc",
+    "\n.if 1\n",
+    "0",
+]
+
+
+@settings(max_examples=100)
+@given(
+    st.lists(
+        st.tuples(
+            st.integers(0, len(TWO_KERNELS)),
+            st.sampled_from([0, 0, 1, 20, 200]),
+            st.sampled_from(ASSEMBLY_PIECES),
+        ),
+        max_size=5,
+    )
+)
+def test_edits_to_assembly_equal_a_fresh_open(edits):
+    assert_edits_equal_a_fresh_open(TWO_KERNELS, Language.ASM, edits, Encoding.UTF16)
 
 
 @settings(max_examples=150)

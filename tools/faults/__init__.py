@@ -10,10 +10,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from amdgpu_ls.discovery import collect
-from amdgpu_ls.syntax.section import Kind as SectionKind
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.documents.document import Document
-from tools.corpus import BEFORE_WAITS, final_mir, opened, without_run_line
+from tools.corpus import BEFORE_WAITS, final_mir, opened, printed, without_run_line
 
 
 class Fault(NamedTuple):
@@ -51,7 +50,7 @@ def with_line(document: Document, line: int, text: str) -> str:
 
 
 def machine_functions(document: Document) -> list[Section]:
-    return [section for section in document.source.sections if section.kind is SectionKind.MIR_FUNCTION]
+    return [section for section in document.source.sections if section.is_function and not section.is_ir]
 
 
 def trials(path: Path, kinds: list[str], per_file: int, seed: int = 0, *, bare: bool = False) -> list[Trial]:
@@ -71,6 +70,22 @@ def trials(path: Path, kinds: list[str], per_file: int, seed: int = 0, *, bare: 
             )
             kept = fault._replace(text="" if caught else fault.text)
             found.append(Trial(kind.name, path, kept, caught, is_same))
+    return found
+
+
+def assembly_trials(path: Path, kinds: list[str], per_file: int, seed: int = 0) -> list[Trial]:
+    """The same faults, in the assembly that llc prints for the faulty MIR."""
+    text = final_mir(path)
+    if text is None or (assembly := printed(text)) is None:
+        return []
+    original, clean, found = opened(text), opened(assembly, "final.s"), []
+    names = {section.name for section in clean.source.functions()}
+    for kind in (all_kinds()[name] for name in kinds):
+        faults = kind.inject(original, random.Random(f"{seed} {kind.name} {path.name}"))
+        for fault in islice(faults, per_file):
+            if fault.function in names and (faulty := printed(fault.text)):
+                caught = _alarms(opened(faulty, "final.s"), fault, kind) > _alarms(clean, fault, kind)
+                found.append(Trial(kind.name, path, fault._replace(text="" if caught else faulty), caught))
     return found
 
 

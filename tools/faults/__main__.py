@@ -1,13 +1,14 @@
 """`python -m tools.faults CORPUS`: the share of each kind of injected fault that is caught."""
 
 import random
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import click
 
 from tools.corpus import codegen_tests, in_parallel
-from tools.faults import all_kinds, trials
+from tools.faults import Trial, all_kinds, assembly_trials, trials
 
 
 @click.command(help=__doc__)
@@ -17,6 +18,7 @@ from tools.faults import all_kinds, trials
 @click.option("--per-file", default=2, show_default=True)
 @click.option("--seed", default=0, show_default=True)
 @click.option("--bare", is_flag=True, help="Leave out the RUN line, as llc does.")
+@click.option("--assembly", is_flag=True, help="Check the assembly that llc prints for each fault.")
 @click.option("--keep", type=click.Path(path_type=Path), help="Write the missed faults into this folder.")
 def main(
     corpus: Path,
@@ -25,19 +27,21 @@ def main(
     per_file: int,
     seed: int,
     bare: bool,
+    assembly: bool,
     keep: Path | None,
 ) -> None:
     paths = codegen_tests(corpus)
     paths = random.Random(seed).sample(paths, min(files or len(paths), len(paths)))
     names = list(kinds or all_kinds())
-    work = partial(trials, kinds=names, per_file=per_file, seed=seed, bare=bare)
+    judge: Callable[..., list[Trial]] = assembly_trials if assembly else partial(trials, bare=bare)
+    work = partial(judge, kinds=names, per_file=per_file, seed=seed)
     results = [trial for found in in_parallel(work, paths) for trial in found]
     for number, trial in enumerate(trial for trial in results if not trial.caught):
         place = f"{trial.origin.name}: {trial.fault.function}"
         click.echo(f"missed {number}: {trial.kind}: {place}: {trial.fault.description}")
         if keep:
             keep.mkdir(parents=True, exist_ok=True)
-            (keep / f"{number}.mir").write_text(trial.fault.text, "utf-8")
+            (keep / f"{number}.{'s' if assembly else 'mir'}").write_text(trial.fault.text, "utf-8")
     for name in names:
         caught = [trial.caught for trial in results if trial.kind == name]
         click.echo(f"{name}: {sum(caught)} of {len(caught)} caught ({sum(caught) / max(len(caught), 1):.1%})")

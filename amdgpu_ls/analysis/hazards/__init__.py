@@ -39,7 +39,9 @@ def hazards(context: MachineContext) -> list[Hazard]:
         return _search(context, rules)
     # What only LLVM pads may well stay as it is, so it must not be taken for mended.
     cautions = [rule for rule in rules if isinstance(rule, WaitStateHazard) and rule.caution]
-    return _search(context, [rule for rule in rules if rule not in cautions]) + _search(context, [*cautions])
+    required = _search(context, [rule for rule in rules if rule not in cautions])
+    places = {each.second for each in required}
+    return required + [each for each in _search(context, [*cautions]) if each.second not in places]
 
 
 def _search(context: MachineContext, rules: list[WaitStateHazard | PersistentHazard]) -> list[Hazard]:

@@ -10,7 +10,7 @@ from amdgpu_ls.isa.waits import Counter, counter_on, is_wait
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.emitted import ASM_END, ASM_START
 from amdgpu_ls.machine.operands import Operand
-from amdgpu_ls.machine.wait_events import Event, Trait, accesses_lds, is_alu, is_shared, return_paths
+from amdgpu_ls.machine.wait_events import Event, Stream, Trait, accesses_lds, is_alu, is_shared, return_paths
 from amdgpu_ls.memo import analysis
 
 _RETURN_PATHS = Trait.PLAIN | Trait.SAMPLED | Trait.RAY_TRACED
@@ -31,6 +31,7 @@ class Reason(Enum):
     RETURN = auto()
     BARRIER = auto()
     FENCED_BARRIER = auto()
+    UNLIKE_OTHER_BARRIERS = auto()
     RELEASE = auto()
     WRITE_BACK = auto()
     INVALIDATE = auto()
@@ -63,6 +64,10 @@ class Need(NamedTuple):
 
     def is_for(self, pending: Pending) -> bool:
         return self.may_be_for(pending.event) and bool(self.test(pending))
+
+
+def is_lds_store(pending: Pending) -> bool:
+    return pending.event.stream is Stream.LDS and not pending.event.results and bool(pending.place)
 
 
 def register_needs(instruction: DecodedInstr) -> Iterator[Need]:

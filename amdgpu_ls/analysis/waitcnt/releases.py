@@ -5,16 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import reduce
 
-from amdgpu_ls.analysis.waitcnt.needs import Need, Reason
+from amdgpu_ls.analysis.waitcnt.needs import Need, Reason, is_lds_store
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS
 from amdgpu_ls.isa.waits import Counter, counter_on
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.memory import MemoryAccess
-from amdgpu_ls.machine.wait_events import Trait, events_of
+from amdgpu_ls.machine.wait_events import Trait, awaited_by, events_of
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MachineContext
+from amdgpu_ls.model.context import MachineContext, is_assembly
 from amdgpu_ls.model.ir.fences import RELEASING, Release, fences_in
 
 _WIDE_SCOPES = ("", "agent", "cluster")
@@ -34,6 +34,9 @@ def synchronising_need(
     if instruction.name in families.INVALIDATE:
         reason = Reason.INVALIDATE
         traits = _acquiring(context) if _reaches_beyond_workgroup(instruction) else Trait.NONE
+    elif instruction.name in families.BARRIER_SIGNAL and is_assembly(context):
+        is_habit = _waits_for_lds_at_barriers(context)
+        return Need(Reason.UNLIKE_OTHER_BARRIERS, Trait.LDS.value, is_lds_store) if is_habit else None
     elif instruction.name in families.BARRIER_SIGNAL:
         reason, traits = Reason.FENCED_BARRIER, _released_at_barriers(context).get(owner, Trait.NONE)
     else:
@@ -101,6 +104,22 @@ def _released_at_barriers(context: MachineContext) -> Mapping[MachineInstr, Trai
         is_traced = len(in_ir.get(block, ())) == len(barriers)
         found.update(zip(barriers, in_ir[block] if is_traced else [shared] * len(barriers), strict=True))
     return found
+
+
+@analysis
+def _waits_for_lds_at_barriers(context: MachineContext) -> bool:
+    """Assembly has lost its fences. That at least half of its barriers follow such a wait stands for them."""
+    counter, barriers, fenced = counter_on(context.target, Counter.DS), 0, 0
+    for block in context.function.blocks:
+        is_drained = False
+        for each in block.instructions:
+            if each.name in families.BARRIER_SIGNAL:
+                barriers, fenced, is_drained = barriers + 1, fenced + is_drained, False
+            elif each.opcode.is_ds or each.opcode.is_sopp:
+                is_drained = not each.opcode.is_ds and (
+                    is_drained or awaited_by(each.decoded).get(counter) == 0
+                )
+    return fenced > 0 and 2 * fenced >= barriers and not context.target.has("auto-waitcnt-before-barrier")
 
 
 def _released_by(context: MachineContext, releases: Iterable[Release]) -> Trait:

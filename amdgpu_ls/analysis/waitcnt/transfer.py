@@ -8,6 +8,7 @@ from amdgpu_ls.analysis.waitcnt.needs import (
     Need,
     Reason,
     accessed,
+    is_lds_store,
     ordering_needs,
     register_needs,
 )
@@ -156,9 +157,7 @@ def _meet_needs(context: MachineContext, place: Place, board: Scoreboard) -> Mis
     above = step_of(code.at(Place(place.block, place.position - 1))).wait if place.position else {}
     needs = [*register_needs(instruction), *ordering_needs(instruction)]
     if is_assembly(context):
-        needs = [
-            _with_evidence(context, place, each) if each.reason is Reason.LDS_FILL else each for each in needs
-        ]
+        needs = [_in_assembly(context, place, each) for each in needs]
     if synchronises(instruction) and (need := synchronising_need(context, instruction, code.owner(place))):
         needs.append(need)
     wait: dict[Counter, int] = {}
@@ -193,8 +192,15 @@ def _meet_needs(context: MachineContext, place: Place, board: Scoreboard) -> Mis
     )
 
 
-def _with_evidence(context: MachineContext, place: Place, need: Need) -> Need:
-    """Assembly has lost the alias information that tells one buffer in LDS from another."""
+def _in_assembly(context: MachineContext, place: Place, need: Need) -> Need:
+    """It has lost the alias information that tells one buffer in LDS from another.
+
+    And it is llc that drains every counter at a barrier: people keep loads in flight across one on purpose.
+    """
+    if need.reason is Reason.BARRIER and is_hand_written(context):
+        return need._replace(test=is_lds_store)
+    if need.reason is not Reason.LDS_FILL:
+        return need
     code = checked_code(context)
     access = code.owner(place)
 

@@ -158,7 +158,7 @@ def _block_starts(code: Sequence[CodeLine], destinations: Mapping[int, int | Non
 
     Lines that cannot be read have a block to themselves, so that they cost no others their checks.
     """
-    starts = {0, *(each for each in destinations.values() if each is not None)}
+    starts = {0, *(position if to is None else to for position, to in destinations.items())}
     for position, each in enumerate(code[:-1]):
         reading = each.reading
         following = code[position + 1].reading

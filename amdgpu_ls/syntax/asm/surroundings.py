@@ -19,7 +19,7 @@ _RESOURCES = (
     *("uses_vcc", "uses_flat_scratch", "has_dyn_sized_stack", "has_recursion"),
 )
 _WORDS = re.compile(r"-?(?:[1-9]\d*|0x\w+)")  # how far that is, only the assembler knows
-_PRINTED = re.compile(r"; %bb\.\d|\.?L?BB\d+_\d+:|\s*\.set \S+\.num_vgpr")
+_PRINTED = re.compile(r"\s*; %bb\.\d|\.?L?BB\d+_\d+:|\s*\.set \S+\.num_vgpr")
 
 Values = tuple[tuple[str, int | None], ...]
 

@@ -9,8 +9,9 @@ from amdgpu_ls.llvm.codegen.transforms import WrongUseError
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.with_llvm import required_llvm
 from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.expanded_document import assembled
 from amdgpu_ls.workspace.documents.functions import latest_functions
-from amdgpu_ls.workspace.files.reading import FOREIGN, InputError, load, read_bytes
+from amdgpu_ls.workspace.files.reading import InputError, load, read_bytes
 from amdgpu_ls.workspace.files.workers import Input, for_each
 from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.reports.report import Failure, Report
@@ -45,15 +46,13 @@ def _report_file(settings: Settings, function: str | None, versus: str, given: I
             document = load(
                 given.name, read_bytes(given.name) if given.data is None else given.data, settings
             )
-            return _report(document, function, versus)
+            return _report(assembled(document), function, versus)
     except (InputError, WrongUseError) as error:
         return _failed(given, str(error))
 
 
 def _report(document: Document, function: str | None, versus: str) -> FileCosts:
     name, language = document.name, document.source.language
-    if language is Language.FOREIGN:
-        raise InputError(FOREIGN)
     if document.configuration.target.arch not in ("amdgcn", ""):
         return FileCosts(name, skipped="its target is not amdgcn")
     sections = [each for each in latest_functions(document, None) if function in (None, each.name)]

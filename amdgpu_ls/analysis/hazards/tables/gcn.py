@@ -69,6 +69,10 @@ def _after_wide_store(pair: Pair) -> int:
     return states - bool(offset and offset.registers)
 
 
+def _dpp_sources(instr: DecodedInstr) -> Bits:
+    return instr.registers("src0").bits | instr.registers("src1").bits
+
+
 def _mask(instr: DecodedInstr) -> Bits:
     """A carry-in, or what a select goes by."""
     return instr.registers("src2").bits if instr.operand("src2") else instr.reads.bits & VCC
@@ -136,11 +140,16 @@ RULES: tuple[WaitStateHazard | PersistentHazard, ...] = (
     WaitStateHazard("VALU result to scalar load", _GFX6, writes(k.VALU, SCALARS), reads(k.SMEM), STALE, 4),
     WaitStateHazard("SALU result to scalar buffer load", _GFX6,
         writes(k.SALU), reads(k.BUFFER_SMEM), STALE, 4),
-    WaitStateHazard("VALU result to VMEM", _GFX8_TO_9, writes(k.VALU, SCALARS), reads(k.VMEM), STALE, 5),
+    WaitStateHazard("VALU result to VMEM", _GFX8_TO_9,
+        writes(k.VALU, SCALARS), reads(k.VMEM, ALL & ~EXEC), STALE, 5),
+    WaitStateHazard("exec to VMEM", _GFX8_TO_9, writes(k.VALU, EXEC), reads(k.VMEM), STALE, 5,
+        caution="lists it for an SGPR that the access names, and AMD's own kernels do not pad exec"),
     WaitStateHazard("vcc to V_DIV_FMAS", _GFX6_TO_9, writes(k.VALU, VCC), reads(k.DIV_FMAS), STALE, 4),
     WaitStateHazard("VALU result to lane select", _GFX6_TO_9,
         writes(k.VALU, SCALARS), operand(k.LANE_SELECT, "src1"), STALE, 4),
-    WaitStateHazard("VGPR to DPP", _GFX8_TO_9, writes(k.ANY | k.ASM_END, VGPRS), reads(k.DPP), STALE, 2),
+    WaitStateHazard("VGPR to DPP", _GFX8_TO_9, writes(k.VALU, VGPRS), Role(k.DPP, _dpp_sources), STALE, 2),
+    WaitStateHazard("other VGPR to DPP", _GFX8_TO_9, writes(k.ANY | k.ASM_END, VGPRS), reads(k.DPP), STALE, 2,
+        caution="lists it for a VALU's result as a source, and not for a load's or the one that is kept"),
     WaitStateHazard("exec to DPP", _GFX8_TO_9, writes(k.VALU, EXEC), runs(k.DPP, EXEC), OLD_LANES, 5),
     WaitStateHazard("wide store", generations(7, 9),
         Role(k.BUFFER | k.FLAT, _wide_data), writes(k.VALU | k.ASM_START), OVERWRITES, 2, _after_wide_store),
