@@ -17,7 +17,18 @@ from tools.corpus import opened
 from tools.programs import KINDS, Function, functions, module
 
 NOT_COMPILED = "not compiled"
-PROCESSORS = ("gfx900", "gfx906", "gfx90a", "gfx942", "gfx950", "gfx1010", "gfx1030", "gfx1100", "gfx1200")
+PROCESSORS = (
+    "gfx900",
+    "gfx906",
+    "gfx90a",
+    "gfx942",
+    "gfx950",
+    "gfx1010",
+    "gfx1030",
+    "gfx1100",
+    "gfx1151",
+    "gfx1200",
+)
 
 
 class Batch(NamedTuple):

@@ -52,9 +52,10 @@ PORTABLE = {
 """Those that mean the same on any processor, so that `lli` can run them."""
 KINDS = PORTABLE | {
     "bfloats": Kind("float vector? idiom?", _BRAIN_FLOATS),
-    "hardware": Kind("amdgcn integer idiom? float?", (I32, I32, I16, F32, F16)),
+    "hardware": Kind("amdgcn integer idiom? float?", (I32, I32, I16, I64, F32, F16)),
     "lanes": Kind("lanes integer control?", (I32, I32, I64, F32), size=8),
-    "memory": Kind("global fat? buffer? integer vector? control?", (*_SMALL, *_WIDE[:5], F16)),
+    "memory": Kind("global fat? buffer? integer vector? control?", (*_SMALL, *_WIDE[:5], F16, F32)),
+    "tables": Kind("constant integer vector idiom?", (*_SMALL, *_WIDE)),
     "kernels": Kind("lds global? lanes? integer vector? control?", (*_WORDS, *_SMALL), "amdgpu_kernel"),
     "spills": Kind("pressure integer control lanes? private?", (*_WIDE, I16), "amdgpu_kernel", 10),
     "shaders": Kind("pixel control buffer float? integer? lanes?", (F32, F32, I32), "amdgpu_ps", 10),

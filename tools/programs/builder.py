@@ -134,7 +134,9 @@ class Builder:
         if flags(type_):
             word = type_.of_bits(32)
             return self.compare(self.one_of("ult slt ugt"), self.input(word), self.input(word))
-        known.append(self.parameter(type_, self.chance(self.uniform_share)))
+        is_short = integers(type_) and not type_.count and type_.bits < 32 and not self.is_kernel
+        extension = self.rng.choice(("", "", "", "zeroext ", "signext ")) if is_short else ""
+        known.append(self.parameter(type_, self.chance(self.uniform_share), extension))
         return known[-1]
 
     def parameter(self, type_: Type, is_uniform: bool, attributes: str = "") -> Value:

@@ -111,7 +111,7 @@ def _compare(b: Builder, type_: Type) -> Value:
 
 @recipe("float", floats)
 def _scaled(b: Builder, type_: Type) -> Value:
-    value, word = b.value(type_), type_.of_bits(b.rng.choice((32, 32, 16)))
+    value, word = b.value(type_), type_.of_bits(b.rng.choice((32, 32, 16)) if type_.element == "half" else 32)
     if b.chance(0.5):
         powers = (constant(type_, b.rng.choice((1, -1)) * 2.0 ** b.rng.randint(-14, 15)) for _ in "ab")
         return b.op("fmul", value, b.select(b.value(type_.of_bits(1)), *powers))
@@ -126,3 +126,34 @@ def _divide(b: Builder, type_: Type) -> Value:
     if b.chance(0.3):
         return b.apply("sqrt", b.value(type_))
     return b.op("fdiv", b.operand(type_), b.operand(type_))
+
+
+@recipe("float", lambda type_: floats(type_) and type_.element != "bfloat", 0.7)
+def _split(b: Builder, type_: Type) -> Value:
+    """The exponent of an infinity or a NaN is open."""
+    word, value = type_.of_bits(32), b.value(type_)
+    pair = b.call(f"frexp.{{}}.{word.suffix}", f"{{ {type_}, {word} }}", value)
+    is_finite = b.compare("one", b.apply("fabs", value), float("inf"))
+    exponent = b.kept(b.select(is_finite, b.emit(word, f"extractvalue {pair}, 1"), 0))
+    return b.emit(type_, f"extractvalue {pair}, 0") if b.chance(0.5) else b.cast("sitofp", exponent, type_)
+
+
+@recipe("float", floats)
+def _fraction(b: Builder, type_: Type) -> Value:
+    value = b.value(type_)
+    below_one = 1 - 2.0 ** -{"half": 11, "bfloat": 8, "float": 24, "double": 53}[type_.element]
+    fraction = b.apply(
+        b.one_of("minnum minimum minimumnum"), b.op("fsub", value, b.apply("floor", value)), below_one
+    )
+    return b.select(b.compare("uno", value, 0), value, fraction) if b.chance(0.7) else fraction
+
+
+@recipe("float", lambda type_: floats(type_) and type_.bits < 64)
+def _in_wider_type(b: Builder, type_: Type) -> Value:
+    """As the mixed-precision instructions compute."""
+    wide = Type("float" if type_.bits == 16 and b.chance(0.8) else "double", type_.count)
+    sources = [b.cast("fpext", b.value(type_), wide) if b.chance(0.7) else b.operand(wide) for _ in "abc"]
+    opcode = b.one_of("fma fma fmul fadd fsub")
+    return b.cast(
+        "fptrunc", b.apply("fma", *sources) if opcode == "fma" else b.op(opcode, *sources[:2]), type_
+    )

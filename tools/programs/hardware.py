@@ -2,7 +2,7 @@
 
 from tools.programs.builder import Builder, only, recipe
 from tools.programs.integers import shift_count
-from tools.programs.values import F16, F32, I16, I32, Type, Value, constant
+from tools.programs.values import F16, F32, I1, I16, I32, I64, Type, Value, constant
 
 
 @recipe("amdgcn", only(I32), 4)
@@ -70,3 +70,29 @@ def _hardware_float(b: Builder, type_: Type) -> Value:
             return b.call("amdgcn.fmul.legacy", F32, b.value(F32), b.operand(F32))
         case name:
             return b.apply(f"amdgcn.{name}", b.operand(type_, 0.1))
+
+
+@recipe("amdgcn", only(I32), 1.5)
+def _hardware_conversion(b: Builder, _: Type) -> Value:
+    source = b.operand(F32, 0.3)
+    match b.one_of("pknorm.i16 pknorm.u16 byte exponent"):
+        case "byte":
+            return b.call("amdgcn.cvt.pk.u8.f32", I32, source, b.op("and", b.operand(I32), 3), b.operand(I32))
+        case "exponent":
+            return b.call("amdgcn.frexp.exp.i32.{}", I32, source)
+        case name:
+            return b.cast(
+                "bitcast", b.call(f"amdgcn.cvt.{name}", Type("i16", 2), source, b.operand(F32)), I32
+            )
+
+
+@recipe("amdgcn", only(I64))
+def _wide_product(b: Builder, _: Type) -> Value:
+    product = b.call(f"amdgcn.mul.{b.one_of('i24 u24')}.i64", I64, b.operand(I32, 0.2), b.operand(I32))
+    return b.op(b.one_of("lshr ashr"), product, b.rng.choice((0, 16, 32, 47, 48)))
+
+
+@recipe("amdgcn", only(I1), 3)
+def _class(b: Builder, _: Type) -> Value:
+    mask = constant(I32, b.rng.getrandbits(8) << 2 | b.rng.choice((0, 3)))
+    return b.call("amdgcn.class.{}", I1, b.operand(b.rng.choice((F16, F32)), 0.1), mask)

@@ -173,3 +173,77 @@ def _flagged(b: Builder, type_: Type) -> Value:
             return b.op(
                 f"{opcode} {flag}", narrow(b, type_, bits, is_signed), narrow(b, type_, bits, is_signed)
             )
+
+
+@recipe("idiom", integers)
+def _select_on_signs(b: Builder, type_: Type) -> Value:
+    """The operations on a sign bit that a select can take as modifiers."""
+
+    def arm() -> Value:
+        sign = 1 << b.rng.choice((type_.bits, type_.bits, max(type_.bits // 2, 1))) - 1
+        opcode = b.one_of("xor or and")
+        return (
+            b.op(opcode, b.value(type_), ~sign if opcode == "and" else sign)
+            if b.chance(0.7)
+            else b.operand(type_)
+        )
+
+    return b.select(b.value(type_.of_bits(1)), arm(), arm())
+
+
+@recipe("idiom", integers, 1.5)
+def _carry_chain(b: Builder, type_: Type) -> Value:
+    first, second, opcode = b.value(type_), b.operand(type_, 0.25), b.one_of("add sub")
+    total = b.kept(b.op(opcode, first, second))
+    for _ in range(b.rng.randint(1, 2)):
+        carry = b.compare("ult", *((total, first) if opcode == "add" else (first, second)))
+        carry = b.kept(carry) if b.chance(0.7) else b.value(carry.type)
+        first, second, opcode = (
+            b.rng.choice((total, b.value(type_))),
+            b.resized(carry, type_),
+            b.one_of("add sub"),
+        )
+        if b.chance(0.5):
+            first = b.op(b.one_of("add sub"), first, b.operand(type_))
+        total = b.kept(b.op(opcode, first, second))
+    return total
+
+
+@recipe("idiom", flags, 3)
+def _compare_narrow(b: Builder, type_: Type) -> Value:
+    """Where known bits decide a part of the answer, or a flag only goes round through an integer."""
+    compared = type_.of_bits(b.some_type(integers, I32).bits)
+    if b.chance(0.6):
+        other = narrow(b, compared) if b.chance(0.4) else b.constant(compared)
+        return b.compare(b.one_of(PREDICATES), narrow(b, compared), other)
+    arms = b.constant(compared), b.constant(compared)
+    return b.compare(b.one_of(PREDICATES), b.select(b.value(type_), *arms), b.rng.choice(arms))
+
+
+@recipe("idiom", flags, 2)
+def _two_bounds(b: Builder, type_: Type) -> Value:
+    value = b.value(type_.of_bits(b.some_type(integers, I32).bits))
+    predicates = [b.one_of(PREDICATES)] * 2 if b.chance(0.5) else [b.one_of(PREDICATES) for _ in "ab"]
+    return b.op(
+        b.one_of("and or"), *(b.compare(each, value, b.operand(value.type, 0.5)) for each in predicates)
+    )
+
+
+@recipe("idiom", only(I64, I32), 1.5)
+def _from_halves(b: Builder, type_: Type) -> Value:
+    half = type_.bits // 2
+    low, high = (
+        b.resized(b.operand(type_.of_bits(half), 0.2), type_, b.one_of("zext zext zext sext")) for _ in "ab"
+    )
+    return b.op(b.one_of("or or add xor"), b.op("shl", high, half), low)
+
+
+@recipe("idiom", integers, 0.3)
+def _fixed_point(b: Builder, type_: Type) -> Value | None:
+    name, scale = b.one_of("smul.fix.sat umul.fix.sat smul.fix umul.fix"), b.rng.randrange(type_.bits)
+    if type_.bits > 32:
+        return None
+    # With no bits to drop, nothing is left to rounding.
+    first = b.op("shl", narrow(b, type_, max(type_.bits // 2 - scale, 1), name[0] == "s"), scale)
+    second = b.value(type_) if "sat" in name else narrow(b, type_, type_.bits // 2, name[0] == "s")
+    return b.apply(name, first, second, constant(I32, scale))

@@ -48,7 +48,7 @@ def results(functions: Sequence[Function], given: Sequence[Rows]) -> list[Rows |
     """None for one that crashes `lli`, or does not end. Every NaN is given as all ones."""
     calls = "".join(f"  call void @run.{each.name}()\n" for each in functions)
     drivers = "".join(_driver(each, len(rows)) for each, rows in zip(functions, given, strict=True))
-    text = re.sub(r",? addrspace\(5\)| inreg", "", module(functions)).replace(".p5", ".p0")
+    text = re.sub(r",? addrspace\(5\)| inreg| (zero|sign)ext", "", module(functions)).replace(".p5", ".p0")
     text += f"{drivers}define i32 @main() {{\n{calls}  ret i32 0\n}}\n"
     text += "declare i64 @read(i32, ptr, i64)\ndeclare i64 @write(i32, ptr, i64)\n"
     data = b"".join(each.to_bytes(_CELL, "little") for rows in given for row in rows for each in row)

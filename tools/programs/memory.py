@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from tools.programs.builder import Builder, anything, flags, only, recipe
 from tools.programs.floats import bits_of
-from tools.programs.values import I1, I8, I16, I32, I64, VOID, Type, Value, constant
+from tools.programs.values import F32, F64, I1, I8, I16, I32, I64, VOID, Type, Value, constant
 
 SLOT = 32
 _GROUP = 64
@@ -234,3 +234,31 @@ def put_out(b: Builder, values: list[Value]) -> None:
         stored = bits_of(b, value) if value.type.is_float else value
         place = b.op("add", b.op("mul", lane(b), 128), index * 128 * _GROUP)
         b.emit(VOID, f"store {stored}, {_at(b, base, place)}, align 4")
+
+
+@recipe("constant", _is_stored, 8)
+def _constant_load(b: Builder, type_: Type) -> Value:
+    """With a uniform offset, it is a scalar load."""
+    size = type_.size // 8
+    alignment = min(1 << size.bit_length() - 1, b.rng.choice((1, 2, 4, 4, 16)))
+    extra = constant(I32, b.rng.choice((0, 0, 0, -16, 256, 4096, 1 << 20)))
+    table = b.once("table", lambda: b.parameter(pointer(4), is_uniform=True, attributes="align 16 "))
+    address = _at(b, _at(b, table, _offset(b, size, alignment), b.rng.choice(("", "inbounds "))), extra)
+    return b.emit(type_, f"load {type_}, {address}, align {alignment}")
+
+
+@recipe("constant", only(I8, I16, I32, Type("i32", 2), Type("i32", 3), Type("i32", 4)), 3)
+def _scalar_buffer_load(b: Builder, type_: Type) -> Value | None:
+    if type_.size < 32 and (b.target.generation or 9) < 12:
+        return None
+    table = b.once("descriptor", lambda: b.parameter(Type("i32", 4), is_uniform=True))
+    offset = _offset(b, type_.size // 8, min(type_.size // 8, 4))
+    return b.call(f"amdgcn.s.buffer.load.{type_.suffix}", type_, table, offset, constant(I32, 0))
+
+
+@recipe("global", only(F32, F64, Type("half", 2)))
+def _float_atomic(b: Builder, type_: Type) -> Value:
+    value = b.operand(type_)
+    address, _ = _address(b, "global", type_.size // 8, is_atomic=True)
+    name = b.one_of("fadd fsub fmaximum fminimum")
+    return b.emit(type_, f'atomicrmw {name} {address}, {value} syncscope("workgroup") monotonic')
