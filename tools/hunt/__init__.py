@@ -13,8 +13,10 @@ from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.simulator.comparison.search import compare
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS
+from amdgpu_ls.workspace.commands.comparing import comparisons
+from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import opened
-from tools.programs import KINDS, Function, functions, module
+from tools.programs import KINDS, PORTABLE, Function, functions, module
 
 NOT_COMPILED = "not compiled"
 PROCESSORS = (
@@ -58,13 +60,21 @@ class Batch(NamedTuple):
         flags = [rng.choice(("-O0", "-O1", *["-O2", "-O3"] * 3))]
         if rng.random() < 0.35:
             flags += ["-global-isel", "-global-isel-abort=0"]
+        if kind not in PORTABLE and rng.random() < 0.15:  # for what `opt` knows of the intrinsics
+            flags = ["-S", rng.choice(("-passes=instcombine", "-O2"))]
         return cls(kind, seed, cpu, ",".join(features), tuple(flags))
+
+    @property
+    def tool(self) -> str:
+        return "opt" if "-S" in self.flags else "llc"
 
     @property
     def command(self) -> str:
         system = "amdpal" if KINDS[self.kind].convention == "amdgpu_ps" else "amdhsa"
         features = [f"-mattr={self.mattr}"] if self.mattr else []
-        return " ".join([f"llc -mtriple=amdgcn-amd-{system} -mcpu={self.cpu}", *features, *self.flags])
+        return " ".join(
+            [f"{self.tool} -mtriple=amdgcn-amd-{system} -mcpu={self.cpu}", *features, *self.flags]
+        )
 
     def file(self, members: Sequence[Function]) -> str:
         return f"; RUN: {self.command} %s -o -\n{module(members)}"
@@ -81,6 +91,13 @@ class Result(NamedTuple):
 def results(batch: Batch, count: int, llvm: Llvm) -> Iterator[Result]:
     members = functions(batch.kind, batch.seed, count, make_target("amdgcn", batch.cpu, batch.mattr))
     document, left = opened(batch.file(members), "programs.ll"), {each.name: each for each in members}
+    if batch.tool == "opt":
+        yield from (
+            Result(*judged, batch.file([left[name]]))
+            for name, judged in _optimised(batch, document, llvm)
+            if name in left
+        )
+        return
     snapshot = Snapshot(document.source)
     recipe = recipe_for(llvm, document.configuration, snapshot.language)
     assert recipe
@@ -89,6 +106,18 @@ def results(batch: Batch, count: int, llvm: Llvm) -> Iterator[Result]:
             yield Result(*_judged(compiled), batch.file([left.pop(compiled.source.name)]))
     except TroubleError as error:
         yield from (Result(NOT_COMPILED, str(error), batch.file([each])) for each in left.values())
+
+
+def _optimised(batch: Batch, document: Document, llvm: Llvm) -> Iterator[tuple[str, tuple[str, str]]]:
+    text = document.buffer.text
+    outcome = llvm.run("opt", batch.command.split()[1:], text)
+    if not outcome.ok:
+        yield from ((each.name, (NOT_COMPILED, "`opt` fails")) for each in document.source.functions())
+        return
+    for found in comparisons(
+        document, opened(f"; RUN: {batch.command} %s\n{outcome.stdout}", "optimised.ll")
+    ):
+        yield found.function, (found.verdict, "opt" if found.verdict == DIFFERS else found.reason)
 
 
 def _judged(compiled: Compiled) -> tuple[str, str]:
