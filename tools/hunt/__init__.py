@@ -1,20 +1,24 @@
 """Looks for miscompiles: runs generated programs before and after llc, as the audit does."""
 
+import re
 from collections.abc import Iterator, Sequence
 from random import Random
 from typing import NamedTuple
 
-from amdgpu_ls.audit.compiling import Compiled, compile_all
+from amdgpu_ls.audit.bisection import guilty_pass
+from amdgpu_ls.audit.compiling import compile_all
 from amdgpu_ls.audit.llc_invocation import recipe_for
 from amdgpu_ls.audit.sides import sides_of
+from amdgpu_ls.audit.states import Input
 from amdgpu_ls.isa.target import make_target
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.toolchain import Llvm
-from amdgpu_ls.simulator.comparison.search import compare
+from amdgpu_ls.simulator.comparison.explanation import explained
+from amdgpu_ls.simulator.comparison.search import Witness, compare
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS
+from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.workspace.commands.comparing import comparisons
-from amdgpu_ls.workspace.documents.document import Document
 from tools.corpus import opened
 from tools.programs import KINDS, PORTABLE, Function, functions, module
 
@@ -31,6 +35,9 @@ PROCESSORS = (
     "gfx1151",
     "gfx1200",
 )
+
+_Judged = tuple[str, str, str]
+"""A function's name, its verdict and the cause."""
 
 
 class Batch(NamedTuple):
@@ -88,40 +95,47 @@ class Result(NamedTuple):
     """The function alone, with its RUN line."""
 
 
-def results(batch: Batch, count: int, llvm: Llvm) -> Iterator[Result]:
+def results(batch: Batch, count: int, llvm: Llvm, *, blames: bool = True) -> Iterator[Result]:
     members = functions(batch.kind, batch.seed, count, make_target("amdgcn", batch.cpu, batch.mattr))
-    document, left = opened(batch.file(members), "programs.ll"), {each.name: each for each in members}
-    if batch.tool == "opt":
-        yield from (
-            Result(*judged, batch.file([left[name]]))
-            for name, judged in _optimised(batch, document, llvm)
-            if name in left
-        )
-        return
-    snapshot = Snapshot(document.source)
-    recipe = recipe_for(llvm, document.configuration, snapshot.language)
-    assert recipe
+    text, left = batch.file(members), {each.name: each for each in members}
     try:
-        for compiled in compile_all(recipe, snapshot, list(left)):
-            yield Result(*_judged(compiled), batch.file([left.pop(compiled.source.name)]))
+        for name, verdict, cause in (
+            _optimised(batch, text, llvm) if batch.tool == "opt" else _compiled(text, [*left], llvm, blames)
+        ):
+            if name in left:
+                yield Result(verdict, cause, batch.file([left.pop(name)]))
     except TroubleError as error:
         yield from (Result(NOT_COMPILED, str(error), batch.file([each])) for each in left.values())
 
 
-def _optimised(batch: Batch, document: Document, llvm: Llvm) -> Iterator[tuple[str, tuple[str, str]]]:
-    text = document.buffer.text
+def _optimised(batch: Batch, text: str, llvm: Llvm) -> Iterator[_Judged]:
     outcome = llvm.run("opt", batch.command.split()[1:], text)
     if not outcome.ok:
-        yield from ((each.name, (NOT_COMPILED, "`opt` fails")) for each in document.source.functions())
-        return
+        raise TroubleError("`opt` fails")
     for found in comparisons(
-        document, opened(f"; RUN: {batch.command} %s\n{outcome.stdout}", "optimised.ll")
+        opened(text, "a.ll"), opened(f"; RUN: {batch.command} %s\n{outcome.stdout}", "b.ll")
     ):
-        yield found.function, (found.verdict, "opt" if found.verdict == DIFFERS else found.reason)
+        yield found.function, found.verdict, "opt" if found.verdict == DIFFERS else found.reason
 
 
-def _judged(compiled: Compiled) -> tuple[str, str]:
-    if compiled.failure or compiled.status or not (sides := sides_of(compiled.source)):
-        return NOT_COMPILED, compiled.failure.message.split("\n")[0] if compiled.failure else compiled.status
-    verdict = compare(sides)
-    return verdict.kind, "" if verdict.kind == DIFFERS else verdict.reason
+def _compiled(text: str, names: Sequence[str], llvm: Llvm, blames: bool) -> Iterator[_Judged]:
+    document = opened(text, "programs.ll")
+    snapshot = Snapshot(document.source)
+    recipe = recipe_for(llvm, document.configuration, snapshot.language)
+    assert recipe
+    for source, _, failure, status in compile_all(recipe, snapshot, names):
+        if failure or status or not (sides := sides_of(source)):
+            yield source.name, NOT_COMPILED, failure.message.split("\n")[0] if failure else status
+        elif (verdict := compare(sides)).witness and blames:
+            yield source.name, DIFFERS, _cause(source, sides, verdict.witness)
+        else:
+            yield source.name, verdict.kind, verdict.reason
+
+
+def _cause(source: Input, sides: Sides, witness: Witness) -> str:
+    """The guilty pass, and the operation whose value is the first to be wrong."""
+    witness, _, start, *_ = explained(sides, witness, source.names)
+    line = source.context.function.lines[start.line] if start else ""
+    operation = re.search(r"@(llvm[a-z.]+)\.|= (\w+)\b(?!.*@llvm)", line)
+    place = operation[operation.lastindex or 0] if operation else "a store or a return"
+    return f"{guilty_pass(source, witness).name}, at {place}"

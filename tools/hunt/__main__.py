@@ -15,7 +15,7 @@ from amdgpu_ls.workspace.gc_tuning import bulk_work
 from tools.hunt import Batch, results
 from tools.programs import KINDS
 
-_PARTICULARS = re.compile(r"`[%@$][^`]*`|%\w+(:\w+)?|(?<![\w.])(0x\w+|[tf]?\d[\d,]*)\b")
+_PARTICULARS = re.compile(r"`[%@$][^`]*`|%\w+(:\w+)?|(?<![\w.,])(0x\w+|[tf]?\d[\d,]*)\b(?!\.\d)")
 
 
 @click.command(help=__doc__)
@@ -28,6 +28,7 @@ _PARTICULARS = re.compile(r"`[%@$][^`]*`|%\w+(:\w+)?|(?<![\w.])(0x\w+|[tf]?\d[\d
 @click.option(
     "--keep", type=click.Path(path_type=Path), help="A folder for each function that is not `same`."
 )
+@click.option("--blame/--no-blame", default=True, help="Find the pass behind each difference.")
 def main(
     seed: str,
     batches: int,
@@ -36,6 +37,7 @@ def main(
     processors: tuple[str, ...],
     llvm: str,
     keep: Path | None,
+    blame: bool,
 ) -> None:
     if not (chosen := choose_llvm(llvm, Language.MIR)):
         raise click.ClickException("There is no llc.")
@@ -44,7 +46,7 @@ def main(
         for number in range(batches):
             batch = Batch.drawn(f"{seed}.{number}", kinds, processors)
             with bulk_work():
-                found = list(results(batch, size, chosen))
+                found = list(results(batch, size, chosen, blames=blame))
             verdicts.update(each.verdict for each in found)
             for index, (verdict, cause, file) in enumerate(found):
                 if verdict == SAME:

@@ -8,7 +8,7 @@ from random import Random
 from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
-from tools.programs import control, floats, hardware, idioms, integers, memory, vectors, waves  # noqa: F401
+from tools.programs import calls, control, floats, hardware, idioms, integers, memory, vectors, waves  # noqa: F401
 from tools.programs.builder import RECIPES, Builder
 from tools.programs.values import BF16, F16, F32, F64, I1, I8, I16, I32, I64, VOID, Type, Value, constant
 
@@ -27,6 +27,13 @@ _WIDE = (
 _ODD = (I32, I64, *(Type(f"i{bits}") for bits in (4, 7, 24, 33, 48, 65, 128)))
 _FLOATS = (F32, F32, F16, F64, Type("half", 2), Type("half", 2), Type("float", 2), Type("half", 3))
 _BRAIN_FLOATS = (F32, BF16, Type("bfloat", 2))
+
+_MODES = (
+    '"denormal-fp-math-f32"="preserve-sign,preserve-sign"',
+    '"denormal-fp-math"="preserve-sign,preserve-sign"',
+    '"amdgpu-ieee"="false"',
+    '"amdgpu-dx10-clamp"="false"',
+)
 
 
 class Kind(NamedTuple):
@@ -52,12 +59,17 @@ PORTABLE = {
 """Those that mean the same on any processor, so that `lli` can run them."""
 KINDS = PORTABLE | {
     "bfloats": Kind("float vector? idiom?", _BRAIN_FLOATS),
+    "float-modes": Kind("float modes amdgcn? idiom? vector? division?", _FLOATS),
+    "conversions": Kind(
+        "conversion float? integer?", (*_WORDS, F16, BF16, F32, F64, Type("half", 2), Type("i128"))
+    ),
+    "calls": Kind("call integer? vector? control?", (*_SMALL, *_WIDE, *_ODD, F16, F64), size=4),
     "hardware": Kind("amdgcn integer idiom? float?", (I32, I32, I16, I64, F32, F16)),
     "lanes": Kind("lanes integer control?", (I32, I32, I64, F32), size=8),
     "memory": Kind("global fat? buffer? integer vector? control?", (*_SMALL, *_WIDE[:5], F16, F32)),
     "tables": Kind("constant integer vector idiom?", (*_SMALL, *_WIDE)),
     "kernels": Kind("lds global? lanes? integer vector? control?", (*_WORDS, *_SMALL), "amdgpu_kernel"),
-    "spills": Kind("pressure integer control lanes? private?", (*_WIDE, I16), "amdgpu_kernel", 10),
+    "spills": Kind("pressure call integer control lanes? private?", (*_WIDE, I16), "amdgpu_kernel", 10),
     "shaders": Kind("pixel control buffer float? integer? lanes?", (F32, F32, I32), "amdgpu_ps", 10),
     "partial-waves": Kind("pixel control buffer", (F32, F32, I32), "amdgpu_ps", initialises_exec=True),
 }
@@ -79,6 +91,9 @@ def function(kind_name: str, seed: object, target: Target, name: str = "f") -> F
     recipes = [each for each in RECIPES if each.group in groups and rng.random() < 0.7]
     b = Builder(rng, target, recipes, rng.sample(kind.types, rng.randint(1, 3)))
     b.is_kernel, b.uniform_share = kind.convention == "amdgpu_kernel", rng.choice((0, 0, 0, 0.4, 1))
+    b.constant_share = rng.choice((0, 0, 0, 0, 0.7))
+    if "modes" in groups:
+        b.attributes |= set(rng.sample(_MODES, rng.randint(1, 2)))
     is_shader = kind.convention == "amdgpu_ps"
     if b.is_kernel:
         b.attributes.add('"amdgpu-flat-work-group-size"="64,64"')

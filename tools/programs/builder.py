@@ -67,6 +67,8 @@ class Builder:
         self.shared: dict[str, Value] = {}
         """What recipes have made once, for the whole function."""
         self.uniform_share = 0.0
+        self.constant_share = 0.0
+        """The least for any operand. A high one tries LLVM's folding of constants."""
         self.is_kernel = False
         self.converges = True
         """Whether LLVM promises which lanes are together here."""
@@ -112,7 +114,11 @@ class Builder:
         return value
 
     def operand(self, type_: Type, constant_share: float = 0.35) -> Value:
-        return self.constant(type_) if self.chance(constant_share) else self.value(type_)
+        return (
+            self.constant(type_)
+            if self.chance(max(constant_share, self.constant_share))
+            else self.value(type_)
+        )
 
     def constant(self, type_: Type) -> Value:
         count = 1 if self.chance(0.4) else type_.count or 1

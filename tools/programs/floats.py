@@ -2,7 +2,7 @@
 
 from tools.programs.builder import Builder, flags, floats, integers, recipe
 from tools.programs.integers import narrow
-from tools.programs.values import F32, I32, Type, Value, constant
+from tools.programs.values import F32, I32, I64, Type, Value, constant
 
 _PREDICATES = "oeq one olt ole ogt oge ord uno ueq une ult ule ugt uge"
 
@@ -138,7 +138,7 @@ def _split(b: Builder, type_: Type) -> Value:
     return b.emit(type_, f"extractvalue {pair}, 0") if b.chance(0.5) else b.cast("sitofp", exponent, type_)
 
 
-@recipe("float", floats)
+@recipe("float", floats, 0.2)
 def _fraction(b: Builder, type_: Type) -> Value:
     value = b.value(type_)
     below_one = 1 - 2.0 ** -{"half": 11, "bfloat": 8, "float": 24, "double": 53}[type_.element]
@@ -157,3 +157,38 @@ def _in_wider_type(b: Builder, type_: Type) -> Value:
     return b.cast(
         "fptrunc", b.apply("fma", *sources) if opcode == "fma" else b.op(opcode, *sources[:2]), type_
     )
+
+
+@recipe("conversion", lambda type_: integers(type_) and type_.bits in (32, 64), 3)
+def _to_nearest_integer(b: Builder, type_: Type) -> Value:
+    value = b.value(_some_float(b, type_))
+    fits = b.compare("olt", b.apply("fabs", value), 2.0 ** (type_.bits - 2))
+    name = b.one_of("lround lrint" + " llround llrint" * (type_ == I64))
+    return b.select(fits, b.call(f"{name}.{type_.suffix}.{{}}", type_, value), 0)
+
+
+@recipe("conversion", lambda type_: integers(type_) or floats(type_), 8)
+def _any_conversion(b: Builder, type_: Type) -> Value | None:
+    if not type_.is_float:
+        return _to_integer(b, type_)
+    if b.chance(0.5):
+        return _converted(b, type_)
+    return b.cast(b.one_of("sitofp uitofp"), narrow(b, type_.of_bits(b.some_type(integers, I32).bits)), type_)
+
+
+@recipe("conversion", floats)
+def _scaled_far(b: Builder, type_: Type) -> Value:
+    word = type_.of_bits(b.rng.choice((32, 64)))
+    return b.call(f"ldexp.{{}}.{word.suffix}", type_, b.operand(type_, 0.2), b.operand(word))
+
+
+@recipe("modes", floats, 3)
+def _with_output_modifier(b: Builder, type_: Type) -> Value:
+    """The sum makes the sign of a zero defined again."""
+    value = b.op(b.one_of("fadd fmul"), b.value(type_), b.operand(type_))
+    scaled = (
+        b.op("fmul nsz", value, b.rng.choice((0.5, 2, 4)))
+        if b.chance(0.7)
+        else b.op("fadd nsz", value, value)
+    )
+    return b.op("fadd", scaled, b.rng.choice((0, 1)))

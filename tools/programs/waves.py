@@ -186,14 +186,3 @@ def _many_at_once(b: Builder, type_: Type) -> Value:
     return reduce(
         lambda total, each: b.op("fadd" if type_.is_float else b.one_of("add xor"), total, each), values
     )
-
-
-@recipe("pressure", anything, 2)
-def _call(b: Builder, type_: Type) -> Value:
-    """Of a function in the file that picks one of its arguments."""
-    name, first, second = f"@pick.{type_.suffix}", b.value(type_), b.operand(type_)
-    body = f"  %r = select i1 %c, {type_} %x, {type_} %y\n  ret {type_} %r"
-    b.declarations.add(
-        f"define internal {type_} {name}({type_} %x, i1 %c, {type_} %y) noinline {{\n{body}\n}}"
-    )
-    return b.emit(type_, f"call {type_} {name}({first}, {b.value(I1)}, {second})")
