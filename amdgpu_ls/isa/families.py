@@ -112,6 +112,7 @@ PICKS_LANES = Family(r"SI_IF\w*|SI_KILL_I1\w+|S_AND_SAVEEXEC\w+", DEMOTE)
 """Scalar instructions that give each lane's bit of their operand a meaning."""
 SET_INACTIVE = Family("V_SET_INACTIVE_B(32|64)")
 QUAD_LOAD = Family("L?DS_(PARAM|DIRECT)_LOAD")
+INTERPOLATION = Family(r"V_INTERP_\w+", QUAD_LOAD)
 ACTS_WITH_NO_LANE = Family(
     r"(S_SENDMSG|S_TRAP|S_BARRIER|S_SETREG|S_(DENORM|ROUND)_MODE|DS_ORDERED|INLINEASM|V_(READ|WRITE)\w*LANE)\w*"
 )

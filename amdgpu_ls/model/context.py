@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar, cast
 
 from amdgpu_ls.blocks import Function
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.versions import ALL_VERSIONS, NEWER_VERSIONS, TABLES_VERSION, Versions, clamped, closest
 from amdgpu_ls.machine.function import MachineFunction
@@ -36,6 +37,8 @@ from amdgpu_ls.syntax.section import Kind, Section
 _AMDGPU_SPELLING = re.compile(
     r"\bamdgpu_[a-z]|@llvm\.amdgcn\.|\$(exec|[sv]gpr\d)|\b[sv](gpr|reg)_\d|\bS_ENDPGM"
 )
+_FIRST_POSITION_EXPORT = 12
+_OF_OTHER_STAGES = families.Family(families.BARRIER_SIGNAL, r"DS_(WRITE|STORE)\w*")
 
 KERNELS = frozenset({"amdgpu_kernel", "spir_kernel"})
 SHADERS = frozenset(f"amdgpu_{stage}" for stage in ("vs", "ls", "hs", "es", "gs", "ps", "cs"))
@@ -190,12 +193,22 @@ def _assembly_context(
 
 
 def _convention_shown(function: AsmFunction) -> str:
-    """Only a pixel shader has helper lanes to turn on."""
     if function.kernel:
         return "amdgpu_kernel"
     if function.is_entry_function is False:
         return "ccc"
-    return "amdgpu_ps" if enters_wqm(function) else ""
+    return "amdgpu_ps" if _is_pixel_shader(function) else ""
+
+
+def _is_pixel_shader(function: AsmFunction) -> bool:
+    """PAL's metadata only says that the file has one. The other stages pass their results on otherwise."""
+    exports = [each for each in function.instructions if each.opcode.is_exp]
+    targets = [each.decoded.immediate("tgt") or 0 for each in exports]
+    if enters_wqm(function) or function.info.ps_input_addr is not None:
+        return True
+    if targets or families.INTERPOLATION.is_among(function.opcodes):
+        return not targets or min(targets) < _FIRST_POSITION_EXPORT
+    return function.info.ps_inputs_of_file is not None and not _OF_OTHER_STAGES.is_among(function.opcodes)
 
 
 def _target_and_versions(

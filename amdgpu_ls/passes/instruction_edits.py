@@ -1,10 +1,14 @@
 """Edits to one instruction that keep the rest of its line."""
 
 import re
+from itertools import count
 
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.context import IrContext
 from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.module import Module
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.syntax.ir.forms import NameKind
@@ -58,3 +62,21 @@ def _local_uses(function: IrFunction) -> dict[str, list[Span]]:
         if mention.kind is NameKind.LOCAL and not mention.is_definition:
             uses.setdefault(mention.name, []).append(mention.span)
     return uses
+
+
+def declare_like(
+    context: IrContext, old: IrInstruction, result: str, symbol: str, parameters: str, rewrite: Rewrite
+) -> None:
+    """A file that declares its intrinsics may be for an LLVM that needs it, as those before 20 do."""
+    module = context.module
+    if module.ask(Module.defines, f"@{old.callee_name}") and not module.ask(Module.defines, symbol):
+        rewrite.declare(f"{result} {symbol}({parameters})")
+
+
+def fresh_value(context: IrContext, like: IrInstruction, suffix: str, taken: set[str]) -> str:
+    stem = like.name if re.fullmatch(r"[A-Za-z_.][\w.]*", like.name, re.ASCII) else "value"
+    used = {*context.function.values, *context.function.labels}
+    names = (f"{stem}.{suffix}{f'.{number}' if number else ''}" for number in count())
+    name = next(name for name in names if name not in taken and name not in used)
+    taken.add(name)
+    return f"%{name}"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -50,6 +51,8 @@ class Launch:
     """For each wave."""
     other_choices: frozenset[Instruction] = frozenset()
     """Of a source's `choices`, those that run otherwise than llc is predicted to run them."""
+    on_lane_read: Callable[..., Any] | None = None
+    """Sees each read of another lane, as `lanes.reads.take` describes it, and may change what it takes."""
     skipped: tuple[int, ...] = ()
     """Trials that are not run, as the other side has shown them to be no evidence."""
 

@@ -1,13 +1,11 @@
 """Gives a ballot in IR the width of the wave."""
 
 import re
-from itertools import count
 
 from amdgpu_ls.analysis.masks.ballots import BALLOT
 from amdgpu_ls.model.context import IrContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.model.module import Module
-from amdgpu_ls.passes.instruction_edits import local_uses
+from amdgpu_ls.passes.instruction_edits import declare_like, fresh_value, local_uses
 from amdgpu_ls.passes.lower_ballot.widening import real_users, takes_any_width, zero_test
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.text.span import Span
@@ -28,11 +26,11 @@ def resize_ballot(
     # What else names it is debug information, which describes a variable of the old width.
     keeps_cast = bits > wave or len(local_uses(function, call.name)) > len(widened)
     old = call.text.partition("=")[0].strip() if call.form.is_named else f"%{call.name}"
-    new = _fresh(context, call, f"wave{wave}", taken) if keeps_cast else old
+    new = fresh_value(context, call, f"wave{wave}", taken) if keeps_cast else old
     tail = "".join(f"{flag} " for flag in call.flags if flag in ("tail", "notail"))
     head = Span(*call.span.start, *call.callee.span.end)
     rewrite.replace(head, f"{new} = {tail}call i{wave} @{BALLOT}.i{wave}")
-    _declare_like(context, call, f"i{wave}", f"@{BALLOT}.i{wave}", "i1", rewrite)
+    declare_like(context, call, f"i{wave}", f"@{BALLOT}.i{wave}", "i1", rewrite)
     if stale := _RANGE.search(call.cut.text):
         rewrite.replace(call.cut.span_of(*stale.span()), "")
     if keeps_cast:
@@ -41,15 +39,6 @@ def resize_ballot(
     for user in widened:
         _widen(context, user, new, wave, rewrite, taken)
     return rewrite
-
-
-def _declare_like(
-    context: IrContext, old: IrInstruction, result: str, symbol: str, parameters: str, rewrite: Rewrite
-) -> None:
-    """A file that declares its intrinsics may be for an LLVM that needs it, as those before 20 do."""
-    module = context.module
-    if module.ask(Module.defines, f"@{old.callee_name}") and not module.ask(Module.defines, symbol):
-        rewrite.declare(f"{result} {symbol}({parameters})")
 
 
 def zero_other_element(pair: IrInstruction) -> Rewrite:
@@ -71,19 +60,10 @@ def _widen(
     elif user.opcode == "zext":
         rewrite.replace(Span(*user.span.start, *last.end), f"{name} = bitcast i{wave} {mask}")
     else:
-        total = _fresh(context, user, f"wave{wave}", taken)
+        total = fresh_value(context, user, f"wave{wave}", taken)
         counter = f"@{user.callee_name.rpartition('.')[0]}.i{wave}"
         flags = user.arguments[1:]
         arguments = f"i{wave} {mask}" + "".join(f", i1 {flag.text}" for flag in flags)
         rewrite.replace(user, f"{total} = call i{wave} {counter}({arguments})")
-        _declare_like(context, user, f"i{wave}", counter, f"i{wave}" + ", i1" * len(flags), rewrite)
+        declare_like(context, user, f"i{wave}", counter, f"i{wave}" + ", i1" * len(flags), rewrite)
         rewrite.insert_after(user, f"{name} = trunc i{wave} {total} to {user.type}")
-
-
-def _fresh(context: IrContext, like: IrInstruction, suffix: str, taken: set[str]) -> str:
-    stem = like.name if re.fullmatch(r"[A-Za-z_.][\w.]*", like.name, re.ASCII) else "ballot"
-    used = {*context.function.values, *context.function.labels}
-    names = (f"{stem}.{suffix}{f'.{number}' if number else ''}" for number in count())
-    name = next(name for name in names if name not in taken and name not in used)
-    taken.add(name)
-    return f"%{name}"

@@ -23,7 +23,7 @@ def kills_nothing(kill: MachineInstr) -> bool:
 def lowered_kill(
     function: MirFunction, kill: MachineInstr, mode: Mode, wave: Wave, live: LiveMask, *, term: bool
 ) -> list[str]:
-    statements, gone = _doomed_lanes(function, kill, wave)
+    statements, gone = doomed_lanes(function, kill, wave)
     survivors = live.after(kill)
     statements += [
         wave.logic(survivors, "ANDN2", live.at(kill.block, kill.index), gone, keeps_scc=True),
@@ -41,7 +41,7 @@ def lowered_kill(
     return [*statements, wave.logic(wave.exec, "ANDN2", wave.exec, gone, term=term)]
 
 
-def _doomed_lanes(function: MirFunction, kill: MachineInstr, wave: Wave) -> tuple[list[str], str]:
+def doomed_lanes(function: MirFunction, kill: MachineInstr, wave: Wave) -> tuple[list[str], str]:
     """The code that finds the active lanes that go, and the register that it leaves them in."""
     first, second, *rest = kill.explicit
     if "_I1" in kill.name:

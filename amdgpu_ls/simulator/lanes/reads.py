@@ -43,6 +43,13 @@ def only_if_on(run: Run, words: Sequence[Bits]) -> list[Bits]:
 
 def take(run: Run, words: Sequence[Bits], route: Route, *, ignores_exec: bool) -> Taken:
     """A lane that is off gives nothing, unless the instruction ignores exec."""
+    taken = _moved(run, words, route, ignores_exec)
+    if watch := run.launch.on_lane_read:
+        taken = watch(run, words, route, ignores_exec, taken)
+    return taken
+
+
+def _moved(run: Run, words: Sequence[Bits], route: Route, ignores_exec: bool) -> Taken:
     moved = [
         Bits(gathered(value, route.source), None if doubt is None else gathered(doubt, route.source))
         for value, doubt in words
@@ -100,11 +107,16 @@ def from_first_lane(run: Run, words: Sequence[Bits]) -> list[Bits]:
     return take(run, words, routes.chosen_by(first_lane(run.exec).value), ignores_exec=True).words
 
 
+def first_of(run: Run, words: Sequence[Bits]) -> list[Bits]:
+    """The same, where the program asks for no lane read."""
+    return _moved(run, words, routes.chosen_by(first_lane(run.exec).value), True).words
+
+
 def uniform(run: Run, word: Bits) -> Bits:
     """An operand that goes into a scalar register. It is undefined where the lanes disagree."""
     if word.value.shape[1] == 1 and (word.undefined is None or word.undefined.shape[1] == 1):
         return word
-    (first,) = from_first_lane(run, [word])
+    (first,) = first_of(run, [word])
     return spoilt(first, in_any((word.value != first.value) & run.exec))
 
 

@@ -7,7 +7,7 @@ from amdgpu_ls.isa.semantics.floats import arithmetic, ordering
 from amdgpu_ls.isa.semantics.floats.formats import F32, F64, FLAG, Format
 from amdgpu_ls.isa.semantics.floats.latitude import Latitude
 from amdgpu_ls.simulator.floats.evaluation import evaluate
-from amdgpu_ls.simulator.lanes.reads import from_first_lane, in_any, merged, spoilt
+from amdgpu_ls.simulator.lanes.reads import first_of, in_any, merged, spoilt
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 
 _REDUCTIONS: dict[str, np.ufunc] = {
@@ -40,9 +40,7 @@ def reduced(run: Run, kind: str, value: Bits) -> Bits:
     dtype = value.value.dtype
     sign = constant(1 << 8 * dtype.itemsize - 1, dtype.type)
     neutral = sign if kind in _FLOAT_REDUCTIONS else constant(0, dtype.type)
-    (all_lanes,) = merged(
-        run.exec, [value], [neutral] if kind in _COUNTS_REPEATS else from_first_lane(run, [value])
-    )
+    (all_lanes,) = merged(run.exec, [value], [neutral] if kind in _COUNTS_REPEATS else first_of(run, [value]))
     if kind in _FLOAT_REDUCTIONS and dtype.itemsize >= 4:
         result = _reduced_floats(run, kind, all_lanes)
         return Bits(result.value ^ sign.value, result.undefined) if kind == "fsub" else result

@@ -24,7 +24,7 @@ from amdgpu_ls.machine.banks import is_lane_mask
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import Apply, Assignment, Op, Term, operands_in
 from amdgpu_ls.machine.operands import Operand, OperandKind
-from amdgpu_ls.simulator.lanes.reads import from_first_lane, from_lane, uniform
+from amdgpu_ls.simulator.lanes.reads import first_of, from_lane, uniform
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
 
@@ -84,7 +84,7 @@ def into_scalar(waves: Waves, result: Operand, words: list[Bits]) -> list[Bits]:
     """Until `si-fix-sgpr-copies`, a scalar register may stand for a vector one. It then keeps all lanes."""
     if all(word.value.shape[1] == 1 for word in words):
         return words
-    firsts = from_first_lane(waves, words)
+    firsts = first_of(waves, words)
     pairs = zip(words, firsts, strict=True)
     if not any(
         ((word.value != first.value) & ~word.is_undefined & waves.exec).any() for word, first in pairs

@@ -3,6 +3,7 @@
 import re
 
 from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.isa import families
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
@@ -62,7 +63,8 @@ def result_registers(function: MachineFunction) -> list[str]:
     if is_callable and found:
         last = max(by_number(name)[1] for name in found)
         return [f"$vgpr{number}" for number in range(last + 1)]
-    return sorted(found, key=by_number)
+    is_for_epilog = not is_callable and not families.END_PROGRAM.is_among(function.opcodes)
+    return sorted(found or (["$vgpr0"] if is_for_epilog and graph.all_defs("$vgpr0") else []), key=by_number)
 
 
 def _is_only_for_caller(function: MachineFunction, writer: MachineInstr, name: str) -> bool:

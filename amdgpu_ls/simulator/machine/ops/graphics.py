@@ -1,7 +1,7 @@
 """Interpolation, exports and messages."""
 
 from amdgpu_ls.isa import families
-from amdgpu_ls.isa.semantics.bits import Bits
+from amdgpu_ls.isa.semantics.bits import Bits, in_quads
 from amdgpu_ls.isa.semantics.floats.formats import F16, F32, Format
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.operands import register_operand
@@ -75,13 +75,14 @@ _in_registers("V_INTERP_P2(_RTZ)?_F16_F32", F16, F16, F32)
 
 @handles(families.QUAD_LOAD)
 def _load_for_quads(waves: Waves, at: DecodedInstr) -> None:
+    """The hardware applies exec to whole quads here."""
     if "DIRECT" in at.name:
         loaded = interpolation.direct_word(waves, _m0(waves))
     else:
         loaded = interpolation.parameters_by_lane(
             waves, immediate(at, "attr"), immediate(at, "attrchan"), _m0(waves)
         )
-    waves.write(named(at, 0), [loaded])
+    waves.write(named(at, 0), [loaded], in_quads(waves.exec))
 
 
 @handles("EXP(_ROW)?(_DONE)?")

@@ -1,0 +1,130 @@
+"""`undefined-lane`: finds the reads of absent lanes, and keeps those whose results are used."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from amdgpu_ls.analysis.uniformity.workgroup import launch_size
+from amdgpu_ls.analysis.wqm import lane_modes
+from amdgpu_ls.analysis.wqm.lane_reads import LaneRead, lane_read, restores_sgpr
+from amdgpu_ls.analysis.wqm.mir_code import is_lowered
+from amdgpu_ls.analysis.wqm.modes import Mode
+from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.isa.semantics.bits import in_any_lane, in_quads
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.model.context import enters_wqm, is_machine
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.finding import Finding
+from amdgpu_ls.rules.not_checked import not_checked
+from amdgpu_ls.rules.undefined_lane import RULE
+from amdgpu_ls.simulator.absent_lanes.in_ir import IrProbe
+from amdgpu_ls.simulator.absent_lanes.in_machine_code import MachineProbe
+from amdgpu_ls.simulator.absent_lanes.launches import launch_of, with_inputs_only_in
+from amdgpu_ls.simulator.absent_lanes.probe import Cause, Key, Probe, Suspect
+from amdgpu_ls.simulator.absent_lanes.wording import finding_for
+from amdgpu_ls.simulator.comparison.events import EventComparison
+from amdgpu_ls.simulator.inputs.workgroups import is_kernel
+from amdgpu_ls.simulator.lanes.widths import Width, widths_of
+from amdgpu_ls.simulator.memory.differences import StoreComparison
+from amdgpu_ls.simulator.program import Program
+from amdgpu_ls.simulator.run import Run
+from amdgpu_ls.simulator.sides import Sides
+
+_MOST_RUNS = 24
+
+
+class _Runs:
+    def __init__(self, program: Program) -> None:
+        self._sides = sides = Sides(program, program)
+        self.has_quads = program.context.calling_convention == "amdgpu_ps"
+        self.is_lowered = is_machine(program.context) and is_lowered(program.context)
+        launch = launch_of(sides, has_quads=self.has_quads)
+        launch = with_inputs_only_in(
+            sides, launch, in_quads(launch.lanes) if self.has_quads else launch.lanes
+        )
+        self._launch = replace(launch, other_choices=_lucky_reads(program))
+
+    def run(self, replaced: Collection[Key] = (), changed: Collection[Key] = ()) -> tuple[Run, Probe]:
+        kind = IrProbe if self._sides.after.is_ir else MachineProbe
+        probe = kind(self._launch, has_quads=self.has_quads, replaced=replaced, changed=changed)
+        return self._sides.run_after(replace(self._launch, on_lane_read=probe.read), probe), probe
+
+    def uses(self, one: Run, other: Run) -> list[Instruction | None]:
+        """Where two runs show the world different things."""
+        launch = self._launch
+        counts = ~np.isin(launch.trial, [*one.discards, *other.discards])
+        lanes = counts[:, None] & (launch.lanes | (not self.has_quads))
+        if mismatches := EventComparison(one, other, lanes, self._sides.hidden_events).mismatches:
+            return [event.at for each in mismatches for event in (each.expected or each.got,) if event]
+        stores = StoreComparison(one, other)
+        for trial in launch.trial[in_any_lane(stores.suspects & lanes)][:1].tolist():
+            return [found.store.at if (found := stores.difference(trial)) else None]
+        return [None] if ((one.live != other.live) & lanes).any() else []
+
+
+def check(program: Program) -> Iterator[tuple[str, Finding | Diagnostic]]:
+    if not _may_read_lanes(program):
+        return
+    runs = _Runs(program)
+    survey, probe = runs.run()
+    suspects = {key: each for key, each in probe.suspects.items() if _is_evidence(program, each, runs)}
+    for use, group in _used(runs, suspects):
+        yield RULE.code, finding_for(program.context, group, use, has_quads=runs.has_quads)
+    if len(survey.discards) == survey.launch.trials:
+        reason, at = next(iter(survey.discards.values()))
+        place = at if at and at.block in program.context.function.blocks else program.context.function
+        yield RULE.code, not_checked(place, f"lane reads are not checked: {reason}", [RULE.code])
+
+
+def _may_read_lanes(program: Program) -> bool:
+    """Most machine code has `V_READLANE` only to restore SGPRs."""
+    function = program.context.function
+    if not isinstance(function, MachineFunction):
+        return True
+    return any(
+        each.opcode.is_call
+        or (lane_read(each) not in (None, LaneRead.FIRST_LANE) and not restores_sgpr(function, each))
+        for each in function.instructions
+    ) or enters_wqm(function)
+
+
+def _lucky_reads(program: Program) -> frozenset[Instruction]:
+    """Those that ask for no helper lanes, but would get them from the code around."""
+    context = program.context
+    widths = widths_of(context).by_instruction
+    lucky = [each for each, width in widths.items() if width is Width.LIKELY_HELPERS and lane_read(each)]
+    needs = {each: lane_modes(context).need(each) for each in lucky}
+    return frozenset(each for each, need in needs.items() if not (need and need.mode is Mode.WQM))
+
+
+def _is_evidence(program: Program, suspect: Suspect, runs: _Runs) -> bool:
+    """Only a pixel shader, or a workgroup of a stated size, is known to have lanes that never start."""
+    if suspect.cause is not Cause.NOT_STARTED:
+        return suspect.read is not LaneRead.FIRST_LANE or suspect.cause is Cause.HELPER_SKIPPED
+    return runs.has_quads or (is_kernel([program]) and launch_size(program.context) is not None)
+
+
+def _used(
+    runs: _Runs, suspects: dict[Key, Suspect]
+) -> Iterator[tuple[Instruction | None, Sequence[Suspect]]]:
+    """Each instruction is told of once, and those with one cause and one use together."""
+    if not suspects:
+        return
+
+    def rank(key: Key) -> tuple[int, int]:
+        """Once modes are lowered, a helper lane that was killed looks like one that is off for the mode."""
+        return 0 if runs.is_lowered and key[1] is Cause.TURNED_OFF else key[1], key[0].line
+
+    usual, _ = runs.run(suspects)
+    if len(suspects) > 1 and not runs.uses(usual, runs.run(suspects, suspects)[0]):
+        return
+    groups: dict[tuple[Cause, Instruction | None, Instruction | None], list[Suspect]] = {}
+    told: set[Instruction] = set()
+    for key in sorted(suspects, key=rank)[:_MOST_RUNS]:
+        suspect = suspects[key]
+        if suspect.at not in told and (uses := runs.uses(usual, runs.run(suspects, [key])[0])):
+            told.add(suspect.at)
+            parting = suspect.parting if suspect.cause in (Cause.KILLED, Cause.TURNED_OFF) else None
+            groups.setdefault((suspect.cause, parting, uses[0]), []).append(suspect)
+    yield from ((use, group) for (_, _, use), group in groups.items())
