@@ -38,7 +38,6 @@ _AMDGPU_SPELLING = re.compile(
     r"\bamdgpu_[a-z]|@llvm\.amdgcn\.|\$(exec|[sv]gpr\d)|\b[sv](gpr|reg)_\d|\bS_ENDPGM"
 )
 _FIRST_POSITION_EXPORT = 12
-_OF_OTHER_STAGES = families.Family(families.BARRIER_SIGNAL, r"DS_(WRITE|STORE)\w*")
 
 KERNELS = frozenset({"amdgpu_kernel", "spir_kernel"})
 SHADERS = frozenset(f"amdgpu_{stage}" for stage in ("vs", "ls", "hs", "es", "gs", "ps", "cs"))
@@ -201,14 +200,17 @@ def _convention_shown(function: AsmFunction) -> str:
 
 
 def _is_pixel_shader(function: AsmFunction) -> bool:
-    """PAL's metadata only says that the file has one. The other stages pass their results on otherwise."""
-    exports = [each for each in function.instructions if each.opcode.is_exp]
-    targets = [each.decoded.immediate("tgt") or 0 for each in exports]
-    if enters_wqm(function) or function.info.ps_input_addr is not None:
-        return True
-    if targets or families.INTERPOLATION.is_among(function.opcodes):
-        return not targets or min(targets) < _FIRST_POSITION_EXPORT
-    return function.info.ps_inputs_of_file is not None and not _OF_OTHER_STAGES.is_among(function.opcodes)
+    """PAL's metadata names only the last function of each stage."""
+    stages = dict(function.surroundings.file.entry_points)
+    if function.name in stages.values() or len(stages) == 1:
+        return stages.get("ps") == function.name or [*stages] == ["ps"]
+    exports = (each.decoded.immediate("tgt") or 0 for each in function.instructions if each.opcode.is_exp)
+    return (
+        function.info.ps_input_addr is not None
+        or enters_wqm(function)
+        or families.INTERPOLATION.is_among(function.opcodes)
+        or any(each < _FIRST_POSITION_EXPORT for each in exports)
+    )
 
 
 def _target_and_versions(

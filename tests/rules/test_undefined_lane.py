@@ -29,8 +29,8 @@ def assert_as_listed(text, is_lowered=False):
         assert all(word in message for word, message in zip(wanted, found[name], strict=True)), name
 
 
-def compiled(names, stop=""):
-    flags = [PAL, "-mcpu=gfx1100", *([f"-stop-after={stop}"] if stop else [])]
+def compiled(names, stop="", triple=PAL):
+    flags = [triple, "-mcpu=gfx1100", *([f"-stop-after={stop}"] if stop else [])]
     status, output, errors = run([llc_of(22), *flags, "-o=-"], "".join(map(text_of, names)))
     assert not status, errors
     return f"{output}\n# {RUN} -start-after={stop} %s\n" if stop else output
@@ -45,7 +45,12 @@ def test_each_kind_in_selected_mir():
 
 
 def test_each_kind_in_assembly():
-    assert_as_listed(compiled(PROGRAMS), is_lowered=True)
+    """Only without PAL does llc's output say of each function whether it is a pixel shader."""
+    assert_as_listed(compiled(PROGRAMS, triple="-mtriple=amdgcn"), is_lowered=True)
+
+
+def test_pal_metadata_tells_a_pixel_shader():
+    assert [len(each) for each in faults_in(compiled(["slope", "shuffle"])).values()] == [1, 0]
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 
 _START = re.compile(r"[ \t]*\.(amdgpu_metadata|amdgpu_pal_metadata|amd_amdgpu_hsa_metadata)\b")
 _KERNELS = re.compile(r"^([ \t]*)amdhsa\.kernels\s*:.*(?:\n(?:\1(?:[ \t#]|- ).*|[ \t]*$))*", re.MULTILINE)
+_STAGE = re.compile(r"^( +)\.([lhegvpc]s): *$((?:\n\1 .*)*)", re.MULTILINE)
+_ENTRY_POINT = re.compile(r"\.entry_point(?:_symbol)?: +'?([^\s']+)")
 _PS_INPUT_ADDR = re.compile(r"""\s+['"]?(?:0xa1b4|41396)\b[^:]*: +(0x[\da-f]{1,8}|[1-9]\d{0,9})\s*$""")
 
 
@@ -23,6 +25,13 @@ def pal_ps_inputs(lines: Sequence[str]) -> int | None:
     """SPI_PS_INPUT_ADDR, with the bits of all the file's pixel shaders."""
     found = (_PS_INPUT_ADDR.match(lines[number]) for block in metadata_blocks(lines) for number in block)
     return next((int(each[1], 0) for each in found if each), None)
+
+
+def pal_entry_points(lines: Sequence[str]) -> tuple[tuple[str, str], ...]:
+    """Each hardware stage, such as `ps`, with the symbol of its entry point if that is given."""
+    text = "\n".join(lines[number] for block in metadata_blocks(lines) for number in block)
+    symbols = ((stage[2], _ENTRY_POINT.findall(stage[3])) for stage in _STAGE.finditer(text))
+    return tuple((stage, names[-1] if names else "") for stage, names in symbols)
 
 
 def kernel_lists(lines: Sequence[str]) -> Iterator[tuple[int, str]]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.syntax.asm.boundaries import branch_destination
 from amdgpu_ls.syntax.asm.lines import statements_in
-from amdgpu_ls.syntax.asm.metadata import kernel_lists, pal_ps_inputs
+from amdgpu_ls.syntax.asm.metadata import kernel_lists, pal_entry_points, pal_ps_inputs
 from amdgpu_ls.syntax.asm.outline import read_outline
 from amdgpu_ls.syntax.asm.scanner import SETS, Scanner, ScannerState
 
@@ -38,6 +38,7 @@ class AsmFile(NamedTuple):
     has_symbols: bool = False
     """It sets some that its instructions may name."""
     ps_inputs: int | None = None
+    entry_points: tuple[tuple[str, str], ...] = ()
     is_from_llc: bool = False
     """It has the labels, symbols or comments that only LLVM's printer writes."""
 
@@ -100,6 +101,7 @@ class Survey:
             bool(_PREPROCESSOR.search("\n".join(self._code))),
             bool(self.symbols),
             pal_ps_inputs(self._lines),
+            pal_entry_points(self._lines),
             any(
                 _PRINTED.match(line)
                 for line in self._lines
