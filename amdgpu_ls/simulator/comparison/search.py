@@ -21,7 +21,7 @@ from amdgpu_ls.simulator.sides import Sides
 _MOST_LANES, _FEWEST_WAVES = 4096, 16
 _SMALL_FUNCTION = 200
 """Instructions. One that has more gets fewer waves."""
-_SPARE_STEPS, _STEPS_TO_A_LINE, _LONG_RUN = 600, 8, 10
+_SPARE_STEPS, _LONG_RUN = 400, 8000
 _MOST_REPAIRS = 3
 _MOST_SUSPECTS = 24
 _UNSUPPORTED = "the simulator does not model all of the code"
@@ -112,10 +112,14 @@ def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:
     """Most of them, if possible, are free of undefined behaviour and end soon."""
     size = len(sides.before.context.function.instructions)
     waves = max(_MOST_LANES // sides.wave_size * _SMALL_FUNCTION // max(size, _SMALL_FUNCTION), _FEWEST_WAVES)
-    steps = _SPARE_STEPS + _STEPS_TO_A_LINE * size
-    trials, source = _repaired(sides, generate(sides, waves, seed), steps)
-    if len(source.discards) == trials.frame.trials:
-        return _repaired(sides, generate(sides, _FEWEST_WAVES, seed, is_short=True), _LONG_RUN * steps)
+    trials, source = _repaired(sides, generate(sides, waves, seed), _SPARE_STEPS + 3 * size // 2)
+    if 8 * len(source.discards) <= 7 * trials.frame.trials:
+        return trials, source
+    # Loops that go on whatever the input need more steps. Undefined behaviour is rarer with small numbers.
+    is_long = 2 * sum(each.reason.startswith(UNFINISHED) for each in source.discards.values()) > len(source.discards)
+    if is_long or len(source.discards) == trials.frame.trials:
+        again = generate(sides, _FEWEST_WAVES if is_long else waves, seed + 1, is_short=not is_long)
+        return _repaired(sides, again, _LONG_RUN + 10 * size)
     return trials, source
 
 
