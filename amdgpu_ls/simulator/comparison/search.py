@@ -12,15 +12,16 @@ from amdgpu_ls.isa.semantics.bits import Flags
 from amdgpu_ls.simulator.comparison.judgement import Difference, Judgement
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN
 from amdgpu_ls.simulator.errors import UnsupportedError
-from amdgpu_ls.simulator.inputs.generation import generate
+from amdgpu_ls.simulator.inputs.generation import generate, has_uniform_inputs
+from amdgpu_ls.simulator.inputs.hints import hints_of
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.run import UNFINISHED, Discard, Run
 from amdgpu_ls.simulator.sides import Sides
 
-_MOST_LANES, _FEWEST_WAVES = 4096, 16
-_SMALL_FUNCTION = 200
-"""Instructions. One that has more gets fewer waves."""
+_USUAL_LANES, _FEWEST_WAVES, _MOST_WAVES = 4096, 16, 256
+_SHORT_FUNCTION, _SMALL_FUNCTION = 60, 200
+"""Instructions. One that has more than the second gets fewer waves."""
 _SPARE_STEPS, _LONG_RUN = 400, 8000
 _MOST_REPAIRS = 3
 _MOST_SUSPECTS = 24
@@ -111,7 +112,7 @@ def _round(sides: Sides, seed: int) -> Verdict:
 def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:
     """Most of them, if possible, are free of undefined behaviour and end soon."""
     size = len(sides.before.context.function.instructions)
-    waves = max(_MOST_LANES // sides.wave_size * _SMALL_FUNCTION // max(size, _SMALL_FUNCTION), _FEWEST_WAVES)
+    waves = _waves_for(sides, size)
     trials, source = _repaired(sides, generate(sides, waves, seed), _SPARE_STEPS + 3 * size // 2)
     if 8 * len(source.discards) <= 7 * trials.frame.trials:
         return trials, source
@@ -121,6 +122,14 @@ def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:
         again = generate(sides, _FEWEST_WAVES if is_long else waves, seed + 1, is_short=not is_long)
         return _repaired(sides, again, _LONG_RUN + 10 * size)
     return trials, source
+
+
+def _waves_for(sides: Sides, size: int) -> int:
+    """What is the same in all lanes takes only one value in a wave, so a short function with such gets more."""
+    if size <= _SHORT_FUNCTION and has_uniform_inputs(sides) and not hints_of(sides.before).has_loops:
+        return _MOST_WAVES
+    share = _SMALL_FUNCTION / max(size, _SMALL_FUNCTION)
+    return max(int(_USUAL_LANES // sides.wave_size * share), _FEWEST_WAVES)
 
 
 def _repaired(sides: Sides, trials: Trials, steps: int) -> tuple[Trials, Run]:

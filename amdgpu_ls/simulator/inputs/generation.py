@@ -73,13 +73,21 @@ def generate(
     frame = replace(frame, seeds=with_rows(frame.seeds, rows), dynamic_lds=options.dynamic_lds)
     contents = Contents.of([packed(pool_of(each, hints.constants), each) for each in hints.formats])
     signature = sides.signature
-    slots = [
-        *(argument_slots(signature, hints.uses_buffers) if signature else ()),
-        *register_slots(sides.input_registers, hints.uses_buffers),
-    ]
+    slots = _slots(sides)
     values = _Drawing(frame, styles, hints, contents, in_kernel).values(slots)
     parameters = [f"%{each.name}" for each in signature.parameters] if signature else []
     return Trials(frame, slots, values, contents, parameters, in_kernel)
+
+
+def has_uniform_inputs(sides: Sides) -> bool:
+    return is_kernel(sides.programs) or any(slot.is_uniform and slot.is_number for slot in _slots(sides))
+
+
+def _slots(sides: Sides) -> list[Slot]:
+    uses_buffers = hints_of(sides.before).uses_buffers
+    if sides.signature:
+        return list(argument_slots(sides.signature, uses_buffers))
+    return list(register_slots(sides.input_registers, uses_buffers))
 
 
 def _in_turn(styles: Sequence[Style], trial: Array) -> Array:

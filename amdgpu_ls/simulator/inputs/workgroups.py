@@ -20,6 +20,8 @@ Size = tuple[int, int, int]
 
 LARGEST = 1024
 _FEWEST_TRIALS = 6
+_MOST_MIXED = 64
+"""Waves. Any more go to workgroups of the smallest size, which try the most arguments."""
 _NUMBER = re.compile(r"\d{1,10}")
 _OTHER_AXES = re.compile(r"workitem\.id\.[yz]|local\.size\.[yz]")
 
@@ -66,9 +68,11 @@ def laid_out(
 ) -> Launch:
     """About that many waves, with all their lanes on."""
     counts = [-(-prod(size) // wave_size) for size in sizes]
-    trials = max(waves * len(sizes) // sum(counts), min(_FEWEST_TRIALS, waves))
-    turn = np.arange(trials) % len(sizes)
-    trial = np.repeat(np.arange(trials), np.array(counts)[turn])
+    trials = max(min(waves, _MOST_MIXED) * len(sizes) // sum(counts), min(_FEWEST_TRIALS, waves))
+    smallest = sizes.index(min(sizes, key=prod))
+    rest = np.full(max(waves - _MOST_MIXED, 0) // counts[smallest], smallest)
+    turn = np.concatenate([np.arange(trials) % len(sizes), rest])
+    trial = np.repeat(np.arange(len(turn)), np.array(counts)[turn])
     x, y, z = np.array(sizes, np.uint32)[turn[trial]].T[:, :, None]
     seeds = noise(seed, trial[:, None])
     launch = Launch(np.ones((len(trial), wave_size), bool), trial, seeds, (x, y, z), (), ())
