@@ -66,6 +66,8 @@ def faults_in(compiled: Compiled) -> list[Fault]:
 
 
 def _wrong_values(source: Input) -> list[Fault]:
+    if not source.compilation.configuration.overrides.compares_values:
+        return []
     if not has_numpy():
         gap = not_checked(
             span_of_line(source, None), f"values are not compared: {NO_NUMPY}", [WRONG_VALUE.code]

@@ -34,6 +34,8 @@ class Overrides:
     workgroup_size: tuple[int, ...] = ()
     dynamic_lds: int | None = None
     """These two give only what a file does not say."""
+    compares_values: bool = True
+    """False where `wrong-value` would not be shown, so that the audit spares the time."""
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """One function before and after a change, each as IR or as machine code."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,11 @@ from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import KEPT_AT_END, Run, Watcher
 from amdgpu_ls.simulator.signature import Signature
 from amdgpu_ls.simulator.values import repacked
+
+_BLURS_POISON = re.compile(
+    r"\b(?:freeze|undef|alloca|asm|addrspace\([35]\))|@(?!llvm\.)|@llvm\.amdgcn\.(?!work)|\bcall\b[^@\n]*$",
+    re.MULTILINE,
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +60,11 @@ class Sides:
         functions = (each.context.function for each in self.programs)
         is_mir = all(isinstance(each, MachineFunction) and each.names_all_operands for each in functions)
         return () if is_mir else (KEPT_AT_END,)
+
+    @cached_property
+    def counts_poison(self) -> bool:
+        """Whether a result that the second side marks undefined surely is. Most marks may say too much."""
+        return self.after.is_ir and not _BLURS_POISON.search("\n".join(self.after.context.function.lines[1:]))
 
     def run_before(self, launch: Launch, watcher: Watcher | None = None) -> Run:
         return self._run(self.before, launch, watcher, is_source=True)

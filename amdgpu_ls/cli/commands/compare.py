@@ -43,7 +43,7 @@ class _Pair(NamedTuple):
     type=click.IntRange(1, 10_000),
     default=2,
     metavar="N",
-    help="How many sets of inputs to try, each of up to 4,096 lanes. By default, 2.",
+    help="How many sets of inputs to try, each of some thousand lanes. By default, 2.",
 )
 @format_option()
 @settings_options

@@ -82,6 +82,13 @@ def bit_xor(a: Bits, b: Bits) -> Bits:
     return Bits(a.value ^ b.value, None if is_defined else a.undefined_bits | b.undefined_bits)
 
 
+def unlike_bits(expected: Bits, got: Bits) -> Array:
+    """Those that the first defines, and that the second has otherwise or leaves undefined."""
+    unlike: Array = expected.value ^ got.value
+    unlike = unlike if got.undefined is None else unlike | got.undefined
+    return unlike if expected.undefined is None else unlike & ~expected.undefined
+
+
 def shifted(a: Bits, left: int) -> Bits:
     """To the right for a negative count."""
     shift = np.left_shift if left >= 0 else np.right_shift

@@ -8,7 +8,7 @@ import numpy as np
 
 from amdgpu_ls.isa.address_spaces import LDS, PRIVATE, REGION
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.simulator.comparison.judgement import STORE, Scalar, number_at
+from amdgpu_ls.simulator.comparison.judgement import STORE, Difference, Scalar, number_at
 from amdgpu_ls.simulator.comparison.search import Witness
 from amdgpu_ls.simulator.comparison.shrinking import words_read
 from amdgpu_ls.simulator.comparison.verdict import Counterexample
@@ -18,6 +18,7 @@ from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.types import Kind, Type
 from amdgpu_ls.text.wording import counted
 
+POISON = "poison"
 _MOST_SHOWN = 8
 _MOST_LANES_SHOWN = 3
 _MOST_WORDS_LISTED = 256
@@ -33,7 +34,13 @@ def counterexample(sides: Sides, witness: Witness) -> Counterexample:
     lines = [*_inputs(witness), *_memory(words), *_lanes(witness)]
     lines += [f"this assumes that {each}" for each in sorted(witness.assumptions)]
     inputs = written(witness.inputs, dict(islice(words.items(), _MOST_WORDS_LISTED)))
-    return Counterexample(_summary(witness, types), lines, inputs, _bits(expected), _bits(got))
+    return Counterexample(
+        _summary(witness, types),
+        lines,
+        inputs,
+        _bits(expected),
+        POISON if _is_poison(difference) else _bits(got),
+    )
 
 
 def shown(value: int, type_: Type | None) -> str:
@@ -62,7 +69,8 @@ def _summary(witness: Witness, types: Sequence[Type]) -> str:
     wrong = [n for n, (one, other) in enumerate(zip(expected, got, strict=True)) if _differ(one, other)]
     index = wrong[0]
     type_ = types[index] if len(types) == len(expected) else None
-    right, found = _with_open_bits(expected[index], type_), shown(got[index].value, type_)
+    right = _with_open_bits(expected[index], type_)
+    found = POISON if got[index].undefined & ~expected[index].undefined else shown(got[index].value, type_)
     part = f" as element {index}" if len(expected) > 1 else ""
     if place:
         address = f"{_SPACES.get(place[0], '')}{place[1]:#x}"
@@ -73,8 +81,13 @@ def _summary(witness: Witness, types: Sequence[Type]) -> str:
     return f"{who} {verb} {found}{part} instead of {right}"
 
 
+def _is_poison(difference: Difference) -> bool:
+    pairs = zip(difference.expected or (), difference.got or (), strict=False)
+    return any(got.undefined & ~expected.undefined for expected, got in pairs)
+
+
 def _differ(expected: Scalar, got: Scalar) -> bool:
-    return bool((expected.value ^ got.value) & ~expected.undefined)
+    return bool((expected.value ^ got.value | got.undefined) & ~expected.undefined)
 
 
 def _with_open_bits(scalar: Scalar, type_: Type | None) -> str:

@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, unlike_bits
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.run import Event, Run
+from amdgpu_ls.simulator.sides import Sides
 
 
 class Mismatch(NamedTuple):
@@ -19,19 +20,20 @@ class Mismatch(NamedTuple):
 
 
 class EventComparison:
-    def __init__(self, source: Run, compiled: Run, wanted: Flags, hidden: Sequence[str]) -> None:
-        """`wanted` has the waves that count, in one column. Events of the `hidden` kinds do not."""
+    def __init__(self, source: Run, compiled: Run, wanted: Flags, sides: Sides) -> None:
+        """`wanted` has the waves that count, in one column."""
         self.mismatches: list[Mismatch] = []
         self.is_defined: Flags = np.zeros(len(wanted), bool)
         """The waves that showed a defined bit."""
+        self._counts_poison = sides.counts_poison
         self._shape = source.launch.lanes.shape
         kinds: dict[str, tuple[list[Event], list[Event]]] = {}
         for side, run in enumerate((source, compiled)):
-            for event in (each for each in run.events if each.kind not in hidden):
+            for event in (each for each in run.events if each.kind not in sides.hidden_events):
                 if (lanes := np.broadcast_to(event.lanes & wanted, self._shape)).any():
                     kinds.setdefault(event.kind, ([], []))[side].append(event._replace(lanes=lanes))
-        for sides in kinds.values():
-            for expected, got, lanes in self._paired(*sides):
+        for both in kinds.values():
+            for expected, got, lanes in self._paired(*both):
                 if (differs := self._differs(expected, got, lanes) if expected and got else lanes).any():
                     self.mismatches.append(Mismatch(expected, got, differs))
 
@@ -73,8 +75,8 @@ class EventComparison:
             error.at = expected.at
             raise error
         wrong, defined = np.zeros((1, 1), bool), np.full((1, 1), not expected.values)
-        for (value, undefined), (other, _) in zip(expected.values, got.values, strict=True):
-            wrong = wrong | ((value ^ other if undefined is None else (value ^ other) & ~undefined) != 0)
-            defined = defined | (True if undefined is None else ~undefined != 0)
+        for one, other in zip(expected.values, got.values, strict=True):
+            wrong = wrong | (unlike_bits(one, other if self._counts_poison else Bits(other.value)) != 0)
+            defined = defined | (True if one.undefined is None else ~one.undefined != 0)
         self.is_defined |= (defined & lanes).any(axis=1)
         return wrong & lanes

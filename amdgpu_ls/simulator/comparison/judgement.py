@@ -56,8 +56,8 @@ class Judgement:
         self.doubts: dict[int, Discard] = {**self.compiled.discards, **source.discards}
         """The trials that are no evidence. Most that are not compared further stay out of it."""
         self._counts: Flags = ~np.isin(launch.trial, list(self.doubts))
-        self._events = EventComparison(source, self.compiled, self._counts[:, None], sides.hidden_events)
-        self._stores = StoreComparison(source, self.compiled)
+        self._events = EventComparison(source, self.compiled, self._counts[:, None], sides)
+        self._stores = StoreComparison(source, self.compiled, counts_poison=sides.counts_poison)
         self._differing: Flags = reduce(
             np.logical_or, (each.lanes for each in self._events.mismatches), self._stores.suspects
         )
@@ -120,7 +120,7 @@ class Judgement:
             found.wave - int(in_trial.argmax()),
             found.lane,
             [Scalar(found.expected, found.undefined, bits)],
-            [Scalar(found.got, 0, bits)],
+            [Scalar(found.got, found.poison, bits)],
             before,
             after,
             (found.store.space, found.address),
@@ -145,6 +145,8 @@ class Judgement:
         def scalars(event: Event | None) -> list[Scalar] | None:
             return event and [scalar_at(each, wave, lane) for each in event.values]
 
+        if got and not self._sides.counts_poison:
+            got = got._replace(values=[Bits(each.value) for each in got.values])
         event = expected or got
         assert event
         sides = scalars(expected), scalars(got), expected and expected.at, got and got.at

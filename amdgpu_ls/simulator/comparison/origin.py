@@ -104,7 +104,11 @@ def _is_result(operand: Operand) -> bool:
 def origin_of(sides: Sides, witness: Witness, names: Names | None = None) -> Origin | None:
     """None where no value can be shown to be the first. `names` are the later ones of MIR's registers."""
     (launch, lanes), difference = witness.others, witness.difference
-    if difference.expected is None or difference.got is None:
+    if (
+        difference.expected is None
+        or difference.got is None
+        or any(each.undefined for each in difference.got)
+    ):
         return None
     places, own = _spread(lanes), np.array([[difference.wave, difference.lane]])
     try:

@@ -117,7 +117,9 @@ def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:
     if 8 * len(source.discards) <= 7 * trials.frame.trials:
         return trials, source
     # Loops that go on whatever the input need more steps. Undefined behaviour is rarer with small numbers.
-    is_long = 2 * sum(each.reason.startswith(UNFINISHED) for each in source.discards.values()) > len(source.discards)
+    is_long = 2 * sum(each.reason.startswith(UNFINISHED) for each in source.discards.values()) > len(
+        source.discards
+    )
     if is_long or len(source.discards) == trials.frame.trials:
         again = generate(sides, _FEWEST_WAVES if is_long else waves, seed + 1, is_short=not is_long)
         return _repaired(sides, again, _LONG_RUN + 10 * size)
@@ -125,7 +127,7 @@ def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:
 
 
 def _waves_for(sides: Sides, size: int) -> int:
-    """What is the same in all lanes takes only one value in a wave, so a short function with such gets more."""
+    """What is the same in all lanes takes only one value in a wave, so short code with such gets more."""
     if size <= _SHORT_FUNCTION and has_uniform_inputs(sides) and not hints_of(sides.before).has_loops:
         return _MOST_WAVES
     share = _SMALL_FUNCTION / max(size, _SMALL_FUNCTION)

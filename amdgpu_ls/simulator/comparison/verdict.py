@@ -14,4 +14,4 @@ class Counterexample(NamedTuple):
     """As `simulate` takes them."""
     expected: str | list[str] | None
     got: str | list[str] | None
-    """In hexadecimal. None where the lane has no such return, export or call."""
+    """In hexadecimal, or "poison". None where the lane has no such return, export or call."""

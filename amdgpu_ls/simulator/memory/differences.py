@@ -10,7 +10,7 @@ import numpy as np
 
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.address_spaces import LDS, PRIVATE
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, unlike_bits
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
 from amdgpu_ls.simulator.memory.conflicts import conflicts_in
 from amdgpu_ls.simulator.memory.log import Access
@@ -30,6 +30,8 @@ class StoreDifference(NamedTuple):
     undefined: int
     """The bits of `expected` that may be anything."""
     got: int
+    poison: int
+    """The bits of `got` that are undefined, where those count."""
 
 
 class _Outcome(NamedTuple):
@@ -38,13 +40,13 @@ class _Outcome(NamedTuple):
     store: Access
     is_from_source: bool
     expected: Bits
-    got: Array
+    got: Bits
     differs: Flags
 
 
 class StoreComparison:
-    def __init__(self, source: Run, compiled: Run) -> None:
-        self._source, self._compiled = source, compiled
+    def __init__(self, source: Run, compiled: Run, *, counts_poison: bool = False) -> None:
+        self._source, self._compiled, self._counts_poison = source, compiled, counts_poison
         self._conflicts = cache(lambda trial: conflicts_in(source.memory.log, source.launch, trial))
         self._outcomes: list[_Outcome] = []
         self.suspects: Flags = np.zeros(source.launch.lanes.shape, bool)
@@ -80,16 +82,17 @@ class StoreComparison:
             if not len(waves):
                 continue
             address = of_lanes(store.address, waves, lanes)
-            wanted, open_bits, found = (
-                _bytes(each, len(got), waves, lanes)[:, : store.size]
-                for each in (expected.value, expected.undefined_bits, got)
+            wanted, open_bits, found, poison = (
+                _bytes(each, len(got.value), waves, lanes)[:, : store.size]
+                for each in (expected.value, expected.undefined_bits, got.value, got.undefined_bits)
             )
             contested = self._conflicts(trial).contested.get(store.space, np.zeros(0, np.uint64))
             open_bits[np.isin(address[:, None] + np.arange(store.size, dtype=np.uint64), contested)] = 0xFF
-            for row in np.flatnonzero(((wanted ^ found) & ~open_bits).any(axis=1))[:1]:
+            for row in np.flatnonzero(((wanted ^ found | poison) & ~open_bits).any(axis=1))[:1]:
                 place = int(waves[row]), int(lanes[row]), int(address[row])
                 values = (
-                    int.from_bytes(each[row].tobytes(), "little") for each in (wanted, open_bits, found)
+                    int.from_bytes(each[row].tobytes(), "little")
+                    for each in (wanted, open_bits, found, poison)
                 )
                 return StoreDifference(store, is_from_source, *place, *values)
         return None
@@ -117,13 +120,13 @@ class StoreComparison:
         return run.memory.space(access.space).is_own(access.address)
 
     def _compare(self, store: Access, lanes: Flags, is_from_source: bool) -> None:
-        expected, (got, _) = (
+        expected, got = (
             run.memory.space(store.space).read(store.address, store.size, lanes)
             for run in (self._source, self._compiled)
         )
-        wrong, defined = expected.value ^ got, lanes
+        got = got if self._counts_poison else Bits(got.value)
+        wrong, defined = unlike_bits(expected, got), lanes
         if expected.undefined is not None:
-            wrong = wrong & ~expected.undefined
             whole = (1 << 8 * min(store.size, 4)) - 1
             defined = lanes & (expected.undefined & whole != whole).any(axis=0)
         if is_from_source:

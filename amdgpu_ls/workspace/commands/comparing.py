@@ -15,6 +15,7 @@ from amdgpu_ls.simulator.comparison.verdict import DIFFERS, UNKNOWN, Counterexam
 from amdgpu_ls.simulator.program import Image, Program, runnable
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.expanded_document import assembled
 from amdgpu_ls.workspace.documents.functions import latest_functions
 
 
@@ -35,7 +36,7 @@ class Side:
     """The functions of a document, under any configuration."""
 
     def __init__(self, document: Document) -> None:
-        self.document = document
+        self.document = document = assembled(document)
         everything = document.source.functions()
         self.sections = runnable(
             [*(each for each in everything if each.is_ir), *latest_functions(document, None)]
@@ -52,7 +53,10 @@ class Side:
         function = program.context.function
         if instruction is None or instruction.block not in function.blocks:
             return None
-        return self.sections[program.name].file_line(instruction.line)
+        return self.line_in(program.name, instruction.line)
+
+    def line_in(self, name: str, code_line: int) -> int:
+        return self.document.written_line(self.sections[name].file_line(code_line))
 
 
 def comparisons(before: Document, after: Document, rounds: int = 1) -> Iterator[Comparison]:
@@ -84,7 +88,7 @@ def _compared(first: Side, second: Side, name: str, rounds: int) -> Comparison:
         return Comparison(name, verdict.kind, verdict.reason, *lines, trials=verdict.trials)
     _, example, start, _, after = explained(sides, verdict.witness)
     if (line := first.line_of(sides.before, start)) is None:
-        line = first.sections[name].file_line(sides.before.context.function.span.line)
+        line = first.line_in(name, sides.before.context.function.span.line)
     return Comparison(name, DIFFERS, example.summary, line, second.line_of(sides.after, after), example)
 
 

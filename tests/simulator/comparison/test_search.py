@@ -27,6 +27,8 @@ DIFFERING = {
     "all lanes at one address": (f"amdgpu_kernel void @f({GLOBAL} %p)", f"%a = load i32, {GLOBAL} %p;"
                                  f"%b = add i32 %a, [1|2]; store i32 %b, {GLOBAL} %p; ret void"),
     "a store too many": (f"void @f({GLOBAL} %p)", f"store [i16|i32] 0, {GLOBAL} %p, align 2; ret void"),
+    "poison that is returned": ("i32 @f(i32 %a)", "%r = add [|nsw] i32 %a, 1; ret i32 %r"),
+    "poison that is stored": (f"void @f(i8 %a, {GLOBAL} %p)", f"%r = shl [|nuw] i8 %a, 1; store i8 %r, {GLOBAL} %p; ret void"),
     "a loop's last turn": ("i32 @f(i32 %n)", "e:; br label %l; l:; %i = phi i32 <0, %e>, <%j, %l>; %j = add i32 %i, 1;"
                            "%c = icmp [ult|ule] i32 %j, %n; br i1 %c, label %l, label %x; x:; ret i32 %j"),
 }  # fmt: skip
