@@ -108,7 +108,7 @@ def storing(address, value):
 
 def test_a_wrong_store_and_a_stray_one_are_differences():
     wrong = compared(storing(LANE * 4, LANE), storing(LANE * 4, LANE + (LANE == 3))).difference(1)
-    assert wrong[1:] == (True, 1, 3, 12, 3, 0, 4)
+    assert wrong[1:] == (True, 1, 3, 12, 3, 0, 4, 0)
     assert not compared(lambda _: None, storing(LANE * 4, LANE)).difference(0).is_from_source
     assert not compared(storing(LANE * 4, LANE), storing(LANE * 4, LANE)).suspects.any()
 
