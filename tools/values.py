@@ -30,12 +30,14 @@ from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Ending, Limits, Outcome
 from amdgpu_ls.llvm.programs.toolchain import Llvm, Tool
 from amdgpu_ls.model.configuration import target_for
+from amdgpu_ls.rules.wrong_value import RULE
 from amdgpu_ls.simulator.comparison.explanation import explained
 from amdgpu_ls.simulator.comparison.search import compare
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.gc_tuning import bulk_work
 from tools.corpus import files_in, in_parallel, opened, run, text_of, use_cache
+from tools.rates import Alarm, is_true, name_in_list
 
 _FIRST_GENERATION = 9
 _NAMES = re.compile(r"`[%@$][^`]*`|(?<![\w.])\d[\d,]*\b")
@@ -48,6 +50,11 @@ class Result(NamedTuple):
     verdict: str
     reason: str
     seconds: float
+
+    @property
+    def is_known(self) -> bool:
+        """As a fault of LLVM, or of the test."""
+        return is_true(Alarm(name_in_list(Path(self.file)), RULE.code, self.function))
 
 
 @dataclass(frozen=True)
@@ -125,7 +132,7 @@ def _result(path: Path, compiled: Compiled, options: argparse.Namespace) -> Resu
 
 def report(results: Sequence[Result], most: int) -> Iterator[str]:
     for each in results:
-        if each.verdict == DIFFERS:
+        if each.verdict == DIFFERS and not each.is_known:
             yield f"DIFFERS {each.file} @{each.function} ({each.command})\n    {each.reason}"
     reasons: dict[str, list[Result]] = {}
     for each in results:
@@ -133,10 +140,11 @@ def report(results: Sequence[Result], most: int) -> Iterator[str]:
             reasons.setdefault(_NAMES.sub("_", each.reason), []).append(each)
     for reason, group in sorted(reasons.items(), key=lambda each: -len(each[1]))[:most]:
         yield f"{len(group):6} {reason}  [{Path(group[0].file).name} @{group[0].function}]"
+    known = sum(each.verdict == DIFFERS and each.is_known for each in results)
     counts, total = Counter(each.verdict for each in results), max(len(results), 1)
     yield (
         f"{len(results)} functions in {len({each.file for each in results})} files: {counts[SAME]} same, "
-        f"{counts[DIFFERS]} differ, {counts[UNKNOWN]} unknown; "
+        f"{counts[DIFFERS]} differ ({known} known to), {counts[UNKNOWN]} unknown; "
         f"{1 - counts[UNKNOWN] / total:.1%} have a verdict; "
         f"{1000 * sum(each.seconds for each in results) / total:.0f} ms each"
     )

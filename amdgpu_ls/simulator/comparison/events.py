@@ -8,7 +8,6 @@ import numpy as np
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, unlike_bits
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.run import Event, Run
-from amdgpu_ls.simulator.sides import Sides
 
 
 class Mismatch(NamedTuple):
@@ -20,16 +19,18 @@ class Mismatch(NamedTuple):
 
 
 class EventComparison:
-    def __init__(self, source: Run, compiled: Run, wanted: Flags, sides: Sides) -> None:
-        """`wanted` has the waves that count, in one column."""
+    def __init__(
+        self, source: Run, compiled: Run, wanted: Flags, hidden: Sequence[str], *, counts_poison: bool = False
+    ) -> None:
+        """`wanted` has the waves that count, in one column. Events of the `hidden` kinds do not."""
         self.mismatches: list[Mismatch] = []
         self.is_defined: Flags = np.zeros(len(wanted), bool)
         """The waves that showed a defined bit."""
-        self._counts_poison = sides.counts_poison
+        self._counts_poison = counts_poison
         self._shape = source.launch.lanes.shape
         kinds: dict[str, tuple[list[Event], list[Event]]] = {}
         for side, run in enumerate((source, compiled)):
-            for event in (each for each in run.events if each.kind not in sides.hidden_events):
+            for event in (each for each in run.events if each.kind not in hidden):
                 if (lanes := np.broadcast_to(event.lanes & wanted, self._shape)).any():
                     kinds.setdefault(event.kind, ([], []))[side].append(event._replace(lanes=lanes))
         for both in kinds.values():

@@ -56,7 +56,13 @@ class Judgement:
         self.doubts: dict[int, Discard] = {**self.compiled.discards, **source.discards}
         """The trials that are no evidence. Most that are not compared further stay out of it."""
         self._counts: Flags = ~np.isin(launch.trial, list(self.doubts))
-        self._events = EventComparison(source, self.compiled, self._counts[:, None], sides)
+        self._events = EventComparison(
+            source,
+            self.compiled,
+            self._counts[:, None],
+            sides.hidden_events,
+            counts_poison=sides.counts_poison,
+        )
         self._stores = StoreComparison(source, self.compiled, counts_poison=sides.counts_poison)
         self._differing: Flags = reduce(
             np.logical_or, (each.lanes for each in self._events.mismatches), self._stores.suspects

@@ -144,7 +144,9 @@ def _repaired(sides: Sides, trials: Trials, steps: int) -> tuple[Trials, Run]:
         if 8 * can_go_on.sum() <= len(left):
             break
         trials = trials.with_lanes(np.where(can_go_on[:, None], left, trials.frame.lanes))
-        source = sides.run_before(trials.launch)
+        lost, source = len(source.discards), sides.run_before(trials.launch)
+        if len(source.discards) >= lost and lost < trials.frame.trials:
+            break
     return trials, source
 
 
