@@ -45,9 +45,10 @@ class Configuration:
     stage: Stage | None = None
     """Of the input, where the RUN line or the user declares it."""
     runs_single_passes: bool = False
+    """Or it only assembles. Such a test is no whole program."""
     expects_failure: bool = False
     tool: str = ""
-    """`llc`; `opt` for any tool that reads IR and does not compile it; empty with no RUN line."""
+    """`llc`; `mc`; `opt` for any tool that reads IR and does not compile it; empty with no RUN line."""
     flags: tuple[str, ...] = ()
     """The allowed flags but for the target's, each as one word."""
     label: str = ""
@@ -150,7 +151,7 @@ def _configuration(
     return Configuration(
         target,
         stage=overrides.stage or _declared_stage(run),
-        runs_single_passes=any(names != "none" for names in passes),
+        runs_single_passes=run.tool == "mc" or any(names != "none" for names in passes),
         expects_failure=run.expects_failure or expected_to_fail,
         tool=run.tool,
         flags=tuple(str(flag) for flag in others if is_allowed(*flag)),

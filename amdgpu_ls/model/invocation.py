@@ -7,7 +7,7 @@ from amdgpu_ls.model.allowed_flags import is_allowed, takes_value
 from amdgpu_ls.syntax.shell_words import Command
 
 _THE_FILE = "%s"
-_TOOLS = {"llc": "llc", "opt": "opt", "llvm-as": "opt"}
+_TOOLS = {"llc": "llc", "opt": "opt", "llvm-as": "opt", "llvm-mc": "mc"}
 _COPIERS = {"cat", "llvm-as", "llvm-dis"}
 _REWRITERS = {"sed", "awk", "grep", "tr", "cpp", "split-file", "extract"}
 _ALIASES = {"p": "passes", "triple": "mtriple"}

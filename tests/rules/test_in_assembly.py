@@ -140,6 +140,14 @@ def test_the_file_s_target_wins_over_the_options():
     check(assembly("v_mfma_f32_4x4x1_16b_f32 a[0:3], v0, v1, a[0:3]"), mcpu="gfx1100")
 
 
+def test_a_test_of_the_assembler_is_no_whole_program():
+    code = "s_load_dword s0, s[4:5], 0\ns_mov_b32 s1, s0\n"
+    (found,) = document(
+        f"// RUN: llvm-mc -triple=amdgcn -mcpu=gfx900 -show-encoding %s\n{code}"
+    ).diagnostics()
+    assert (found.code, found.severity) == ("missing-wait", "hint")
+
+
 SELECT = "v_cmp_eq_u32 vcc, v0, v1\nv_cndmask_b32 v2, v0, v1, vcc\n"
 
 

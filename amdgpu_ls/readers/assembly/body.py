@@ -5,14 +5,17 @@ from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.syntax.asm.instruction import AsmInstruction
-from amdgpu_ls.syntax.asm.lines import Statement, statements_in
-from amdgpu_ls.syntax.asm.scanner import Scanner, Unexpanded
+from amdgpu_ls.syntax.asm.lines import Statement, statement_on
+from amdgpu_ls.syntax.asm.scanner import FOR_DEBUGGERS, Scanner, Unexpanded
 from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.asm.surroundings import Surroundings
 from amdgpu_ls.syntax.problem import Unreadable
 from amdgpu_ls.text.span import Span
 
 _UNCERTAIN = "it is not known how often this is assembled, as `.if` and `.rept` are not expanded"
+
+KnownLines = dict[str, tuple[int, str, AsmInstruction] | None]
+"""The column, text and reading of each line that means the same anywhere. None for one with no code."""
 
 
 class AsmText(NamedTuple):
@@ -49,22 +52,36 @@ class Body(NamedTuple):
     addresses: Sequence[int | None]
     """In a listing, by line."""
     surroundings: Surroundings
+    known_lines: KnownLines
 
     @property
     def faults(self) -> int:
         return sum(type(each.reading) is Unreadable for each in self.code)
 
 
-def read_body(name: str, lines: Sequence[str], text: AsmText, target: Target) -> Body:
+def read_body(name: str, lines: Sequence[str], text: AsmText, target: Target, earlier: KnownLines) -> Body:
     around = text.surroundings
     scanner, is_plain = Scanner(state=around.scanner), around.file.is_plain
     code: list[CodeLine] = []
     labels: list[PlacedLabel] = []
-    for statement in statements_in(lines):
+    known: KnownLines = {}
+    is_direct = scanner.reads_lines_alone
+    for number, line in enumerate(lines):
+        if is_direct and line in earlier:
+            if found := known.setdefault(line, earlier[line]):
+                code.append(CodeLine(number, *found))
+            continue
+        statement = statement_on(line, number)
         for label in statement.labels if statement.labels and scanner.is_in_code else ():
             span = Span.on_line(statement.line, label.column, label.column + len(label.name))
             labels.append(PlacedLabel(label.name, span, len(code)))
-        if (reading := scanner.read(statement, target)) is None or _is_padding(statement, code, labels):
+        reading, is_direct = scanner.read(statement, target), scanner.reads_lines_alone
+        if is_direct and not statement.labels and statement.text != "s_code_end":
+            if isinstance(reading, AsmInstruction):
+                known[line] = statement.column, statement.text, reading
+            elif statement.text.startswith(FOR_DEBUGGERS):
+                known[line] = None
+        if reading is None or _is_padding(statement, code, labels):
             continue
         if not scanner.is_certain:
             reading = Unexpanded(0, len(statement.text), _UNCERTAIN)
@@ -74,7 +91,7 @@ def read_body(name: str, lines: Sequence[str], text: AsmText, target: Target) ->
     span = next(
         (each.span for each in labels if each.name == name), Span(0, 0, 0, len(lines[0]) if lines else 0)
     )
-    return Body(name, span, code, labels, text.addresses, around)
+    return Body(name, span, code, labels, text.addresses, around, known)
 
 
 def ends_flow(reading: AsmInstruction | Unreadable) -> bool:

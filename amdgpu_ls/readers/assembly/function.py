@@ -14,7 +14,7 @@ from amdgpu_ls.machine.emitted import unknown
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction, falls_through
 from amdgpu_ls.machine.function_info import FunctionInfo, info_of_kernel
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.readers.assembly.body import Body, CodeLine, PlacedLabel
+from amdgpu_ls.readers.assembly.body import Body, CodeLine, KnownLines, PlacedLabel
 from amdgpu_ls.readers.assembly.branches import destinations_in
 from amdgpu_ls.readers.assembly.decoding import decode_values
 from amdgpu_ls.readers.assembly.program_info import read_program_info
@@ -41,6 +41,7 @@ class AsmFunction(MachineFunction):
     names_all_operands: bool = False
     gaps: list[Problem] = field(default_factory=list)
     """The lines that may well be right, but whose effect is not known."""
+    known_lines: KnownLines = field(default_factory=dict)
     decoded_lines: dict[AsmInstruction, DecodedInstr] = field(default_factory=dict)
     """After an edit the next reading starts from these."""
     surroundings: Surroundings

@@ -22,12 +22,14 @@ def read_assembly_function(
     """The first target under which the most lines can be read is believed. `earlier` saves work."""
     attempts = []
     for each in targets:
-        attempts.append((each, read_body(name, lines, text, each)))
+        known_lines = earlier.known_lines if earlier and earlier.target is each else {}
+        attempts.append((each, read_body(name, lines, text, each, known_lines)))
         if len(targets) == 1 or not attempts[-1][1].faults:
             break
     target, body = min(attempts, key=lambda attempt: attempt[1].faults)
     known = earlier.decoded_lines if earlier and earlier.target is target else {}
     function, around = build_function(body, lines, target, known), text.surroundings
+    function.known_lines = body.known_lines
     if around.descriptor is not None:
         metadata = kernel_metadata(around.file.kernel_list).get(name)
         function.kernel = read_kernel(dict(around.descriptor), metadata, target)

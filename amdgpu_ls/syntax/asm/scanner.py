@@ -33,7 +33,7 @@ _EMITS = re.compile(
 _OPENS = re.compile(r"\.(?:if\w*|rept?|irpc?)")
 _CLOSES = {".endif", ".endr"}
 _DATA_SECTIONS = {".data", ".rodata", ".bss"}
-_DEBUGGING = (".loc\t", ".loc ", ".cfi_")
+FOR_DEBUGGERS = (".loc\t", ".loc ", ".cfi_")
 _DEEPEST_DEFINITION = 50
 
 
@@ -70,7 +70,7 @@ class Scanner:
 
     def follow(self, statement: Statement) -> None:
         """In place of `read`, where the code is not wanted."""
-        if not statement.text.startswith(_DEBUGGING) and (directive := statement.directive):
+        if not statement.text.startswith(FOR_DEBUGGERS) and (directive := statement.directive):
             self._follow(*directive)
 
     @property
@@ -82,10 +82,15 @@ class Scanner:
     def is_in_code(self) -> bool:
         return self._are_code[-1] and not self._macro_depth
 
+    @property
+    def reads_lines_alone(self) -> bool:
+        """Whether nothing above changes what an instruction here means."""
+        return not (self._values or self._macros or self._block_depth) and self._are_code[-1]
+
     def read(self, statement: Statement, target: Target) -> AsmInstruction | Unreadable | None:
         """None if it puts nothing in the code. Statements must come in order."""
         text = statement.text
-        if text.startswith(_DEBUGGING):
+        if text.startswith(FOR_DEBUGGERS):
             return None
         if directive := statement.directive:
             self._follow(*directive)
