@@ -16,10 +16,10 @@ verifier sees nothing wrong. The rule follows each counter along all paths, and 
 | stores through an IR pointer | scalar loads through the same pointer |
 | the first of a callable function; a return | everything but gfx10's and later stores |
 | `S_BARRIER` up to gfx908 | everything; in hand-written assembly, stores to LDS |
-| a barrier in assembly, where at least half of the function's barriers wait for LDS | stores to LDS |
+| a barrier in assembly, where the function's other barriers wait for LDS | stores to LDS |
 | a barrier or an atomic after a release fence; a releasing atomic | the LDS and global accesses that the scope and address spaces cover |
 | an atomic, or a store with no memory operand, after a cache write-back | the write-back |
-| a cache invalidate | atomics that acquire, by themselves or through a fence; for `BUFFER_WBINVL1*` and `BUFFER_GL*_INV`, all of vmcnt |
+| a cache invalidate | atomics that acquire, by themselves or through a fence (in assembly, the one directly above); for `BUFFER_WBINVL1*` and `BUFFER_GL*_INV`, all of vmcnt |
 | the `GS_DONE` message | all of vmcnt |
 | the `DEALLOC_VGPRS` message | stores that are known to go to scratch memory |
 | `DS_GWS_*`, `DS_ORDERED_COUNT`, and whatever follows one | GDS operations |

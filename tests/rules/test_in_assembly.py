@@ -202,6 +202,11 @@ def test_a_barrier_is_held_to_the_function_s_others():
     check(assembly(f"{store}s_barrier\n{store}s_barrier"))
 
 
+def test_an_invalidate_waits_for_the_atomic_above_it():
+    check(assembly("global_atomic_swap v0, v1, s[0:1]\nbuffer_inv sc1 ; expect: missing-wait"))
+    check(assembly("global_store_dword v0, v1, s[0:1]\nbuffer_inv sc1"))
+
+
 def test_the_habits_of_hand_written_kernels_are_no_faults():
     check(
         assembly(

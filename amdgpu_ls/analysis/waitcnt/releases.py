@@ -8,8 +8,9 @@ from functools import reduce
 from amdgpu_ls.analysis.waitcnt.needs import Need, Reason, is_lds_store
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS
-from amdgpu_ls.isa.waits import Counter, counter_on
+from amdgpu_ls.isa.waits import Counter, counter_on, is_wait
 from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.emitted import Place
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.memory import MemoryAccess
 from amdgpu_ls.machine.wait_events import Trait, awaited_by, events_of
@@ -18,6 +19,7 @@ from amdgpu_ls.model.context import MachineContext, is_assembly
 from amdgpu_ls.model.ir.fences import RELEASING, Release, fences_in
 
 _WIDE_SCOPES = ("", "agent", "cluster")
+_MOST_WAITS = 6
 _DEVICE_SCOPE_BIT = 16  # of `cpol`: gfx942's sc1, and gfx12's device and system scopes
 
 
@@ -32,6 +34,8 @@ def synchronising_need(
     context: MachineContext, instruction: DecodedInstr, owner: MachineInstr
 ) -> Need | None:
     if instruction.name in families.INVALIDATE:
+        if is_assembly(context):
+            return _atomic_above(owner) if _reaches_beyond_workgroup(instruction) else None
         reason = Reason.INVALIDATE
         traits = _acquiring(context) if _reaches_beyond_workgroup(instruction) else Trait.NONE
     elif instruction.name in families.BARRIER_SIGNAL and is_assembly(context):
@@ -108,18 +112,29 @@ def _released_at_barriers(context: MachineContext) -> Mapping[MachineInstr, Trai
 
 @analysis
 def _waits_for_lds_at_barriers(context: MachineContext) -> bool:
-    """Assembly has lost its fences. That at least half of its barriers follow such a wait stands for them."""
-    counter, barriers, fenced = counter_on(context.target, Counter.DS), 0, 0
-    for block in context.function.blocks:
-        is_drained = False
-        for each in block.instructions:
-            if each.name in families.BARRIER_SIGNAL:
-                barriers, fenced, is_drained = barriers + 1, fenced + is_drained, False
-            elif each.opcode.is_ds or each.opcode.is_sopp:
-                is_drained = not each.opcode.is_ds and (
-                    is_drained or awaited_by(each.decoded).get(counter) == 0
-                )
-    return fenced > 0 and 2 * fenced >= barriers and not context.target.has("auto-waitcnt-before-barrier")
+    """Assembly has lost its fences. That no fewer barriers wait for LDS than do not stands for them."""
+    counter, fenced, unfenced = counter_on(context.target, Counter.DS), 0, 0
+    is_drained = is_storing = False
+    for each in context.function.instructions:
+        if each.name in families.BARRIER_SIGNAL:
+            fenced, unfenced, is_drained = fenced + is_drained, unfenced + is_storing, False
+        elif each.opcode.is_ds:
+            is_drained, is_storing = False, is_storing or not each.opcode.def_count
+        elif each.opcode.is_sopp and awaited_by(each.decoded).get(counter) == 0:
+            is_drained, is_storing = True, False
+    return fenced >= max(unfenced, 1) and not context.target.has("auto-waitcnt-before-barrier")
+
+
+def _atomic_above(invalidate: MachineInstr) -> Need | None:
+    """Assembly has lost its orderings. An atomic that an invalidate directly follows is one that acquires."""
+    above = invalidate.block.instructions[max(0, invalidate.index - _MOST_WAITS) : invalidate.index]
+    last = next((each for each in reversed(above) if not is_wait(each.name)), None)
+    if last is None or not (
+        last.opcode.is_vmem and (last.opcode.is_atomic_ret or last.opcode.is_atomic_no_ret)
+    ):
+        return None
+    place = Place(last.block, last.index)
+    return Need(Reason.INVALIDATE, Trait.GLOBAL.value, lambda pending: pending.place == place)
 
 
 def _released_by(context: MachineContext, releases: Iterable[Release]) -> Trait:
