@@ -64,7 +64,14 @@ def module(attributes):
 @pytest.mark.llvm
 @pytest.mark.parametrize(
     ("flags", "attributes"),
-    [("-mcpu=gfx900", FLUSH), ("-mcpu=gfx1200", ""), (f"-mcpu=gfx1100 {AFTER_ISEL}", "")],
+    [
+        (f"-mcpu=gfx1100 {AFTER_ISEL}", FLUSH),
+        *(
+            pytest.param(flags, attributes, marks=pytest.mark.shared)  # too slow for every day
+            for flags in ("-mcpu=gfx900", "-mcpu=gfx950", "-mcpu=gfx1200")
+            for attributes in ("", FLUSH)
+        ),
+    ],
 )
 def test_llcs_code_gives_a_result_that_the_ir_allows(flags, attributes):
     assert_same(module(attributes), flags)
@@ -204,6 +211,10 @@ define amdgpu_ps half @upward(float %a) {
   %r = call half @llvm.fptrunc.round.f16.f32(float %a, metadata !"round.upward")
   ret half %r
 }
+define amdgpu_ps float @downward(double %a) {
+  %r = call float @llvm.fptrunc.round.f32.f64(double %a, metadata !"round.downward")
+  ret float %r
+}
 define amdgpu_ps float @halved(float %a, float %b) "denormal-fp-math-f32"="preserve-sign,preserve-sign" {
   %sum = fadd nsz float %a, %b
   %r = fmul nsz float %sum, 0.5
@@ -216,3 +227,17 @@ define amdgpu_ps float @halved(float %a, float %b) "denormal-fp-math-f32"="prese
 @pytest.mark.parametrize("flags", ["-mcpu=gfx900", f"-mcpu=gfx1100 {AFTER_ISEL}"])
 def test_each_wave_rounds_in_its_own_mode(flags):
     assert_same(MODES, PAL, flags)
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["layernorm-gfx1100", "matmul-gfx942"])
+def test_tritons_assembly_is_right_until_an_operation_changes(shared, name):
+    ir, assembly = ((shared / "kernels" / f"{name}{suffix}").read_text() for suffix in (".llir", ".amdgcn"))
+    changed = re.sub(r"v_add_f32_dpp", "v_sub_f32_dpp", assembly, count=1)
+    changed = re.sub(r"(?m)^\s*v_mfma.*", r"\g<0> blgp:1", changed, count=1)
+    verdicts = [
+        each.verdict
+        for text in (assembly, changed)
+        for each in compared(ir, text, (".llir", ".amdgcn")).values()
+    ]
+    assert verdicts == ["same", "differs"]

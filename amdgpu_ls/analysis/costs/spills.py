@@ -30,7 +30,7 @@ def spills_in(function: MachineFunction, comments: Mapping[int, str] | None) -> 
     for each in function.instructions:
         comment = comments.get(each.line, "") if comments else ""
         if is_scratch_access(function, each):
-            if ("Spill" in comment or "Reload" in comment) if comments else not is_indexed(each):
+            if ("Spill" in comment or "Reload" in comment) if comments is not None else not is_indexed(each):
                 (found.stores if each.opcode.may_store else found.reloads).add(each)
             else:
                 found.other_scratch.append(each)

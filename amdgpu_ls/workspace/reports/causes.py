@@ -59,7 +59,7 @@ def _amount(limit: Limit, report: Report) -> str:
         Resource.SGPRS: f"{limit.amount} SGPRs",
         Resource.LDS: f"{limit.amount:,} B of LDS",
         Resource.WORKGROUP_SIZE: f"workgroups of {limit.amount}, which leave wave slots empty",
-        Resource.WAVES_PER_EU: "registers that it reserves and does not use, as amdgpu-waves-per-eu asks",
+        Resource.WAVES_PER_EU: "registers that it reserves and does not use, as for amdgpu-waves-per-eu",
     }[limit.resource]
 
 
@@ -96,6 +96,11 @@ def pressure_causes(report: Report, code: Code, bank: Bank) -> Iterator[Cause]:
     function = code.context.function
     for peak in pressure_peaks(function):
         if peak.bank is not bank or not (at := function.instruction_at(peak.line)):
+            continue
+        used = report.usage.vgprs if bank is Bank.VGPR else report.usage.sgprs
+        if report.usage.vgpr_spills is None and report.spill_stores and peak.registers < used // 2:
+            said = "Pressure is low, so its spill stores likely save registers for a caller or a callee."
+            yield Cause("spill", Place(report.line), [said])
             continue
         groups = defaultdict[Place, Counter[str]](Counter)
         firsts: dict[object, Place] = {}

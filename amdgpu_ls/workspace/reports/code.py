@@ -48,7 +48,7 @@ class Code:
     @cached_property
     def spills(self) -> Spills:
         function, section = self.context.function, self.section
-        comments = None
+        comments: dict[int, str] | None = {} if self.usage.vgpr_spills == 0 else None
         if isinstance(function, AsmFunction) and function.surroundings.notes:
             comments = {
                 line: section.lines[row].partition(";")[2] for line, row in enumerate(section.code.rows)
