@@ -38,37 +38,59 @@ class Blames(NamedTuple):
 
 def blame(snapshot: Snapshot, recipes: Sequence[Recipe], names: Sequence[str], reproduce: bool) -> Blames:
     """Raises `TroubleError`."""
+    reports = _reports(snapshot, recipes, names)
+    found = [each for report in reports for each in _blames(report, reproduce)]
+    found.sort(key=lambda each: (each.diagnostic.span, each.diagnostic.code))
+    gaps = [each for report in reports for each in report.diagnostics() if is_gap(each)]
+    return Blames(found, len(reports), gaps)
+
+
+def findings(snapshot: Snapshot, recipes: Sequence[Recipe], names: Sequence[str]) -> list[Diagnostic]:
+    """Those that `blame` would follow. Raises `TroubleError`."""
+    found = (each for report in _reports(snapshot, recipes, names) for each in report.diagnostics())
+    return sorted(filterfalse(is_gap, found), key=lambda each: (each.span, each.code))
+
+
+def guilty_of(fault: Fault, trail: Trail | None = None) -> Guilty:
+    if fault.witness:
+        from amdgpu_ls.audit.bisection import guilty_pass
+
+        return guilty_pass(fault.source, fault.witness)
+    name, before, after = (trail or Trail(fault.source)).culprit(fault)
+    written = before.listing.lines if before else fault.source.part.section.code.lines
+    return Guilty(name, body_of(written), body_of(after.listing.lines) if after else "")
+
+
+def _reports(snapshot: Snapshot, recipes: Sequence[Recipe], names: Sequence[str]) -> list[Report]:
     reports: dict[str, Report] = {}
     for batch in batches(snapshot, names):
         for recipe in recipes:
             chosen = compilable(snapshot, batch, recipe.configuration, needs_processor=False)
             audit(recipe, snapshot, chosen, reports)
-    found = [each for report in reports.values() for each in _blames(report, reproduce)]
-    found.sort(key=lambda each: (each.diagnostic.span, each.diagnostic.code))
-    gaps = [each for report in reports.values() for each in report.diagnostics() if is_gap(each)]
-    return Blames(found, len(reports), gaps)
+    return list(reports.values())
 
 
 def _blames(report: Report, reproduce: bool) -> Iterator[Blame]:
-    """A fault that several configurations have is followed in the first."""
+    """A fault that several configurations have is followed in the first.
+
+    What one pass does to one function is one fault, on however many lines it shows, and has one reproducer.
+    """
     trails: dict[Input, Trail] = {}
+    reproducers: dict[str, Reproducer | None] = {}
     faults = [fault for faults in report.faults.values() for fault in faults]
     for diagnostic in filterfalse(is_gap, report.diagnostics()):
         place = diagnostic.code, diagnostic.span
         fault = next(each for each in faults if (each.diagnostic.code, each.diagnostic.span) == place)
-        if fault.witness:
-            from amdgpu_ls.audit.bisection import guilty_pass
-
-            guilty = guilty_pass(fault.source, fault.witness)
-        else:
-            guilty = _guilty(fault, trails.setdefault(fault.source, Trail(fault.source)))
-        reproducer = reproducer_for(fault, guilty.name) if reproduce else None
+        guilty = guilty_of(fault, trails.setdefault(fault.source, Trail(fault.source)))
+        key = guilty.name or diagnostic.code
+        if reproduce and not reproducers.get(key):
+            reproducers[key] = reproducer_for(fault, guilty.name)
         yield Blame(
-            fault.source.name, diagnostic, guilty.name, guilty.before, guilty.after, reproducer, guilty.others
+            fault.source.name,
+            diagnostic,
+            guilty.name,
+            guilty.before,
+            guilty.after,
+            reproducers.get(key),
+            guilty.others,
         )
-
-
-def _guilty(fault: Fault, trail: Trail) -> Guilty:
-    name, before, after = trail.culprit(fault)
-    written = before.listing.lines if before else fault.source.part.section.code.lines
-    return Guilty(name, body_of(written), body_of(after.listing.lines) if after else "")

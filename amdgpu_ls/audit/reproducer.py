@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from textwrap import dedent
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from amdgpu_ls.llvm.inputs.excerpt import Excerpt, excerpt_of
 from amdgpu_ls.llvm.inputs.respelling import with_printing_undone
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.invoke import codegen_flags, readable, target_flags
+from amdgpu_ls.llvm.programs.failures import Failure
 from amdgpu_ls.model.configuration import Overrides, configurations
 from amdgpu_ls.model.stage import Stage, stage_before
 from amdgpu_ls.syntax.run_lines import read_script
@@ -25,6 +26,8 @@ _STARTS = ("prologepilog", "amdgpu-pre-ra-long-branch-reg", "machine-scheduler",
 _EMBEDDED_IR = re.compile(r"--- \|\n((?: .*\n|\n)*)")
 _BLANK_LINES = re.compile(r"\n{3,}")
 _VARIES = re.compile(r"[\d%$]|0x[0-9a-f]+")
+# A message may quote the file, and lit would obey that.
+_DIRECTIVE = re.compile(r"(RUN|XFAIL|REQUIRES|UNSUPPORTED|DEFINE|END|amdgpu-ls)(?=[:.])")
 _TELLING_PART = 120
 
 
@@ -80,14 +83,25 @@ def _from_ir(first: Recipe, excerpt: Excerpt, *rests: Recipe) -> Iterator[tuple[
 
 
 def _file(excerpt: Excerpt, recipe: Recipe, fault: Fault, pass_name: str) -> str:
-    configuration, mark = recipe.configuration, "#" if excerpt.language is Language.MIR else ";"
+    code = readable(recipe.llvm, with_printing_undone(excerpt), recipe.configuration).text
+    return as_test(code, excerpt.language, recipe, fault, pass_name)
+
+
+def as_test(
+    code: str, language: Language, recipe: Recipe, fault: Fault, pass_name: str, details: Sequence[str] = ()
+) -> str:
+    """Under a RUN line, and a comment that says what goes wrong."""
+    configuration, mark = recipe.configuration, "#" if language is Language.MIR else ";"
     flags = [*target_flags("llc", Language.IR, configuration), *codegen_flags(configuration), *recipe.passes]
-    flags += [VERIFY] * (recipe.adds_verifier and not fault.point)
+    flags += [VERIFY] * (recipe.adds_verifier and bool(fault.failure))
     what = f"`{fault.diagnostic.code}` appears after" if fault.point else "it fails in"
-    code = readable(recipe.llvm, with_printing_undone(excerpt), configuration).text
+    about = f"With {recipe.llvm.name}, {what} {pass_name or 'some pass'}."
+    about = about if fault.diagnostic.is_from_audit else f"This has `{fault.diagnostic.code}`."
+    comment = [f"{about} `amdgpu-ls check` shows it.", *(_DIRECTIVE.sub(r"\1 ", each) for each in details)]
+    head = [f"RUN: {shlex.join(['llc', *flags, '%s', '-o', '-'])}", *comment]
     return (
-        f"{mark} RUN: {shlex.join(['llc', *flags, '%s', '-o', '-'])}\n"
-        f"{mark} With {recipe.llvm.name}, {what} {pass_name or 'some pass'}. `amdgpu-ls check` shows it.\n\n"
+        "".join(f"{mark} {line}\n" for line in head)
+        + "\n"
         + _BLANK_LINES.sub("\n\n", code.strip("\n"))
         + "\n"
     )
@@ -101,9 +115,14 @@ def _shows(candidate: Reproducer, fault: Fault) -> bool:
     if recipe is None or name not in snapshot.functions:
         return False
     found = (each for compiled in compile_all(recipe, snapshot, [name]) for each in faults_in(compiled))
-    return any(_gist(each) == _gist(fault) for each in found)
+    return any(gist_of(each) == gist_of(fault) for each in found)
 
 
-def _gist(fault: Fault) -> str:
+def gist_of(fault: Fault) -> str:
+    """By which it is known again in another file."""
+    return gist_of_failure(fault.failure) if fault.failure else fault.diagnostic.code
+
+
+def gist_of_failure(failure: Failure) -> str:
     """MIR that LLVM cannot read back fails too, but in another way."""
-    return _VARIES.sub("", fault.failure.message)[:_TELLING_PART] if fault.failure else fault.diagnostic.code
+    return _VARIES.sub("", failure.message)[:_TELLING_PART]

@@ -35,6 +35,12 @@ def value_finding(source: Input) -> ValueFinding | None:
     return ValueFinding(_unknown(source, sides, verdict)) if verdict.kind == UNKNOWN else None
 
 
+def differs(source: Input) -> bool:
+    """Whether `value_finding` would find a wrong value, without the work of explaining it."""
+    sides = sides_of(source)
+    return sides is not None and compare(sides).witness is not None
+
+
 def _wrong(source: Input, sides: Sides, witness: Witness) -> ValueFinding:
     witness, example, start, seen, after = explained(sides, witness, source.names)
     at, end = (span_of_line(source, _line(source, each)) for each in (start, seen))

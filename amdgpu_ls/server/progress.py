@@ -17,14 +17,18 @@ from amdgpu_ls.workspace.previews.compilation import Compilation
 
 Result = TypeVar("Result")
 
-_QUIET_SECONDS = 0.3
+_QUIET_SECONDS, _SECONDS_TO_A_REPORT = 0.3, 0.5
 
 
 async def with_progress(
-    server: Server, title: str, work: Callable[[], Result], cancellation: Cancellation
+    server: Server,
+    title: str,
+    work: Callable[[], Result],
+    cancellation: Cancellation,
+    status: Callable[[], str] = str,
 ) -> Result:
-    """`work` must heed `cancellation`. Raises `Cancelled` if the user cancels."""
-    shown = asyncio.ensure_future(_show(server, title, cancellation))
+    """`work` must heed `cancellation`. Raises `Cancelled` if the user cancels. `status` gives its news."""
+    shown = asyncio.ensure_future(_show(server, title, cancellation, status))
     try:
         return await in_thread(work)
     except asyncio.CancelledError:
@@ -41,7 +45,7 @@ async def compiling(
     return await with_progress(server, title, partial(work, compilation), compilation.cancellation)
 
 
-async def _show(server: Server, title: str, cancellation: Cancellation) -> None:
+async def _show(server: Server, title: str, cancellation: Cancellation, status: Callable[[], str]) -> None:
     await asyncio.sleep(_QUIET_SECONDS)
     if not server.client_has("window.work_done_progress"):
         return
@@ -53,6 +57,9 @@ async def _show(server: Server, title: str, cancellation: Cancellation) -> None:
     progress.begin(token, types.WorkDoneProgressBegin(plain_message(title), cancellable=True))
     progress.tokens[token].add_done_callback(lambda _: cancellation.cancel())
     try:
-        await asyncio.Event().wait()
+        while True:
+            await asyncio.sleep(_SECONDS_TO_A_REPORT)
+            if message := status():
+                progress.report(token, types.WorkDoneProgressReport(cancellable=True, message=message))
     finally:
         progress.end(token, types.WorkDoneProgressEnd())

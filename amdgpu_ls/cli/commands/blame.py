@@ -16,7 +16,15 @@ from amdgpu_ls.llvm.codegen.transforms import TransformError
 from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.text.wording import counted
-from amdgpu_ls.workspace.commands.blaming import Blame, Inquiry, diff_of, reported, reproducer_name, verified
+from amdgpu_ls.workspace.commands.blaming import (
+    Blame,
+    Inquiry,
+    diff_of,
+    one_for_each_fault,
+    reported,
+    reproducer_name,
+    verified,
+)
 from amdgpu_ls.workspace.commands.checking import FileReport
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.gc_tuning import bulk_work
@@ -61,7 +69,7 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
         for item, each in items:
             _write(document, item, each, diff)
     if folder:
-        for each in found:
+        for each in one_for_each_fault(found):
             _save(each, folder, "stdin" if path == STANDARD_INPUT else Path(path).stem)
     if names and not compiled:
         note(path, "no function is for an AMD GPU; --mcpu names one")

@@ -115,7 +115,7 @@ def _run_once(
     cancellation.check()
     _forbid_core_dumps()
     try:
-        with _empty_folder() as folder:
+        with empty_folder() as folder:
             process = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
@@ -141,7 +141,7 @@ def _forbid_core_dumps() -> None:
 
 
 @contextmanager
-def _empty_folder() -> Iterator[str]:
+def empty_folder() -> Iterator[str]:
     folder = Path(tempfile.gettempdir(), f"amdgpu-ls-{os.urandom(8).hex()}")
     with guarded(str(folder)):
         folder.mkdir(mode=0o700)

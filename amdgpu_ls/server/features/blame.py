@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
-from urllib.parse import quote
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
-from pygls.uris import to_fs_path
 
 from amdgpu_ls.llvm.codegen.transforms import TransformError
 from amdgpu_ls.llvm.programs.discovery import NONE
@@ -16,6 +14,7 @@ from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.publishing import lsp_diagnostic
+from amdgpu_ls.server.saving import save_beside
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.uris import file_name
 from amdgpu_ls.text.span import Span
@@ -29,8 +28,7 @@ from amdgpu_ls.workspace.commands.blaming import (
 )
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import function_name_at, name_for_passes_at
-from amdgpu_ls.workspace.files.saving import save_new
-from amdgpu_ls.workspace.previews.view import SUFFIXES, View
+from amdgpu_ls.workspace.previews.view import View
 
 BLAME = "amdgpu-ls.blame"
 SAVE_REPRODUCER = "amdgpu-ls.saveReproducer"
@@ -57,8 +55,10 @@ def register(server: Server) -> None:
     @server.command(SAVE_REPRODUCER)
     async def on_save(*arguments: Any) -> dict[str, str] | None:
         uri, found = await _blames(server, arguments, reproduce=True)
-        if first := next((each for each in found if each.reproducer), None):
-            return {"uri": _save(server, uri, first)}
+        for each in found:
+            if each.reproducer:
+                name = reproducer_name(PurePosixPath(file_name(uri)).stem, each)
+                return {"uri": save_beside(server, uri, name, *each.reproducer)}
         if found:
             server.warn("this fault does not show in a file of its own")
         return None
@@ -119,24 +119,6 @@ async def _blames(
         gaps = [each.message for each in document.shown(blames.gaps)]
         server.inform("\n".join(gaps) or clean)
     return uri, found
-
-
-def _save(server: Server, source_uri: str, found: Blame) -> str:
-    """Beside the source. Where there is no such place, it is only shown."""
-    assert found.reproducer
-    text, language = found.reproducer
-    name = reproducer_name(PurePosixPath(file_name(source_uri)).stem, found)
-    if source_uri.startswith("file:") and (source := to_fs_path(source_uri)):
-        try:
-            saved = save_new(Path(source).with_name(name), text)
-        except OSError as error:
-            server.warn(f"`{name}` could not be saved, so it is only shown: {error.strerror}")
-        else:
-            uri = f"{source_uri.rpartition('/')[0]}/{quote(saved.name)}"
-            server.show_document(uri)
-            return uri
-    view = View("reproducer", SUFFIXES[language], text)
-    return server.viewer.show((SAVE_REPRODUCER, source_uri, name), name, view).uri
 
 
 def _sentence(found: Blame) -> str:

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from amdgpu_ls.audit.blame import Blame, Blames, blame
-from amdgpu_ls.audit.llc_invocation import recipes_on_request
+from amdgpu_ls.audit.blame import Blame, Blames, blame, findings
+from amdgpu_ls.audit.llc_invocation import Recipe, recipes_on_request
 from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.llvm.codegen.transforms import WrongUseError
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
@@ -20,7 +20,7 @@ from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import earliest_stage, functions_of
 from amdgpu_ls.workspace.previews.view import SUFFIXES
 
-__all__ = ["Blame", "Inquiry", "diff_of", "reported", "reproducer_name", "verified"]
+__all__ = ["Blame", "Inquiry", "diff_of", "one_for_each_fault", "reported", "reproducer_name", "verified"]
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,19 @@ class Inquiry:
 
     def run(self, *, reproduce: bool) -> Blames:
         """Raises `WrongUseError`, `TroubleError` and `Cancelled`."""
+        return in_worker(
+            self.cancellation, self.snapshot, self.names, blame, self.recipes(), self.names, reproduce
+        )
+
+    def findings(self) -> list[Diagnostic]:
+        return in_worker(self.cancellation, self.snapshot, self.names, findings, self.recipes(), self.names)
+
+    def recipes(self) -> list[Recipe]:
         llvm = required_llvm(self.llvm_choice, self.snapshot.language)
         recipes = recipes_on_request(llvm, self.configurations, self.stage, self.snapshot.language)
         if not recipes:
             raise WrongUseError("each RUN line edits the file before LLVM reads it, and only LLVM is run")
-        return in_worker(self.cancellation, self.snapshot, self.names, blame, recipes, self.names, reproduce)
+        return recipes
 
 
 def verified(document: Document) -> tuple[list[str], list[Diagnostic]]:
@@ -70,6 +78,14 @@ def reported(document: Document, found: Sequence[Blame]) -> list[Blame]:
     """Without those that the settings or a comment turn off, or that a more specific code tells."""
     wanted = document.wanted(each.diagnostic for each in found)
     return [each for each in found if each.diagnostic in wanted]
+
+
+def one_for_each_fault(found: Sequence[Blame]) -> list[Blame]:
+    """The first of those that share a reproducer."""
+    firsts: dict[object, Blame] = {}
+    for each in found:
+        firsts.setdefault(each.reproducer or (each.function, each.pass_name), each)
+    return list(firsts.values())
 
 
 def diff_of(found: Blame) -> str:

@@ -1,0 +1,1 @@
+"""Shrinks a file while the same code is reported and the same pass is blamed."""
