@@ -115,7 +115,8 @@ def plan(operation: Operation, mode: FloatMode, unflushed: tuple[Format, ...] = 
     first = next(each for each in (*sources, result) if isinstance(each, Format))
     rounding = Rounding(mode.round_16_64 if result in (F16, F64) or F64 in sources else mode.round_32)
     setting = Setting(first, rounding if formula.rounding is None else formula.rounding, mode)
-    shortcut = formula.shortcut if result in (F32, F64) and keeps(result) == 3 and not rounding else None
+    is_plain = result in (F32, F64) and set(sources) == {result} and keeps(result) == 3
+    shortcut = formula.shortcut if is_plain and not setting.rounding else None
     flushes = tuple(not keeps(each) & 1 for each in sources)
     return Plan(
         operation, setting, flushes, not keeps(result) & 2, mode.fp16_overflow and result is F16, shortcut
