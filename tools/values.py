@@ -23,6 +23,7 @@ from amdgpu_ls.audit.auditor import batches, compilable
 from amdgpu_ls.audit.compiling import Compiled, compile_all
 from amdgpu_ls.audit.llc_invocation import Recipe, recipe_for
 from amdgpu_ls.audit.sides import sides_of
+from amdgpu_ls.audit.values import NOT_IN_OUTPUT
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.llvm.programs.discovery import choose_llvm
@@ -106,8 +107,10 @@ def _adjusted(recipe: Recipe, options: argparse.Namespace) -> Recipe:
 def _result(path: Path, compiled: Compiled, options: argparse.Namespace) -> Result | None:
     """None for a function that does not compile."""
     source, start = compiled.source, time.process_time()
-    if compiled.failure or compiled.status or not (sides := sides_of(source)):
+    if compiled.failure or compiled.status:
         return None
+    if not (sides := sides_of(source)):
+        return Result(str(path), source.name, "", UNKNOWN, NOT_IN_OUTPUT, 0) if compiled.states else None
     if not re.search(options.match_output, "\n".join(sides.after.context.function.lines)):
         return None
     recipe = source.compilation.recipe

@@ -21,6 +21,7 @@ from amdgpu_ls.rules.llvm import refusal
 from amdgpu_ls.rules.not_checked import is_gap, not_checked
 from amdgpu_ls.rules.rule import all_rules
 from amdgpu_ls.rules.runner import check_function
+from amdgpu_ls.rules.wrong_value import NOT_COMPARED
 from amdgpu_ls.rules.wrong_value import RULE as WRONG_VALUE
 from amdgpu_ls.simulator.availability import NO_NUMPY, has_numpy
 
@@ -62,20 +63,19 @@ def faults_in(compiled: Compiled) -> list[Fault]:
     left_out = [Fault(each._replace(span=span_of_line(source, None)), source, frozenset()) for each in gaps]
     if flags := source.compilation.missing_flags:
         left_out.append(_left_out(source, f"audited, but not as its RUN line compiles it: {_without(flags)}"))
-    return left_out + (_placed(source, seen) if seen else []) + _wrong_values(source)
+    return left_out + (_placed(source, seen) if seen else []) + _wrong_values(compiled)
 
 
-def _wrong_values(source: Input) -> list[Fault]:
+def _wrong_values(compiled: Compiled) -> list[Fault]:
+    source = compiled.source
     if not source.compilation.configuration.overrides.compares_values:
         return []
     if not has_numpy():
-        gap = not_checked(
-            span_of_line(source, None), f"values are not compared: {NO_NUMPY}", [WRONG_VALUE.code]
-        )
+        gap = not_checked(span_of_line(source, None), NOT_COMPARED + NO_NUMPY, [WRONG_VALUE.code])
         return [Fault(gap, source, frozenset())]
     from amdgpu_ls.audit.values import value_finding
 
-    found = value_finding(source)
+    found = value_finding(compiled)
     return [Fault(found.diagnostic, source, frozenset(), END, witness=found.witness)] if found else []
 
 

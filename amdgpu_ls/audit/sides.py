@@ -14,10 +14,13 @@ from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
 
+_PRIVATE_PREFIX = ".L"
+
 
 def sides_of(source: Input, compilation: Compilation | None = None) -> Sides | None:
     """With another compilation of it, if one is given. None if its output lacks the function."""
-    after = _output(compilation or source.compilation).program(source.name)
+    output = _output(compilation or source.compilation)
+    after = output.program(source.name) or output.program(_PRIVATE_PREFIX + source.name)
     return Sides(_as_written(source), after) if after else None
 
 

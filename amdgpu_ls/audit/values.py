@@ -3,6 +3,7 @@
 import json
 from typing import NamedTuple
 
+from amdgpu_ls.audit.compiling import Compiled
 from amdgpu_ls.audit.origins import span_of_line
 from amdgpu_ls.audit.sides import sides_of
 from amdgpu_ls.audit.states import Input
@@ -11,12 +12,14 @@ from amdgpu_ls.llvm.programs.failures import one_line
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Related
 from amdgpu_ls.rules.not_checked import not_checked
-from amdgpu_ls.rules.wrong_value import RULE
+from amdgpu_ls.rules.wrong_value import NOT_COMPARED, RULE
 from amdgpu_ls.simulator.comparison.explanation import explained
 from amdgpu_ls.simulator.comparison.search import Verdict, Witness, compare
 from amdgpu_ls.simulator.comparison.verdict import UNKNOWN
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.sides import Sides
+
+NOT_IN_OUTPUT = "the function has another name in LLVM's output; give it a plain one"
 
 
 class ValueFinding(NamedTuple):
@@ -25,10 +28,11 @@ class ValueFinding(NamedTuple):
     """None for a function that was not compared."""
 
 
-def value_finding(source: Input) -> ValueFinding | None:
-    """None if both sides behave alike."""
+def value_finding(compiled: Compiled) -> ValueFinding | None:
+    """None if both sides behave alike, or if LLVM has dropped the function."""
+    source = compiled.source
     if (sides := sides_of(source)) is None:
-        return None
+        return ValueFinding(_gap(source, NOT_IN_OUTPUT)) if compiled.states else None
     verdict = compare(sides)
     if verdict.witness:
         return _wrong(source, sides, verdict.witness)
@@ -62,12 +66,15 @@ def _wrong(source: Input, sides: Sides, witness: Witness) -> ValueFinding:
 def _unknown(source: Input, sides: Sides, verdict: Verdict) -> Diagnostic:
     """The first line is one of a few, so that a file gets few of these however many opcodes it has."""
     detail = verdict.detail
-    if (line := _line(source, verdict.at)) is not None:
-        detail += f", on line {line + 1}"
+    if text := _text(sides.before, verdict.at):
+        detail += f", at `{text}`"
     elif text := _text(sides.after, verdict.at):
-        detail += f", in the compiled code's `{text}`"
-    message = f"values are not compared: {verdict.cause}\nIn `@{source.name}`: {detail}."
-    return not_checked(span_of_line(source, None), message, [RULE.code])
+        detail += f", at the compiled code's `{text}`"
+    return _gap(source, f"{verdict.cause}\nIn `@{source.name}`: {detail}.")
+
+
+def _gap(source: Input, reason: str) -> Diagnostic:
+    return not_checked(span_of_line(source, None), NOT_COMPARED + reason, [RULE.code])
 
 
 def _line(source: Input, instruction: Instruction | None) -> int | None:

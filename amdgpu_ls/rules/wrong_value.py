@@ -39,6 +39,8 @@ from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.rules.rule import Rule
 
+NOT_COMPARED = "values are not compared: "
+"""How each `not-checked` that stands in for this code begins."""
 # The simulator knows nothing of time or of a test's comments, so these never explain what it finds.
 _UNRELATED = frozenset({"missing-wait", "hazard", "dead-check", "run-line", "internal-error"})
 

@@ -8,6 +8,7 @@ import pytest
 from tests.support.cases import CASES
 from tests.support.commands import cli, cli_json
 from tests.support.llvms import llc_of, needs
+from tests.support.previewer import previewer
 from tests.support.snippets import ir, markers, unmarked
 
 pytestmark = pytest.mark.llvm
@@ -116,3 +117,26 @@ def test_without_numpy_nothing_looks_clean(monkeypatch):
     assert (found["code"], "pip install numpy" in found["message"]) == ("not-checked", True)
     refused = cli("compare", VALUES / "zero-minus-zero.ll", VALUES / "zero-minus-zero.ll")
     assert (refused.exit_code, "pip install numpy" in refused.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [("private float @f", "wrong-value"), ('float @"a b"', "wrong-value"), ("float @0", "not-checked")],
+)
+def test_a_function_that_assembly_spells_otherwise_never_looks_clean(name, code):
+    text = (
+        NEGATION.replace("float @negated_gain", name) + "@kept = global ptr " + name[name.index("@") :] + "\n"
+    )
+    assert [item["code"] for item in cli_json("check", "-", stdin=text)] == [code]
+
+
+@pytest.mark.asyncio
+async def test_in_an_editor_with_the_embedded_llvm():
+    async with previewer("diffs", llvm="embedded") as user:
+        file = user.editor.open(unmarked((VALUES / "udiv-24-bit.ll").read_text()))
+        (found,) = await file.diagnostics(until=bool)
+        assert (found.code, found.range.start.line) == ("wrong-value", 10)
+        (answer,) = await user.execute("amdgpu-ls.blame", {"uri": file.uri, "line": 10})
+        assert answer["pass"] == "amdgpu-codegenprepare"
+        before, after = [await user.read(uri) for uri in (user.diffs[0].left, user.diffs[0].right)]
+        assert ("udiv" in before, "udiv" in after) == (True, False)

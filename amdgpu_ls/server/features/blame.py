@@ -48,7 +48,8 @@ def register(server: Server) -> None:
             server.inform(_sentence(each))
         if first := next((each for each in found if each.pass_name), None):
             sides = first.after or first.before, first.before if first.after else None
-            view = View(first.pass_name, ".mir", *sides, alone=(".diff", diff_of(first)))
+            suffix = ".ll" if sides[0].lstrip().startswith("define") else ".mir"
+            view = View(first.pass_name, suffix, *sides, alone=(".diff", diff_of(first)))
             server.viewer.show((BLAME, uri, first.function, first.pass_name), file_name(uri), view, uri)
         return [_summary(each) for each in found]
 
