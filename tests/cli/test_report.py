@@ -153,6 +153,19 @@ def test_dynamic_lds_and_a_hand_edit_change_the_occupancy(tmp_path):
     assert (edited["vgprs"], edited["occupancy"], edited["limited_by"]) == (131, 3, "vgprs")
 
 
+@pytest.mark.llvm
+def test_macros_are_expanded_and_lines_are_those_written(tmp_path):
+    text = HAND_WRITTEN.replace("  v_mov_b32 v1, 0", ".rept 5\n  v_mov_b32 v1, 0\n.endr")
+    item = reported(tmp_path, text, name="k.s")["k"]
+    (loop,) = item["loops"]
+    assert (item["instructions"], item["line"], loop["line"]) == (
+        15,
+        line_of(text, "k:"),
+        line_of(text, ".Lloop:"),
+    )
+    assert loop["waits"][0]["line"] == line_of(text, "vmcnt")
+
+
 def test_what_cannot_be_read_gets_no_figures():
     result = cli("report", "-", stdin=HAND_WRITTEN.replace("v_mov_b32", "v_mv_b32"))
     assert result.exit_code == 1

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
+from pygls.uris import to_fs_path
+
 from amdgpu_ls.ide.prose import Paragraph
 from amdgpu_ls.ide.targets import may_be_amdgcn
 from amdgpu_ls.llvm.codegen.transforms import WrongUseError
@@ -81,7 +83,9 @@ class _Reports:
             return
         for section in own_functions(document, lines):
             if document.source.language is Language.ASM:
-                yield Lens(section.start, RESOURCES, partial(_written_title, document, section), _EXPLAIN)
+                yield Lens(
+                    section.start, RESOURCES, partial(self._written_title, document, section), _EXPLAIN
+                )
             elif _compiles(document):
                 yield Lens(section.start, RESOURCES, self._title(document, section), _ASK)
             if isinstance(report := self.current(document, section), Report):
@@ -107,10 +111,11 @@ class _Reports:
             self._server.warn("LLVM cannot compile a dump")
             return None
         epoch, version, cancellation = document.epoch, document.version, Cancellation()
+        path = to_fs_path(document.name) if document.name.startswith("file:") else ""
         title = f"{'Measuring' if document.source.language is Language.ASM else 'Compiling'} {section.name}"
         try:
             report = await with_progress(
-                self._server, title, detached(document, section, cancellation), cancellation
+                self._server, title, detached(document, path or "", section, cancellation), cancellation
             )
         except WrongUseError as error:
             self._server.warn(str(error))
@@ -148,6 +153,10 @@ class _Reports:
             if section.name in self._known.get(document.name, ()):
                 await self.make(document, section)
 
+    def _written_title(self, document: Document, section: Section) -> str:
+        """Macros are expanded only on a click."""
+        return title_of(self.current(document, section) or as_written(document, section))
+
     def _title(self, document: Document, section: Section) -> str:
         known = self._known.get(document.name, {}).get(section.name)
         if known is None:
@@ -161,7 +170,3 @@ class _Reports:
 
 def _compiles(document: Document) -> bool:
     return document.settings.llvm != NONE and document.source.language in (Language.IR, Language.MIR)
-
-
-def _written_title(document: Document, section: Section) -> str:
-    return title_of(as_written(document, section))

@@ -28,7 +28,7 @@ def source_of(document: Document, line: int) -> SourceLocation | None:
 
 def place_in(document: Document, section: Section, at: Instruction) -> Place:
     line = section.file_line(at.line)
-    return Place(line, source_of(document, line))
+    return Place(document.written_line(line), source_of(document, line))
 
 
 @dataclass

@@ -7,6 +7,8 @@ from amdgpu_ls.ide.prose import Paragraph, Strong
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.workspace.documents.document import Document
+from amdgpu_ls.workspace.documents.expanded_document import assembled
+from amdgpu_ls.workspace.documents.functions import own_functions
 from amdgpu_ls.workspace.reports.code import Code
 from amdgpu_ls.workspace.reports.report import Failure, Report
 from amdgpu_ls.workspace.reports.reporting import reports_of
@@ -28,15 +30,19 @@ _TITLES = {
 
 
 def detached(
-    document: Document, section: Section, cancellation: Cancellation
+    document: Document, path: str, section: Section, cancellation: Cancellation
 ) -> Callable[[], Report | Failure]:
     """Work for another thread, on a copy of the document as it is now."""
     text, label, line = document.buffer.text(), document.configuration.label, section.start
-    name, language, settings = document.name, document.source.language, document.settings
+    language, settings = document.source.language, document.settings
 
     def work() -> Report | Failure:
-        copy = type(document)(name, text, language, settings)
+        copy = type(document)(path, text, language, settings)
         copy.choose_configuration(label)
+        if (whole := assembled(copy)) is not copy:
+            for own in own_functions(whole):
+                if own.name == section.name:
+                    return next(reports_of(whole, [own]))
         return next(reports_of(copy, [copy.source.section_at(line)], cancellation=cancellation))
 
     return work

@@ -56,7 +56,7 @@ def loop_report(code: Code, loop: Loop) -> LoopReport:
         (each for each in map(code.place, loop.code) if each.source or (code.origin and each.line)), Place()
     )
     if not code.origin:
-        place = place._replace(line=code.section.file_line(header.span.line))
+        place = place._replace(line=code.document.written_line(code.section.file_line(header.span.line)))
     waits = [
         Wait(code.mention(wait), [*map(code.mention, loads)], distance)
         for wait, loads, distance in loop.stalls

@@ -44,18 +44,17 @@ def reports_of(
 
 def as_written(document: Document, section: Section) -> Report | Failure:
     """The figures of allocated code, with no LLVM."""
-    context = document.context(section)
+    context, line = document.context(section), document.written_line(section.start)
     if not is_machine(context) or context.function.virtual_registers:
-        return Failure(
-            section.name, section.start, "it has no registers allocated yet, and no LLVM can compile it"
-        )
+        return Failure(section.name, line, "it has no registers allocated yet, and no LLVM can compile it")
     function = context.function
     if problems := function.problems or (function.gaps if isinstance(function, AsmFunction) else None):
-        reason = f"line {section.file_line(problems[0].span.line) + 1} cannot be read: {problems[0].message}"
-        return Failure(section.name, section.start, reason)
+        at = document.written_line(section.file_line(problems[0].span.line))
+        reason = f"line {at + 1} cannot be read: {problems[0].message}"
+        return Failure(section.name, line, reason)
     origin = f"{context.target.cpu or 'unknown processor'}, as written"
     code = Code(document, section)
-    return measured(code, context, section.start, origin, code.usage)
+    return measured(code, context, line, origin, code.usage)
 
 
 def _compiled(
