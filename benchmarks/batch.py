@@ -14,20 +14,22 @@ from time import perf_counter
 from benchmarks.client import PRODUCT, server
 from benchmarks.inputs import generate
 from benchmarks.inputs.writer import Shape
-from benchmarks.plan import Plan, Row, baseline, milliseconds
+from benchmarks.plan import Plan, Row, milliseconds
 from tools.corpus import files_in, opened, target_flags, text_of
 
 
 def start_up(plan: Plan) -> Iterator[Row]:
     runs = range(plan.count(5, least=1))
     yield Row("start to the answer to `initialize`", "", median(_initialize() for _ in runs))
+    start = partial(subprocess.run, ["llc-22", "-o", os.devnull], input=b"", check=True)
+    llvm = median(milliseconds(start) for _ in runs)
     for dialect in plan.dialects:
         given = generate(dialect, Shape(1, 50))
         with TemporaryDirectory() as folder:
             path = Path(folder, "input" + dialect.suffix)
             path.write_text(given.text)
             taken = median(milliseconds(partial(_check, [path])) for _ in runs)
-        yield Row("`check --llvm none` on 50 lines", dialect.title, taken, "ms", baseline(given))
+        yield Row("`check --llvm none` on 50 lines", dialect.title, taken, "ms", llvm, 5 * llvm)
 
 
 def _initialize() -> float:
@@ -65,5 +67,5 @@ def _check(paths: list[Path]) -> None:
     done = subprocess.run(
         [*PRODUCT, "check", "--llvm", "none", *paths], capture_output=True, errors="replace"
     )
-    if not re.search(r"warnings? in [\d,]+ files?\.", done.stderr):
+    if not re.search(r"warnings? in [\d,]+ files?[.;]", done.stderr):
         raise RuntimeError(f"`check` did not finish: {done.stderr}")

@@ -64,27 +64,13 @@ def _session(plan: Plan, given: Input) -> _Session:
 
 def _typing(client: Client, given: Input) -> float:
     """One character after another, so that most keystrokes leave the line half typed."""
-    places, times = _literals(given), []
+    places, times = literals(given), []
     line, _ = places[len(places) // 2]
     _keystroke(client, line, 0, "\n")
     for column, character in enumerate(given.dialect.typed):
         sleep(_PAUSE_SECONDS)
         times.append(_keystroke(client, line, column, character))
     return median(times)
-
-
-def long_function(plan: Plan) -> Iterator[Row]:
-    for dialect in plan.dialects:
-        given = plan.one_function(dialect)
-        llvm, (line, column) = baseline(given), _literals(given)[-1]
-        with server() as client:
-            open_checked(client, given)
-            keystrokes, hovers = [], []
-            for keystroke in change_literals(client, given, plan.count(15)):
-                keystrokes.append(keystroke)
-                hovers.append(milliseconds(partial(client.ask, "hover", line, column)))
-        yield Row("keystroke in one long function", dialect.title, median(keystrokes), "ms", llvm, 2 * llvm)
-        yield Row("first hover after that keystroke", dialect.title, median(hovers), "ms", llvm)
 
 
 def many_findings(plan: Plan) -> Iterator[Row]:
@@ -135,7 +121,7 @@ def change_literals(
     client: Client, given: Input, count: int, pause: float = _LONGEST_TYPING_PAUSE
 ) -> Iterator[float]:
     """Milliseconds from each keystroke to its diagnostics. Each is at a random place in the file."""
-    random, lines, places = Random(count), given.lines, _literals(given)
+    random, lines, places = Random(count), given.lines, literals(given)
     for line, column in random.choices(places, k=count):
         digit = str((int(lines[line][column]) + random.randrange(1, 10)) % 10)
         lines[line] = lines[line][:column] + digit + lines[line][column + 1 :]
@@ -150,7 +136,7 @@ def _keystroke(client: Client, line: int, column: int, text: str, replaced: int 
     return 1000 * (perf_counter() - start)
 
 
-def _literals(given: Input) -> list[tuple[int, int]]:
+def literals(given: Input) -> list[tuple[int, int]]:
     """The last digit of each."""
     found = map(re.compile(given.dialect.editable).search, given.lines)
     return [(line, literal.end() - 1) for line, literal in enumerate(found) if literal]

@@ -18,15 +18,13 @@ class Plan(NamedTuple):
     """Of every size and count. At 1, the usual file has 50,000 lines in 1,000 functions."""
     dialects: tuple[type[Writer], ...]
     corpus: Path | None
+    kernels: Path | None
 
     def count(self, full: int, least: int = 2) -> int:
         return max(round(full * self.scale), least)
 
     def usual(self, dialect: type[Writer], times: float = 1) -> Input:
         return generate(dialect, Shape(self.count(round(1000 * times)), 50))
-
-    def one_function(self, dialect: type[Writer]) -> Input:
-        return generate(dialect, Shape(1, self.count(5000, least=100), depth=3))
 
 
 class Row(NamedTuple):

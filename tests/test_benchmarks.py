@@ -40,7 +40,7 @@ def test_every_measure_gives_its_rows():
     for measure in (
         "open to",
         "ten times the size",
-        "long function",
+        "one function of",
         "findings",
         "completion",
         "opens and",
