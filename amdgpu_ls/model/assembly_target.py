@@ -16,7 +16,9 @@ from amdgpu_ls.syntax.section import Section
 # With no `-mcpu`, llc states one of these, whatever processor the functions' attributes name.
 _LLC_DEFAULTS = ("gfx600", "gfx700")
 _MNEMONIC = re.compile(r"^\s*+([a-z]++_\w++)(?!:)", re.MULTILINE)
-_WIDE_MASK = re.compile(r"v_cmp_\w++\s++(?:vcc\b|s\[)|v_cndmask_b32.*(?:vcc|s\[\d+:\d+\])$", re.MULTILINE)
+_WIDE_MASK = re.compile(
+    r"v_cmp_\w++\s++(?:vcc\b|s\[)|v_cndmask_b32.{0,200}(?:vcc|s\[\d+:\d+\])$", re.MULTILINE
+)
 
 
 class TargetSigns(NamedTuple):

@@ -8,7 +8,7 @@ from amdgpu_ls.llvm.programs.process import MEGABYTE, Cancellation, Limits, Outc
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.syntax.section import Language
 
-_LIMITS = Limits(seconds=60, output_bytes=128 * MEGABYTE)
+_LIMITS = Limits(seconds=60, output_bytes=128 * MEGABYTE, memory_bytes=1024 * MEGABYTE)
 
 
 class UnavailableError(Exception):

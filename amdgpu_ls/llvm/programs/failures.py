@@ -77,7 +77,7 @@ def failure_in(llvm: Llvm, outcome: Outcome) -> Failure | None:
 
 def trouble_of(llvm: Llvm, outcome: Outcome) -> str:
     """Why the run gave no answer at all, or "" if it ended by itself."""
-    seconds, size = outcome.limits
+    seconds, size, _ = outcome.limits
     if outcome.ending is Ending.KILLED:
         how = f"killed from outside twice ({_signal_name(outcome.code)}), perhaps for lack of memory"
         return f"{llvm.name} was {how}, so its checks of this file did not finish"

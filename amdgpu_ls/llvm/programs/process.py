@@ -60,6 +60,8 @@ class Limits(NamedTuple):
     seconds: float = 30
     output_bytes: int = 64 * MEGABYTE
     """For each of the two streams."""
+    memory_bytes: int | None = None
+    """Only Linux holds another process to it."""
 
 
 class Ending(Enum):
@@ -125,6 +127,7 @@ def _run_once(
                 env={**os.environ, **_ENVIRONMENT, "TMPDIR": folder, **(environment or {})},
                 start_new_session=True,
             )
+            _limit_memory(process.pid, limits.memory_bytes)
             outcome = _Supervisor(process, limits).wait(to_bytes(text), cancellation)
     except OSError as error:
         return Outcome(Ending.NOT_STARTED, 0, "", error.strerror or str(error), limits)
@@ -138,6 +141,15 @@ def _forbid_core_dumps() -> None:
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+
+
+def _limit_memory(pid: int, size: int | None) -> None:
+    """In time, as the process has not been given its input yet."""
+    if size and sys.platform == "linux":
+        import resource
+
+        with suppress(OSError, ValueError):  # it has ended, or has a lower limit
+            resource.prlimit(pid, resource.RLIMIT_AS, (size, size))
 
 
 @contextmanager

@@ -35,7 +35,7 @@ def boundaries(
 ) -> Iterator[Boundary]:
     """A label starts a function if it is declared to, or if no code around it leads past it.
 
-    At each boundary the scanner has followed the statements above.
+    The scanner follows the statements, to their end.
     """
     crossings = _Crossings(statements, addresses)
     name: str | None = None

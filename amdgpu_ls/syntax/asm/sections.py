@@ -11,7 +11,7 @@ from amdgpu_ls.syntax.asm.boundaries import boundaries
 from amdgpu_ls.syntax.asm.lines import without_comments
 from amdgpu_ls.syntax.asm.listing import HEADING_LINES, address_on, as_assembly, is_listing
 from amdgpu_ls.syntax.asm.metadata import metadata_blocks
-from amdgpu_ls.syntax.asm.scanner import Scanner, ScannerState
+from amdgpu_ls.syntax.asm.scanner import Scanner
 from amdgpu_ls.syntax.asm.surroundings import Surroundings, Survey
 from amdgpu_ls.syntax.comments import Code, without_blanks
 from amdgpu_ls.syntax.section import Kind, Section
@@ -72,20 +72,18 @@ def split_assembly(lines: Sequence[str]) -> list[AsmSection]:
     survey, scanner = Survey(lines, code, is_listed), Scanner()
     listed = enumerate(lines if is_listed else ())
     addresses = {line: address for line, text in listed if (address := address_on(text)) is not None}
-    starts: dict[int, tuple[str | None, ScannerState]] = {0: (None, ScannerState())}
-    for line, name in boundaries(survey.statements, survey.outline.function_names, addresses, scanner):
-        if line < len(lines):
-            starts[line] = name, ScannerState() if name is None else scanner.state(survey.symbols)
-    file, stops = survey.file(scanner), [*starts, len(lines)]
+    found = boundaries(survey.statements, survey.outline.function_names, addresses, scanner)
+    names: dict[int, str | None] = {0: None, **{line: name for line, name in found if line < len(lines)}}
+    file, stops = survey.file(scanner), [*names, len(lines)]
+    states = survey.states_at([range(*each) for each in pairwise(stops)])
     sections = []
-    for index, (start, stop) in enumerate(pairwise(stops)):
-        name, state = starts[start]
-        if name is None:
+    for index, ((start, stop), state) in enumerate(zip(pairwise(stops), states, strict=True)):
+        if (name := names[start]) is None:
             kind, around = Kind.FRAME, Surroundings(file)
         else:
-            below = range(start, stops[index + 2] if starts.get(stop, ("",))[0] is None else stop)
-            kind, around = Kind.ASM_FUNCTION, survey.around(name, range(start, stop), below, file, scanner)
-        around = around._replace(scanner=state)
+            below = range(start, stops[index + 2] if names.get(stop, "") is None else stop)
+            around = survey.around(name, range(start, stop), below, file, scanner)._replace(scanner=state)
+            kind = Kind.ASM_FUNCTION
         sections.append(AsmSection(kind, start, list(lines[start:stop]), name or "", surroundings=around))
     return sections
 

@@ -2,10 +2,11 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from amdgpu_ls.syntax.asm.boundaries import branch_destination
+from amdgpu_ls.syntax.asm.expressions import NAME
 from amdgpu_ls.syntax.asm.lines import statements_in
 from amdgpu_ls.syntax.asm.metadata import kernel_lists, pal_entry_points, pal_ps_inputs
 from amdgpu_ls.syntax.asm.outline import read_outline
@@ -108,6 +109,19 @@ class Survey:
                 if "bb" in line or "BB" in line or ".num_" in line
             ),
         )
+
+    def states_at(self, sections: Sequence[range]) -> Iterator[ScannerState]:
+        """At the top of each, with the symbols that it names."""
+        scanner, done = Scanner(), 0
+        for lines in sections:
+            if not (self.symbols or self.outline.needs_expansion):
+                yield ScannerState()
+                continue
+            while done < len(self.statements) and self.statements[done].line < lines.start:
+                scanner.follow(self.statements[done])
+                done += 1
+            named = re.findall(NAME, "\n".join(self._code[lines.start : lines.stop]))
+            yield scanner.state(self.symbols.intersection(named))
 
     def around(self, name: str, own: range, below: range, file: AsmFile, scanner: Scanner) -> Surroundings:
         """`below` reaches on to the next function."""

@@ -3,6 +3,7 @@
 import os
 import struct
 import subprocess
+import sys
 
 import pytest
 
@@ -86,6 +87,12 @@ def test_a_branch_by_words_is_followed():
 def test_what_cannot_be_expanded_says_why(text, options, reason):
     (found,) = findings(text, *options)
     assert reason in found["message"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits another process's memory")
+def test_a_huge_repeat_is_refused():
+    (found,) = findings(f"{TARGET}main:\n.rept 1 << 40\ns_mov_b32 s0, {'0' * 1000}\n.endr\n")
+    assert "look for a huge `.rept`" in found["message"]
 
 
 @needs_shell
