@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.rule import codes_by_running
 from amdgpu_ls.rules.workgroup_run import AS_WORKGROUP
@@ -55,7 +56,9 @@ def found_after(deletion: Deletion) -> list[Diagnostic]:
             path.name, "\n".join(lines).encode(), Settings(llvm="none", mcpu=named[0] if named else "")
         )
         functions = {each.name: each for each in document.source.functions()}
-        work = dict.fromkeys(functions, (AS_WORKGROUP.check,))
+        holder = "" if row is None else document.source.section_at(row).name
+        names = Snapshot(document.source).reaching({holder}) if holder else functions
+        work = dict.fromkeys(names, (AS_WORKGROUP.check,))
         found = check_by_running(functions, document.module, [document.configuration], work)
     return [each.placed(functions[name]) for name, own in found.items() for each in own]
 

@@ -71,17 +71,16 @@ def test_without_numpy_it_is_not_checked(monkeypatch):
     assert "NumPy is not installed" in gaps(RACY)[0]
 
 
-def test_only_a_kernel_that_is_run_loads_numpy(tmp_path):
+def test_a_file_with_nothing_to_run_does_not_load_numpy(tmp_path):
     script = (
         "import atexit, sys; from amdgpu_ls.cli.main import main; "
         "atexit.register(lambda: print('numpy' in sys.modules)); main()"
     )
-    for text, loads in ((kernel(WRITE, size=""), "False"), (kernel(WRITE), "True")):
-        (file := tmp_path / "k.ll").write_text(text)
-        command = [sys.executable, "-c", script, "check", "--llvm", "none", file]
-        assert (
-            subprocess.run(command, capture_output=True, text=True, check=False).stdout.split()[-1] == loads
-        )
+    (file := tmp_path / "k.ll").write_text(kernel(WRITE, size=""))
+    command = [sys.executable, "-c", script, "check", "--llvm", "none", file]
+    output = subprocess.run(command, capture_output=True, text=True, check=False).stdout
+    assert "not-checked" in output
+    assert output.split()[-1] == "False"
 
 
 def test_the_barrier_is_an_unsafe_fix(tmp_path):

@@ -116,12 +116,20 @@ class Memory:
             words = _unstacked(memory.read(address, dtype.itemsize, inside), place.address)
             first = joined(*words) if len(words) == 2 else resized(words[0], dtype.type)
             old, new = in_turn(memory.owner + address, first, atomic, operands, inside, downwards=downwards)
+            if not atomic.merge and atomic.name != "cmpxchg":
+                self._spend_turns(memory.owner + address, inside)
             words = halves(new) if len(words) == 2 else [resized(new, np.uint32)]
             memory.write(address, words, dtype.itemsize, inside)
             self._note(place, space, address, dtype.itemsize, inside, is_used, words, atomic.name)
             result = old if result is None else blend(all_ones(inside, dtype), old, result)
         assert result is not None
         return result
+
+    def _spend_turns(self, place: Array, lanes: Flags) -> None:
+        """Lanes that share an address are served one by one, and that takes as long as an instruction."""
+        _, turns = np.unique(np.broadcast_to(place, lanes.shape)[lanes], return_counts=True)
+        if (most := int(turns.max(initial=0))) > 2 * lanes.shape[1]:
+            self._run.spend(most, np.asarray(lanes.any(axis=1)))
 
     def _goes_downwards(self, lanes: Flags) -> bool:
         """Two lanes have only two orders, so the comparison can try both."""

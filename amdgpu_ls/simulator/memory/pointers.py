@@ -32,6 +32,13 @@ class BufferPointer(NamedTuple):
     def plus(self, offset: int) -> "BufferPointer":
         return self._replace(offset=self.offset + np.uint32(offset & 0xFFFFFFFF))
 
+    def is_ragged(self, size: int) -> Flags:
+        """Where an end of the range cuts a dword, counted from the buffer's start or from the access's."""
+        start, limit = self.offset.astype(np.int64), self.limit.astype(np.int64)
+        is_at_limit = (start < limit + 3 & ~3) & (start + size > limit & ~3) & ((start | limit) & 3 != 0)
+        ragged: Flags = is_at_limit | (start + size > 1 << 32) & (start & 3 != 0)
+        return ragged
+
     def pieces(self, size: int, lanes: Flags) -> Iterator[tuple[Pointer, int, int, Flags]]:
         """Each with its first byte, its size, and the lanes that are in range."""
         offset = self.offset.astype(np.uint64)

@@ -24,7 +24,7 @@ from amdgpu_ls.simulator.workgroup.trace import Event, Trace
 _SAMPLES = 3
 """Of the addresses that the same instructions and waves touch."""
 _MOST_PLACES, _MOST_TOUCHES = 96, 48
-_MOST_RACES = 16
+_MOST_RACES, _MOST_TRIPS = 16, 48
 
 
 class Touch(NamedTuple):
@@ -84,11 +84,17 @@ class Races:
 
     def found(self) -> Iterator[Race]:
         """One for each barrier that is missing: those after it are sought as if it were there."""
-        cut = count = 0
+        cut, keys = 0, list[object]()
         for epoch in self._epochs(self._ran):
-            while count < _MOST_RACES and (race := next(self._in(epoch, self._ran, cut, True), None)):
+            while len(keys) < _MOST_RACES and (race := next(self._in(epoch, self._ran, cut, True), None)):
                 yield race
-                cut, count = max(race.second.number, race.first.number + 1), count + 1
+                cut = max(race.second.number, race.first.number + 1)
+                if race.key in keys:  # a loop has come round, so go on after its last trip
+                    events = enumerate(self._trace.events)
+                    cut = max(
+                        cut, *(n for n, each in events if each.access.at is race.key and self._ran[n].any())
+                    )
+                keys.append(race.key)
 
     def clash(self, instructions: Collection[Instruction | None]) -> bool:
         """Whether these still touch the same bytes unordered, whatever they write."""
@@ -98,13 +104,19 @@ class Races:
         return any(race.instructions == instructions for race in races)
 
     def _epochs(self, ran: Flags) -> list[int]:
-        """Of two accesses that are open together, one has just opened."""
-        return list(np.unique(self._opens[ran]).tolist())
+        """Of two accesses that are open together, one has just opened. A long loop soon repeats itself."""
+        numbers, columns = np.nonzero(ran)
+        epochs = self._opens[numbers, columns]
+        seen: dict[Instruction | None, set[int]] = {}
+        for number, epoch in dict.fromkeys(zip(numbers.tolist(), epochs.tolist(), strict=True)):
+            if len(own := seen.setdefault(self._trace.events[number].access.at, set())) < _MOST_TRIPS:
+                own.add(epoch)
+        return sorted(set().union(*seen.values()))
 
     def _in(self, epoch: int, ran: Flags, cut: int, by_value: bool) -> Iterator[Race]:
         is_open = ran & (self._opens <= epoch) & (epoch < self._closes)
         is_open[:cut] = False
-        numbers = np.flatnonzero(is_open.any(axis=1))
+        numbers = self._fewer(np.flatnonzero(is_open.any(axis=1)))
         if not self._writes[numbers].any() or is_open.any(axis=0).sum() < 2:
             return
         accesses = [self._evidence(number, is_open[number]) for number in numbers.tolist()]
@@ -118,6 +130,16 @@ class Races:
             is_ordered = self._handovers.orders(first.number, first.wave, second.number, second.wave)
             if not is_ordered and (not by_value or self._matters(race, touches.piece)):
                 yield race
+
+    def _fewer(self, numbers: Array) -> Array:
+        """Of a loop that has no barrier, the first and the last trips."""
+        if len(numbers) <= _MOST_TRIPS:
+            return numbers
+        trips: dict[Instruction | None, list[int]] = {}
+        for number in numbers.tolist():
+            trips.setdefault(self._trace.events[number].access.at, []).append(number)
+        half = _MOST_TRIPS // 2
+        return np.unique([number for own in trips.values() for number in own[:half] + own[-half:]])
 
     def _evidence(self, number: int, waves: Flags) -> Access:
         access = self._trace.events[number].access

@@ -25,6 +25,7 @@ _SPARE_STEPS, _STEPS_TO_A_LINE = 2_500, 3
 _PATIENCE, _MOST_STEPS = 2_500, 25_000
 """How many more are spent on a loop that no workgroup leaves, and on all of a kernel."""
 _ENOUGH_TRIPS = 3
+_LANES_TO_A_STEP = 256
 _CUT_SHORT = f"{UNFINISHED} the steps that show its loops"
 
 
@@ -101,7 +102,7 @@ class Trace:
         assert isinstance(run, IrRun | Waves)
         if (role := self._roles.get(at)) is None:
             holder = run.frame.code.program if isinstance(run, IrRun) else run.frame.program
-            self.holders[at], self._last_news = holder or self.program, self._steps
+            self.holders[at], self._last_news = holder or self.program, self._effort(run)
             role = self._roles[at] = role_of(self.holders[at], at)
         if role is not NO_ROLE or len(run.memory.log) > self._logged or run.is_waiting.any():
             self._note(at, role, run)
@@ -111,12 +112,16 @@ class Trace:
             if self._is_partial:
                 self.partial.add(at)
             self.path.append(at)
-        self._steps += 1
-        if self._steps % 256 == 0:
+        if run.steps > self._steps + 256:
+            self._steps = run.steps
             self._cut_short(run, run.wave_steps > self._few_steps, run.wave_steps <= self._few_steps)
-            if self._steps - self._last_news > _PATIENCE + self._few_steps:
+            if self._effort(run) - self._last_news > _PATIENCE + self._few_steps:
                 run.discard(run.running & run.is_alive, _CUT_SHORT)
-                self._last_news = self._steps
+                self._last_news = self._effort(run)
+
+    def _effort(self, run: Run) -> int:
+        """In steps. An access by many lanes takes as long as several."""
+        return run.steps + self._logged * run.launch.lanes.size // _LANES_TO_A_STEP
 
     def _note(self, at: Instruction, role: Role, run: IrRun | Waves) -> None:
         arriving = run.is_waiting & (self._arrived == run.barriers)

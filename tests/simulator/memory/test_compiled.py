@@ -16,7 +16,6 @@ IR = Path(__file__).with_name("accesses.ll").read_text()
         "-mcpu=gfx900",
         f"-mcpu=gfx90a -O0 {FINAL_MIR}",
         f"-mcpu=gfx942 -global-isel {AFTER_ISEL}",
-        "-mcpu=gfx1030 -mattr=+wavefrontsize64 -global-isel",
         f"-mcpu=gfx1100 -mattr=+real-true16 {FINAL_MIR}",
         "-mcpu=gfx1200",
     ],

@@ -74,6 +74,18 @@ def test_a_buffer_checks_each_dword():
     assert results(body, (0, 8, 12, -4), result="<2 x i32>") == [(1, 2), (3, 0), (0, 0), (0, 1)]
 
 
+@pytest.mark.parametrize(
+    ("offset", "is_ragged"), [(8, False), (12, True), (16, True), (20, False), (-2, True)]
+)
+def test_a_fat_pointer_across_the_ragged_end_of_its_buffer_is_no_evidence(offset, is_ragged):
+    body = """
+      %r = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1(ptr addrspace(1) %p, i16 0, i64 18, i32 0)
+      %at = getelementptr i8, ptr addrspace(7) %r, i32 %i
+      store <4 x i16> zeroinitializer, ptr addrspace(7) %at, align 2
+      ret i32 0"""
+    assert bool(run(function(body), offset, 256).discards) == is_ragged
+
+
 def test_memmove_reads_before_it_writes():
     body = """
       %a = alloca i32, addrspace(5)

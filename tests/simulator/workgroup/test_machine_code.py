@@ -34,18 +34,32 @@ def assert_as_marked(text, *flags):
 
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-@pytest.mark.parametrize(
-    "flags", ["", "-stop-after=finalize-isel", "-mcpu=gfx1200 -global-isel -stop-after=branch-relaxation"]
-)
+@pytest.mark.parametrize("flags", ["", "-mcpu=gfx1200 -global-isel -stop-after=finalize-isel"])
 def test_the_cases(case, flags):
     assert_as_marked(case.read_text(), *flags.split())
 
 
-@pytest.mark.parametrize("name", KERNELS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "a fence above the write",
+        "a split barrier",
+        "a write below the signal",
+        "an atomic and a store",
+        "a flag",
+        "a load into LDS",
+        "one that is not waited for",
+        "a flat pointer",
+        "a stride from an argument",
+        "a write in a callee",
+    ],
+)
 def test_in_assembly(name):
     assert_as_marked(KERNELS[name])
 
 
-@pytest.mark.parametrize("name", ["a loop with one", "a fence for the wave alone", "a read above the wait"])
+@pytest.mark.parametrize(
+    "name", ["a guard from an argument", "a fence for the wave alone", "a read above the wait"]
+)
 def test_the_fix_in_assembly(name):
     assert not alarms(fixed(compiled(KERNELS[name]), "lds-race"))

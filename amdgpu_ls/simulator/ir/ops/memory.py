@@ -56,7 +56,12 @@ def place_of(
         if run.is_source and alignment > 1:
             low_bits = (offset.value | words[0].value) & min(alignment, 256) - 1
             run.undefined_behaviour(lanes & (low_bits != 0), "an access is misaligned")
-        return buffer_pointer(op.program.context.target, words, [offset])
+        place = buffer_pointer(op.program.context.target, words, [offset])
+        if run.is_source:  # llc may split or merge these, and the hardware checks what it is given
+            run.undefined_behaviour(
+                lanes & place.is_ragged(size), "a buffer ends within a dword that is accessed"
+            )
+        return place
     if type_.scalar.bits > 64:
         raise UnsupportedError(f"an access through `{type_.scalar.text}` has no semantics")
     if space == CONSTANT_32_BIT:
