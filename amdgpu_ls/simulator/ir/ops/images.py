@@ -35,11 +35,23 @@ def _image(run: Run, op: Operation, *operands: Value) -> Value | None:
     if is_atomic:
         return from_words(images.store(run, access, words), op.type)
     if is_store:
+        doubt_if_repeated(run, op)
         given = operands[0] if op.operand_types[0].scalar.bits == 16 else words
         if access.elements:
             images.store(run, access, [*given, *[undefined(32)] * 4][: access.elements])
         return None
     return _loaded(run, op, access, reports_failure=bool(op.immediate(len(operands) - 2) & 3))
+
+
+def doubt_if_repeated(run: Run, op: Operation) -> None:
+    """Stores and exports are counted, but `early-cse` may drop one that only repeats another."""
+    if (call := op.instruction) and "repeats" not in op.memo:
+        earlier = (
+            each for each in call.block.instructions[: call.index] if each.callee_name == call.callee_name
+        )
+        op.memo["repeats"] = any(each.text == call.text for each in earlier)
+    if op.memo.get("repeats"):
+        run.undefined_behaviour(run.exec, "it repeats a write, which LLVM may drop")
 
 
 def _loaded(run: Run, op: Operation, access: images.Access, *, reports_failure: bool) -> Value | None:

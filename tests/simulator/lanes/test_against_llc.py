@@ -1,0 +1,18 @@
+import pytest
+
+from tests.simulator.lanes.catalogue import catalogue
+from tests.support.comparing import PAL, assert_same
+
+pytestmark = pytest.mark.llvm
+
+
+@pytest.mark.parametrize(
+    ("generation", "flags"),
+    [
+        (9, "-mcpu=gfx900"),
+        (10, "-mcpu=gfx1030 -mattr=+wavefrontsize64 -global-isel -stop-after=si-wqm"),
+        (12, "-mcpu=gfx1200 -stop-after=amdgpu-isel"),
+    ],
+)
+def test_each_intrinsic_agrees_with_its_code(generation, flags):
+    assert_same(catalogue(generation), PAL, flags)
