@@ -57,7 +57,11 @@ def shown(value: int, type_: Type | None) -> str:
 
 def lane_of(witness: Witness) -> str:
     _, wave, lane, *_ = witness.difference
-    return f"lane {lane}" + (f" of wave {wave}" if len(witness.inputs.frame.trial) > 1 else "")
+    inputs = witness.inputs
+    is_helper = inputs.lanes_with_inputs[wave, lane] and not inputs.frame.lanes[wave, lane]
+    return f"{'helper ' * bool(is_helper)}lane {lane}" + (
+        f" of wave {wave}" if len(witness.inputs.frame.trial) > 1 else ""
+    )
 
 
 def _summary(witness: Witness, types: Sequence[Type]) -> str:
@@ -114,7 +118,8 @@ def _inputs(witness: Witness) -> Iterator[str]:
     """Those of the lane, and of the others if there are few."""
     inputs, (_, wave, lane, *_) = witness.inputs, witness.difference
     lanes = np.flatnonzero(inputs.frame.lanes[wave]).tolist()
-    others = [each for each in lanes if each != lane and len(lanes) <= _MOST_LANES_SHOWN]
+    with_helpers = np.flatnonzero(inputs.lanes_with_inputs[wave]).tolist()
+    others = [each for each in with_helpers if each != lane and len(lanes) <= _MOST_LANES_SHOWN]
     own: dict[str, str] = {}
     for each in (lane, *others):
         pairs = [
@@ -123,7 +128,8 @@ def _inputs(witness: Witness) -> Iterator[str]:
         ]
         texts = {name: _value([*group]) for name, group in groupby(pairs, key=lambda pair: pair[0].name)}
         if new := [f"{name} = {text}" for name, text in texts.items() if own.get(name) != text]:
-            yield f"{f'and in lane {each},' if own else 'with'} {_listed(new, 2 * _MOST_SHOWN)}"
+            place = f"and in {'lane' if each in lanes else 'helper lane'} {each},"
+            yield f"{place if own else 'with'} {_listed(new, 2 * _MOST_SHOWN)}"
         own = own or texts
 
 

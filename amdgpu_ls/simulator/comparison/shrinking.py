@@ -20,6 +20,7 @@ from amdgpu_ls.simulator.inputs.slots import Slot
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.memory.space import fill_key
 from amdgpu_ls.simulator.sides import Sides
+from amdgpu_ls.simulator.values import cut
 
 _MOST_WAVES = 192
 _MOST_ROUNDS = 12
@@ -103,6 +104,10 @@ class _Shrinker:
                 own, is_even = number_at(values, wave, lane), (values == values[0, 0]).all()
                 numbers = _simpler(own, slot) if is_even else [*_simpler(own, slot)[:2], own]
                 yield from (_Edit((_SLOT, index), number) for number in numbers)
+                for ramp in () if is_even or slot.is_uniform else _ramps(slot, each):
+                    if (values == ramp).all():
+                        break
+                    yield _Edit((_SLOT, index), ramp)
         for place, word in islice(words_read(self._sides, self.witness).items(), _MOST_WORDS):
             yield from (_Edit((_WORD, fill_key(*place)), number) for number in _simpler_bits(word, 32))
 
@@ -140,6 +145,15 @@ def _edited(one: Trials, candidates: Sequence[Sequence[_Edit]]) -> Trials:
                 words[key][rows] = value
     values = {key: trials.slots[key].conformed(each) for key, each in values.items()}
     return trials.with_lanes(lanes).with_values(values).with_words(words)
+
+
+def _ramps(slot: Slot, lane: Array) -> Iterator[Array]:
+    """Where lanes must differ: 1 to 4 in each quad, or else from 1 up across the wave."""
+    for period in (4, lane.size):
+        numbers = [*range(1, period + 1)]
+        format = FLOATS.get(slot.type.text)
+        ramp = np.array(float_bits(numbers, format) if format else numbers, np.uint64)[lane % period]
+        yield cut(ramp, slot.type.bits)
 
 
 def _simpler(value: int, slot: Slot) -> list[int]:

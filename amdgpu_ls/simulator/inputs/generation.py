@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 
 from amdgpu_ls.isa.semantics.bits import Array, Bits
+from amdgpu_ls.model.context import enters_wqm, is_machine
 from amdgpu_ls.simulator.inputs.contents import Contents, with_rows
 from amdgpu_ls.simulator.inputs.hints import FLOATS, Hints, hints_of
 from amdgpu_ls.simulator.inputs.numbers import Format, Style, packed, pool_of
@@ -14,6 +15,7 @@ from amdgpu_ls.simulator.inputs.pointers import Pointers
 from amdgpu_ls.simulator.inputs.slots import Slot, argument_slots, register_slots
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.inputs.workgroups import Size, is_kernel, laid_out, sizes_for, some_lanes
+from amdgpu_ls.simulator.lanes.widths import widths_of
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.sides import Sides
@@ -76,7 +78,7 @@ def generate(
     slots = _slots(sides)
     values = _Drawing(frame, styles, hints, contents, in_kernel).values(slots)
     parameters = [f"%{each.name}" for each in signature.parameters] if signature else []
-    return Trials(frame, slots, values, contents, parameters, in_kernel)
+    return Trials(frame, slots, values, contents, parameters, in_kernel, _has_helpers(sides))
 
 
 def has_uniform_inputs(sides: Sides) -> bool:
@@ -88,6 +90,13 @@ def _slots(sides: Sides) -> list[Slot]:
     if sides.signature:
         return list(argument_slots(sides.signature, uses_buffers))
     return list(register_slots(sides.input_registers, uses_buffers))
+
+
+def _has_helpers(sides: Sides) -> bool:
+    contexts = [each.context for each in sides.programs]
+    return any(each.calling_convention == "amdgpu_ps" for each in contexts) and any(
+        widths_of(each).has_helpers or (is_machine(each) and enters_wqm(each.function)) for each in contexts
+    )
 
 
 def _in_turn(styles: Sequence[Style], trial: Array) -> Array:

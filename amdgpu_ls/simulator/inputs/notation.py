@@ -46,7 +46,7 @@ def written(inputs: Trials, words: Mapping[tuple[int, int], int]) -> dict[str, A
     """Of one trial. `words` are by address space and address."""
     frame = inputs.frame
     found = {
-        key_of(slot): _values(slot, each, frame.lanes)
+        key_of(slot): _values(slot, each, inputs.lanes_with_inputs)
         for slot, each in zip(inputs.slots, inputs.values, strict=True)
     }
     if inputs.is_kernel:

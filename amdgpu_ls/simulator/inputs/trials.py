@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, in_quads
 from amdgpu_ls.simulator.inputs.contents import Contents
 from amdgpu_ls.simulator.inputs.slots import Slot
 from amdgpu_ls.simulator.launch import Launch
@@ -24,6 +24,13 @@ class Trials:
     """The arguments' names with `%`. One of an empty type has no slot."""
     is_kernel: bool = False
     """Its lanes are on because of the workgroup's size, and cannot be turned off one by one."""
+
+    has_helpers: bool = False
+    """The other lanes of a pixel shader's quads have inputs too."""
+
+    @property
+    def lanes_with_inputs(self) -> Flags:
+        return in_quads(self.frame.lanes) if self.has_helpers else self.frame.lanes
 
     @cached_property
     def launch(self) -> Launch:

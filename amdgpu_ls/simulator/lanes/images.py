@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amdgpu_ls.isa.semantics import routes
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, computed_from, constant, resized
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, computed_from, constant, in_quads, resized
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.simulator.lanes.reads import spoilt, take, undefined_in
 from amdgpu_ls.simulator.noise import noise
@@ -151,6 +151,9 @@ def _with_derivatives(run: Run, access: Access, address: Sequence[Bits], key: Bi
     operation = access.operation
     coordinates = address[len(operation.leading) : len(address) - len(operation.trailing) - access.is_layered]
     value, is_undefined = key.value, key.is_undefined
+    for word in (each.value for each in access.descriptors if each.value.shape[1] > 1):
+        # A waterfall loop runs such a quad's lanes apart.
+        is_undefined = is_undefined | in_quads(word != word[:, ::4].repeat(4, axis=1))
     for corner in range(4):
         route = routes.in_quad(corner * 0x55, run.launch.wave_size)
         seen = take(run, coordinates, route, ignores_exec=True).words

@@ -3,8 +3,8 @@
 from amdgpu_ls.isa.semantics.floats.formats import F16, F32
 from amdgpu_ls.model.context import is_ir
 from amdgpu_ls.simulator.ir.operation import Operation
-from amdgpu_ls.simulator.ir.registry import operation
 from amdgpu_ls.simulator.ir.ops.images import doubt_if_repeated
+from amdgpu_ls.simulator.ir.registry import operation
 from amdgpu_ls.simulator.lanes import exports, interpolation
 from amdgpu_ls.simulator.lanes.interpolation import P0, P10, P20, from_quad, half_of, interpolated
 from amdgpu_ls.simulator.lanes.reads import only_if_on, uniform

@@ -8,8 +8,10 @@ import numpy as np
 from amdgpu_ls.isa.semantics.bits import Bits, constant, select
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.simulator.lanes import images
 from amdgpu_ls.simulator.lanes.reads import only_if_on, spoilt
+from amdgpu_ls.simulator.machine.abi.state import LinkedWaves
 from amdgpu_ls.simulator.machine.operands import immediate, named
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.waves import Waves
@@ -70,10 +72,9 @@ def _access(waves: Waves, at: DecodedInstr, what: images.Operation) -> images.Ac
         dimension = images.DIMENSIONS[immediate(at, "dim") & 7]
         address = list(_unpacked(at, what, dimension, address))
         resource = resource[:4] if at.immediate("r128") else resource
-    elif at.immediate("r128"):
-        raise UnsupportedError(
-            "before GFX10, only the descriptor tells how many 16-bit coordinates there are"
-        )
+    elif at.immediate("r128"):  # `a16`, up to GFX9
+        dimension = _dimension_meant(waves, at, what, len(address))
+        address = list(_unpacked(at, what, dimension, address))
     else:
         dimension = images.Dimension("", 0, 0, bool(at.immediate("da")))
     if len(address) < len(what.leading) + len(what.trailing):
@@ -88,15 +89,37 @@ def _access(waves: Waves, at: DecodedInstr, what: images.Operation) -> images.Ac
 def _unpacked(
     at: DecodedInstr, what: images.Operation, dimension: images.Dimension, words: list[Bits]
 ) -> Iterator[Bits]:
-    """Each group of 16-bit operands begins in a new word."""
-    is_a16 = bool(at.immediate("a16"))
-    groups = [(1, is_a16 and name == "b") for name in what.leading]
-    if what.has_gradients:
-        groups += [(dimension.gradients, "g16" in what.variants or (is_a16 and not at.target.has("g16")))] * 2
-    groups.append((dimension.coordinates * (what.name != "getresinfo") + len(what.trailing), is_a16))
-    for count, are_halves in groups:
+    for count, are_halves in _groups(at, what, dimension):
         used = -(-count // 2) if are_halves else count
         if used > len(words):
             raise UnsupportedError(f"`{at.name}` has too few address registers")
         yield from _elements(words[:used], are_halves)[:count]
         words = words[used:]
+
+
+def _groups(at: DecodedInstr, what: images.Operation, dimension: images.Dimension) -> list[tuple[int, bool]]:
+    """How many operands each has, and whether they have 16 bits. Each group begins in a new word."""
+    is_a16 = bool(at.immediate("a16" if at.operand("dim") else "r128"))
+    groups = [(1, is_a16 and name == "b") for name in what.leading]
+    if what.has_gradients:
+        groups += [(dimension.gradients, "g16" in what.variants or (is_a16 and not at.target.has("g16")))] * 2
+    return [*groups, (dimension.coordinates * (what.name != "getresinfo") + len(what.trailing), is_a16)]
+
+
+def _dimension_meant(waves: Waves, at: DecodedInstr, what: images.Operation, words: int) -> images.Dimension:
+    """Only the descriptor says whether the last half is a coordinate. Ours are made up, so ask the IR."""
+    fitting = {
+        each.name: each
+        for each in images.DIMENSIONS
+        if each.is_layered == bool(at.immediate("da"))
+        and sum(-(-count // (1 + are_halves)) for count, are_halves in _groups(at, what, each)) == words
+    }
+    source = waves.source.context.function if isinstance(waves, LinkedWaves) else None
+    if isinstance(source, IrFunction):
+        calls = (each.callee_name for each in source.instructions if ".image." in each.callee_name)
+        fitting = {part: fitting[part] for name in calls for part in name.split(".") if part in fitting}
+    if len({tuple(_groups(at, what, each)) for each in fitting.values()}) != 1:
+        raise UnsupportedError(
+            "before GFX10, only the descriptor tells how many 16-bit coordinates there are"
+        )
+    return next(iter(fitting.values()))
