@@ -26,6 +26,8 @@ from tools.corpus import (
     final_assembly,
     final_mir,
     in_parallel,
+    opened,
+    run,
     text_of,
     validity,
 )
@@ -98,8 +100,23 @@ def on_final_mir(path: Path) -> Result | None:
 
 
 def on_assembly(path: Path) -> Result | None:
-    text = final_assembly(path)
-    return on_text(path, text, "final.s") if text else None
+    """Tests have wrong text in inline assembly, so a `syntax` error counts only if llvm-mc takes the line."""
+    if not (text := final_assembly(path)):
+        return None
+    result = on_text(path, text, "final.s")
+    refused = _refused_lines(text) if any(alarm.code == "syntax" for alarm, _ in result.alarms) else set()
+    return result._replace(
+        alarms=[(a, at) for a, at in result.alarms if a.code != "syntax" or at.span.line not in refused]
+    )
+
+
+def _refused_lines(assembly: str) -> set[int]:
+    document = opened(assembly, "final.s")
+    target = document.context(document.source.functions()[0]).target
+    errors = run(
+        ["llvm-mc-22", "-triple=amdgcn", f"-mcpu={target.cpu}", f"-mattr={target.mattr}"], assembly
+    ).errors
+    return {int(line) - 1 for line in re.findall(r"^<stdin>:(\d+):\d+: error", errors, re.MULTILINE)}
 
 
 def on_early_mir(path: Path, llc: str = "llc-22") -> Result | None:

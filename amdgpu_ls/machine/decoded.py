@@ -17,6 +17,8 @@ from amdgpu_ls.machine.registers import EXEC_LO, NOTHING, VCC_LO, VECTORS, Regis
 if TYPE_CHECKING:
     from amdgpu_ls.machine.inline_asm import InlineAssembly
 
+IS_GLOBAL = "is-global"
+"""A flag for a flat access that is taken to miss LDS, though no memory operand says so."""
 _WAVE32_HALVES = {"$vcc": VCC_LO, "$exec": EXEC_LO}
 
 

@@ -9,7 +9,7 @@ from amdgpu_ls.isa.address_spaces import CONSTANT, CONSTANT_32_BIT, FLAT, LDS, P
 from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Counter, Wait, counter_limit, counter_on, is_idle_wait, is_wait, wait_limits
-from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.decoded import IS_GLOBAL, DecodedInstr
 from amdgpu_ls.machine.registers import MODE, SCC, VECTORS, VGPRS, whole_words
 from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.memo import analysis
@@ -183,6 +183,8 @@ def accesses_lds(instruction: DecodedInstr) -> bool:
     if instruction.opcode.is_ds:
         return not _is_gds(instruction)
     if not _is_generic_flat(instruction.opcode) or instruction.target.has("tgsplit"):
+        return False
+    if IS_GLOBAL in instruction.flags:
         return False
     return not instruction.memory or any(each.address_space in (FLAT, LDS) for each in instruction.memory)
 

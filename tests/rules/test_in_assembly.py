@@ -207,6 +207,12 @@ def test_an_invalidate_waits_for_the_atomic_above_it():
     check(assembly("global_store_dword v0, v1, s[0:1]\nbuffer_inv sc1"))
 
 
+def test_a_flat_access_is_taken_for_a_global_one_where_there_is_no_other():
+    code = "flat_load_dword v2, v[0:1]\ns_waitcnt vmcnt(0)\nv_mov_b32 v3, v2"
+    check(assembly(code, "gfx803"))
+    check(assembly(f"{code} ; expect: missing-wait", "gfx900"))
+
+
 def test_the_habits_of_hand_written_kernels_are_no_faults():
     check(
         assembly(

@@ -125,7 +125,9 @@ async def test_the_pipeline_fills_a_tree_whose_steps_open_diffs():
 async def test_a_plain_client_gets_assembly_steps_and_comparisons():
     async with previewer("files", "auto") as user:
         file = user.editor.open(LOOP)
-        assert "s_wqm_b64" in await user.read(await user.choose(file, "%same", "Preview assembly"))
+        uri = await user.choose(file, "%same", "Preview assembly")
+        page = user.editor.open(await user.read(uri), "asm", uri)
+        assert "runs in **whole quad mode (WQM)**" in await page.hover("v_mul_f32")
         assert "+++ after si-wqm" in await user.read(await user.choose(file, "%same", "Preview pipeline"))
         user.choice = "early-cse"
         assert "-  %same" in await user.read(await user.choose(file, "%same", "Preview one pass"))

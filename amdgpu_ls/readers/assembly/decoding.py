@@ -21,6 +21,7 @@ def decode_values(
     values: tuple[Value, ...],
     target: Target,
     placeholders: Mapping[int, Operand] | None = None,
+    flags: tuple[str, ...] = (),
 ) -> DecodedInstr:
     """`placeholders` has the virtual register that each `$N` stands for."""
     operands = []
@@ -31,7 +32,7 @@ def decode_values(
             operands.append(_operand(value, is_def, tied_to, is_block))
     if opcode.is_sdwa and _keeps_other_bytes(opcode, values):
         operands.append(_in_role(operands[0], is_def=False, tied_to=0, is_implicit=True))
-    return decode(opcode.name, opcode, tuple(operands), target)
+    return decode(opcode.name, opcode, tuple(operands), target, flags=flags)
 
 
 @cache

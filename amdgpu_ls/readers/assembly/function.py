@@ -9,7 +9,7 @@ from amdgpu_ls.blocks import Block
 from amdgpu_ls.isa.opcodes import OperandType, opcode
 from amdgpu_ls.isa.registers import Bank, Register, register
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.decoded import IS_GLOBAL, DecodedInstr
 from amdgpu_ls.machine.emitted import unknown
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction, falls_through
 from amdgpu_ls.machine.function_info import FunctionInfo, info_of_kernel
@@ -139,7 +139,9 @@ def _decoded(reading: AsmInstruction, target: Target) -> DecodedInstr:
     meant = reading.opcode
     if meant.name == "S_SETPC_B64" and reading.operands[0] is register(_RETURN_ADDRESS):
         meant = opcode("S_SETPC_B64_return") or meant
-    return decode_values(meant, reading.operands, target)
+    # Before GFX9 there is no `global_load`, so nearly every flat access stands for one.
+    is_global = meant.is_flat and target.processor and not target.has("flat-global-insts")
+    return decode_values(meant, reading.operands, target, flags=(IS_GLOBAL,) if is_global else ())
 
 
 def _leading_to(branch: AsmInstruction, block: MachineBlock | None) -> tuple[Value, ...]:
