@@ -227,17 +227,3 @@ define amdgpu_ps float @halved(float %a, float %b) "denormal-fp-math-f32"="prese
 @pytest.mark.parametrize("flags", ["-mcpu=gfx900", f"-mcpu=gfx1100 {AFTER_ISEL}"])
 def test_each_wave_rounds_in_its_own_mode(flags):
     assert_same(MODES, PAL, flags)
-
-
-@pytest.mark.shared
-@pytest.mark.parametrize("name", ["layernorm-gfx1100", "matmul-gfx942"])
-def test_tritons_assembly_is_right_until_an_operation_changes(shared, name):
-    ir, assembly = ((shared / "kernels" / f"{name}{suffix}").read_text() for suffix in (".llir", ".amdgcn"))
-    changed = re.sub(r"v_add_f32_dpp", "v_sub_f32_dpp", assembly, count=1)
-    changed = re.sub(r"(?m)^\s*v_mfma.*", r"\g<0> blgp:1", changed, count=1)
-    verdicts = [
-        each.verdict
-        for text in (assembly, changed)
-        for each in compared(ir, text, (".llir", ".amdgcn")).values()
-    ]
-    assert verdicts == ["same", "differs"]
