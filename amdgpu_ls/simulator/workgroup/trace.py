@@ -1,6 +1,5 @@
 """Watches a run, and keeps what the checks need: accesses with their tickets, and arrivals at barriers."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -85,11 +84,6 @@ class Trace:
     def site(self, step: int) -> Instruction:
         """The kernel's instruction that is the step, or that makes the call."""
         return self.path[min(step, len(self.path) - 1)]
-
-    def reached(self) -> Iterator[tuple[Program, Instruction]]:
-        """The accesses and barriers that some lane ran, each with its function."""
-        code = [*(each.access.at for each in self.events), *(each.at for each in self.signals)]
-        return ((self.holders[at], at) for at in code if at in self.holders)
 
     def is_finished(self, trial: int) -> bool:
         return trial not in self.run.discards

@@ -194,3 +194,16 @@ def test_what_is_no_evidence_is_not_checked():
     assert "their addresses come from memory or arguments" in gap
     (gap,) = gaps(kernel(LOADED, "%is = icmp eq i32 %x, 99", when("%is", WRITE)))
     assert "no generated input reaches them" in gap
+    (gap,) = gaps(KERNELS["a guard from memory"])
+    assert gap.startswith(
+        "`lds-race` is not checked here: it depends on what memory holds\nWith some data, work-item"
+    )
+
+
+def test_arguments_past_a_kernel_s_limit_do_not_hide_a_race():
+    fill = "%p = getelementptr i32, ptr addrspace(3) @tile, i32 %at\nstore i32 %id, ptr addrspace(3) %p"
+    check(
+        kernel(
+            "%at = add i32 %id, 100", "%is = icmp slt i32 %id, %n", when("%is", fill), READ + RACE, KEEP
+        ).replace("xor i32 %id, 64", "or i32 %id, 64")
+    )
