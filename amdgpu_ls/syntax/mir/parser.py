@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.resources import files
 from itertools import pairwise
@@ -20,6 +21,7 @@ NO_REGISTER = "$noreg"
 _NAMED = {"BLOCK", "IR_BLOCK", "IR_VALUE", "STACK", "GLOBAL", "METADATA", "SUBREGISTER_INDEX"}
 _NUMBER = re.compile(r"\d{1,18}")
 _TYPED_SCALAR = re.compile(r"\b(?:i|b?f)(?=\d)")  # LLVM 24 has `i32` and `f32` beside `s32`
+_NUMBERED_REGISTER = re.compile(r"((?:[a-z-]+ )*)(%[1-9][0-9]*)(?![^.:(])")
 _PLAIN_INTEGER = re.compile(r"-?[0-9]{1,20}")
 _LONGEST_INTEGER = 4000  # Python refuses to convert more digits
 _KEYED_KINDS = {
@@ -242,6 +244,11 @@ def parse_operand(text: str, is_result: bool = False, start: str = "operand") ->
     """`is_result` says that it stands left of the `=`."""
     if start == "operand" and not is_result and _PLAIN_INTEGER.fullmatch(text):  # these seldom repeat
         return MirOperand(OperandKind.IMMEDIATE, text, value=int(text))
+    if start == "operand" and (numbered := _NUMBERED_REGISTER.match(text)):  # a kernel has thousands
+        first = parse_operand(f"{numbered[1]}%0{text[numbered.end() :]}", is_result)
+        if isinstance(first, MirOperand) and first.is_virtual:
+            ((_, halves),) = first.registers
+            return replace(first, text=text, name=numbered[2], registers=RegisterSet([(numbered[2], halves)]))
     operand: MirOperand | Unreadable = parse(text, start)
     if isinstance(operand, Unreadable):
         return operand
