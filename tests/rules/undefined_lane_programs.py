@@ -74,6 +74,13 @@ PROGRAMS = {
     "slope_after_kill": Program(_KILL + _W + _dpp("%w") + _WHOLE_SLOPE, "kill"),
     "slope_after_demote": Program(_DEMOTE + _W + _dpp("%w") + _WHOLE_SLOPE, None),
     "slope_in_branch": Program(_branch(_W + _dpp("%w") + _WHOLE_SLOPE, _BY_PIXEL), "branch"),
+    "strict_slope_in_branch": Program(
+        _branch(_W + _dpp("%w") + "%s = fsub float %t, %w\n" + _call("strict.wqm", "float %s"), _BY_PIXEL),
+        None,
+    ),
+    "strict_slope_in_compute": Program(
+        _W + _dpp("%w") + "%s = fsub float %t, %w\n" + _call("strict.wqm", "float %s"), None, _COMPUTE
+    ),
     "sum_of_live_lanes": Program(_W + _dpp("%w", "1.0", bound="false") + "%r = fmul float %t, %w\n", None),
     "sample": Program(_W + _sample("%w"), None),
     "dependent_sample": Program(_sample("%u", "%x") + _sample("%x"), None),

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from amdgpu_ls.analysis.uniformity.workgroup import launch_size
-from amdgpu_ls.isa.semantics.bits import Bits, Flags
+from amdgpu_ls.analysis.wqm import lane_modes
+from amdgpu_ls.analysis.wqm.modes import Mode
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, in_quads
 from amdgpu_ls.simulator.inputs.generation import generate
 from amdgpu_ls.simulator.inputs.workgroups import is_kernel
 from amdgpu_ls.simulator.lanes.reads import spoilt
@@ -15,6 +17,7 @@ from amdgpu_ls.simulator.types import Kind
 from amdgpu_ls.simulator.values import cut, fitted
 from amdgpu_ls.simulator.workgroup.scenarios import Data, Scenario, launch_for
 
+_BY_QUADS = (Mode.WQM, Mode.STRICT_WQM)
 _WAVES = 33
 _SPARE_STEPS, _STEPS_TO_A_LINE = 2_000, 12
 _SCENARIOS = (
@@ -48,6 +51,9 @@ def _of_waves(sides: Sides, has_quads: bool) -> Launch:
     ids = frame.lane + number % 3 * frame.wave_size
     is_short = number % 4 == 3
     lanes = ~is_short | (frame.lane <= frame.seeds % np.uint64(frame.wave_size))
+    context = sides.before.context
+    if not set(map(lane_modes(context).runs_in, context.function.instructions)).isdisjoint(_BY_QUADS):
+        lanes = in_quads(lanes)
     counted = {
         index: slot.conformed(cut(ids, slot.type.bits))
         for index, slot in enumerate(trials.slots)

@@ -11,7 +11,7 @@ from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.ir.code import Code, Step
 from amdgpu_ls.simulator.ir.state import IrRun
 from amdgpu_ls.simulator.lanes import helpers
-from amdgpu_ls.simulator.lanes.reads import spoilt, undefined_in
+from amdgpu_ls.simulator.lanes.reads import ALL, spoilt, undefined_in
 from amdgpu_ls.simulator.lanes.widths import Width
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.values import Value, fitted
@@ -29,10 +29,15 @@ def start_lanes(run: IrRun) -> None:
         run.run_only(_initial_lanes(run, frame.initialiser))
     frame.lanes = frame.pending[0, 0] = run.remaining = helpers.start_helpers(run, code.widths)
     run.is_alive = run.is_alive & run.remaining.any(axis=1)
-    is_pixel_shader = code.program.context.calling_convention == "amdgpu_ps"
-    others = ~(in_quads(run.launch.lanes) if is_pixel_shader else run.launch.lanes)
     for name, widths in _vector_arguments(code).items():
-        frame.values[name] = spoilt_value(frame.values[name], widths, others)
+        frame.values[name] = spoilt_value(frame.values[name], widths, ~_lanes_with_arguments(run))
+
+
+def _lanes_with_arguments(run: IrRun) -> Flags:
+    if run.frame.caller:
+        return run.frame.lanes
+    is_pixel_shader = run.frame.code.program.context.calling_convention == "amdgpu_ps"
+    return in_quads(run.launch.lanes) if is_pixel_shader else run.launch.lanes
 
 
 def _initial_lanes(run: IrRun, call: IrInstruction) -> Flags:
@@ -63,7 +68,7 @@ def run_in_width(run: IrRun, step: Step, width: Width, operands: list[Value]) ->
     usual, lanes, old = run.exec, helpers.lanes_for(run, width), run.frame.values.get(step.instruction.name)
     if width.is_strict:
         operands = [
-            value if _reaches(run, key, width) else spoilt_value(value, type_.widths, lanes & ~usual)
+            spoilt_value(value, type_.widths, lanes & ~usual & ~_lanes_with(run, key, width))
             for key, value, type_ in zip(step.operands, operands, step.op.operand_types, strict=True)
         ]
     wanted = lanes | usual
@@ -78,9 +83,11 @@ def run_in_width(run: IrRun, step: Step, width: Width, operands: list[Value]) ->
         return run.merged(result, old)
 
 
-def _reaches(run: IrRun, key: str, width: Width) -> bool:
-    """Whether a value is there in the lanes that a strict mode turns on."""
+def _lanes_with(run: IrRun, key: str, width: Width) -> Flags:
+    """Those that have the value when a strict mode turns them on. WWM takes no argument for granted."""
     code = run.frame.code
     if isinstance(source := code.function.values.get(key), IrInstruction):
-        return code.widths.by_instruction.get(source) in (width, Width.WAVE)
-    return key not in _vector_arguments(code)
+        return ALL if code.widths.by_instruction.get(source) in (width, Width.WAVE) else ~ALL
+    if key not in _vector_arguments(code):
+        return ALL
+    return _lanes_with_arguments(run) if width is Width.QUADS else ~ALL
