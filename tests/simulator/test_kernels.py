@@ -39,10 +39,11 @@ def test_what_llc_makes_of_it(shared, stem, llvm, request):
 
 
 @pytest.mark.parametrize(
-    ("stem", "right", "wrong"),
-    [("scan-gfx942", r"v_add_f32", "v_sub_f32"), ("layernorm-gfx1100", r"v_sub_f32", "v_add_f32")],
+    ("stem", "mnemonic"),
+    [("scan-gfx942", "v_add_f32"), ("layernorm-gfx942", "v_pk_mul_f32"), ("matmul-gfx942", "v_mfma")],
 )
-def test_a_slip_is_seen(shared, stem, right, wrong):
+def test_a_missing_instruction_is_seen(shared, stem, mnemonic):
+    """So `same` rests on inputs that reach the arithmetic, in all waves."""
     ir, code = texts(shared, stem)
-    (found,) = compared(ir, re.sub(right, wrong, code, count=1), (".ll", ".amdgcn")).values()
+    (found,) = compared(ir, re.sub(rf"\t{mnemonic}.*", "", code, count=1), (".ll", ".amdgcn")).values()
     assert found.verdict == "differs"

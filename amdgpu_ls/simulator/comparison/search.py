@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from dataclasses import replace
+from math import prod
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.inputs.generation import generate, has_uniform_inputs
 from amdgpu_ls.simulator.inputs.hints import hints_of
 from amdgpu_ls.simulator.inputs.trials import Trials
+from amdgpu_ls.simulator.inputs.workgroups import REAL_TRIALS, is_real_kernel, sizes_for
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.run import UNFINISHED, Discard, Run
 from amdgpu_ls.simulator.sides import Sides
@@ -22,6 +24,7 @@ from amdgpu_ls.simulator.sides import Sides
 _USUAL_LANES, _FEWEST_WAVES, _MOST_WAVES = 4096, 16, 256
 _SHORT_FUNCTION, _SMALL_FUNCTION = 60, 200
 """Instructions. One that has more than the second gets fewer waves."""
+_LARGE_KERNEL = 1000
 _SPARE_STEPS, _LONG_RUN = 400, 8000
 _MOST_REPAIRS = 3
 _MOST_SUSPECTS = 24
@@ -130,6 +133,8 @@ def _waves_for(sides: Sides, size: int) -> int:
     """What is the same in all lanes takes only one value in a wave, so short code with such gets more."""
     if size <= _SHORT_FUNCTION and has_uniform_inputs(sides) and not hints_of(sides.before).has_loops:
         return _MOST_WAVES
+    if is_real_kernel(sides) and size <= _LARGE_KERNEL:
+        return min(REAL_TRIALS * -(-prod(sizes_for(sides)[0]) // sides.wave_size), _MOST_WAVES // 2)
     share = _SMALL_FUNCTION / max(size, _SMALL_FUNCTION)
     return max(int(_USUAL_LANES // sides.wave_size * share), _FEWEST_WAVES)
 

@@ -14,7 +14,14 @@ from amdgpu_ls.simulator.inputs.numbers import Format, Style, packed, pool_of
 from amdgpu_ls.simulator.inputs.pointers import Pointers
 from amdgpu_ls.simulator.inputs.slots import Slot, argument_slots, register_slots
 from amdgpu_ls.simulator.inputs.trials import Trials
-from amdgpu_ls.simulator.inputs.workgroups import Size, is_kernel, laid_out, sizes_for, some_lanes
+from amdgpu_ls.simulator.inputs.workgroups import (
+    Size,
+    is_kernel,
+    is_real_kernel,
+    laid_out,
+    sizes_for,
+    some_lanes,
+)
 from amdgpu_ls.simulator.lanes.widths import widths_of
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.noise import noise
@@ -54,6 +61,7 @@ _LOOPING = (
     _RANDOM,
     _MIXED,
 )
+_REAL = (_SIZES, _SIZES, _SIZES, _SIZES, _SMALL, _SIZES, _SIZES, _SIZES, _MIXED, _SIZES, _SIZES)
 _SHORT = (_SMALL, _SIZES)
 _BEHIND_SHORT = (_SMALL, _SMALL, _SIZES, _SMALL, _RANDOM, _SIZES, _MIXED)
 """What memory holds where the arguments are short."""
@@ -69,7 +77,9 @@ def generate(
     if not (in_kernel := is_kernel(programs)):
         frame = replace(frame, lanes=some_lanes(frame))
     trial = frame.trial[:, None] + seed
-    styles = _in_turn(_SHORT if is_short else _LOOPING if hints.has_loops else _STRAIGHT, trial)
+    is_real = is_real_kernel(sides) and not is_short and size is None
+    usual = _REAL if is_real else _LOOPING if hints.has_loops else _STRAIGHT
+    styles = _in_turn(_SHORT if is_short else usual, trial)
     in_memory = styles if is_short else np.where(styles <= _SIZES, _in_turn(_BEHIND_SHORT, trial), styles)
     rows = trial % len(hints.formats) * len(Style) + in_memory
     frame = replace(frame, seeds=with_rows(frame.seeds, rows), dynamic_lds=options.dynamic_lds)
@@ -77,8 +87,19 @@ def generate(
     signature = sides.signature
     slots = _slots(sides)
     values = _Drawing(frame, styles, hints, contents, in_kernel).values(slots)
+    if is_real:
+        values = [_enlarged(frame, styles, slot, each) for slot, each in zip(slots, values, strict=True)]
     parameters = [f"%{each.name}" for each in signature.parameters] if signature else []
     return Trials(frame, slots, values, contents, parameters, in_kernel, _has_helpers(sides))
+
+
+def _enlarged(frame: Launch, styles: Array, slot: Slot, values: Array) -> Array:
+    """Some sizes, so that all waves have work, and a loop over tiles goes round again."""
+    if slot.type.kind is not Kind.INTEGER or slot.type.bits not in (32, 64):
+        return values
+    chance = noise(frame.seeds, slot.name, slot.element or 0)
+    is_large = (styles == _SIZES) & (chance % 3 == 0)
+    return slot.conformed(np.where(is_large, values * 32 + (chance & 16).astype(values.dtype), values))
 
 
 def has_uniform_inputs(sides: Sides) -> bool:

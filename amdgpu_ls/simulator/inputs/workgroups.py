@@ -22,6 +22,9 @@ LARGEST = 1024
 _FEWEST_TRIALS = 6
 _MOST_MIXED = 64
 """Waves. Any more go to workgroups of the smallest size, which try the most arguments."""
+REAL_TRIALS = 16
+_LONGEST_TEST = 100
+"""Instructions."""
 _NUMBER = re.compile(r"\d{1,10}")
 _OTHER_AXES = re.compile(r"workitem\.id\.[yz]|local\.size\.[yz]")
 
@@ -35,6 +38,21 @@ def is_kernel(programs: Sequence[Program]) -> bool:
 def _descriptors(programs: Sequence[Program]) -> list[Kernel]:
     functions = (each.context.function for each in programs)
     return [each.kernel for each in functions if isinstance(each, MachineFunction) and each.kernel]
+
+
+def is_real_kernel(sides: Sides) -> bool:
+    """A long one that bounds its workgroup is written for that size, and to work through large arrays."""
+    programs, kernels = sides.programs, _descriptors(sides.programs)
+    bounds = [
+        *_numbers(programs, "amdgpu-flat-work-group-size")[1:],
+        *(each.max_workgroup_size or LARGEST for each in kernels),
+    ]
+    is_bounded = min(bounds, default=LARGEST) < LARGEST or any(
+        workgroup_of(each.context).size for each in programs
+    )
+    return (
+        is_kernel(programs) and is_bounded and len(sides.before.context.function.instructions) > _LONGEST_TEST
+    )
 
 
 def sizes_for(sides: Sides) -> list[Size]:
@@ -54,6 +72,8 @@ def sizes_for(sides: Sides) -> list[Size]:
         return [_in_three(given)]
     # Most of LLVM's tests store every lane to one address, which only a lone lane does without a race.
     usual = most if most < LARGEST else wave_size
+    if is_real_kernel(sides):
+        return [(max(count, least), 1, 1) for count in (most, most, most, most, most, 1)]
     counts = [usual, 1, 2 * wave_size, 1, wave_size, 1, 3, 1, wave_size + 5, 2, wave_size]
     sizes = [(min(max(count, least), most), 1, 1) for count in counts]
     if _OTHER_AXES.search("\n".join(programs[0].context.function.lines)):
@@ -68,9 +88,10 @@ def laid_out(
 ) -> Launch:
     """About that many waves, with all their lanes on."""
     counts = [-(-prod(size) // wave_size) for size in sizes]
-    trials = max(min(waves, _MOST_MIXED) * len(sizes) // sum(counts), min(_FEWEST_TRIALS, waves))
+    mixed = max(_MOST_MIXED, REAL_TRIALS * counts[0])
+    trials = max(min(waves, mixed) * len(sizes) // sum(counts), min(_FEWEST_TRIALS, waves))
     smallest = sizes.index(min(sizes, key=prod))
-    rest = np.full(max(waves - _MOST_MIXED, 0) // counts[smallest], smallest)
+    rest = np.full(max(waves - mixed, 0) // counts[smallest], smallest)
     turn = np.concatenate([np.arange(trials) % len(sizes), rest])
     trial = np.repeat(np.arange(len(turn)), np.array(counts)[turn])
     x, y, z = np.array(sizes, np.uint32)[turn[trial]].T[:, :, None]
