@@ -7,6 +7,7 @@ import argparse
 import re
 from collections import Counter
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +19,7 @@ from amdgpu_ls.simulator.checking import check_by_running
 from amdgpu_ls.workspace.files.reading import load
 from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
-from tools.corpus import in_parallel, text_of
+from tools.corpus import text_of
 
 _SUFFIXES = (".ll", ".llir", ".mir", ".s", ".amdgcn")
 _IN_IR = re.compile(r"\s+(?:tail )?call void @llvm\.amdgcn\.s\.barrier\(\)")
@@ -72,6 +73,12 @@ def _describe(deletion: Deletion) -> str:
     return ", ".join(f"{each.code} on {each.span.line + 1}" for each in alarms_in(found) or found)
 
 
+def _in_turn(work: list[Deletion]) -> Iterator[str]:
+    """It takes minutes, so each answer is given as it comes."""
+    with ProcessPoolExecutor() as pool:
+        yield from pool.map(_describe, work)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kernels", type=Path)
@@ -80,7 +87,7 @@ def main() -> None:
     paths = kernels_in(options.kernels, options.files)
     work = [each for path in paths for each in (Deletion(path, None), *deletions_in(path))]
     counts: Counter[str] = Counter()
-    for (path, row), found in zip(work, in_parallel(_describe, work), strict=True):
+    for (path, row), found in zip(work, _in_turn(work), strict=True):
         is_alarm = any(code in found for code in codes_by_running()[AS_WORKGROUP])
         kind = (
             ("FALSE ALARM" if is_alarm else "clean")
@@ -90,7 +97,7 @@ def main() -> None:
             else "NOT CAUGHT"
         )
         counts[kind] += 1
-        print(f"{path.name}{'' if row is None else f':{row + 1}'}: {kind}  {found}".rstrip())
+        print(f"{path.name}{'' if row is None else f':{row + 1}'}: {kind}  {found}".rstrip(), flush=True)
     print(", ".join(f"{count} {kind.lower()}" for kind, count in counts.most_common()))
 
 
