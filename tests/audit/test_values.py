@@ -119,15 +119,12 @@ def test_without_numpy_nothing_looks_clean(monkeypatch):
     assert (refused.exit_code, "pip install numpy" in refused.stderr) == (2, True)
 
 
-@pytest.mark.parametrize(
-    ("name", "code"),
-    [("private float @f", "wrong-value"), ('float @"a b"', "wrong-value"), ("float @0", "not-checked")],
-)
-def test_a_function_that_assembly_spells_otherwise_never_looks_clean(name, code):
+@pytest.mark.parametrize("name", ["private float @f", 'float @"a b"', "float @0"])
+def test_a_function_that_assembly_spells_otherwise_is_compared(name):
     text = (
         NEGATION.replace("float @negated_gain", name) + "@kept = global ptr " + name[name.index("@") :] + "\n"
     )
-    assert [item["code"] for item in cli_json("check", "-", stdin=text)] == [code]
+    assert [item["code"] for item in cli_json("check", "-", stdin=text)] == ["wrong-value"]
 
 
 @pytest.mark.asyncio
