@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 
 from amdgpu_ls.audit.crashes import PRINTER, alone, numbered
 from amdgpu_ls.audit.find_pass import Guilty, body_of
@@ -11,7 +12,7 @@ from amdgpu_ls.audit.states import Compilation, Input
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
 from amdgpu_ls.llvm.codegen.pipeline import pipeline_of
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
-from amdgpu_ls.simulator.comparison.search import Witness, recurs
+from amdgpu_ls.simulator.comparison.search import Witness, compare, recurs
 from amdgpu_ls.simulator.sides import Sides
 
 # Its code is often not fit to run until the passes that follow it have mended its copies.
@@ -37,10 +38,13 @@ def guilty_pass(source: Input, witness: Witness) -> Guilty:
             seen[index] = sides_of(source, compilation) if outcome.ok else None
         return seen[index]
 
-    def is_wrong(index: int) -> bool | None:
+    def is_wrong(witness: Witness, index: int) -> bool | None:
         return recurs(sides, witness) if (sides := after(index)) else None
 
-    suspects = _first_wrong(len(stops), is_wrong)
+    suspects = _first_wrong(len(stops), partial(is_wrong, witness))
+    # A late pass may only let these few lanes show what more of them showed before it.
+    while suspects[0] and (sides := after(suspects[0] - 1)) and (earlier := compare(sides).witness):
+        suspects = _first_wrong(suspects[0], partial(is_wrong, earlier))
     index = next((each for each in suspects if names[each] == _SELECTOR), suspects[-1])
     before = _code(after(index - 1)) if index else body_of(source.context.function.lines)
     others = tuple(names[each] for each in suspects if each != index)

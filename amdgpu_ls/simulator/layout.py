@@ -46,6 +46,20 @@ def from_memory(words: Sequence[Bits], type_: Type) -> list[Bits]:
     return [part for part, (_, is_scalar) in zip(parts, pieces, strict=True) if is_scalar]
 
 
+def loaded(run: Run, words: Sequence[Bits], type_: Type) -> Value:
+    """LLVM takes the bits that fill up an integer's last byte to be zeros, as its stores leave them."""
+    value = from_memory(words, type_)
+    if not run.is_source or type_.is_aggregate or not type_.bits % 8:
+        return value
+    _, padding = repacked(words, (32,) * len(words), (type_.bits, -type_.bits % 8))
+    is_foreign = padding.value & ~padding.undefined_bits != 0
+    doubts = (
+        np.where(is_foreign, undefined(bits).undefined_bits, each.undefined_bits)
+        for each, bits in zip(value, type_.widths, strict=True)
+    )
+    return [Bits(each.value, doubt) for each, doubt in zip(value, doubts, strict=True)]
+
+
 def escaped(run: Run, value: Value, type_: Type) -> Value:
     """What others may rely on in a source's value: not the addresses of its allocas and LDS variables."""
     variables = run.memory.variables

@@ -10,6 +10,7 @@ import numpy as np
 from amdgpu_ls.isa.address_spaces import FLAT, LDS, PRIVATE
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones
 from amdgpu_ls.simulator.conventions import is_extended
+from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES, generated_pointer, spaces_of
 from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.run import Run
@@ -63,6 +64,8 @@ def call_unknown(
             seen += value
         else:
             seen += [comparable(each, scalar) for each, scalar in zip(value, type_.scalars, strict=True)]
+    if name and name.startswith("llvm."):
+        raise UnsupportedError(f"this LLVM has no intrinsic `{name}`, and has made a call of it")
     kind = f"call to `@{name}`" if name else "indirect call"
     key = digest_of(kind, seen) if is_pure(signature.attributes) else Bits(turn_of(run, kind, seen))
     for parameter, value in zip(signature.parameters, arguments, strict=True):

@@ -44,7 +44,9 @@ def test_the_pass_is_named_and_its_reproducer_shows_the_fault(name, tmp_path):
     assert blamed(text, "--reproducers", tmp_path) == marked(text, culprit)
     (saved,) = tmp_path.iterdir()
     ((_, code, _),) = marked(text, culprit)
-    assert [(each["code"], each["pass"]) for each in cli_json("blame", saved)] == [(code, culprit)]
+    assert [(each["code"], each["pass"]) for each in cli_json("blame", saved, "--ignore", "not-checked")] == [
+        (code, culprit)
+    ]
     _, *flags = shlex.split(re.search("RUN: (.*)", saved.read_text())[1].replace("%s", str(saved)))
     assert (llvm_tool("llc", *flags, text="").returncode == 0) == (code != "llvm")
     assert code == "llvm" or f"-run-pass={culprit}" in flags

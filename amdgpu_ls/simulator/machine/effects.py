@@ -86,9 +86,11 @@ def into_scalar(waves: Waves, result: Operand, words: list[Bits]) -> list[Bits]:
         return words
     firsts = first_of(waves, words)
     pairs = zip(words, firsts, strict=True)
-    if not any(
-        ((word.value != first.value) & ~word.is_undefined & waves.exec).any() for word, first in pairs
-    ):
+    unlike = (np.not_equal(word.value, first.value) & ~word.is_undefined for word, first in pairs)
+    if not (strays := reduce(np.logical_or, unlike) & waves.exec).any():
+        return firsts
+    if waves.is_source:  # a pass may keep all lanes, or take the first
+        waves.undefined_behaviour(strays, "a value that differs between lanes is copied to a scalar register")
         return firsts
     if result.physical:
         raise UnsupportedError("a vector register is copied to a scalar one")

@@ -112,6 +112,7 @@ class Memory:
             return _or_zero(self.update(pointer, atomic, operands, inside, is_used=is_used), inside, place)
         result, downwards = None, is_used and self._goes_downwards(lanes)
         for space, address, inside in self._parts(place, lanes):
+            self._run.undefined_behaviour(inside & (address % dtype.itemsize != 0), "an atomic is misaligned")
             memory = self.space(space)
             words = _unstacked(memory.read(address, dtype.itemsize, inside), place.address)
             first = joined(*words) if len(words) == 2 else resized(words[0], dtype.type)

@@ -37,8 +37,9 @@ def _image(run: Run, op: Operation, *operands: Value) -> Value | None:
     if is_store:
         doubt_if_repeated(run, op)
         given = operands[0] if op.operand_types[0].scalar.bits == 16 else words
-        if access.elements:
-            images.store(run, access, [*given, *[undefined(32)] * 4][: access.elements])
+        if not access.elements:  # one selector drops it, and the other emits it
+            raise UnsupportedError("an image store has no channel")
+        images.store(run, access, [*given, *[undefined(32)] * 4][: access.elements])
         return None
     return _loaded(run, op, access, reports_failure=bool(op.immediate(len(operands) - 2) & 3))
 

@@ -21,7 +21,7 @@ from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.ops.pointers import widened
 from amdgpu_ls.simulator.ir.registry import operation
 from amdgpu_ls.simulator.ir.state import IrRun
-from amdgpu_ls.simulator.layout import escaped, from_memory, in_memory
+from amdgpu_ls.simulator.layout import escaped, in_memory, loaded
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES, spaces_of
 from amdgpu_ls.simulator.memory.atomics import atomic_named
 from amdgpu_ls.simulator.memory.buffers import buffer_pointer
@@ -111,7 +111,7 @@ def _load(run: IrRun, op: Operation, pointer: Value) -> Value:
     place = place_of(run, op, op.operand_types[0], pointer[0], size, _alignment(op), run.exec)
     if place.space == GLOBAL and _is_invariant(op):
         place = place._replace(space=CONSTANT)
-    return from_memory(run.memory.load(place, size, run.exec, is_atomic=_is_atomic(op)), op.type)
+    return loaded(run, run.memory.load(place, size, run.exec, is_atomic=_is_atomic(op)), op.type)
 
 
 @operation("store")

@@ -150,6 +150,8 @@ def _plans(at: DecodedInstr) -> list[_Plan]:
     if len(at.explicit) < len(at.opcode.operands):
         raise UnsupportedError(f"`{at.name}` lacks an operand")
     named = {slot.name: each for slot, each in zip(at.opcode.operands, at.explicit, strict=False)}
+    if "" in named:  # some pseudos leave their operands without names
+        named = dict(zip(("vdst", *_SOURCES), at.explicit, strict=False))
     if not at.opcode.vopd_components:
         return [_Plan(at, stem_of(at.opcode), named)]
     plans = []
