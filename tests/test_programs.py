@@ -36,7 +36,5 @@ def test_ir_agrees_with_lli(kind, count):
 @pytest.mark.llvm
 @pytest.mark.corpus
 def test_changes_that_matter_are_caught():
-    verdicts = Counter(
-        verdict for kind in PORTABLE.keys() - {"tangles"} for verdict, _ in sharpness(kind, 0, 20)
-    )
+    verdicts = Counter(verdict for kind in PORTABLE for verdict, _ in sharpness(kind, 0, 20))
     assert verdicts["caught"] >= 0.98 * verdicts.total() > 50

@@ -68,7 +68,7 @@ class Batch(NamedTuple):
         if rng.random() < 0.35:
             flags += ["-global-isel", "-global-isel-abort=0"]
         if kind not in PORTABLE and rng.random() < 0.15:  # for what `opt` knows of the intrinsics
-            flags = ["-S", rng.choice(("-passes=instcombine", "-O2"))]
+            flags = ["-S", "-O2"]
         return cls(kind, seed, cpu, ",".join(features), tuple(flags))
 
     @property

@@ -1,19 +1,19 @@
 """Small changes to a generated function, of the kinds that a compiler's bugs make."""
 
 import re
+from itertools import permutations
 from random import Random
 
 from tools.programs import Function
 
-_SWAPS = (
-    "add sub|and or xor|lshr ashr|zext sext|udiv sdiv|urem srem|fadd fsub|sitofp uitofp",
-    "ult ule slt|ugt uge sgt|sle slt|sge sgt|eq ne",
-    "smin umin|smax umax|fshl fshr|ctlz cttz|uadd sadd|usub ssub|floor trunc ceil|round roundeven",
-    "minimum minimumnum|maximum maximumnum",
-)
-_RIVALS = [group.split() for line in _SWAPS for group in line.split("|")]
-_FLOAT_PREDICATES = [group.split() for group in ("olt ole ult", "ogt oge ugt", "oeq ueq", "one une")]
-_WORD = re.compile(r"(?<=[ .])[a-z]+(?=[ .])")
+# After what each may stand, the words that may take each other's place.
+_RIVALS = {
+    "= ": "add sub|and or xor|lshr ashr|zext sext|udiv sdiv|urem srem|fadd fsub|sitofp uitofp",
+    "icmp ": "ult ule slt|ugt uge sgt|sle slt|sge sgt|eq ne",
+    "fcmp ": "olt ole ult|ogt oge ugt|oeq ueq|one une",
+    "@llvm.": "smin umin|smax umax|fshl fshr|ctlz cttz|uadd sadd|usub ssub|floor trunc ceil|round roundeven"
+    "|minimum minimumnum|maximum maximumnum",
+}
 _NUMBER = re.compile(r"(?<=, )-?\d+$")
 _PAIR = re.compile(r"(%\w+), (%\w+)$")
 
@@ -25,7 +25,7 @@ def changed(function: Function, seed: object) -> Function | None:
         place = rng.randrange(1, len(lines))
         if options := _options(lines[place], rng):
             new = rng.choice(options)
-            names = re.findall(r"@llvm[\w.]+", lines[place] + new)
+            names = re.findall(r"@llvm[\w.]+", f"{lines[place]} {new}")
             declared = {each.replace(*names) for each in function.declarations} if names else set()
             lines[place] = new
             return function._replace(text="\n".join(lines), declarations=function.declarations | declared)
@@ -36,12 +36,11 @@ def _options(line: str, rng: Random) -> list[str]:
     if " = " not in line or re.search(r"value |nsw|nuw|exact|disjoint", line):
         return []
     options = [
-        line[: found.start()] + rival + line[found.end() :]
-        for found in _WORD.finditer(line)
-        for group in (_FLOAT_PREDICATES if "fcmp" in line else _RIVALS)
-        if found[0] in group
-        for rival in group
-        if rival != found[0]
+        line.replace(before + word, before + rival)
+        for before, groups in _RIVALS.items()
+        for group in groups.split("|")
+        for word, rival in permutations(group.split(), 2)
+        if re.search(rf"{before}{word}[ .]", line)
     ]
     if (found := _NUMBER.search(line)) and (number := int(found[0])) not in (0, -1):
         options.append(f"{line[: found.start()]}{number ^ 1 << rng.randrange(abs(number).bit_length())}")

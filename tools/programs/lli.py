@@ -14,7 +14,35 @@ Rows = list[tuple[int, ...]]
 """For each call, the bits of each scalar of its arguments, or of its results."""
 
 _CELL = 16
-_SECONDS = 20
+# Each function runs in a process of its own, for 0.1 s of CPU at most. If it ends, a last cell says so.
+_APART = """
+@limit = constant [4 x i64] [i64 0, i64 0, i64 0, i64 100000]
+@ended = constant i128 1
+declare i64 @read(i32, ptr, i64)
+declare i64 @write(i32, ptr, i64)
+declare i64 @lseek(i32, i64, i32)
+declare i32 @fork()
+declare i32 @wait(ptr)
+declare i32 @setitimer(i32, ptr, ptr)
+declare void @_exit(i32)
+
+define void @apart(ptr %run, i64 %in, i64 %out) {
+  call i64 @lseek(i32 0, i64 %in, i32 0)
+  call i64 @lseek(i32 1, i64 %out, i32 0)
+  %id = call i32 @fork()
+  %is.child = icmp eq i32 %id, 0
+  br i1 %is.child, label %child, label %parent
+child:
+  call i32 @setitimer(i32 1, ptr @limit, ptr null)
+  call void %run()
+  call i64 @write(i32 1, ptr @ended, i64 16)
+  call void @_exit(i32 0)
+  unreachable
+parent:
+  call i32 @wait(ptr null)
+  ret void
+}
+"""
 
 
 def inputs(function: Function, seed: object, count: int) -> Rows:
@@ -45,39 +73,33 @@ def inputs(function: Function, seed: object, count: int) -> Rows:
 
 
 def results(functions: Sequence[Function], given: Sequence[Rows]) -> list[Rows | None]:
-    """None for one that crashes `lli`, or does not end. Every NaN is given as all ones."""
-    calls = "".join(f"  call void @run.{each.name}()\n" for each in functions)
-    drivers = "".join(_driver(each, len(rows)) for each, rows in zip(functions, given, strict=True))
+    """None for one that crashes, or does not end. Every NaN is given as all ones."""
+    calls, data, size = [], bytearray(), 0
+    for function, rows in zip(functions, given, strict=True):
+        calls.append(f"  call void @apart(ptr @run.{function.name}, i64 {len(data)}, i64 {size})\n")
+        data += b"".join(each.to_bytes(_CELL, "little") for row in rows for each in row)
+        size += _CELL * (len(rows) * len(scalars_of(function.results)) + 1)
     text = re.sub(r",? addrspace\(5\)| inreg| (zero|sign)ext", "", module(functions)).replace(".p5", ".p0")
-    text += f"{drivers}define i32 @main() {{\n{calls}  ret i32 0\n}}\n"
-    text += "declare i64 @read(i32, ptr, i64)\ndeclare i64 @write(i32, ptr, i64)\n"
-    data = b"".join(each.to_bytes(_CELL, "little") for rows in given for row in rows for each in row)
-    if (output := _run(text, data)) is None:
-        half = len(functions) // 2
-        return (
-            results(functions[:half], given[:half]) + results(functions[half:], given[half:])
-            if half
-            else [None]
-        )
-    cells = (int.from_bytes(output[at : at + _CELL], "little") for at in range(0, len(output), _CELL))
-    return [
-        [tuple(type_.with_one_nan(next(cells)) for type_ in types) for _ in rows]
-        for types, rows in zip((scalars_of(each.results) for each in functions), given, strict=True)
-    ]
+    text += "".join(_driver(each, len(rows)) for each, rows in zip(functions, given, strict=True))
+    output = _run(f"{text}{_APART}define i32 @main() {{\n{''.join(calls)}  ret i32 0\n}}\n", data)
+    cells = (int.from_bytes(output[at : at + _CELL], "little") for at in range(0, size, _CELL))
+    found: list[Rows | None] = []
+    for function, rows in zip(functions, given, strict=True):
+        types = scalars_of(function.results)
+        theirs = [tuple(type_.with_one_nan(next(cells)) for type_ in types) for _ in rows]
+        found.append(theirs if next(cells) else None)
+    return found
 
 
-def _run(text: str, data: bytes) -> bytes | None:
+def _run(text: str, data: bytearray) -> bytes:
     with TemporaryDirectory() as folder:
-        program, given = Path(folder, "program.ll"), Path(folder, "inputs")
+        program, given, output = (Path(folder, name) for name in ("program.ll", "inputs", "results"))
         program.write_text(text)
         given.write_bytes(data)
-        command = ["lli-22", "-O0", "-jit-kind=mcjit", str(program)]
-        with given.open("rb") as stdin:
-            try:
-                done = subprocess.run(command, stdin=stdin, capture_output=True, timeout=_SECONDS)
-            except subprocess.TimeoutExpired:
-                return None
-    return None if done.returncode else done.stdout
+        with given.open("rb") as stdin, output.open("wb") as stdout:
+            command = ["lli-22", "-O0", "-jit-kind=mcjit", "-disable-symbolication", str(program)]
+            subprocess.run(command, stdin=stdin, stdout=stdout, stderr=subprocess.DEVNULL, check=True)
+        return output.read_bytes()
 
 
 def _driver(function: Function, count: int) -> str:
