@@ -58,7 +58,7 @@ class Batch(NamedTuple):
         ):
             cpu = rng.choice(("gfx900", "gfx1030", "gfx1100", "gfx1200"))
         generation, features = make_target("amdgcn", cpu).generation or 0, []
-        if generation >= 10 and rng.random() < 0.3:
+        if generation >= 10 and not cpu.startswith("gfx125") and rng.random() < 0.3:
             features.append("+wavefrontsize64")
         if generation >= 11:
             features.append(rng.choice("+-") + "real-true16")

@@ -45,6 +45,8 @@ def main(
     try:
         for number in range(batches):
             batch = Batch.drawn(f"{seed}.{number}", kinds, processors)
+            if batch.tool == "opt" and not chosen.program("opt"):
+                continue
             with bulk_work():
                 found = list(results(batch, size, chosen, blames=blame))
             verdicts.update(each.verdict for each in found)

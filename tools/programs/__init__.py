@@ -60,6 +60,7 @@ PORTABLE = {
 KINDS = PORTABLE | {
     "bfloats": Kind("float vector? idiom?", _BRAIN_FLOATS),
     "float-modes": Kind("float modes amdgcn? idiom? vector? division?", _FLOATS),
+    "fast-math": Kind("float fast-math modes? amdgcn? idiom?", _FLOATS),
     "conversions": Kind(
         "conversion float? integer?", (*_WORDS, F16, BF16, F32, F64, Type("half", 2), Type("i128"))
     ),
@@ -94,6 +95,8 @@ def function(kind_name: str, seed: object, target: Target, name: str = "f") -> F
     b.constant_share = rng.choice((0, 0, 0, 0, 0.7))
     if "modes" in groups:
         b.attributes |= set(rng.sample(_MODES, rng.randint(1, 2)))
+    if "fast-math" in groups:
+        b.fast_math = rng.sample(("nnan", "ninf", "nsz", "contract", "arcp"), rng.randint(1, 2))
     is_shader = kind.convention == "amdgpu_ps"
     if b.is_kernel:
         b.attributes.add('"amdgpu-flat-work-group-size"="64,64"')

@@ -69,6 +69,8 @@ class Builder:
         self.uniform_share = 0.0
         self.constant_share = 0.0
         """The least for any operand. A high one tries LLVM's folding of constants."""
+        self.fast_math: Sequence[str] = ()
+        """Flags for some of the operations on floats. They make poison, which must reach no branch."""
         self.is_kernel = False
         self.converges = True
         """Whether LLVM promises which lanes are together here."""
@@ -186,14 +188,19 @@ class Builder:
         return Value(type_, name)
 
     def op(self, opcode: str, first: Value, second: Value | float) -> Value:
-        return self.emit(first.type, f"{opcode} {first}, {like(first, second).name}")
+        return self.emit(first.type, f"{opcode}{self._flags(first.type)} {first}, {like(first, second).name}")
 
     def compare(self, predicate: str, first: Value, second: Value | float) -> Value:
         opcode = "fcmp" if first.type.is_float else "icmp"
-        return self.emit(first.type.of_bits(1), f"{opcode} {predicate} {first}, {like(first, second).name}")
+        return self.emit(
+            first.type.of_bits(1),
+            f"{opcode}{self._flags(first.type)} {predicate} {first}, {like(first, second).name}",
+        )
 
     def select(self, condition: Value, first: Value, second: Value | float) -> Value:
-        return self.emit(first.type, f"select {condition}, {first}, {like(first, second)}")
+        return self.emit(
+            first.type, f"select{self._flags(first.type)} {condition}, {first}, {like(first, second)}"
+        )
 
     def cast(self, opcode: str, value: Value, type_: Type) -> Value:
         return value if value.type == type_ else self.emit(type_, f"{opcode} {value} to {type_}")
@@ -207,11 +214,14 @@ class Builder:
         name = "@llvm." + (name.format(arguments[0].type.suffix) if arguments else name)
         self.declarations.add(f"declare {result} {name}({', '.join(str(each.type) for each in arguments)})")
         type_ = Type(result) if isinstance(result, str) else result
-        return self.emit(type_, f"call {result} {name}({', '.join(map(str, arguments))})")
+        return self.emit(type_, f"call{self._flags(type_)} {result} {name}({', '.join(map(str, arguments))})")
 
     def apply(self, name: str, first: Value, *others: Value | float) -> Value:
         """An intrinsic that is overloaded on its result's type, which is that of its first argument."""
         return self.call(name + ".{}", first.type, first, *(like(first, each) for each in others))
+
+    def _flags(self, type_: Type) -> str:
+        return "".join(f" {each}" for each in self.fast_math if type_.is_float and self.chance(0.6))
 
     def flag(self) -> Value:
         return constant(I1, self.rng.getrandbits(1))

@@ -79,7 +79,7 @@ def _from_integer(b: Builder, type_: Type) -> Value:
     return b.cast(b.one_of("sitofp uitofp"), value, type_)
 
 
-@recipe("float", lambda type_: integers(type_) and type_.bits <= 64, 2)
+@recipe("float", lambda type_: (integers(type_) or flags(type_)) and type_.bits <= 64, 2)
 def _to_integer(b: Builder, type_: Type) -> Value:
     source, is_signed = _some_float(b, type_), b.chance(0.5)
     if source.bits == type_.bits and b.chance(0.4):
@@ -87,10 +87,8 @@ def _to_integer(b: Builder, type_: Type) -> Value:
     opcode, value = "fptosi" if is_signed else "fptoui", b.value(source)
     if b.chance(0.5):
         return b.call(f"{opcode}.sat.{type_.suffix}.{{}}", type_, value)
-    size = b.apply("fabs", value) if is_signed else value
-    fits = b.compare("olt", size, 2.0 ** (type_.bits - is_signed))
-    if not is_signed:
-        fits = b.op("and", fits, b.compare("ogt", value, -1))
+    limit = 2.0 ** (type_.bits - is_signed)
+    fits = b.op("and", b.compare("olt", value, limit), b.compare("ogt", value, -1 - limit * is_signed))
     return b.select(fits, b.cast(opcode, value, type_), 0)
 
 
@@ -161,7 +159,7 @@ def _in_wider_type(b: Builder, type_: Type) -> Value:
 
 @recipe("conversion", lambda type_: integers(type_) and type_.bits in (32, 64), 3)
 def _to_nearest_integer(b: Builder, type_: Type) -> Value:
-    value = b.value(_some_float(b, type_))
+    value = b.value(Type(b.one_of("float double"), type_.count))
     fits = b.compare("olt", b.apply("fabs", value), 2.0 ** (type_.bits - 2))
     name = b.one_of("lround lrint" + " llround llrint" * (type_ == I64))
     return b.select(fits, b.call(f"{name}.{type_.suffix}.{{}}", type_, value), 0)
@@ -178,7 +176,7 @@ def _any_conversion(b: Builder, type_: Type) -> Value | None:
 
 @recipe("conversion", floats)
 def _scaled_far(b: Builder, type_: Type) -> Value:
-    word = type_.of_bits(b.rng.choice((32, 64)))
+    word = type_.of_bits(32)
     return b.call(f"ldexp.{{}}.{word.suffix}", type_, b.operand(type_, 0.2), b.operand(word))
 
 
