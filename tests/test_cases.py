@@ -7,7 +7,7 @@ import pytest
 from tests.support.commands import cli_json
 from tests.support.snippets import markers, unmarked
 
-APART = ("defaults", "values", "versions")  # each has a test of its own
+APART = ("defaults", "found", "values", "versions")  # each has a test of its own
 CASES = sorted(
     case for case in (Path(__file__).parent / "cases").glob("*/*") if case.parent.name not in APART
 )

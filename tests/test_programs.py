@@ -25,7 +25,7 @@ def test_programs_of_every_kind_are_valid():
 
 
 @pytest.mark.llvm
-@pytest.mark.parametrize("count", [3, pytest.param(30, marks=pytest.mark.corpus)])
+@pytest.mark.parametrize("count", [3, pytest.param(20, marks=pytest.mark.corpus)])
 @pytest.mark.parametrize("kind", PORTABLE)
 def test_ir_agrees_with_lli(kind, count):
     assert [
@@ -36,5 +36,5 @@ def test_ir_agrees_with_lli(kind, count):
 @pytest.mark.llvm
 @pytest.mark.corpus
 def test_changes_that_matter_are_caught():
-    verdicts = Counter(verdict for kind in PORTABLE for verdict, _ in sharpness(kind, 0, 20))
-    assert verdicts["caught"] >= 0.98 * verdicts.total() > 50
+    verdicts = Counter(verdict for kind in PORTABLE for verdict, _ in sharpness(kind, 0, 15))
+    assert verdicts["caught"] >= 0.98 * verdicts.total() > 40

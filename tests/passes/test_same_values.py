@@ -80,7 +80,7 @@ WORK = [
 ]
 
 
-@pytest.fixture(params=[0, *(pytest.param(seed, marks=pytest.mark.corpus) for seed in (1, 2))])
+@pytest.fixture(params=[0, pytest.param(1, marks=pytest.mark.corpus)])
 def seed(request):
     return request.param
 

@@ -1,0 +1,67 @@
+"""The miscompiles that docs/miscompiles.md lists, and a sample of the hunt for more."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from amdgpu_ls.llvm.programs.discovery import choose_llvm
+from amdgpu_ls.syntax.section import Language
+from tests.support.cases import CASES
+from tests.support.commands import cli_json
+from tests.support.llvms import llc_of, needs
+from tools.hunt import Batch, results
+from tools.programs import KINDS
+
+TABLE = (Path(__file__).parents[2] / "docs" / "miscompiles.md").read_text()
+VERSIONS = {
+    name: [int(each) for each in versions.split(",")]
+    for name, versions in re.findall(r"cases/found/([\w.-]+)\) \| \S+ \| ([\d, ]+) \|", TABLE)
+}
+# A rule that says more takes the place of `wrong-value`.
+CODES = {"live-mask-after-init-exec.ll": "helper-lane-store"}
+
+
+def showings():
+    """The everyday tests take LLVM 22, for the faults that are still in 24."""
+    for name, versions in VERSIONS.items():
+        for version in versions:
+            is_everyday = version == 22 and 24 in versions
+            yield pytest.param(
+                name, version, marks=[*needs(version), *[pytest.mark.corpus] * (not is_everyday)]
+            )
+
+
+def codes(name, version):
+    return [item["code"] for item in cli_json("check", CASES / "found" / name, "--llvm", llc_of(version))]
+
+
+def test_each_file_has_a_row():
+    assert VERSIONS.keys() == {each.name for each in (CASES / "found").iterdir()}
+
+
+@pytest.mark.parametrize(("name", "version"), list(showings()))
+def test_it_is_found(name, version):
+    assert CODES.get(name, "wrong-value") in codes(name, version)
+
+
+@pytest.mark.corpus
+@pytest.mark.parametrize(
+    "name", [pytest.param(name, marks=needs(24)) for name in VERSIONS if 24 not in VERSIONS[name]]
+)
+def test_what_llvm_has_mended_is_clean(name):
+    assert codes(name, 24) == []
+
+
+def hunted(batch, count):
+    return list(results(batch, count, choose_llvm(llc_of(22), Language.MIR)))
+
+
+@pytest.mark.llvm
+@pytest.mark.corpus
+def test_a_sample_of_the_hunt_has_verdicts_and_no_difference():
+    """One that differs after a change to the generator may be LLVM's fault: read it before you change the seed."""
+    found = [each for kind in KINDS for each in hunted(Batch.drawn(f"sample {kind}", [kind]), 5)]
+    assert [(each.cause, each.file) for each in found if each.verdict == "differs"] == []
+    assert Counter(each.verdict for each in found)["same"] > 0.9 * len(found)
