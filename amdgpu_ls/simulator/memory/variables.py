@@ -17,7 +17,7 @@ from amdgpu_ls.simulator.memory.addresses import APERTURES, OWN_BYTES, spaces_of
 MARGIN = 256
 DYNAMIC_LDS = OWN_BYTES // 2
 """Where it starts, for IR."""
-_NEAR_FIRST = 1 << 16
+FIRST_ALLOCATED = 1 << 16
 """Allocated variables start here, above those whose addresses are stated."""
 _NOWHERE: Flags = np.zeros((1, 1), bool)
 
@@ -35,7 +35,7 @@ class Variable(NamedTuple):
 class Variables:
     def __init__(self) -> None:
         self.by_key: dict[object, Variable] = {}
-        self._ends = {LDS: _NEAR_FIRST, REGION: _NEAR_FIRST, PRIVATE: _NEAR_FIRST}
+        self._ends = {LDS: FIRST_ALLOCATED, REGION: FIRST_ALLOCATED, PRIVATE: FIRST_ALLOCATED}
         self._seen_from: dict[int, list[tuple[int, Variable]]] = {}
 
     def next_address(self, space: int, size: int, alignment: int) -> int:

@@ -15,11 +15,13 @@ from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
 from amdgpu_ls.model.ir.mentions import name_from
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
 from amdgpu_ls.simulator.memory.log import Access
-from amdgpu_ls.simulator.memory.variables import MARGIN, Variable
+from amdgpu_ls.simulator.memory.variables import FIRST_ALLOCATED, MARGIN, Variable
 from amdgpu_ls.simulator.workgroup.trace import Event, Trace
 from amdgpu_ls.syntax.ir.lexer import NAME
 
 _GLOBAL = re.compile(f"@({NAME})")
+_DYNAMIC = re.compile(r"addrspace\(3\)\s+global\s+\[0\s*x")
+_NOWHERE: Flags = np.zeros((1, 1), bool)
 _KEEPS_OBJECT = ("getelementptr", "addrspacecast", "bitcast", "freeze")
 
 
@@ -46,9 +48,13 @@ class Bounds:
         self._variables = [each for each in trace.run.memory.variables.by_key.values() if each.space == LDS]
         self._roots: dict[Instruction | None, Variable | None] = {}
         self._may_have_more = False
-        if isinstance(function, MachineFunction):
+        self._allocation = None
+        # Early generic MIR still names its variables.
+        if isinstance(function, MachineFunction) and all(
+            each.start < FIRST_ALLOCATED for each in self._variables
+        ):
             static, dynamic = function.info.lds_bytes or 0, trace.run.launch.dynamic_lds
-            self._variables = [Variable("", LDS, 0, static + (dynamic or 0))] if static or dynamic else []
+            self._allocation = Variable("", LDS, 0, static + (dynamic or 0)) if static or dynamic else None
             self._may_have_more = dynamic is None and _may_have_dynamic_lds(trace, function)
         self.outside: dict[int, Flags] = {}
         """By the number of the event."""
@@ -76,33 +82,31 @@ class Bounds:
         return iter(found.values())
 
     def variable_of(self, access: Access, address: int) -> Variable | None:
-        near = (each for each in self._variables if -MARGIN <= address - each.start < each.size + MARGIN)
-        return self._root(access.at) or next(near, None)
+        near = (each for each in self._variables if -MARGIN <= address - each.start <= each.size + MARGIN)
+        by_distance = sorted(near, key=lambda each: not 0 <= address - each.start < each.size)
+        return self._root(access.at) or next(iter(by_distance), None)
 
     def _outside(self, access: Access) -> Flags:
         lanes = access.lanes if access.is_unknown is None else access.lanes & ~access.is_unknown
-        root, outside = self._root(access.at), np.zeros((1, 1), bool)
         # llc may widen a load past the end.
         size = access.size if self._trace.program.is_ir or access.written else 1
-        for variable in [root] if root else self._variables:
-            if variable.start + variable.size < OWN_BYTES:
-                offsets = _offsets(access.address, variable)
-                beyond = (offsets < 0) | (offsets + size > variable.size)
-                outside = outside | (
-                    beyond
-                    if root
-                    else beyond & (np.abs(2 * offsets - variable.size) < variable.size + 2 * MARGIN)
-                )
-        if not self._trace.program.is_ir:
-            outside = outside & (access.address.astype(np.int32) < OWN_BYTES)  # not by an argument's pointer
+        if not (root := self._root(access.at)):
+            beside = self._trace.run.memory.variables.outside(LDS, access.address, size)
+            return _NOWHERE if beside is None else lanes & beside
+        if root.start + root.size >= OWN_BYTES:
+            return _NOWHERE
+        offsets = _offsets(access.address, root)
+        outside = (offsets < 0) | (offsets + size > root.size)
+        if root is self._allocation:
+            outside &= offsets < OWN_BYTES  # and not by an argument's pointer
             if self._may_have_more and not (lanes & ~outside).any():
-                return np.zeros((1, 1), bool)
+                return _NOWHERE
         return lanes & outside
 
     def _root(self, at: Instruction | None) -> Variable | None:
         """The variable that its pointer is made from, where the text shows that."""
         if not isinstance(at, IrInstruction):
-            return next(iter(self._variables), None)
+            return self._allocation
         if at not in self._roots:
             function = self._trace.holders[at].context.function
             assert isinstance(function, IrFunction)
@@ -141,4 +145,6 @@ def _may_have_dynamic_lds(trace: Trace, function: MachineFunction) -> bool:
     if function.kernel:
         kinds = {each.kind for each in function.kernel.arguments or ()}
         return "hidden_dynamic_lds_size" in kinds or "hidden_grid_dims" not in kinds
-    return function.info.dynamic_lds_alignment > 1 or trace.program.signature is None
+    image = trace.program.image
+    declarations = (image.module.declaration(each) for each in image.module.symbols() if each[0] == "@")
+    return not trace.program.signature or any(each and _DYNAMIC.search(each.text) for each in declarations)

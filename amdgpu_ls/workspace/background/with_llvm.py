@@ -57,7 +57,7 @@ def may_have_llvm(document: Document) -> bool:
     return document.settings.llvm != NONE and bool(background.llvm or not background.status)
 
 
-def check_with_llvm(document: Document) -> None:
+def check_with_llvm(document: Document, *, only_llvm: bool = False) -> None:
     """All checks, for the command line, which waits. The server runs the same rounds on other threads."""
     if isinstance(document, AssemblyDocument) and document.awaits_expansion:
         record(document, *check_expanded(ExpansionRequest.of(document, document.name), Cancellation()))
@@ -67,7 +67,8 @@ def check_with_llvm(document: Document) -> None:
             document.use_llvm_version(document.background.llvm.major)
         document.check()
         with suppress(LlvmChangedError):
-            _run_jobs(document, all_jobs(), may_retry=tries_left > 0)
+            jobs = [job for job in all_jobs() if job.needs_llvm or not only_llvm]
+            _run_jobs(document, jobs, may_retry=tries_left > 0)
             return
 
 

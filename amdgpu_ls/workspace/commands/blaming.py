@@ -62,7 +62,7 @@ class Inquiry:
 def verified(document: Document) -> tuple[list[str], list[Diagnostic]]:
     """The functions that LLVM accepts, and the errors that keep it from compiling the others. It waits."""
     document.check()
-    check_with_llvm(document)
+    check_with_llvm(document, only_llvm=True)
     refused = document.background.unverified() if document.background.llvm else frozenset()
     names = dict.fromkeys(section.name for section in document.source.functions())
 

@@ -138,7 +138,7 @@ class _Fixer:
         elif any(
             self._may_fix(found) and found.severity is Severity.ERROR for found in document.diagnostics()
         ):
-            check_with_llvm(document)  # a newer LLVM may accept what our tables do not
+            check_with_llvm(document, only_llvm=True)  # a newer LLVM may accept what our tables do not
         found = [d for d in document.diagnostics() if self._may_fix(d) and _identity(d) not in self._failed]
         # A line that does not parse may read a register that a fix would take for free.
         broken = {

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.simulator.workgroup.kernels import WRITE, kernel
 from tests.simulator.workgroup.test_races import KERNELS
 from tests.support.llvms import llc_of
 from tests.support.snippets import alarms, document, fixed, markers, unmarked
@@ -63,3 +64,12 @@ def test_in_assembly(name):
 )
 def test_the_fix_in_assembly(name):
     assert not alarms(fixed(compiled(KERNELS[name]), "lds-race"))
+
+
+@pytest.mark.parametrize("flags", ["", "-stop-after=finalize-isel", "-global-isel -stop-after=irtranslator"])
+def test_dynamic_lds_follows_the_static(flags):
+    fill = "%d = getelementptr i32, ptr addrspace(3) @more, i32 %id\nstore i32 %id, ptr addrspace(3) %d"
+    source = kernel(WRITE, fill, before="@more = external addrspace(3) global [0 x i8]")
+    text = compiled(source, *flags.split())
+    assert not alarms(text)
+    assert [each.code for each in alarms(text, dynamic_lds="508")] == ["lds-out-of-bounds"]
