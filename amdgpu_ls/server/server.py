@@ -48,6 +48,7 @@ class Server(Connection):
         self.hint_sources: list[Callable[[Document, range], Iterable[types.InlayHint]]] = []
         self.hover_sources: list[Callable[[Document, int], list[Paragraph]]] = []
         self.lens_sources: list[Callable[[Document, range], Iterable[Lens]]] = []
+        self.leading_hover_sources: list[Callable[[Document, Cursor], list[Paragraph]]] = []
         self.viewer = Viewer(self)
 
     def start_io(self) -> None:  # type: ignore[override]

@@ -10,9 +10,10 @@ class DocumentTasks:
     def __init__(self) -> None:
         self._tasks: dict[str, asyncio.Task[None]] = {}
 
-    def start(self, document: Document, work: Coroutine[object, object, None]) -> None:
+    def start(self, document: Document, work: Coroutine[object, object, None]) -> asyncio.Task[None]:
         self.cancel(document)
-        self._tasks[document.name] = asyncio.ensure_future(work)
+        task = self._tasks[document.name] = asyncio.ensure_future(work)
+        return task
 
     def cancel(self, document: Document) -> None:
         if task := self._tasks.pop(document.name, None):

@@ -7,6 +7,7 @@ from collections import OrderedDict
 from collections.abc import Hashable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import count
 from pathlib import Path, PurePosixPath
 from secrets import token_hex
@@ -56,7 +57,6 @@ class Viewer:
         self._pages: OrderedDict[Hashable, Page] = OrderedDict()
         run = token_hex(4)  # an editor keeps pages open across a restart, and none may pass for a new one
         self._ids = (f"{run}-{number}" for number in count(1))
-        self._folder: Path | None = None
         self._files: dict[str, Path] = {}
         self._cleanup = ExitStack()
 
@@ -131,16 +131,20 @@ class Viewer:
             return text
         return "" if is_left(uri) else as_comment(ENDED, uri)
 
+    @cached_property
+    def folder(self) -> Path:
+        """For temporary files. It is removed at exit."""
+        folder = tempfile.mkdtemp(prefix=_FOLDER_PREFIX)
+        self._cleanup.enter_context(guarded(folder))
+        return Path(folder)
+
     def close(self) -> None:
         self._cleanup.close()
 
     def _uri(self, path: str) -> str:
         if self.is_virtual:
             return f"{SCHEME}:/{path}"
-        if self._folder is None:
-            self._folder = Path(tempfile.mkdtemp(prefix=_FOLDER_PREFIX))
-            self._cleanup.enter_context(guarded(str(self._folder)))
-        file = self._folder / path
+        file = self.folder / path
         self._files[file.as_uri()] = file
         return file.as_uri()
 

@@ -47,7 +47,8 @@ class Discard(NamedTuple):
 
 
 Watcher = Callable[[Instruction, "Run"], None]
-"""Called after each instruction, to look at its results."""
+"""Called after each instruction, to look at its results. In machine code, its `before` is called before each
+one, if it has such a method."""
 
 
 class Run:
@@ -60,6 +61,7 @@ class Run:
 
     def __init__(self, launch: Launch, *, is_source: bool, watcher: Watcher | None = None) -> None:
         self.launch, self.watcher = launch, watcher
+        self.before: Watcher | None = getattr(watcher, "before", None)
         self.is_source = is_source
         """In a source, undefined behaviour discards a trial. Compiled code goes on as the hardware would."""
         self.at: Instruction | None = None

@@ -39,12 +39,23 @@ async def fix_preview(window):
     await expect(window.line("fixes:", window.diff)).to_be_visible()
 
 
+async def values(window):
+    await window.open("dependent-sample.ll")
+    await window.lens("Run")
+    await expect(window.editor.locator(".codelens-decoration").first).to_contain_text("Ran")
+    await window.point_at("fmul")
+    await expect(window.hover_box).to_contain_text("helping")
+
+
+SCENES = ((lane_modes, "lane-modes", 380), (fix_preview, "fix-preview", 510), (values, "values", 600))
+
+
 async def main():
     with tempfile.TemporaryDirectory() as temporary:
         folder = shutil.copytree(PROJECT / "examples", Path(temporary, "examples"))
         async with start_vscode(Path(temporary, "vscode"), folder, settings=LOOK) as window:
             await window.command("View: Toggle Primary Side Bar Visibility")
-            for scene, name, height in ((lane_modes, "lane-modes", 380), (fix_preview, "fix-preview", 510)):
+            for scene, name, height in SCENES:
                 await window.page.set_viewport_size({"width": WIDTH, "height": height})
                 await scene(window)
                 await expect(window.status_bar).to_contain_text("LLVM 2")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 
@@ -11,7 +12,7 @@ from playwright.async_api import expect
 
 from tests.editors.programs import PROJECT
 from tests.editors.test_status import BALLOT
-from tests.editors.vscode import repeat_until_visible, start_vscode, until, words
+from tests.editors.vscode import numpy_folder, repeat_until_visible, start_vscode, until, words
 
 pytestmark = pytest.mark.editors
 
@@ -45,6 +46,14 @@ exit:
   %result = phi float [0.0, %entry], [%quad, %"{MARKUP}"]
   ret float %result
 }}
+"""
+COVERED = """\
+; RUN: llc -mtriple=amdgcn -mcpu=gfx1030 %s -o -
+define amdgpu_ps float @shade(float %u) {
+  %twice = fadd float %u, %u
+  %quad = call float @llvm.amdgcn.wqm.f32(float %twice)
+  ret float %quad
+}
 """
 # The lines whose left border has the default light theme's colour for whole quad mode.
 WQM_LINES = """() => [...document.querySelectorAll('.view-overlays .cdr')]
@@ -364,7 +373,36 @@ async def test_an_old_python_is_named_with_what_to_do(window, tmp_path):
     await expect(window.squiggles).to_have_count(1)
 
 
+async def without_numpy(window):
+    shutil.rmtree(numpy_folder(window.home))
+    await window.command("AMDGPU: Restart Server")
+
+
+async def test_a_run_installs_numpy_and_shows_values_on_inputs_that_are_set(window):
+    window.configure({"amdgpu-ls.llvm": "none"})
+    await window.open("values.ll", COVERED)
+    await without_numpy(window)
+    lenses = window.groups.first.locator(".codelens-decoration")
+    await window.lens("Run")
+    await window.toasts.get_by_role("button", name="Install", exact=True).click()
+    await until((numpy_folder(window.home) / "numpy").exists)
+    await expect(window.toasts).to_have_count(0)
+    await window.lens("Run")
+    await window.lens("Set inputs")
+    await window.expect_beside("values.ll", "shade.inputs.json")
+    await expect(window.line('"%u"')).to_be_visible()
+    await window.page.keyboard.press("Control+A")
+    await window.page.keyboard.insert_text('{"shade": {"u": [0.25, 0.5, 0.75, 1], "exec": "0x73"}}')
+    await window.page.keyboard.press("Control+S")
+    await expect(lenses).to_contain_text("Running")
+    await expect(lenses).to_contain_text("Ran")
+    await window.line("ret float", window.groups.first).click()
+    await window.point_at("%twice")
+    await expect(window.hover_box).to_contain_text(words("0-3 │ 0.5 1.0 1.5* 2.0*"))
+
+
 async def test_the_embedded_llvm_is_offered_and_installed_into_the_extensions_storage(window):
+    await without_numpy(window)
     window.configure({"amdgpu-ls.llvm": "embedded"})
     await window.open("embedded.ll", "define i32 @f() {\n  %a = add i32 %a, 1\n  ret i32 %a\n}\n")
     await expect(window.status_bar).to_contain_text("No LLVM")
@@ -372,3 +410,4 @@ async def test_the_embedded_llvm_is_offered_and_installed_into_the_extensions_st
     await expect(window.status_bar).to_contain_text("embedded LLVM 2")
     await expect(window.squiggles).to_have_count(1)
     assert list(window.home.glob("data/User/globalStorage/amdgpu-ls.amdgpu-ls/*/llvmlite"))
+    assert (numpy_folder(window.home) / "numpy").exists()

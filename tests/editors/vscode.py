@@ -6,7 +6,9 @@ import os
 import re
 import signal
 import subprocess
+import sys
 from contextlib import asynccontextmanager, suppress
+from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -65,6 +67,18 @@ def words(text):
 def _write_settings(folder, settings):
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "settings.json").write_text(json.dumps(settings))
+
+
+def numpy_folder(home):
+    return home / f"data/User/globalStorage/amdgpu-ls.amdgpu-ls/numpy-python3.{sys.version_info.minor}"
+
+
+def _lend_numpy(home):
+    """As if the extension had installed it, so that its offer does not cover what a test looks at."""
+    numpy_folder(home).mkdir(parents=True, exist_ok=True)
+    for part in Path(find_spec("numpy").origin).parents[1].glob("numpy*"):
+        if not (link := numpy_folder(home) / part.name).exists():
+            link.symlink_to(part)
 
 
 class Window:
@@ -135,6 +149,9 @@ class Window:
         await self.page.mouse.move(x - 2, y)
         await self.page.mouse.move(x, y, steps=3)
 
+    async def lens(self, title):
+        await self.groups.first.locator(".codelens-decoration").get_by_text(title, exact=True).first.click()
+
     async def go_to(self, line):
         await self._quick_input(f":{line}", f"line {line}")
         await expect(self.status_bar).to_contain_text(f"Ln {line},")
@@ -185,6 +202,7 @@ async def start_vscode(home, folder, *, settings=None, extensions=(), asks_for_t
     """A window on `folder`, in a VS Code that keeps all its state in `home`."""
     _write_settings(home / "data" / "User", SETTINGS)
     _write_settings(home / "data" / "Machine", settings or {})
+    _lend_numpy(home)
     (home / "config.yaml").write_text("auth: none\n")
     launcher = Path(program("code-server"))
     command = [
@@ -194,7 +212,7 @@ async def start_vscode(home, folder, *, settings=None, extensions=(), asks_for_t
         f"--extensions-dir={home}/extensions",
     ]
     # The launcher runs the first `node` on PATH, and extensions start only under the one that came with it.
-    path = f"{launcher.parent}{os.pathsep}{os.environ['PATH']}"
+    path = os.pathsep.join([str(launcher.parent), str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = os.environ | {"PATH": path, "EXTENSIONS_GALLERY": "{}", "XDG_DATA_HOME": str(home / "xdg")}
     installs = [f"--install-extension={vsix}" for vsix in (built_vsix(), *extensions)]
     subprocess.run([*command, *installs], env=environment, check=True, capture_output=True)

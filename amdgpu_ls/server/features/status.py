@@ -12,6 +12,7 @@ from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.threads import in_thread
+from amdgpu_ls.simulator.availability import has_numpy
 from amdgpu_ls.workspace.documents.document import Document
 
 
@@ -49,6 +50,7 @@ def _status(document: Document, line: int) -> dict[str, object]:
         "llvm": llvm.name if llvm else "",
         "llvmPath": str(llvm.path) if llvm and not llvm.is_embedded else "",
         "llvmProblem": document.background.status,
+        "hasNumpy": has_numpy(),
         "notChecked": [{"line": each.span.line, "message": each.message} for each in document.gaps()],
     }
 

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.address_spaces import PRIVATE
 from amdgpu_ls.isa.semantics.bits import Array
 from amdgpu_ls.simulator.comparison.judgement import Difference, Judgement, number_at
 from amdgpu_ls.simulator.comparison.search import Witness
 from amdgpu_ls.simulator.errors import UnsupportedError
+from amdgpu_ls.simulator.inputs.first_words import words_found
 from amdgpu_ls.simulator.inputs.hints import FLOATS
 from amdgpu_ls.simulator.inputs.numbers import float_bits
 from amdgpu_ls.simulator.inputs.slots import Slot
@@ -47,17 +47,8 @@ def shrunk(sides: Sides, witness: Witness) -> Witness:
 
 
 def words_read(sides: Sides, witness: Witness) -> dict[tuple[int, int], int]:
-    """What the lane finds in memory at the start, by address space and address. Its own stack is left out."""
-    launch, difference = witness.inputs.launch, witness.difference
-    memory = sides.run_before(launch).memory
-    found = {}
-    for access, wave, lane, address, *_ in memory.inputs(0):
-        if (wave, lane) == (difference.wave, difference.lane) and access.space != PRIVATE:
-            for word in range(address & ~3, address + access.size, 4):
-                if not memory.space(access.space).is_preset(word):
-                    key = np.full((1, 1), fill_key(access.space, word), np.uint64)
-                    found[access.space, word] = int(launch.fill(launch.seeds, key)[0, 0])
-    return found
+    difference = witness.difference
+    return dict(words_found(sides.run_before(witness.inputs.launch), (difference.wave, difference.lane)))
 
 
 class _Shrinker:

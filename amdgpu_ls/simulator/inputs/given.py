@@ -29,10 +29,10 @@ _HOLDS_DATA = re.compile(r"\$([sva]gpr\d+|ttmp\d+|vcc_lo|vcc_hi|m0|scc|flat_scr_
 _MOST_WORDS = 4096
 
 
-def given_trial(sides: Sides, given: Mapping[str, Any]) -> Trials:
+def given_trial(sides: Sides, given: Mapping[str, Any], seed: int = 0) -> Trials:
     """Raises `InputsError` and `UnsupportedError`."""
     size = _size(given[WORKGROUP_SIZE]) if WORKGROUP_SIZE in given else sizes_for(sides)[0]
-    trial = generate(sides, 1, is_short=True, size=size)
+    trial = generate(sides, 1, seed, is_short=True, size=size)
     ids = _three(WORKGROUP_ID, given.get(WORKGROUP_ID, 0), 0)
     trial = replace(
         trial, frame=replace(trial.frame, workgroup_id=[np.full((1, 1), each, np.uint32) for each in ids])

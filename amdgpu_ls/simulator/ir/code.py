@@ -82,6 +82,16 @@ class Code:
         self._find_lifetimes(steps)
         return steps
 
+    def type_of(self, at: IrInstruction) -> Type:
+        if at.opcode != "extractvalue":
+            return self.program.image.type(at.type)
+        type_ = self.program.image.type(at.operands[0].type)
+        for index in at.form.indices:
+            if not type_.is_aggregate or index >= type_.count:
+                raise UnsupportedError(f"`{type_.text}` has no member {index}")
+            type_ = type_.member(index)
+        return type_
+
     def _find_lifetimes(self, steps: list[Step]) -> None:
         """Most values are read only before any lane can part from the others."""
         last_use = {key: index for index, step in enumerate(steps) for key in step.operands}
@@ -115,9 +125,7 @@ class Code:
         name, symbol = self._name_and_symbol(at)
         element = image.type(at.form.element_type) if at.form.element_type else VOID
         numbers = tuple(map(self._numbers.get, keys))
-        op = Operation(
-            name, self._type(at, types), types, self.program, at.flags, numbers, symbol, element, at
-        )
+        op = Operation(name, self.type_of(at), types, self.program, at.flags, numbers, symbol, element, at)
         may_stop = intrinsic.has_side_effects or intrinsic.writes_memory if intrinsic else bool(at.callee)
         handler = with_promises(handler_of(name), op)
         return Step(at, op, handler, keys, may_stop, bool(intrinsic and intrinsic.is_convergent))
@@ -131,16 +139,6 @@ class Code:
         if symbol and (aliasee := image.aliasee(symbol)) and aliasee.form == "global":
             symbol = aliasee.name
         return "asm" if at.asm else DEFINED_CALL if symbol and image.program(symbol) else "call", symbol
-
-    def _type(self, at: IrInstruction, operand_types: tuple[Type, ...]) -> Type:
-        if at.opcode != "extractvalue":
-            return self.program.image.type(at.type)
-        type_ = operand_types[0]
-        for index in at.form.indices:
-            if not type_.is_aggregate or index >= type_.count:
-                raise UnsupportedError(f"`{type_.text}` has no member {index}")
-            type_ = type_.member(index)
-        return type_
 
     def _key(self, operand: Operand, type_: Type) -> str:
         if operand.kind is ValueKind.LOCAL:

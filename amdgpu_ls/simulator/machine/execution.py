@@ -83,7 +83,9 @@ def _take(waves: Waves, step: Step) -> None:
     try:
         if width := waves.frame.widths.by_instruction.get(instruction):
             with helpers.running_in(waves, helpers.lanes_for(waves, width)):
-                step.run(waves, instruction.decoded)
+                _watched(waves, step)
+        elif waves.before:
+            _watched(waves, step)
         else:
             step.run(waves, instruction.decoded)
     except UnsupportedError as error:
@@ -91,3 +93,9 @@ def _take(waves: Waves, step: Step) -> None:
         raise
     if waves.watcher and step.is_last:
         waves.watcher(instruction, waves)
+
+
+def _watched(waves: Waves, step: Step) -> None:
+    if waves.before and step.is_last:
+        waves.before(step.instruction, waves)
+    step.run(waves, step.instruction.decoded)

@@ -1,4 +1,4 @@
-"""Starts the bundled server: `python -I -S run.py FOLDER`, where FOLDER may hold llvmlite."""
+"""Starts the bundled server: `python -I -S run.py FOLDER...`, where llvmlite and NumPy may be."""
 
 import sys
 from pathlib import Path

@@ -1,7 +1,7 @@
-// Choosing an LLVM, and the two offers that spare a new user from looking for the choice.
+// Choosing an LLVM, and the offers that spare a new user from looking for the choice.
 import * as vscode from "vscode";
-import { installEmbeddedLlvm } from "./embeddedLlvm";
 import type { Focus, Place } from "./focus";
+import { installEmbeddedLlvm, installPackages } from "./nativePackages";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
 import { llvmSetting, settings } from "./settings";
@@ -9,6 +9,7 @@ import { plain } from "./statusBar";
 
 const BUILD_OFFERED = "buildOffered";
 const EMBEDDED_DECLINED = "embeddedDeclined";
+const NUMPY_DECLINED = "numpyDeclined";
 
 interface Choice extends vscode.QuickPickItem {
   setting?: string;
@@ -21,6 +22,9 @@ export function registerLlvmChoice(context: vscode.ExtensionContext, server: Ser
     focus.onMove((place) => place && offers.consider(place)),
     vscode.commands.registerCommand("amdgpu-ls.installEmbeddedLlvm", () =>
       installEmbeddedLlvm(context, server),
+    ),
+    server.onClient((client) =>
+      client.onNotification(protocol.needsNumpy, () => offers.offerNumpy("to run a function")),
     ),
     vscode.commands.registerCommand("amdgpu-ls.chooseLlvm", async () => {
       const picked = await vscode.window.showQuickPick(choices(context, server), {
@@ -79,6 +83,7 @@ async function use(setting: string): Promise<void> {
 class Offers {
   private hasLookedForBuild = false;
   private hasOfferedEmbedded = false;
+  private hasOfferedNumpy = false;
 
   constructor(
     private readonly context: vscode.ExtensionContext,
@@ -94,9 +99,23 @@ class Offers {
     const isIr = ["llvm", "llvm-ir"].includes(document.languageId);
     const isMissing = !status.llvm && status.llvmProblem && ["auto", "embedded"].includes(setting);
     if (!this.hasOfferedEmbedded && isIr && isMissing) {
-      this.hasOfferedEmbedded = true;
-      await this.offerEmbedded(setting);
+      this.hasOfferedEmbedded = this.hasOfferedNumpy = true;
+      await this.offerEmbedded(setting, status.hasNumpy);
+    } else if (!this.hasOfferedNumpy && status.llvm && status.isAmdgcn && !status.hasNumpy) {
+      this.hasOfferedNumpy = true;
+      if (this.context.globalState.get(NUMPY_DECLINED)) return;
+      await this.offerNumpy("to check that compiled code computes the right values", "Don't Ask Again");
     }
+  }
+
+  async offerNumpy(purpose: string, ...refusals: string[]): Promise<void> {
+    const answer = await vscode.window.showInformationMessage(
+      `amdgpu-ls needs NumPy ${purpose}. Install it (a 20 MB download) into the extension's own storage?`,
+      "Install",
+      ...refusals,
+    );
+    if (answer === "Install") await installPackages(this.context, this.server, ["numpy"]);
+    else if (answer) await this.context.globalState.update(NUMPY_DECLINED, true);
   }
 
   private async offerBuild(): Promise<void> {
@@ -110,11 +129,14 @@ class Offers {
     if (answer === accept) await use(build.setting);
   }
 
-  private async offerEmbedded(setting: string): Promise<void> {
+  private async offerEmbedded(setting: string, hasNumpy: boolean): Promise<void> {
     if (setting === "auto" && this.context.globalState.get(EMBEDDED_DECLINED)) return;
+    const download = hasNumpy
+      ? "(llvmlite, a 60 MB download)"
+      : "(llvmlite), and NumPy to run the code (an 80 MB download in all),";
     const answer = await vscode.window.showInformationMessage(
-      "amdgpu-ls works without LLVM, but needs one to verify and compile IR. Install the embedded LLVM " +
-        "(llvmlite, a 60 MB download) into the extension's own storage?",
+      "amdgpu-ls works without LLVM, but needs one to verify and compile IR. " +
+        `Install the embedded LLVM ${download} into the extension's own storage?`,
       "Install",
       "Don't Ask Again",
     );

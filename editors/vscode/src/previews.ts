@@ -1,6 +1,7 @@
-// The commands that ask the server for a preview.
+// The commands that ask the server for a preview, an audit or a run.
 import * as vscode from "vscode";
 import { ShowMessageRequest } from "vscode-languageclient/node";
+import { columnBeside } from "./columns";
 import type { Focus } from "./focus";
 import * as protocol from "./protocol";
 import type { Server } from "./server";
@@ -27,11 +28,16 @@ export function registerPreviews(context: vscode.ExtensionContext, server: Serve
         const items = actions.map((action) => ({ label: plain(action.title), action }));
         return (await vscode.window.showQuickPick(items, { placeHolder: message }))?.action ?? null;
       });
+      client.onNotification(protocol.showInputs, async ({ uri, source }) => {
+        const viewColumn = await columnBeside(vscode.Uri.parse(source));
+        await vscode.window.showTextDocument(vscode.Uri.parse(uri), { viewColumn, preview: false });
+      });
     }),
     ...Object.entries(KINDS).map(([name, kind]) =>
       vscode.commands.registerCommand(`amdgpu-ls.${name}`, () => runAtCursor(protocol.PREVIEW, { kind })),
     ),
     vscode.commands.registerCommand("amdgpu-ls.auditFunction", () => runAtCursor(protocol.BLAME, {})),
+    vscode.commands.registerCommand("amdgpu-ls.runFunction", () => runAtCursor(protocol.RUN, {})),
     vscode.commands.registerCommand("amdgpu-ls.previewPass", previewPass),
   );
 }

@@ -22,6 +22,7 @@ export interface Status {
   llvm: string;
   llvmPath: string;
   llvmProblem: string;
+  hasNumpy: boolean;
   notChecked: { line: number; message: string }[];
 }
 
@@ -65,6 +66,7 @@ export interface LaneRun {
 export const PREVIEW_SCHEME = "amdgpu-preview";
 export const PREVIEW = "amdgpu-ls.preview";
 export const BLAME = "amdgpu-ls.blame";
+export const RUN = "amdgpu-ls.run";
 export const APPLY_PREVIEW = "amdgpu-ls.applyPreview";
 
 const request = <Params, Result>(name: string) => new RequestType<Params, Result, void>(`amdgpu-ls/${name}`);
@@ -81,6 +83,14 @@ export const llvmStatus = new NotificationType<{ uri: string }>("amdgpu-ls/llvmS
 export const showDiff = new NotificationType<Diff>("amdgpu-ls/showDiff");
 export const retitleDiff = new NotificationType<Pick<Diff, "right" | "title">>("amdgpu-ls/retitleDiff");
 export const showGraph = new NotificationType<{ uri: string; line: number }>("amdgpu-ls/showGraph");
+export const showInputs = new NotificationType<{ uri: string; source: string }>("amdgpu-ls/showInputs");
+export const needsNumpy = new NotificationType<object>("amdgpu-ls/needsNumpy");
 
 /** The notifications above that the server sends only to a client that asks for them. */
-export const experimental = { llvmStatus: true, showDiff: true, showGraph: true };
+export const experimental = {
+  llvmStatus: true,
+  showDiff: true,
+  showGraph: true,
+  showInputs: true,
+  needsNumpy: true,
+};

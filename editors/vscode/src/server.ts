@@ -24,6 +24,9 @@ export const isSource = (document: vscode.TextDocument) => vscode.languages.matc
 export const isServed = (document: vscode.TextDocument) => vscode.languages.match(SERVED, document) > 0;
 export const identify = (document: vscode.TextDocument) => ({ uri: document.uri.toString() });
 
+const NATIVE_PACKAGES = ["llvmlite", "numpy"] as const;
+export type NativePackage = (typeof NATIVE_PACKAGES)[number];
+
 class Client extends LanguageClient {
   protected override fillInitializeParams(params: InitializeParams): void {
     super.fillInitializeParams(params);
@@ -64,9 +67,9 @@ export class Server {
     return this.current?.isRunning() ? this.current : undefined;
   }
 
-  /** Where llvmlite goes. Its wheels are for one version of Python. */
-  embeddedFolder(python: Python): string {
-    return path.join(this.context.globalStorageUri.fsPath, `llvmlite-python${python.version}`);
+  /** Its wheels are for one version of Python. */
+  folderOf(name: NativePackage, python: Python): string {
+    return path.join(this.context.globalStorageUri.fsPath, `${name}-python${python.version}`);
   }
 
   /** Nothing if the server is down, or the request was cancelled or failed. */
@@ -107,7 +110,8 @@ export class Server {
     const python = await findPython(pythonSetting(), cwd);
     this.python = python;
     this.log.info(`Starting the server with Python ${python.version} (${python.executable})`);
-    const args = ["-I", "-S", this.context.asAbsolutePath("dist/server/run.py"), this.embeddedFolder(python)];
+    const folders = NATIVE_PACKAGES.map((name) => this.folderOf(name, python));
+    const args = ["-I", "-S", this.context.asAbsolutePath("dist/server/run.py"), ...folders];
     // The client starts a crashed server again, unless it has crashed five times in three minutes.
     const client = new Client(
       SECTION,

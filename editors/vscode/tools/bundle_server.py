@@ -9,8 +9,7 @@ from pathlib import Path
 
 EXTENSION = Path(__file__).resolve().parents[1]
 PROJECT = EXTENSION.parents[1]
-EMBEDDED_LLVM = "llvmlite"
-NATIVE = (EMBEDDED_LLVM, "numpy")
+NATIVE = ("llvmlite", "numpy")
 COMMAND_LINE_ONLY = ("click", "rich")
 
 
@@ -26,8 +25,8 @@ def bundle(folder: Path) -> None:
     )
     shutil.copy(EXTENSION / "server" / "run.py", folder)
     # Without its markers, so that pip says why it cannot be had, and does not succeed at doing nothing.
-    embedded = requirements[EMBEDDED_LLVM].partition(";")[0]
-    (folder / "embedded-llvm.txt").write_text(embedded + "\n", encoding="utf-8")
+    for name in NATIVE:
+        (folder / f"{name}.txt").write_text(requirements[name].partition(";")[0] + "\n", encoding="utf-8")
 
 
 def install(requirements: list[str], libs: Path) -> None:

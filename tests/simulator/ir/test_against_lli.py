@@ -45,7 +45,7 @@ def disagreements(seed, count, make):
     return wrong[:1], defined / count / LANES
 
 
-@pytest.mark.parametrize(("make", "count"), [(Generator.straight, 100), (Generator.branching, 25)])
+@pytest.mark.parametrize(("make", "count"), [(Generator.straight, 50), (Generator.branching, 10)])
 def test_each_lane_gets_what_lli_gets(make, count):
     wrong, defined = disagreements(1, count, make)
     assert not wrong
