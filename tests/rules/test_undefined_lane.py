@@ -24,7 +24,9 @@ def faults_in(text):
 def assert_as_listed(text, is_lowered=False):
     found = faults_in(text)
     for name, program in PROGRAMS.items():
-        wanted = [program.fault] if program.fault and (program.shows_when_lowered or not is_lowered) else []
+        if is_lowered and not program.shows_when_lowered:
+            continue
+        wanted = [program.fault] if program.fault else []
         assert len(found[name]) == len(wanted), (name, found[name])
         assert all(word in message for word, message in zip(wanted, found[name], strict=True)), name
 
@@ -75,6 +77,13 @@ def test_the_fix_mends_mir(name, new):
     assert not alarms(mended)
     flags = [PAL, "-mcpu=gfx1100", f"-start-after={AFTER_ISEL}", "-verify-machineinstrs", "-x=mir", "-o=-"]
     assert run([llc_of(22), *flags], mended)[0] == 0
+
+
+def test_a_read_that_no_input_reaches_is_not_checked():
+    text = text_of("shuffle_in_branch").replace("icmp ult i32 %id, 13", "icmp eq i32 %id, 5000")
+    assert faults_in(f"; {RUN} %s\n{text}")["shuffle_in_branch"] == [
+        "some lane reads are not checked: no generated input reaches them"
+    ]
 
 
 def test_a_shuffle_in_a_callee_is_reported_at_the_call():

@@ -8,7 +8,7 @@ class Program(NamedTuple):
     fault: str | None
     convention: str = "amdgpu_ps"
     shows_when_lowered: bool = True
-    """False where llc's output no longer tells it from a right program."""
+    """False where llc's output may no longer tell it from a right program."""
 
 
 def _sample(coordinate, result="%r", kind="", more=""):
@@ -52,6 +52,9 @@ _BY_PIXEL, _BY_DRAW = "fcmp ogt float %v, 0.5", "icmp ugt i32 %n, 2"
 _FILL = _call("set.inactive", "float %u, float 1.0", "%w")
 _PRODUCT = "%p = fmul float %t, %w\n"
 _LANE = "%lane = call i32 @llvm.amdgcn.mbcnt.lo(i32 -1, i32 0)\n"
+_SET_BY_ONE = _LANE + _branch(_sample("%u", kind=".lz"), "icmp eq i32 %lane, 3").replace(
+    "%r = phi", "%x = phi"
+).replace("%v, %entry", "poison, %entry")
 _COMPUTE = "amdgpu_cs"
 
 PROGRAMS = {
@@ -85,6 +88,7 @@ PROGRAMS = {
     "sample": Program(_W + _sample("%w"), None),
     "dependent_sample": Program(_sample("%u", "%x") + _sample("%x"), None),
     "sample_after_kill": Program(_KILL + _W + _sample("%w"), "kill"),
+    "sample_of_no_image": Program(_KILL + _W + _sample("%w").replace("%image", "poison"), "kill"),
     "sample_after_demote": Program(_DEMOTE + _W + _sample("%w"), None),
     "sample_before_kill": Program(_W + _sample("%w") + _KILL, None),
     "level_after_kill": Program(_KILL + _W + _sample("%w", kind=".l", more="float %v, "), None),
@@ -153,6 +157,10 @@ PROGRAMS = {
     "lane_outside_branch": Program(_branch(_W + _call("readlane", "float %w, i32 20")), "branch", _COMPUTE),
     "lane_from_before_branch": Program(_branch(_call("readlane", "float %u, i32 20")), None, _COMPUTE),
     "lane_without_pixel": Program(_W + _call("readlane", "float %w, i32 20"), "has no pixel"),
+    "lane_that_set_it": Program(_SET_BY_ONE + _call("readlane", "float %x, i32 3"), None, _COMPUTE),
+    "lane_that_did_not": Program(
+        _SET_BY_ONE + _call("readlane", "float %x, i32 2"), "does not set", _COMPUTE, False
+    ),
     "first_lane": Program(_branch(_W + _call("readfirstlane", "float %w"), _BY_PIXEL), None),
 }
 

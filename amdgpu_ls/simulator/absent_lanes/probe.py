@@ -69,7 +69,8 @@ class Probe(ABC):
         self._has_quads = has_quads
         self.started = in_quads(launch.lanes) if has_quads else launch.lanes
         self.history = History(self.started)
-        self.reached: set[Instruction] = set()
+        self.reached: set[int] = set()
+        """Lines of the function that was launched."""
         self._suspects: dict[Key, Suspect] = {}
         self._acquitted: set[Key] = set()
         self._unplaced: list[Suspect] = []
@@ -80,7 +81,8 @@ class Probe(ABC):
 
     def __call__(self, instruction: Instruction, run: Run) -> None:
         self.note(instruction, run)
-        if self._unplaced and self.is_outermost(run):
+        if self.is_outermost(run):
+            self.reached.add(instruction.line)
             for suspect in self._unplaced:
                 suspect.site = instruction
             self._unplaced.clear()
@@ -118,7 +120,6 @@ class Probe(ABC):
     def read(self, run: Run, words: Sequence[Bits], route: Route, ignores_exec: bool, taken: Taken) -> Taken:
         if not run.at or not (read := lane_read(run.at)):
             return taken
-        self.reached.add(run.at)
         self.history.go_on(run.exec if run.outer_exec is None else run.outer_exec)
         readers = run.exec if route.exists is None else run.exec & route.exists
         is_uniform = all(word.value.shape[1] == 1 for word in words)

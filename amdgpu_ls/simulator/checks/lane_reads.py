@@ -11,9 +11,12 @@ from amdgpu_ls.analysis.wqm.lane_reads import LaneRead, lane_read, restores_sgpr
 from amdgpu_ls.analysis.wqm.mir_code import is_lowered
 from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.blocks import Instruction
-from amdgpu_ls.isa.semantics.bits import in_any_lane, in_quads
+from amdgpu_ls.isa.address_spaces import LDS, PRIVATE
+from amdgpu_ls.isa.semantics.bits import Bits, in_quads
 from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import enters_wqm, is_machine
+from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.not_checked import not_checked
@@ -26,12 +29,12 @@ from amdgpu_ls.simulator.absent_lanes.wording import finding_for
 from amdgpu_ls.simulator.comparison.events import EventComparison
 from amdgpu_ls.simulator.inputs.workgroups import is_kernel
 from amdgpu_ls.simulator.lanes.widths import Width, widths_of
-from amdgpu_ls.simulator.memory.differences import StoreComparison
 from amdgpu_ls.simulator.program import Program
-from amdgpu_ls.simulator.run import Run
+from amdgpu_ls.simulator.run import Event, Run
 from amdgpu_ls.simulator.sides import Sides
 
 _MOST_RUNS = 24
+_LONG_RUN = 10
 
 
 class _Runs:
@@ -50,43 +53,66 @@ class _Runs:
         probe = kind(self._launch, has_quads=self.has_quads, replaced=replaced, changed=changed)
         return self._sides.run_after(replace(self._launch, on_lane_read=probe.read), probe), probe
 
+    def allow_more_steps(self) -> None:
+        self._launch = replace(self._launch, most_steps=_LONG_RUN * self._launch.most_steps)
+
     def uses(self, one: Run, other: Run) -> list[Instruction | None]:
-        """Where two runs show the world different things."""
+        """Where two runs, made by `shown`, show the world different things."""
         launch = self._launch
         counts = ~np.isin(launch.trial, [*one.discards, *other.discards])
         lanes = counts[:, None] & (launch.lanes | (not self.has_quads))
         if mismatches := EventComparison(one, other, lanes, self._sides.hidden_events).mismatches:
             return [event.at for each in mismatches for event in (each.expected or each.got,) if event]
-        stores = StoreComparison(one, other)
-        for trial in launch.trial[in_any_lane(stores.suspects & lanes)][:1].tolist():
-            return [found.store.at if (found := stores.difference(trial)) else None]
         return [None] if ((one.live != other.live) & lanes).any() else []
+
+    def shown(self, replaced: Collection[Key], changed: Collection[Key] = ()) -> Run:
+        """With its stores among its events. Undefined bits count too: all runs have the same junk there."""
+        run, _ = self.run(replaced, changed)
+        stores = [
+            Event(f"store {id(each.at)}", [Bits(each.address), *each.written], each.lanes, each.at)
+            for each in run.memory.log
+            if each.written and each.space not in (LDS, PRIVATE)
+        ]
+        run.events = [
+            each._replace(values=[Bits(bits.value) for bits in each.values]) for each in run.events + stores
+        ]
+        return run
 
 
 def check(program: Program) -> Iterator[tuple[str, Finding | Diagnostic]]:
-    if not _may_read_lanes(program):
+    function = program.context.function
+    reads = _reads_in(function)
+    if not reads and isinstance(function, MachineFunction) and not _may_read_otherwise(function):
         return
     runs = _Runs(program)
     survey, probe = runs.run()
+    if len(survey.discards) == survey.launch.trials:
+        runs.allow_more_steps()
+        survey, probe = runs.run()
     suspects = {key: each for key, each in probe.suspects.items() if _is_evidence(program, each, runs)}
     for use, group in _used(runs, suspects):
         yield RULE.code, finding_for(program.context, group, use, has_quads=runs.has_quads)
     if len(survey.discards) == survey.launch.trials:
         reason, at = next(iter(survey.discards.values()))
-        place = at if at and at.block in program.context.function.blocks else program.context.function
+        place = at if at and at.block in function.blocks else function
         yield RULE.code, not_checked(place, f"lane reads are not checked: {reason}", [RULE.code])
+    elif missed := next((each for each in reads if each.line not in probe.reached), None):
+        message = "some lane reads are not checked: no generated input reaches them"
+        yield RULE.code, not_checked(missed, message, [RULE.code])
 
 
-def _may_read_lanes(program: Program) -> bool:
-    """Most machine code has `V_READLANE` only to restore SGPRs."""
-    function = program.context.function
-    if not isinstance(function, MachineFunction):
-        return True
-    return any(
-        each.opcode.is_call
-        or (lane_read(each) not in (None, LaneRead.FIRST_LANE) and not restores_sgpr(function, each))
-        for each in function.instructions
-    ) or enters_wqm(function)
+def _reads_in(function: IrFunction | MachineFunction) -> list[Instruction]:
+    """Most machine code reads lanes only to restore SGPRs, or to take a uniform value."""
+    reads = [each for each in function.instructions if lane_read(each) not in (None, LaneRead.FIRST_LANE)]
+    if isinstance(function, IrFunction):
+        return [*reads]
+    return [each for each in reads if isinstance(each, MachineInstr) and not restores_sgpr(function, each)]
+
+
+def _may_read_otherwise(function: MachineFunction) -> bool:
+    """In a callee, or from a helper lane that comes first."""
+    calls = any(each.opcode.is_call for each in function.instructions)
+    return calls or enters_wqm(function) or "WQM" in function.opcodes
 
 
 def _lucky_reads(program: Program) -> frozenset[Instruction]:
@@ -116,14 +142,14 @@ def _used(
         """Once modes are lowered, a helper lane that was killed looks like one that is off for the mode."""
         return 0 if runs.is_lowered and key[1] is Cause.TURNED_OFF else key[1], key[0].line
 
-    usual, _ = runs.run(suspects)
-    if len(suspects) > 1 and not runs.uses(usual, runs.run(suspects, suspects)[0]):
+    usual = runs.shown(suspects)
+    if len(suspects) > 1 and not runs.uses(usual, runs.shown(suspects, suspects)):
         return
     groups: dict[tuple[Cause, Instruction | None, Instruction | None], list[Suspect]] = {}
     told: set[Instruction] = set()
     for key in sorted(suspects, key=rank)[:_MOST_RUNS]:
         suspect = suspects[key]
-        if suspect.at not in told and (uses := runs.uses(usual, runs.run(suspects, [key])[0])):
+        if suspect.at not in told and (uses := runs.uses(usual, runs.shown(suspects, [key]))):
             told.add(suspect.at)
             parting = suspect.parting if suspect.cause in (Cause.KILLED, Cause.TURNED_OFF) else None
             groups.setdefault((suspect.cause, parting, uses[0]), []).append(suspect)
