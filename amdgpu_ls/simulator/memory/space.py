@@ -32,6 +32,7 @@ class Space:
     def __init__(self, launch: Launch, number: int) -> None:
         self._launch = launch
         self._pages: Pages | None = None
+        self._stack_pages: dict[int, Array] = {}
         self._salt: Array = np.full((1, 1), fill_key(number, 0), np.uint64)
         if number == PRIVATE:
             self._salt = self._salt + (
@@ -76,10 +77,16 @@ class Space:
             whole = (array if array.shape == shape else np.broadcast_to(array, shape)).ravel()
             return whole if chosen is None else whole.take(chosen)
 
-        address, owner = of_lanes(address), of_lanes(self.owner)
-        low_bits = int(np.bitwise_or.reduce(address)) | size | 4
-        unit = low_bits & -low_bits
-        places = self._places(address, owner, size // unit, unit, claims=True).T
+        if (shared := self._in_one_page(address, size, lanes)) is not None:
+            low_bits = shared | size | 4
+            unit = low_bits & -low_bits
+            first = of_lanes(self._starts_of(shared, claims=True))
+            places = (first + (shared & _IN_PAGE))[:, None] // unit + np.arange(size // unit)
+        else:
+            address, owner = of_lanes(address), of_lanes(self.owner)
+            low_bits = int(np.bitwise_or.reduce(address)) | size | 4
+            unit = low_bits & -low_bits
+            places = self._places(address, owner, size // unit, unit, claims=True).T
         kind = f"<u{unit}"
 
         def put(target: Array, arrays: list[Array]) -> None:
@@ -108,6 +115,24 @@ class Space:
             inside |= address - np.uint64(each.start) < len(each)
         return inside
 
+    def _in_one_page(self, address: Array, size: int, lanes: Flags) -> int | None:
+        """The address of a stack slot, which is the same in every lane that is on."""
+        if self.owner.shape[1] == 1:
+            return None
+        first = int(np.broadcast_to(address, lanes.shape).flat[lanes.argmax()])
+        is_shared = address.size == 1 or not ((address != first) & lanes).any()
+        return first if is_shared and (first & _IN_PAGE) + size <= PAGE else None
+
+    def _starts_of(self, address: int, *, claims: bool) -> Array:
+        """Of every lane's page. Code with many spills comes back to the same few."""
+        assert self._pages
+        page = address >> PAGE_BITS
+        if (starts := self._stack_pages.get(page)) is None:
+            starts = (self._pages.claim if claims else self._pages.find)(self.owner + np.uint64(page))
+            if starts.all():
+                self._stack_pages[page] = starts
+        return starts
+
     def _places(self, address: Array, owner: Array, count: int, unit: int, *, claims: bool) -> Array:
         """Where each of the units from an address on is in the pages, counted in units."""
         assert self._pages
@@ -125,7 +150,11 @@ class Space:
     def _aligned(self, address: Array, count: int, lanes: Flags) -> Bits:
         if (pages := self._pages) is None:
             return self._at_first(address, count)
-        places = self._places(address, self.owner, count, 4, claims=False)
+        if (shared := self._in_one_page(address, 4 * count, lanes)) is not None:
+            words_in_page = np.arange(count)[:, None, None] + (shared & _IN_PAGE) // 4
+            places = (self._starts_of(shared, claims=False) >> 2) + words_in_page
+        else:
+            places = self._places(address, self.owner, count, 4, claims=False)
         written = pages.written.view("<u4").take(places)
         if not written.any():
             return self._at_first(address, count)

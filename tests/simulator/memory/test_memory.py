@@ -34,9 +34,9 @@ def as_bytes(words, size):
 def test_it_agrees_with_a_dictionary_of_bytes(space):
     choose, draw = random.Random(space), np.random.default_rng(space)
     memory, untouched, written = new_run().memory, new_run().memory, {}
-    for _ in range(60):
+    for _ in range(100):
         size, step = choose.choice([1, 2, 3, 4, 8, 12, 16]), choose.choice([1, 4, 16, 4096])
-        address = draw.integers(0, 90, ALL.shape) * step
+        address = np.resize(draw.integers(0, 90, choose.choice([1, ALL.size])), ALL.shape) * step
         lanes = draw.random(ALL.shape) < choose.choice([0.2, 2])
         keys = {
             (wave, lane, byte): (wave, lane * (space == PRIVATE), address[wave, lane] + byte)
