@@ -4,6 +4,7 @@ import pytest
 
 from amdgpu_ls.simulator.run import UnsupportedError
 from tests.simulator.machine_code import held, run
+from tests.support.comparing import AFTER_ISEL, FINAL_MIR, assert_same
 
 EXEC = "implicit $exec"
 
@@ -62,3 +63,59 @@ def test_an_index_past_the_tuple_reads_no_value():
 def test_a_modifier_with_no_semantics_is_refused():
     with pytest.raises(UnsupportedError, match="with `neg` or `abs` on an integer"):
         run(f"$vgpr0 = V_PK_ADD_U16 9, $vgpr1, 8, $vgpr1, 0, 0, 0, 0, 0, {EXEC}")
+
+
+INDEXING = """
+define i32 @picked(<16 x i32> %v, i32 %n) {
+  %low = and i32 %n, 7
+  %index = add nuw i32 %low, 3
+  %r = extractelement <16 x i32> %v, i32 %index
+  ret i32 %r
+}
+define <16 x i32> @placed(<16 x i32> %v, i32 %x, i32 inreg %n) {
+  %low = and i32 %n, 7
+  %index = add nuw i32 %low, 3
+  %r = insertelement <16 x i32> %v, i32 %x, i32 %index
+  ret <16 x i32> %r
+}
+define i32 @scalar(<10 x i32> inreg %v, i32 inreg %n) {
+  %index = and i32 %n, 7
+  %new = insertelement <10 x i32> %v, i32 %n, i32 %index
+  %other = xor i32 %index, 1
+  %r = extractelement <10 x i32> %new, i32 %other
+  ret i32 %r
+}
+"""
+# Those that the generator of programs does not use.
+RARE_INTRINSICS = """
+define { i64, i64, <4 x i32> } @sliding(i64 %a, i32 %b, i64 %c, <4 x i32> %sums) {
+  %plain = call i64 @llvm.amdgcn.qsad.pk.u16.u8(i64 %a, i32 %b, i64 %c)
+  %masked = call i64 @llvm.amdgcn.mqsad.pk.u16.u8(i64 %a, i32 %b, i64 %c)
+  %wide = call <4 x i32> @llvm.amdgcn.mqsad.u32.u8(i64 %a, i32 %b, <4 x i32> %sums)
+  %one = insertvalue { i64, i64, <4 x i32> } poison, i64 %plain, 0
+  %two = insertvalue { i64, i64, <4 x i32> } %one, i64 %masked, 1
+  %r = insertvalue { i64, i64, <4 x i32> } %two, <4 x i32> %wide, 2
+  ret { i64, i64, <4 x i32> } %r
+}
+define i64 @masks(i32 inreg %a) {
+  %quads = call i32 @llvm.amdgcn.s.quadmask.i32(i32 %a)
+  %r = call i64 @llvm.amdgcn.s.bitreplicate(i32 %quads)
+  ret i64 %r
+}
+"""
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-mcpu=gfx900",
+        f"-mcpu=gfx900 {FINAL_MIR}",
+        f"-mcpu=gfx900 -global-isel {AFTER_ISEL}",
+        "-mcpu=gfx1030 -stop-before=finalize-isel",
+        f"-mcpu=gfx1100 -global-isel {FINAL_MIR}",
+        "-mcpu=gfx1100",
+    ],
+)
+def test_indexed_registers_and_rare_intrinsics_agree_with_llc(flags):
+    assert_same(INDEXING + RARE_INTRINSICS, flags)

@@ -24,6 +24,7 @@ _PARTICULARS = re.compile(r"`[%@$][^`]*`|%\w+(:\w+)?|(?<![\w.,])(0x\w+|[tf]?\d[\
 @click.option("--size", default=25, help="Functions in each.")
 @click.option("--kind", "kinds", multiple=True, type=click.Choice(list(KINDS)))
 @click.option("--mcpu", "processors", multiple=True)
+@click.option("--flags", default="", help="For llc, in place of a random level and selector.")
 @click.option("--llvm", default="auto", help="A folder with llc, or llc itself.")
 @click.option(
     "--keep", type=click.Path(path_type=Path), help="A folder for each function that is not `same`."
@@ -35,6 +36,7 @@ def main(
     size: int,
     kinds: tuple[str, ...],
     processors: tuple[str, ...],
+    flags: str,
     llvm: str,
     keep: Path | None,
     blame: bool,
@@ -45,6 +47,7 @@ def main(
     try:
         for number in range(batches):
             batch = Batch.drawn(f"{seed}.{number}", kinds, processors)
+            batch = batch._replace(flags=tuple(flags.split()) or batch.flags)
             if batch.tool == "opt" and not chosen.program("opt"):
                 continue
             with bulk_work():
