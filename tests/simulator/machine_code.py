@@ -13,7 +13,7 @@ from tests.support.snippets import mir
 from tools.corpus import opened
 
 
-def run(body, cpu="gfx900", exec_=-1, **given):
+def run(body, cpu="gfx900", exec_=-1, is_source=True, **given):
     """One wave. A register is given as a number, or as a list that repeats across the wave."""
     lines = "\n".join(
         line if line.startswith("bb.") else f"  {line}" for line in map(str.strip, body.splitlines())
@@ -26,7 +26,7 @@ def run(body, cpu="gfx900", exec_=-1, **given):
         for name, value in given.items()
     }
     lanes = np.array([[exec_ >> lane & 1 for lane in range(size)]], bool)
-    waves = Waves(replace(Launch.of_waves(lanes), registers=registers), is_source=True)
+    waves = Waves(replace(Launch.of_waves(lanes), registers=registers), is_source=is_source)
     call(waves, function, waves.is_alive)
     return waves
 

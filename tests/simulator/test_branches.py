@@ -66,3 +66,19 @@ def test_a_branch_on_an_undefined_value_is_no_evidence():
 def test_a_wave_goes_on_after_a_barrier():
     waves = run("S_BARRIER\n$sgpr0 = S_MOV_B32 1\nS_BARRIER\n$sgpr1 = S_MOV_B32 2")
     assert (held(waves, "sgpr0"), held(waves, "sgpr1"), waves.barriers.tolist()) == (1, 2, [2])
+
+
+@pytest.mark.parametrize(("step", "events"), [(0, ["endless loop"]), (1, [])])
+def test_a_loop_is_endless_only_if_what_ends_it_stays_the_same(step, events):
+    body = f"""bb.1:
+        $sgpr1 = S_MOV_B32 0
+        bb.2:
+        $sgpr1 = S_ADD_I32 $sgpr1, 1
+        S_CMP_LT_U32 $sgpr1, 3
+        S_CBRANCH_SCC1 %bb.2
+        bb.3:
+        $sgpr2 = S_ADD_I32 $sgpr2, 1
+        $sgpr0 = S_ADD_I32 $sgpr0, {step}
+        S_CMP_LT_U32 $sgpr0, 80
+        S_CBRANCH_SCC1 %bb.1"""
+    assert [each.kind for each in run(body, is_source=False, sgpr0=0, sgpr2=0).events] == events

@@ -11,6 +11,7 @@ from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
 from amdgpu_ls.simulator.comparison.events import EventComparison, Mismatch
 from amdgpu_ls.simulator.inputs.trials import Trials
+from amdgpu_ls.simulator.machine.endless import ENDLESS_LOOP
 from amdgpu_ls.simulator.memory.differences import StoreComparison
 from amdgpu_ls.simulator.run import Discard, Event, Run
 from amdgpu_ls.simulator.sides import Sides
@@ -113,8 +114,13 @@ class Judgement:
 
     def _first_difference(self, trial: int, in_trial: Flags) -> Difference | None:
         mismatches = [each for each in self._events.mismatches if each.lanes[in_trial].any()]
-        # A wrong value says more than a lane that is missing.
-        mismatches.sort(key=lambda each: not (each.expected and each.got))
+        # A wrong value says more than a lane that is missing, and a hang more than both.
+        mismatches.sort(
+            key=lambda each: (
+                not (each.got and each.got.kind == ENDLESS_LOOP),
+                not (each.expected and each.got),
+            )
+        )
         if mismatches:
             return self._of_event(mismatches[0], in_trial)
         if (found := self._stores.difference(trial)) is None:

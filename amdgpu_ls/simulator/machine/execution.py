@@ -11,6 +11,7 @@ from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.generic.selection import runnable
 from amdgpu_ls.simulator.lanes import helpers
 from amdgpu_ls.simulator.lanes.widths import NO_WIDTHS, Widths, widths_of
+from amdgpu_ls.simulator.machine.endless import EndlessLoops
 from amdgpu_ls.simulator.machine.steps import Step, Steps, step_of, steps_of
 from amdgpu_ls.simulator.machine.waves import Frame, Waves
 from amdgpu_ls.simulator.program import Program
@@ -18,6 +19,7 @@ from amdgpu_ls.simulator.run import UnsupportedError
 
 GONE = -1
 """The position of a wave that has left the function."""
+_LONG_RUN = 300
 
 
 def call(
@@ -39,6 +41,7 @@ def call(
         helpers.require_no_new_helpers(waves, frame.widths)
     elif frame.widths.has_helpers:
         waves.set_exec(helpers.start_helpers(waves, frame.widths))
+    loops = EndlessLoops(function)
     with np.errstate(all="ignore"):
         while (inside := waves.is_alive & (frame.position >= 0) & (frame.position < len(code.steps))).any():
             waves.release_barriers()
@@ -46,6 +49,8 @@ def call(
                 raise UnsupportedError("its waves meet at a barrier in different calls")
             start = int(frame.position[ready].min())
             waves.run_only(ready & (frame.position == start))
+            if waves.steps > _LONG_RUN and not waves.is_source and start in code.blocks:
+                loops.enter(waves, code.blocks[start])
             _run_to_end_of_block(waves, code, start)
     if frame.depth:
         assert outer

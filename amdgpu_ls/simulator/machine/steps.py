@@ -41,6 +41,8 @@ class Steps(NamedTuple):
     steps: list[Step]
     starts: dict[str, int]
     """Of the blocks, by name."""
+    blocks: dict[int, MachineBlock]
+    """By their starts. One with no step shares that of the next."""
     stops: list[int]
     """For each step, the end of its block."""
 
@@ -56,6 +58,7 @@ def steps_of(function: MachineFunction) -> Steps:
     return Steps(
         [step for block in blocks for step in block],
         {block.name: start for block, start in zip(function.blocks, bounds, strict=False)},
+        dict(zip(bounds, function.blocks, strict=False)),
         [stop for block, stop in zip(blocks, bounds[1:], strict=True) for _ in block],
     )
 

@@ -1,6 +1,6 @@
 """The registers of the waves that run machine code, and how operands read and write them."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import repeat
@@ -181,6 +181,14 @@ class Waves(Run):
         leaving = waves & self.running
         self.frame.position = np.where(leaving, position, self.frame.position)
         self.run_only(self.running & ~leaving)
+
+    def words_of(self, names: Collection[str]) -> dict[object, Array]:
+        """All that is kept for these registers, also on the edges to their PHIs."""
+        return {
+            key: word.value
+            for key, word in (*self.registers.items(), *self.frame.registers.items())
+            if (key if isinstance(key, str) else key[0].removesuffix(" incoming")) in names
+        }
 
     def set_exec(self, lanes: Flags) -> None:
         self.write(_EXEC, [Bits(word) for word in mask_words(np.broadcast_to(lanes, self.exec.shape))])

@@ -61,11 +61,14 @@ _BODIES = {
         %y = {_SAMPLE.format("%x")}
         %r = select i1 %c, float %bits, float %y""",
 }
+_BODIES["plain_loop"] = re.sub(".*asm.*", "", _BODIES["loop"])
 _RESTORE = r"\ts_or_b32 exec_lo, exec_lo, s\d+\n"
 _EXACT = r"\ts_and_b32 exec_lo, exec_lo, s\d+\n"
 _MISTAKES = {
     "exec is not restored": ("branch", _RESTORE, ""),
     "lanes stay off after a loop": ("loop", _RESTORE, ""),
+    "no lane leaves a loop": ("plain_loop", r"\ts_andn2_b32 exec_lo.*\n", ""),
+    "a loop does not count": ("plain_loop", r"(s_add_i32 s\d+, s\d+), 1", r"\1, 0"),
     "the counter is read after the loop": (
         "loop",
         rf"(?s)(\tv_mov_b32_e32 v\d+, s\d+\n)(.*{_RESTORE})",
