@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import partial
+from itertools import zip_longest
 
 from amdgpu_ls.audit.crashes import PRINTER, alone, numbered
 from amdgpu_ls.audit.find_pass import Guilty, body_of
@@ -12,6 +13,7 @@ from amdgpu_ls.audit.states import Compilation, Input
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
 from amdgpu_ls.llvm.codegen.pipeline import pipeline_of
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
+from amdgpu_ls.model.stage import has_attached_passes
 from amdgpu_ls.simulator.comparison.search import Witness, compare, recurs
 from amdgpu_ls.simulator.sides import Sides
 
@@ -63,7 +65,11 @@ def _stops(source: Input, excerpt: Excerpt) -> tuple[list[str], list[Recipe]]:
     plan = pass_plan(recipe.llvm, recipe.configuration)
     transforms = {name for name in plan.passes if not _ANALYSIS.search(plan.titles[name])}
     names = [name for name in names if name.partition(",")[0] in transforms]
-    return names, [recipe.without_verifier().stopping(f"-stop-after={name}") for name in names]
+    flags = [
+        f"-stop-before={following}" if following and has_attached_passes(name) else f"-stop-after={name}"
+        for name, following in zip_longest(names, names[1:])
+    ]
+    return names, [*map(recipe.without_verifier().stopping, flags)]
 
 
 def _first_wrong(count: int, is_wrong: Callable[[int], bool | None]) -> range:

@@ -131,6 +131,10 @@ def stage_before(pass_name: str) -> Stage | None:
     return around and around[0]
 
 
+def has_attached_passes(pass_name: str) -> bool:
+    return pass_name.removesuffix(",0") in _LAST_ATTACHED
+
+
 def stage_after(pass_name: str) -> Stage | None:
     around = _stages_around(_LAST_ATTACHED.get(pass_name.removesuffix(",0"), pass_name))
     return around and around[1]
