@@ -30,6 +30,8 @@ class _Stage(NamedTuple):
     passes: str
     is_fine: bool = False
     """It tries one instruction at a time, from the last, as each that goes may take all its inputs along."""
+    repeats: bool = False
+    """Its attempts are so fruitful that it goes on until none is."""
 
 
 # What removes most for fewest attempts comes first. The passes that only put in poison are left out.
@@ -39,20 +41,20 @@ _STAGES = {
             "strip-debug-info functions function-bodies special-globals aliases global-variables"
             " simplify-conditionals-true simplify-conditionals-false unreachable-basic-blocks simplify-cfg"
         ),
-        _Stage("instructions", is_fine=True),
+        _Stage("instructions simplify-instructions", is_fine=True, repeats=True),
         _Stage(
             "arguments instructions-to-return operands-to-args operands-skip"
             " arguments basic-blocks simplify-cfg",
             is_fine=True,
         ),
         _Stage(
-            "simplify-instructions metadata named-metadata attributes target-features-attr operand-bundles"
+            "metadata named-metadata attributes target-features-attr operand-bundles"
             " function-data global-values global-objects global-initializers instruction-flags volatile"
             " atomic-ordering syncscopes inline-call-sites functions"
         ),
     ),
     Language.MIR: (
-        _Stage("register-uses instructions", is_fine=True),
+        _Stage("register-uses instructions", is_fine=True, repeats=True),
         _Stage(
             "ir-instruction-references ir-block-references ir-function-references instruction-flags"
             " register-defs register-hints"
@@ -208,8 +210,11 @@ class _Reduction:
                 raise _Enough
             return True
 
-        while not self._run_reducer(stage, is_interesting):
-            is_first = True
+        is_done = False
+        while not is_done:
+            is_first, before = True, self._smallest.count("\n")
+            is_done = self._run_reducer(stage, is_interesting)
+            is_done &= not stage.repeats or self._smallest.count("\n") >= before
 
     def _run_reducer(self, stage: _Stage, is_interesting: Callable[[str], bool]) -> bool:
         """Whether it came to its end."""
