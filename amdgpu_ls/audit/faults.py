@@ -18,11 +18,9 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Related, Severity
 from amdgpu_ls.rules.llvm import refusal
-from amdgpu_ls.rules.not_checked import is_gap, not_checked
+from amdgpu_ls.rules.not_checked import is_gap, not_checked, not_compared
 from amdgpu_ls.rules.rule import all_rules
 from amdgpu_ls.rules.runner import check_function
-from amdgpu_ls.rules.wrong_value import NOT_COMPARED
-from amdgpu_ls.rules.wrong_value import RULE as WRONG_VALUE
 from amdgpu_ls.simulator.availability import NO_NUMPY, has_numpy
 
 if TYPE_CHECKING:
@@ -71,7 +69,7 @@ def _wrong_values(compiled: Compiled) -> list[Fault]:
     if not source.compilation.configuration.overrides.compares_values:
         return []
     if not has_numpy():
-        gap = not_checked(span_of_line(source, None), NOT_COMPARED + NO_NUMPY, [WRONG_VALUE.code])
+        gap = not_compared(span_of_line(source, None), NO_NUMPY)
         return [Fault(gap, source, frozenset())]
     from amdgpu_ls.audit.values import value_finding
 

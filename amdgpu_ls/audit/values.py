@@ -11,8 +11,8 @@ from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.llvm.programs.failures import one_line
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Related
-from amdgpu_ls.rules.not_checked import not_checked
-from amdgpu_ls.rules.wrong_value import NOT_COMPARED, RULE
+from amdgpu_ls.rules.not_checked import not_compared
+from amdgpu_ls.rules.rule import all_rules, code_of_comparison
 from amdgpu_ls.simulator.comparison.explanation import explained
 from amdgpu_ls.simulator.comparison.search import Verdict, Witness, compare
 from amdgpu_ls.simulator.comparison.verdict import UNKNOWN
@@ -51,10 +51,11 @@ def _wrong(source: Input, sides: Sides, witness: Witness) -> ValueFinding:
     quoted = [f"> {text}"] if start is not seen and (text := _text(sides.after, after)) else []
     message = "\n".join([f"once compiled, {example.summary}", *example.details, *quoted])
     is_elsewhere = end != at and _line(source, seen) is not None
+    rule = all_rules()[code_of_comparison()]
     found = Diagnostic(
         at,
-        RULE.code,
-        RULE.severity,
+        rule.code,
+        rule.severity,
         message,
         (Related(end, "the difference is seen here"),) * is_elsewhere,
         is_from_audit=True,
@@ -74,7 +75,7 @@ def _unknown(source: Input, sides: Sides, verdict: Verdict) -> Diagnostic:
 
 
 def _gap(source: Input, reason: str) -> Diagnostic:
-    return not_checked(span_of_line(source, None), NOT_COMPARED + reason, [RULE.code])
+    return not_compared(span_of_line(source, None), reason)
 
 
 def _line(source: Input, instruction: Instruction | None) -> int | None:

@@ -41,7 +41,7 @@ from collections.abc import Iterable, Iterator
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.rule import Rule, code_of_comparison
 from amdgpu_ls.text.span import Located
 from amdgpu_ls.text.wording import counted
 
@@ -54,6 +54,10 @@ def not_checked(at: Located, message: str, about: Iterable[str] = ()) -> Diagnos
     Its first line is what makes two the same, so details of one place go on a second.
     """
     return Diagnostic(at.span, RULE.code, RULE.severity, message, about=tuple(about))
+
+
+def not_compared(at: Located, reason: str) -> Diagnostic:
+    return not_checked(at, f"values are not compared: {reason}", [code_of_comparison()])
 
 
 def why_no_processor(target: Target) -> str:

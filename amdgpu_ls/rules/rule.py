@@ -28,6 +28,8 @@ class Holds(Enum):
     THROUGHOUT = auto()
     AT_THE_END = auto()
     """Passes leave code ill-formed for a later one to mend."""
+    WHEN_RUN = auto()
+    """It has no check of its own: the code is run before and after, and its results are compared."""
     NEVER = auto()
     """It is about how a person spells things, and LLVM may know spellings that we do not."""
 
@@ -103,6 +105,11 @@ class Rule:
 @cache
 def all_rules() -> dict[str, Rule]:
     return {rule.code: rule for rule in collect(__package__, "RULE")}
+
+
+def code_of_comparison() -> str:
+    """What the audit reports a difference between two runs as."""
+    return next(rule.code for rule in all_rules().values() if rule.in_audit.holds is Holds.WHEN_RUN)
 
 
 @cache

@@ -37,10 +37,8 @@ define float @fall(float %height, float %rate) {
 
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Severity
-from amdgpu_ls.rules.rule import Rule
+from amdgpu_ls.rules.rule import Holds, InAudit, Rule
 
-NOT_COMPARED = "values are not compared: "
-"""How each `not-checked` that stands in for this code begins."""
 # The simulator knows nothing of time or of a test's comments, so these never explain what it finds.
 _UNRELATED = frozenset({"missing-wait", "hazard", "dead-check", "run-line", "internal-error"})
 
@@ -52,4 +50,6 @@ def _is_explained_by(own: Diagnostic, other: Diagnostic) -> bool:
     return other.severity.is_alarm and other.code not in _UNRELATED and bool(shares_a_run)
 
 
-RULE = Rule("wrong-value", Severity.WARNING, __doc__, gives_way_to=_is_explained_by)
+RULE = Rule(
+    "wrong-value", Severity.WARNING, __doc__, in_audit=InAudit(Holds.WHEN_RUN), gives_way_to=_is_explained_by
+)

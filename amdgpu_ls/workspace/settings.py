@@ -10,9 +10,7 @@ from amdgpu_ls.isa.processors import processor, processor_names
 from amdgpu_ls.llvm.programs.discovery import NoSuchLlvmError, choose_llvm, processors_of
 from amdgpu_ls.model.configuration import Overrides
 from amdgpu_ls.model.stage import parse_stage
-from amdgpu_ls.rules.not_checked import RULE as NOT_CHECKED
-from amdgpu_ls.rules.rule import Rule, all_rules
-from amdgpu_ls.rules.wrong_value import RULE as WRONG_VALUE
+from amdgpu_ls.rules.rule import Rule, all_rules, code_of_comparison
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.wording import advice_on
 
@@ -108,8 +106,7 @@ class Settings:
     def overrides(self) -> Overrides:
         stage = parse_stage(self.stage) if self.stage else None
         launch = _workgroup_size(self.workgroup_size), _dynamic_lds(self.dynamic_lds)
-        is_selected = not self.select or not {WRONG_VALUE.code, NOT_CHECKED.code}.isdisjoint(self.select)
-        compares = is_selected and WRONG_VALUE.code not in self.ignore
+        compares = code_of_comparison() in {*(self.select or all_rules())} - {*self.ignore}
         return Overrides(self.mcpu or None, self.mattr or None, stage, *launch, compares)
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":

@@ -13,9 +13,8 @@ from amdgpu_ls.audit.states import Compilation, Input
 from amdgpu_ls.llvm.inputs.excerpt import cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.failures import failure_of
-from amdgpu_ls.rules.rule import codes_by_running
+from amdgpu_ls.rules.rule import code_of_comparison, codes_by_running
 from amdgpu_ls.rules.runner import without_repeats
-from amdgpu_ls.rules.wrong_value import RULE as WRONG_VALUE
 from amdgpu_ls.simulator.checking import check_by_running
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
@@ -77,7 +76,7 @@ class Symptom:
         fault, snapshot = self.original.fault, Snapshot(Source(text, self.language))
         if not self._has_function(snapshot):
             return False
-        if not fault.failure and fault.diagnostic.code != WRONG_VALUE.code:
+        if not fault.failure and fault.diagnostic.code != code_of_comparison():
             return bool(self._faults(snapshot))
         recipe = self.recipe if fault.failure else self.recipe.without_verifier()
         compilation = Compilation(recipe, cut_to_compile(snapshot, [fault.source.name]))

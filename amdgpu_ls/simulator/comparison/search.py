@@ -131,6 +131,8 @@ def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:
 
 def _waves_for(sides: Sides, size: int) -> int:
     """What is the same in all lanes takes only one value in a wave, so short code with such gets more."""
+    if sides.signature and any("byval" in each.attributes for each in sides.signature.parameters):
+        return _FEWEST_WAVES  # each lane gets a copy, which may be large
     if size <= _SHORT_FUNCTION and has_uniform_inputs(sides) and not hints_of(sides.before).has_loops:
         return _MOST_WAVES
     if is_real_kernel(sides) and size <= _LARGE_KERNEL:

@@ -32,35 +32,13 @@ from amdgpu_ls.simulator.values import repacked
 _SMALL, _SIZES, _OWN, _EDGES, _MIXED, _RANDOM = Style
 # Trials take these in turn. The lengths of all such lists share no factor, so every mix comes up.
 _STRAIGHT = (
-    _SMALL,
-    _MIXED,
-    _EDGES,
-    _OWN,
-    _RANDOM,
-    _MIXED,
-    _EDGES,
-    _SIZES,
-    _MIXED,
-    _EDGES,
-    _OWN,
-    _RANDOM,
-    _SMALL,
-)
+    _SMALL, _MIXED, _EDGES, _OWN, _RANDOM, _MIXED, _EDGES,
+    _SIZES, _MIXED, _EDGES, _OWN, _RANDOM, _SMALL,
+)  # fmt: skip
 _LOOPING = (
-    _SIZES,
-    _SIZES,
-    _SMALL,
-    _SIZES,
-    _SMALL,
-    _MIXED,
-    _SMALL,
-    _OWN,
-    _SIZES,
-    _EDGES,
-    _SMALL,
-    _RANDOM,
-    _MIXED,
-)
+    _SIZES, _SIZES, _SMALL, _SIZES, _SMALL, _MIXED, _SMALL,
+    _OWN, _SIZES, _EDGES, _SMALL, _RANDOM, _MIXED,
+)  # fmt: skip
 _REAL = (_SIZES, _SIZES, _SIZES, _SIZES, _SMALL, _SIZES, _SIZES, _SIZES, _MIXED, _SIZES, _SIZES)
 _SHORT = (_SMALL, _SIZES)
 _BEHIND_SHORT = (_SMALL, _SMALL, _SIZES, _SMALL, _RANDOM, _SIZES, _MIXED)

@@ -10,6 +10,7 @@ from amdgpu_ls.isa.semantics.bits import Array, Bits, computed_from
 from amdgpu_ls.isa.semantics.integers import product_24
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import elementwise, operation
+from amdgpu_ls.simulator.lanes.reads import uniform
 from amdgpu_ls.simulator.run import Run
 from amdgpu_ls.simulator.values import Value, cut, repacked, to_words
 
@@ -18,15 +19,18 @@ def _signed(a: Array) -> Array:
     return a.view(f"i{a.itemsize}")
 
 
-def _scalar(name: str, compute: Callable[..., Array], is_signed: bool = False) -> None:
+def _scalar(
+    name: str, compute: Callable[..., Array], is_signed: bool = False, is_uniform: bool = False
+) -> None:
     """Vector operands are seen as one integer, and so is the result."""
 
     @operation(f"llvm.amdgcn.{name}")
-    def handler(_: Run, op: Operation, *operands: Value) -> Value:
+    def handler(run: Run, op: Operation, *operands: Value) -> Value:
         sources = [
             repacked(value, type_.widths, (sum(type_.widths),))[0]
             for value, type_ in zip(operands, op.operand_types, strict=True)
         ]
+        sources = [uniform(run, each) for each in sources] if is_uniform else sources
         bits = sum(op.type.widths)
         result = compute(*(_signed(each.value) if is_signed else each.value for each in sources))
         return repacked([computed_from(cut(result, bits), sources)], (bits,), op.type.widths)
@@ -50,8 +54,8 @@ _scalar("perm", bit_fields.permute_bytes)
 _scalar("alignbyte", bit_fields.align_bytes)
 _scalar("lerp", integers.average_bytes)
 _scalar("sffbh", bit_fields.highest_change, is_signed=True)
-_scalar("s.quadmask", bit_fields.quad_mask)
-_scalar("s.bitreplicate", bit_fields.doubled_bits)
+_scalar("s.quadmask", bit_fields.quad_mask, is_uniform=True)
+_scalar("s.bitreplicate", bit_fields.doubled_bits, is_uniform=True)
 _scalar("sad.u8", lambda a, b, c: integers.absolute_differences(a, b, 8) + c)
 _scalar("sad.hi.u8", lambda a, b, c: (integers.absolute_differences(a, b, 8) << 16) + c)
 _scalar("sad.u16", lambda a, b, c: integers.absolute_differences(a, b, 16) + c)

@@ -52,6 +52,9 @@ def enter(waves: Waves, program: Program, source: Program, interface: Interface)
     # Until there is a prologue to fill them, the reserved registers simply hold the descriptor.
     for (name, _), word in zip(function.info.scratch_rsrc or (), _SCRATCH_WORDS, strict=False):
         waves.registers.setdefault(name, word)
+    # A test's kernel may spill through a stack pointer that nothing sets.
+    for name, _ in () if source.is_ir else machine_function(source).info.stack_pointer or ():
+        waves.registers.setdefault(name, constant(0))
     if not interface.has_caller and not function.virtual_registers:
         _offer_scratch_descriptor(waves, program, interface)
 

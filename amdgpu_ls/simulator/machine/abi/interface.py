@@ -26,6 +26,7 @@ from amdgpu_ls.simulator.machine.abi.liveness import kept_operands, live_ins
 from amdgpu_ls.simulator.machine.abi.pixel_inputs import pixel_shader_passing
 from amdgpu_ls.simulator.machine.abi.special_inputs import (
     Inputs,
+    callee_inputs,
     has_flat_scratch,
     reserved_in_callee,
     special_inputs,
@@ -183,6 +184,11 @@ def _without_signature(program: Program, source: Program) -> Interface:
         if function.kernel or stated.unnamed_user_sgprs is not None or original.is_entry_function
         else {}
     )
+    if (
+        not inputs and "G_INTRINSIC" in original.opcodes
+    ):  # legalizing may turn one into a copy of such an input
+        offered, taken = original.info.inputs or callee_inputs(function.target), live_ins(original)
+        inputs = {name: each for name, each in offered.items() if each.registers[0][0] not in taken}
     info, is_entry = (
         original.info,
         original.is_entry_function
