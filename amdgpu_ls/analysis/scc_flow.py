@@ -16,7 +16,7 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.inline_asm import AsmStatement, InlineAssembly
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import SCC
-from amdgpu_ls.model.context import MachineContext, is_hand_written
+from amdgpu_ls.model.context import MachineContext, is_assembly, is_hand_written
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.stage import Stage
 
@@ -67,7 +67,7 @@ class _SccFlow:
         self._known_readers: dict[MachineInstr, list[MachineInstr]] = {}
         # People leave `dead` and `killed` out. llc has them right in late code.
         is_from_llc = context.function.is_from_llc
-        self._is_hand_written = is_hand_written(context)
+        self._is_assembly, self._is_hand_written = is_assembly(context), is_hand_written(context)
         self._marks_all_dead = is_from_llc and context.stage >= Stage.ALLOCATED
         self._marks_all_killed = is_from_llc and context.stage >= Stage.MEMORY_LEGALIZED
 
@@ -103,6 +103,9 @@ class _SccFlow:
     ) -> bool:
         """`rivals` are all the writers that reach the reader."""
         is_wasted = not self._readers(producer) or self._lacks_last_reader(producer, writer, reader)
+        is_test = _only_makes_scc(producer) or _is_mask_update(producer)
+        if self._is_assembly and not (is_test or reader.name in families.CARRY_READER):
+            return False  # there, a branch on an undefined condition reads whatever is in SCC
         if self._is_incidental(writer):
             may_be_meant = reader.opcode.is_branch and self._tells_if_lanes_remain(writer)
             return (

@@ -111,7 +111,9 @@ def acceptable_versions(context: AnyContext) -> Versions:
 
 
 def is_entry_point(context: MachineContext) -> bool:
-    """A kernel or a shader, which the hardware starts and nothing calls."""
+    """A kernel or a shader, which the hardware starts. In assembly, whatever shows no caller."""
+    if is_assembly(context):
+        return context.function.is_entry_function is not False
     return bool(context.function.is_entry_function) or context.calling_convention in KERNELS | SHADERS
 
 
@@ -201,6 +203,8 @@ def _convention_shown(function: AsmFunction) -> str:
 
 def _is_pixel_shader(function: AsmFunction) -> bool:
     """PAL's metadata names only the last function of each stage."""
+    if function.info.unnamed_user_sgprs is not None:  # COMPUTE_PGM_RSRC2 is set for it
+        return False
     stages = dict(function.surroundings.file.entry_points)
     if function.name in stages.values() or len(stages) == 1:
         return stages.get("ps") == function.name or [*stages] == ["ps"]

@@ -52,7 +52,7 @@ from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
 
-UNREAD = (
+_UNREAD = (
     "some lines, and the waits, hazards and masks across them, are not checked: what they do is not known; "
     "check those places yourself"
 )
@@ -105,7 +105,15 @@ def check_assembly(context: AsmContext) -> Iterator[Finding | Diagnostic]:
     for name, span, _ in () if function.gaps else function.labels:
         if not name.isdigit() and first.setdefault(name, span) != span:
             yield _redefinition(name, span, first[name])
-    yield from (not_checked(span, f"{UNREAD}\nHere, {why}.") for span, why in function.gaps)
+    yield from (unread(span, why) for span, why in function.gaps)
+
+
+def unread(at: Span, why: str) -> Diagnostic:
+    return not_checked(at, f"{_UNREAD}\nHere, {why}.")
+
+
+def assembler_error(at: Span, message: str) -> Diagnostic:
+    return Diagnostic(at, RULE.code, RULE.severity, f"llvm-mc: {message}", basis=RULE.basis)
 
 
 def _stranded(function: AsmFunction) -> MachineInstr | None:

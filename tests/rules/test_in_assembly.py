@@ -213,6 +213,21 @@ def test_a_flat_access_is_taken_for_a_global_one_where_there_is_no_other():
     check(assembly(f"{code} ; expect: missing-wait", "gfx900"))
 
 
+def test_only_a_function_that_shows_a_caller_may_have_been_handed_a_hazard():
+    code = "s_sub_co_i32 s2, s2, s3\nv_mov_b32 v0, s2"
+    check(assembly(f"{code}\ns_endpgm", "gfx1200"))
+    waits = "".join(
+        f"s_wait_{each} 0\n" for each in ("loadcnt_dscnt", "expcnt", "samplecnt", "bvhcnt", "kmcnt")
+    )
+    check(assembly(f"{AS_LLC_PRINTS}{waits}{code} ; expect: hazard\ns_endpgm", "gfx1200"))
+
+
+def test_scc_is_lost_only_if_it_was_made_for_a_reader():
+    rest = "s_or_saveexec_b64 s[4:5], -1\ns_cbranch_scc1 f"
+    check(assembly(f"s_cmp_eq_u32 s0, 0\n{rest} ; expect: scc-clobbered"))
+    check(assembly(f"s_lshl_b32 s0, s0, 1\nv_mov_b32 v0, s0\n{rest}"))
+
+
 def test_the_habits_of_hand_written_kernels_are_no_faults():
     check(
         assembly(

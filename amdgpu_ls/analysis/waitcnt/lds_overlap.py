@@ -21,13 +21,12 @@ from amdgpu_ls.memo import analysis
 _DEEPEST = 6
 _LARGEST_ID = 1023
 _WIDEST_ACCESS = 16
-_BYTES = {"X4": 16, "X3": 12}
 # Each grows with its operands, if they are not negative.
-_RISING: Mapping[str, Callable[[int, int], int]] = {
-    **dict.fromkeys(("S_ADD_U32", "S_ADD_I32", "V_ADD_U32", "V_ADD_CO_U32"), operator.add),
-    **dict.fromkeys(("S_MUL_I32", "V_MUL_U32_U24", "V_MUL_LO_U32"), operator.mul),
-    "S_LSHL_B32": lambda value, count: value << count % 32,
-    "V_LSHLREV_B32": lambda count, value: value << count % 32,
+_RISING: Mapping[families.Family, Callable[[int, int], int]] = {
+    families.ADD_32: operator.add,
+    families.MULTIPLY_32: operator.mul,
+    families.SHIFT_LEFT_32: lambda value, count: value << count % 32,
+    families.SHIFT_LEFT_REVERSED_32: lambda count, value: value << count % 32,
 }
 
 
@@ -59,7 +58,7 @@ def _filled(function: MachineFunction, fill: MachineInstr) -> range | None:
     if not base or base.first != base.most:
         return None
     start = base.first + (fill.decoded.immediate("offset") or 0)
-    size = next((size for mark, size in _BYTES.items() if mark in fill.name), 4)
+    size = _WIDEST_ACCESS if fill.name in families.WIDE_LOAD_INTO_LDS else 4
     return range(start, start + size * function.wave_size)
 
 
@@ -77,19 +76,16 @@ def _range_of(function: MachineFunction, user: MachineInstr, operand: Operand, d
         return _Range(0, _LARGEST_ID)
     if len(writers) != 1 or not (writer := writers[0]) or not depth:
         return None
-    name = writer.name.removesuffix("_e32").removesuffix("_e64")
-    sources = filter(None, map(writer.operand, ("src0", "src1")))
+    sources = filter(None, map(writer.operand, ("src0", "src1", "simm16")))
     ranges = [_range_of(function, writer, each, depth - 1) for each in sources]
-    if name in ("S_MOV_B32", "V_MOV_B32"):
+    if writer.name in families.MOVE_32:
         return ranges[0]
-    if name == "S_MOVK_I32" and (constant := writer.operand("simm16")):
-        return _range_of(function, writer, constant, 0)
-    if name not in (*_RISING, "V_AND_B32") or len(ranges) != 2 or not (ranges[0] and ranges[1]):
+    if len(ranges) != 2 or not (left := ranges[0]) or not (right := ranges[1]):
         return None
-    left, right = ranges[0], ranges[1]
-    if name == "V_AND_B32":
+    if writer.name in families.AND_32:
         return _Range(left.first & right.first, min(left.most, right.most))
-    return _Range(*map(_RISING[name], left, right))
+    apply = next((apply for family, apply in _RISING.items() if writer.name in family), None)
+    return _Range(*map(apply, left, right)) if apply else None
 
 
 @analysis

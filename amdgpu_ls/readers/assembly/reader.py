@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache, lru_cache, partial
 
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.readers.assembly.asm_comments import with_comments
 from amdgpu_ls.readers.assembly.body import AsmText, read_body
@@ -44,7 +45,10 @@ def read_assembly_function(
 def _is_entry(function: AsmFunction) -> bool | None:
     if function.kernel:
         return True
-    return False if "S_SETPC_B64_return" in function.opcodes else None
+    # llc opens every function that is called with a wait for its caller's loads.
+    opens_with_wait = any(each.name in families.COUNTER_WAIT for each in function.instructions[:1])
+    is_called = "S_SETPC_B64_return" in function.opcodes
+    return False if is_called or (opens_with_wait and function.surroundings.file.is_from_llc) else None
 
 
 @lru_cache(maxsize=4)

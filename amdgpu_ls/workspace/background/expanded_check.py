@@ -8,10 +8,10 @@ from amdgpu_ls.llvm.assembler.includes import SourceLine
 from amdgpu_ls.llvm.assembler.tools import UnavailableError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.rules import syntax
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Basis, Fix, Related, Safety
 from amdgpu_ls.rules.not_checked import is_gap, not_checked
+from amdgpu_ls.rules.syntax import assembler_error, unread
 from amdgpu_ls.syntax.asm.lines import statement_on
 from amdgpu_ls.text.span import Edit, Span
 from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument, ExpandedCheck
@@ -64,10 +64,7 @@ def _refusal(error: AssemblerError, lines: Sequence[str]) -> Diagnostic:
     detail = "" if is_as_written else f"\nIt is in `{error.statement}`{_in_file(error.at)}."
     if not error.is_of_instruction:
         return not_checked(span, f"a directive is not checked: llvm-mc says `{error.message}`{detail}")
-    rule = syntax.RULE
-    return Diagnostic(
-        span, rule.code, rule.severity, f"llvm-mc: {error.message}{detail}", basis=Basis.GRAMMAR
-    )
+    return assembler_error(span, error.message + detail)
 
 
 def _span_of(at: SourceLine, lines: Sequence[str]) -> Span:
@@ -86,8 +83,8 @@ class _Mover:
 
     def moved(self, found: Diagnostic) -> Found:
         origin, message = self._document.origins[found.span.line], found.message
-        if found.code == syntax.RULE.code:  # llvm-mc has read it
-            found = not_checked(found.span, f"{syntax.UNREAD}\nHere, {message}.")
+        if found.basis is Basis.GRAMMAR:  # llvm-mc has read it
+            found = unread(found.span, message)
         elif (origin.written != origin.used_at or origin.written.file) and not is_gap(found):
             message += f"\nThe instruction is `{self._text(found.span.line)}`{_in_file(origin.written)}."
             found = found._replace(message=message)
