@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, blend
-from amdgpu_ls.isa.semantics.floats.formats import F32, FORMATS, Exact, Integer, byte_format
+from amdgpu_ls.isa.semantics.floats.formats import F32, FORMATS, Exact, Format, Integer, byte_format
 from amdgpu_ls.isa.semantics.matrices import Layout, Shape, bits_in, broadcast, layout_of
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.simulator.errors import UnsupportedError
@@ -64,7 +64,7 @@ def multiply_add(
     second = _factor(run, target, shape.b, b_words, modifiers[1])
     key = controls.index_key if shape.is_wmma else 0 if controls.cbsz else controls.abid
     products = _products(layout, first, second, _positions(run, index[0], a_items, key) if index else None)
-    raw = _items(run, c_words, bits_in(shape.result))
+    raw = _items(run, c_words, bits_in(shape.result), FORMATS.get(shape.result))
     if is_halved:
         raw = _Items(
             *(
@@ -81,8 +81,8 @@ def multiply_add(
     return [blend(mask, *pair) for pair in zip(_words(wide, lanes), c_words, strict=True)]
 
 
-def _items(run: Run, words: Sequence[Bits], bits: int) -> _Items:
-    """What a lane that is off holds is not known."""
+def _items(run: Run, words: Sequence[Bits], bits: int, kind: Format | None) -> _Items:
+    """What a lane that is off holds is not known. A NaN is one whatever its payload."""
     shape = run.exec.shape
 
     def cut(arrays: Sequence[Array]) -> Array:
@@ -95,12 +95,14 @@ def _items(run: Run, words: Sequence[Bits], bits: int) -> _Items:
     value = cut([each.value for each in words])
     is_undefined = np.tile(~run.exec, value.shape[1] // shape[1])
     if any(each.undefined is not None for each in words):
-        is_undefined = is_undefined | (cut([each.undefined_bits for each in words]) != 0)
+        doubt = cut([each.undefined_bits for each in words])
+        is_nan = value & ~doubt & kind.nan == kind.nan if kind else False
+        is_undefined = is_undefined | (np.where(is_nan, 0, doubt) != 0)
     return _Items(value, is_undefined)
 
 
 def _factor(run: Run, target: Target, element: str, words: Sequence[Bits], modifiers: int) -> _Items:
-    bits, is_undefined = _items(run, words, bits_in(element))
+    bits, is_undefined = _items(run, words, bits_in(element), FORMATS.get(element))
     if element[0] == "i":
         is_signed = element[1] != "u" or bool(modifiers & NEG)
         return _Items(Integer(bits_in(element), is_signed).decode(bits).astype(np.float64), is_undefined)

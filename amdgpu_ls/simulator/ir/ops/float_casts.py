@@ -30,9 +30,11 @@ def _resize(run: Run, op: Operation, a: Bits) -> Bits:
     kinds = format_of(op.type), format_of(op.operand_types[0])
     latitude = latitude_of(run, op, rounds=True)
     may_round_twice = kinds[1].bits > 2 * kinds[0].bits and "afn" in flags_of(op)
-    latitude = latitude._replace(
-        contract=latitude.contract or latitude.reassoc or may_round_twice, reassoc=False
+    # Only the cast's own flag lets LLVM drop it, and not `-fp-contract`.
+    may_vanish = (
+        latitude.reassoc or "contract" in op.flags or (latitude.contract and op.name.startswith(CONSTRAINED))
     )
+    latitude = latitude._replace(contract=may_vanish or may_round_twice, reassoc=False)
     return computed(run, op, CONVERT, kinds, [a], latitude)
 
 
