@@ -227,3 +227,11 @@ define amdgpu_ps float @halved(float %a, float %b) "denormal-fp-math-f32"="prese
 @pytest.mark.parametrize("flags", ["-mcpu=gfx900", f"-mcpu=gfx1100 {AFTER_ISEL}"])
 def test_each_wave_rounds_in_its_own_mode(flags):
     assert_same(MODES, PAL, flags)
+
+
+def test_fp_contract_leaves_a_cast_exact():
+    ir = "; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 -fp-contract=fast %s\n"
+    ir += function("f", "%h = fptrunc float %a to half | fpext half %h to float")
+    code = ".type f,@function\nf:\n{}\nv_cvt_f32_f16 v0, v0\ns_setpc_b64 s[30:31]\n"
+    assert compared(ir, code.format("v_cvt_f16_f32 v0, v0"))["f"].verdict == "same"
+    assert compared(ir, code.format("v_cvt_pkrtz_f16_f32 v0, v0, v0"))["f"].verdict == "differs"

@@ -116,7 +116,8 @@ def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:
     """Most of them, if possible, are free of undefined behaviour and end soon."""
     size = len(sides.before.context.function.instructions)
     waves = _waves_for(sides, size)
-    trials, source = _repaired(sides, generate(sides, waves, seed), _SPARE_STEPS + 3 * size // 2)
+    steps = 3 * size if is_real_kernel(sides) else 3 * size // 2  # its loop over tiles goes round a few times
+    trials, source = _repaired(sides, generate(sides, waves, seed), _SPARE_STEPS + steps)
     if 8 * len(source.discards) <= 7 * trials.frame.trials:
         return trials, source
     # Loops that go on whatever the input need more steps. Undefined behaviour is rarer with small numbers.
