@@ -1,5 +1,6 @@
 """What a function takes: the arguments of a signature, or else some registers."""
 
+import re
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -7,7 +8,7 @@ from typing import NamedTuple
 from amdgpu_ls.isa import address_spaces
 from amdgpu_ls.isa.target import make_target
 from amdgpu_ls.machine.function import MachineFunction
-from amdgpu_ls.machine.function_info import SpecialInput, sgprs_in_turn
+from amdgpu_ls.machine.function_info import SpecialInput, architected_sgprs, sgprs_in_turn
 from amdgpu_ls.machine.kernel import KernelArgument
 from amdgpu_ls.machine.registers import physical
 from amdgpu_ls.memo import analysis
@@ -26,7 +27,6 @@ from amdgpu_ls.simulator.machine.abi.liveness import kept_operands, live_ins
 from amdgpu_ls.simulator.machine.abi.pixel_inputs import pixel_shader_passing
 from amdgpu_ls.simulator.machine.abi.special_inputs import (
     Inputs,
-    callee_inputs,
     has_flat_scratch,
     reserved_in_callee,
     special_inputs,
@@ -35,6 +35,7 @@ from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.signature import Parameter, Signature
 
+_ID_INTRINSIC = re.compile(r"llvm\.amdgcn\.(work(?:item|group)\.id\.[xyz])")
 _SCRATCH_RSRC = SpecialInput(physical("$sgpr0_sgpr1_sgpr2_sgpr3"))
 _SPACES = {
     "global": address_spaces.GLOBAL,
@@ -184,11 +185,8 @@ def _without_signature(program: Program, source: Program) -> Interface:
         if function.kernel or stated.unnamed_user_sgprs is not None or original.is_entry_function
         else {}
     )
-    if (
-        not inputs and "G_INTRINSIC" in original.opcodes
-    ):  # legalizing may turn one into a copy of such an input
-        offered, taken = original.info.inputs or callee_inputs(function.target), live_ins(original)
-        inputs = {name: each for name, each in offered.items() if each.registers[0][0] not in taken}
+    if "G_INTRINSIC" in original.opcodes:
+        inputs = _asked_for(original) | inputs
     info, is_entry = (
         original.info,
         original.is_entry_function
@@ -205,6 +203,15 @@ def _without_signature(program: Program, source: Program) -> Interface:
         )
     may_spill = original.names_all_operands and not reads_pointer
     return Interface(None, inputs, None, (has_stack or is_callable or may_spill) and not is_entry)
+
+
+def _asked_for(function: MachineFunction) -> Inputs:
+    """Legalizing turns such an intrinsic into a copy of its input, or into nothing if there is none."""
+    stated, taken = function.info.inputs, live_ins(function)
+    for found in filter(None, (_ID_INTRINSIC.search(each.text) for each in function.operands)):
+        if (name := found[1].replace(".", "_")) not in {*stated, *architected_sgprs(function.target)}:
+            raise UnsupportedError(f"its `argumentInfo` has no place for `{name}`")
+    return {name: each for name, each in stated.items() if each.registers[0][0] not in taken}
 
 
 @lru_cache(maxsize=256)

@@ -42,16 +42,12 @@ def has_flat_scratch(target: Target) -> bool:
     return is_asked or target.has("architected-flat-scratch")
 
 
-def callee_inputs(target: Target) -> Inputs:
-    return _inputs(_OF_CALLEE | architected_sgprs(target)) | packed_workitem_ids("$vgpr31")
-
-
 def special_inputs(function: MachineFunction, signature: Signature, system: str) -> Inputs:
     target = function.target
     if signature.is_kernel:
         return _of_kernel(function, signature, system)
     if signature.calling_convention in CALLABLE:
-        return callee_inputs(target)
+        return _inputs(_OF_CALLEE | architected_sgprs(target)) | packed_workitem_ids("$vgpr31")
     user = {"implicit_buffer_ptr": 2} if system == "mesa3d" and signature.is_shader else {}
     return _inputs(sgprs_in_turn(user) | architected_sgprs(target)) | (
         dict(function.info.inputs) if signature.is_shader and function.info.unnamed_user_sgprs is None else {}
