@@ -228,6 +228,11 @@ def test_scc_is_lost_only_if_it_was_made_for_a_reader():
     check(assembly(f"s_lshl_b32 s0, s0, 1\nv_mov_b32 v0, s0\n{rest}"))
 
 
+def test_a_shader_hands_its_epilog_results_that_are_ready():
+    load, leave = assembly("buffer_load_dword v0, off, s[0:3], 0"), "\t; return to shader part epilog\n"
+    assert fixed(load + leave, "missing-wait") == f"{load}\ts_waitcnt vmcnt(0)\n{leave}"
+
+
 def test_the_habits_of_hand_written_kernels_are_no_faults():
     check(
         assembly(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple, TypeAlias
 
-from amdgpu_ls.isa.mnemonics import forms, mnemonic_names, targets_with
+from amdgpu_ls.isa.mnemonics import Form, forms, mnemonic_names, targets_with
 from amdgpu_ls.isa.opcodes import Opcode, OperandType, opcode
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import decode_wait, symbolic_wait
@@ -21,6 +21,8 @@ from amdgpu_ls.syntax.problem import Unreadable
 Columns: TypeAlias = tuple[int, int]
 
 LONGEST_INSTRUCTION = 2000
+RETURN_TO_EPILOG = "return to a shader part epilog"
+"""It stands for llc's comment, in the same columns, where a shader runs on into its next part."""
 _SHORTEST_FIRST = ("_e32", "_e64", "_sdwa", "_dpp", "_e64_dpp")
 _NAMES_COUNTER = re.compile(r"cnt(?:_sat)?\s*\(")
 
@@ -43,6 +45,8 @@ class AsmInstruction:
 
     def columns(self) -> list[Columns | None]:
         """Where each operand is in the text. None for a default; a tied operand is where its twin is."""
+        if not self._words:
+            return []
         matcher, spans = self._matcher, word_columns(self.text)
         columns: list[Columns | None] = [None] * len(self.operands)
         if matcher.fields and matcher.fields[0].syntax in LISTS:
@@ -102,6 +106,10 @@ def _too_long(text: str) -> Unreadable:
 def _read_on(text: str, words: list[str], target: Target) -> AsmInstruction | Unreadable:
     if not words:
         return Unreadable(0, len(text), "expected an instruction")
+    if text == RETURN_TO_EPILOG and (pseudo := opcode("SI_RETURN_TO_EPILOG")):
+        return AsmInstruction(
+            text, pseudo, (), Matcher(Form(pseudo, "_e32", (), frozenset()), (), target), ()
+        )
     mnemonic, rest = _split(words)
     if target.processor:
         return _read(text, words, mnemonic, rest, target)

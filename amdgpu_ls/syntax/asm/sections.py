@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 
 from amdgpu_ls.syntax.asm.boundaries import boundaries
+from amdgpu_ls.syntax.asm.instruction import RETURN_TO_EPILOG
 from amdgpu_ls.syntax.asm.lines import without_comments
 from amdgpu_ls.syntax.asm.listing import HEADING_LINES, address_on, as_assembly, is_listing
 from amdgpu_ls.syntax.asm.metadata import metadata_blocks
@@ -63,7 +64,8 @@ def code_of(lines: Sequence[str], is_listed: bool) -> list[str]:
     code = list(map(as_assembly, lines) if is_listed else lines)
     for block in metadata_blocks(code):
         code[block.start : block.stop] = [""] * len(block)
-    return without_comments("\n".join(code)).split("\n")
+    text = "\n".join(code).replace("\n\t; return to shader part epilog", f"\n\t{RETURN_TO_EPILOG}")
+    return without_comments(text).split("\n")
 
 
 def split_assembly(lines: Sequence[str]) -> list[AsmSection]:
