@@ -9,12 +9,13 @@ from amdgpu_ls.audit.sides import sides_of
 from amdgpu_ls.audit.states import Input
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.llvm.programs.failures import one_line
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Related
 from amdgpu_ls.rules.not_checked import not_compared
 from amdgpu_ls.rules.rule import all_rules, code_of_comparison
 from amdgpu_ls.simulator.comparison.explanation import explained
-from amdgpu_ls.simulator.comparison.search import Verdict, Witness, compare
+from amdgpu_ls.simulator.comparison.search import Verdict, Witness, compare, undefined_behaviours_of
 from amdgpu_ls.simulator.comparison.verdict import UNKNOWN
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.sides import Sides
@@ -43,6 +44,13 @@ def differs(source: Input) -> bool:
     """Whether `value_finding` would find a wrong value, without the work of explaining it."""
     sides = sides_of(source)
     return sides is not None and compare(sides).witness is not None
+
+
+@analysis
+def undefined_behaviours(source: Input) -> frozenset[str]:
+    """The kinds that it has on some input. It must be one that can be run."""
+    sides = sides_of(source)
+    return undefined_behaviours_of(sides) if sides else frozenset()
 
 
 def _wrong(source: Input, sides: Sides, witness: Witness) -> ValueFinding:

@@ -54,10 +54,10 @@ _STAGES = {
         ),
     ),
     Language.MIR: (
-        _Stage("register-uses instructions", is_fine=True, repeats=True),
+        _Stage("instructions", is_fine=True, repeats=True),
         _Stage(
             "ir-instruction-references ir-block-references ir-function-references instruction-flags"
-            " register-defs register-hints"
+            " register-uses register-defs register-hints"
         ),
     ),
 }
@@ -66,9 +66,7 @@ _WORTH_A_NEW_START = 40
 """Dead instructions, each of which llvm-reduce would otherwise print the whole file for."""
 _LAYOUT = re.compile(r'^ *(target datalayout = "[^"\n]*")', re.MULTILINE)
 _IR_INSTRUCTION = re.compile(r"^[ \t]+(?!#dbg_)[%a-z]", re.MULTILINE)
-_MIR_INSTRUCTION = re.compile(
-    r"^[ \t]+(?!bb\.|liveins:|successors:)[^\s;#}].*\b[A-Z]{2}|^[ \t]+[A-Z]", re.MULTILINE
-)
+_MIR_INSTRUCTION = re.compile(r"^[ \t]+(?!bb\.|liveins:|successors:)[%$\w]", re.MULTILINE)
 
 
 class Progress(NamedTuple):

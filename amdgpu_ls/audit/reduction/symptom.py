@@ -13,7 +13,7 @@ from amdgpu_ls.audit.states import Compilation, Input
 from amdgpu_ls.llvm.inputs.excerpt import cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.failures import failure_of
-from amdgpu_ls.rules.rule import code_of_comparison, codes_by_running
+from amdgpu_ls.rules.rule import codes_by_running
 from amdgpu_ls.rules.runner import without_repeats
 from amdgpu_ls.simulator.checking import check_by_running
 from amdgpu_ls.syntax.section import Language
@@ -76,17 +76,22 @@ class Symptom:
         fault, snapshot = self.original.fault, Snapshot(Source(text, self.language))
         if not self._has_function(snapshot):
             return False
-        if not fault.failure and fault.diagnostic.code != code_of_comparison():
+        if not fault.failure and not fault.witness:
             return bool(self._faults(snapshot))
         recipe = self.recipe if fault.failure else self.recipe.without_verifier()
         compilation = Compilation(recipe, cut_to_compile(snapshot, [fault.source.name]))
         outcome = recipe.run(compilation.excerpt)
         if fault.failure:
             return not outcome.ok and gist_of_failure(failure_of(recipe.llvm, outcome)) == gist_of(fault)
-        from amdgpu_ls.audit.values import differs
+        from amdgpu_ls.audit.values import differs, undefined_behaviours
 
         compilation.output = outcome.stdout
-        return outcome.ok and differs(Input(fault.source.name, compilation))
+        source = Input(fault.source.name, compilation)
+        return (
+            outcome.ok
+            and differs(source)
+            and undefined_behaviours(source) <= undefined_behaviours(fault.source)
+        )
 
     def finding_in(self, text: str) -> Finding | None:
         """As `blame` would tell it, if that is the same code and the same pass."""

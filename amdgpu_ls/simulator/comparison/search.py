@@ -2,6 +2,7 @@
 
 import logging
 from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from math import prod
 from typing import NamedTuple
@@ -76,6 +77,18 @@ def recurs(sides: Sides, witness: Witness) -> bool | None:
             return bool(judgement.difference(0)) or (None if judgement.doubts else False)
     except UnsupportedError:
         return None
+
+
+def undefined_behaviours_of(sides: Sides) -> frozenset[str]:
+    """Why the first side's trials are discarded, other than for not ending."""
+    size = len(sides.before.context.function.instructions)
+    launch = generate(sides, _waves_for(sides, size)).launch
+    with np.errstate(all="ignore"), suppress(UnsupportedError):
+        source = sides.run_before(replace(launch, most_steps=_SPARE_STEPS + size))
+        return frozenset(
+            each.reason for each in source.discards.values() if not each.reason.startswith(UNFINISHED)
+        )
+    return frozenset()
 
 
 def _guarded_round(sides: Sides, seed: int) -> Verdict:

@@ -19,9 +19,6 @@ from amdgpu_ls.workspace.documents.functions import name_for_passes_at
 
 __all__ = ["FolderWatcher", "Progress", "Reduced", "Request", "described", "is_reducible"]
 
-_OF_THE_TEXT = frozenset({"syntax", "unknown-name", "dead-check", "run-line", "llvm"})
-"""These are about comments, or about a text that LLVM does not accept."""
-
 
 class Request(NamedTuple):
     """Made on the document's thread, and run on any."""
@@ -45,11 +42,14 @@ class Request(NamedTuple):
 
 
 def is_reducible(document: Document, finding: Diagnostic) -> bool:
+    """Not one about a comment, which LLVM drops, nor one in a function that it does not accept."""
+    section = document.source.section_at(finding.span.line)
     return (
         document.source.language in (Language.IR, Language.MIR)
         and finding.severity.is_alarm
-        and (finding.is_from_audit or finding.code not in _OF_THE_TEXT)
         and bool(name_for_passes_at(document, finding.span.line))
+        and finding.span.line - section.start in section.code.rows
+        and (finding.is_from_audit or section.name not in document.background.unverified())
     )
 
 
