@@ -32,6 +32,7 @@ class MachineFunction(Function[MachineInstr]):
     """None if it does not say."""
     is_from_llc: bool = False
     """llc made it, so it leaves out nothing that people do, such as `dead` and `killed`."""
+    is_from_global_isel: bool = False
     opaque_blocks: frozenset[MachineBlock] = frozenset()
     """Those with a line that did not parse, and that may change masks, exec, waits or branches."""
     names_all_operands: bool = True

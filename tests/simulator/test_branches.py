@@ -2,6 +2,7 @@
 
 import pytest
 
+from amdgpu_ls.machine.operands import register_operand
 from tests.simulator.machine_code import held, run
 
 DIAMOND = """%cond:sreg_32 = COPY $sgpr0
@@ -82,3 +83,8 @@ def test_a_loop_is_endless_only_if_what_ends_it_stays_the_same(step, events):
         S_CMP_LT_U32 $sgpr0, 80
         S_CBRANCH_SCC1 %bb.1"""
     assert [each.kind for each in run(body, is_source=False, sgpr0=0, sgpr2=0).events] == events
+
+
+def test_an_implicit_def_leaves_a_register_as_it_was():
+    (word,) = run("$vgpr0 = IMPLICIT_DEF", vgpr0=[7]).read(register_operand("$vgpr0"))
+    assert ((word.value == 7).all(), word.is_undefined.all()) == (True, True)

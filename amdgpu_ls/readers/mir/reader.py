@@ -71,6 +71,7 @@ def _state_properties(function: MirFunction) -> None:
         function.declared_classes = _classes_in(listed.value)
     is_entry = function.setting("machineFunctionInfo", "isEntryFunction")
     function.is_entry_function = {"true": True, "false": False}.get(is_entry)
+    function.is_from_global_isel = function.setting("legalized") == "true"
     headers = function.headers.items()
     function.ir_blocks = {block: header.ir_block for block, header in headers}
     if function.tracks_liveness:

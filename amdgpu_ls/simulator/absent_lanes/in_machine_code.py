@@ -38,7 +38,7 @@ class MachineProbe(Probe):
             self.history.go_on(run.exec)
         if mode is Mode.WQM and not instruction.writes_exec:
             self._last_in_wqm = run.exec
-        for result in instruction.defs:
+        for result in () if instruction.opcode.is_meta else instruction.defs:
             if not waves.is_scalar(result) and not result.is_implicit:
                 self._note_write(waves, instruction, result, mode)
 

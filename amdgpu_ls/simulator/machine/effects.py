@@ -16,6 +16,7 @@ from amdgpu_ls.isa.semantics.bits import (
     computed_from,
     constant,
     mask_of,
+    mask_words,
     select,
     shifted,
     whole_quads,
@@ -23,8 +24,9 @@ from amdgpu_ls.isa.semantics.bits import (
 from amdgpu_ls.machine.banks import is_lane_mask
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import Apply, Assignment, Op, Term, operands_in
+from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.operands import Operand, OperandKind
-from amdgpu_ls.simulator.lanes.reads import first_of, from_lane, uniform
+from amdgpu_ls.simulator.lanes.reads import ALL, first_of, from_lane, spoilt, uniform
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
 
@@ -47,8 +49,12 @@ def run_effect(waves: Waves, at: DecodedInstr) -> None:
     if not at.effect:
         raise UnsupportedError(f"`{at.name}` has no semantics")
     function = waves.frame.function
-    if at.name in families.COPY and any(is_lane_mask(function, each) for each in at.explicit):
+    if at.name in families.COPY and any(each.is_scc or is_lane_mask(function, each) for each in at.explicit):
         waves.write(at.explicit[0], copied(waves, at.explicit[1], at.explicit[0]))
+        return
+    if at.name in families.UNDEFINED and not waves.is_scalar(kept := at.explicit[0]):
+        # It emits no code, so it cannot harm the lanes that a strict mode has turned on around it.
+        waves.write(kept, [spoilt(word, ALL) for word in waves.read(kept)])
         return
     results: dict[Operand, list[Bits]] = {}
     size = _size(waves, at.effect[0])
@@ -71,6 +77,10 @@ def run_effect(waves: Waves, at: DecodedInstr) -> None:
 def copied(waves: Waves, source: Operand, result: Operand) -> list[Bits]:
     """What a copy writes. Between a `vreg_1` and a VGPR it is a compare or a select."""
     function, size = waves.frame.function, waves.size_of(result)
+    if source.is_scc:
+        return _from_scc(waves, result, size)
+    if result.is_scc:
+        return [_into_scc(waves, source)]
     if is_lane_mask(function, result) and not waves.is_scalar(source):
         flags = _is_nonzero(waves.read(source, 1)[0])
         return mask_of(flags, waves.exec)
@@ -78,6 +88,31 @@ def copied(waves: Waves, source: Operand, result: Operand) -> list[Bits]:
         return [select(waves.read_mask(source), constant(-1), constant(0))] * size
     words = waves.read(source, size)
     return into_scalar(waves, result, words) if waves.is_scalar(result) else words
+
+
+def _is_mask_of_scc(function: MachineFunction, other: Operand) -> bool:
+    """SelectionDAG copies SCC to and from lane masks, until `si-fix-sgpr-copies`. All else means 0 or 1."""
+    return other.is_virtual and not function.is_from_global_isel and other.name not in function.register_types
+
+
+def _into_scc(waves: Waves, source: Operand) -> Bits:
+    function, words = waves.frame.function, into_scalar(waves, source, waves.read(source))
+    if _is_mask_of_scc(function, source) and function.is_from_llc and waves.is_scalar(source):
+        words = [bit_and(word, Bits(on)) for word, on in zip(words, mask_words(waves.exec), strict=False)]
+    return _is_nonzero(reduce(bit_or, words))
+
+
+def _from_scc(waves: Waves, result: Operand, size: int) -> list[Bits]:
+    """A person may have meant either form, so only the lowest bit is then defined."""
+    function = waves.frame.function
+    if not _is_mask_of_scc(function, result):
+        return [waves.scc, *[constant(0)] * (size - 1)]
+    mask = select(waves.scc, constant(-1), constant(0))
+    if function.is_from_llc:
+        return [mask] * size
+    return [
+        Bits(mask.value, mask.undefined_bits | constant(-2 + min(index, 1)).value) for index in range(size)
+    ]
 
 
 def into_scalar(waves: Waves, result: Operand, words: list[Bits]) -> list[Bits]:

@@ -6,7 +6,12 @@ from collections.abc import Iterator, Sequence
 from amdgpu_ls.syntax.comments import Code, strip_mir_line
 from amdgpu_ls.syntax.dump.banners import MACHINE_END, MACHINE_HEADER, SLOT_INDEX, without_margin
 
-_PROPERTIES = {"TracksLiveness": "tracksRegLiveness", "IsSSA": "isSSA", "NoPHIs": "noPhis"}
+_PROPERTIES = {
+    "TracksLiveness": "tracksRegLiveness",
+    "IsSSA": "isSSA",
+    "NoPHIs": "noPhis",
+    "Legalized": "legalized",
+}
 _FRAME_OBJECT = re.compile(r"(\s*fi#)(-?\d+): (?:id=\d+ )?(?:size=(\d+))?")
 _LIVE_INS = re.compile(r"\s*Function Live Ins:")
 _LABEL = re.compile(r"(\s*bb\.\d+)(\..*?)??( \([^()]*\))?:$")

@@ -5,6 +5,29 @@ from tests.support.comparing import PAL, assert_same
 
 pytestmark = pytest.mark.llvm
 
+UNIFORM_BRANCH_IN_LOOP = """
+define amdgpu_cs float @f(i32 inreg %n, i32 %x) {
+entry:
+  %is.large = icmp ugt i32 %n, 2
+  %limit = and i32 %x, 3
+  br label %loop
+loop:
+  %i = phi i32 [ 0, %entry ], [ %next, %latch ]
+  %sum = phi i32 [ %x, %entry ], [ %new, %latch ]
+  br i1 %is.large, label %then, label %latch
+then:
+  %more = mul i32 %sum, 5
+  br label %latch
+latch:
+  %new = phi i32 [ %more, %then ], [ %i, %loop ]
+  %next = add i32 %i, 1
+  %again = icmp ult i32 %next, %limit
+  br i1 %again, label %loop, label %end
+end:
+  %r = bitcast i32 %new to float
+  ret float %r
+}"""
+
 
 @pytest.mark.parametrize(
     ("generation", "flags"),
@@ -25,3 +48,8 @@ pytestmark = pytest.mark.llvm
 )
 def test_each_intrinsic_agrees_with_its_code(generation, flags):
     assert_same(catalogue(generation), PAL, flags)
+
+
+@pytest.mark.parametrize("stop", ["amdgpu-isel", "phi-node-elimination", "si-lower-control-flow"])
+def test_branches_run_at_each_stage(stop):
+    assert_same(UNIFORM_BRANCH_IN_LOOP, PAL, f"-mcpu=gfx900 -stop-after={stop}")
