@@ -7,8 +7,10 @@ import shlex
 import pytest
 
 from tests.audit.files import case, found_in
+from tests.support.cases import CASES
 from tests.support.commands import cli, cli_json, llvm_tool
 from tests.support.editor import eventually, start_editor
+from tests.support.llvms import installed
 from tests.support.mocks import MockLlc, needs_shell
 from tests.support.previewer import previewer
 from tests.support.snippets import ir, markers, unmarked
@@ -109,6 +111,26 @@ def test_a_function_that_llvm_refuses_is_not_taken_for_clean():
     found = blamed(text)
     assert (5, "cross-lane-op-moved", "machine-sink") in found
     assert {(line, culprit) for line, _, culprit in found} == {(5, "machine-sink"), (16, None)}
+
+
+def test_a_fault_that_shows_on_two_lines_has_one_reproducer(tmp_path):
+    second = "  %second = call i32 @llvm.amdgcn.permlane64(i32 %lane)\n  %low ="
+    text = case("permlane-sunk.ll").replace("  %low =", second)
+    text = text.replace("  store i32 %other", "  %sum = add i32 %other, %second\n  store i32 %sum")
+    assert [each[1:] for each in blamed(text, "--reproducers", tmp_path)] == [
+        ("cross-lane-op-moved", "machine-sink")
+    ] * 2
+    assert len([*tmp_path.iterdir()]) == 1
+
+
+@pytest.mark.parametrize("llc", [installed(19)])
+def test_the_scheduler_is_not_blamed_for_a_pass_that_is_attached_to_it(llc):
+    text = (CASES / "values" / "kill-mask-xor.llc19.ll").read_text()
+    text = text.replace("float %depth)", "float %depth, ptr addrspace(1) %p)", 1)
+    text = text.replace(
+        "  br i1", "  %square = mul i32 %edge, %edge\n  store i32 %square, ptr addrspace(1) %p\n  br i1"
+    )
+    assert [each[2] for each in blamed(text, "--llvm", llc)] == ["si-wqm"]
 
 
 def test_a_reproducer_is_never_written_over_a_file(tmp_path):

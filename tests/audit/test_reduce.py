@@ -1,4 +1,4 @@
-"""`amdgpu-ls reduce`, and the same in an editor."""
+"""`amdgpu-ls reduce`, and the same in an editor. A reduction takes seconds, so most wait for `--shared`."""
 
 import signal
 import subprocess
@@ -6,10 +6,17 @@ import sys
 
 import pytest
 
+from amdgpu_ls.audit.faults import Fault
+from amdgpu_ls.audit.llc_invocation import recipe_for
 from amdgpu_ls.audit.reduction.dead_code import without_dead_code
 from amdgpu_ls.audit.reduction.symptom import undefined_count
 from amdgpu_ls.audit.reduction.tidying import with_names
+from amdgpu_ls.audit.reproducer import as_test
+from amdgpu_ls.llvm.programs.discovery import choose_llvm
+from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.text.span import Span
 from tests.audit.burying import buried, instructions_in
 from tests.audit.files import case
 from tests.support.cases import CASES
@@ -18,6 +25,7 @@ from tests.support.llvms import llc_of
 from tests.support.mocks import needs_shell
 from tests.support.previewer import previewer
 from tests.support.snippets import unmarked
+from tools.corpus import opened
 
 pytestmark = [pytest.mark.llvm, needs_shell]
 VALUES = sorted(each for each in (CASES / "values").iterdir() if ".ok." not in each.name)
@@ -50,6 +58,7 @@ def test_a_wrong_value_becomes_a_bug_report():
     assert "datalayout" not in report
 
 
+@pytest.mark.shared
 def test_mir_loses_the_fields_that_llvm_adds():
     report = assert_reduces(value_case("sdwa-select-twice.mir"), 12)
     assert "\n---\nname: " in report
@@ -61,17 +70,36 @@ def test_mir_loses_the_fields_that_llvm_adds():
 @pytest.mark.parametrize("path", VALUES, ids=lambda path: path.name)
 def test_each_case_is_dug_out(path, sample):
     version = int(path.suffixes[0][4:]) if len(path.suffixes) > 1 else 22
-    if path not in sample(VALUES, 2) or not llc_of(version):
+    if path not in sample(VALUES, 1) or not llc_of(version):
         pytest.skip("not in the sample, or its LLVM is not installed")
     assert_reduces(value_case(path.name), 300, "--llvm", llc_of(version))
 
 
+@pytest.mark.shared
+def test_a_fault_of_the_file_itself():
+    result = cli("reduce", "-", stdin=buried(unmarked((CASES / "races" / "no-barrier.ll").read_text()), 10))
+    assert "%j" not in result.stdout
+    assert " load " in result.stdout
+    assert [each["code"] for each in cli_json("check", "-", "--select=lds-race", stdin=result.stdout)] == [
+        "lds-race"
+    ]
+
+
+def test_what_a_message_quotes_is_no_command_for_lit():
+    fault = Fault(Diagnostic(Span(0, 0, 0, 0), "wrong-value", Severity.WARNING, ""), None, frozenset())
+    recipe = recipe_for(choose_llvm("auto", Language.IR), opened("", "a.ll").configuration, Language.IR)
+    text = as_test("", Language.IR, recipe, fault, "", ["the inline assembly `; RUN: true`"])
+    assert text.count("RUN:") == 1
+
+
+@pytest.mark.shared
 def test_a_crash_keeps_its_message():
     result = cli("reduce", "-", stdin=unmarked(case("intrinsic-wrong-cpu.ll")))
     assert "it fails in amdgpu-isel" in result.stdout
     assert blamed(result.stdout) == {("llvm", "amdgpu-isel")}
 
 
+@pytest.mark.shared
 def test_an_interrupt_gives_the_smallest_so_far(tmp_path):
     (path := tmp_path / "a.ll").write_text(buried(value_case("zero-minus-zero.ll"), 30))
     slow = tmp_path / "llvm-reduce"
@@ -115,6 +143,7 @@ def test_names_leave_strings_alone():
     )
 
 
+@pytest.mark.shared
 @pytest.mark.asyncio
 async def test_in_an_editor(tmp_path):
     async with previewer("diffs", llvm="auto") as user:

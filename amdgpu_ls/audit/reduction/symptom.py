@@ -26,6 +26,7 @@ _UNDEFINED = re.compile(
     r"|\bcall [^@%\n]*\bnull\(|\b[su](?:div|rem) .*, (?:0|zeroinitializer)$",
     re.MULTILINE,
 )
+_PARTICULARS = re.compile(r"`[^`]*`|\d|s\b")
 
 
 class Finding(NamedTuple):
@@ -53,6 +54,12 @@ def faults_of(snapshot: Snapshot, recipe: Recipe, name: str, code: str, *, is_ow
     told = without_repeats([each.diagnostic for each in found])
     wanted = [each for each in told if each.code == code and each.is_from_audit != is_own]
     return [each for each in found if each.diagnostic in wanted]
+
+
+def _kind_of(fault: Fault) -> str:
+    """With no pass to go by, the wording keeps a read that races from turning into a write that does."""
+    found = fault.diagnostic
+    return gist_of(fault) if found.is_from_audit else _PARTICULARS.sub("", found.message.partition("\n")[0])
 
 
 def blamed(fault: Fault) -> Finding:
@@ -117,4 +124,4 @@ class Symptom:
             fault.diagnostic.code,
             is_own=not fault.diagnostic.is_from_audit,
         )
-        return [each for each in found if gist_of(each) == gist_of(fault)]
+        return [each for each in found if _kind_of(each) == _kind_of(fault)]

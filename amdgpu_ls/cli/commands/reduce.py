@@ -17,7 +17,7 @@ from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.wording import counted
-from amdgpu_ls.workspace.background.with_llvm import required_llvm
+from amdgpu_ls.workspace.background.with_llvm import check_with_llvm, required_llvm
 from amdgpu_ls.workspace.commands.blaming import Inquiry, verified
 from amdgpu_ls.workspace.commands.reducing import Progress, Request, described, is_reducible
 from amdgpu_ls.workspace.documents.document import Document
@@ -60,6 +60,7 @@ def command(
 
 
 def _chosen(document: Document, function: str | None, line: int | None) -> Diagnostic:
+    check_with_llvm(document)
     names, obstacles = verified(document)
     if function and function not in {each.name for each in document.source.functions()}:
         raise UnreadableInput(f"{document.name}: there is no function `{function}`")

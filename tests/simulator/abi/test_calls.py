@@ -9,7 +9,6 @@ pytestmark = pytest.mark.llvm
 CALLS = """
 @table = addrspace(4) constant [4 x i32] [i32 3, i32 5, i32 7, i32 11]
 @elsewhere = external addrspace(1) global i32
-@shared = addrspace(3) global [64 x i32] poison
 declare i32 @unknown(i32, ptr addrspace(5))
 declare i32 @pure(i32) memory(none) nounwind willreturn
 declare ptr addrspace(4) @llvm.amdgcn.dispatch.ptr()
@@ -112,9 +111,14 @@ define i32 @code(i32 %x, i32 inreg %s) {
     "flags",
     [
         "-mcpu=gfx900",
-        "-mcpu=gfx1200 -O0",
-        f"-mcpu=gfx1030 {AFTER_ISEL}",
-        "-mcpu=gfx942 -stop-before=prologepilog",
+        *(
+            pytest.param(each, marks=pytest.mark.shared)
+            for each in (
+                "-mcpu=gfx1200 -O0",
+                f"-mcpu=gfx1030 {AFTER_ISEL}",
+                "-mcpu=gfx942 -stop-before=prologepilog",
+            )
+        ),
     ],
 )
 def test_it_behaves_as_its_ir(flags):

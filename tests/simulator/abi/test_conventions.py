@@ -1,4 +1,4 @@
-"""Arguments and results are where each llc puts them."""
+"""Arguments and results are where each llc puts them. Most mixes of LLVM and OS wait for `--shared`."""
 
 import pytest
 
@@ -115,18 +115,21 @@ PRELOADED = function(
 )
 
 
-def under(version, *flags):
-    return pytest.param(version, " ".join(flags), marks=needs(version), id=f"{version} {' '.join(flags)}")
+def under(version, *flags, is_daily=False):
+    marks = needs(version) + [pytest.mark.shared] * (not is_daily)
+    return pytest.param(version, " ".join(flags), marks=marks, id=f"{version} {' '.join(flags)}")
 
 
 @pytest.mark.parametrize(
     ("llvm", "flags"),
     [
-        under(22, HSA, "-mcpu=gfx900"),
+        under(22, HSA, "-mcpu=gfx900", is_daily=True),
         under(22, NO_OS, "-mcpu=gfx1100"),
         under(22, PAL, "-mcpu=gfx1200", AFTER_ISEL),
         under(16, MESA, "-mcpu=gfx1030"),
         under(19, NO_OS, "-mcpu=gfx90a", FINAL_MIR),
+        under(19, PAL, "-mcpu=gfx1100"),
+        under(16, HSA, "-mcpu=gfx900 -O0"),
         under(24, HSA, "-mcpu=gfx942"),
     ],
 )
@@ -137,9 +140,9 @@ def test_callable_functions_and_kernels(llvm, flags):
 @pytest.mark.parametrize(
     ("llvm", "flags"),
     [
-        under(22, PAL, "-mcpu=gfx1030"),
+        under(22, PAL, "-mcpu=gfx1030", is_daily=True),
         under(22, MESA, "-mcpu=gfx900"),
-        under(16, NO_OS, "-mcpu=gfx1100"),
+        under(16, NO_OS, "-mcpu=gfx1100", is_daily=True),
         under(19, PAL, "-mcpu=gfx900 -global-isel", FINAL_MIR),
         under(24, NO_OS, "-mcpu=gfx1200", AFTER_ISEL),
     ],
@@ -149,7 +152,7 @@ def test_shaders(llvm, flags):
 
 
 @pytest.mark.parametrize(
-    ("llvm", "flags"), [under(22, HSA), under(22, HSA, AFTER_ISEL), under(19, HSA, FINAL_MIR)]
+    ("llvm", "flags"), [under(22, HSA, is_daily=True), under(22, HSA, AFTER_ISEL), under(19, HSA, FINAL_MIR)]
 )
 def test_preloaded_arguments(llvm, flags):
     assert_same(PRELOADED, flags, "-mcpu=gfx942", llvm=llvm)

@@ -17,6 +17,7 @@ from amdgpu_ls.machine.function_info import (
 from amdgpu_ls.machine.registers import RegisterSet
 from amdgpu_ls.simulator.conventions import CALLABLE
 from amdgpu_ls.simulator.dispatch import is_wanted
+from amdgpu_ls.simulator.machine.abi.liveness import live_ins
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.signature import Signature
 
@@ -76,7 +77,7 @@ def _of_kernel(function: MachineFunction, signature: Signature, system: str) -> 
     if function.kernel:
         return inputs
     if not inputs or info.unnamed_user_sgprs is not None:
-        sizes = _user_sgprs(signature, system, target, info.unnamed_user_sgprs)
+        sizes = _user_sgprs(function, signature, system)
         inputs = _inputs(sgprs_in_turn(sizes)) | (inputs or _system_inputs(signature, sizes, target))
     elif "kernarg_preload" not in inputs and _preloads(signature, target):
         inputs |= _between_user_and_system_sgprs(inputs)
@@ -87,16 +88,25 @@ def _preloads(signature: Signature, target: Target) -> bool:
     return target.has("kernarg-preload") and any("inreg" in each.attributes for each in signature.parameters)
 
 
-def _user_sgprs(signature: Signature, system: str, target: Target, count: int | None) -> dict[str, int]:
+def _user_sgprs(function: MachineFunction, signature: Signature, system: str) -> dict[str, int]:
+    """Where the layouts of several LLVMs fit their number, that whose kernarg pointer the code reads."""
+    target, count, fitting = function.target, function.info.unnamed_user_sgprs, []
+    # Some processors are given 16, however few they use.
+    may_have_more = _preloads(signature, target) or target.has("user-sgpr-init16-bug")
     for names in _possible_user_sgprs(signature, system, target):
         sizes = {name: size for name, size in USER_SGPRS.items() if name in names}
         spare = 0 if count is None else count - sum(sizes.values())
-        if count is None and _preloads(signature, target):
-            break
-        # Some processors are given 16, however few they use.
-        if spare == 0 or (spare > 0 and (_preloads(signature, target) or target.has("user-sgpr-init16-bug"))):
-            return sizes | {"kernarg_preload": spare}
-    raise UnsupportedError("it is not known what its user SGPRs hold")
+        if spare == 0 or (spare > 0 and may_have_more):
+            fitting.append(sizes | {"kernarg_preload": spare})
+    if not fitting or (count is None and _preloads(signature, target)):
+        raise UnsupportedError("it is not known what its user SGPRs hold")
+
+    def is_read(sizes: dict[str, int]) -> bool:
+        return any(
+            name in live_ins(function) for name, _ in sgprs_in_turn(sizes).get("kernarg_segment_ptr", ())
+        )
+
+    return next(filter(is_read, fitting if any(each != fitting[0] for each in fitting) else ()), fitting[0])
 
 
 def _possible_user_sgprs(signature: Signature, system: str, target: Target) -> Iterator[set[str]]:
