@@ -52,7 +52,7 @@ class Operation(NamedTuple):
         """From the words of an intrinsic's name or an opcode's, such as `sample`, `c` and `lz`."""
         name = "".join(part for part in parts if part not in _VARIANTS)
         if "bvh" in name:
-            raise UnsupportedError("ray tracing has no semantics")
+            raise UnsupportedError("a ray's test against eight boxes or two nodes has no semantics")
         return cls(_OTHER_NAMES.get(name, name), frozenset(parts) & _VARIANTS)
 
     @property
@@ -117,6 +117,13 @@ def store(run: Run, access: Access, data: Sequence[Bits]) -> list[Bits]:
     place = computed_from(noise(key.value, access.channels).astype(np.uint32), [key])
     run.observe("image atomic" if name.startswith("atomic") else "image store", [*values, place], run.exec)
     return [computed_from(noise(key.value, index).astype(np.uint32), [key]) for index in range(len(data))]
+
+
+def intersect_ray(run: Run, ray: Sequence[Bits], descriptor: Sequence[Bits]) -> list[Bits]:
+    """`ray` has the node's words, the extent, the origin, the direction and its inverse."""
+    inputs = [*ray, *descriptor]
+    key = noise(run.launch.seeds, _weighted((f"ray {n}", each.value) for n, each in enumerate(inputs)))
+    return [computed_from(small_float(noise(key, index)), inputs) for index in range(4)]
 
 
 def small_float(hashed: Array, is_half: bool = False) -> Array:

@@ -117,6 +117,16 @@ _FROM_GFX10 = [
 ]
 _PARAMETERS = _call("lds.param.load", "i32 1, i32 2, i32 %n", "float", "%p") + "\n"
 _FROM_GFX11 = [
+    "%p = insertelement <3 x float> zeroinitializer, float %u, i32 1\n"
+    "%d = insertelement <3 x half> <half 1.0, half 2.0, half 3.0>, half %h, i32 1\n"
+    "%e = insertelement <3 x half> <half 4.0, half 5.0, half 6.0>, half %g, i32 0\n"
+    + _call(
+        "image.bvh.intersect.ray",
+        "i32 %a, float %v, <3 x float> %p, <3 x half> %d, <3 x half> %e, <4 x i32> %sampler",
+        "<4 x i32>",
+        "%t",
+    )
+    + "\n%r = extractelement <4 x i32> %t, i32 2",
     (
         "float",
         _PARAMETERS

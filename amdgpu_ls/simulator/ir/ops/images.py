@@ -11,6 +11,12 @@ from amdgpu_ls.simulator.values import Value, from_words, repacked, to_words, un
 _DIMENSIONS = {each.name: each for each in images.DIMENSIONS}
 
 
+@operation("llvm.amdgcn.image.bvh.intersect.ray")
+def _intersect_ray(run: Run, op: Operation, node: Value, *rest: Value) -> Value:
+    ray = [*to_words(node, op.operand_types[0]), *(scalar for value in rest[:-1] for scalar in value[:3])]
+    return images.intersect_ray(run, ray, rest[-1])
+
+
 @operation(r"llvm\.amdgcn\.image\..*")
 def _image(run: Run, op: Operation, *operands: Value) -> Value | None:
     parts = op.name.split(".")[3:]

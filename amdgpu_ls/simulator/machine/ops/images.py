@@ -24,6 +24,22 @@ def _operation(at: DecodedInstr) -> images.Operation:
     return images.Operation.named(re.sub(r"_V\d.*", "", at.name).lower().split("_")[1:])
 
 
+@handles(r"IMAGE_BVH(64)?_INTERSECT_RAY\w+")
+def _intersect_ray(waves: Waves, at: DecodedInstr) -> None:
+    """From GFX11 on, separate operands pair each half of the direction with that of its inverse."""
+    words, start = _address_words(waves, at), 6 if "BVH64" in at.name else 5
+    directions = _elements(words[start:], "a16" in at.name)[:6]
+    if "a16" in at.name and (at.target.generation or 10) >= 11 and at.operand("vaddr1"):
+        directions = directions[::2] + directions[1::2]
+    descriptor = waves.read(at.operand("srsrc") or named(at, "rsrc"))
+    waves.write(named(at, 0), images.intersect_ray(waves, [*words[:start], *directions], descriptor))
+
+
+def _address_words(waves: Waves, at: DecodedInstr) -> list[Bits]:
+    slots = zip(at.opcode.operands, at.explicit, strict=False)
+    return [word for slot, each in slots if slot.name.startswith("vaddr") for word in waves.read(each)]
+
+
 @handles(lambda opcode: opcode.is_image and opcode.name.startswith("IMAGE_"))
 def _image(waves: Waves, at: DecodedInstr) -> None:
     what, is_d16 = _operation(at), bool(at.immediate("d16"))
@@ -63,9 +79,7 @@ def _elements(words: list[Bits], are_halves: bool) -> list[Bits]:
 
 def _access(waves: Waves, at: DecodedInstr, what: images.Operation) -> images.Access:
     operands = dict(zip((slot.name for slot in at.opcode.operands), at.explicit, strict=False))
-    address = [
-        word for name, each in operands.items() if name.startswith("vaddr") for word in waves.read(each)
-    ]
+    address = _address_words(waves, at)
     resource = waves.read(operands.get("srsrc") or named(at, "rsrc"))
     sampler = waves.read(operands.get("ssamp") or named(at, "samp")) if what.has_sampler else []
     if "dim" in operands:
