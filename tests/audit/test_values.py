@@ -31,8 +31,6 @@ PASSES = {
     "wave-reduce-constant.ll": "early-cse",
     "zero-minus-zero.ll": "amdgpu-isel",
 }
-# The marker is on a ballot and on a kill, which no register of the lane that differs shows.
-SEEN_ONLY_LATER = {"ballot-merged-across-branch.llc16.ll", "kill-mask-xor.llc19.ll"}
 QUICK_TO_BLAME = {"buffer-array-stride.ll", "sdwa-select-twice.mir"}
 NEGATION = (VALUES / "zero-minus-zero.ll").read_text()
 
@@ -54,7 +52,7 @@ def on_case(command, name, *options):
 def test_a_case_is_found_on_its_line_and_its_twin_is_clean(name):
     found, marked = on_case("check", name), markers((VALUES / name).read_text(), "expect-compiled")
     assert [item["code"] for item in found] == [code for _, code in marked]
-    if marked and name not in SEEN_ONLY_LATER:
+    if marked:
         assert marked[0][0] in [each["line"] for each in (found[0], *found[0]["related"])]
 
 

@@ -16,12 +16,14 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.context import AnyContext, is_ir, is_machine
 from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.instruction import IrInstruction
 
 _READS_LANES = re.compile(
     r"llvm\.amdgcn\.(ballot|[if]cmp|read(first)?lane|wave\.(reduce|shuffle)|wqm\.vote|\w+\.dpp|permlane"
     r"|ds\.(swizzle|b?permute))"
 )
 _ACTS = re.compile(r"llvm\.(mem(cpy|move|set)|masked\.(store|scatter)|amdgcn\..*(atomic|store|\.lds|ds\.))")
+_DROPS_LANES = ("llvm.amdgcn.kill", "llvm.amdgcn.wqm.demote")
 _TAKES_MASKS = Family(families.STRUCTURED_BRANCH, families.END_CF, families.IF_BREAK, families.DROPS_LANES)
 
 
@@ -31,6 +33,13 @@ def lane_sensitive(context: AnyContext) -> Mapping[Instruction, bool]:
         return dict(_in_ir(context.function))
     assert is_machine(context)
     return dict(_in_machine_code(context.function))
+
+
+def drops_lanes(instruction: Instruction) -> bool:
+    """Whether it is a kill or a demote."""
+    if isinstance(instruction, MachineInstr):
+        return instruction.name in families.DROPS_LANES or instruction.intrinsic_name in _DROPS_LANES
+    return isinstance(instruction, IrInstruction) and instruction.callee_name in _DROPS_LANES
 
 
 def _in_ir(function: IrFunction) -> Iterator[tuple[Instruction, bool]]:

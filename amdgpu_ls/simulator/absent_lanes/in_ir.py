@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from typing import cast
 
 from amdgpu_ls.analysis.wqm.lane_reads import LaneRead, lane_read, unmatched_set_inactive
+from amdgpu_ls.analysis.wqm.lane_sensitive import drops_lanes
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.semantics.bits import Bits
 from amdgpu_ls.model.ir.function import IrFunction
@@ -14,14 +15,13 @@ from amdgpu_ls.simulator.run import Run
 
 _RENAMES = ("bitcast", "extractelement", "extractvalue", "freeze")
 _MARKERS = ("llvm.amdgcn.wqm.", "llvm.amdgcn.softwqm.")
-_DROPS_LANES = ("llvm.amdgcn.kill", "llvm.amdgcn.wqm.demote")
 _TAKES_OLD = ("llvm.amdgcn.update.dpp", "llvm.amdgcn.permlane16", "llvm.amdgcn.permlanex16")
 
 
 class IrProbe(Probe):
     def note(self, instruction: Instruction, run: Run) -> None:
         assert isinstance(instruction, IrInstruction)
-        if instruction.callee_name in _DROPS_LANES:
+        if drops_lanes(instruction):
             self.history.may_part_at(instruction)
         self.history.go_on(run.exec)
         if instruction.is_terminator and instruction.operands and instruction.opcode != "ret":

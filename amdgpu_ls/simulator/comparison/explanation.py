@@ -7,6 +7,7 @@ from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.comparison.counterexample import counterexample, lane_of, shown
 from amdgpu_ls.simulator.comparison.judgement import STORE
+from amdgpu_ls.simulator.comparison.lost_lanes import guilty_kill
 from amdgpu_ls.simulator.comparison.origin import Origin, origin_of
 from amdgpu_ls.simulator.comparison.search import Witness
 from amdgpu_ls.simulator.comparison.shrinking import shrunk
@@ -30,7 +31,9 @@ def explained(sides: Sides, witness: Witness, names: Names | None = None) -> Exp
     witness = shrunk(sides, witness)
     example, seen = counterexample(sides, witness), witness.difference.before
     if (origin := origin_of(sides, witness, names)) is None:
-        return Explanation(witness, example, seen, seen, witness.difference.after)
+        return Explanation(
+            witness, example, guilty_kill(sides, witness) or seen, seen, witness.difference.after
+        )
     is_direct = (hex(origin.expected), hex(origin.got)) == (example.expected, example.got)
     verb = {"return": "returns", STORE: "stores"}.get(witness.difference.kind) if is_direct else None
     outcome = f"and {lane_of(witness)} {verb} that" if verb else f"so {example.summary}"
