@@ -20,7 +20,9 @@ VERSIONS = {
     for name, versions in re.findall(r"cases/found/([\w.-]+)\) \| \S+ \| ([\d, ]+) \|", TABLE)
 }
 # A rule that says more takes the place of `wrong-value`.
-CODES = {"live-mask-after-init-exec.ll": "helper-lane-store"}
+CODES = dict.fromkeys(
+    ("live-mask-after-init-exec.ll", "exact-switch-above-loop-exit.ll"), "helper-lane-store"
+)
 
 
 def showings():

@@ -44,6 +44,8 @@ class Kind(NamedTuple):
     size: int = 6
     """How many recipes go into each result."""
     initialises_exec: bool = False
+    uniform_shares: Sequence[float] = (0, 0, 0, 0.4, 1)
+    """Of its inputs. Each function takes one."""
 
 
 PORTABLE = {
@@ -66,6 +68,9 @@ KINDS = PORTABLE | {
     ),
     "calls": Kind("call integer? vector? control?", (*_SMALL, *_WIDE, *_ODD, F16, F64), size=4),
     "hardware": Kind("amdgcn integer idiom? float?", (I32, I32, I16, I64, F32, F16)),
+    "scalars": Kind(
+        "integer idiom? control? float?", (I1, I1, I32, I64, I16, F32), uniform_shares=(0.8, 1, 1)
+    ),
     "lanes": Kind("lanes integer control?", (I32, I32, I64, F32), size=8),
     "memory": Kind("global fat? buffer? integer vector? control?", (*_SMALL, *_WIDE[:5], F16, F32)),
     "tables": Kind("constant integer vector idiom?", (*_SMALL, *_WIDE)),
@@ -91,7 +96,7 @@ def function(kind_name: str, seed: object, target: Target, name: str = "f") -> F
     groups = [each.rstrip("?") for each in kind.groups.split() if each[-1] != "?" or rng.random() < 0.5]
     recipes = [each for each in RECIPES if each.group in groups and rng.random() < 0.7]
     b = Builder(rng, target, recipes, rng.sample(kind.types, rng.randint(1, 3)))
-    b.is_kernel, b.uniform_share = kind.convention == "amdgpu_kernel", rng.choice((0, 0, 0, 0.4, 1))
+    b.is_kernel, b.uniform_share = kind.convention == "amdgpu_kernel", rng.choice(kind.uniform_shares)
     b.constant_share = rng.choice((0, 0, 0, 0, 0.7))
     if "modes" in groups:
         b.attributes |= set(rng.sample(_MODES, rng.randint(1, 2)))
