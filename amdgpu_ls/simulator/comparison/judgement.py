@@ -56,6 +56,8 @@ class Judgement:
         )
         self.doubts: dict[int, Discard] = {**self.compiled.discards, **source.discards}
         """The trials that are no evidence. Most that are not compared further stay out of it."""
+        self._cleared: set[int] = set()
+        """Suspects that differ only in bytes that lanes contend for."""
         self._counts: Flags = ~np.isin(launch.trial, list(self.doubts))
         self._events = EventComparison(
             source,
@@ -88,6 +90,7 @@ class Judgement:
         if found and choice and not self.trials.launch.other_choices and not self._persists(trial, found):
             self.doubts[trial] = Discard("it may run with other lanes, or with them in another order", choice)
             return None
+        self._cleared |= set() if found else {trial}
         return found
 
     def _persists(self, trial: int, found: Difference) -> bool:
@@ -146,7 +149,7 @@ class Judgement:
     def agreeing(self) -> tuple[int, int]:
         """How many trials end alike, and how many of those show a defined bit."""
         trial = self.trials.launch.trial
-        counts = self._counts & ~np.isin(trial, self.suspects)
+        counts = self._counts & ~np.isin(trial, [each for each in self.suspects if each not in self._cleared])
         is_defined = self._events.is_defined | self._stores.is_defined
         return len(np.unique(trial[counts])), len(np.unique(trial[counts & is_defined]))
 

@@ -26,9 +26,11 @@ from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.run import Run
 from amdgpu_ls.simulator.sides import Sides
 
+_COMMON = 3
+"""Some register holds a number below this in almost any run."""
 _SAMPLES = 256
 _LANES_TO_AN_ODD_ONE = 8
-_MOST_ROWS = 40_000
+_MOST_STEPS, _MOST_ROWS = 5000, 40_000
 _FEWEST_DISTINCT, _FEWEST_FLAGS = 3, 8
 
 
@@ -105,7 +107,8 @@ def origin_of(sides: Sides, witness: Witness, names: Names | None = None) -> Ori
     """None where no value can be shown to be the first. `names` are the later ones of MIR's registers."""
     (launch, lanes), difference = witness.others, witness.difference
     if (
-        difference.expected is None
+        witness.steps > _MOST_STEPS
+        or difference.expected is None
         or difference.got is None
         or any(each.undefined for each in difference.got)
     ):
@@ -124,7 +127,17 @@ def origin_of(sides: Sides, witness: Witness, names: Names | None = None) -> Ori
             twin = key._replace(instruction=later.get(key.instruction, key.instruction))
             among = [twin] if twin in wrong[1] else None if _is_telling(values[is_known], key.bits) else []
             matches.append((key, int(expected), candidates.standing_for(values, is_known, key.bits, among)))
-    return _first_to_part(matches) or _last_step(sides, difference, *wrong)
+    # The right value may still be there, in a register that is not known to stand for it.
+    computed = {int(values[0]) for values, _ in wrong[1].values()}
+    origin, seen = _first_to_part(matches), {each.value for each in difference.got}
+    if origin and (
+        origin.expected not in computed
+        or origin.got in seen
+        or origin.before in later
+        or origin.expected < _COMMON
+    ):
+        return origin
+    return _last_step(sides, difference, *wrong)
 
 
 def _last_step(sides: Sides, difference: Difference, source: _Rows, compiled: _Rows) -> Origin | None:

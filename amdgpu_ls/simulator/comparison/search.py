@@ -26,7 +26,7 @@ _USUAL_LANES, _FEWEST_WAVES, _MOST_WAVES = 4096, 16, 256
 _SHORT_FUNCTION, _SMALL_FUNCTION = 60, 200
 """Instructions. One that has more than the second gets fewer waves."""
 _LARGE_KERNEL = 1000
-_SPARE_STEPS, _LONG_RUN = 400, 8000
+_SPARE_STEPS, _LONG_RUN, _LONGEST_RUN = 400, 8000, 60_000
 _MOST_REPAIRS = 3
 _MOST_SUSPECTS = 24
 _UNSUPPORTED = "the simulator does not model all of the code"
@@ -41,6 +41,8 @@ class Witness(NamedTuple):
     assumptions: frozenset[str]
     others: tuple[Launch, Flags]
     """The trials that it was found among, and their lanes that end alike."""
+    steps: int
+    """What both sides took on those, by which the cost of running them again is judged."""
 
 
 class Verdict(NamedTuple):
@@ -113,7 +115,10 @@ def _round(sides: Sides, seed: int) -> Verdict:
         if difference := judgement.difference(trial):
             assumptions = frozenset(source.assumptions | judgement.compiled.assumptions)
             others = trials.launch, judgement.lanes_without(difference)
-            return Verdict(DIFFERS, witness=Witness(trials.only(trial), difference, assumptions, others))
+            steps = source.steps + judgement.compiled.steps
+            return Verdict(
+                DIFFERS, witness=Witness(trials.only(trial), difference, assumptions, others, steps)
+            )
     for reason, at in judgement.compiled.discards.values():
         if reason.startswith(UNFINISHED):
             return Verdict(UNKNOWN, "only the first side is seen to end", reason, at)
@@ -122,6 +127,10 @@ def _round(sides: Sides, seed: int) -> Verdict:
         return _without_evidence(list(judgement.doubts.values()))
     if not defined and source.left_open:
         return Verdict(UNKNOWN, "several results are right", *source.left_open)
+    # Those that end may be just the ones that skip all the work.
+    unfinished = [each for each in source.discards.values() if each.reason.startswith(UNFINISHED)]
+    if not defined and (unfinished or judgement.suspects):
+        return _without_evidence(unfinished or list(judgement.doubts.values()))
     return Verdict(SAME, trials=agreeing)
 
 
@@ -137,6 +146,8 @@ def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:
     is_long = 2 * sum(each.reason.startswith(UNFINISHED) for each in source.discards.values()) > len(
         source.discards
     )
+    if is_long and is_real_kernel(sides):
+        return _repaired(sides, generate(sides, 1, seed, is_short=True), _LONGEST_RUN)
     if is_long or len(source.discards) == trials.frame.trials:
         again = generate(sides, _FEWEST_WAVES if is_long else waves, seed + 1, is_short=not is_long)
         return _repaired(sides, again, _LONG_RUN + 10 * size)

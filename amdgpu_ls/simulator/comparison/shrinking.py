@@ -24,7 +24,9 @@ from amdgpu_ls.simulator.values import cut
 
 _MOST_WAVES = 192
 _MOST_ROUNDS = 12
-_MOST_STEPS = 60_000
+_MOST_STEPS, _MOST_WAVE_STEPS = 30_000, 200_000
+"""In all, and for one set of candidates. A large kernel's witness is hardly shrunk."""
+_FEWEST_CANDIDATES = 4
 _MOST_WORDS = 32
 _LANES, _SLOT, _WORD = "lanes", "slot", "word"
 
@@ -39,7 +41,11 @@ def shrunk(sides: Sides, witness: Witness) -> Witness:
     try:
         with np.errstate(all="ignore"):
             for _ in range(_MOST_ROUNDS):
-                if shrinker.steps > _MOST_STEPS or not shrinker.improve():
+                if (
+                    shrinker.room < _FEWEST_CANDIDATES
+                    or shrinker.steps > _MOST_STEPS
+                    or not shrinker.improve()
+                ):
                     break
     except UnsupportedError:  # simpler inputs may take another path
         pass
@@ -54,17 +60,19 @@ def words_read(sides: Sides, witness: Witness) -> dict[tuple[int, int], int]:
 class _Shrinker:
     def __init__(self, sides: Sides, witness: Witness) -> None:
         self._sides, self.witness, self.steps = sides, witness, 0
-        self._room = max(_MOST_WAVES // len(witness.inputs.frame.trial), 1)
+        self.room = min(_MOST_WAVES, _MOST_WAVE_STEPS // (witness.steps + 1)) // len(
+            witness.inputs.frame.trial
+        )
         self._tried: set[tuple[tuple[str, int], int]] = set()
 
     def improve(self) -> bool:
         """Tries edits one by one, and then as many of the good ones together as still show the difference."""
-        edits = list(islice(filter(self._is_new, self._edits()), self._room))
+        edits = list(islice(filter(self._is_new, self._edits()), self.room))
         best: dict[tuple[str, int], _Edit] = {}
         for index, _ in self._showing([[each] for each in edits]):
             best.setdefault(edits[index].target, edits[index])
         if not best:
-            return len(edits) == self._room
+            return len(edits) == self.room
         together = list(accumulate([each] for each in best.values()))[::-1]
         if shown := next(self._showing(together), None):
             self.witness = shown[1]

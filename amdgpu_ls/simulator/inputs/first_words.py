@@ -15,8 +15,8 @@ def words_found(run: Run, by: tuple[int, int] | None = None) -> Iterator[tuple[t
     Its own stack is left out.
     """
     launch, memory, seen = run.launch, run.memory, set()
-    for access, wave, lane, address, *_ in memory.inputs(0):
-        if by in (None, (wave, lane)) and access.space != PRIVATE:
+    for access, _, _, address, *_ in memory.inputs(0, by):
+        if access.space != PRIVATE:
             for word in range(address & ~3, address + access.size, 4):
                 if (access.space, word) not in seen and not memory.space(access.space).is_preset(word):
                     seen.add((access.space, word))

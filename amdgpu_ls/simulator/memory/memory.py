@@ -109,7 +109,10 @@ class Memory:
         if isinstance(place, BufferPointer):
             pointer, _, _, inside = next(self._in_range(place, 1, lanes))
             inside = inside & (place.offset.astype(np.uint64) + dtype.itemsize <= place.limit)
-            return _or_zero(self.update(pointer, atomic, operands, inside, is_used=is_used), inside, place)
+            old = _or_zero(self.update(pointer, atomic, operands, inside, is_used=is_used), inside, place)
+            # The hardware gives 0 out of range, but LLVM may add to it what the lanes before have brought.
+            is_open = self._run.is_source and not self._run.launch.exact_floats and (lanes & ~inside).any()
+            return Bits(old.value, old.undefined_bits | all_ones(~inside, dtype)) if is_open else old
         result, downwards = None, is_used and self._goes_downwards(lanes)
         for space, address, inside in self._parts(place, lanes):
             self._run.undefined_behaviour(inside & (address % dtype.itemsize != 0), "an atomic is misaligned")
@@ -165,9 +168,15 @@ class Memory:
             if access.written:
                 yield from transfers(access, access.written, access.lanes & in_trial)
 
-    def inputs(self, trial: int) -> Iterator[Transfer]:
-        """Its loads, each with what was at that address at the start. Its own variables held nothing."""
-        in_trial = (self._run.launch.trial == trial)[:, None]
+    def inputs(self, trial: int, by: tuple[int, int] | None = None) -> Iterator[Transfer]:
+        """Its loads, each with what was at that address at the start. Its own variables held nothing.
+
+        `by` is one wave and lane.
+        """
+        launch = self._run.launch
+        in_trial = (launch.trial == trial)[:, None]
+        if by:
+            in_trial = in_trial & (launch.wave_in_trial == by[0]) & (launch.lane == by[1])
         for access in self.log:
             space = self.space(access.space)
             lanes = access.lanes & in_trial & ~space.is_own(access.address)

@@ -27,6 +27,8 @@ def _image(run: Run, op: Operation, *operands: Value) -> Value | None:
     dimension = next((_DIMENSIONS[part] for part in parts if part in _DIMENSIONS), None)
     if dimension is None or resource < data + (not is_atomic):
         raise UnsupportedError(f"`{op.name}` has no semantics")
+    if not is_atomic and op.immediate(data) > 15:
+        raise UnsupportedError("an image instruction's `dmask` names more than four channels")
     words = [word for value in operands[:data] for word in to_words(value, op.operand_types[0])]
     access = images.Access(
         what,
