@@ -65,9 +65,6 @@ class IrProbe(Probe):
             for each in origins
         )
 
-    def has_poison(self) -> bool:
-        return True
-
 
 def _frame(run: Run) -> Frame:
     return cast(IrRun, run).frame

@@ -103,6 +103,15 @@ class MachineProbe(Probe):
         program = cast(Waves, run).frame.program
         return bool(program and run.at in unmatched_set_inactive(program.context))
 
+    def may_be_unset(self, run: Run) -> bool:
+        graph, at = value_graph(cast(Waves, run).frame.function), _running(run)
+        phis = [phi for each in _data(at) if (phi := graph.sole_def(at, each)) and phi.is_phi]
+        return any(
+            value.is_undef or any(each.name in families.UNDEFINED for each in graph.all_defs(value.name))
+            for phi in phis
+            for value, _ in phi.incoming
+        )
+
     def is_exact(self, run: Run) -> bool:
         waves = cast(Waves, run)
         mode = self._lowered_mode(waves, _running(run))

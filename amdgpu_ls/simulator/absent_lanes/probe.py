@@ -109,13 +109,9 @@ class Probe(ABC):
     def is_exact(self, run: Run) -> bool:
         """Whether helper lanes are off here whichever branches they took."""
 
+    @abstractmethod
     def may_be_unset(self, run: Run) -> bool:
-        """Whether an undefined value in a live lane that is on shows that the lane never set it."""
-        return True
-
-    def has_poison(self) -> bool:
-        """If so, particular inputs may make a value undefined, so it counts only if it always is."""
-        return False
+        """Whether it reads a phi with an undefined input. Other undefined bits may be no lane's fault."""
 
     def read(self, run: Run, words: Sequence[Bits], route: Route, ignores_exec: bool, taken: Taken) -> Taken:
         if not run.at or not (read := lane_read(run.at)):
@@ -177,7 +173,8 @@ class Probe(ABC):
         for cause, sources in classes.items():
             lanes = gathered(sources & run.exec, route.source) & readers & ~unset
             is_unset = gathered(np.broadcast_to(unset, run.exec.shape), route.source)
-            if cause is Cause.HELPER_SKIPPED and self.has_poison() and (lanes & ~is_unset).any() and run.at:
+            # Generated data may make poison in some helper lanes, but not in all.
+            if cause is Cause.HELPER_SKIPPED and (lanes & ~is_unset).any() and run.at:
                 self._acquitted.add((run.at, cause))
             if (lanes & is_unset).any():
                 yield cause, lanes & is_unset

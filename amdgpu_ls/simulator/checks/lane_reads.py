@@ -17,6 +17,7 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import enters_wqm, is_machine
 from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.not_checked import not_checked
@@ -96,7 +97,9 @@ def check(program: Program) -> Iterator[tuple[str, Finding | Diagnostic]]:
         reason, at = next(iter(survey.discards.values()))
         place = at if at and at.block in function.blocks else function
         yield RULE.code, not_checked(place, f"lane reads are not checked: {reason}", [RULE.code])
-    elif missed := next((each for each in reads if each.line not in probe.reached), None):
+    elif missed := next(
+        (each for each in reads if each.line not in probe.reached and not _computes_lane(each)), None
+    ):
         message = "some lane reads are not checked: no generated input reaches them"
         yield RULE.code, not_checked(missed, message, [RULE.code])
 
@@ -107,6 +110,15 @@ def _reads_in(function: IrFunction | MachineFunction) -> list[Instruction]:
     if isinstance(function, IrFunction):
         return [*reads]
     return [each for each in reads if isinstance(each, MachineInstr) and not restores_sgpr(function, each)]
+
+
+def _computes_lane(read: Instruction) -> bool:
+    """Such a lane read is mostly a loop over the lanes that are on, and would be no evidence if it ran."""
+    if lane_read(read) is not LaneRead.LANE:
+        return False
+    if isinstance(read, MachineInstr):
+        return bool(read.explicit[-1].registers)
+    return isinstance(read, IrInstruction) and read.arguments[-1].is_local
 
 
 def _may_read_otherwise(function: MachineFunction) -> bool:
