@@ -35,7 +35,7 @@ def _in_ir(lines, each, chance):
             yield f"  %j.at{number} = getelementptr i32, ptr addrspace(1) %j.out, i32 {number}"
             yield f"  store i32 {values[-1]}, ptr addrspace(1) %j.at{number}"
             if returned := re.match(r"  ret i32 (%\w+)", line):
-                yield f"  %j.mixed = xor i32 {returned[1]}, {values[-1]}"
+                yield f"  %j.mixed = sub i32 {returned[1]}, {values[-1]}"
                 yield "  ret i32 %j.mixed"
                 continue
         elif line.endswith(":") and len(values) > 2:
