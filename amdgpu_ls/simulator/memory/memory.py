@@ -40,6 +40,7 @@ class Memory:
         self._run = run
         self._spaces: dict[int, Space] = {}
         self._logged = 0
+        self._has_lost_store: Flags = np.zeros((1, 1), bool)
         self.variables = Variables()
         self.log: list[Access] = []
         """All but the accesses to the function's own stack."""
@@ -78,7 +79,7 @@ class Memory:
         """`size` is in bytes. The last word is widened with zeros."""
         if isinstance(place, BufferPointer):
             return [
-                word if inside is lanes else _or_zero(word, inside, place)
+                word if inside is lanes else self._or_zero(word, inside, place)
                 for pointer, _, part, inside in self._in_range(place, size, lanes)
                 for word in self.load(pointer, part, inside, is_atomic=is_atomic)
             ]
@@ -95,6 +96,8 @@ class Memory:
     ) -> None:
         if isinstance(place, BufferPointer):
             for pointer, first, part, inside in self._in_range(place, size, lanes):
+                if place.is_plain:
+                    self._has_lost_store = self._has_lost_store | lanes & ~inside
                 self.store(pointer, words[first // 4 :][: -(-part // 4)], part, inside, is_atomic=is_atomic)
             return
         for space, address, inside in self._parts(place, lanes):
@@ -109,7 +112,9 @@ class Memory:
         if isinstance(place, BufferPointer):
             pointer, _, _, inside = next(self._in_range(place, 1, lanes))
             inside = inside & (place.offset.astype(np.uint64) + dtype.itemsize <= place.limit)
-            old = _or_zero(self.update(pointer, atomic, operands, inside, is_used=is_used), inside, place)
+            old = self._or_zero(
+                self.update(pointer, atomic, operands, inside, is_used=is_used), inside, place
+            )
             # The hardware gives 0 out of range, but LLVM may add to it what the lanes before have brought.
             is_open = self._run.is_source and not self._run.launch.exact_floats and (lanes & ~inside).any()
             return Bits(old.value, old.undefined_bits | all_ones(~inside, dtype)) if is_open else old
@@ -184,6 +189,13 @@ class Memory:
                 words = space.as_at_first().read(access.address, access.size, lanes)
                 yield from transfers(access, _unstacked(words, Bits(access.address)), lanes)
 
+    def _or_zero(self, word: Bits, inside: Flags, place: BufferPointer) -> Bits:
+        mask = all_ones(inside, word.value.dtype)
+        is_open = place.base.is_undefined | (self._has_lost_store & place.is_plain & ~inside)
+        if word.undefined is None and not is_open.any():
+            return Bits(word.value & mask)
+        return Bits(word.value & mask, word.undefined_bits & mask | all_ones(is_open, mask.dtype))
+
     def _in_range(
         self, place: BufferPointer, size: int, lanes: Flags
     ) -> Iterator[tuple[Pointer, int, int, Flags]]:
@@ -245,13 +257,6 @@ class Memory:
                 is_unknown,
             )
         )
-
-
-def _or_zero(word: Bits, inside: Flags, place: BufferPointer) -> Bits:
-    mask = all_ones(inside, word.value.dtype)
-    if word.undefined is None:
-        return Bits(word.value & mask)
-    return Bits(word.value & mask, word.undefined & mask | all_ones(place.base.is_undefined, mask.dtype))
 
 
 def _side_by_side(columns: list[Array]) -> Array:

@@ -28,6 +28,8 @@ class BufferPointer(NamedTuple):
     """Of 32 bits, which wrap."""
     limit: Array
     """The offset at which the range ends."""
+    is_plain: bool = False
+    """To LLVM it is a pointer like any other, so a load may be given what a store has failed to write."""
 
     def plus(self, offset: int) -> "BufferPointer":
         return self._replace(offset=self.offset + np.uint32(offset & 0xFFFFFFFF))

@@ -86,6 +86,17 @@ def test_a_fat_pointer_across_the_ragged_end_of_its_buffer_is_no_evidence(offset
     assert bool(run(function(body), offset, 256).discards) == is_ragged
 
 
+def test_a_store_that_a_fat_pointer_loses_may_be_forwarded():
+    body = """
+      %r = call ptr addrspace(7) @llvm.amdgcn.make.buffer.rsrc.p7.p1(ptr addrspace(1) %p, i16 0, i64 8, i32 0)
+      %at = getelementptr i32, ptr addrspace(7) %r, i32 %i
+      STORE
+      %v = load i32, ptr addrspace(7) %at
+      ret i32 %v"""
+    assert results(body.replace("STORE", "store i32 7, ptr addrspace(7) %at")) == [7, 7, None, None]
+    assert results(body.replace("STORE", ""))[2:] == [0, 0]
+
+
 def test_memmove_reads_before_it_writes():
     body = """
       %a = alloca i32, addrspace(5)

@@ -61,7 +61,7 @@ def place_of(
             run.undefined_behaviour(
                 lanes & place.is_ragged(size), "a buffer ends within a dword that is accessed"
             )
-        return place
+        return place._replace(is_plain=run.is_source)
     if type_.scalar.bits > 64:
         raise UnsupportedError(f"an access through `{type_.scalar.text}` has no semantics")
     if space == CONSTANT_32_BIT:
