@@ -62,7 +62,12 @@ class MachineProbe(Probe):
         """None before lane modes are lowered."""
         program = waves.frame.program
         modes = program and lane_modes(program.context)
-        return modes.runs_in(instruction) if modes and not modes.is_predicted else None
+        mode = modes.runs_in(instruction) if modes and not modes.is_predicted else None
+        # The analysis also says exact where it has lost track of exec.
+        return Mode.WQM if mode is Mode.EXACT and self._has_helpers_on(waves.exec) else mode
+
+    def _has_helpers_on(self, lanes: Flags) -> bool:
+        return self.has_quads and bool((lanes & self.started & ~self.launch.lanes).any())
 
     def is_outermost(self, run: Run) -> bool:
         return not cast(Waves, run).frame.depth

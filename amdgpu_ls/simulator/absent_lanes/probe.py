@@ -66,7 +66,7 @@ class Probe(ABC):
     ) -> None:
         """The `replaced` reads get junk, and other junk where they are `changed`."""
         self.launch, self._replaced, self._changed = launch, replaced, changed
-        self._has_quads = has_quads
+        self.has_quads = has_quads
         self.started = in_quads(launch.lanes) if has_quads else launch.lanes
         self.history = History(self.started)
         self.reached: set[int] = set()
@@ -139,7 +139,7 @@ class Probe(ABC):
             and not self.wants_strict_wwm(run)
         ):
             fallback, stays_in_quad = self.fallback(run), (route.source >> 2 == self.launch.lane >> 2).all()
-            is_derivative = fallback is Fallback.STATED_FOR_A_DIFFERENCE and self._has_quads and stays_in_quad
+            is_derivative = fallback is Fallback.STATED_FOR_A_DIFFERENCE and self.has_quads and stays_in_quad
             if fallback is not Fallback.NONE and not is_derivative:
                 return np.zeros_like(run.exec)
         return ~run.exec
