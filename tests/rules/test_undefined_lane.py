@@ -86,6 +86,13 @@ def test_a_read_that_no_input_reaches_is_not_checked():
     ]
 
 
+def test_a_shader_whose_stack_cannot_be_found_is_not_checked():
+    text = run([llc_of(22), PAL, "-mcpu=gfx1030", "-O0", "-o=-"], text_of("sample_in_uniform_branch"))[1]
+    assert ["lead to the shader's stack" in each for each in faults_in(text)["sample_in_uniform_branch"]] == [
+        True
+    ]
+
+
 def test_a_shuffle_in_a_callee_is_reported_at_the_call():
     check(f"""; {RUN} %s
 define internal i32 @beside(i32 %x) {{

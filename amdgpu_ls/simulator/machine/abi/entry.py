@@ -16,6 +16,7 @@ from amdgpu_ls.simulator.conventions import (
     to_registers,
 )
 from amdgpu_ls.simulator.dispatch import KERNARG, memory_type, os_of
+from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.machine.abi.interface import Interface, machine_function
 from amdgpu_ls.simulator.machine.abi.stack import STACK_ALIGNMENT, stack_scale, stack_slot
 from amdgpu_ls.simulator.machine.abi.symbols import PROGRAM_COUNTER
@@ -116,11 +117,11 @@ def _put(waves: Waves, place: Location, word: Bits) -> None:
 
 def _offer_scratch_descriptor(waves: Waves, program: Program, interface: Interface) -> None:
     """PAL's entry points load it from a table whose address ends in an SGPR."""
-    if (
-        os_of(program) != "amdpal"
-        or interface.signature is None
-        or machine_function(program).info.scratch_bytes == 0
-    ):
+    function = machine_function(program)
+    is_bare_shader = interface.signature is None and not function.kernel and not function.names_all_operands
+    if is_bare_shader and function.info.scratch_bytes and not function.target.has("architected-flat-scratch"):
+        raise UnsupportedError("without its IR, it is not known which SGPRs lead to the shader's stack")
+    if os_of(program) != "amdpal" or interface.signature is None or function.info.scratch_bytes == 0:
         return
     stated = interface.signature.attributes.get("amdgpu-git-ptr-high", "")
     high = int(stated, 0) if stated.isalnum() and stated[0].isdigit() else PROGRAM_COUNTER >> 32
