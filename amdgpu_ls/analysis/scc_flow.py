@@ -103,7 +103,7 @@ class _SccFlow:
     ) -> bool:
         """`rivals` are all the writers that reach the reader."""
         is_wasted = not self._readers(producer) or self._lacks_last_reader(producer, writer, reader)
-        is_test = _only_makes_scc(producer) or _is_mask_update(producer)
+        is_test = _only_makes_scc(producer) or (_is_mask_update(producer) and producer.block is writer.block)
         if self._is_assembly and not (is_test or reader.name in families.CARRY_READER):
             return False  # there, a branch on an undefined condition reads whatever is in SCC
         if self._is_incidental(writer):
