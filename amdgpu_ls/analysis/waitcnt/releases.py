@@ -15,7 +15,7 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.memory import MemoryAccess
 from amdgpu_ls.machine.wait_events import Trait, awaited_by, events_of
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MachineContext, is_assembly
+from amdgpu_ls.model.context import MachineContext, is_assembly, is_hand_written
 from amdgpu_ls.model.ir.fences import RELEASING, Release, fences_in
 
 _WIDE_SCOPES = ("", "agent", "cluster")
@@ -122,6 +122,8 @@ def _waits_for_lds_at_barriers(context: MachineContext) -> bool:
             is_drained, is_storing = False, is_storing or not each.opcode.def_count
         elif each.opcode.is_sopp and awaited_by(each.decoded).get(counter) == 0:
             is_drained, is_storing = True, False
+    if is_hand_written(context) and unfenced > 1:  # people do leave stores in flight, and time them
+        return False
     return fenced >= max(unfenced, 1) and not context.target.has("auto-waitcnt-before-barrier")
 
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 from amdgpu_ls.isa.versions import OLDEST_VERSION
 from amdgpu_ls.llvm.codegen.transforms import WrongUseError
 from amdgpu_ls.llvm.programs.discovery import EMBEDDED, NONE, NoSuchLlvmError, choose_llvm
-from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.expanded_check import check_expanded, record
-from amdgpu_ls.workspace.background.job import Job, all_jobs
+from amdgpu_ls.workspace.background.job import all_jobs
 from amdgpu_ls.workspace.background.job_run import LlvmChangedError
+from amdgpu_ls.workspace.background.waiting import run_jobs
 from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.expanded_document import ExpansionRequest
@@ -68,27 +68,11 @@ def check_with_llvm(document: Document, *, only_llvm: bool = False) -> None:
         document.check()
         with suppress(LlvmChangedError):
             jobs = [job for job in all_jobs() if job.needs_llvm or not only_llvm]
-            _run_jobs(document, jobs, may_retry=tries_left > 0)
+            run_jobs(document, jobs, Cancellation(), may_retry=tries_left > 0)
             return
 
 
 def check_without_llvm(document: Document) -> None:
     """The rules, and the jobs that need no LLVM."""
     document.check()
-    _run_jobs(document, [job for job in all_jobs() if not job.needs_llvm], may_retry=False)
-
-
-def _run_jobs(document: Document, jobs: list[Job], may_retry: bool) -> None:
-    background = document.background
-    for job in jobs:
-        wanted = job.is_wanted(document.settings)
-        if wanted and (begun := background.begin(job, document.checked_configurations, Cancellation())):
-            try:
-                for results in begun.results():
-                    background.record(job, results)
-            except LlvmChangedError:
-                if may_retry:
-                    raise
-                background.record_failure(begun, TroubleError("llc keeps being replaced while it runs"))
-            except Exception as error:
-                background.record_failure(begun, error)
+    run_jobs(document, [job for job in all_jobs() if not job.needs_llvm], Cancellation())

@@ -35,7 +35,7 @@ class ExpansionRequest(NamedTuple):
 
 class ExpandedDocument(AssemblyDocument):
     def __init__(self, request: ExpansionRequest, expansion: Expansion, target: Target) -> None:
-        settings = replace(request.settings, mcpu=target.cpu or "", mattr=target.mattr, select=(), ignore=())
+        settings = replace(request.settings, mcpu=target.cpu or "", mattr=target.mattr)
         super().__init__(request.path, "\n".join(expansion.lines), Language.ASM, settings)
         self.origins, self.errors = expansion.origins, expansion.errors
 

@@ -176,6 +176,12 @@ def test_report_reads_a_code_object_s_descriptor_and_an_expansion(code_object, t
         assert (item["function"], item["lds_bytes"]) == ("main", 512)
 
 
+def test_an_expansion_is_run_as_a_workgroup():
+    code = ".macro put\nv_mov_b32 v1, 0\nds_write_b32 v1, v0\n.endm\nmain:\nput ; expect: lds-race\ns_endpgm"
+    text = TARGET + code + DESCRIBED
+    assert places(text, "--workgroup-size=128") == markers(text)
+
+
 def bundle(**parts):
     names = [f"hipv4-amdgcn-amd-amdhsa--{target}".encode() for target in parts]
     offset, table = 32 + sum(24 + len(name) for name in names), b""
