@@ -60,6 +60,9 @@ def _in_machine_code(function: MachineFunction) -> Iterator[tuple[Instruction, b
         is_private = bool(each.memory) and all(access.address_space == PRIVATE for access in each.memory)
         if each.name in families.CROSS_LANE or _READS_LANES.match(each.intrinsic_name):
             yield each, True
+        elif each.intrinsic_name:
+            if _ACTS.match(each.intrinsic_name):
+                yield each, False
         elif (traits.may_store and not is_private and not traits.is_terminator) or traits.is_call:
             if not each.writes_exec:
                 yield each, False

@@ -10,6 +10,7 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.generic.selection import runnable
 from amdgpu_ls.simulator.lanes import helpers
+from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.lanes.widths import NO_WIDTHS, Widths, widths_of
 from amdgpu_ls.simulator.machine.endless import EndlessLoops
 from amdgpu_ls.simulator.machine.steps import Step, Steps, step_of, steps_of
@@ -87,8 +88,9 @@ def _take(waves: Waves, step: Step) -> None:
     waves.at = instruction = step.instruction
     try:
         if width := waves.frame.widths.by_instruction.get(instruction):
-            with helpers.running_in(waves, helpers.lanes_for(waves, width)):
+            with helpers.running_in(waves, lanes := helpers.lanes_for(waves, width)):
                 _watched(waves, step)
+            _leave_undefined(waves, instruction, waves.exec & ~lanes)
         elif waves.before:
             _watched(waves, step)
         else:
@@ -98,6 +100,13 @@ def _take(waves: Waves, step: Step) -> None:
         raise
     if waves.watcher and step.is_last:
         waves.watcher(instruction, waves)
+
+
+def _leave_undefined(waves: Waves, instruction: MachineInstr, skipped: Flags) -> None:
+    """Helper lanes that skip an instruction have no result, whatever its tied register held for them."""
+    for result in instruction.defs if skipped.any() else ():
+        if not waves.is_scalar(result):
+            waves.write(result, [spoilt(word, skipped) for word in waves.read(result)])
 
 
 def _watched(waves: Waves, step: Step) -> None:

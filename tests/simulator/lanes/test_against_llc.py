@@ -6,7 +6,7 @@ from tests.support.comparing import PAL, assert_same
 pytestmark = pytest.mark.llvm
 
 UNIFORM_BRANCH_IN_LOOP = """
-define amdgpu_cs float @f(i32 inreg %n, i32 %x) {
+define amdgpu_ps float @f(i32 inreg %n, i32 %x) {
 entry:
   %is.large = icmp ugt i32 %n, 2
   %limit = and i32 %x, 3
@@ -24,7 +24,10 @@ latch:
   %again = icmp ult i32 %next, %limit
   br i1 %again, label %loop, label %end
 end:
-  %r = bitcast i32 %new to float
+  %keep = icmp ne i32 %new, 1
+  call void @llvm.amdgcn.kill(i1 %keep)
+  %whole = call i32 @llvm.amdgcn.wqm.i32(i32 %new)
+  %r = bitcast i32 %whole to float
   ret float %r
 }"""
 
@@ -50,6 +53,8 @@ def test_each_intrinsic_agrees_with_its_code(generation, flags):
     assert_same(catalogue(generation), PAL, flags)
 
 
-@pytest.mark.parametrize("stop", ["amdgpu-isel", "phi-node-elimination", "si-lower-control-flow"])
+@pytest.mark.parametrize(
+    "stop", ["irtranslator -global-isel", "amdgpu-isel", "phi-node-elimination", "si-lower-control-flow"]
+)
 def test_branches_run_at_each_stage(stop):
     assert_same(UNIFORM_BRANCH_IN_LOOP, PAL, f"-mcpu=gfx900 -stop-after={stop}")

@@ -1,8 +1,14 @@
 """Helper lanes, kills and strict modes, before they are lowered."""
 
+import numpy as np
 import pytest
 
+from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.machine.abi.running import run_machine
+from amdgpu_ls.simulator.program import Image
 from tests.simulator.ir.running import returned, run
+from tests.support.snippets import mir
+from tools.corpus import opened
 
 NEIGHBOUR = "%t = call i32 @llvm.amdgcn.mov.dpp.i32(i32 %w, i32 177, i32 15, i32 15, i1 true)"
 IN_WQM = f"%w = add i32 %x, 10\n{NEIGHBOUR}\n%r = call i32 @llvm.amdgcn.wqm.i32(i32 %t)"
@@ -41,3 +47,18 @@ def test_wwm_reads_inactive_lanes_that_only_set_inactive_defines(source, last):
 def test_init_exec_acts_before_the_code_above_it():
     body = "%m = call i64 @llvm.amdgcn.ballot.i64(i1 true)\ncall void @llvm.amdgcn.init.exec(i64 6)\n%r = trunc i64 %m to i32"
     assert returned(shaded(body, 4)) == [6, 6]
+
+
+def test_a_tied_atomic_leaves_its_helper_lanes_no_result():
+    body = """bb.0:
+  $sgpr0_sgpr1 = S_MOV_B64 64
+  $sgpr2_sgpr3 = S_MOV_B64 64
+  %x:vgpr_32 = V_MOV_B32_e32 5, implicit $exec
+  %x:vgpr_32 = BUFFER_ATOMIC_OR_OFFSET_RTN %x, $sgpr0_sgpr1_sgpr2_sgpr3, 0, 0, 1, implicit $exec
+  %y:vgpr_32 = V_MOV_B32_dpp undef %y, %x, 177, 15, 15, 1, implicit $exec
+  $vgpr0 = WQM %y, implicit $exec
+  SI_RETURN_TO_EPILOG $vgpr0"""
+    document = opened(mir(body, "-mcpu=gfx900 -run-pass=si-wqm"), "a.mir")
+    program = Image(lambda _: document.context(document.source.functions()[0]), document.module).program("f")
+    finished = run_machine(program, Launch.of_waves(np.arange(64)[None] < 1), is_source=True)
+    assert returned(finished) == [None]
