@@ -20,7 +20,7 @@ GFX9, WAVE32, WAVE64 = ("gfx900", ""), ("gfx1030", ""), ("gfx1100", "+wavefronts
 GFX12 = ("gfx1200", "")
 # What a program of each kind must have, so that there is work to do in it.
 WANTED = {
-    "lanes": "(?s)ballot.*(dpp|readlane)",
+    "lanes": "(?s)(?=.*ballot).*strict.wwm",
     "tangles": "ult i32 %a",
     "branches": "loop",
     "memory": "load ",
@@ -31,7 +31,7 @@ BEFORE_HAZARDS = "-stop-before=post-RA-hazard-rec"
 def program(kind, target, stop, count, seed=0):
     """As IR, or as llc's MIR at `stop`."""
     flags = ["-mtriple=amdgcn-amd-amdpal", f"-mcpu={target[0]}", f"-mattr={target[1]}"]
-    drawn = functions(kind, f"{seed} {target}", 20 * count, make_target("amdgcn", *target))
+    drawn = functions(kind, f"{seed} {target}", 50 * count, make_target("amdgcn", *target))
     text = module([each for each in drawn if re.search(WANTED.get(kind, ""), each.text)][:count])
     if not stop:
         return f"; RUN: llc {' '.join(flags)} %s\n{text}"
