@@ -99,6 +99,7 @@ def test_llc_s_assembly_draws_no_false_alarm(corpus, sample):
     results = [each for each in in_parallel(on_assembly, sample(codegen_tests(corpus), 150)) if each]
     assert sum(result.functions for result in results) > 500
     assert not described(results)
+    assert_none_lost(results, "assembly")
 
 
 def test_waits_and_nops_that_are_deleted_from_assembly_are_caught(corpus, sample):

@@ -233,6 +233,22 @@ def test_a_shader_hands_its_epilog_results_that_are_ready():
     assert fixed(load + leave, "missing-wait") == f"{load}\ts_waitcnt vmcnt(0)\n{leave}"
 
 
+def test_nothing_flows_through_null():
+    loop = """
+        s_mov_b32 s0, 0
+        again:
+        s_add_u32 s4, s4, 1
+        v_add_co_u32 v0, null, v0, 1
+        v_cmp_lt_u32 vcc_lo, v1, v0
+        s_or_b32 s0, vcc_lo, s0
+        s_andn2_b32 exec_lo, exec_lo, s0
+        s_cbranch_execnz again
+        s_or_b32 exec_lo, exec_lo, s0
+        """
+    check(assembly(f"{loop}v_mov_b32 v2, s4 ; expect: sgpr-after-divergent-loop", "gfx1030"))
+    check(assembly(f"{loop}s_load_dword s4, s[6:7], null\ns_waitcnt 0\nv_mov_b32 v2, s4", "gfx1030"))
+
+
 def test_the_habits_of_hand_written_kernels_are_no_faults():
     check(
         assembly(

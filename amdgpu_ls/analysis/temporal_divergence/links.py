@@ -12,8 +12,8 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 
 _READ_IMPLICITLY = ("$vcc", "$scc", "$m0")
-# Calls move the stack and frame pointers up and down again.
-_NOT_FOLLOWED = {"$mode", "$sgpr32", "$sgpr33"}
+# Calls move the stack and frame pointers up and down again, and `null` keeps nothing.
+_NOT_FOLLOWED = {"$mode", "$sgpr32", "$sgpr33", "$sgpr_null", "$sgpr_null64"}
 _RELOADS = families.Family(families.READ_LANE, families.SCALAR_SPILL)
 
 
