@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import chain, islice
 
 import numpy as np
 
@@ -34,7 +35,7 @@ from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import Event, Run
 from amdgpu_ls.simulator.sides import Sides
 
-_MOST_RUNS = 24
+_MOST_REPORTED = 16
 _LONG_RUN = 10
 
 
@@ -154,15 +155,19 @@ def _used(
         """Once modes are lowered, a helper lane that was killed looks like one that is off for the mode."""
         return 0 if runs.is_lowered and key[1] is Cause.TURNED_OFF else key[1], key[0].line
 
-    usual = runs.shown(suspects)
-    if len(suspects) > 1 and not runs.uses(usual, runs.shown(suspects, suspects)):
-        return
+    usual, told = runs.shown(suspects), set[Instruction]()
+
+    def search(keys: list[Key]) -> Iterator[tuple[Key, Instruction | None]]:
+        """By halves, as most suspects are harmless."""
+        keys = [key for key in keys if key[0] not in told]
+        if keys and (uses := runs.uses(usual, runs.shown(suspects, keys))):
+            middle = len(keys) // 2
+            yield from chain(search(keys[:middle]), search(keys[middle:])) if middle else [(keys[0], uses[0])]
+
     groups: dict[tuple[Cause, Instruction | None, Instruction | None], list[Suspect]] = {}
-    told: set[Instruction] = set()
-    for key in sorted(suspects, key=rank)[:_MOST_RUNS]:
+    for key, use in islice(search(sorted(suspects, key=rank)), _MOST_REPORTED):
         suspect = suspects[key]
-        if suspect.at not in told and (uses := runs.uses(usual, runs.shown(suspects, [key]))):
-            told.add(suspect.at)
-            parting = suspect.parting if suspect.cause in (Cause.KILLED, Cause.TURNED_OFF) else None
-            groups.setdefault((suspect.cause, parting, uses[0]), []).append(suspect)
+        told.add(suspect.at)
+        parting = suspect.parting if suspect.cause in (Cause.KILLED, Cause.TURNED_OFF) else None
+        groups.setdefault((suspect.cause, parting, use), []).append(suspect)
     yield from ((use, group) for (_, _, use), group in groups.items())
