@@ -19,6 +19,7 @@ from amdgpu_ls.simulator.workgroup.scenarios import Data, Scenario, launch_for
 
 _BY_QUADS = (Mode.WQM, Mode.STRICT_WQM)
 _WAVES = 33
+MOST_STEPS = 25_000
 _SPARE_STEPS, _STEPS_TO_A_LINE = 2_000, 12
 _SCENARIOS = (
     Scenario((48,)),
@@ -30,7 +31,7 @@ _SCENARIOS = (
 def launch_of(sides: Sides, *, has_quads: bool) -> Launch:
     launch = _of_kernel(sides) if is_kernel(sides.programs) else _of_waves(sides, has_quads)
     size = len(sides.before.context.function.instructions)
-    return replace(launch, most_steps=_SPARE_STEPS + _STEPS_TO_A_LINE * size)
+    return replace(launch, most_steps=min(_SPARE_STEPS + _STEPS_TO_A_LINE * size, MOST_STEPS))
 
 
 def _of_kernel(sides: Sides) -> Launch:

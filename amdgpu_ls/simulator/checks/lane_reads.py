@@ -25,7 +25,7 @@ from amdgpu_ls.rules.not_checked import not_checked
 from amdgpu_ls.rules.undefined_lane import RULE
 from amdgpu_ls.simulator.absent_lanes.in_ir import IrProbe
 from amdgpu_ls.simulator.absent_lanes.in_machine_code import MachineProbe
-from amdgpu_ls.simulator.absent_lanes.launches import launch_of, with_inputs_only_in
+from amdgpu_ls.simulator.absent_lanes.launches import MOST_STEPS, launch_of, with_inputs_only_in
 from amdgpu_ls.simulator.absent_lanes.probe import Cause, Key, Probe, Suspect
 from amdgpu_ls.simulator.absent_lanes.wording import finding_for
 from amdgpu_ls.simulator.comparison.events import EventComparison
@@ -36,7 +36,6 @@ from amdgpu_ls.simulator.run import Event, Run
 from amdgpu_ls.simulator.sides import Sides
 
 _MOST_REPORTED = 16
-_LONG_RUN = 10
 
 
 class _Runs:
@@ -55,8 +54,11 @@ class _Runs:
         probe = kind(self._launch, has_quads=self.has_quads, replaced=replaced, changed=changed)
         return self._sides.run_after(replace(self._launch, on_lane_read=probe.read), probe), probe
 
-    def allow_more_steps(self) -> None:
-        self._launch = replace(self._launch, most_steps=_LONG_RUN * self._launch.most_steps)
+    def allow_more_steps(self) -> bool:
+        """False if that would not make much more of a run."""
+        is_short = 2 * self._launch.most_steps < MOST_STEPS
+        self._launch = replace(self._launch, most_steps=MOST_STEPS) if is_short else self._launch
+        return is_short
 
     def uses(self, one: Run, other: Run) -> list[Instruction | None]:
         """Where two runs, made by `shown`, show the world different things."""
@@ -88,8 +90,7 @@ def check(program: Program) -> Iterator[tuple[str, Finding | Diagnostic]]:
         return
     runs = _Runs(program)
     survey, probe = runs.run()
-    if len(survey.discards) == survey.launch.trials:
-        runs.allow_more_steps()
+    if len(survey.discards) == survey.launch.trials and runs.allow_more_steps():
         survey, probe = runs.run()
     suspects = {key: each for key, each in probe.suspects.items() if _is_evidence(program, each, runs)}
     for use, group in _used(runs, suspects):
