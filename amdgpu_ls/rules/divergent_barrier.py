@@ -7,7 +7,8 @@ on no barrier separates what it was meant to.
 
 The kernel is [run as a workgroup](kernels.md). A wave that has ended no longer counts, and is no fault. Nor
 is a deliberate stagger, in which some waves pass one more barrier first and the others make up for it later,
-as in Triton's ping-pong schedule.
+as in Triton's ping-pong schedule, or waves with paths of their own that have four barriers or more, equally
+many each.
 
 ## Wrong
 

@@ -51,7 +51,7 @@ def check(program: Program) -> Iterator[tuple[str, Finding | Diagnostic]]:
         raise UnsupportedError(
             f"the kernel reads y or z, and its workgroup's shape is not stated; {GIVE_SIZE}"
         )
-    if evidence.unreached():
+    if evidence.has_time and evidence.unreached():
         constants = [each for each in hints_of(program).constants.integers if 1 < each < 1 << 16]
         more = [*_UNUSUAL, *(Scenario((each,)) for each in constants[:_MOST_CONSTANTS])]
         evidence.gather(more if evidence.has_numbers else _UNUSUAL[-1:])

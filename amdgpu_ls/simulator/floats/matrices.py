@@ -15,6 +15,8 @@ from amdgpu_ls.simulator.run import Run
 
 NEG, NEG_HI = 1, 2
 
+_ONE: Array = np.ones((1, 1), np.uint32)
+
 
 class Controls(NamedTuple):
     modifiers: tuple[int, int, int] = (0, 0, 0)
@@ -35,6 +37,12 @@ class _Items(NamedTuple):
     is_undefined: Flags
 
 
+def _stand_in(factors: Sequence[Bits], addend: Sequence[Bits]) -> list[Bits]:
+    """For a check of addresses, where all that matters of data is whether it changes. It is about 1."""
+    digest = sum((each.value.sum(axis=1, keepdims=True, dtype=np.uint32) for each in factors), start=_ONE)
+    return [Bits(each.value + digest & 0x07FF07FF | 0x38003800, -_ONE) for each in addend]
+
+
 def multiply_add(
     run: Run, target: Target, shape: Shape, operands: Sequence[Sequence[Bits]], controls: Controls
 ) -> list[Bits]:
@@ -42,6 +50,8 @@ def multiply_add(
     if target.has("gfx1250-insts"):
         raise UnsupportedError("the matrix instructions of GFX12.5 have no semantics")
     a_words, b_words, c_words, *index = operands
+    if run.launch.has_unknown_memory and any(each.undefined is not None for each in (*a_words, *b_words)):
+        return _stand_in([*a_words, *b_words], c_words)
     lanes, is_replicated = run.launch.wave_size, shape.is_wmma and target.generation == 11
     a_items, b_items = (len(words) * 32 // bits_in(shape.a) for words in (a_words, b_words))
     layout = layout_of(shape, lanes, a_items, b_items, is_replicated=is_replicated)

@@ -9,6 +9,8 @@ import numpy as np
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.simulator.workgroup.trace import Trace
 
+_OWN_PATH = 4
+
 
 class Barrier(NamedTuple):
     site: Instruction
@@ -33,7 +35,8 @@ def meetings_in(trace: Trace) -> Iterator[Meeting]:
     """The first of each pair of paths.
 
     A barrier staggers waves on purpose if it puts them behind others on a shared path, and all pass equally
-    many in the end. It does so even where that path is empty, so any trial may show it.
+    many in the end. It does so even where that path is empty, so any trial may show it. Waves that each
+    follow a long path of their own, with equally many barriers, are specialised on purpose too.
     """
     launch, found, staggering = trace.run.launch, [], set()
     passed: list[list[Barrier]] = [[] for _ in launch.trial]
@@ -52,7 +55,7 @@ def meetings_in(trace: Trace) -> Iterator[Meeting]:
             if first in other and second not in one:
                 one, other, first, second = other, one, second, first
             is_balanced = len(one) == len(other)
-            if is_balanced and (first in other or second in one):
+            if is_balanced and (first in other or second in one or len(apart) >= _OWN_PATH):
                 staggering.add(first)
             found.append((Meeting(trial, first, paths[one], second, paths[other]), is_balanced))
     for meeting, is_balanced in found:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.types import Kind
@@ -20,6 +21,7 @@ from amdgpu_ls.simulator.workgroup.trace import Trace
 
 Fault = Race | Overrun | Meeting
 _SMALL = 17
+_MOST_STEPS = 60_000
 
 
 class Survey:
@@ -68,7 +70,20 @@ class Evidence:
         )
         self.trials: list[tuple[Survey, int]] = []
         """Those whose arguments the kernel may really be given."""
-        self._survey = cache(lambda *scenarios: Survey(program, size, scenarios))
+        self._survey = cache(self._run)
+        self._steps = 0
+
+    @property
+    def has_time(self) -> bool:
+        """For more scenarios, beside the runs that confirm a fault."""
+        return self._steps < _MOST_STEPS // 4
+
+    def _run(self, *scenarios: Scenario) -> Survey:
+        if self._steps > _MOST_STEPS:
+            raise UnsupportedError(f"it takes more than {_MOST_STEPS:,} steps")
+        survey = Survey(self.program, self.size, scenarios)
+        self._steps += survey.trace.run.steps
+        return survey
 
     def gather(self, scenarios: Sequence[Scenario]) -> Survey:
         survey: Survey = self._survey(*scenarios)

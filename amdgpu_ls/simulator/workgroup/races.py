@@ -80,6 +80,7 @@ class Races:
         is_lds = [each.access.space == LDS and each.access.lanes[waves].any(axis=1) for each in events]
         self._ran = np.array([each & (waves >= 0) for each in is_lds], bool).reshape(-1, len(waves))
         self._writes = np.array([bool(each.access.written) for each in events], bool)
+        self._found_by: dict[tuple[int, int, int, int], set[int]] = {}
         self._is_atomic = np.array([each.is_atomic for each in events], bool)
 
     def found(self) -> Iterator[Race]:
@@ -199,6 +200,12 @@ class Races:
         if first.writes and second.writes:
             return first.value != second.value or first.event.is_atomic or second.event.is_atomic
         write, read = (first, second) if first.writes else (second, first)
+        if (key := (read.number, read.wave, address, piece)) not in self._found_by:
+            self._found_by[key] = self._ordered_before(read, address, piece)
+        return write.value not in self._found_by[key]
+
+    def _ordered_before(self, read: Touch, address: int, piece: int) -> set[int]:
+        """What the last write that is ordered before it has left there."""
         column = read.wave - int(self._waves[0])
         is_before = self._ran & (self._closes <= self._opens[read.number, column])
         is_before[: read.number, column] = self._ran[: read.number, column]
@@ -210,5 +217,5 @@ class Races:
                 touches = touches_of(
                     [earlier._replace(lanes=earlier.lanes & covers)], self._launch, self._trial, piece
                 )
-                return not (touches.value[touches.address == address] == write.value).any()
-        return True
+                return set(touches.value[touches.address == address].tolist())
+        return set()

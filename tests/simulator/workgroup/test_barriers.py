@@ -38,3 +38,11 @@ def test_meetings(text):
 def test_a_stagger_must_be_made_up_for():
     check(kernel(HIGH, when("%low", BARRIER), SYNC, SYNC, when("%high", BARRIER, name="late"), SYNC))
     check(kernel(when("%low", STRAY), SYNC, SYNC, SYNC))
+
+
+def test_specialised_waves_must_pass_equally_many():
+    def specialised(*own):
+        return kernel("br i1 %low, label %a, label %b\na:", *own, "ret void\nb:", *[BARRIER] * 4)
+
+    check(specialised(*[BARRIER] * 4))
+    check(specialised(STRAY, *[BARRIER] * 4))
