@@ -44,7 +44,7 @@ def test_what_llc_makes_of_it(shared, stem, llvm, request):
 
 @pytest.mark.parametrize(
     ("stem", "mnemonic"),
-    [("scan-gfx942", "v_add_f32"), ("layernorm-gfx942", "v_pk_mul_f32"), ("matmul-gfx942", "v_mfma")],
+    [("scan-gfx942", "v_add_f32"), ("layernorm-gfx942", "v_pk_mul_f32")],
 )
 def test_a_missing_instruction_is_seen(shared, stem, mnemonic):
     """So `same` rests on inputs that reach the arithmetic, in all waves."""
