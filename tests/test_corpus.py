@@ -6,6 +6,7 @@ from functools import partial
 import pytest
 
 from amdgpu_ls.rules.runner import INTERNAL_ERROR
+from tools import values
 from tools.corpus import codegen_tests, files_in, in_parallel, opened, text_of, validity, without_run_line
 from tools.faults import all_kinds, assembly_trials, trials
 from tools.rates import name_in_list, on_assembly, on_early_mir, on_final_mir, on_test, true_alarms
@@ -117,3 +118,10 @@ def test_deleted_waits_are_caught_with_no_run_line(corpus):
         document = opened(without_run_line(trial.fault.text))
         document.check()
         assert document.gaps(), trial.origin.name
+
+
+def test_most_functions_get_a_verdict_and_none_a_false_difference(corpus, request):
+    some = ["--functions", "0"] if request.config.option.full else ["--sample", "80", "--functions", "12"]
+    results = values.survey(values.parser().parse_args([str(corpus), "--jobs", "2", *some]))
+    assert [each for each in results if each.verdict == "differs" and not each.is_known] == []
+    assert sum(each.verdict != "unknown" for each in results) >= 0.85 * len(results) > 100

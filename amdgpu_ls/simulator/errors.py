@@ -2,6 +2,8 @@
 
 from amdgpu_ls.blocks import Instruction
 
+FAILED = "the simulator failed, which is a bug to report unless `check` finds the code invalid"
+
 
 class UnsupportedError(Exception):
     """The simulator cannot say what something does. The verdict is then `unknown`, and never `same`."""

@@ -13,7 +13,7 @@ from amdgpu_ls.isa.semantics.bits import Bits, Flags, all_ones, blend
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.simulator.errors import UnsupportedError
+from amdgpu_ls.simulator.errors import FAILED, InputsError, UnsupportedError
 from amdgpu_ls.simulator.inputs.given import given_trial
 from amdgpu_ls.simulator.inputs.notation import EXEC, MEMORIES, key_of, register_name
 from amdgpu_ls.simulator.inputs.trials import Trials
@@ -67,6 +67,10 @@ def simulate(program: Program, given: Mapping[str, Any]) -> Simulation:
             run = sides.run_before(replace(trial.launch, exact_floats=True), watcher)
     except UnsupportedError as error:
         return Simulation(UNKNOWN, error.reason, error.at)
+    except InputsError:
+        raise
+    except Exception as error:
+        return Simulation(UNKNOWN, f"{FAILED}: {type(error).__name__}: {error}")
     if run.discards:
         return Simulation(UNKNOWN, *run.discards[0])
     if len(stores := list(islice(_stores(run), _MOST_STORES + 1))) > _MOST_STORES:

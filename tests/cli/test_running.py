@@ -134,3 +134,10 @@ def test_wrong_inputs_are_refused_with_the_cause(saved, inputs, cause):
 def test_a_launch_that_cannot_be_is_refused(saved, option):
     result = cli("simulate", saved("a.ll", SOURCE), option)
     assert (result.exit_code, "give " in result.stderr) == (2, True)
+
+
+def test_invalid_code_is_unknown(saved):
+    file = saved("a.ll", SOURCE.replace("sub i32 %a, %b", "call i32 @llvm.amdgcn.perm(i32 %b)"))
+    assert [each["result"] for each in cli_json("simulate", file)] == ["unknown"]
+    result = cli("compare", saved("b.ll", SOURCE), saved("b.s", ASSEMBLY.replace("v_sub_nc", "v_sup_nc")))
+    assert (result.exit_code, "b.s:6: f: unknown: a line of it does not parse" in result.stdout) == (0, True)

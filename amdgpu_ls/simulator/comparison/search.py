@@ -13,7 +13,7 @@ from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.semantics.bits import Flags
 from amdgpu_ls.simulator.comparison.judgement import Difference, Judgement
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN
-from amdgpu_ls.simulator.errors import UnsupportedError
+from amdgpu_ls.simulator.errors import FAILED, UnsupportedError
 from amdgpu_ls.simulator.inputs.generation import generate, has_uniform_inputs
 from amdgpu_ls.simulator.inputs.hints import hints_of
 from amdgpu_ls.simulator.inputs.trials import Trials
@@ -103,7 +103,7 @@ def _guarded_round(sides: Sides, seed: int) -> Verdict:
         return Verdict(UNKNOWN, _UNSUPPORTED, "there is not enough memory to run it")
     except Exception as error:
         _log.info("%s was not compared", sides.before.name, exc_info=error)
-        return Verdict(UNKNOWN, "amdgpu-ls has a bug; please report it", f"{type(error).__name__}: {error}")
+        return Verdict(UNKNOWN, FAILED, f"{type(error).__name__}: {error}")
 
 
 def _round(sides: Sides, seed: int) -> Verdict:

@@ -55,6 +55,10 @@ class Side:
             return None
         return self.line_in(program.name, instruction.line)
 
+    def line_of_problem(self, program: Program) -> int | None:
+        problems = program.context.function.problems
+        return self.line_in(program.name, problems[0].span.line) if problems else None
+
     def line_in(self, name: str, code_line: int) -> int:
         return self.document.written_line(self.sections[name].file_line(code_line))
 
@@ -85,6 +89,8 @@ def _compared(first: Side, second: Side, name: str, rounds: int) -> Comparison:
     verdict = compare(sides, rounds)
     if verdict.witness is None:
         lines = first.line_of(sides.before, verdict.at), second.line_of(sides.after, verdict.at)
+        if verdict.kind == UNKNOWN and verdict.at is None:
+            lines = first.line_of_problem(sides.before), second.line_of_problem(sides.after)
         return Comparison(name, verdict.kind, verdict.reason, *lines, trials=verdict.trials)
     _, example, start, _, after = explained(sides, verdict.witness)
     if (line := first.line_of(sides.before, start)) is None:
