@@ -5,11 +5,12 @@ from dataclasses import replace
 from amdgpu_ls.audit.crashes import LAST_PASS
 from amdgpu_ls.audit.states import Compilation, Input
 from amdgpu_ls.memo import analysis
+from amdgpu_ls.model.configuration import target_for
 from amdgpu_ls.model.context import AnyContext, FunctionText, context_of
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.simulator.errors import UnsupportedError
-from amdgpu_ls.simulator.program import Image, Program
+from amdgpu_ls.simulator.program import Image, Program, runnable
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
@@ -55,4 +56,14 @@ def _output(compilation: Compilation) -> Image:
     sections = Source(text, language).sections
     stage = recipe.last_stage or configuration.stage
     configuration = replace(configuration, stage=None if stage is Stage.IR else stage)
-    return Image.of_sections(sections, configuration, Module(sections), recipe.llvm.major)
+    module, named = Module(sections), runnable(sections)
+
+    def find(name: str) -> AnyContext | None:
+        """Assembly does not say what features a function has of its own."""
+        if name not in named:
+            return None
+        attributes = compilation.source_module.function_attributes(name) if language is Language.ASM else {}
+        own = replace(configuration, target=target_for(configuration, attributes))
+        return context_of(FunctionText.of(named[name])._replace(printed_by=recipe.llvm.major), own, module)
+
+    return Image(find, module)

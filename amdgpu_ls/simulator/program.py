@@ -49,18 +49,12 @@ class Image:
 
     @classmethod
     def of_sections(
-        cls,
-        sections: Sequence[Section],
-        configuration: Configuration,
-        module: Module,
-        printed_by: int | None = None,
+        cls, sections: Sequence[Section], configuration: Configuration, module: Module
     ) -> "Image":
-        """`printed_by` is the version of the LLVM that has just made them."""
         named = runnable(sections)
 
         def find(name: str) -> AnyContext | None:
-            text = FunctionText.of(named[name])._replace(printed_by=printed_by) if name in named else None
-            return text and context_of(text, configuration, module)
+            return context_of(FunctionText.of(named[name]), configuration, module) if name in named else None
 
         return cls(find, module)
 
