@@ -1,5 +1,6 @@
 """Looks for inputs on which two functions differ."""
 
+import gc
 import logging
 from collections import Counter
 from contextlib import suppress
@@ -66,6 +67,7 @@ def compare(sides: Sides, rounds: int = 1) -> Verdict:
     verdicts = []
     for seed in range(rounds):
         verdicts.append(_guarded_round(sides, seed))
+        gc.collect(0)  # a run and its memory refer to each other, and hold far more than the collector counts
         if verdicts[-1].kind != SAME:
             return verdicts[-1]
     return Verdict(SAME, trials=sum(each.trials for each in verdicts))
