@@ -31,7 +31,7 @@ PASSES = {
     "wave-reduce-constant.ll": "early-cse",
     "zero-minus-zero.ll": "amdgpu-isel",
 }
-QUICK_TO_BLAME = {"buffer-array-stride.ll", "sdwa-select-twice.mir"}
+QUICK_TO_BLAME = {"sdwa-select-twice.mir"}
 NEGATION = (VALUES / "zero-minus-zero.ll").read_text()
 
 
@@ -135,3 +135,18 @@ async def test_in_an_editor_with_the_embedded_llvm():
         assert answer["pass"] == "amdgpu-codegenprepare"
         before, after = [await user.read(uri) for uri in (user.diffs[0].left, user.diffs[0].right)]
         assert ("udiv" in before, "udiv" in after) == (True, False)
+
+
+def test_contraction_may_not_change_the_sign_of_a_zero():
+    text = ir(
+        """
+        define float @scaled(float %x, float %y) {
+          %more = fadd ninf contract float %x, 1.0
+          %product = fmul ninf contract float %more, %y
+          ret float %product
+        }
+        """,
+        "-mcpu=gfx906",
+    )
+    (found,) = cli_json("check", "-", stdin=text)
+    assert "`%product` is 0.0 (0x0) instead of -0.0 (0x80000000)" in found["message"]

@@ -47,6 +47,13 @@ def argument_slots(signature: Signature, uses_buffers: bool) -> Iterator[Slot]:
         raise UnsupportedError(f"its arguments have more than {_MOST_SLOTS:,} elements")
     for name, type_, attributes in signature.parameters:
         is_uniform = signature.is_kernel or "inreg" in attributes
+        if (
+            signature.is_kernel
+            and type_.kind is Kind.VECTOR
+            and type_.scalar.bits % 8
+            and type_.scalar.bits > 1
+        ):
+            raise UnsupportedError(f"LLVM has two layouts for a kernel argument of `{type_.text}`")
         is_descriptor = uses_buffers and type_ is vector(4, _WORD)
         for index, scalar in enumerate(type_.scalars):
             place = None if type_ is scalar else index

@@ -21,7 +21,7 @@ from amdgpu_ls.isa.semantics.bits import (
     shifted,
     whole_quads,
 )
-from amdgpu_ls.machine.banks import is_lane_mask
+from amdgpu_ls.machine.banks import bits_of, is_lane_mask
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import Apply, Assignment, Op, Term, operands_in
 from amdgpu_ls.machine.function import MachineFunction
@@ -49,7 +49,10 @@ def run_effect(waves: Waves, at: DecodedInstr) -> None:
     if not at.effect:
         raise UnsupportedError(f"`{at.name}` has no semantics")
     function = waves.frame.function
-    if at.name in families.COPY and any(each.is_scc or is_lane_mask(function, each) for each in at.explicit):
+    if at.name in families.COPY and (
+        any(each.is_scc or is_lane_mask(function, each) for each in at.explicit)
+        or _widens(function, at.explicit[1], at.explicit[0])
+    ):
         waves.write(at.explicit[0], copied(waves, at.explicit[1], at.explicit[0]))
         return
     if at.name in families.UNDEFINED and not waves.is_scalar(kept := at.explicit[0]):
@@ -74,6 +77,11 @@ def run_effect(waves: Waves, at: DecodedInstr) -> None:
         _assign(waves, at, result, words)
 
 
+def _widens(function: MachineFunction, source: Operand, result: Operand) -> bool:
+    """Such a copy says nothing of the upper half."""
+    return bool(source.registers) and bits_of(function, source) == 16 and bits_of(function, result) == 32
+
+
 def copied(waves: Waves, source: Operand, result: Operand) -> list[Bits]:
     """What a copy writes. Between a `vreg_1` and a VGPR it is a compare or a select."""
     function, size = waves.frame.function, waves.size_of(result)
@@ -87,6 +95,8 @@ def copied(waves: Waves, source: Operand, result: Operand) -> list[Bits]:
     if is_lane_mask(function, source) and not waves.is_scalar(result):
         return [select(waves.read_mask(source), constant(-1), constant(0))] * size
     words = waves.read(source, size)
+    if _widens(function, source, result):
+        words = [Bits(words[0].value, words[0].undefined_bits | np.uint32(0xFFFF0000))]
     return into_scalar(waves, result, words) if waves.is_scalar(result) else words
 
 

@@ -1,8 +1,11 @@
 """Which verdict two functions get. Each pair here needs some kind of input to tell it apart."""
 
+import re
+
 import pytest
 
 from tests.support.comparing import AFTER_ISEL, FINAL_MIR, assert_same, compared
+from tests.support.snippets import mir
 
 GLOBAL = "ptr addrspace(1)"
 ID = "%id = call i32 @llvm.amdgcn.workitem.id.x()"
@@ -35,6 +38,7 @@ DIFFERING = {
 REFINING = {
     "poison": ("i32 @f(i32 %a)", "%p = add nuw i32 %a, 1; %r = call i32 @llvm.uadd.sat.i32(i32 %a, i32 1); ret i32 [%p|%r]"),
     "undefined behaviour": ("i32 @f(i32 %a)", "%r = udiv i32 %a, %a; ret i32 [%r|1]"),
+    "an integer's padding": (f"i8 @f({GLOBAL} %p)", f"%a = load i7, {GLOBAL} %p; %b = load i8, {GLOBAL} %p; %r = zext i7 %a to i8; ret i8 [%r|%b]"),
     "a range": ("i32 @f(i32 range(i32 0, 16) %a)", "%r = and i32 %a, 15; ret i32 [%r|%a]"),
     "noalias": (f"i32 @f({GLOBAL} noalias %p, {GLOBAL} %q)", DIFFERING["aliasing"][1]),
     "a required size": (f'amdgpu_kernel void @f({GLOBAL} %p) "amdgpu-flat-work-group-size"="1,64"', DIFFERING["a second wave"][1]),
@@ -52,13 +56,14 @@ define amdgpu_kernel void @copy({GLOBAL} %to, {GLOBAL} %from) {{
 """
 
 
-def outcome(header, body, **settings):
-    def side(index):
-        first, *rest = body.split("[")
-        text = first + "".join(each.split("]")[0].split("|")[index] + each.partition("]")[2] for each in rest)
-        return f"define {header} {{\n" + text.translate(str.maketrans(";<>", "\n[]")) + "\n}\n"
+def side(body, index):
+    text = re.sub(r"\[(.*?)\|(.*?)\]", lambda choice: choice[index + 1], body)
+    return text.translate(str.maketrans(";<>", "\n[]"))
 
-    return compared(side(0), side(1), (".ll", ".ll"), mcpu="gfx900", **settings)["f"]
+
+def outcome(header, body, **settings):
+    sides = (f"define {header} {{\n{side(body, each)}\n}}\n" for each in (0, 1))
+    return compared(*sides, (".ll", ".ll"), mcpu="gfx900", **settings)["f"]
 
 
 @pytest.mark.parametrize("need", DIFFERING)
@@ -102,3 +107,17 @@ def test_the_first_value_that_goes_wrong_is_named():
 @pytest.mark.parametrize("stop", ["", AFTER_ISEL, FINAL_MIR])
 def test_code_that_llc_compiles_rightly_is_the_same(stop):
     assert_same(RIGHT, "-mcpu=gfx1100 -mattr=+wavefrontsize64", stop)
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "%h:vgpr_16 = COPY $vgpr0_lo16; $vgpr0 = COPY [%h|$vgpr0]",
+        "%s:sreg_32 = [COPY $vgpr0|V_READFIRSTLANE_B32 $vgpr0, implicit $exec]; $vgpr0 = COPY %s",
+    ],
+    ids=["the upper half of a widening copy", "a copy to a scalar register"],
+)
+def test_mir_leaves_open(body):
+    flags = "-mcpu=gfx1100 -mattr=+real-true16 -run-pass=none"
+    sides = (mir(f"{side(body, each)}\nSI_RETURN implicit $vgpr0", flags) for each in (0, 1))
+    assert compared(*sides, (".mir", ".mir"))["f"].verdict == "same"
