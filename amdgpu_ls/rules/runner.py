@@ -149,6 +149,10 @@ def _merged(occurrences: list[tuple[Configuration, Diagnostic]], count: int) -> 
     labels = tuple(
         dict.fromkeys(c.label for c, diagnostic in occurrences if diagnostic.severity is worst.severity)
     )
+    if worst.about:  # several rules may leave the same gap, and selecting any of them must keep it
+        worst = worst._replace(
+            about=tuple(dict.fromkeys(code for _, each in occurrences for code in each.about))
+        )
     is_general = len(labels) == count and (count == 1 or worst.severity is Severity.ERROR)
     return worst if is_general else worst._replace(configurations=labels)
 

@@ -136,6 +136,12 @@ def test_what_is_not_checked_is_said(text, reason):
     ]
 
 
+@pytest.mark.parametrize("code", ["hazard", "missing-wait"])
+def test_selecting_a_code_keeps_the_gap_that_it_shares_with_another(code):
+    (found,) = document("s_load_dword s0, s[4:5], 0\ns_endpgm\n", select=(code,)).diagnostics()
+    assert "no processor is named" in found.message
+
+
 def test_the_file_s_target_wins_over_the_options():
     check(assembly("v_mfma_f32_4x4x1_16b_f32 a[0:3], v0, v1, a[0:3]"), mcpu="gfx1100")
 
