@@ -8,7 +8,7 @@ from pathlib import Path
 from playwright.async_api import expect
 
 from tests.editors.programs import PROJECT
-from tests.editors.vscode import start_vscode
+from tests.editors.vscode import repeat_until_visible, start_vscode
 
 IMAGES = PROJECT / "docs" / "images"
 LOOK = {
@@ -41,8 +41,9 @@ async def fix_preview(window):
 
 async def values(window):
     await window.open("dependent-sample.ll")
-    await window.lens("Run")
-    await expect(window.editor.locator(".codelens-decoration").first).to_contain_text("Ran")
+    await repeat_until_visible(window.lens("Run").click, window.lens("Set inputs"))
+    await expect(window.lens("Ran: hover over a value")).to_be_visible()
+    await expect(window.squiggles).to_have_count(1)
     await window.point_at("fmul")
     await expect(window.hover_box).to_contain_text("helping")
 

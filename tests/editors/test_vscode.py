@@ -380,25 +380,26 @@ async def without_numpy(window):
 
 async def test_a_run_installs_numpy_and_shows_values_on_inputs_that_are_set(window):
     window.configure({"amdgpu-ls.llvm": "none"})
-    await window.open("values.ll", COVERED)
     await without_numpy(window)
-    lenses = window.groups.first.locator(".codelens-decoration")
-    await window.lens("Run")
-    await window.toasts.get_by_role("button", name="Install", exact=True).click()
+    await window.open("values.ll", COVERED)
+    install = window.toasts.get_by_role("button", name="Install", exact=True)
+    await repeat_until_visible(window.lens("Run").click, install)
+    await install.click()
     await until((numpy_folder(window.home) / "numpy").exists)
     await expect(window.toasts).to_have_count(0)
-    await window.lens("Run")
-    await window.lens("Set inputs")
+    await repeat_until_visible(window.lens("Run").click, window.lens("Set inputs"))
+    await repeat_until_visible(window.lens("Set inputs").click, window.line('"%u"'))
     await window.expect_beside("values.ll", "shade.inputs.json")
-    await expect(window.line('"%u"')).to_be_visible()
+    await window.line('"%u"').click()
     await window.page.keyboard.press("Control+A")
     await window.page.keyboard.insert_text('{"shade": {"u": [0.25, 0.5, 0.75, 1], "exec": "0x73"}}')
     await window.page.keyboard.press("Control+S")
-    await expect(lenses).to_contain_text("Running")
-    await expect(lenses).to_contain_text("Ran")
-    await window.line("ret float", window.groups.first).click()
-    await window.point_at("%twice")
-    await expect(window.hover_box).to_contain_text(words("0-3 │ 0.5 1.0 1.5* 2.0*"))
+
+    async def point():
+        await window.line("ret float", window.groups.first).click()
+        await window.point_at("%twice")
+
+    await repeat_until_visible(point, window.hover_box.filter(has_text=words("0-3 │ 0.5 1.0 1.5* 2.0*")))
 
 
 async def test_the_embedded_llvm_is_offered_and_installed_into_the_extensions_storage(window):

@@ -149,8 +149,8 @@ class Window:
         await self.page.mouse.move(x - 2, y)
         await self.page.mouse.move(x, y, steps=3)
 
-    async def lens(self, title):
-        await self.groups.first.locator(".codelens-decoration").get_by_text(title, exact=True).first.click()
+    def lens(self, title):
+        return self.groups.first.locator(".codelens-decoration").get_by_text(title, exact=True).first
 
     async def go_to(self, line):
         await self._quick_input(f":{line}", f"line {line}")
