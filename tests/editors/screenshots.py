@@ -41,7 +41,7 @@ async def fix_preview(window):
 
 async def values(window):
     await window.open("dependent-sample.ll")
-    await repeat_until_visible(window.lens("Run").click, window.lens("Set inputs"))
+    await repeat_until_visible(window.lens("Simulate").click, window.lens("Set inputs"))
     await expect(window.lens("Ran: hover over a value")).to_be_visible()
     await expect(window.squiggles).to_have_count(1)
     await window.point_at("fmul")

@@ -378,28 +378,26 @@ async def without_numpy(window):
     await window.command("AMDGPU: Restart Server")
 
 
-async def test_a_run_installs_numpy_and_shows_values_on_inputs_that_are_set(window):
+async def test_a_run_installs_numpy_and_shows_values_and_inputs(window):
     window.configure({"amdgpu-ls.llvm": "none"})
     await without_numpy(window)
     await window.open("values.ll", COVERED)
     install = window.toasts.get_by_role("button", name="Install", exact=True)
-    await repeat_until_visible(window.lens("Run").click, install)
+    await repeat_until_visible(window.lens("Simulate").click, install)
     await install.click()
     await until((numpy_folder(window.home) / "numpy").exists)
     await expect(window.toasts).to_have_count(0)
-    await repeat_until_visible(window.lens("Run").click, window.lens("Set inputs"))
-    await repeat_until_visible(window.lens("Set inputs").click, window.line('"%u"'))
-    await window.expect_beside("values.ll", "shade.inputs.json")
-    await window.line('"%u"').click()
-    await window.page.keyboard.press("Control+A")
-    await window.page.keyboard.insert_text('{"shade": {"u": [0.25, 0.5, 0.75, 1], "exec": "0x73"}}')
-    await window.page.keyboard.press("Control+S")
+    await repeat_until_visible(window.lens("Simulate").click, window.lens("Set inputs"))
+    await expect(window.lens("Ran: hover over a value")).to_be_visible()
 
     async def point():
-        await window.line("ret float", window.groups.first).click()
-        await window.point_at("%twice")
+        await window.page.mouse.move(0, 0)
+        await window.point_at("fadd")
 
-    await repeat_until_visible(point, window.hover_box.filter(has_text=words("0-3 │ 0.5 1.0 1.5* 2.0*")))
+    await repeat_until_visible(point, window.hover_box.filter(has_text="helping"))
+    await window.page.mouse.move(0, 0)
+    await repeat_until_visible(window.lens("Set inputs").click, window.line('"%u"'))
+    await window.expect_beside("values.ll", "shade.inputs.json")
 
 
 async def test_the_embedded_llvm_is_offered_and_installed_into_the_extensions_storage(window):

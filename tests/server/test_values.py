@@ -28,7 +28,7 @@ async def until_title(file, start):
 
 async def test_values_follow_the_inputs_and_the_text_and_are_never_stale(editor):
     file = editor.open(DOUBLE)
-    assert (await titles(file, "run"), await titles(file, "setInputs")) == (["Run"], [])
+    assert (await titles(file, "run"), await titles(file, "setInputs")) == (["Simulate"], [])
     assert "In the run" not in await file.hover("%twice")
     answer = await execute(file, "run", {"uri": file.uri, "line": file.at("ret").line, "inputs": {"x": 4}})
     assert (answer["inputs"]["%x"], answer["stop"]) == ([4], None)
@@ -48,10 +48,11 @@ async def test_values_follow_the_inputs_and_the_text_and_are_never_stale(editor)
 
     await click(file, "hideValues")
     assert "In the run" not in await file.hover("%twice")
-    assert await titles(file, "run") == ["Run"]
+    assert await titles(file, "run") == ["Simulate"]
 
 
 @pytest.mark.llvm
+@pytest.mark.shared
 async def test_a_wrong_value_is_run_on_its_own_inputs():
     case = Path(__file__).parents[1] / "cases" / "values" / "carry-out-of-sum.ll"
     async with start_editor({"llvm": "auto"}) as editor:

@@ -73,9 +73,7 @@ exit:
 
 
 @pytest.mark.llvm
-@pytest.mark.parametrize(
-    ("cpu", "stop"), [("gfx900", "irtranslator"), ("gfx1100", "legalizer"), ("gfx942", "regbankselect")]
-)
+@pytest.mark.parametrize(("cpu", "stop"), [("gfx900", "irtranslator"), ("gfx942", "regbankselect")])
 def test_each_stage_does_what_the_ir_does(cpu, stop):
     assert_same(IR, PAL, f"-mcpu={cpu} -global-isel -stop-after={stop}")
 

@@ -107,7 +107,7 @@ class _Values:
             return
         for section in own_functions(document, lines):
             shown = self._of(document, section)
-            title = _title(document, section, shown) if shown else "Run"
+            title = _title(document, section, shown) if shown else "Simulate"
             yield Lens(section.start, RUN, title, "Run this function, and show its values on hover")
             if shown:
                 yield Lens(section.start, SET_INPUTS, "Set inputs", "Set the inputs of the run")
