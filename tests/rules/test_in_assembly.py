@@ -228,6 +228,10 @@ def test_only_a_function_that_shows_a_caller_may_have_been_handed_a_hazard():
     check(assembly(f"{AS_LLC_PRINTS}{waits}{code} ; expect: hazard\ns_endpgm", "gfx1200"))
 
 
+def test_llc_s_comment_shows_a_caller_where_no_return_does():
+    check(assembly("s_mov_b32 s4, s5 ; expect: missing-wait\ns_setpc_b64 s[4:5]") + "; Function info:\n")
+
+
 def test_scc_is_lost_only_if_it_was_made_for_a_reader():
     rest = "s_or_saveexec_b64 s[4:5], -1\ns_cbranch_scc1 f"
     check(assembly(f"s_cmp_eq_u32 s0, 0\n{rest} ; expect: scc-clobbered"))

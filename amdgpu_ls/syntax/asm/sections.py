@@ -19,7 +19,8 @@ from amdgpu_ls.syntax.section import Kind, Section
 from amdgpu_ls.text.buffer import Splice
 
 _STRUCTURE = re.compile(
-    r'^\s*[.#]|^\s*; [\w%.]+(?::| =)|^\s*[\w.$]+\s*[:=]|"|branch|/\*|\*/|_metadata|>:', re.IGNORECASE
+    r'^\s*[.#]|^\s*; [\w%.]+(?::| =)|^\s*[\w.$]+\s*[:=]|"|branch|Function info|/\*|\*/|_metadata|>:',
+    re.IGNORECASE,
 )
 
 

@@ -54,6 +54,8 @@ class Surroundings(NamedTuple):
     scanner: ScannerState = ScannerState()
     """At the function's first line."""
     is_declared: bool = False
+    is_called: bool = False
+    """llc's comment below it says that it is no kernel or shader."""
     labels_elsewhere: frozenset[str] = frozenset()
     """Those that it branches to."""
     descriptor: Values | None = None
@@ -139,6 +141,7 @@ class Survey:
         comments = (line for line in self._lines[below.start : below.stop] if line[:2] == "; ")
         return Surroundings(
             file,
+            is_called="; Function info:" in self._lines[below.start : below.stop],
             is_declared=name in self.outline.function_names,
             labels_elsewhere=frozenset(labels),
             descriptor=values(self.outline.descriptors.get(name)),
