@@ -52,14 +52,6 @@ def is_vector(function: MachineFunction, operand: Operand) -> bool:
     return found is not None and bool(found.banks) and found.banks.issubset(_VECTOR_BANKS)
 
 
-def is_physical_vector(operand: Operand) -> bool:
-    return operand.physical is not None and operand.physical.bank in _VECTOR_BANKS
-
-
-def is_physical_sgpr(operand: Operand) -> bool:
-    return operand.physical is not None and operand.physical.bank is Bank.SGPR
-
-
 class Banks:
     """The banks as uniformity sees them, in which a lane mask of GlobalISel is a vector.
 

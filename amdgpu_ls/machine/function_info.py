@@ -62,10 +62,8 @@ class FunctionInfo:
     """By the names of their operands: `%stack.0`, `%fixed-stack.0`."""
     scratch_rsrc: RegisterSet | None = None
     stack_pointer: RegisterSet | None = None
-    frame_pointer: RegisterSet | None = None
     scratch_bytes: int | None = None
     lds_bytes: int | None = None
-    dynamic_lds_alignment: int = 1
     float_mode: FloatMode | None = None
 
 

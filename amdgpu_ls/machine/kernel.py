@@ -33,7 +33,6 @@ class Kernel:
     scratch_bytes: int | None
     """For each lane."""
     has_dynamic_stack: bool | None
-    kernarg_bytes: int | None
     descriptor: Mapping[str, int | None]
     """Every value that is written, without `.amdhsa_`: `next_free_vgpr`, `accum_offset`..."""
     arguments: tuple[KernelArgument, ...] | None

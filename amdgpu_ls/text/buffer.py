@@ -70,11 +70,6 @@ class Buffer:
                 return span
         return Span(*self.encode(span.start, encoding), *self.encode(span.end, encoding))
 
-    def span_of_line(self, line: int) -> Span:
-        """The line without its indentation."""
-        text = self.lines[line].rstrip()
-        return Span.on_line(line, len(text) - len(text.lstrip()), len(text))
-
     def _mark_on(self, line: int) -> str:
         return "" if line else self._mark
 

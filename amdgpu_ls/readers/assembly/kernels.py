@@ -66,7 +66,6 @@ def read_kernel(descriptor: Mapping[str, int | None], metadata: Node | None, tar
         lds_bytes=stated("group_segment_fixed_size"),
         scratch_bytes=stated("private_segment_fixed_size"),
         has_dynamic_stack=None if is_dynamic is None else bool(is_dynamic),
-        kernarg_bytes=descriptor.get("kernarg_size", number_in(metadata, ".kernarg_segment_size")),
         descriptor=descriptor,
         arguments=tuple(map(_argument, listed.children if listed else ())) if metadata else None,
         max_workgroup_size=number_in(metadata, ".max_flat_workgroup_size"),

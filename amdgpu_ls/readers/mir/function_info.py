@@ -43,10 +43,8 @@ def read_function_info(fields: Mapping[str, Node], generation: int | None) -> Fu
         stack_objects=objects,
         scratch_rsrc=_registers(info.text_of("scratchRSrcReg")),
         stack_pointer=_registers(info.text_of("stackPtrOffsetReg")),
-        frame_pointer=_registers(info.text_of("frameOffsetReg")),
         scratch_bytes=scratch_bytes,
         lds_bytes=number_in(info, "ldsSize"),
-        dynamic_lds_alignment=number_in(info, "dynLDSAlign") or 1,
         float_mode=_float_mode(mode, has_mode_bits=(generation or 0) < 12) if mode else None,
     )
 
