@@ -13,6 +13,7 @@ from amdgpu_ls.isa.immediates import (
     float_text,
 )
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.syntax.ir.types import FLOAT_SUFFIXES
 
 _NUMBER = re.compile(
     r"""addrspace(?:\(\s*(?P<space>[0-9]{1,8})\s*\)|\ (?P<mir_space>[0-9]{1,8})\b)
@@ -21,7 +22,6 @@ _NUMBER = re.compile(
     re.VERBOSE,
 )
 _FLOAT_TYPE = re.compile(r"\b(?:half|bfloat|float|double)\b")
-_FLOAT_TYPES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 _BY_LENGTH = {8: "f32", 16: "f64"}
 
 
@@ -41,7 +41,7 @@ def ir_numbers(line: str, target: Target) -> Iterator[Decoded]:
         if found["float"]:
             type_name = (type_name, *_FLOAT_TYPE.findall(line, position, found.start()))[-1]
             position = found.end()
-            if type_name and (text := _float(found["float"], _FLOAT_TYPES[type_name])):
+            if type_name and (text := _float(found["float"], FLOAT_SUFFIXES[type_name])):
                 yield Decoded(*found.span(), text)
         elif (
             found.lastgroup and target.is_amdgcn and (name := address_space_name(int(found[found.lastgroup])))

@@ -3,7 +3,7 @@
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.context import MachineContext
 
-_SETS_EXEC_AND_SCC = "implicit-def $exec, implicit-def dead $scc, implicit $exec"
+SETS_EXEC_AND_SCC = "implicit-def $exec, implicit-def dead $scc, implicit $exec"
 
 
 class Wave:
@@ -31,10 +31,10 @@ class Wave:
 
     def save_exec(self, result: str, operation: str, source: str, *, term: bool = False) -> str:
         name = self.opcode(f"{operation}_SAVEEXEC", term)
-        return f"{self.define(result)} = {name} {source}, {_SETS_EXEC_AND_SCC}"
+        return f"{self.define(result)} = {name} {source}, {SETS_EXEC_AND_SCC}"
 
     def enter_strict(self, result: str, mode: str) -> str:
-        return f"{self.define(result)} = ENTER_{mode} -1, {_SETS_EXEC_AND_SCC}"
+        return f"{self.define(result)} = ENTER_{mode} -1, {SETS_EXEC_AND_SCC}"
 
     def around_scc(self, statements: list[str]) -> list[str]:
         saved = self.fresh("saved_scc")

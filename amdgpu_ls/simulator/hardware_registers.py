@@ -1,9 +1,7 @@
 """What `s_getreg` and `s_setreg` do, for their instructions and their intrinsics."""
 
-import numpy as np
-
 from amdgpu_ls.isa.immediates.scalar import hardware_register_field
-from amdgpu_ls.isa.semantics.bits import Bits, bit_and, constant, shifted
+from amdgpu_ls.isa.semantics.bits import Bits, bit_and, constant, in_first_lane, shifted
 from amdgpu_ls.simulator.run import Run
 
 MODE = 1
@@ -31,12 +29,6 @@ def set_register(run: Run, operand: int, value: Bits) -> None:
     if number != MODE:
         return
     if value.value.shape[1] > 1:
-        first = run.exec.argmax(axis=1)[:, None]
-        value = Bits(
-            *(
-                np.take_along_axis(np.broadcast_to(each, run.exec.shape), first, 1)
-                for each in (value.value, value.undefined_bits)
-            )
-        )
+        value = Bits(in_first_lane(value.value, run.exec), in_first_lane(value.undefined_bits, run.exec))
     run.undefined_behaviour(value.is_undefined & run.running[:, None], "it sets MODE to an undefined value")
     run.mode.set(shifted(value, offset).value, (1 << width) - 1 << offset, run.running)

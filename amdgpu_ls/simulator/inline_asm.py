@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from amdgpu_ls.isa.semantics.bits import Bits
+from amdgpu_ls.isa.semantics.bits import Bits, in_first_lane
 from amdgpu_ls.machine.inline_asm import AsmOperand, Role
 from amdgpu_ls.model.ir.inline_asm import numbers_named
 from amdgpu_ls.simulator.noise import noise
@@ -53,9 +51,5 @@ def comment_of(
 
 
 def _of_first_lane(run: Run, key: Bits) -> Bits:
-    first = run.exec.argmax(axis=1)[:, None]
-    value, doubt = (
-        np.take_along_axis(np.broadcast_to(each, run.exec.shape), first, axis=1)
-        for each in (key.value, key.undefined_bits)
-    )
-    return Bits(value, None if key.undefined is None else doubt)
+    doubt = None if key.undefined is None else in_first_lane(key.undefined, run.exec)
+    return Bits(in_first_lane(key.value, run.exec), doubt)

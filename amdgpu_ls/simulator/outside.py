@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import FLAT, LDS, PRIVATE
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, in_first_lane
 from amdgpu_ls.simulator.conventions import is_extended
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES, generated_pointer, spaces_of
@@ -109,8 +109,7 @@ def if_uniform(scalar: Bits, lanes: Flags) -> Bits:
     """What an SGPR can hold of it: nothing certain in a wave whose lanes disagree."""
     if scalar.value.shape[1] == 1 and (scalar.undefined is None or scalar.undefined.shape[1] == 1):
         return scalar
-    value = np.broadcast_to(scalar.value, lanes.shape)
-    first = np.take_along_axis(value, lanes.argmax(axis=1)[:, None], axis=1)
+    value, first = scalar.value, in_first_lane(scalar.value, lanes)
     is_open = (((value != first) | scalar.is_undefined) & lanes).any(axis=1, keepdims=True)
     if not is_open.any():
         return Bits(first)

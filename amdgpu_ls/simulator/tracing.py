@@ -31,6 +31,7 @@ from amdgpu_ls.simulator.run import Discard, Run
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.types import Kind, Type
 from amdgpu_ls.simulator.values import Value
+from amdgpu_ls.syntax.ir.types import FLOAT_SUFFIXES
 from amdgpu_ls.text.span import Span
 
 _MOST_STEPS = 50_000
@@ -38,7 +39,6 @@ _MOST_WORDS = 64
 _TRIES = 8
 _SOME_HELPERS = ~0xFEC8
 """Quads with one, two and three helper lanes, and one that is off."""
-_FLOATS = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 
 
 def trace(program: Program, given: Mapping[str, Any]) -> Trace:
@@ -111,7 +111,7 @@ def _readable(trial: Trials, inputs: dict[str, Any]) -> dict[str, Any]:
 
     def plain(text: str, type_: Type) -> str | float:
         number = int(text, 16)
-        if kind := _FLOATS.get(type_.text):
+        if kind := FLOAT_SUFFIXES.get(type_.text):
             return value if math.isfinite(value := float(float_text(number, kind))) else text
         return number if type_.kind is Kind.INTEGER and number < 1 << 12 else text
 
@@ -125,7 +125,8 @@ def _readable(trial: Trials, inputs: dict[str, Any]) -> dict[str, Any]:
 
 def _kinds(type_: Type) -> tuple[str, ...]:
     return tuple(
-        _FLOATS.get(each.text) or f"{'bi'[each.kind is Kind.INTEGER]}{each.bits}" for each in type_.scalars
+        FLOAT_SUFFIXES.get(each.text) or f"{'bi'[each.kind is Kind.INTEGER]}{each.bits}"
+        for each in type_.scalars
     )
 
 

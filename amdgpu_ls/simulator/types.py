@@ -9,10 +9,10 @@ import numpy as np
 
 from amdgpu_ls.isa.address_spaces import pointer_bits
 from amdgpu_ls.simulator.run import UnsupportedError
+from amdgpu_ls.syntax.ir.types import FLOAT_WIDTHS
 
 MOST_SCALARS = 1 << 16
 _MOST_BITS = 1 << 12
-_FLOAT_BITS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "fp128": 128}
 
 
 class Kind(Enum):
@@ -152,9 +152,9 @@ def integer(bits: int) -> Type:
 
 @cache
 def floating(name: str) -> Type:
-    if name not in _FLOAT_BITS:
+    if name not in FLOAT_WIDTHS:
         raise UnsupportedError(f"the type `{name}` has no semantics")
-    return Type(name, Kind.FLOAT, _FLOAT_BITS[name])
+    return Type(name, Kind.FLOAT, FLOAT_WIDTHS[name])
 
 
 @cache

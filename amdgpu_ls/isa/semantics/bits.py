@@ -138,6 +138,11 @@ def first_lane(lanes: Flags) -> Bits:
     return Bits(lanes.argmax(axis=1, keepdims=True).astype(np.uint32))
 
 
+def in_first_lane(array: Array, lanes: Flags) -> Array:
+    """What each wave has in the lowest of the lanes, or in lane 0 if there is none."""
+    return np.take_along_axis(np.broadcast_to(array, lanes.shape), first_lane(lanes).value, axis=1)
+
+
 def mask_lanes(words: Iterable[Array]) -> Flags:
     """The reverse of `mask_words`."""
     packed = np.concatenate(np.broadcast_arrays(*words), axis=1).astype("<u4")

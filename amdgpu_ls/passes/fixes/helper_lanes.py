@@ -14,12 +14,11 @@ from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.instruction_edits import declare_like, fresh_value
 from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.passes.wave import Wave
+from amdgpu_ls.passes.wave import SETS_EXEC_AND_SCC, Wave
 from amdgpu_ls.passes.whole_quad_mode.kills import doomed_lanes
+from amdgpu_ls.syntax.ir.types import FLOAT_SUFFIXES
 
-_FLOAT_SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 _OVERLOAD = re.compile(r"(?:<(\d+) x )?(i\d+|half|bfloat|float|double)>?")
-_AS_A_KILL = "implicit-def $exec, implicit-def dead $scc, implicit $exec"
 _REASON = "helper lanes must run this, and all that it is computed from"
 
 
@@ -42,7 +41,7 @@ def _wrap_call(context: IrContext, call: IrInstruction, rewrite: Rewrite, taken:
     """The new call takes over the name, so that uses and numbers stay as they are."""
     if not (call.intrinsic and call.form.is_named and (type_ := _OVERLOAD.fullmatch(call.type))):
         return False
-    symbol = f"@llvm.amdgcn.wqm.{f'v{type_[1]}' if type_[1] else ''}{_FLOAT_SUFFIXES.get(type_[2], type_[2])}"
+    symbol = f"@llvm.amdgcn.wqm.{f'v{type_[1]}' if type_[1] else ''}{FLOAT_SUFFIXES.get(type_[2], type_[2])}"
     old, new = call.text.partition("=")[0].strip(), fresh_value(context, call, "quad", taken)
     rewrite.replace(call.name_span, new)
     rewrite.insert_after(call, f"{old} = call {call.type} {symbol}({call.type} {new})")
@@ -78,7 +77,7 @@ def demote_instead(context: AnyContext, kill: Instruction) -> Rewrite | None:
         wave = Wave(context)
         (compare, vcc), gone = doomed_lanes(context.function, kill, wave), wave.fresh("gone")
         rewrite.insert_before(kill, *compare, f"{wave.define(gone)} = COPY {vcc}")
-        rewrite.replace(kill, f"SI_DEMOTE_I1 {gone}, -1, {_AS_A_KILL}")
+        rewrite.replace(kill, f"SI_DEMOTE_I1 {gone}, -1, {SETS_EXEC_AND_SCC}")
     # A demote is no terminator, and it writes SCC.
     is_first = not kill.opcode.is_terminator or first_terminator(kill.block) is kill
     keeps_scc = not kill.writes_scc and value_graph(context.function).is_live_at(kill.block, kill.index, SCC)

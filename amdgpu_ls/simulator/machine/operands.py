@@ -2,9 +2,11 @@
 
 from amdgpu_ls.isa.semantics.bits import Bits
 from amdgpu_ls.machine.decoded import DecodedInstr
-from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.operands import Operand, register_operand
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
+
+M0 = register_operand("$m0")
 
 
 def named(at: DecodedInstr, which: str | int) -> Operand:

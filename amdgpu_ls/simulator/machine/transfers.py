@@ -10,14 +10,13 @@ import numpy as np
 from amdgpu_ls.isa.semantics.bits import Bits, Flags, blend, constant, halves, joined, shifted
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.decoded import DecodedInstr
-from amdgpu_ls.machine.operands import Operand, register_operand
+from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.memory.atomics import Atomic, atomic_named
 from amdgpu_ls.simulator.memory.pointers import Place
 from amdgpu_ls.simulator.memory.transposes import transposed
 from amdgpu_ls.simulator.run import UnsupportedError
 
-M0 = register_operand("$m0")
 _ADDRESSING = (
     r"(?:_(?:OFFSET|OFFEN|IDXEN|BOTHEN|ADDR64|VBUFFER|exact|SADDR|SVS|ST|IMM|SGPR|ADDTID|gfx9|agpr|ec|ci))"
 )

@@ -14,6 +14,7 @@ from amdgpu_ls.isa.semantics.bits import (
     blend,
     first_lane,
     halves,
+    in_first_lane,
     joined,
     resized,
 )
@@ -153,7 +154,7 @@ class Memory:
         """The lanes' data goes side by side, at least a dword for each. `base` is to be the same in all."""
         step = 4 if size <= 4 else 16
         if base.value.shape[1] > 1:
-            first = np.take_along_axis(np.broadcast_to(base.value, lanes.shape), first_lane(lanes).value, 1)
+            first = in_first_lane(base.value, lanes)
             self._run.undefined_behaviour(lanes & (base.value != first), "a load's place in LDS is divergent")
         to = Pointer(LDS, Bits(base.value + self._run.launch.lane * step, base.undefined), offset)
         self.store(to, self.load(place, size, lanes), max(size, 4), lanes)

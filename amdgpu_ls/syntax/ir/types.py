@@ -4,10 +4,13 @@ import re
 
 from amdgpu_ls.syntax.ir.keywords import FLOAT_TYPES
 
+FLOAT_WIDTHS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "fp128": 128}
+FLOAT_SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
+"""As in the name of an overloaded intrinsic."""
+
 _SEQUENCE = re.compile(r"[<\[]((?:vscale x )?\w+) x (.*)[>\]]", re.DOTALL)
 _STRUCTURE = re.compile(r'[<\[{(]|[>\]})]|,|"[^"]*"')
 _POINTER = re.compile(r"ptr(?: addrspace\((\d{1,9})\))?")
-_FLOAT_WIDTHS = {"half": 16, "bfloat": 16, "float": 32, "double": 64, "fp128": 128}
 _INDIRECT = re.compile(r'[%"]|\bb\d|x86_mmx')
 _INTEGER = re.compile(r"i(\d{1,9})")
 
@@ -56,7 +59,7 @@ def integer_width(type_: str) -> int | None:
 def width_of(type_: str) -> int | None:
     """In bits, of an integer, a float, or a vector of a fixed number of them."""
     scalar = scalar_of(type_)
-    width = integer_width(scalar) or _FLOAT_WIDTHS.get(scalar)
+    width = integer_width(scalar) or FLOAT_WIDTHS.get(scalar)
     count = type_[1:].partition(" ")[0] if is_vector(type_) else "1"
     return width * int(count) if width and count.isdigit() and len(count) < 10 else None
 

@@ -10,13 +10,13 @@ from amdgpu_ls.machine.operands import OperandKind, register_operand
 from amdgpu_ls.simulator.generic.registers import I1, read, retyped
 from amdgpu_ls.simulator.lanes import barriers
 from amdgpu_ls.simulator.machine.abi.liveness import kept_operands
-from amdgpu_ls.simulator.machine.operands import word
+from amdgpu_ls.simulator.machine.operands import M0, word
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.steps import steps_of
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import KEPT_AT_END, UnsupportedError
 
-_VCC, _M0 = register_operand("$vcc"), register_operand("$m0")
+_VCC = register_operand("$vcc")
 _DEBUG_TRAP = 3
 
 
@@ -118,7 +118,7 @@ def _wait_at_barrier(waves: Waves, at: DecodedInstr) -> None:
 
 @handles(r"S_BARRIER_SIGNAL\w+")
 def _signal_barrier(waves: Waves, at: DecodedInstr) -> None:
-    is_first = barriers.signal(waves, word(waves, at, 0) if at.explicit else waves.read(_M0)[0])
+    is_first = barriers.signal(waves, word(waves, at, 0) if at.explicit else waves.read(M0)[0])
     if at.name in families.BARRIER_SIGNAL_IS_FIRST:
         waves.set_scc(is_first)
 

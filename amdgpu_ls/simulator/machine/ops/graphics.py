@@ -4,21 +4,18 @@ from amdgpu_ls.isa import families
 from amdgpu_ls.isa.semantics.bits import Bits, in_quads
 from amdgpu_ls.isa.semantics.floats.formats import F16, F32, Format
 from amdgpu_ls.machine.decoded import DecodedInstr
-from amdgpu_ls.machine.operands import register_operand
 from amdgpu_ls.simulator.floats.modifiers import modified
 from amdgpu_ls.simulator.lanes import exports, interpolation
 from amdgpu_ls.simulator.lanes.interpolation import P0, P10, P20, from_quad, half_of, interpolated
 from amdgpu_ls.simulator.machine import alu
-from amdgpu_ls.simulator.machine.operands import immediate, named, word
+from amdgpu_ls.simulator.machine.operands import M0, immediate, named, word
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.values import undefined
 
-_M0 = register_operand("$m0")
-
 
 def _m0(waves: Waves) -> Bits:
-    return waves.read(_M0)[0]
+    return waves.read(M0)[0]
 
 
 @handles("V_INTERP_P[12]_F32(_16bank)?")

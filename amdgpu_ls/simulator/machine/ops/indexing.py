@@ -13,11 +13,11 @@ from amdgpu_ls.isa.semantics.bits import Bits, bit_and, bit_or, computed_from, c
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.operands import Operand, register_operand
 from amdgpu_ls.simulator.machine.alu import run_operation
+from amdgpu_ls.simulator.machine.operands import M0
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
 
-_M0 = register_operand("$m0")
 _INDEXES_SOURCE, _INDEXES_RESULT = 1, 8
 
 
@@ -66,7 +66,7 @@ def _write_pseudo(waves: Waves, at: DecodedInstr) -> None:
         first = offset.value or 0
     else:
         result, vector, new, *given, offset = at.explicit
-        index, first = given[0] if given else _M0, _word_of(offset)
+        index, first = given[0] if given else M0, _word_of(offset)
     words = waves.read(new, 2 if "B64" in at.name else 1)
     waves.write(result, _with(waves, waves.read(vector), _index(waves, index), first, words))
 
@@ -112,23 +112,23 @@ def _write(waves: Waves, at: DecodedInstr, index: Bits) -> None:
 
 @handles("[SV]_MOVRELS_B(32|64)(_e32)?")
 def _read_relative(waves: Waves, at: DecodedInstr) -> None:
-    _read(waves, at, _index(waves, _M0))
+    _read(waves, at, _index(waves, M0))
 
 
 @handles("[SV]_MOVRELD_B(32|64)(_e32)?")
 def _write_relative(waves: Waves, at: DecodedInstr) -> None:
-    _write(waves, at, _index(waves, _M0))
+    _write(waves, at, _index(waves, M0))
 
 
 @handles("S_SET_GPR_IDX_(ON|OFF|IDX|MODE)")
 def _set_index_mode(waves: Waves, at: DecodedInstr) -> None:
     """m0 has the index in its low byte, and from bit 12 the operands that take it."""
-    m0, which = _index(waves, _M0), at.name.rpartition("_")[2]
+    m0, which = _index(waves, M0), at.name.rpartition("_")[2]
     if which in ("ON", "IDX"):
         m0 = bit_or(bit_and(m0, constant(~0xFF)), bit_and(_index(waves, at.explicit[0]), constant(0xFF)))
     if which in ("ON", "MODE"):
         m0 = bit_or(bit_and(m0, constant(~0xF000)), shifted(_index(waves, at.explicit[-1]), 12))
-    waves.write(_M0, [m0])
+    waves.write(M0, [m0])
     waves.is_indexing = which == "ON" or (waves.is_indexing and which != "OFF")
 
 
@@ -137,7 +137,7 @@ def _move(waves: Waves, at: DecodedInstr) -> None:
     if not waves.is_indexing:
         run_operation(waves, at)
         return
-    m0 = _index(waves, _M0)
+    m0 = _index(waves, M0)
     modes = set((np.broadcast_to(m0.value, (len(waves.running), 1))[waves.running] >> 12 & 15).flat)
     if modes not in ({_INDEXES_SOURCE}, {_INDEXES_RESULT}):
         raise UnsupportedError("an index mode other than `SRC0` or `DST` has no semantics")

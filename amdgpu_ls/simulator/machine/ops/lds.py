@@ -5,9 +5,9 @@ import numpy as np
 from amdgpu_ls.isa.address_spaces import LDS, REGION
 from amdgpu_ls.isa.semantics.bits import Bits, computed_from
 from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.simulator.machine.operands import M0
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.transfers import (
-    M0,
     data_of,
     loaded,
     needed,
