@@ -41,7 +41,7 @@ def undeclared_scc_write(assembly: InlineAssembly | None) -> AsmStatement | None
         return None
     saves = (each for each in code[: code.index(writers[0])] if each.opcode.name.startswith("S_CSELECT_"))
     last = writers[-1]
-    is_compare = last.opcode.name.startswith(("S_CMP", "S_BITCMP"))
+    is_compare = last.opcode.name in families.SCALAR_COMPARE
     is_restored = is_compare and any(_may_read_result(last, each) for each in saves)
     return None if is_restored else writers[0]
 

@@ -4,8 +4,7 @@ import re
 from bisect import bisect_left
 
 from amdgpu_ls.analysis.uniformity import uniformity
-from amdgpu_ls.audit.locations import located
-from amdgpu_ls.audit.origins import own_line
+from amdgpu_ls.audit.locations import located, own_line
 from amdgpu_ls.audit.states import Input
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut_to_compile, excerpt_of
@@ -54,7 +53,7 @@ def failing_line(source: Input, failure: Failure) -> int | None:
         if len({call.callee_name for call in named}) == 1:
             return source.part.file_line(named[0].line)
     stderr = source.compilation.recipe.run(located(alone(source))).stderr
-    line = own_line(source, "\n".join(_COMPLAINT.findall(stderr)))
+    line = own_line(source.part, "\n".join(_COMPLAINT.findall(stderr)))
     return line if line is not None else _needed_to_fail(source, context)
 
 

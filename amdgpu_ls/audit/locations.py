@@ -65,9 +65,15 @@ def _with_locations(excerpt: Excerpt, part: Part, scope: str) -> Iterator[tuple[
     return ((part.file_line(index), line) for index, line in enumerate(lines))
 
 
-def lines_named_in(text: str) -> list[int]:
+def _lines_named_in(text: str) -> list[int]:
     """The file's lines in a dump's comment or in an error. Inlined code has its call's line after its own."""
     return [int(line) - 1 for line in _PRINTED.findall(text)]
+
+
+def own_line(part: Part, text: str) -> int | None:
+    """The first location in LLVM's text that lies in this function."""
+    start, count = part.start, len(part.section.lines)
+    return next((line for line in _lines_named_in(text) if start <= line < start + count), None)
 
 
 class LocationTable:

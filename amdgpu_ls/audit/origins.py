@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from amdgpu_ls.analysis.changes.matching import Matching
-from amdgpu_ls.audit.locations import lines_named_in
+from amdgpu_ls.audit.locations import own_line
 from amdgpu_ls.audit.run_rules import Sighting
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -59,14 +59,8 @@ class Origins:
         return {
             instruction: line
             for instruction in state.context.function.instructions
-            if (line := own_line(self._source, locations.get(instruction.line, ""))) is not None
+            if (line := own_line(self._source.part, locations.get(instruction.line, ""))) is not None
         }
-
-
-def own_line(source: Input, text: str) -> int | None:
-    """The first location in LLVM's text that lies in this function."""
-    start, count = source.part.start, len(source.part.section.lines)
-    return next((line for line in lines_named_in(text) if start <= line < start + count), None)
 
 
 def span_of_line(source: Input, line: int | None) -> Span:

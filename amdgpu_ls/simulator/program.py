@@ -15,7 +15,7 @@ from amdgpu_ls.simulator.signature import Parameter, Signature, Variable
 from amdgpu_ls.simulator.types import Type
 from amdgpu_ls.syntax.section import Kind, Section
 
-_ALIGNMENT = re.compile(r",\s*align\s+(\d{1,10})")
+ALIGNMENT = re.compile(r",\s*align\s+(\d{1,10})")
 
 
 def runnable(sections: Sequence[Section]) -> dict[str, Section]:
@@ -104,7 +104,7 @@ class Image:
             return None
         type_ = reader.type()
         initializer = None if {"external", "extern_weak"} & set(words) else reader.constant(type_)
-        stated = _ALIGNMENT.findall(declaration.text)
+        stated = ALIGNMENT.findall(declaration.text)
         alignment = int(stated[-1]) if stated else type_.alignment
         space = self.type(declaration.type).address_space
         return Variable(name, type_, space, alignment, words[-1] == "constant", initializer)

@@ -7,11 +7,9 @@ from typing import Any
 
 from amdgpu_ls.machine.memory import MemoryAccess
 from amdgpu_ls.model.ir.instruction import IrInstruction
-from amdgpu_ls.simulator.program import Program
+from amdgpu_ls.simulator.program import ALIGNMENT, Program
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.types import VOID, Type
-
-_ALIGNMENT = re.compile(r",\s*align\s+(\d{1,10})")
 
 
 @dataclass(eq=False, slots=True)
@@ -48,7 +46,7 @@ class Operation:
         """That which a load, a store, an atomic or an `alloca` states."""
         if self.access:
             return self.access.alignment
-        found = self.instruction and _ALIGNMENT.search(self.instruction.text)
+        found = self.instruction and ALIGNMENT.search(self.instruction.text)
         return int(found[1]) if found else None
 
     @property

@@ -10,10 +10,11 @@ from functools import cache, cached_property
 
 from amdgpu_ls.analysis.changes.matching import Matching
 from amdgpu_ls.analysis.costs.usage import Usage
-from amdgpu_ls.audit.locations import LocationTable, lines_named_in, located
+from amdgpu_ls.audit.locations import LocationTable, located, own_line
 from amdgpu_ls.llvm.codegen.resources import REMARKS_FLAG, spill_counts
 from amdgpu_ls.llvm.codegen.transforms import TransformError, for_codegen, resume_flags
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
+from amdgpu_ls.llvm.inputs.snapshot import Part
 from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
 from amdgpu_ls.llvm.programs.failures import failure_of
 from amdgpu_ls.machine.function import MachineFunction
@@ -60,7 +61,9 @@ class Compiled:
         if not (code := self._code(self._scheduled, Language.MIR, section)):
             return None
         table, lines = self._locations, code.context.function.lines
-        code.origin = lambda at: self._place(_own_line(section, table.comment_for(lines[at.line])))
+        code.origin = lambda at: self._place(
+            own_line(Part(section, section.start), table.comment_for(lines[at.line]))
+        )
         return code
 
     @cached_property
@@ -141,17 +144,11 @@ class Compiled:
         return {each: line for each, same in pairs.items() if (line := lines[rows[same.line]]) is not None}
 
 
-def _own_line(section: Section, text: str) -> int | None:
-    return next(
-        (line for line in lines_named_in(text) if 0 <= line - section.start < len(section.lines)), None
-    )
-
-
 def _lines_by_row(section: Section, assembly: Section) -> list[int | None]:
     lines: list[int | None] = []
     line = None
     for text in assembly.lines:
         if found := _LOC.match(text):
-            line = _own_line(section, f":{found[1]}:{found[2]} {found[3]}")
+            line = own_line(Part(section, section.start), f":{found[1]}:{found[2]} {found[3]}")
         lines.append(line)
     return lines
