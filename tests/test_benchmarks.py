@@ -30,6 +30,7 @@ def test_llvm_verifies_the_inputs(dialect):
 
 
 @pytest.mark.llvm
+@pytest.mark.corpus
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
 def test_every_measure_gives_its_rows():
     options = ["--scale", "0.001", "--input", "final-mir", "--corpus", "tests/cases"]

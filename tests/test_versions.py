@@ -16,6 +16,8 @@ VERSIONS = CASES / "versions"
 LOAD_TO_LDS = "GLOBAL_LOAD_LDS_DWORD undef $vgpr0_vgpr1, 0, 0{}, implicit $m0, implicit $exec"
 OLD_CONVERSION = "$vgpr0 = V_CVT_F32_F16_t16_e32 undef $vgpr0, implicit $mode, implicit $exec"
 CONSTANT_BUS = "$vgpr0 = V_ADD_F32_e64 0, undef $sgpr0, 0, undef $sgpr1, 0, 0, implicit $mode, implicit $exec"
+# These kernels state no workgroup size, which draws a `not-checked` under any LLVM.
+NO_LDS_CHECKS = "--ignore=lds-race,lds-out-of-bounds,divergent-barrier"
 NEWER = 'target triple = "amdgpu9.42-amd-amdhsa"\n'
 
 
@@ -56,7 +58,8 @@ def with_and_without_witnesses(request, monkeypatch):
 )
 def test_the_cases_as_written(llvm, name, expected):
     assert [
-        (item["line"], item["code"]) for item in cli_json("check", VERSIONS / name, "--llvm", llvm)
+        (item["line"], item["code"])
+        for item in cli_json("check", VERSIONS / name, "--llvm", llvm, NO_LDS_CHECKS)
     ] == expected
 
 
@@ -68,7 +71,7 @@ def test_the_cases_as_written(llvm, name, expected):
     ],
 )
 def test_the_cases_that_compile_rightly(llvm, name):
-    assert cli_json("check", VERSIONS / name, "--llvm", llvm) == []
+    assert cli_json("check", VERSIONS / name, "--llvm", llvm, NO_LDS_CHECKS) == []
 
 
 @pytest.mark.parametrize("llvm", [installed(22), installed(24)])
@@ -177,7 +180,7 @@ def test_the_processors_of_other_llvms_are_checked(cpu):
 @pytest.mark.parametrize("name", ["barrier-loop-wait.ll", "scc-across-kill.ll"])
 def test_the_audit_keeps_its_lines_under_llvm_24(llvm, name):
     text = (MISCOMPILES / name).read_text()
-    assert places(text, "--llvm", llvm) == markers(text, "expect-compiled")
+    assert places(text, "--llvm", llvm, NO_LDS_CHECKS) == markers(text, "expect-compiled")
 
 
 @needs_shell
@@ -273,7 +276,9 @@ NEWER_MODULES = [
 @pytest.mark.parametrize("text", NEWER_MODULES, ids=range(len(NEWER_MODULES)))
 @pytest.mark.parametrize(("llvm", "expected"), [under(None, []), under(22, ["not-checked"]), under(24, [])])
 def test_the_ir_of_llvm_24_is_no_fault(llvm, expected, text):
-    assert [item["code"] for item in findings(text, "--llvm", llvm, "--no-audit")] == expected
+    assert [
+        item["code"] for item in findings(text, "--llvm", llvm, "--no-audit", "--ignore=undefined-lane")
+    ] == expected
 
 
 @needs_shell

@@ -1,6 +1,7 @@
 """What the .vsix holds."""
 
 import json
+import re
 import subprocess
 import zipfile
 from dataclasses import fields
@@ -37,7 +38,9 @@ def test_the_manifest_has_the_servers_version_and_settings():
         for key, value in MANIFEST["contributes"]["configuration"]["properties"].items()
     }
     known = {
-        each.name: json.loads(json.dumps(getattr(Settings(), each.name)))
+        re.sub("_(.)", lambda found: found[1].upper(), each.name): json.loads(
+            json.dumps(getattr(Settings(), each.name))
+        )
         for each in fields(Settings)
         if each.name not in ("hints", "trusted")
     }

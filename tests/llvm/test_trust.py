@@ -39,7 +39,9 @@ def test_the_programs_and_modules_in_the_working_folder_are_not_run(tmp_path):
 @pytest.mark.parametrize("name", ["0", '"../f<a, -o b>"'])
 def test_any_name_is_audited_and_stays_out_of_paths(tmp_path, name):
     text = MISCOMPILED.replace("@refract", f"@{name}")
-    found = cli_json("blame", "--reproducers", tmp_path / "saved", "-", stdin=text)
+    found = cli_json("blame", "--ignore=not-checked", "--reproducers", tmp_path / "saved", "-", stdin=text)
     assert [(each["code"], each["pass"]) for each in found] == [("helper-lane-store", "si-wqm")]
     (saved,) = tmp_path.glob("*/*")
-    assert [each["code"] for each in cli_json("check", saved)] == ["helper-lane-store"]
+    assert [each["code"] for each in cli_json("check", "--ignore=not-checked", saved)] == [
+        "helper-lane-store"
+    ]

@@ -20,7 +20,7 @@ GFX9, WAVE32, WAVE64 = ("gfx900", ""), ("gfx1030", ""), ("gfx1100", "+wavefronts
 GFX12 = ("gfx1200", "")
 # What a program of each kind must have, so that there is work to do in it.
 WANTED = {
-    "lanes": "(?s)(?=.*ballot).*strict.wwm",
+    "lanes": "(?s)(?=.*ballot)(?=.*dpp).*strict.wwm",
     "tangles": "ult i32 %a",
     "branches": "loop",
     "memory": "load ",

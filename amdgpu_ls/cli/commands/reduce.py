@@ -37,7 +37,7 @@ _SECONDS_TO_A_LINE = 5
 def command(
     path: str, function: str | None, line: int | None, seconds: float | None, settings: Settings
 ) -> None:
-    """Print the smallest file found that has the same finding, with the same pass at fault.
+    """Shrink a file while the same finding and pass stay.
 
     It takes the first finding, and LLVM's faults before the file's own. Ctrl-C prints the smallest so far.
     """
