@@ -274,3 +274,8 @@ def test_the_habits_of_hand_written_kernels_are_no_faults():
             "gfx906",
         )
     )
+
+
+def test_a_shader_that_opens_with_a_wait_has_no_caller():
+    code = assembly("; %bb.0:\ns_waitcnt vmcnt(0)\ns_endpgm\n.Lfunc_end0:\n; -- End function")
+    check(code + "; Kernel info:\n")

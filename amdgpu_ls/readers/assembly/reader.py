@@ -47,8 +47,10 @@ def _is_entry(function: AsmFunction) -> bool | None:
         return True
     # llc opens every function that is called with a wait for its caller's loads.
     opens_with_wait = any(each.name in families.COUNTER_WAIT for each in function.instructions[:1])
-    is_called = "S_SETPC_B64_return" in function.opcodes or function.surroundings.is_called
-    return False if is_called or (opens_with_wait and function.surroundings.file.is_from_llc) else None
+    is_called = function.surroundings.is_called
+    if is_called is None:
+        is_called = opens_with_wait and function.surroundings.file.is_from_llc
+    return False if is_called or "S_SETPC_B64_return" in function.opcodes else None
 
 
 @lru_cache(maxsize=4)

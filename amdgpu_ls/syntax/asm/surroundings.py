@@ -14,6 +14,7 @@ from amdgpu_ls.syntax.asm.scanner import SETS, Scanner, ScannerState
 
 _PREPROCESSOR = re.compile(r'^[ \t]*#(?:include[ \t]*[<"]|define[ \t]+\w|if(?:n?def)?[ \t])', re.MULTILINE)
 _RESOURCE = re.compile(r'\.(?:(?:max_)?num(?:bered)?_\w+|private_seg_size|uses_\w+|has_\w+)"?$')
+_IS_CALLED = {"; Function info:": True, "; Kernel info:": False}
 _NOTE = re.compile(r"; (?:COMPUTE_PGM_RSRC2:)?(\w+)(?::| =) (\d{1,10})\b")
 _RESOURCES = (
     *("num_vgpr", "num_agpr", "numbered_sgpr", "private_seg_size"),
@@ -54,8 +55,8 @@ class Surroundings(NamedTuple):
     scanner: ScannerState = ScannerState()
     """At the function's first line."""
     is_declared: bool = False
-    is_called: bool = False
-    """llc's comment below it says that it is no kernel or shader."""
+    is_called: bool | None = None
+    """Whether it is no kernel or shader, where llc's comment below it says."""
     labels_elsewhere: frozenset[str] = frozenset()
     """Those that it branches to."""
     descriptor: Values | None = None
@@ -138,10 +139,10 @@ class Survey:
         first, stop = (bisect_left(self._branches, (line, "")) for line in (own.start, own.stop))
         labels = (to for _, to in self._branches[first:stop] if self._labels.get(to, own.start) not in own)
         words = [scanner.value_of(text) or 0 for text in self.outline.configs.get(name, ())]
-        comments = (line for line in self._lines[below.start : below.stop] if line[:2] == "; ")
+        comments = [line for line in self._lines[below.start : below.stop] if line[:2] == "; "]
         return Surroundings(
             file,
-            is_called="; Function info:" in self._lines[below.start : below.stop],
+            is_called=next((_IS_CALLED[line] for line in comments if line in _IS_CALLED), None),
             is_declared=name in self.outline.function_names,
             labels_elsewhere=frozenset(labels),
             descriptor=values(self.outline.descriptors.get(name)),
