@@ -194,6 +194,7 @@ def test_the_newest_llvm_with_amdgpu_is_chosen_but_never_from_a_relative_path(tm
 
 def test_doctor_says_what_is_off():
     report = cli("doctor", "--llvm", "embedded").stdout
+    assert "no llvm-mc" in report
     assert "IR uses embedded LLVM" in report
     assert "Off: the machine verifier" in report
 

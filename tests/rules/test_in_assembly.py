@@ -98,6 +98,10 @@ def test_no_fix_moves_the_end_of_a_branch_that_counts_words():
     assert [(each.code, each.fix) for each in alarms(listing, mcpu="gfx900")] == [("missing-wait", None)]
 
 
+def test_a_sleep_may_be_written_in_32_bits_and_a_constant_may_not():
+    check(assembly("s_sleep 0xffff8000\ns_movk_i32 s0, 0xffff8000 ; expect: syntax"))
+
+
 def test_syntax_errors_cost_one_line_each():
     found = check(
         assembly("""

@@ -11,6 +11,7 @@ from amdgpu_ls.cli.terminal import printable
 from amdgpu_ls.isa.versions import OLDEST_VERSION, TABLES_VERSION
 from amdgpu_ls.llvm.programs.discovery import embedded_llvm, installed_llvms
 from amdgpu_ls.llvm.programs.toolchain import Llvm
+from amdgpu_ls.simulator.availability import NO_NUMPY, has_numpy
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.with_llvm import llvm_for
 from amdgpu_ls.workspace.settings import Settings
@@ -19,6 +20,7 @@ _NEEDS_LLVM = {
     Language.IR: "LLVM's IR verifier, the audit of compiled IR, blame, and previews of LLVM's passes on IR",
     Language.MIR: "the machine verifier, the audit of compiled MIR, and previews of LLVM's passes on MIR",
 }
+_NEEDS_TOOL = {"llvm-mc": "macros in assembly", "llvm-objdump": "code objects", "llvm-reduce": "`reduce`"}
 _ADVICE = "Install LLVM (Debian: apt install llvm-22), or name a build with --llvm DIR."
 
 
@@ -54,6 +56,12 @@ def command(output_format: str, settings: Settings) -> None:
         else:
             lines.append(f"{language.name} uses no LLVM" + (f": {absence}." if absence else ", as asked."))
             lines.append(f"  Off: {_NEEDS_LLVM[language]}.")
+    installed, _ = chosen[Language.MIR]
+    for tool, use in _NEEDS_TOOL.items():
+        if not installed or not installed.program(tool):
+            lines.append(f"There is no {tool} beside the chosen llc. It is for {use}.")
+    if not has_numpy():
+        lines.append(f"Nothing is simulated: {NO_NUMPY}.")
     if not all(llvm for llvm, _ in chosen.values()):
         lines += ["", "The rules, hovers and built-in passes work without LLVM.", _ADVICE]
     click.echo("\n".join(map(printable, lines)))

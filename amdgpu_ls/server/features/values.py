@@ -108,7 +108,7 @@ class _Values:
         for section in own_functions(document, lines):
             shown = self._of(document, section)
             title = _title(document, section, shown) if shown else "Simulate"
-            yield Lens(section.start, RUN, title, "Run this function, and show its values on hover")
+            yield Lens(section.start, RUN, title, "Simulate this function, and show its values on hover")
             if shown:
                 yield Lens(section.start, SET_INPUTS, "Set inputs", "Set the inputs of the run")
                 yield Lens(section.start, HIDE_VALUES, "Hide values", "Hide the values of the run")

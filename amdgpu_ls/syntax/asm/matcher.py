@@ -251,6 +251,12 @@ def _read_number(form: Form, slot: OperandInfo, word: str, target: Target) -> Va
     if instruction.name == "S_VERSION":
         word = _MICROCODE.sub(lambda name: str(_MICROCODE_VERSIONS.get(name[1], name[0])), word)
     if slot.name == "simm16":
+        if (
+            instruction.is_sopp
+            and not instruction.is_branch
+            and (number := integer(word)) not in SIXTEEN_BITS
+        ):
+            return signed(number, 16)  # llvm-mc cuts it short, and llc prints a negative one in 32 bits
         number = integer(word, SIXTEEN_BITS)
         if instruction.is_sopk:
             return signed(number, 16) if instruction.name.endswith("_I32") else number & 0xFFFF
