@@ -2,21 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import filterfalse
+from operator import attrgetter
+from typing import cast
 
 from amdgpu_ls.machine.exec_mask import restores_exec
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MachineContext
 
 Names = Mapping[str, str]
+Group = list[MachineInstr]
 Likeness = Callable[[MachineInstr, Names], Hashable]
 # What a block's number and its IR block count for, beside one vote from each instruction that it holds.
 _NUMBER_WEIGHT, _ORIGIN_WEIGHT = 1.5, 4
 _ENCODING = re.compile(r"_(?:e32|e64|sdwa|term|soft)(?![a-z0-9])")
+_NAME, _BLOCK_NAME = attrgetter("name"), attrgetter("block.name")
 
 
 class Matching:
@@ -28,8 +34,9 @@ class Matching:
         self.later: dict[MachineInstr, MachineInstr] = {}
         self._sure: set[MachineInstr] = set()
         self._names = {**(names or {}), **_block_names(before, after, names or {})}
+        renamed = {name: later for name, later in self._names.items() if name != later}
         for likeness, can_be_sure in _LIKENESSES:
-            for old, new in _alike(_code(before), _code(after), likeness, self._names):
+            for old, new in _alike(before, after, likeness, renamed):
                 self._pair(old, new, can_be_sure, is_exact=likeness is _text)
 
     def is_same_block(self, before: MachineBlock, after: MachineBlock) -> bool:
@@ -42,24 +49,24 @@ class Matching:
         before = self.earlier.get(after) if after else None
         return before if before in self._sure else None
 
-    def _pair(
-        self, old: list[MachineInstr], new: list[MachineInstr], can_be_sure: bool, *, is_exact: bool
-    ) -> None:
+    def _pair(self, old: Group, new: Group, can_be_sure: bool, *, is_exact: bool) -> None:
         """Those that stayed in their block go first, so that what is left is what moved."""
         is_unique = can_be_sure and len(old) == len(new) == 1
-        stayed = _grouped((each for each in new if each not in self.earlier), lambda each: each.block.name)
-        for block, group in _grouped(self._unpaired(old), lambda each: each.block.name).items():
-            others = stayed.get(self._names.get(str(block), block), [])
-            if len(group) == len(others) or is_exact:
-                self._link(group, others, is_unique or (is_exact and len(group) == len(others) == 1))
-        group, others = self._unpaired(old), [each for each in new if each not in self.earlier]
-        if len(group) == len(others):
-            self._link(group, others, is_unique)
+        old, new = self._unpaired(old, new)
+        if old and new and not is_unique:
+            stayed = _grouped(new, _BLOCK_NAME)
+            for block, group in _grouped(old, _BLOCK_NAME).items():
+                others = stayed.get(self._names.get(str(block), block), [])
+                if len(group) == len(others) or is_exact:
+                    self._link(group, others, is_exact and len(group) == len(others) == 1)
+            old, new = self._unpaired(old, new)
+        if old and len(old) == len(new):
+            self._link(old, new, is_unique)
 
-    def _unpaired(self, old: list[MachineInstr]) -> list[MachineInstr]:
-        return [each for each in old if each not in self.later]
+    def _unpaired(self, old: Group, new: Group) -> tuple[Group, Group]:
+        return [*filterfalse(self.later.__contains__, old)], [*filterfalse(self.earlier.__contains__, new)]
 
-    def _link(self, old: list[MachineInstr], new: list[MachineInstr], is_sure: bool) -> None:
+    def _link(self, old: Group, new: Group, is_sure: bool) -> None:
         for before, after in zip(old, new, strict=False):
             self.later[before], self.earlier[after] = after, before
             if is_sure:
@@ -85,20 +92,36 @@ class Change:
 
 def family(instruction: MachineInstr) -> str:
     """Its opcode, whichever way it is encoded. All that put exec back become the same move in the end."""
-    return "" if restores_exec(instruction) else _ENCODING.sub("", instruction.name)
-
-
-def _code(function: MachineFunction) -> list[MachineInstr]:
-    return [each for each in function.instructions if not each.is_annotation]
+    if family not in (memo := instruction.decoded.memo):
+        memo[family] = "" if restores_exec(instruction) else _ENCODING.sub("", instruction.name)
+    return cast(str, memo[family])
 
 
 def _alike(
-    before: Iterable[MachineInstr], after: Iterable[MachineInstr], likeness: Likeness, names: Names
-) -> Iterator[tuple[list[MachineInstr], list[MachineInstr]]]:
-    new = _grouped(after, lambda each: likeness(each, {}))
-    for key, old in _grouped(before, lambda each: likeness(each, names)).items():
+    before: MachineFunction, after: MachineFunction, likeness: Likeness, renamed: Names
+) -> Iterator[tuple[Group, Group]]:
+    new = _groups(after, likeness, {})
+    for key, old in _groups(before, likeness, renamed).items():
         if key is not None and key in new:
             yield old, new[key]
+
+
+def _groups(function: MachineFunction, likeness: Likeness, renamed: Names) -> dict[Hashable, Group]:
+    """Passes leave most instructions as they are, so each keeps its key from one function to the next."""
+
+    def key(instruction: MachineInstr) -> Hashable:
+        if renamed and not renamed.keys().isdisjoint(map(_NAME, instruction.operands)):
+            return likeness(instruction, renamed)
+        if likeness not in (memo := instruction.decoded.memo):
+            memo[likeness] = likeness(instruction, {})
+        return cast(Hashable, memo[likeness])
+
+    return _grouped(_code(function), key)
+
+
+@analysis
+def _code(function: MachineFunction) -> Group:
+    return [each for each in function.instructions if not each.is_annotation]
 
 
 def _block_names(before: MachineFunction, after: MachineFunction, names: Names) -> Names:
@@ -109,15 +132,10 @@ def _block_names(before: MachineFunction, after: MachineFunction, names: Names) 
         votes[block.name, names.get(block.name, block.name)] += _NUMBER_WEIGHT
         if (origin := before.ir_blocks.get(block)) and origin in origins:
             votes[block.name, origins[origin]] += _ORIGIN_WEIGHT
-    old, new = (
-        [each for each in _code(side) if not (each.is_phi or each.opcode.is_branch)]
-        if len(side.blocks) > 1
-        else []
-        for side in (before, after)
-    )
-    for olds, news in _alike(old, new, _text, names):
-        if len(olds) == len(news) == 1:
-            votes[olds[0].block.name, news[0].block.name] += 1
+    has_choice = len(before.blocks) > 1 and len(after.blocks) > 1
+    for old, new in _alike(before, after, _text, names) if has_choice else ():
+        if len(old) == len(new) == 1 and not (old[0].is_phi or old[0].opcode.is_branch):
+            votes[old[0].block.name, new[0].block.name] += 1
     found: dict[str, str] = {}
     taken: set[str] = set()
     for name, later in sorted(votes, key=lambda pair: -votes[pair]):
@@ -127,9 +145,7 @@ def _block_names(before: MachineFunction, after: MachineFunction, names: Names) 
     return {block.name: found.get(block.name, "") for block in before.blocks}
 
 
-def _grouped(
-    code: Iterable[MachineInstr], key: Callable[[MachineInstr], Hashable]
-) -> dict[Hashable, list[MachineInstr]]:
+def _grouped(code: Group, key: Callable[[MachineInstr], Hashable]) -> dict[Hashable, Group]:
     groups = defaultdict(list)
     for instruction in code:
         groups[key(instruction)].append(instruction)
