@@ -25,10 +25,12 @@ define i32 @twice(i32 %x) {
 ```
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import AsmContext, IrContext, MirContext
 from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
 from amdgpu_ls.model.ir.mentions import name_from
@@ -46,7 +48,7 @@ from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.ir.cutter import Cut
 from amdgpu_ls.syntax.ir.forms import NameKind
 from amdgpu_ls.syntax.ir.statement import Statement
-from amdgpu_ls.syntax.mir.fields import parse_field
+from amdgpu_ls.syntax.mir.fields import Node, parse_field
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.problem import Problem
@@ -163,9 +165,17 @@ def _mir_definitions(function: MirFunction) -> Iterator[tuple[str, Span]]:
         (block.name, block.span) for block in function.blocks if block.name and not block.has_parse_error
     )
     for key, prefix in _NUMBERED_LISTS.items():
-        for item in function.items(key):
-            if number := item.get("id"):
-                yield prefix + number.text, number.span.shifted(function.fields[key].line)
+        if listed := function.fields.get(key):
+            yield from (
+                (prefix + each.text, each.span.shifted(listed.line)) for each in _reused_ids(listed.value)
+            )
+
+
+@analysis
+def _reused_ids(listed: Node) -> list[Node]:
+    numbers = [number for item in listed.children if (number := item.get("id"))]
+    counts = Counter(number.text for number in numbers)
+    return [number for number in numbers if counts[number.text] > 1]
 
 
 def _redefinition(name: str, span: Span, first: Span | None) -> Finding:

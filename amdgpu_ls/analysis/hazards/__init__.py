@@ -12,7 +12,7 @@ from operator import or_
 
 from amdgpu_ls.analysis.hazards.kinds import Kinds, kinds_of
 from amdgpu_ls.analysis.hazards.persistent import HazardFlow
-from amdgpu_ls.analysis.hazards.roles import Bits, Role
+from amdgpu_ls.analysis.hazards.roles import Role
 from amdgpu_ls.analysis.hazards.rules import (
     Hazard,
     PersistentHazard,
@@ -49,12 +49,10 @@ def _search(context: MachineContext, rules: list[WaitStateHazard | PersistentHaz
         return []
     if _option(context, "amdgpu-sgpr-hazard-boundary-cull"):
         rules = [_with_clean_calls(rule) if isinstance(rule, PersistentHazard) else rule for rule in rules]
-    code, by_kinds = checked_code(context), defaultdict(list)
-    for instruction in set().union(*code.instructions.values()):
-        by_kinds[kinds_of(instruction)].append(instruction)
-    found, searches = _Found(code), []
+    code = checked_code(context)
+    players, found, searches = _Players(code), _Found(code), []
     for rule in rules:
-        if not (candidates := _candidates(rule, by_kinds)):
+        if not (candidates := players.candidates(rule)):
             continue
         if isinstance(rule, PersistentHazard):
             found.add(HazardFlow(context, rule, found.padding).hazards())
@@ -87,21 +85,32 @@ class _Found:
             padding += padding_for(remedy, more, self._code.at(place).target)
 
 
-def _candidates(
-    rule: WaitStateHazard | PersistentHazard, by_kinds: dict[Kinds, list[DecodedInstr]]
-) -> tuple[Parts, Parts] | None:
-    """Its possible first and second instructions. None if no two could meet, which settles most rules."""
+class _Players:
+    """Which of a function's instructions can play each role."""
 
-    def matching(role: Role, among: Bits) -> Parts:
-        suited = chain.from_iterable(group for kinds, group in by_kinds.items() if role.suits(kinds))
-        return {each: registers for each in suited if (registers := role.registers(each) & among)}
+    def __init__(self, code: EmittedCode) -> None:
+        self._by_kinds = defaultdict[Kinds, list[DecodedInstr]](list)
+        for instruction in set().union(*code.instructions.values()):
+            self._by_kinds[kinds_of(instruction)].append(instruction)
+        self._parts: dict[Role, Parts] = {}
 
-    if not any(map(rule.second.suits, by_kinds)) or not (firsts := matching(rule.first, -1)):
-        return None
-    if isinstance(rule, WaitStateHazard) and rule.between and not matching(rule.between, -1):
-        return None
-    seconds = matching(rule.second, reduce(or_, firsts.values()))
-    return (firsts, seconds) if seconds else None
+    def candidates(self, rule: WaitStateHazard | PersistentHazard) -> tuple[Parts, Parts] | None:
+        """Its possible first and second instructions. None if no two could meet, which settles most rules."""
+        if not any(map(rule.second.suits, self._by_kinds)) or not (firsts := self._playing(rule.first)):
+            return None
+        if isinstance(rule, WaitStateHazard) and rule.between and not self._playing(rule.between):
+            return None
+        at_risk = reduce(or_, firsts.values())
+        seconds = {each: own for each, bits in self._playing(rule.second).items() if (own := bits & at_risk)}
+        return (firsts, seconds) if seconds else None
+
+    def _playing(self, role: Role) -> Parts:
+        if role not in self._parts:
+            suited = chain.from_iterable(
+                group for kinds, group in self._by_kinds.items() if role.suits(kinds)
+            )
+            self._parts[role] = {each: bits for each in suited if (bits := role.registers(each))}
+        return self._parts[role]
 
 
 def _is_due(context: MachineContext, rule: WaitStateHazard | PersistentHazard) -> bool:

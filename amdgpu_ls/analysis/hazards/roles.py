@@ -1,6 +1,7 @@
 """How the tables pick an instruction out, and the registers by which it takes part in a hazard."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.hazards import kinds as k
@@ -32,6 +33,8 @@ ITSELF = mark(0)
 
 
 class Role(NamedTuple):
+    """Rules that share one share the search for its instructions."""
+
     kinds: Kinds
     registers: Callable[[DecodedInstr], Bits]
     unless: Kinds = 0
@@ -43,10 +46,12 @@ class Role(NamedTuple):
         return self.registers(instruction) if self.suits(kinds_of(instruction)) else 0
 
 
+@cache
 def writes(kinds: Kinds, among: Bits = ALL, *, unless: Kinds = 0) -> Role:
     return Role(kinds, lambda instr: instr.writes.bits & among, unless)
 
 
+@cache
 def reads(kinds: Kinds, among: Bits = ALL, *, unless: Kinds = 0) -> Role:
     return Role(kinds, lambda instr: instr.reads.bits & among, unless)
 

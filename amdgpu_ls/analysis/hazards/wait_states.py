@@ -35,8 +35,10 @@ class WaitStateSearch:
     def suspects(self, block: MachineBlock, clock: Sequence[int]) -> Iterator[int]:
         """The second instructions that have a first one, or another block, within reach. Few do."""
         instructions, reach = self._code.instructions[block], self.rule.reach
+        if not (seconds := [*compress(count(), map(self._seconds.__contains__, instructions))]):
+            return
         firsts = list(map(self._firsts.get, instructions, repeat(0)))
-        for position in compress(count(), map(self._seconds.__contains__, instructions)):
+        for position in seconds:
             top = bisect_right(clock, clock[position] - reach, 0, position) - 1
             if top < 0 or any(map(self._seconds[instructions[position]].__and__, firsts[top:position])):
                 yield position
