@@ -64,6 +64,16 @@ class Client:
         place = {"textDocument": {"uri": self._uri}, "position": {"line": line, "character": column}}
         return self.request(f"textDocument/{feature}", place)
 
+    def finish_checking(self, line: int) -> None:
+        """The function with that line, as listing its fixes does."""
+        at = {"line": line, "character": 0}
+        params = {
+            "textDocument": {"uri": self._uri},
+            "range": {"start": at, "end": at},
+            "context": {"diagnostics": []},
+        }
+        self.request("textDocument/codeAction", params)
+
     def diagnostics(self, suffice: Callable[[list[Message]], bool] = lambda found: True) -> list[Message]:
         """Waits for those of the document as it now is."""
         while self._published is None or not suffice(self._published):

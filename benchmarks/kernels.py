@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median, quantiles
 from tempfile import TemporaryFile
+from time import sleep
 
-from benchmarks.client import PRODUCT, server
+from benchmarks.client import PRODUCT, Client, server
 from benchmarks.editing import change_literals, literals, open_checked
 from benchmarks.inputs import Input, generate
 from benchmarks.inputs.final_mir import FinalMir
@@ -20,6 +21,7 @@ _EDITED = {"attn22-gfx942.ll": Ir, "attnfinal-gfx942.mir": FinalMir}
 _COMPILED = {"attn22-gfx942.ll": "gfx942", "hipO3-gfx942.ll": "gfx942", "hipO0-gfx1100.ll": "gfx1100"}
 _COMPILES_ALLOWED = {"check": 5, "blame": 8, "pipeline --list": 5, "report": None}
 _MOST_MEGABYTES = 500
+_PAUSE_SECONDS = 0.05
 
 
 def keystrokes(plan: Plan) -> Iterator[Row]:
@@ -43,11 +45,24 @@ def _edited(plan: Plan, given: Input, title: str) -> Iterator[Row]:
             requests += [
                 milliseconds(partial(client.ask, each, line, column)) for each in ("hover", "completion")
             ]
+        slips = [each for _ in range(plan.count(5)) for each in _slip(client, line, column)]
         megabytes = client.megabytes("VmHWM")
     slow = quantiles(requests, n=20, method="inclusive")[-1]
+    yield Row("keystroke to a syntax error", title, median(slips), "ms", llvm, max(llvm / 4, 10))
     yield Row("keystroke to all the text's findings", title, median(checks), "ms", llvm, max(llvm / 2, 16))
     yield Row("hover and completion after it, 95th percentile", title, slow, "ms", llvm, max(llvm / 4, 20))
     yield Row("peak memory", title, megabytes, "MB", goal=_MOST_MEGABYTES)
+
+
+def _slip(client: Client, line: int, column: int) -> Iterator[float]:
+    """Milliseconds until a stray character is marked, and until that mark has gone again."""
+    for typed in ("?", ""):
+        sleep(_PAUSE_SECONDS)
+        client.edit(line, column, typed, replaced=int(not typed))
+        yield milliseconds(client.diagnostics)
+        if any(each["range"]["start"]["line"] == line for each in client.diagnostics()) != bool(typed):
+            raise RuntimeError("the stray character's mark is not where it should be")
+        client.finish_checking(line)
 
 
 def commands(plan: Plan) -> Iterator[Row]:

@@ -107,6 +107,12 @@ def all_rules() -> dict[str, Rule]:
     return {rule.code: rule for rule in collect(__package__, "RULE")}
 
 
+@cache
+def spelling_rules() -> dict[str, Rule]:
+    """Those for syntax, names and operands, which need no dataflow."""
+    return {code: rule for code, rule in all_rules().items() if rule.basis.is_spelling}
+
+
 def code_of_comparison() -> str:
     """What the audit reports a difference between two runs as."""
     return next(rule.code for rule in all_rules().values() if rule.in_audit.holds is Holds.WHEN_RUN)

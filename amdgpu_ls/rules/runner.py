@@ -28,7 +28,9 @@ _log = logging.getLogger(__name__)
 def check_function(context: AnyContext, rules: Iterable[Rule] | None = None) -> Iterator[Diagnostic]:
     checked = _checked_ahead(context)
     for rule in all_rules().values() if rules is None else rules:
-        yield from checked[rule.code] if rule.code in checked else _diagnostics(rule, context)
+        if rule.code not in checked:
+            checked[rule.code] = _diagnostics(rule, context)
+        yield from checked[rule.code]
 
 
 def check_ahead(context: AnyContext) -> bool:

@@ -40,6 +40,10 @@ def register(server: Server) -> None:
 
 
 async def _check(server: Server, document: Document) -> None:
+    with bulk_work():
+        if document.check_spelling():
+            publish(server, document)
+    await asyncio.sleep(0)
     interim_due = 0.0
     while True:
         with bulk_work():  # the collector waits until the diagnostics are out

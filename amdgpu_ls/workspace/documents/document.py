@@ -15,6 +15,7 @@ from amdgpu_ls.rules.final_newline import check_final_newline
 from amdgpu_ls.rules.finding import Basis, Severity
 from amdgpu_ls.rules.llvm_fixes import with_fix
 from amdgpu_ls.rules.not_checked import is_gap, not_checked, once_each
+from amdgpu_ls.rules.rule import spelling_rules
 from amdgpu_ls.rules.runner import (
     check_ahead,
     check_comments,
@@ -157,6 +158,26 @@ class Document:
         self._check_section(section)
         return True
 
+    def check_spelling(self) -> bool:
+        """The first step for an edited long function: its syntax, names and operands.
+
+        True if that is worth showing before the rest. It is not if another finding would blink meanwhile.
+        """
+        cache, rules = self.caches[CODE], spelling_rules()
+        if len(cache.pending) != 1 or not self._is_long_function(section := self._next_section()):
+            return False
+        if not cache.dropped_codes <= rules.keys():
+            return False
+        found = []
+        with suppress(Exception):  # checking the section meets it again, and reports it
+            context = self.context(section)
+            found = merge([(context.configuration, check_function(context, rules.values()))])
+        if is_news := bool(cache.dropped_codes) or not all(map(is_gap, found)):
+            cache.record_part(section, found)
+            for each in [*self.caches[COMMENTS].pending]:
+                self._check_comments(each)
+        return is_news
+
     def check(self) -> None:
         while not self.is_checked:
             self._check_section(self._next_section())
@@ -243,7 +264,10 @@ class Document:
         if section in self.caches[CODE].pending:
             self.caches[CODE].record(section, self._check_code(section))
         if section in self.caches[COMMENTS].pending:
-            self.caches[COMMENTS].record(section, list(check_comments(section, self._script)))
+            self._check_comments(section)
+
+    def _check_comments(self, section: Section) -> None:
+        self.caches[COMMENTS].record(section, list(check_comments(section, self._script)))
 
     def _check_code(self, section: Section) -> list[Diagnostic]:
         try:

@@ -65,6 +65,10 @@ class DumpDocument(Document):
                 self.epoch += 1
         self._configure()
 
+    def check_spelling(self) -> bool:
+        """Nobody types a dump."""
+        return False
+
     def diagnostics(self) -> list[Diagnostic]:
         """A fault shows in the first dump that has it. A dump is a record, so nothing offers to edit it."""
         known, pending = self.caches[CODE].found, self.caches[CODE].pending
