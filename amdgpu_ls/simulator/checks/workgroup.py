@@ -13,6 +13,7 @@ from amdgpu_ls.rules import divergent_barrier, lds_out_of_bounds, lds_race
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.not_checked import not_checked
+from amdgpu_ls.rules.repeats import once_per_pattern
 from amdgpu_ls.rules.workgroup_run import GIVE_SIZE
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.inputs.hints import hints_of
@@ -55,7 +56,9 @@ def check(program: Program) -> Iterator[tuple[str, Finding | Diagnostic]]:
         constants = [each for each in hints_of(program).constants.integers if 1 < each < 1 << 16]
         more = [*_UNUSUAL, *(Scenario((each,)) for each in constants[:_MOST_CONSTANTS])]
         evidence.gather(more if evidence.has_numbers else _UNUSUAL[-1:])
-    yield from (_finding(evidence, each) for each in evidence.sightings())
+    found = [_finding(evidence, each) for each in evidence.sightings()]
+    yield from (each for each in found if each[0] != _RACE)
+    yield from ((_RACE, each) for each in once_per_pattern(each for code, each in found if code == _RACE))
     yield from ((_RACE, gap) for gap in _gaps(evidence))
 
 

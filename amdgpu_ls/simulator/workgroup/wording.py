@@ -40,7 +40,10 @@ def race_finding(trace: Trace, bounds: Bounds, race: Race, setting: str) -> Find
         [] if first.number == second.number else [(earlier, f"{one} {_does(trace, first.event)} it here")]
     )
     related += [(trace.site(barrier[0].step), "it may not be complete at this barrier")] if barrier else []
-    return Finding(site, message, related=related, fix=_fix(trace, race, barrier))
+    fix = _fix(trace, race, barrier)
+    # Each missing barrier is a fault of its own, but one wide store is many instructions.
+    pattern = site if fix else (site.block, _does(trace, first.event), _does(trace, second.event), cause)
+    return Finding(site, message, related=related, fix=fix, pattern=pattern)
 
 
 def overrun_finding(trace: Trace, overrun: Overrun, setting: str) -> Finding:

@@ -174,6 +174,15 @@ def test_each_missing_barrier_is_one_finding():
     )
 
 
+def test_stores_that_no_barrier_would_mend_are_told_once():
+    stores = [
+        f"store i32 %id, ptr addrspace(3) getelementptr (i32, ptr addrspace(3) @tile, i32 {n})"
+        for n in range(5)
+    ]
+    (found,) = check(kernel(stores[0] + RACE, *stores[1:]))
+    assert "in 4 other places" in found.message
+
+
 @pytest.mark.parametrize(
     "name", ["a loop with one", "a fence for the wave alone", "a guard from an argument"]
 )
