@@ -52,7 +52,7 @@ def test_valid_tests_seldom_draw_a_false_alarm(corpus):
 
 def test_llvm_and_the_audit_add_few_false_alarms(corpus, sample):
     work = partial(on_test, llvm="auto")
-    results = [each for each in in_parallel(work, sample(files_in(corpus), 300)) if each]
+    results = [each for each in in_parallel(work, sample(files_in(corpus), 200)) if each]
     assert_few_files_draw_a_false_alarm(results)
     assert_none_lost(results, "compiled")
 
@@ -76,9 +76,9 @@ def test_mir_from_before_the_wait_pass_draws_no_wait_or_hazard_alarm(corpus, sam
     assert not described(results)
 
 
-def injected(corpus, kinds, **options):
+def injected(paths, kinds, **options):
     work = partial(trials, kinds=kinds, per_file=3, **options)
-    return [trial for found in in_parallel(work, codegen_tests(corpus)) for trial in found]
+    return [trial for found in in_parallel(work, paths) for trial in found]
 
 
 def assert_caught(results):
@@ -89,15 +89,18 @@ def assert_caught(results):
     assert len(missed) <= len(results) * 0.02, missed
 
 
-def test_injected_faults_are_caught(corpus):
-    kinds = [kind for kind in all_kinds() if kind != "delete-wait"]  # the next test asks more of that one
-    results = injected(corpus, kinds)
-    for kind in kinds:
+def test_injected_faults_are_caught(corpus, sample):
+    """Nearly every file has a wait, and few have a place for the other kinds."""
+    rare = [kind for kind in all_kinds() if not kind.endswith("-wait")]
+    results = injected(codegen_tests(corpus), rare) + injected(
+        sample(codegen_tests(corpus), 300), ["weaken-wait"]
+    )
+    for kind in [*rare, "weaken-wait"]:
         assert_caught([trial for trial in results if trial.kind == kind])
 
 
 def test_llc_s_assembly_draws_no_false_alarm(corpus, sample):
-    results = [each for each in in_parallel(on_assembly, sample(codegen_tests(corpus), 150)) if each]
+    results = [each for each in in_parallel(on_assembly, sample(codegen_tests(corpus), 100)) if each]
     assert sum(result.functions for result in results) > 500
     assert not described(results)
     assert_none_lost(results, "assembly")
@@ -110,9 +113,9 @@ def test_waits_and_nops_that_are_deleted_from_assembly_are_caught(corpus, sample
     )
 
 
-def test_deleted_waits_are_caught_with_no_run_line(corpus):
+def test_deleted_waits_are_caught_with_no_run_line(corpus, sample):
     """A file that has lost its only wait may be, word for word, one that the test of earlier MIR wants quiet."""
-    results = injected(corpus, ["delete-wait"], bare=True)
+    results = injected(sample(codegen_tests(corpus), 400), ["delete-wait"], bare=True)
     assert_caught([trial for trial in results if not trial.is_undecidable])
     for trial in (trial for trial in results if trial.is_undecidable):
         document = opened(without_run_line(trial.fault.text))

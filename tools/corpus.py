@@ -34,7 +34,8 @@ _EARLY_STOPS = (
     *("-stop-after=postrapseudos", "-stop-before=si-memory-legalizer"),
     *[BEFORE_WAITS] * 5,
 )
-_SECONDS = 60
+_LEAST_SECONDS, _BYTES_A_SECOND = 20, 10_000
+"""An old llc never ends on some small tests."""
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -183,9 +184,10 @@ def run(command: Sequence[str], text: str) -> Outcome:
 
 def run_uncached(command: Sequence[str], text: str) -> Outcome:
     environment = {**os.environ, "LLVM_DISABLE_SYMBOLIZATION": "1"}
+    seconds = _LEAST_SECONDS + len(text) / _BYTES_A_SECOND
     try:
         done = subprocess.run(
-            command, input=text.encode(), capture_output=True, timeout=_SECONDS, env=environment
+            command, input=text.encode(), capture_output=True, timeout=seconds, env=environment
         )
     except subprocess.TimeoutExpired:
         return Outcome(1, "", "timed out")
