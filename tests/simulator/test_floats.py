@@ -125,6 +125,10 @@ def test_latitude_does_not_hide_a_fault(body, assembly):
     assert verdict(body, assembly) == "differs"
 
 
+def test_the_median_puts_minus_zero_below_zero():
+    assert verdict("fneg float 0.0", "v_mov_b32 v1, 0x80000000 | v_med3_f32 v0, v1, 0, -1.0") == "same"
+
+
 def test_flushing_is_optional_in_arithmetic_and_required_in_canonicalize():
     assert verdict("fmul float %a, 1.0", "s_nop 0", FLUSH) == "same"
     assert verdict("fmul float %a, 1.0", "v_mul_f32 v0, 1.0, v0", FLUSH) == "same"
