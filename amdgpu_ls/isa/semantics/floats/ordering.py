@@ -107,7 +107,7 @@ def _median(setting: Setting, a: Array, b: Array, c: Array) -> Array:
     def of(formula: Formula, *operands: Array) -> Array:
         return np.asarray(formula.compute(setting, *operands))
 
-    # By bits, as the hardware puts -0 below +0, though the manual's pseudocode does not (llvm-project 201896).
+    # By bits: the hardware puts -0 below +0, though its manual's pseudocode does not (llvm-project 201896).
     top = of(chained(MAX, MAX), a, b, c)
     is_first, is_second = top == a, top == b
     middle = of(MAX, np.where(is_first, b, a), np.where(is_first | is_second, c, b))
