@@ -49,11 +49,12 @@ _CLAMPS = {
     "<2 x s16>": "V_PK_MAX_F16",
 }
 _BOOLEANS = ("s1", "i1")
+_NEEDS_NO_REGISTER = families.Family("G_BR|G_TRAP", families.GENERIC_INTRINSIC)
 
 
 @analysis
 def runnable(function: MachineFunction) -> MachineFunction:
-    if not function.register_types and "G_BR" not in function.opcodes:
+    if not function.register_types and not _NEEDS_NO_REGISTER.is_among(function.opcodes):
         return function
     result = copy(function)
     for cached in vars(function).keys() - {each.name for each in fields(function)}:
