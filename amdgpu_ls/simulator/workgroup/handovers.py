@@ -1,6 +1,6 @@
 """The order that atomics give to waves, as vector clocks: what one releases, another acquires by reading."""
 
-from bisect import bisect_right
+from bisect import bisect_left
 
 import numpy as np
 
@@ -10,7 +10,8 @@ from amdgpu_ls.simulator.workgroup.trace import Event, Trace
 
 
 class Handovers:
-    def __init__(self, trace: Trace, trial: int) -> None:
+    def __init__(self, trace: Trace, trial: int, *, backwards: bool = False) -> None:
+        """The waves that run one atomic together take their turns as in the run, or else `backwards`."""
         waves = np.flatnonzero(trace.run.launch.trial == trial).tolist()
         self._first = waves[0]
         self._history: dict[int, list[tuple[int, Array]]] = {
@@ -24,6 +25,7 @@ class Handovers:
         for event in events:
             if event.is_atomic and not event.access.atomic and event.access.space == LDS:
                 self.flags.update(word for wave in waves for word in _words(event, wave))
+        waves = waves[::-1] if backwards else waves
         held: dict[tuple[int, int], Array] = {}
         for number, event in enumerate(events):
             for wave in waves if event.is_atomic or (self.flags and event.access.written) else ():
@@ -41,9 +43,9 @@ class Handovers:
                     held.update({each: np.maximum(held.get(each, own), own) for each in places})
 
     def orders(self, earlier: int, wave: int, later: int, other_wave: int) -> bool:
-        """Events by their numbers."""
+        """Events by their numbers. What an atomic acquires orders only the accesses after it."""
         history = self._history[other_wave]
-        _, clock = history[bisect_right(history, later, key=lambda each: each[0]) - 1]
+        _, clock = history[bisect_left(history, later, key=lambda each: each[0]) - 1]
         return bool(clock[wave - self._first] > earlier)
 
 

@@ -125,12 +125,17 @@ class Races:
         touches = touches._replace(access=numbers[touches.access])
         pairs = [pair for rows in self._places(touches, by_value) for pair in self._pairs(touches, rows)]
         for race in sorted(pairs, key=lambda each: (each.second.number, -each.first.number, each.address)):
-            _, first, second, address = race
-            if address >> 2 in self._handovers.flags:
-                continue
-            is_ordered = self._handovers.orders(first.number, first.wave, second.number, second.wave)
-            if not is_ordered and (not by_value or self._matters(race, touches.piece)):
+            if not self._is_handed_over(race) and (not by_value or self._matters(race, touches.piece)):
                 yield race
+
+    def _is_handed_over(self, race: Race) -> bool:
+        """Where both waves go on alike after an atomic, either may have been the first at it."""
+        _, first, second, address = race
+        if address >> 2 in self._handovers.flags:
+            return True
+        pair = first.number, first.wave, second.number, second.wave
+        go_on_alike = second.event.access.lanes[first.wave].any()
+        return self._handovers.orders(*pair) and (not go_on_alike or self._handovers_backwards.orders(*pair))
 
     def _fewer(self, numbers: Array) -> Array:
         """Of a loop that has no barrier, the first and the last trips."""
@@ -180,19 +185,27 @@ class Races:
 
     def _pairs(self, touches: Touches, rows: Array) -> Iterator[Race]:
         address, numbers, waves, lanes, values, _ = touches.only(rows)
-        kept = np.flatnonzero(group_starts(numbers, waves))[:_MOST_TOUCHES]
+        kept = np.flatnonzero(group_starts(numbers, waves))
+        kept = np.union1d(kept[: _MOST_TOUCHES // 2], kept[-_MOST_TOUCHES // 2 :])
         columns = (each[kept].tolist() for each in (numbers, waves, lanes, values))
         own = [
             Touch(number, self._trace.events[number], *rest) for number, *rest in zip(*columns, strict=True)
         ]
         for first, second in combinations(own, 2):
-            is_atomic = first.event.is_atomic and second.event.is_atomic
+            is_atomic = self._may_meet_atomics(first.event) and self._may_meet_atomics(second.event)
             if first.wave != second.wave and (first.writes or second.writes) and not is_atomic:
                 yield Race(self._trial, first, second, int(address[0]))
+
+    def _may_meet_atomics(self, event: Event) -> bool:
+        return event.is_atomic or event.access.at in self._trace.guesses
 
     @cached_property
     def _handovers(self) -> Handovers:
         return Handovers(self._trace, self._trial)
+
+    @cached_property
+    def _handovers_backwards(self) -> Handovers:
+        return Handovers(self._trace, self._trial, backwards=True)
 
     def _matters(self, race: Race, piece: int) -> bool:
         """Not if the write is of what the other would leave or find there anyway."""
@@ -200,6 +213,8 @@ class Races:
         if first.writes and second.writes:
             return first.value != second.value or first.event.is_atomic or second.event.is_atomic
         write, read = (first, second) if first.writes else (second, first)
+        if write.event.access.atomic not in ("", "store"):
+            return True  # what an update leaves depends on the order
         if (key := (read.number, read.wave, address, piece)) not in self._found_by:
             self._found_by[key] = self._ordered_before(read, address, piece)
         return write.value not in self._found_by[key]

@@ -78,6 +78,17 @@ def is_checked(at: Instruction) -> bool:
     return (is_access and at.name not in families.CROSS_LANE) or at.name in families.BARRIER_SIGNAL
 
 
+def may_synchronise(program: Program, call: Instruction) -> bool:
+    """Of code that is not in the file. In IR only a convergent function may hold a barrier."""
+    if isinstance(call, MachineInstr):
+        return call.opcode.is_call
+    assert isinstance(call, IrInstruction)
+    module = program.image.module
+    attributes = {**module.function_attributes(call.callee_name), **module.resolved(call.attributes)}
+    is_outside = call.callee and not call.asm and not call.callee_name.startswith("llvm.")
+    return bool(is_outside) and "convergent" in attributes and "nosync" not in attributes
+
+
 def _waits_by_itself(context: AnyContext) -> bool:
     """On older processors the hardware or llc waits for everything before each barrier."""
     target = context.target

@@ -18,13 +18,15 @@ from amdgpu_ls.simulator.memory.log import Access
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UNFINISHED, Run
 from amdgpu_ls.simulator.sides import Sides
-from amdgpu_ls.simulator.workgroup.roles import COUNTERS, NO_ROLE, Role, role_of
+from amdgpu_ls.simulator.workgroup.roles import COUNTERS, NO_ROLE, Role, may_synchronise, role_of
 
 _SPARE_STEPS, _STEPS_TO_A_LINE = 2_500, 3
 _PATIENCE, _MOST_STEPS = 2_500, 25_000
 """How many more are spent on a loop that no workgroup leaves, and on all of a kernel."""
 _ENOUGH_TRIPS = 3
 _LANES_TO_A_STEP = 256
+_LONGEST_GUESS = 4
+"""How many accesses before a compare-and-swap its guess may be loaded."""
 _CUT_SHORT = f"{UNFINISHED} the steps that show its loops"
 
 
@@ -54,6 +56,14 @@ class Arrival(NamedTuple):
     """The last ticket that is complete."""
 
 
+class OutsideCall(NamedTuple):
+    """Its callee is not in the file, and may hold a barrier."""
+
+    step: int
+    events: int
+    """How many came before it."""
+
+
 class Trace:
     def __init__(self, program: Program, launch: Launch) -> None:
         """Runs it. Raises `UnsupportedError`."""
@@ -67,6 +77,9 @@ class Trace:
         self.waits: list[Arrival] = []
         self.holders: dict[Instruction, Program] = {}
         """The function of each instruction that ran."""
+        self.guesses: set[Instruction | None] = set()
+        """The plain loads that give a compare-and-swap its first guess, which does no harm if it is stale."""
+        self.outside_calls: list[OutsideCall] = []
         self._roles: dict[Instruction, Role] = {}
         self._zero: Array = np.zeros(len(launch.trial), np.int64)
         self._taken = dict.fromkeys(COUNTERS, self._zero)
@@ -74,7 +87,7 @@ class Trace:
         self._loads: dict[Instruction, Array] = {}
         self._trips: dict[Instruction, Array] = {}
         self._signalled = self._arrived = self._released = self._zero
-        self._logged = self._steps = self._last_news = 0
+        self._logged = self._observed = self._steps = self._last_news = 0
         self._lanes: Flags | None = None
         self._is_partial = False
         self._few_steps = _SPARE_STEPS + _STEPS_TO_A_LINE * len(program.context.function.instructions)
@@ -100,6 +113,10 @@ class Trace:
             role = self._roles[at] = role_of(self.holders[at], at)
         if role is not NO_ROLE or len(run.memory.log) > self._logged or run.is_waiting.any():
             self._note(at, role, run)
+        if len(run.events) > self._observed:
+            self._observed = len(run.events)
+            if run.events[-1].at is at and may_synchronise(self.holders[at], at):
+                self.outside_calls.append(OutsideCall(len(self.path), len(self.events)))
         if not run.frame.depth:
             if run.exec is not self._lanes:
                 self._lanes, self._is_partial = run.exec, _is_partial(run)
@@ -157,6 +174,9 @@ class Trace:
             self._loads[access.at] = self._taken[counter]
             if Stage.IR < self.program.context.stage < Stage.WAITS_INSERTED:
                 ticket = None
+        if in_lds and access.atomic == "cmpxchg":
+            recent = (each.access for each in self.events[-_LONGEST_GUESS:])
+            self.guesses.update(each.at for each in recent if _is_guess(each, access))
         # One DS instruction cannot overtake another.
         released = self._zero + len(self.events) if in_lds and not is_ir else self._released
         self.events.append(Event(access, len(self.path), counter, ticket, is_atomic, released))
@@ -188,3 +208,12 @@ def _is_partial(run: Run) -> bool:
     lanes = run.exec if isinstance(run, IrRun) else run.running[:, None]
     missing = (run.launch.lanes & ~lanes).any(axis=1) & run.is_alive
     return bool((run.launch.in_any_wave(missing) & run.running).any())
+
+
+def _is_guess(load: Access, swap: Access) -> bool:
+    if load.written or load.space != swap.space:
+        return False
+    is_covered = (
+        load.lanes & (swap.address - load.address < load.size) & (load.barriers == swap.barriers)[:, None]
+    )
+    return bool((is_covered & swap.lanes).any())
