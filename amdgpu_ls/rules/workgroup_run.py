@@ -7,6 +7,7 @@ from amdgpu_ls.model.context import KERNELS, AnyContext
 from amdgpu_ls.rules.rule import ByRunning
 
 GIVE_SIZE = "give it with --workgroup-size, or the setting `workgroupSize`"
+GIVE_DYNAMIC = "give its size with --dynamic-lds, or the setting `dynamicLds`"
 
 
 def _obstacle(context: AnyContext) -> str:
@@ -20,7 +21,7 @@ AS_WORKGROUP = ByRunning(
     "LDS accesses and barriers",
     KERNELS | {"amdgpu_cs"},
     re.compile(
-        r"addrspace\(3\)|s[._]barrier|S_BARRIER"
+        r"addrspace\(3\)|s[._]barrier|S_BARRIER|src_shared_base"
         r"|[ \t](?:ds|DS)_(?!swizzle|SWIZZLE|b?permute|B?PERMUTE|nop|NOP)"
     ),
     _obstacle,

@@ -7,6 +7,7 @@ from math import prod
 import numpy as np
 
 from amdgpu_ls.analysis.uniformity.workgroup import launch_size
+from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.address_spaces import LDS
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.rules import divergent_barrier, lds_out_of_bounds, lds_race
@@ -14,7 +15,7 @@ from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.not_checked import not_checked
 from amdgpu_ls.rules.repeats import once_per_pattern
-from amdgpu_ls.rules.workgroup_run import GIVE_SIZE
+from amdgpu_ls.rules.workgroup_run import GIVE_DYNAMIC, GIVE_SIZE
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.inputs.hints import hints_of
 from amdgpu_ls.simulator.program import Program
@@ -66,6 +67,11 @@ def _finding(evidence: Evidence, sighting: Sighting) -> tuple[str, Finding | Dia
     fault, survey, needs_data = sighting
     setting = _setting(evidence, survey.scenarios[fault.trial])
     if isinstance(fault, Race):
+        if call := _call_between(survey.trace, fault):
+            message = (
+                "some LDS accesses are not checked: only a callee that is not in the file can order them"
+            )
+            return _RACE, not_checked(call, message, [_RACE])
         code, finding = _RACE, race_finding(survey.trace, survey.bounds, fault, setting)
     elif isinstance(fault, Overrun):
         code, finding = _OVERRUN, overrun_finding(survey.trace, fault, setting)
@@ -77,6 +83,11 @@ def _finding(evidence: Evidence, sighting: Sighting) -> tuple[str, Finding | Dia
         f"`{code}` is not checked here: it depends on what memory holds\nWith some data, {finding.message}"
     )
     return code, not_checked(finding, message)
+
+
+def _call_between(trace: Trace, race: Race) -> Instruction | None:
+    calls = (each for each in trace.outside_calls if race.first.number < each.events <= race.second.number)
+    return next((trace.site(each.step) for each in calls), None)
 
 
 def _setting(evidence: Evidence, scenario: Scenario) -> str:
@@ -116,7 +127,11 @@ def _gaps(evidence: Evidence) -> Iterator[Diagnostic]:
     if at := evidence.unreached():
         message = "some LDS accesses or barriers are not checked: no generated input reaches them"
         yield not_checked(at if at.block in function.blocks else function, message, _ALL)
-    for trace in dict.fromkeys(survey.trace for survey, _ in evidence.trials):
+    surveys = dict.fromkeys(survey for survey, _ in evidence.trials)
+    if beyond := next(filter(None, (each.bounds.taken_for_dynamic for each in surveys)), None):
+        message = "accesses beyond the kernel's static LDS are not checked: they may be to dynamic LDS"
+        yield not_checked(beyond, f"{message}; {GIVE_DYNAMIC}", [_OVERRUN])
+    for trace in (each.trace for each in surveys):
         for access, step, *_ in trace.events:
             if (
                 access.space == LDS

@@ -47,7 +47,7 @@ class Bounds:
         self._trace, function = trace, trace.program.context.function
         self._variables = [each for each in trace.run.memory.variables.by_key.values() if each.space == LDS]
         self._roots: dict[Instruction | None, Variable | None] = {}
-        self._may_have_more = False
+        self._has_more: bool | None = False
         self._allocation = None
         # Early generic MIR still names its variables.
         if isinstance(function, MachineFunction) and all(
@@ -55,11 +55,13 @@ class Bounds:
         ):
             static, dynamic = function.info.lds_bytes or 0, trace.run.launch.dynamic_lds
             self._allocation = Variable("", LDS, 0, static + (dynamic or 0)) if static or dynamic else None
-            self._may_have_more = dynamic is None and _may_have_dynamic_lds(trace, function)
+            self._has_more = dynamic is None and _has_dynamic_lds(trace, function)
+        self.taken_for_dynamic: Instruction | None = None
+        """An access beyond the static LDS, where the file does not say whether there is more."""
         self.outside: dict[int, Flags] = {}
         """By the number of the event."""
         for number, event in enumerate(trace.events):
-            if event.access.space == LDS and (lanes := self._outside(event.access)).any():
+            if event.access.space == LDS and (lanes := self._outside(event)).any():
                 self.outside[number] = lanes
 
     def overruns(self) -> Iterator[Overrun]:
@@ -86,7 +88,8 @@ class Bounds:
         by_distance = sorted(near, key=lambda each: not 0 <= address - each.start < each.size)
         return self._root(access.at) or next(iter(by_distance), None)
 
-    def _outside(self, access: Access) -> Flags:
+    def _outside(self, event: Event) -> Flags:
+        access = event.access
         lanes = access.lanes if access.is_unknown is None else access.lanes & ~access.is_unknown
         # llc may widen a load past the end.
         size = access.size if self._trace.program.is_ir or access.written else 1
@@ -99,7 +102,9 @@ class Bounds:
         outside = (offsets < 0) | (offsets + size > root.size)
         if root is self._allocation:
             outside &= offsets < OWN_BYTES  # and not by an argument's pointer
-            if self._may_have_more and not (lanes & ~outside).any():
+            if self._has_more is not False and not (lanes & ~outside).any():
+                if self._has_more is None and lanes.any():
+                    self.taken_for_dynamic = self.taken_for_dynamic or self._trace.site(event.step)
                 return _NOWHERE
         return lanes & outside
 
@@ -140,11 +145,13 @@ def _globals_under(function: IrFunction, pointer: Operand) -> set[str]:
     return names
 
 
-def _may_have_dynamic_lds(trace: Trace, function: MachineFunction) -> bool:
-    """It follows the static LDS. An access that lies wholly beyond that is then taken to mean it."""
+def _has_dynamic_lds(trace: Trace, function: MachineFunction) -> bool | None:
+    """None if the file does not say. An access that lies wholly beyond the static LDS is taken to mean it."""
     if function.kernel:
         kinds = {each.kind for each in function.kernel.arguments or ()}
-        return "hidden_dynamic_lds_size" in kinds or "hidden_grid_dims" not in kinds
+        return "hidden_dynamic_lds_size" in kinds or (False if "hidden_grid_dims" in kinds else None)
+    if not trace.program.signature:
+        return None
     image = trace.program.image
     declarations = (image.module.declaration(each) for each in image.module.symbols() if each[0] == "@")
-    return not trace.program.signature or any(each and _DYNAMIC.search(each.text) for each in declarations)
+    return any(each and _DYNAMIC.search(each.text) for each in declarations)

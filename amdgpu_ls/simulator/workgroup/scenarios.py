@@ -50,6 +50,7 @@ class Scenario(NamedTuple):
     numbers: tuple[int, ...]
     """The integer arguments take them in turn."""
     workgroup: int = 0
+    """Its id along each axis."""
     data: Data = Data.FLOATS
     is_off_axis: bool = False
     """Every work-item has 1 for its y and z, which shows whether the kernel reads them."""
@@ -65,7 +66,7 @@ def launch_for(sides: Sides, size: Sequence[int], scenarios: Sequence[Scenario])
         return each
 
     flat = np.resize(np.arange(waves * sides.wave_size, dtype=np.uint32), (len(trial), sides.wave_size))
-    off_axis, zero = column([each.is_off_axis for each in scenarios]).astype(np.uint32), literal(0, 32).value
+    off_axis = column([each.is_off_axis for each in scenarios]).astype(np.uint32)
     numbers = [
         column([each.numbers[index % len(each.numbers)] for each in scenarios])
         for index in range(max(len(each.numbers) for each in scenarios))
@@ -84,7 +85,7 @@ def launch_for(sides: Sides, size: Sequence[int], scenarios: Sequence[Scenario])
         trial,
         np.repeat(noise("workgroup"), len(trial), axis=0),
         [literal(each, 32).value for each in (x, y, z)],
-        (column([each.workgroup for each in scenarios]).astype(np.uint32), zero, zero),
+        (column([each.workgroup for each in scenarios]).astype(np.uint32),) * 3,
         (flat % x, flat // x % y + off_axis, flat // (x * y) % z + off_axis),
         fill=fill,
         dynamic_lds=sides.before.context.configuration.overrides.dynamic_lds,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.simulator.workgroup.kernels import WRITE, kernel
+from tests.simulator.workgroup.kernels import WRITE, gaps, kernel
 from tests.simulator.workgroup.test_races import KERNELS
 from tests.support.llvms import llc_of
 from tests.support.snippets import alarms, document, fixed, markers, unmarked
@@ -47,6 +47,9 @@ def test_the_cases(case, flags):
         "a split barrier",
         "a write below the signal",
         "an atomic and a store",
+        "a counter that is reset",
+        "an atomic that llc makes a loop of",
+        "a read too soon after that loop",
         "a flag",
         "a load into LDS",
         "one that is not waited for",
@@ -73,3 +76,12 @@ def test_dynamic_lds_follows_the_static(flags):
     text = compiled(source, *flags.split())
     assert not alarms(text)
     assert [each.code for each in alarms(text, dynamic_lds="508")] == ["lds-out-of-bounds"]
+    if not flags:
+        unsaid = text.replace("hidden_dynamic_lds_size", "hidden_none").replace(
+            "hidden_grid_dims", "hidden_none"
+        )
+        assert ["may be to dynamic LDS" in each for each in gaps(unsaid)] == [True]
+
+
+def test_a_generic_callee_that_has_no_registers():
+    assert not gaps(compiled(KERNELS["a barrier in a callee"], "-global-isel", "-stop-after=irtranslator"))

@@ -25,12 +25,18 @@ INTO_LDS = """
     %first = and i32 %id, 64
     %row = getelementptr i32, ptr addrspace(3) @tile, i32 %first
     call void @llvm.amdgcn.global.load.lds(ptr addrspace(1) %slot, ptr addrspace(3) %row, i32 4, i32 0, i32 0)"""
+RESET = "store i32 0, ptr addrspace(3) @flag"
+COUNT = '%count = atomicrmw add ptr addrspace(3) @flag, i32 1 syncscope("workgroup") acq_rel'
+NAND = """
+    %lane = and i32 %id, 63
+    %shared = getelementptr i32, ptr addrspace(3) @tile, i32 %lane
+    %a = atomicrmw nand ptr addrspace(3) %shared, i32 %id syncscope("workgroup") monotonic"""
 WRITE_TRIP = "store i32 %i, ptr addrspace(3) %mine"
 
 
 def handover(store, load, mark=""):
     return (
-        "store i32 0, ptr addrspace(3) @flag",
+        RESET,
         SYNC,
         when(
             "%low",
@@ -109,6 +115,29 @@ KERNELS = {
     "an atomic and a store": kernel(
         WRITE, '%a = atomicrmw add ptr addrspace(3) %theirs, i32 3 syncscope("workgroup") monotonic' + RACE
     ),
+    "a counter that is reset": kernel(
+        "%is_first = icmp eq i32 %id, 0", when("%is_first", RESET), COUNT + RACE
+    ),
+    "a counter that steers no wave": kernel(
+        RESET, SYNC, when("%low", WRITE), COUNT, "%value = load i32, ptr addrspace(3) @tile" + RACE, KEEP
+    ),
+    "a counter that picks the last wave": kernel(
+        RESET,
+        SYNC,
+        WRITE,
+        COUNT,
+        "%is_last = icmp eq i32 %count, 127",
+        when("%is_last", "%value = load i32, ptr addrspace(3) @tile", KEEP),
+    ),
+    "a maximum that is read too soon": kernel(
+        RESET,
+        SYNC,
+        '%a = atomicrmw max ptr addrspace(3) @flag, i32 %other syncscope("workgroup") monotonic',
+        "%value = load i32, ptr addrspace(3) @flag" + RACE,
+        KEEP,
+    ),
+    "an atomic that llc makes a loop of": kernel(WRITE, SYNC, NAND),
+    "a read too soon after that loop": kernel(WRITE, SYNC, NAND, READ + RACE, KEEP),
     "a flag": kernel(*handover("release", "acquire")),
     "a load into LDS": kernel(INTO_LDS, "call void @llvm.amdgcn.s.waitcnt(i32 0)", SYNC, READ, KEEP),
     "one that is not waited for": kernel(
@@ -117,6 +146,14 @@ KERNELS = {
     "a flat pointer": kernel(
         "%flat = addrspacecast ptr addrspace(3) %mine to ptr",
         "store volatile i32 %id, ptr %flat",
+        "%far = addrspacecast ptr addrspace(3) %theirs to ptr",
+        "%value = load volatile i32, ptr %far" + RACE,
+        KEEP,
+    ),
+    "a guard on the workgroup's y": kernel(
+        "%y = call i32 @llvm.amdgcn.workgroup.id.y()",
+        "%is = icmp ne i32 %y, 0",
+        when("%is", WRITE),
         READ + RACE,
         KEEP,
     ),
@@ -216,3 +253,11 @@ def test_arguments_past_a_kernel_s_limit_do_not_hide_a_race():
             "%at = add i32 %id, 100", "%is = icmp slt i32 %id, %n", when("%is", fill), READ + RACE, KEEP
         ).replace("xor i32 %id, 64", "or i32 %id, 64")
     )
+
+
+def test_a_convergent_callee_from_another_file_may_hold_a_barrier():
+    text = kernel(WRITE, "call void @sync()", READ + RACE, KEEP, before="declare void @sync()")
+    check(text)
+    convergent = text.replace(RACE, "").replace("declare void @sync()", "declare void @sync() convergent")
+    check(convergent)
+    assert ["a callee that is not in the file" in each for each in gaps(convergent)] == [True]
