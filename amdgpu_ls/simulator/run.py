@@ -29,7 +29,7 @@ _TURNS = 4
 class Event(NamedTuple):
     """Something other than a store that the world sees: a return, an export, a call to what is not there.
 
-    Two runs agree if each lane has the same events of each kind, in the same order.
+    Two runs agree if each lane has the same events of each kind, in the same order, but for those replaced.
     """
 
     kind: str
@@ -37,6 +37,8 @@ class Event(NamedTuple):
     values: Sequence[Bits]
     lanes: Flags
     at: Instruction | None
+    replaces: bool = False
+    """Like a store, it takes the place of the lane's earlier ones of its kind."""
 
 
 class Discard(NamedTuple):
@@ -104,8 +106,13 @@ class Run:
         """As a kill does."""
         raise NotImplementedError
 
-    def observe(self, kind: str, values: Sequence[Bits], lanes: Flags) -> None:
-        self.events.append(Event(kind, values, lanes, self.at))
+    @property
+    def has_latitude(self) -> bool:
+        """Whether to mark what a compiler may change."""
+        return self.is_source and not self.launch.exact_floats
+
+    def observe(self, kind: str, values: Sequence[Bits], lanes: Flags, *, replaces: bool = False) -> None:
+        self.events.append(Event(kind, values, lanes, self.at, replaces))
 
     def junk(self, name: str, *, is_scalar: bool = False) -> Bits:
         """A word that nothing has defined."""

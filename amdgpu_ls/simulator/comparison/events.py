@@ -34,7 +34,7 @@ class EventComparison:
                 if (lanes := np.broadcast_to(event.lanes & wanted, self._shape)).any():
                     kinds.setdefault(event.kind, ([], []))[side].append(event._replace(lanes=lanes))
         for both in kinds.values():
-            for expected, got, lanes in self._paired(*both):
+            for expected, got, lanes in self._paired(*map(_unreplaced, both)):
                 if (differs := self._differs(expected, got, lanes) if expected and got else lanes).any():
                     self.mismatches.append(Mismatch(expected, got, differs))
 
@@ -81,3 +81,14 @@ class EventComparison:
             defined = defined | (True if one.undefined is None else ~one.undefined != 0)
         self.is_defined |= (defined & lanes).any(axis=1)
         return wrong & lanes
+
+
+def _unreplaced(events: Sequence[Event]) -> list[Event]:
+    """Of one kind."""
+    kept, later = [], np.zeros((1, 1), bool)
+    for event in reversed(events):
+        if (lanes := event.lanes & ~later).any():
+            kept.append(event._replace(lanes=lanes))
+        if event.replaces:
+            later = later | lanes
+    return kept[::-1]

@@ -9,11 +9,6 @@ from amdgpu_ls.isa.semantics.floats.operation import Operation, plan
 from amdgpu_ls.simulator.run import Run
 
 
-def has_latitude(run: Run) -> bool:
-    """Whether to mark what a compiler may change."""
-    return run.is_source and not run.launch.exact_floats
-
-
 def evaluate(
     run: Run, operation: Operation, operands: Sequence[Bits], latitude: Latitude = NO_LATITUDE
 ) -> Bits:
@@ -31,7 +26,7 @@ def evaluate(
 def _in_mode(
     run: Run, mode: FloatMode, operation: Operation, operands: Sequence[Bits], latitude: Latitude
 ) -> Bits:
-    if not has_latitude(run):
+    if not run.has_latitude:
         return computed_from(plan(operation, mode)(*[each.value for each in operands]), operands)
     if reason := latitude.reason:
         run.leave_open(reason)

@@ -12,7 +12,7 @@ from amdgpu_ls.isa.semantics.floats.latitude import Latitude, excluded, picked
 from amdgpu_ls.isa.semantics.floats.operation import Formula, Kind, denormal_mode
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.floats.attributes import denormal_modes, function_flags
-from amdgpu_ls.simulator.floats.evaluation import evaluate, has_latitude
+from amdgpu_ls.simulator.floats.evaluation import evaluate
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 from amdgpu_ls.simulator.types import Kind as TypeKind
@@ -112,7 +112,7 @@ def computed(
 
 
 def left_open(run: Run, result: Bits, lanes: Flags, reason: str) -> Bits:
-    if not has_latitude(run) or not lanes.any():
+    if not run.has_latitude or not lanes.any():
         return result
     run.leave_open(reason)
     return Bits(result.value, result.undefined_bits | all_ones(lanes, result.value.dtype))
@@ -120,7 +120,7 @@ def left_open(run: Run, result: Bits, lanes: Flags, reason: str) -> Bits:
 
 def passed_on(run: Run, op: Operation, value: Bits) -> Bits:
     """A float that an instruction only moves, under that instruction's flags."""
-    if not has_latitude(run) or (kind := _FORMATS.get(op.type.scalar.text)) is None:
+    if not run.has_latitude or (kind := _FORMATS.get(op.type.scalar.text)) is None:
         return value
     latitude = latitude_of(run, op)
     return excluded(kind, picked(kind, value, latitude) if op.name == "select" else value, latitude)

@@ -10,7 +10,6 @@ from amdgpu_ls.isa.semantics.floats.formats import F32, FORMATS, Exact, Format, 
 from amdgpu_ls.isa.semantics.matrices import Layout, Shape, bits_in, broadcast, layout_of
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.simulator.errors import UnsupportedError
-from amdgpu_ls.simulator.floats.evaluation import has_latitude
 from amdgpu_ls.simulator.run import Run
 
 NEG, NEG_HI = 1, 2
@@ -159,7 +158,7 @@ def _sum(run: Run, shape: Shape, products: _Items, addend: _Items, modifiers: in
     c = np.abs(c) if modifiers & NEG_HI else c
     value = kind.encode(Exact(products.value - c if modifiers & NEG else products.value + c))
     undefined = all_ones(is_undefined, kind.dtype)
-    if has_latitude(run):
+    if run.has_latitude:
         undefined = undefined | kind.open_bits_of_nans(value)
     return Bits(value, undefined)
 

@@ -28,7 +28,9 @@ def export(
     flags = {"compr": each == 2, "done": is_done, "vm": has_valid_mask and (target.generation or 9) < 11}
     form = " ".join(filter(None, (channels, *(name for name, is_set in flags.items() if is_set))))
     name = export_target(destination, target) or f"target {destination}"
-    run.observe(f"export to {name}" + f" ({form})" * bool(form), [*sent, row] if row else sent, run.exec)
+    kind = f"export to {name}" + f" ({form})" * bool(form)
+    # LLVM takes an export for a mere write, and so hoists an invariant one out of its loop.
+    run.observe(kind, [*sent, row] if row else sent, run.exec, replaces=row is None)
 
 
 def send_message(run: Run, target: Target, number: int, m0: Bits) -> None:

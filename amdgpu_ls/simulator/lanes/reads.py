@@ -135,8 +135,8 @@ def _permute_route(run: Run, address: Bits, target: Target) -> Route:
     return routes.addressed(address, 32 if target.generation in (10, 11) else size, size)
 
 
-def permuted_backward(run: Run, address: Bits, word: Bits, target: Target, *, ignores_exec: bool) -> Bits:
-    return take(run, [word], _permute_route(run, address, target), ignores_exec=ignores_exec).words[0]
+def permuted_backward(run: Run, address: Bits, word: Bits, target: Target, *, ignores_exec: bool) -> Taken:
+    return take(run, [word], _permute_route(run, address, target), ignores_exec=ignores_exec)
 
 
 def permuted_forward(run: Run, address: Bits, word: Bits, target: Target) -> Bits:

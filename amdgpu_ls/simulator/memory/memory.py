@@ -117,7 +117,7 @@ class Memory:
                 self.update(pointer, atomic, operands, inside, is_used=is_used), inside, place
             )
             # The hardware gives 0 out of range, but LLVM may add to it what the lanes before have brought.
-            is_open = self._run.is_source and not self._run.launch.exact_floats and (lanes & ~inside).any()
+            is_open = self._run.has_latitude and (lanes & ~inside).any()
             return Bits(old.value, old.undefined_bits | all_ones(~inside, dtype)) if is_open else old
         result, downwards = None, is_used and self._goes_downwards(lanes)
         for space, address, inside in self._parts(place, lanes):

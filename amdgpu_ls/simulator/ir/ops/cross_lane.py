@@ -154,9 +154,11 @@ def _swizzle(run: Run, op: Operation, value: Value, _: Value) -> Value:
 def _permute_backward(run: Run, op: Operation, address: Value, value: Value) -> Value:
     ignores_exec = ".fi" in op.name
     (word,) = only_if_on(run, value) if ignores_exec else value
-    return [
-        reads.permuted_backward(run, address[0], word, op.program.context.target, ignores_exec=ignores_exec)
-    ]
+    taken = reads.permuted_backward(
+        run, address[0], word, op.program.context.target, ignores_exec=ignores_exec
+    )
+    # The hardware gives 0 for a lane that is off, but LLVM folds a uniform value or address regardless.
+    return [reads.spoilt(taken.words[0], ~taken.got & run.has_latitude)]
 
 
 @operation("llvm.amdgcn.ds.permute")

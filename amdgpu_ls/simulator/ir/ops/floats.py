@@ -9,7 +9,6 @@ from amdgpu_ls.isa.semantics.floats.formats import FLAG, U32
 from amdgpu_ls.isa.semantics.floats.latitude import Latitude
 from amdgpu_ls.isa.semantics.floats.operation import Formula
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.simulator.floats.evaluation import has_latitude
 from amdgpu_ls.simulator.floats.fast_math import (
     CONSTRAINED,
     allowed_ulps,
@@ -83,7 +82,7 @@ def _rounded(run: Run, op: Operation, *operands: Bits) -> Bits:
 @elementwise(*_names("fmuladd"))
 def _multiply_add(run: Run, op: Operation, a: Bits, b: Bits, c: Bits) -> Bits:
     latitude = latitude_of(run, op, rounds=True)
-    if not has_latitude(run):
+    if not run.has_latitude:
         return _uniform(run, op, arithmetic.FMA, (a, b, c), latitude)
     product = _uniform(run, op, arithmetic.MULTIPLY, (a, b), latitude._replace(contract=True))
     return _uniform(run, op, arithmetic.ADD, (product, c), latitude)

@@ -3,7 +3,6 @@
 from amdgpu_ls.isa.semantics.floats.formats import F16, F32
 from amdgpu_ls.model.context import is_ir
 from amdgpu_ls.simulator.ir.operation import Operation
-from amdgpu_ls.simulator.ir.ops.images import doubt_if_repeated
 from amdgpu_ls.simulator.ir.registry import operation
 from amdgpu_ls.simulator.lanes import exports, interpolation
 from amdgpu_ls.simulator.lanes.interpolation import P0, P10, P20, from_quad, half_of, interpolated
@@ -67,7 +66,6 @@ def _is_loaded_for_quads(op: Operation, index: int) -> bool:
 
 @operation(r"llvm\.amdgcn\.exp(\.compr|\.row)?")
 def _export(run: Run, op: Operation, *operands: Value) -> None:
-    doubt_if_repeated(run, op)
     has_row, done = op.name.endswith("row"), len(operands) - 2
     exports.export(
         run,

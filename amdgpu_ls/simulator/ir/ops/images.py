@@ -43,7 +43,7 @@ def _image(run: Run, op: Operation, *operands: Value) -> Value | None:
     if is_atomic:
         return from_words(images.store(run, access, words), op.type)
     if is_store:
-        doubt_if_repeated(run, op)
+        _doubt_if_repeated(run, op)
         given = operands[0] if op.operand_types[0].scalar.bits == 16 else words
         if not access.elements:  # one selector drops it, and the other emits it
             raise UnsupportedError("an image store has no channel")
@@ -52,8 +52,8 @@ def _image(run: Run, op: Operation, *operands: Value) -> Value | None:
     return _loaded(run, op, access, reports_failure=bool(op.immediate(len(operands) - 2) & 3))
 
 
-def doubt_if_repeated(run: Run, op: Operation) -> None:
-    """Stores and exports are counted, but `early-cse` may drop one that only repeats another."""
+def _doubt_if_repeated(run: Run, op: Operation) -> None:
+    """Stores to images are counted, but `early-cse` may drop one that only repeats another."""
     if (call := op.instruction) and "repeats" not in op.memo:
         earlier = (
             each for each in call.block.instructions[: call.index] if each.callee_name == call.callee_name

@@ -106,5 +106,5 @@ def _permute(waves: Waves, at: DecodedInstr) -> None:
     if at.name.startswith("DS_PERMUTE"):
         moved = reads.permuted_forward(waves, address, data, at.target)
     else:
-        moved = reads.permuted_backward(waves, address, data, at.target, ignores_exec="_FI" in at.name)
+        (moved,), _ = reads.permuted_backward(waves, address, data, at.target, ignores_exec="_FI" in at.name)
     waves.write(named(at, 0), [moved])

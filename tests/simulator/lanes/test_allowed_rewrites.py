@@ -1,0 +1,33 @@
+"""What LLVM may do to exports and lane reads is no difference, and what it may not is one."""
+
+import pytest
+
+from tests.support.comparing import compared
+
+
+def verdict(before, after):
+    def shader(body):
+        code = body.replace(" | ", "\n")
+        return f"; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\ndefine amdgpu_ps void @f(float %a, float %b, i32 inreg %n) {{\n{code}\nret void\n}}"
+
+    return compared(shader(before), shader(after), (".ll", ".ll"))["f"].verdict
+
+
+def exports(values):
+    call = "call void @llvm.amdgcn.exp.f32(i32 0, i32 1, float {}, float poison, float poison, float poison, i1 false, i1 true)"
+    return " | ".join(map(call.format, values.split()))
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [("%a %a", "%a", "same"), ("%b %a", "%a", "same"), ("%a %b", "%b %a", "differs"), ("%a", "", "differs")],
+)
+def test_the_last_export_to_a_target_counts(before, after, expected):
+    assert verdict(exports(before), exports(after)) == expected
+
+
+@pytest.mark.parametrize(("folded", "expected"), [("%n", "same"), ("0", "differs")])
+def test_a_permute_of_a_uniform_value_may_ignore_that_its_lane_is_off(folded, expected):
+    permute = "%p = call i32 @llvm.amdgcn.ds.bpermute(i32 0, i32 %n) | %r = bitcast i32 %p to float"
+    out = exports("%r")
+    assert verdict(f"{permute} | {out}", f"%r = bitcast i32 {folded} to float | {out}") == expected
