@@ -15,6 +15,7 @@ class KernelArgument(NamedTuple):
     """Such as `by_value`, `global_buffer` and `hidden_block_count_x`."""
     name: str
     address_space: str
+    is_noalias: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -88,4 +88,7 @@ def _number(text: str) -> int | None:
 
 def _argument(entry: Node) -> KernelArgument:
     offset, size = (number_in(entry, key) or 0 for key in (".offset", ".size"))
-    return KernelArgument(offset, size, *map(entry.text_of, (".value_kind", ".name", ".address_space")))
+    kind, name, space = map(entry.text_of, (".value_kind", ".name", ".address_space"))
+    # LLVM states the actual access only of a `noalias` pointer.
+    is_noalias = entry.text_of(".is_restrict") == "true" or bool(entry.text_of(".actual_access"))
+    return KernelArgument(offset, size, kind, name, space, is_noalias)
