@@ -32,9 +32,13 @@ def runnable(sections: Sequence[Section]) -> dict[str, Section]:
 class Image:
     """The functions of one file, and the IR that declares them and its globals."""
 
-    def __init__(self, find: Callable[[str], AnyContext | None], module: Module) -> None:
+    def __init__(
+        self, find: Callable[[str], AnyContext | None], module: Module, sections: Sequence[Section] = ()
+    ) -> None:
         """`find` gives a function by its name. Machine code may take `module` from its source."""
-        self.module = module
+        self.module, self._sections = module, sections
+        self.is_named_elsewhere = cache(self._is_named_elsewhere)
+        """Whether another function of the assembly takes this one's address, as a call does."""
         self.program = cache(lambda name: Program(context, self) if (context := find(name)) else None)
         """The function of this name, or None if its code is not in the file."""
         self.type = cache(lambda text: self.reader(text).type())
@@ -56,7 +60,11 @@ class Image:
         def find(name: str) -> AnyContext | None:
             return context_of(FunctionText.of(named[name]), configuration, module) if name in named else None
 
-        return cls(find, module)
+        return cls(find, module, sections)
+
+    def _is_named_elsewhere(self, name: str) -> bool:
+        others = (each for each in self._sections if each.name != name)
+        return any(f"{name}@" in line for each in others for line in each.code.lines)
 
     def reader(self, text: str) -> Reader:
         return Reader(text, self._definition)

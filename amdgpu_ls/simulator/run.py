@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 DEEPEST_CALL = 48
 KEPT_AT_END = "use at the end"
 """The event of the operands that MIR names on `S_ENDPGM`. Assembly and IR cannot show it."""
+CLOBBER, WRONG_RETURN = "change to the callee-saved register", "return to a wrong address"
+"""How the events start by which a function breaks its calling convention."""
 UNFINISHED = "it does not end within"
 # Waves on different paths take turns, so together they may take this many times the steps of one.
 _TURNS = 4

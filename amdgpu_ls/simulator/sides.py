@@ -4,15 +4,21 @@ import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+import numpy as np
+
 from amdgpu_ls.isa.address_spaces import BUFFER_FAT_POINTER
+from amdgpu_ls.isa.semantics.bits import Bits
 from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.model.context import is_assembly, is_hand_written
 from amdgpu_ls.simulator.errors import UnsupportedError
+from amdgpu_ls.simulator.inputs.notation import register_name
 from amdgpu_ls.simulator.ir.execution import run_ir
 from amdgpu_ls.simulator.launch import Launch
-from amdgpu_ls.simulator.machine.abi.interface import input_registers, signature_of
+from amdgpu_ls.simulator.machine.abi.interface import input_registers, machine_function, signature_of
+from amdgpu_ls.simulator.machine.abi.results import shared_results
 from amdgpu_ls.simulator.machine.abi.running import run_machine
 from amdgpu_ls.simulator.program import Program
-from amdgpu_ls.simulator.run import KEPT_AT_END, Run, Watcher
+from amdgpu_ls.simulator.run import KEPT_AT_END, Event, Run, Watcher
 from amdgpu_ls.simulator.signature import Signature
 from amdgpu_ls.simulator.values import repacked
 
@@ -35,8 +41,15 @@ class Sides:
 
     @cached_property
     def declarer(self) -> Program:
-        """The side that says what both take and give."""
-        return self.after if self.after.is_ir and not self.before.is_ir else self.before
+        """The side that says what both take and give. IR says the most, and assembly the least."""
+        if self.before.is_ir or is_assembly(self.after.context):
+            return self.before
+        if self.after.is_ir:
+            return self.after
+        says_more = is_assembly(self.before.context) and (
+            signature_of(self.after) or not signature_of(self.before)
+        )
+        return self.after if says_more else self.before
 
     @cached_property
     def signature(self) -> Signature | None:
@@ -66,8 +79,24 @@ class Sides:
         """Whether a result that the second side marks undefined surely is. Most marks may say too much."""
         return self.after.is_ir and not _BLURS_POISON.search("\n".join(self.after.context.function.lines[1:]))
 
+    @cached_property
+    def open_results(self) -> dict[str, int]:
+        """Between two compilations with no IR, the bits of each result register that may be leftovers."""
+        contexts = [each.context for each in self.programs]
+        if self.signature or not all(is_assembly(each) and not is_hand_written(each) for each in contexts):
+            return {}
+        shared = shared_results(*map(machine_function, self.programs))
+        return {name: bits ^ 0xFFFFFFFF for name, bits in shared.items()}
+
+    def spelt(self, name: str) -> str:
+        """A register or an argument, as the first side would write it."""
+        return register_name(name) if is_assembly(self.before.context) else name
+
     def run_before(self, launch: Launch, watcher: Watcher | None = None) -> Run:
-        return self._run(self.before, launch, watcher, is_source=True)
+        run = self._run(self.before, launch, watcher, is_source=True)
+        if any(masks := [np.uint32(each) for each in self.open_results.values()]):
+            run.events = [_left_open(each, masks) if each.kind == "return" else each for each in run.events]
+        return run
 
     def run_after(self, launch: Launch, watcher: Watcher | None = None) -> Run:
         return self._run(self.after, launch, watcher, is_source=False)
@@ -102,3 +131,8 @@ class Sides:
             else:
                 raise UnsupportedError(f"`%{old.name}` has another type on the second side")
         return replace(launch, arguments=arguments)
+
+
+def _left_open(event: Event, masks: list[np.uint32]) -> Event:
+    pairs = zip(event.values, masks, strict=True)
+    return event._replace(values=[Bits(each.value, each.undefined_bits | mask) for each, mask in pairs])

@@ -147,8 +147,9 @@ def _described(pair: _Pair, found: "Comparison") -> Iterator[str]:
         if line is not None
     ]
     verdict = click.style(found.verdict, fg=_COLOURS[found.verdict], bold=True)
-    reason = f": {found.reason}" if found.reason else f" in {counted(found.trials, 'trial')}"
-    heading = printable(f"{places[0] if places else pair.before}: {found.function}")
+    trials = f" in {counted(found.trials, 'trial')}" if found.trials else ""
+    reason = trials + (f": {found.reason}" if found.reason else "")
+    heading = printable(": ".join(filter(None, (places[0] if places else pair.before, found.function))))
     yield f"{heading}: {verdict}{printable(reason)}"
     if found.counterexample:
         yield from (f"    {printable(line)}" for line in found.counterexample.details)

@@ -68,7 +68,8 @@ def _inputs(path: str) -> dict[str, dict[str, Any]]:
 
 def _described(path: str, item: dict[str, Any]) -> Iterator[str]:
     place = f" ({path}:{item['line']})" if item["line"] else ""
-    yield f"{item['function']}: {item['result']}" + (f": {item['reason']}{place}" if item["reason"] else "")
+    heading = f"{item['function'] or path}: {item['result']}"
+    yield heading + (f": {item['reason']}{place}" if item["reason"] else "")
     registers, stores = item["registers"], item["stores"]
     for name, value in list(registers.items())[:_MOST_REGISTERS]:
         yield f"  {name} = {_lanes(value) if isinstance(value, list) else _value(value)}"

@@ -14,6 +14,7 @@ from amdgpu_ls.simulator.comparison.shrinking import words_read
 from amdgpu_ls.simulator.comparison.verdict import Counterexample
 from amdgpu_ls.simulator.inputs.notation import mask_of, written
 from amdgpu_ls.simulator.inputs.slots import Slot
+from amdgpu_ls.simulator.run import CLOBBER
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.types import Kind, Type
 from amdgpu_ls.text.wording import counted
@@ -31,7 +32,7 @@ def counterexample(sides: Sides, witness: Witness) -> Counterexample:
     types = _types(sides, witness)
     expected, got = difference.expected, difference.got
     words = words_read(sides, witness)
-    lines = [*_inputs(witness), *_memory(words), *_lanes(witness)]
+    lines = [*_inputs(sides, witness), *_memory(words), *_lanes(witness)]
     lines += [f"this assumes that {each}" for each in sorted(witness.assumptions)]
     inputs = written(witness.inputs, dict(islice(words.items(), _MOST_WORDS_LISTED)))
     return Counterexample(
@@ -66,6 +67,8 @@ def lane_of(witness: Witness) -> str:
 
 def _summary(witness: Witness, types: Sequence[Type]) -> str:
     (kind, _, _, expected, got, before, _, place), who = witness.difference, lane_of(witness)
+    if kind.startswith(CLOBBER):
+        return f"it does not restore the callee-saved register{kind.removeprefix(CLOBBER)} in {who}"
     if expected is None:
         return f"{who} comes to {'an' if kind[0] in 'aeio' else 'a'} {kind} that the source does not"
     if got is None:
@@ -114,7 +117,7 @@ def _bits(scalars: list[Scalar] | None) -> str | list[str] | None:
     return None if scalars is None else texts[0] if len(texts) == 1 else texts
 
 
-def _inputs(witness: Witness) -> Iterator[str]:
+def _inputs(sides: Sides, witness: Witness) -> Iterator[str]:
     """Those of the lane, and of the others if there are few."""
     inputs, (_, wave, lane, *_) = witness.inputs, witness.difference
     lanes = np.flatnonzero(inputs.frame.lanes[wave]).tolist()
@@ -126,7 +129,8 @@ def _inputs(witness: Witness) -> Iterator[str]:
             (slot, number_at(value, wave, each))
             for slot, value in zip(inputs.slots, inputs.values, strict=True)
         ]
-        texts = {name: _value([*group]) for name, group in groupby(pairs, key=lambda pair: pair[0].name)}
+        groups = groupby(pairs, key=lambda pair: sides.spelt(pair[0].name))
+        texts = {name: _value([*group]) for name, group in groups}
         if new := [f"{name} = {text}" for name, text in texts.items() if own.get(name) != text]:
             place = f"and in {'lane' if each in lanes else 'helper lane'} {each},"
             yield f"{place if own else 'with'} {_listed(new, 2 * _MOST_SHOWN)}"

@@ -13,7 +13,7 @@ from amdgpu_ls.simulator.comparison.events import EventComparison, Mismatch
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.machine.endless import ENDLESS_LOOP
 from amdgpu_ls.simulator.memory.differences import StoreComparison
-from amdgpu_ls.simulator.run import Discard, Event, Run
+from amdgpu_ls.simulator.run import CLOBBER, WRONG_RETURN, Discard, Event, Run
 from amdgpu_ls.simulator.sides import Sides
 
 STORE = "store"
@@ -63,7 +63,7 @@ class Judgement:
             source,
             self.compiled,
             self._counts[:, None],
-            sides.hidden_events,
+            sides.hidden_events + _breaches_to_overlook(source, self.compiled),
             counts_poison=sides.counts_poison,
         )
         self._stores = StoreComparison(source, self.compiled, counts_poison=sides.counts_poison)
@@ -166,6 +166,15 @@ class Judgement:
         assert event
         sides = scalars(expected), scalars(got), expected and expected.at, got and got.at
         return Difference(event.kind, wave - int(in_trial.argmax()), lane, *sides)
+
+
+def _breaches_to_overlook(source: Run, compiled: Run) -> tuple[str, ...]:
+    """A source that does not keep to the usual calling convention has one of its own."""
+    ours, theirs = (
+        {each.kind for each in run.events if each.kind.startswith((CLOBBER, WRONG_RETURN))}
+        for run in (source, compiled)
+    )
+    return (*ours, *theirs) if ours else ()
 
 
 def number_at(array: Array, wave: int, lane: int) -> int:

@@ -13,6 +13,7 @@ import numpy as np
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.semantics.bits import Flags
 from amdgpu_ls.simulator.comparison.judgement import Difference, Judgement
+from amdgpu_ls.simulator.comparison.leftovers import unlike_leftover
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN
 from amdgpu_ls.simulator.errors import FAILED, UnsupportedError
 from amdgpu_ls.simulator.inputs.generation import generate, has_uniform_inputs
@@ -56,6 +57,10 @@ class Verdict(NamedTuple):
     witness: Witness | None = None
     trials: int = 0
     """How many agree."""
+    is_vacuous: bool = False
+    """They agree only as the first side shows no defined bit."""
+    leftover: str = ""
+    """A register that ends otherwise, and that may or may not be a result."""
 
     @property
     def reason(self) -> str:
@@ -70,7 +75,12 @@ def compare(sides: Sides, rounds: int = 1) -> Verdict:
         gc.collect(0)  # a run and its memory refer to each other, and hold far more than the collector counts
         if verdicts[-1].kind != SAME:
             return verdicts[-1]
-    return Verdict(SAME, trials=sum(each.trials for each in verdicts))
+    return Verdict(
+        SAME,
+        trials=sum(each.trials for each in verdicts),
+        is_vacuous=all(each.is_vacuous for each in verdicts),
+        leftover=max(each.leftover for each in verdicts),
+    )
 
 
 def recurs(sides: Sides, witness: Witness) -> bool | None:
@@ -133,7 +143,8 @@ def _round(sides: Sides, seed: int) -> Verdict:
     unfinished = [each for each in source.discards.values() if each.reason.startswith(UNFINISHED)]
     if not defined and (unfinished or judgement.suspects):
         return _without_evidence(unfinished or list(judgement.doubts.values()))
-    return Verdict(SAME, trials=agreeing)
+    leftover = unlike_leftover(sides, judgement, is_all_there_is=not defined)
+    return Verdict(SAME, trials=agreeing, is_vacuous=not defined, leftover=leftover)
 
 
 def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:

@@ -38,7 +38,7 @@ def given_trial(sides: Sides, given: Mapping[str, Any], seed: int = 0) -> Trials
         trial, frame=replace(trial.frame, workgroup_id=[np.full((1, 1), each, np.uint32) for each in ids])
     )
     for key, value in given.items():
-        if key == EXEC:
+        if key == EXEC or (sides.wave_size == 32 and mir_name(key) == "$exec_lo"):
             mask = _number(key, value, integer(sides.wave_size))
             lanes = np.array([mask >> lane & 1 for lane in range(sides.wave_size)], bool)
             trial = trial.with_lanes(trial.frame.lanes & lanes)
@@ -59,7 +59,7 @@ def _assignments(sides: Sides, trial: Trials, key: str, value: Any) -> Iterator[
             raise InputsError(f"`{key}` takes a list of its {len(slots)} elements")
         for slot, each in zip(slots, value if len(slots) > 1 else [value], strict=True):
             yield slot, _by_lane(key, each, slot.type, 1 if slot.is_uniform else size)
-    elif not sides.before.is_ir and (names := _registers(key)):
+    elif not sides.before.is_ir and (names := _registers(key, size)):
         slots = list(register_slots(names, uses_buffers=False))
         type_ = integer(1 if names == ["$scc"] else 32 * len(names))
         whole = _by_lane(key, value, type_, 1 if slots[0].is_uniform else size).astype(object)
@@ -76,11 +76,11 @@ def _assignments(sides: Sides, trial: Trials, key: str, value: Any) -> Iterator[
         raise InputsError(f"there is no {kinds} `{key}`. {advice_on(name, known)}".rstrip())
 
 
-def _registers(key: str) -> list[str]:
+def _registers(key: str, wave_size: int) -> list[str]:
     if found := _RANGE.fullmatch(key):
         names = [mir_name(f"{found[1]}{each}") for each in range(int(found[2]), int(found[3]) + 1)[:32]]
     else:
-        names = ["$vcc_lo", "$vcc_hi"] if mir_name(key) == "$vcc" else [mir_name(key)]
+        names = ["$vcc_lo", "$vcc_hi"][: wave_size // 32] if mir_name(key) == "$vcc" else [mir_name(key)]
     return names if all(_HOLDS_DATA.fullmatch(each) and register(each[1:]) for each in names) else []
 
 

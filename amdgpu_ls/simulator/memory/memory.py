@@ -46,6 +46,8 @@ class Memory:
         self.log: list[Access] = []
         """All but the accesses to the function's own stack."""
         self.fences: Array = np.zeros(len(run.launch.trial), np.uint32)
+        self.is_lds_in_order = False
+        """In assembly, where a fence within a wave has left no trace."""
 
     def space(self, number: int) -> Space:
         number = number if number in (LDS, PRIVATE, REGION) else GLOBAL
@@ -254,7 +256,7 @@ class Memory:
                 atomic,
                 run.at,
                 run.barriers,
-                self.fences,
+                self.fences + len(self.log) if self.is_lds_in_order and space == LDS else self.fences,
                 is_unknown,
             )
         )

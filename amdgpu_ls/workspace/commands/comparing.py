@@ -7,11 +7,15 @@ from itertools import product
 from typing import NamedTuple
 
 from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.isa import families
 from amdgpu_ls.model.configuration import Configuration
+from amdgpu_ls.model.context import is_assembly
 from amdgpu_ls.rules.not_checked import why_no_processor
 from amdgpu_ls.simulator.comparison.explanation import explained
-from amdgpu_ls.simulator.comparison.search import compare
-from amdgpu_ls.simulator.comparison.verdict import DIFFERS, UNKNOWN, Counterexample
+from amdgpu_ls.simulator.comparison.search import Verdict, compare
+from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN, Counterexample
+from amdgpu_ls.simulator.machine.abi.interface import machine_function
+from amdgpu_ls.simulator.machine.abi.results import results_of
 from amdgpu_ls.simulator.program import Image, Program, runnable
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.workspace.documents.document import Document
@@ -87,15 +91,34 @@ def _compared(first: Side, second: Side, name: str, rounds: int) -> Comparison:
     if reason := why_not_run(sides.before) or why_not_run(sides.after):
         return Comparison(name, UNKNOWN, reason)
     verdict = compare(sides, rounds)
+    if verdict.leftover:
+        register = sides.spelt(verdict.leftover)
+        reason = (
+            f"`{register}` ends otherwise, but with no IR it is not known whether those bits are a result"
+        )
+        return Comparison(name, UNKNOWN, reason)
+    if verdict.kind == SAME:
+        return Comparison(name, SAME, _caveat(sides, verdict), trials=verdict.trials)
     if verdict.witness is None:
         lines = first.line_of(sides.before, verdict.at), second.line_of(sides.after, verdict.at)
-        if verdict.kind == UNKNOWN and verdict.at is None:
+        if verdict.at is None:
             lines = first.line_of_problem(sides.before), second.line_of_problem(sides.after)
-        return Comparison(name, verdict.kind, verdict.reason, *lines, trials=verdict.trials)
+        return Comparison(name, verdict.kind, verdict.reason, *lines)
     _, example, start, _, after = explained(sides, verdict.witness)
     if (line := first.line_of(sides.before, start)) is None:
         line = first.line_in(name, sides.before.context.function.span.line)
     return Comparison(name, DIFFERS, example.summary, line, second.line_of(sides.after, after), example)
+
+
+def _caveat(sides: Sides, verdict: Verdict) -> str:
+    """Where `same` says less than it seems to."""
+    if verdict.is_vacuous and not any(sides.open_results.values()):
+        return "the first side returns and stores nothing that is defined"
+    function = machine_function(sides.declarer) if is_assembly(sides.declarer.context) else None
+    if not function or sides.signature or families.END_PROGRAM.is_among(function.opcodes):
+        return ""
+    results = ", ".join(map(sides.spelt, results_of(function).certain))
+    return f"with no IR, it is taken to return {results or 'nothing'}"
 
 
 def _sides(first: Side, second: Side, name: str) -> Sides:

@@ -32,9 +32,9 @@ def use(register):
         (
             EXTENDED,
             assembly("v_bfe_i32 v40, v0, 0, 8", "v_mov_b32 v0, v40", RETURN),
-            "callee-saved register `$vgpr40`",
+            "callee-saved register `v40`",
         ),
-        (EXTENDED, assembly("v_bfe_i32 v0, v0, 0, 8", "s_addk_i32 s32, 0x400", RETURN), "`$sgpr32`"),
+        (EXTENDED, assembly("v_bfe_i32 v0, v0, 0, 8", "s_addk_i32 s32, 0x400", RETURN), "`s32`"),
         (EXTENDED, assembly("v_bfe_i32 v0, v0, 0, 8", "s_mov_b32 s30, 0", RETURN), "wrong address"),
         (CALLEE, tail_call(), ""),
         (CALLEE, tail_call("s_nop 0", low=8, high=16), ""),

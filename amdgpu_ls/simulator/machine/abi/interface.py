@@ -87,6 +87,9 @@ def signature_of(program: Program) -> Signature | None:
     except UnsupportedError:
         return None
     scratch = {name for name, _ in function.info.scratch_rsrc or ()}
+    # Where the workgroup's ids are architected, a caller still hands on the SGPRs that had them.
+    if function.is_from_llc and any(each.opcode.is_call for each in function.instructions):
+        filled |= {name for each in function.info.inputs.values() for name, _ in each.registers}
     # Once registers are allocated, a real function also reads those that it saves.
     values = program.image.module.locals_of(program.name)
     is_real = function.is_from_llc and not function.virtual_registers and bool(values and values.values)
@@ -196,6 +199,8 @@ def _without_signature(program: Program, source: Program) -> Interface:
     # A test may take the stack pointer for just another register.
     reads_pointer = STACK_POINTER in live_ins(original)
     has_stack = bool(info.stack_objects) or (reads_pointer and (is_callable or bool(info.stack_pointer)))
+    # One compilation may spill where the other does not.
+    has_stack |= is_callable and not function.names_all_operands and STACK_POINTER in live_ins(function)
     if has_stack and not has_flat_scratch(function.target) and not function.kernel:
         rsrc = info.scratch_rsrc
         inputs.setdefault(
@@ -218,7 +223,11 @@ def _asked_for(function: MachineFunction) -> Inputs:
 def _signature_from(arguments: tuple[KernelArgument, ...]) -> Signature:
     explicit = [each for each in arguments if not each.kind.startswith("hidden_") and each.size > 0]
     parameters = [
-        Parameter(each.name or str(index), _type_of(each), {STATED_OFFSET: str(each.offset)})
+        Parameter(
+            each.name or str(index),
+            _type_of(each),
+            {STATED_OFFSET: str(each.offset)} | ({"noalias": ""} if each.is_noalias else {}),
+        )
         for index, each in enumerate(explicit)
     ]
     return Signature("amdgpu_kernel", tuple(parameters), types.VOID, {}, {})

@@ -29,6 +29,8 @@ def pixel_shader_passing(
     address, in_file = function.info.ps_input_addr, function.info.ps_inputs_of_file
     if not address and in_file and _is_only_pixel_shader(source):
         address = in_file
+    if not address and isinstance(earlier := source.context.function, MachineFunction):
+        address = earlier.info.ps_input_addr
     is_guess = not address
     if not address:
         if used is None:

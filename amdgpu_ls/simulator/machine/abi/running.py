@@ -52,6 +52,7 @@ def run_machine(
     waves.on_entry = partial(_given, launch, [] if interface.signature else input_registers(source))
     if interface.signature or interface.has_caller or function.kernel or function.names_all_operands:
         waves.memory.reserve(PRIVATE, 0, OWN_BYTES)
+    waves.memory.is_lds_in_order = not function.names_all_operands
     waves.memory.reserve(LDS, 0, _own_lds(program, source, interface))
     like = machine_function(compiled) if compiled and not compiled.is_ir else None
     with np.errstate(all="ignore"):

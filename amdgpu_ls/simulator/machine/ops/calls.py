@@ -30,8 +30,9 @@ _LAID_OUT = "S_SETPC_B64_return"
 def _return(waves: Waves, at: DecodedInstr) -> None:
     if isinstance(waves, LinkedWaves) and not waves.frame.depth:
         observe_results(waves, waves.source, waves.interface)
-        if at.name == _LAID_OUT and waves.source.is_ir:
-            observe_breaches(waves, waves.interface, waves.registers_on_entry, waves.read(at.explicit[0], 2))
+        if at.name == _LAID_OUT:
+            address = waves.read(at.explicit[0], 2)
+            observe_breaches(waves, waves.source, waves.interface, waves.registers_on_entry, address)
     waves.jump(waves.running, GONE)
 
 
