@@ -121,6 +121,28 @@ PROGRAMS = {
         None,
         _COMPUTE,
     ),
+    "wwm_filled_from_poison": Program(
+        "%x = fptoui float %u to i8\n%y = uitofp i8 %x to float\n"
+        + _FILL.replace("%u", "%y")
+        + _dpp("%w", "1.0", 0x111, "false", "%s")
+        + _dpp("%s", "1.0", 0x112, "false")
+        + _PRODUCT
+        + _call("strict.wwm", "float %p"),
+        None,
+    ),
+    "wwm_loads_past_a_guard": Program(
+        _LANE
+        + _branch(
+            _call("raw.buffer.load", "<4 x i32> %sampler, i32 %lane, i32 0, i32 0", "%w")
+            + _dpp("%w", "1.0", 0x101, "false")
+            + _PRODUCT
+            + _call("strict.wwm", "float %p"),
+            "icmp ult i32 %lane, 13",
+        ),
+        "only for whole wave mode",
+        _COMPUTE,
+    ),
+    "shift_in_zeros": Program(_branch(_W + _dpp("%w", "0.0", 0x101) + _SLOPE), None, _COMPUTE),
     "wwm_total": Program(
         _FILL + _call("readlane", "float %w, i32 31", "%t") + _call("strict.wwm", "float %t"), None
     ),

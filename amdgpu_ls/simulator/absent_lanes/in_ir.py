@@ -7,11 +7,15 @@ from amdgpu_ls.analysis.wqm.lane_reads import LaneRead, lane_read, unmatched_set
 from amdgpu_ls.analysis.wqm.lane_sensitive import drops_lanes
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.semantics.bits import Bits
+from amdgpu_ls.isa.semantics.routes import Route
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.simulator.absent_lanes.probe import Fallback, Probe
 from amdgpu_ls.simulator.ir.state import Frame, IrRun
+from amdgpu_ls.simulator.lanes.reads import spoilt
+from amdgpu_ls.simulator.lanes.widths import Width
 from amdgpu_ls.simulator.run import Run
+from amdgpu_ls.simulator.values import fitted
 
 _RENAMES = ("bitcast", "extractelement", "extractvalue", "freeze")
 _MARKERS = ("llvm.amdgcn.wqm.", "llvm.amdgcn.softwqm.")
@@ -29,6 +33,10 @@ class IrProbe(Probe):
         elif instruction.name:
             width = _frame(run).code.widths.by_instruction.get(instruction)
             self.history.write(instruction, in_all_lanes=bool(width and width.is_strict))
+            if width is Width.WAVE and (lanes := self.loads_past_guard(run)) is not None:
+                values, widths = _frame(run).values, _frame(run).code.type_of(instruction).widths
+                loaded = zip(values[instruction.name], widths, strict=True)
+                values[instruction.name] = [fitted(spoilt(each, lanes), bits) for each, bits in loaded]
 
     def is_outermost(self, run: Run) -> bool:
         return _frame(run).caller is None
@@ -43,7 +51,7 @@ class IrProbe(Probe):
             ]
         return [_origin(frame.code.function, each) for each in operands]
 
-    def fallback(self, run: Run) -> Fallback:
+    def fallback(self, run: Run, route: Route) -> Fallback:
         call, function = _call(run), _frame(run).code.function
         has_old = call.callee_name.startswith(_TAKES_OLD) and not call.arguments[0].is_undefined
         if not has_old:

@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import cast
 
+import numpy as np
+
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.analysis.wqm import lane_modes
 from amdgpu_ls.analysis.wqm.lane_reads import LaneRead, restores_sgpr, unmatched_set_inactive
@@ -11,10 +13,13 @@ from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.families import Family
 from amdgpu_ls.isa.semantics.bits import Bits, Flags
+from amdgpu_ls.isa.semantics.routes import Route
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.model.context import is_hand_written
 from amdgpu_ls.simulator.absent_lanes.probe import Fallback, Probe
 from amdgpu_ls.simulator.lanes.reads import ALL, spoilt
+from amdgpu_ls.simulator.lanes.widths import Width
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import Run
 
@@ -26,6 +31,9 @@ _MOVES = Family(r"V_MOV_\w+|V_PERMLANE\w+")
 
 class MachineProbe(Probe):
     _last_in_wqm: Flags | None = None
+    _exec: Flags | None = None
+    """Of every wave, also those that are not running."""
+    _before_wwm: Flags = ALL
 
     def note(self, instruction: Instruction, run: Run) -> None:
         assert isinstance(instruction, MachineInstr)
@@ -33,6 +41,8 @@ class MachineProbe(Probe):
         if instruction.writes_exec or instruction.name in families.DROPS_LANES:
             self.history.may_part_at(instruction)
         mode = self._lowered_mode(waves, instruction)
+        if instruction.writes_exec:
+            self._note_exec(run, mode)
         # Lanes that a spill turns on for a moment compute nothing.
         if mode is not Mode.STRICT_WWM:
             self.history.go_on(run.exec)
@@ -41,6 +51,16 @@ class MachineProbe(Probe):
         for result in () if instruction.opcode.is_meta else instruction.defs:
             if not waves.is_scalar(result) and not result.is_implicit:
                 self._note_write(waves, instruction, result, mode)
+
+    def _note_exec(self, run: Run, mode: Mode | None) -> None:
+        running, old = run.running[:, None], self.launch.lanes if self._exec is None else self._exec
+        if mode is not Mode.STRICT_WWM:
+            self._before_wwm = np.where(running, old, self._before_wwm)
+        self._exec = np.where(running, run.exec, old)
+
+    def usual_lanes(self, run: Run) -> Flags:
+        is_wwm = self._lowered_mode(cast(Waves, run), _running(run)) is Mode.STRICT_WWM
+        return self._before_wwm & run.exec if is_wwm else super().usual_lanes(run)
 
     def _note_write(self, waves: Waves, at: MachineInstr, result: Operand, mode: Mode | None) -> None:
         width = waves.frame.widths.by_instruction.get(at)
@@ -52,6 +72,11 @@ class MachineProbe(Probe):
                 self.history.copy(key, [key for each in at.uses for key in _keys(each)])
             else:
                 self.history.write(key, in_all_lanes=in_all_lanes)
+        if (mode is Mode.STRICT_WWM or width is Width.WAVE) and at.opcode.may_load:
+            # By hand, a load with all lanes on is meant.
+            program, lanes = waves.frame.program, self.loads_past_guard(waves)
+            if lanes is not None and program and not is_hand_written(program.context):
+                waves.write(result, [spoilt(word, lanes) for word in waves.read(result)], ALL)
         if mode is Mode.EXACT and not in_all_lanes and at.name not in families.IGNORES_EXEC:
             # When WQM comes back, these lanes will look as if they had taken another branch.
             skipped = self.started if self._last_in_wqm is None else self._last_in_wqm
@@ -86,20 +111,27 @@ class MachineProbe(Probe):
         ]
         return [key for key, word in held if any(word is each for each in words)] or [key for key, _ in held]
 
-    def fallback(self, run: Run) -> Fallback:
-        """`gcn-dpp-combine` states an `old` of zero by `bound_ctrl`, where zero changes nothing."""
+    def fallback(self, run: Run, route: Route) -> Fallback:
+        """Once `old` is gone, `bound_ctrl` may stand for an `old` of zero.
+
+        It does where zero changes nothing, and in a shift, whose lanes at the edge get zero anyway.
+        """
         waves, at = cast(Waves, run), _running(run)
         old = at.operand("old") or at.operand("vdst_in")
         users = [at]
         if at.name in _MOVES:
             users = value_graph(waves.frame.function).users_after(at, at.explicit[0].registers)
-        if (
+        has_old = old and not (waves.read(old)[0].is_undefined | ~run.exec).all()
+        states_old = has_old and old and old.is_virtual
+        if not states_old and (
             at.decoded.immediate("bound_ctrl")
             or (at.decoded.immediate("src1_modifiers") and at.name in families.PERMLANE)
             or at.operand("dpp8")
         ):
-            return Fallback.STATED if all(each.name in _ZERO_IS_NEUTRAL for each in users) else Fallback.NONE
-        if old is None or (waves.read(old)[0].is_undefined | ~run.exec).all():
+            is_shift = route.exists is not None and not route.exists.all()
+            is_neutral = all(each.name in _ZERO_IS_NEUTRAL for each in users)
+            return Fallback.STATED if is_shift or is_neutral else Fallback.NONE
+        if not has_old:
             return Fallback.NONE
         is_subtracted = any(each.name in _SUBTRACTS for each in users)
         return Fallback.STATED_FOR_A_DIFFERENCE if is_subtracted else Fallback.STATED

@@ -9,6 +9,7 @@ import numpy as np
 
 from amdgpu_ls.analysis.wqm.lane_reads import LaneRead, lane_read
 from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.isa.address_spaces import PRIVATE
 from amdgpu_ls.isa.semantics.bits import Bits, Flags, in_quads
 from amdgpu_ls.isa.semantics.routes import Route, gathered
 from amdgpu_ls.simulator.absent_lanes.history import History
@@ -74,6 +75,8 @@ class Probe(ABC):
         self._suspects: dict[Key, Suspect] = {}
         self._acquitted: set[Key] = set()
         self._unplaced: list[Suspect] = []
+        self._poisoned = self._unfilled = np.zeros((len(launch.lanes), 1), bool)
+        """The waves whose reads first met undefined bits in a lane that is on anyway, or in another."""
 
     @property
     def suspects(self) -> dict[Key, Suspect]:
@@ -99,7 +102,7 @@ class Probe(ABC):
         """What the history calls them. None if lanes only serve as storage here."""
 
     @abstractmethod
-    def fallback(self, run: Run) -> Fallback: ...
+    def fallback(self, run: Run, route: Route) -> Fallback: ...
 
     @abstractmethod
     def wants_strict_wwm(self, run: Run) -> bool:
@@ -112,6 +115,24 @@ class Probe(ABC):
     @abstractmethod
     def may_be_unset(self, run: Run) -> bool:
         """Whether it reads a phi with an undefined input. Other undefined bits may be no lane's fault."""
+
+    def usual_lanes(self, run: Run) -> Flags:
+        """Those that would be on but for a strict mode."""
+        return self.history.lanes
+
+    def loads_past_guard(self, run: Run) -> Flags | None:
+        """The lanes that a branch has turned off, if whole wave mode has just loaded for them too."""
+        load = run.memory.log[-1] if run.memory.log else None
+        if (
+            not load
+            or load.at is not run.at
+            or load.written
+            or load.space == PRIVATE
+            or load.address.shape[1] == 1
+        ):
+            return None
+        lanes = load.lanes & self.started & ~self.usual_lanes(run)
+        return lanes if lanes.any() else None
 
     def read(self, run: Run, words: Sequence[Bits], route: Route, ignores_exec: bool, taken: Taken) -> Taken:
         if not run.at or not (read := lane_read(run.at)):
@@ -138,7 +159,10 @@ class Probe(ABC):
             and not run.exec.all()
             and not self.wants_strict_wwm(run)
         ):
-            fallback, stays_in_quad = self.fallback(run), (route.source >> 2 == self.launch.lane >> 2).all()
+            fallback, stays_in_quad = (
+                self.fallback(run, route),
+                (route.source >> 2 == self.launch.lane >> 2).all(),
+            )
             is_derivative = fallback is Fallback.STATED_FOR_A_DIFFERENCE and self.has_quads and stays_in_quad
             if fallback is not Fallback.NONE and not is_derivative:
                 return np.zeros_like(run.exec)
@@ -162,10 +186,13 @@ class Probe(ABC):
         if not (marks := [word.undefined for word in words if word.undefined is not None]):
             return
         unset = np.logical_or.reduce(np.broadcast_arrays(*(each & 0xFFFF == 0xFFFF for each in marks)))
-        usual = self.history.lanes
+        usual = self.usual_lanes(run)
+        # Reads carry poison from generated data on, also into the lanes that `set.inactive` has filled.
+        self._poisoned = self._poisoned | in_any(unset & usual & self.started) & ~self._unfilled
+        self._unfilled = self._unfilled | in_any(unset & run.exec & ~(usual & self.started))
         classes = {
             Cause.HELPER_SKIPPED: usual & self.started & ~(run.live & self.launch.lanes),
-            Cause.NO_SET_INACTIVE: ~usual | ~self.started,
+            Cause.NO_SET_INACTIVE: (~usual | ~self.started) & ~self._poisoned,
             Cause.NEVER_SET: usual & run.live & self.launch.lanes & self.may_be_unset(run),
         }
         if read is LaneRead.FIRST_LANE:
