@@ -263,6 +263,21 @@ def test_nothing_flows_through_null():
     check(assembly(f"{loop}s_load_dword s4, s[6:7], null\ns_waitcnt 0\nv_mov_b32 v2, s4", "gfx1030"))
 
 
+def test_llc_reads_a_saved_exec_as_a_number_only_for_an_undefined_operand():
+    waterfall = """
+        .LBB0_1:
+        v_readfirstlane_b32 s4, v0
+        v_cmp_eq_u32 vcc, s4, v0
+        s_and_saveexec_b64 s[0:1], vcc
+        s_xor_b64 exec, exec, s[0:1]
+        s_cbranch_execnz .LBB0_1
+        s_mov_b64 exec, s[2:3]
+        v_add_f32 v1, s0, v1
+        v_add_f32 v1, s4, v1 ; expect: sgpr-after-divergent-loop
+        """
+    check(assembly(waterfall, "gfx900"))
+
+
 def test_the_habits_of_hand_written_kernels_are_no_faults():
     check(
         assembly(

@@ -23,7 +23,7 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import EXEC_LO
-from amdgpu_ls.model.context import MachineContext
+from amdgpu_ls.model.context import MachineContext, is_assembly, is_hand_written
 
 _LANE_BRANCH = families.Family(families.STRUCTURED_BRANCH, families.EXEC_BRANCH)
 
@@ -48,7 +48,8 @@ def stale_reads(context: MachineContext) -> Iterator[StaleRead]:
         if loop.is_readable and any(_reads_after(links, loop, loop.maybe_used_after())):
             writers = [each for each in loop.changing() if _is_live_after(context.function, cycle, each)]
             for reader, operand, writer in _reads_after(links, loop, writers):
-                yield StaleRead(reader, operand, writer, branch, writer in loop.masks)
+                if not _stands_for_undef(context, reader, operand, writer):
+                    yield StaleRead(reader, operand, writer, branch, writer in loop.masks)
 
 
 def _divergent_exits(context: MachineContext) -> dict[Cycle[MachineInstr], MachineInstr]:
@@ -80,6 +81,21 @@ def _is_live_after(function: MachineFunction, cycle: Cycle[MachineInstr], writer
         return True
     live = (each for _, target in cycle.exits for each in function.live_ins[target])
     return any(result.overlaps(each) for each in live for result in writer.defs)
+
+
+def _stands_for_undef(
+    context: MachineContext, reader: MachineInstr, operand: Operand, writer: MachineInstr
+) -> bool:
+    """Assembly has no `undef` flag, and llc gives such an operand any register.
+
+    No program of llc's computes with the exec that it saved.
+    """
+    if not is_assembly(context) or is_hand_written(context):
+        return False
+    slots = zip(reader.opcode.operands, reader.explicit, strict=False)
+    slot = next((slot for slot, each in slots if each is operand), None)
+    is_direct = any(result.overlaps(operand.registers) for result in writer.defs)
+    return bool(slot and is_direct and slot.value_type and writer.writes_exec)
 
 
 def _reads_after(
