@@ -70,6 +70,8 @@ class Trace:
         self.program = program
         self.path: list[Instruction] = []
         """The kernel's own instructions, in the order in which they ran."""
+        self.path_waves: list[Flags] = []
+        """The waves that ran each."""
         self.partial: set[Instruction] = set()
         """Those that only part of a workgroup ran at some time."""
         self.events: list[Event] = []
@@ -123,6 +125,7 @@ class Trace:
             if self._is_partial:
                 self.partial.add(at)
             self.path.append(at)
+            self.path_waves.append(run.running)
         if run.steps > self._steps + 256:
             self._steps = run.steps
             self._cut_short(run, run.wave_steps > self._few_steps, run.wave_steps <= self._few_steps)

@@ -4,16 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.waits import Counter
-from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.passes.fixes.barriers import add_barrier, add_fences
 from amdgpu_ls.rules.finding import Finding, Fix
 from amdgpu_ls.rules.workgroup_run import GIVE_DYNAMIC
 from amdgpu_ls.simulator.memory.touches import of_lanes
 from amdgpu_ls.simulator.workgroup.barriers import Meeting
 from amdgpu_ls.simulator.workgroup.bounds import Bounds, Overrun
+from amdgpu_ls.simulator.workgroup.placement import place_for_barrier
 from amdgpu_ls.simulator.workgroup.races import Race, Touch
 from amdgpu_ls.simulator.workgroup.trace import Arrival, Event, Trace
 from amdgpu_ls.text.wording import counted
@@ -52,10 +50,13 @@ def overrun_finding(trace: Trace, overrun: Overrun, setting: str) -> Finding:
     size = event.access.size
     touched = f"byte {offset}" if size == 1 else f"bytes {offset} to {offset + size - 1}"
     holder = f"`{variable.name}`, which has" if variable.name else "LDS, of which the kernel has"
-    harm = "overwrites" if event.access.written else "gets"
+    if variable.name:
+        harm = f"it {'overwrites' if event.access.written else 'gets'} whatever lies beside that"
+    else:
+        harm = "the write may be lost" if event.access.written else "it gets zero or junk"
     message = (
         f"{_work_item(trace, wave, lane)} {_does(trace, event)} {touched} of {holder} "
-        f"{counted(variable.size, 'byte')}, so it {harm} whatever lies beside that\n{setting}"
+        f"{counted(variable.size, 'byte')}, so {harm}\n{setting}"
     )
     if not variable.name and offset >= variable.size and trace.run.launch.dynamic_lds is None:
         # GlobalISel leaves dynamic LDS out of a kernel's metadata.
@@ -118,15 +119,6 @@ def _fix(trace: Trace, race: Race, barrier: tuple[Arrival, Arrival] | None) -> F
         rewrite = add_fences(context, signal.at, wait.at, earlier.counter) if is_own else None
         title = "Add fences to the barrier" if trace.program.is_ir else "Wait before the barrier"
         return Fix(title, rewrite) if rewrite else None
-    between = trace.path[earlier.step + 1 : race.second.event.step + 1]
-    place = next((each for each in reversed(between) if _may_follow_barrier(trace, each)), None)
+    place = place_for_barrier(trace, race)
     rewrite = add_barrier(context, place, earlier.counter) if place else None
     return Fix("Add a barrier", rewrite) if rewrite else None
-
-
-def _may_follow_barrier(trace: Trace, at: Instruction) -> bool:
-    if at in trace.partial:
-        return False
-    if isinstance(at, IrInstruction):
-        return at.opcode != "phi"
-    return isinstance(at, MachineInstr) and not (at.is_phi or at.opcode.is_terminator or at.is_annotation)

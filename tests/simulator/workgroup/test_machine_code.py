@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.simulator.workgroup.kernels import WRITE, gaps, kernel
+from tests.simulator.workgroup.kernels import KEEP, READ, SYNC, WRITE, gaps, kernel, when
 from tests.simulator.workgroup.test_races import KERNELS
 from tests.support.llvms import llc_of
 from tests.support.snippets import alarms, document, fixed, markers, unmarked
@@ -85,3 +85,8 @@ def test_dynamic_lds_follows_the_static(flags):
 
 def test_a_generic_callee_that_has_no_registers():
     assert not gaps(compiled(KERNELS["a barrier in a callee"], "-global-isel", "-stop-after=irtranslator"))
+
+
+def test_no_barrier_is_added_where_the_other_wave_never_comes():
+    (found,) = alarms(compiled(kernel(when("%low", WRITE, SYNC), READ, KEEP)))
+    assert (found.code, found.fix) == ("lds-race", None)
