@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from amdgpu_ls.llvm.assembler.tools import UnavailableError, llvm_with, run_tool
@@ -21,6 +21,8 @@ _FLAGS = re.compile(r"^ *Flags: +0x\w+, (gfx[-\w]+)(.*)", re.MULTILINE)
 _SYMBOL = re.compile(r"^[\da-f]{16} .{6}([FO]) \S+\t[\da-f]{16} (?:\.\w+ )?([\w.$]+)$", re.MULTILINE)
 _DESCRIPTOR = re.compile(r"^\.amdhsa_kernel .*\n(?:\t.*\n)*\.end_amdhsa_kernel$", re.MULTILINE)
 _METADATA = re.compile(r"^amdhsa\.kernels:\n(?: .*\n)*", re.MULTILINE)
+_FUNCTION = re.compile(r"^(?=[\da-f]{16} <)", re.MULTILINE)
+_WAVE64 = "+wavefrontsize64"
 _SYMBOLS_AT_ONCE = 40
 
 
@@ -47,7 +49,7 @@ def listing_of(data: bytes, choice: str, cpu: str, features: str) -> str:
         raise UnavailableError("it is a compressed bundle; unpack it with clang-offload-bundler")
     entries = [_Entry("", data)] if _is_code_object(data) else _chosen(list(_bundled(data)), cpu, features)
     llvm = llvm_with("llvm-objdump", choice)
-    parts = [_disassembled(llvm, each) for each in entries]
+    parts = [_disassembled(llvm, each, features) for each in entries]
     kernels = "".join(listed.partition("\n")[2] for _, listed in parts)
     metadata = f".amdgpu_metadata\namdhsa.kernels:\n{kernels}.end_amdgpu_metadata\n" if kernels else ""
     return "".join(text for text, _ in parts) + metadata
@@ -84,7 +86,7 @@ def _chosen(entries: list[_Entry], cpu: str, features: str) -> list[_Entry]:
     return [each for each in entries if each.target_id == best]
 
 
-def _disassembled(llvm: Llvm, entry: _Entry) -> tuple[str, str]:
+def _disassembled(llvm: Llvm, entry: _Entry, features: str) -> tuple[str, str]:
     """And its `amdhsa.kernels`."""
 
     def output(tool: str, *flags: str) -> str:
@@ -100,13 +102,32 @@ def _disassembled(llvm: Llvm, entry: _Entry) -> tuple[str, str]:
     symbols, notes = _SYMBOL.findall(output("llvm-objdump", "-t")), output("llvm-readelf", "-h", "-n")
     lines = [f".type {name},@function" for kind, name in symbols if kind == "F"]
     kernels = [name for _, name in symbols if name.endswith(".kd")]
+    descriptors = []
     for first in range(0, len(kernels), _SYMBOLS_AT_ONCE):
         names = ",".join(kernels[first : first + _SYMBOLS_AT_ONCE])
-        lines += _DESCRIPTOR.findall(output("llvm-objdump", "-D", f"--disassemble-symbols={names}"))
+        descriptors += _DESCRIPTOR.findall(output("llvm-objdump", "-D", f"--disassemble-symbols={names}"))
+    lines, listing = lines + descriptors, code.stdout
+    is_wide = {each.split()[1]: "wavefront_size32 0" in each for each in descriptors}
+    others_are_wide = all(is_wide.values()) if is_wide else _WAVE64 in features
+    if others_are_wide or any(is_wide.values()):
+        wide = output("llvm-objdump", "-d", f"--mattr={_WAVE64}")
+        listing = _in_own_wave_sizes(listing, wide, is_wide, others_are_wide)
     if target := entry.target_id or _target_id(notes, entry.data):
         lines.append(f'.amdgcn_target "amdgcn-amd-amdhsa--{target}"')
     metadata = _METADATA.search(notes)
-    return code.stdout + "\n".join([*lines, ""]), metadata[0] if metadata else ""
+    return listing + "\n".join([*lines, ""]), metadata[0] if metadata else ""
+
+
+def _in_own_wave_sizes(narrow: str, wide: str, is_wide: Mapping[str, bool], is_wide_so_far: bool) -> str:
+    """From GFX10 on, llvm-objdump spells all lane masks for wave32 unless told otherwise."""
+    by_size, chosen = [_FUNCTION.split(each) for each in (narrow, wide)], []
+    if len(by_size[0]) != len(by_size[1]):
+        return narrow
+    for spellings in zip(*by_size, strict=True):
+        name = spellings[0].partition(">")[0].partition("<")[2]
+        is_wide_so_far = is_wide.get(name, is_wide_so_far)
+        chosen.append(spellings[is_wide_so_far])
+    return "".join(chosen)
 
 
 def _target_id(notes: str, data: bytes) -> str:

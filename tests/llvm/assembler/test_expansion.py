@@ -176,6 +176,27 @@ def test_report_reads_a_code_object_s_descriptor_and_an_expansion(code_object, t
         assert (item["function"], item["lds_bytes"]) == ("main", 512)
 
 
+def test_each_kernel_of_a_code_object_is_read_in_its_own_wave_size(tmp_path):
+    kernel = """define amdgpu_kernel void @wave{0}(ptr addrspace(1) %out) "target-features"="+wavefrontsize{0}" {{
+      %id = call i32 @llvm.amdgcn.workitem.id.x()
+      %is = icmp eq i32 %id, 3
+      %value = select i1 %is, i32 7, i32 %id
+      store i32 %value, ptr addrspace(1) %out
+      ret void
+    }}
+    """
+    command = [
+        "llc-22",
+        "-mtriple=amdgcn-amd-amdhsa",
+        "-mcpu=gfx1100",
+        "-filetype=obj",
+        "-o",
+        tmp_path / "k.co",
+    ]
+    subprocess.run(command, input=kernel.format(64) + kernel.format(32), text=True, check=True)
+    assert cli_json("check", tmp_path / "k.co") == []
+
+
 def test_an_expansion_is_run_as_a_workgroup():
     code = ".macro put\nv_mov_b32 v1, 0\nds_write_b32 v1, v0\n.endm\nmain:\nput ; expect: lds-race\ns_endpgm"
     text = TARGET + code + DESCRIBED
