@@ -219,6 +219,15 @@ def test_each_cause_is_on_its_line_of_ir(tmp_path, llvm):
 
 
 @pytest.mark.llvm
+def test_an_alloca_whose_size_varies(tmp_path):
+    code = (
+        "%array = alloca i32, i32 %n, addrspace(5)\nstore volatile i32 1, ptr addrspace(5) %array\nret void"
+    )
+    text = f"; RUN: llc {HSA} -mcpu=gfx900 %s\ndefine void @f(i32 inreg %n) {{\n{code}\n}}\n"
+    assert "its size is not a constant" in causes(reported(tmp_path, text)["f"], "scratch")[0]["message"]
+
+
+@pytest.mark.llvm
 @pytest.mark.parametrize("stop", ["finalize-isel", "branch-relaxation"])
 def test_mir_gets_the_figures_and_the_causes_of_its_ir(tmp_path, stop):
     mir = (

@@ -165,11 +165,9 @@ def _in_registers(code: Code, waterfall: Waterfall) -> list[Piece]:
     read = waterfall.reads[0]
     said: list[Piece] = [", which ", Quoted(code.text(read)), " reads"]
     writers = value_graph(code.context.function).reaching_defs(read, read.explicit[-1])
-    return [
-        *said,
-        *(where(code.place(writers[0]), " from what is written on ") if writers and writers[0] else ()),
-        ".",
-    ]
+    # The loop's own instruction may reuse the register, but only in the lanes that are done.
+    writer = next((each for each in writers if each and each is not waterfall.user), None)
+    return [*said, *(where(code.place(writer), " from what is written on ") if writer else ()), "."]
 
 
 def scratch_causes(report: Report, document: Document, section: Section, code: Code) -> Iterator[Cause]:
@@ -195,6 +193,8 @@ def scratch_causes(report: Report, document: Document, section: Section, code: C
 
 def _why_in_scratch(document: Document, section: Section, use: StackUse) -> list[Piece]:
     lead: list[Piece] = [Quoted(f"%{use.alloca.name}"), " is kept in scratch"]
+    if any(each.is_local for each in use.alloca.operands):
+        return [*lead, ": its size is not a constant."]
     if not use.at:
         return [*lead, ", as LLVM did not promote it to registers."]
     place = where(place_in(document, section, use.at), " on ")

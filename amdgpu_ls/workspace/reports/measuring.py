@@ -36,8 +36,8 @@ def measured(code: Code, own: AnyContext, line: int, origin: str, usage: Usage) 
 
 def _workgroup_sizes(code: Code, own: AnyContext) -> range:
     kernel = code.context.function.kernel
-    if exact := (kernel and kernel.required_workgroup_size) or own.configuration.overrides.workgroup_size:
-        least = most = prod(exact)
+    if required := kernel and kernel.required_workgroup_size:
+        least = most = prod(required)
     elif stated := re.fullmatch(
         r"(\d{1,4}),\s*(\d{1,4})", own.attributes.get("amdgpu-flat-work-group-size", "")
     ):
@@ -46,6 +46,8 @@ def _workgroup_sizes(code: Code, own: AnyContext) -> range:
         least, most = 1, code.context.function.wave_size
     else:
         least, most = 1, (kernel and kernel.max_workgroup_size) or _LARGEST_WORKGROUP
+    if (given := own.configuration.overrides.workgroup_size) and least <= prod(given) <= most:
+        least = most = prod(given)
     most = min(max(most, 1), _LARGEST_WORKGROUP)
     return range(min(max(least, 1), most), most + 1)
 
