@@ -60,6 +60,8 @@ class ByRunning:
     """A function is run only if its code or a callee's has one, so most files never load NumPy."""
     obstacle: Callable[[AnyContext], str] = lambda context: ""
     """Why it cannot be run, with the remedy."""
+    may_qualify: Callable[[AnyContext], bool] = lambda context: False
+    """Whether assembly that shows no convention may have one of them."""
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,7 @@ def check_by_running(
 
 
 def _checked(context: AnyContext, how: ByRunning, find: _Find, module: Module) -> Iterator[Diagnostic]:
-    if context.calling_convention not in how.conventions:
+    if context.calling_convention not in how.conventions and not how.may_qualify(context):
         return
     function, codes = context.function, codes_by_running()[how]
     if reason := how.obstacle(context) or ("" if has_numpy() else NO_NUMPY):

@@ -90,3 +90,8 @@ def test_a_generic_callee_that_has_no_registers():
 def test_no_barrier_is_added_where_the_other_wave_never_comes():
     (found,) = alarms(compiled(kernel(when("%low", WRITE, SYNC), READ, KEEP)))
     assert (found.code, found.fix) == ("lds-race", None)
+
+
+def test_assembly_with_no_descriptor_is_not_checked():
+    text = compiled(kernel(WRITE, READ, KEEP).replace("-amd-amdhsa", ""))
+    assert ["no kernel descriptor" in each for each in gaps(text, workgroup_size="128")] == [True]
