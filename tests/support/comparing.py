@@ -22,12 +22,17 @@ def compared(before, after, suffixes=(".ll", ".s"), **settings):
     return {each.function: each for each in comparisons(*documents)}
 
 
+def compiled(ir, *flags, llvm=22):
+    status, output, errors = run([llc_of(llvm), *flags, "-o=-"], ir)
+    assert status == 0, errors[-3000:]
+    return output
+
+
 def compiled_and_compared(ir, *flags, llvm=22):
     """Flags as for llc, in words or strings. With `-stop-after` the other side is MIR. The OS defaults to HSA."""
     flags = " ".join(flags).split()
     flags = flags if any(each.startswith("-mtriple") for each in flags) else [HSA, *flags]
-    status, output, errors = run([llc_of(llvm), *flags, "-o=-"], ir)
-    assert status == 0, errors[-3000:]
+    output = compiled(ir, *flags, llvm=llvm)
     target = " ".join(each for each in flags if each.startswith(("-mtriple", "-mcpu", "-mattr")))
     stop = "".join(each for each in flags if each.startswith("-stop-"))
     if stop:

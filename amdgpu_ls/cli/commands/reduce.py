@@ -16,7 +16,6 @@ from amdgpu_ls.llvm.codegen.transforms import TransformError
 from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.syntax.section import Language
-from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm, required_llvm
 from amdgpu_ls.workspace.commands.blaming import Inquiry, verified
 from amdgpu_ls.workspace.commands.reducing import Progress, Request, described, is_reducible
@@ -80,9 +79,7 @@ def _chosen(document: Document, function: str | None, line: int | None) -> Diagn
         raise UnreadableInput(
             f"{document.name}: there is no error or warning{place} that can be reduced{cause}"
         )
-    rest = f"; --line, --function or --select takes one of the {counted(len(found) - 1, 'other')}" * (
-        len(found) > 1
-    )
+    rest = f", the first of {len(found)}; --line, --function or --select takes another" * (len(found) > 1)
     note(f"{document.name}:{found[0].span.line + 1}", f"reducing `{found[0].code}`{rest}")
     return found[0]
 

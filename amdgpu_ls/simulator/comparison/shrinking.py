@@ -4,6 +4,7 @@ All the candidates of a step run side by side, each as a trial.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, islice
 from typing import NamedTuple
 
@@ -28,7 +29,7 @@ _MOST_STEPS, _MOST_WAVE_STEPS = 30_000, 200_000
 """In all, and for one set of candidates. A large kernel's witness is hardly shrunk."""
 _FEWEST_CANDIDATES = 4
 _MOST_WORDS = 32
-_LANES, _SLOT, _WORD = "lanes", "slot", "word"
+_LANES, _SLOT, _WORD, _AXIS = "lanes", "slot", "word", "axis"
 
 
 class _Edit(NamedTuple):
@@ -98,6 +99,8 @@ class _Shrinker:
             )
         if not inputs.is_kernel and not (first := each < lanes.sum())[lanes].all():
             yield _Edit((_LANES, 0), first)
+        for axis, ids in enumerate(inputs.frame.workgroup_id if inputs.is_kernel else ()):
+            yield from (_Edit((_AXIS, axis), number) for number in range(min(int(ids[0, 0]), 2)))
         for index, (slot, values) in enumerate(zip(inputs.slots, inputs.values, strict=True)):
             if slot.is_number:
                 own, is_even = number_at(values, wave, lane), (values == values[0, 0]).all()
@@ -129,11 +132,14 @@ def _edited(one: Trials, candidates: Sequence[Sequence[_Edit]]) -> Trials:
     trials, waves = one.repeated(len(candidates)), len(one.frame.trial)
     launch = trials.launch
     lanes, values, words = launch.lanes.copy(), dict[int, Array](), dict[int, Array]()
+    ids = [each.copy() for each in launch.workgroup_id]
     for index, edits in enumerate(candidates):
         rows = slice(index * waves, (index + 1) * waves)
         for (kind, key), value in edits:
             if kind == _LANES:
                 lanes[rows] = value
+            elif kind == _AXIS:
+                ids[key][rows] = value
             elif kind == _SLOT:
                 if key not in values:
                     values[key] = trials.values[key].copy()
@@ -143,7 +149,8 @@ def _edited(one: Trials, candidates: Sequence[Sequence[_Edit]]) -> Trials:
                     words[key] = launch.fill(launch.seeds, np.full((1, 1), key, np.uint64))
                 words[key][rows] = value
     values = {key: trials.slots[key].conformed(each) for key, each in values.items()}
-    return trials.with_lanes(lanes).with_values(values).with_words(words)
+    frame = replace(trials.frame, lanes=lanes, workgroup_id=ids)
+    return replace(trials, frame=frame).with_values(values).with_words(words)
 
 
 def _ramps(slot: Slot, lane: Array) -> Iterator[Array]:

@@ -106,7 +106,8 @@ class Waves(Run):
             return self.launch.wave_size // 32
         if not (bits := bits_of(self.frame.function, operand)):
             raise UnsupportedError(f"`{operand.spelling}` has no register class")
-        return -(-bits // 32)
+        # In wave32, an implicit `$vcc` or `$exec` stands for its low half.
+        return len(operand.registers) if operand.physical and operand.is_implicit else -(-bits // 32)
 
     def is_scalar(self, operand: Operand) -> bool:
         """A `vreg_1` is kept as the mask that it becomes, of which a write changes the lanes that are on."""

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support.comparing import AFTER_ISEL, FINAL_MIR, assert_same, compared
+from tests.support.comparing import AFTER_ISEL, FINAL_MIR, HSA, assert_same, compared, compiled
 from tests.support.snippets import mir
 
 GLOBAL = "ptr addrspace(1)"
@@ -121,3 +121,21 @@ def test_mir_leaves_open(body):
     flags = "-mcpu=gfx1100 -mattr=+real-true16 -run-pass=none"
     sides = (mir(f"{side(body, each)}\nSI_RETURN implicit $vgpr0", flags) for each in (0, 1))
     assert compared(*sides, (".mir", ".mir"))["f"].verdict == "same"
+
+
+def test_a_kernel_in_wave32_gets_its_first_wrong_value_and_a_plain_workgroup():
+    ir = f"""define amdgpu_kernel void @f({GLOBAL} %p, i32 %n) {{
+  {ID}
+  %low = icmp ugt i32 %n, %id
+  %a = getelementptr i32, {GLOBAL} %p, i32 %id
+  %x = load i32, {GLOBAL} %a
+  %y = lshr i32 %x, 3
+  %z = select i1 %low, i32 %y, i32 %x
+  store i32 %z, {GLOBAL} %a
+  ret void
+}}"""
+    code = compiled(ir.replace("lshr", "ashr"), HSA, "-mcpu=gfx1100")
+    assert "_e32 vcc_lo" in code
+    found = compared(ir, code)["f"]
+    assert found.reason.startswith("`%y` is")
+    assert found.counterexample.inputs["workgroup_id"] == [0, 0, 0]

@@ -2,10 +2,8 @@
 
 import pytest
 
-from tests.support.comparing import AFTER_ISEL, HSA, PAL, compared
-from tests.support.llvms import llc_of
+from tests.support.comparing import AFTER_ISEL, HSA, PAL, compared, compiled
 from tests.support.snippets import mir
-from tools.corpus import run
 
 RETURN = "s_setpc_b64 s[30:31]"
 FUNCTIONS = """
@@ -54,12 +52,6 @@ define amdgpu_ps float @first(float %x) {
   ret float %y
 }
 """
-
-
-def compiled(ir, *flags):
-    status, output, errors = run([llc_of(22), *flags, "-o=-"], ir)
-    assert status == 0, errors
-    return output
 
 
 def edited(body, old, new):
