@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from amdgpu_ls.simulator.dispatch import Dispatch
 
 DEEPEST_CALL = 48
-KEPT_AT_END = "use at the end"
-"""The event of the operands that MIR names on `S_ENDPGM`. Assembly and IR cannot show it."""
+IMPLICIT_USE = "implicit use"
+"""The event of the operands that MIR names on `S_ENDPGM` or `S_NOP`. Assembly and IR cannot show it."""
 CLOBBER, WRONG_RETURN = "change to the callee-saved register", "return to a wrong address"
 """How the events start by which a function breaks its calling convention."""
 UNFINISHED = "it does not end within"

@@ -18,7 +18,7 @@ from amdgpu_ls.simulator.machine.abi.interface import input_registers, machine_f
 from amdgpu_ls.simulator.machine.abi.results import shared_results
 from amdgpu_ls.simulator.machine.abi.running import run_machine
 from amdgpu_ls.simulator.program import Program
-from amdgpu_ls.simulator.run import KEPT_AT_END, Event, Run, Watcher
+from amdgpu_ls.simulator.run import IMPLICIT_USE, Event, Run, Watcher
 from amdgpu_ls.simulator.signature import Signature
 from amdgpu_ls.simulator.values import repacked
 
@@ -72,7 +72,7 @@ class Sides:
         """The kinds that one side cannot show."""
         functions = (each.context.function for each in self.programs)
         is_mir = all(isinstance(each, MachineFunction) and each.names_all_operands for each in functions)
-        return () if is_mir else (KEPT_AT_END,)
+        return () if is_mir else (IMPLICIT_USE,)
 
     @cached_property
     def counts_poison(self) -> bool:

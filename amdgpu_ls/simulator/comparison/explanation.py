@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.changes.matching import Names
 from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.machine.banks import bits_of
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.comparison.counterexample import counterexample, lane_of, shown
 from amdgpu_ls.simulator.comparison.judgement import STORE
@@ -12,6 +14,7 @@ from amdgpu_ls.simulator.comparison.origin import Origin, origin_of
 from amdgpu_ls.simulator.comparison.search import Witness
 from amdgpu_ls.simulator.comparison.shrinking import shrunk
 from amdgpu_ls.simulator.comparison.verdict import Counterexample
+from amdgpu_ls.simulator.machine.abi.interface import machine_function
 from amdgpu_ls.simulator.sides import Sides
 
 
@@ -47,4 +50,7 @@ def _wrong_value(sides: Sides, origin: Origin) -> str:
         scalars = sides.before.image.type(at.type).scalars if at.type else ()
         type_ = scalars[origin.element] if scalars else None
         name = f"element {origin.element} of `%{at.name}`" if len(scalars) > 1 else f"`%{at.name}`"
+    elif isinstance(at, MachineInstr) and at.defs and not origin.element:
+        is_whole = bits_of(machine_function(sides.before), at.defs[0]) == 32
+        name = f"`{sides.spelt(at.defs[0].spelling)}`" if is_whole else name
     return f"{name} is {shown(origin.got, type_)} instead of {shown(origin.expected, type_)}"

@@ -103,3 +103,11 @@ def test_same_says_when_no_result_is_defined():
     text = mir("%0:vgpr_32 = IMPLICIT_DEF\nS_ENDPGM 0, implicit %0")
     (found,) = compared(text, text, (".mir", ".mir"), mcpu="gfx900").values()
     assert found[1:3] == ("same", "the first side returns and stores nothing that is defined")
+
+
+def test_what_a_nop_keeps_alive_is_a_result():
+    text = mir("%0:vgpr_32 = V_ADD_U32_e32 5, $vgpr0, implicit $exec\nS_NOP 0, implicit %0\nS_ENDPGM 0")
+    (found,) = compared(
+        text, text.replace("ADD", "XOR").replace("U32", "B32"), (".mir",) * 2, mcpu="gfx900"
+    ).values()
+    assert found.reason.startswith("`%0` is 4 instead of 6")

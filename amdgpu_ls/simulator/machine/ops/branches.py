@@ -14,7 +14,7 @@ from amdgpu_ls.simulator.machine.operands import M0, word
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.steps import steps_of
 from amdgpu_ls.simulator.machine.waves import Waves
-from amdgpu_ls.simulator.run import KEPT_AT_END, UnsupportedError
+from amdgpu_ls.simulator.run import IMPLICIT_USE, UnsupportedError
 
 _VCC = register_operand("$vcc")
 _DEBUG_TRAP = 3
@@ -89,12 +89,17 @@ def _fall_through(waves: Waves, at: DecodedInstr) -> None:
     """No debugger is attached, and no lane is on in a block that cannot be reached."""
 
 
-@handles(families.END_PROGRAM)
-def _end(waves: Waves, at: DecodedInstr) -> None:
+@handles(families.NOP)
+def _keep(waves: Waves, at: DecodedInstr) -> None:
     """Tests name the values that they care for here."""
     if isinstance(waves.at, MachineInstr) and (kept := kept_operands(waves.at)):
         words = [part for each in kept for part in waves.read(each)]
-        waves.observe(KEPT_AT_END, words, waves.exec & waves.launch.lanes)
+        waves.observe(IMPLICIT_USE, words, waves.exec & waves.launch.lanes)
+
+
+@handles(families.END_PROGRAM)
+def _end(waves: Waves, at: DecodedInstr) -> None:
+    _keep(waves, at)
     waves.end(waves.running)
 
 

@@ -71,7 +71,6 @@ def _only_liveness(waves: Waves, at: DecodedInstr) -> None:
 
 
 @handles(
-    families.NOP,
     families.VALU_NOP,
     families.LDS_NOP,
     families.DELAY,
