@@ -69,13 +69,14 @@ def _chosen(document: Document, function: str | None, line: int | None) -> Diagn
     found = [
         each
         for each in document.wanted(found)
-        if is_reducible(document, each)
-        and document.source.section_at(each.span.line).name in names
-        and each.span.line + 1 == (line or each.span.line + 1)
+        if is_reducible(document, each) and document.source.section_at(each.span.line).name in names
     ]
+    lines = sorted({each.span.line + 1 for each in found})
+    found = [each for each in found if not line or each.span.line + 1 == line]
     if not found:
         place = f" on line {line}" if line else f" in `{function}`" if function else ""
         cause = f": LLVM does not accept line {obstacles[0].span.line + 1}" if obstacles else ""
+        cause = f"; its function has one on line {lines[0]}" if lines else cause
         raise UnreadableInput(
             f"{document.name}: there is no error or warning{place} that can be reduced{cause}"
         )
