@@ -47,6 +47,8 @@ class Launch:
     """A source's floats are computed as they are written, and nothing that may vary is marked undefined."""
     has_unknown_memory: bool = False
     """What `fill` gives is marked undefined, to show what depends on it."""
+    shows_undefined_behaviour: bool = False
+    """In what is no source, that is an event."""
     most_steps: int = 200_000
     """For each wave."""
     other_choices: frozenset[Instruction] = frozenset()

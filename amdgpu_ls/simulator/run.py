@@ -23,6 +23,7 @@ IMPLICIT_USE = "implicit use"
 """The event of the operands that MIR names on `S_ENDPGM` or `S_NOP`. Assembly and IR cannot show it."""
 CLOBBER, WRONG_RETURN = "change to the callee-saved register", "return to a wrong address"
 """How the events start by which a function breaks its calling convention."""
+UNDEFINED_BEHAVIOUR = "undefined behaviour"
 UNFINISHED = "it does not end within"
 # Waves on different paths take turns, so together they may take this many times the steps of one.
 _TURNS = 4
@@ -127,6 +128,8 @@ class Run:
         if self.is_source and lanes.any():
             self.faulty = self.faulty | lanes
             self.discard(np.asarray(lanes.any(axis=1)), reason)
+        elif self.launch.shows_undefined_behaviour and lanes.any():
+            self.observe(f"{UNDEFINED_BEHAVIOUR}: {reason}", [], lanes)
 
     def discard(self, waves: Flags, reason: str) -> None:
         for trial in np.unique(self.launch.trial[waves]).tolist():

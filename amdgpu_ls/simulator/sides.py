@@ -99,6 +99,8 @@ class Sides:
         return run
 
     def run_after(self, launch: Launch, watcher: Watcher | None = None) -> Run:
+        if self.counts_poison and self.before.is_ir:
+            launch = replace(launch, shows_undefined_behaviour=True)
         return self._run(self.after, launch, watcher, is_source=False)
 
     def _run(self, program: Program, launch: Launch, watcher: Watcher | None, *, is_source: bool) -> Run:

@@ -14,7 +14,7 @@ from amdgpu_ls.simulator.comparison.shrinking import words_read
 from amdgpu_ls.simulator.comparison.verdict import Counterexample
 from amdgpu_ls.simulator.inputs.notation import mask_of, written
 from amdgpu_ls.simulator.inputs.slots import Slot
-from amdgpu_ls.simulator.run import CLOBBER
+from amdgpu_ls.simulator.run import CLOBBER, UNDEFINED_BEHAVIOUR
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.types import Kind, Type
 from amdgpu_ls.text.wording import counted
@@ -69,6 +69,8 @@ def _summary(witness: Witness, types: Sequence[Type]) -> str:
     (kind, _, _, expected, got, before, _, place), who = witness.difference, lane_of(witness)
     if kind.startswith(CLOBBER):
         return f"it does not restore the callee-saved register{kind.removeprefix(CLOBBER)} in {who}"
+    if kind.startswith(UNDEFINED_BEHAVIOUR):
+        return f"{who} has new {kind}"
     if expected is None:
         return f"{who} comes to {'an' if kind[0] in 'aeio' else 'a'} {kind} that the source does not"
     if got is None:

@@ -12,6 +12,7 @@ from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.context import is_assembly
 from amdgpu_ls.rules.not_checked import why_no_processor
 from amdgpu_ls.simulator.comparison.explanation import explained
+from amdgpu_ls.simulator.comparison.library_calls import folded_call
 from amdgpu_ls.simulator.comparison.search import Verdict, compare
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN, Counterexample
 from amdgpu_ls.simulator.machine.abi.interface import machine_function
@@ -104,6 +105,10 @@ def _compared(first: Side, second: Side, name: str, rounds: int) -> Comparison:
         if verdict.at is None:
             lines = first.line_of_problem(sides.before), second.line_of_problem(sides.after)
         return Comparison(name, verdict.kind, verdict.reason, *lines)
+    if callee := folded_call(sides):
+        return Comparison(
+            name, UNKNOWN, f"only the first side calls `@{callee}`, and what that computes is not known"
+        )
     _, example, start, _, after = explained(sides, verdict.witness)
     if (line := first.line_of(sides.before, start)) is None:
         line = first.line_in(name, sides.before.context.function.span.line)

@@ -32,6 +32,9 @@ DIFFERING = {
     "a store too many": (f"void @f({GLOBAL} %p)", f"store [i16|i32] 0, {GLOBAL} %p, align 2; ret void"),
     "poison that is returned": ("i32 @f(i32 %a)", "%r = add [|nsw] i32 %a, 1; ret i32 %r"),
     "poison that is stored": (f"void @f(i8 %a, {GLOBAL} %p)", f"%r = shl [|nuw] i8 %a, 1; store i8 %r, {GLOBAL} %p; ret void"),
+    "a new division": ("i32 @f(i32 %a)", "%r = [add|udiv] i32 1, %a; ret i32 %a"),
+    "a new trap": ("i32 @f(i32 %a)", "%c = icmp eq i32 %a, 3; br i1 %c, label %t, label %e; t:; [br label %e|"
+                   "call void @llvm.trap(); unreachable]; e:; ret i32 %a"),
     "a loop's last turn": ("i32 @f(i32 %n)", "e:; br label %l; l:; %i = phi i32 <0, %e>, <%j, %l>; %j = add i32 %i, 1;"
                            "%c = icmp [ult|ule] i32 %j, %n; br i1 %c, label %l, label %x; x:; ret i32 %j"),
 }  # fmt: skip
@@ -139,3 +142,9 @@ def test_a_kernel_in_wave32_gets_its_first_wrong_value_and_a_plain_workgroup():
     found = compared(ir, code)["f"]
     assert found.reason.startswith("`%y` is")
     assert found.counterexample.inputs["workgroup_id"] == [0, 0, 0]
+
+
+@pytest.mark.parametrize(("callee", "verdict"), [("_Z4fabsf", "unknown"), ("log_value", "differs")])
+def test_only_a_library_call_may_be_folded(callee, verdict):
+    ir = "declare float @{0}(float)\ndefine float @f(float %x) {{\n%r = call float @{0}(float %x)\nret float %r\n}}"
+    assert compared(ir.format(callee), ir.format("llvm.fabs.f32"), (".ll", ".ll"))["f"].verdict == verdict

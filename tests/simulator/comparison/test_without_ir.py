@@ -111,3 +111,8 @@ def test_what_a_nop_keeps_alive_is_a_result():
         text, text.replace("ADD", "XOR").replace("U32", "B32"), (".mir",) * 2, mcpu="gfx900"
     ).values()
     assert found.reason.startswith("`%0` is 4 instead of 6")
+
+
+def test_an_address_whose_symbol_is_lost_is_unknown():
+    body = f"s_getpc_b64 s[4:5]; s_add_u32 s4, s4, 0x120; s_addc_u32 s5, s5, 0; global_load_dword v0, v0, s[4:5]; {RETURN}"
+    assert edited(body, "0x120", "0x140").verdict == "unknown"

@@ -56,4 +56,4 @@ def _assume(run: Run, op: Operation, condition: Value, *bundled: Value) -> None:
 
 @operation("llvm.trap", "llvm.ubsantrap")
 def _trap(run: Run, op: Operation, *operands: Value) -> None:
-    run.discard(run.running & run.exec.any(axis=1), "it traps")
+    run.undefined_behaviour(run.exec, "it traps")

@@ -106,6 +106,15 @@ class Linker:
         return [constant(value >> 32 * index) for index in range(count)]
 
 
+def adds_number_to_pc(get_pc: MachineInstr) -> bool:
+    """What lies there is not known, as instructions have no addresses here."""
+    below = get_pc.block.instructions[get_pc.index + 1 : get_pc.index + _LONGEST_SEQUENCE]
+    low = get_pc.explicit[0].registers[0]
+    first = next((each for each in below if any(low in operand.registers for operand in each.operands)), None)
+    sources = first.explicit[1:] if first and first.name == "S_ADD_U32" else ()
+    return any(low in each.registers for each in sources) and any(each.value is not None for each in sources)
+
+
 def _follows_pc(waves: Waves) -> bool:
     at = waves.at
     return isinstance(at, MachineInstr) and at.name in families.CARRY_WRITER and _since_pc(at) is not None

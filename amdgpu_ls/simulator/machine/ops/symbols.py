@@ -3,14 +3,20 @@
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.semantics.bits import constant
 from amdgpu_ls.machine.decoded import DecodedInstr
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.machine.abi.state import linked
-from amdgpu_ls.simulator.machine.abi.symbols import PROGRAM_COUNTER
+from amdgpu_ls.simulator.machine.abi.symbols import PROGRAM_COUNTER, adds_number_to_pc
 from amdgpu_ls.simulator.machine.registry import handles
 from amdgpu_ls.simulator.machine.waves import Waves
 
 
 @handles(families.GET_PC)
 def _get_pc(waves: Waves, at: DecodedInstr) -> None:
+    if isinstance(waves.at, MachineInstr) and adds_number_to_pc(waves.at):
+        raise UnsupportedError(
+            "it counts from the program counter by a number, as a listing does for a symbol"
+        )
     waves.write(at.explicit[0], [constant(PROGRAM_COUNTER), constant(PROGRAM_COUNTER >> 32)])
 
 
