@@ -168,6 +168,8 @@ INDEXED_BY_M0 = Family(r"(S_MOVREL[SD]_|DS_\w+_ADDTID)\w*")
 # Vector arithmetic
 COMPARE_INTO_EXEC = Family(r"V_CMPS?X_\w*")
 DIV_FMAS = Family(r"V_DIV_FMAS\w*")
+INTEGER_SRC1 = Family(r"V_LDEXP_F16\w*|V_CMPX?_CLASS\w*")
+"""LLVM's tables give their SDWA forms a float there."""
 FMA_F64 = Family(r"V_FMAC?_F64\w*")
 DOUBLE_PRECISION = Family(
     r"V_(ADD|MUL)_F64_pseudo\w*|V_(MIN|MAX)(IMUM|_NUM)_F64\w*|V_CVT_[FIU]32_F64\w*",

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import TypeAlias
 
+from amdgpu_ls.isa import families
 from amdgpu_ls.isa.mnemonics import Field, Form
 from amdgpu_ls.isa.opcodes import OperandInfo, OperandType
 from amdgpu_ls.isa.registers import Register, register
@@ -233,7 +234,9 @@ def _read_source(form: Form, index: int, word: str, target: Target) -> tuple[_Gi
         return ((index, folded(value, source.modifiers, slot), False),)
     if instruction.index_of("neg_lo") is not None:
         raise MisfitError("a packed instruction takes `neg_lo` and `neg_hi`, and no modifier on an operand")
-    if source.modifiers & SEXT and (slot.float_bits or (slot.name == "src0" and not instruction.is_sdwa)):
+    is_integer = instruction.is_sdwa and slot.name == "src1" and instruction.name in families.INTEGER_SRC1
+    is_float = slot.float_bits and not is_integer
+    if source.modifiers & SEXT and (is_float or (slot.name == "src0" and not instruction.is_sdwa)):
         raise MisfitError("this operand takes no `sext`")
     return (index, value, False), (holder, source.modifiers, True)
 

@@ -50,6 +50,7 @@ gfx1030 | v_add_nc_u32 v0, v1, v2 => V_ADD_U32_e32 vgpr0 vgpr1 vgpr2
 gfx1030/64 | v_add_co_u32 v0, null, v1, v2 => V_ADD_CO_U32_e64 vgpr0 sgpr_null64 vgpr1 vgpr2 0
 gfx900 | v_mac_f32 v0, v1, v2 => V_MAC_F32_e32 vgpr0 vgpr1 vgpr2 vgpr0
 gfx900 | v_swap_b32 v0, v1 => V_SWAP_B32 vgpr0 vgpr1 vgpr1 vgpr0
+gfx900 | v_ldexp_f16 v0, v1, sext(v2) src1_sel:BYTE_0 => V_LDEXP_F16_sdwa vgpr0 0 vgpr1 16 vgpr2 0 0 6 2 6 0
 gfx900 | v_mov_b32 v0, sext(v1) src0_sel:BYTE_1 => V_MOV_B32_sdwa vgpr0 16 vgpr1 0 6 2 1
 gfx900 | v_mov_b32 v0, v1 bound_ctrl:0 row_shr:1 => V_MOV_B32_dpp vgpr0 vgpr0 vgpr1 273 15 15 1
 gfx1100 | v_mov_b32 v0, v1 row_mirror bound_ctrl:0 fi:0 => V_MOV_B32_dpp vgpr0 vgpr0 vgpr1 320 15 15 0
