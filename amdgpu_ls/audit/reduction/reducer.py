@@ -9,6 +9,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import reduce as fold
+from itertools import product
 from typing import NamedTuple, Protocol
 
 from amdgpu_ls.audit.crashes import alone
@@ -108,12 +109,11 @@ def reduce(
 ) -> Reduced | None:
     """The finding with that code that is nearest to the line, or None. Raises `TroubleError`."""
     deadline = None if seconds is None else time.monotonic() + seconds
-    for is_own in (True, False):
-        for recipe in recipes:
-            found = faults_of(snapshot, recipe, function, code, is_own=is_own)
-            if found := [each for each in found if not is_own or each.diagnostic.span.line == line]:
-                fault = min(found, key=lambda each: abs(each.diagnostic.span.line - line))
-                return _Reduction(Symptom(blamed(fault)), watcher, deadline).result()
+    for gives_way, is_own, recipe in product((True, False), (True, False), recipes):
+        found = faults_of(snapshot, recipe, function, code, is_own=is_own, gives_way=gives_way)
+        if found := [each for each in found if not is_own or each.diagnostic.span.line == line]:
+            fault = min(found, key=lambda each: abs(each.diagnostic.span.line - line))
+            return _Reduction(Symptom(blamed(fault), gives_way), watcher, deadline).result()
     return None
 
 

@@ -39,7 +39,9 @@ def undefined_count(text: str) -> int:
     return len(_UNDEFINED.findall(text))
 
 
-def faults_of(snapshot: Snapshot, recipe: Recipe, name: str, code: str, *, is_own: bool) -> list[Fault]:
+def faults_of(
+    snapshot: Snapshot, recipe: Recipe, name: str, code: str, *, is_own: bool, gives_way: bool
+) -> list[Fault]:
     """Those with that code that the text has, or else that compiling it brings in."""
     source = Input(name, Compilation(recipe, cut_to_compile(snapshot, [name])))
     found = input_faults(source)
@@ -51,7 +53,8 @@ def faults_of(snapshot: Snapshot, recipe: Recipe, name: str, code: str, *, is_ow
         found += [
             Fault(each.placed(sections[name]), source, frozenset()) for each in seen if each.severity.is_alarm
         ]
-    told = without_repeats([each.diagnostic for each in found])
+    diagnostics = [each.diagnostic for each in found]
+    told = without_repeats(diagnostics) if gives_way else diagnostics
     wanted = [each for each in told if each.code == code and each.is_from_audit != is_own]
     return [each for each in found if each.diagnostic in wanted]
 
@@ -69,6 +72,8 @@ def blamed(fault: Fault) -> Finding:
 @dataclass(frozen=True)
 class Symptom:
     original: Finding
+    gives_way: bool
+    """To a more specific code. Not if the original would have, but for the user's choice of codes."""
 
     @property
     def recipe(self) -> Recipe:
@@ -123,5 +128,6 @@ class Symptom:
             fault.source.name,
             fault.diagnostic.code,
             is_own=not fault.diagnostic.is_from_audit,
+            gives_way=self.gives_way,
         )
         return [each for each in found if _kind_of(each) == _kind_of(fault)]

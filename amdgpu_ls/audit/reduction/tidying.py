@@ -52,6 +52,7 @@ def tidyings(text: str, language: Language) -> Iterator[Edit]:
     yield partial(re.compile(r"^ *target (?:datalayout|triple) = .*\n", re.MULTILINE).sub, "")
     yield _without_intrinsic_attributes
     if language is Language.IR:
+        yield partial(re.compile(r"^(?:; | *)uselistorder\b.*\n", re.MULTILINE).sub, "")
         yield with_names
         return
     yield partial(_DEFAULT_VALUE.sub, "")
