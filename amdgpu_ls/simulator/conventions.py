@@ -67,6 +67,8 @@ def groups_of(type_: Type, target: Target) -> list[Group]:
             raise UnsupportedError("a strided buffer pointer is passed")
         if scalar.text == "bfloat" and target.llvm_version < 18:
             raise UnsupportedError("`bfloat` arguments and results are not simulated before LLVM 18")
+        if leaf.kind is Kind.VECTOR and scalar.bits > 32 and scalar.bits % 32:
+            raise UnsupportedError(f"LLVM has no working convention for a vector of `{scalar.text}`")
         step = 2 if scalar.bits == 16 else 1
         is_bf16_pair = leaf.kind is Kind.VECTOR and scalar.text == "bfloat"
         is_float = scalar.kind is Kind.FLOAT and scalar.bits <= 32 and not is_bf16_pair

@@ -239,3 +239,8 @@ def test_fp_contract_leaves_a_cast_exact():
     code = ".type f,@function\nf:\n{}\nv_cvt_f32_f16 v0, v0\ns_setpc_b64 s[30:31]\n"
     assert compared(ir, code.format("v_cvt_f16_f32 v0, v0"))["f"].verdict == "same"
     assert compared(ir, code.format("v_cvt_pkrtz_f16_f32 v0, v0, v0"))["f"].verdict == "differs"
+
+
+def test_a_negation_may_quiet_a_nan_and_must_flip_its_sign():
+    assert verdict("fneg float %a", "v_max_f32 v0, -v0, -v0") == "same"
+    assert verdict("fneg float 0x7FF8000000000000", "v_mov_b32 v0, 0x7fc00000") == "differs"

@@ -122,5 +122,8 @@ def passed_on(run: Run, op: Operation, value: Bits) -> Bits:
     """A float that an instruction only moves, under that instruction's flags."""
     if not run.has_latitude or (kind := _FORMATS.get(op.type.scalar.text)) is None:
         return value
+    if op.name == "fneg" and (is_signalling := kind.is_signalling(value.value)).any():
+        # A packed one becomes an addition, and one NaN is as good as another.
+        value = Bits(value.value, value.undefined_bits | all_ones(is_signalling, kind.dtype) & kind.quiet_bit)
     latitude = latitude_of(run, op)
     return excluded(kind, picked(kind, value, latitude) if op.name == "select" else value, latitude)
