@@ -161,7 +161,10 @@ def test_a_kernel_states_what_llc_gave_it(flags):
     assert ours.items() <= placed.items()
     assert (function.wave_size, kernel.lds_bytes, kernel.scratch_bytes) == (64, 32, 0)
     assert kernel.float_mode == (0, 0, 0, 3, True, True, False)
-    assert kernel.arguments[:2] == ((0, 8, "global_buffer", "out", "global"), (8, 2, "by_value", "n", ""))
+    assert kernel.arguments[:2] == (
+        (0, 8, "global_buffer", "out", "global", False),
+        (8, 2, "by_value", "n", "", False),
+    )
     assert kernel.required_workgroup_size == (64, 2, 1)
 
 
