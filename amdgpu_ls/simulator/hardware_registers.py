@@ -13,9 +13,13 @@ def field_of(number: int, offset: int, width: int) -> int:
 
 
 ROUNDING, DENORMALS = field_of(MODE, 0, 4), field_of(MODE, 4, 4)
+_CLUSTER = field_of(28, 6, 4)
+"""In IB_STS2. It is 0 in a launch with no clusters, and GFX12.5 reads it to find the workgroup's id."""
 
 
 def get_register(run: Run, operand: int) -> Bits:
+    if operand & 0xFFFF == _CLUSTER:
+        return constant(0)
     number, offset, width = hardware_register_field(operand)
     word = Bits(run.mode.word)
     if number != MODE:  # clocks, ids and status bits are whatever they happen to be

@@ -148,3 +148,11 @@ def test_a_kernel_in_wave32_gets_its_first_wrong_value_and_a_plain_workgroup():
 def test_only_a_library_call_may_be_folded(callee, verdict):
     ir = "declare float @{0}(float)\ndefine float @f(float %x) {{\n%r = call float @{0}(float %x)\nret float %r\n}}"
     assert compared(ir.format(callee), ir.format("llvm.fabs.f32"), (".ll", ".ll"))["f"].verdict == verdict
+
+
+def test_a_workgroup_finds_its_id_where_there_may_be_clusters():
+    body = f"{{\n%id = call i32 @llvm.amdgcn.workgroup.id.x()\nstore i32 %id, {GLOBAL} %p\nret void\n}}\n"
+    ir = f"define amdgpu_kernel void @any({GLOBAL} %p) {body}"
+    ir += f'define amdgpu_kernel void @fixed({GLOBAL} %p) "amdgpu-cluster-dims"="2,1,1" {body}'
+    found = compared(ir, compiled(ir, HSA, "-mcpu=gfx1250"))
+    assert [each.verdict for each in found.values()] == ["same", "unknown"]

@@ -18,6 +18,7 @@ from amdgpu_ls.simulator.conventions import (
 from amdgpu_ls.simulator.dispatch import KERNARG, memory_type, os_of
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.machine.abi.interface import Interface, machine_function
+from amdgpu_ls.simulator.machine.abi.liveness import live_ins
 from amdgpu_ls.simulator.machine.abi.stack import STACK_ALIGNMENT, stack_scale, stack_slot
 from amdgpu_ls.simulator.machine.abi.symbols import PROGRAM_COUNTER
 from amdgpu_ls.simulator.machine.waves import Waves
@@ -33,12 +34,16 @@ CALLER = PROGRAM_COUNTER + 0x1_0000
 RESULT_ADDRESS = 0x100
 """In the caller's stack, of a result that does not fit the registers."""
 _HIGH_HALF = 2
+_NO_CLUSTERS = "0,0,0"
 _SCRATCH_WORDS = [*map(constant, SCRATCH_DESCRIPTOR)]
 
 
 def enter(waves: Waves, program: Program, source: Program, interface: Interface) -> None:
     """What the launch says of a register wins."""
     function, signature = machine_function(program), interface.signature
+    clusters = signature.attributes.get("amdgpu-cluster-dims", _NO_CLUSTERS) if signature else _NO_CLUSTERS
+    if clusters != _NO_CLUSTERS and "$ttmp6" in live_ins(function):
+        raise UnsupportedError("a workgroup's place in its cluster is not simulated")
     for name, place in interface.inputs.items():
         _give_special(waves, function, name, place)
     if interface.has_caller:
