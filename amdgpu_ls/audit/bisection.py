@@ -31,13 +31,17 @@ def guilty_pass(source: Input, witness: Witness) -> Guilty:
     if not stops:
         return Guilty("", "", "")
     seen: dict[int, Sides | None] = {}
+    over_ir = () if recipe.listed else pass_plan(recipe.llvm, recipe.configuration).ir
 
     def after(index: int) -> Sides | None:
         if index not in seen:
             compilation = Compilation(stops[index], excerpt)
             outcome = stops[index].run(excerpt)
             compilation.output = outcome.stdout
-            seen[index] = sides_of(source, compilation) if outcome.ok else None
+            sides = sides_of(source, compilation) if outcome.ok else None
+            # llc runs to its end if told to stop at a pass that it has not added itself.
+            has_run_on = sides and not sides.after.is_ir and names[index].partition(",")[0] in over_ir
+            seen[index] = None if has_run_on else sides
         return seen[index]
 
     def is_wrong(witness: Witness, index: int) -> bool | None:

@@ -83,6 +83,16 @@ def test_a_list_of_passes_is_followed_to_the_guilty_one():
     assert [item["pass"] for item in cli_json("blame", "-", stdin=text)] == ["si-peephole-sdwa"]
 
 
+def test_a_pass_at_which_llc_does_not_stop_is_not_blamed():
+    """With a callee, every pass that ran is a suspect, and llc runs past some of those over IR."""
+    text = (CASES / "found" / "globalisel-phi-after-switch.ll").read_text()
+    text = text.replace("  ret ", "  call void @other()\n  ret ").replace(
+        " -global-isel", " -O3 -global-isel"
+    )
+    text += "define void @other() noinline {\n  call void @llvm.amdgcn.s.sleep(i32 1)\n  ret void\n}\n"
+    assert [item["pass"] for item in cli_json("blame", "-", stdin=text)] == ["regbankselect"]
+
+
 def test_a_function_is_still_compared_when_a_later_one_does_not_compile():
     text = NEGATION + "define void @later() {\n  call void @llvm.amdgcn.ds.gws.sema.release.all(i32 0)\n"
     text += "  %x = call i32 @llvm.amdgcn.mov.dpp8.i32(i32 0, i32 1)\n  store volatile i32 %x, ptr null\n  ret void\n}\n"
