@@ -54,7 +54,9 @@ def _with_or_without_helpers(run: Run, width: Width, lanes: Flags) -> Flags:
             return live
     if run.killed is not None:
         # A return to WQM makes helper lanes of killed ones, and drops the quads that have no live lane.
-        run.undefined_behaviour(run.killed & in_quads(lanes) | lanes & ~in_quads(run.live), _UNKNOWN_HELPERS)
+        # But one that puts back a saved mask keeps those, which a vote over the wave would see.
+        revived = run.killed & (in_quads(lanes) if width is Width.HELPERS else in_any_lane(lanes)[:, None])
+        run.undefined_behaviour(revived | lanes & ~in_quads(run.live), _UNKNOWN_HELPERS)
     return lanes
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.comparing import compared
+from tests.support.comparing import PAL, assert_same, compared
 
 
 def verdict(before, after):
@@ -31,3 +31,24 @@ def test_a_permute_of_a_uniform_value_may_ignore_that_its_lane_is_off(folded, ex
     permute = "%p = call i32 @llvm.amdgcn.ds.bpermute(i32 0, i32 %n) | %r = bitcast i32 %p to float"
     out = exports("%r")
     assert verdict(f"{permute} | {out}", f"%r = bitcast i32 {folded} to float | {out}") == expected
+
+
+@pytest.mark.llvm
+def test_a_ballot_after_a_demote_may_see_a_quad_that_has_died():
+    text = """
+define amdgpu_ps float @f(float %a, i1 %stays, i32 inreg %n) "InitialPSInputAddr"="65535" {
+entry:
+  %tests = icmp sge i32 %n, 0
+  br i1 %tests, label %test, label %vote
+test:
+  call void @llvm.amdgcn.exp.f32(i32 0, i32 1, float %a, float %a, float %a, float %a, i1 false, i1 true)
+  call void @llvm.amdgcn.wqm.demote(i1 %stays)
+  br label %vote
+vote:
+  %mask = call i32 @llvm.amdgcn.ballot.i32(i1 true)
+  %read = call float @llvm.amdgcn.readlane.f32(float %a, i32 %mask)
+  %whole = call float @llvm.amdgcn.wqm.f32(float 0.0)
+  %r = fadd float %read, %whole
+  ret float %r
+}"""
+    assert_same(text, PAL, "-mcpu=gfx1200 -O3 -global-isel")
