@@ -36,7 +36,7 @@ def test_a_permute_of_a_uniform_value_may_ignore_that_its_lane_is_off(folded, ex
 @pytest.mark.llvm
 def test_a_ballot_after_a_demote_may_see_a_quad_that_has_died():
     text = """
-define amdgpu_ps float @f(float %a, i1 %stays, i32 inreg %n) "InitialPSInputAddr"="65535" {
+define amdgpu_ps float @f(float %a, i32 inreg %n, float %c, i1 %stays) "InitialPSInputAddr"="65535" {
 entry:
   %tests = icmp sge i32 %n, 0
   br i1 %tests, label %test, label %vote
@@ -48,7 +48,7 @@ vote:
   %mask = call i32 @llvm.amdgcn.ballot.i32(i1 true)
   %read = call float @llvm.amdgcn.readlane.f32(float %a, i32 %mask)
   %whole = call float @llvm.amdgcn.wqm.f32(float 0.0)
-  %r = fadd float %read, %whole
-  ret float %r
+  call void @llvm.amdgcn.exp.f32(i32 1, i32 3, float %read, float %whole, float %a, float %a, i1 true, i1 true)
+  ret float %read
 }"""
     assert_same(text, PAL, "-mcpu=gfx1200 -O3 -global-isel")
