@@ -63,6 +63,11 @@ def test_undefined_behaviour_counts_only_in_lanes_that_are_on(instruction, a, re
     assert not result_of(instruction, [1, 1, a]).discards
 
 
+def test_a_store_to_constant_memory_is_no_evidence():
+    store = "inttoptr i64 4096 to ptr addrspace(4)\n  store i8 1, ptr addrspace(4) %r"
+    assert result_of(store, 0, type_="ptr addrspace(4)").discards[0].reason == "it stores to constant memory"
+
+
 def test_constants_keep_their_bits():
     type_ = "{ [2 x i8], half, float, bfloat, <2 x i16>, i64, %T }"
     constant = (

@@ -117,6 +117,8 @@ def _load(run: IrRun, op: Operation, pointer: Value) -> Value:
 @operation("store")
 def _store(run: IrRun, op: Operation, value: Value, pointer: Value) -> None:
     type_, pointer_type = op.operand_types
+    if pointer_type.address_space in (CONSTANT, CONSTANT_32_BIT):
+        run.undefined_behaviour(run.exec, "it stores to constant memory")
     if size := type_.store_size:
         place = place_of(run, op, pointer_type, pointer[0], size, _alignment(op), run.exec)
         if "ptr" in type_.text and not _stays_inside(place):
