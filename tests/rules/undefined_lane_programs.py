@@ -143,6 +143,9 @@ PROGRAMS = {
         _COMPUTE,
     ),
     "shift_in_zeros": Program(_branch(_W + _dpp("%w", "0.0", 0x101) + _SLOPE), None, _COMPUTE),
+    "swap_in_zeros": Program(_branch(_W + _dpp("%w", "0.0", 0x140) + _SLOPE), None, _COMPUTE),
+    "swap_in_zeros_by_a_move": Program(_branch(_dpp("%u", "0.0", 0x140, result="%r")), None, _COMPUTE),
+    "swap_in_nothing": Program(_branch(_W + _dpp("%w", control=0x140, result="%r")), "branch", _COMPUTE),
     "wwm_total": Program(
         _FILL + _call("readlane", "float %w, i32 31", "%t") + _call("strict.wwm", "float %t"), None
     ),

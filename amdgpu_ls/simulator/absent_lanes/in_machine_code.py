@@ -114,7 +114,8 @@ class MachineProbe(Probe):
     def fallback(self, run: Run, route: Route) -> Fallback:
         """Once `old` is gone, `bound_ctrl` may stand for an `old` of zero.
 
-        It does where zero changes nothing, and in a shift, whose lanes at the edge get zero anyway.
+        It does where zero changes nothing, and in a shift, whose lanes at the edge get zero anyway. Else a
+        move shows that zero in its register, while an operation that a move was combined into shows nothing.
         """
         waves, at = cast(Waves, run), _running(run)
         old = at.operand("old") or at.operand("vdst_in")
@@ -130,7 +131,10 @@ class MachineProbe(Probe):
         ):
             is_shift = route.exists is not None and not route.exists.all()
             is_neutral = all(each.name in _ZERO_IS_NEUTRAL for each in users)
-            return Fallback.STATED if is_shift or is_neutral else Fallback.NONE
+            if is_shift or is_neutral:
+                return Fallback.STATED
+            holds_zero = has_old and old and not np.where(run.exec, waves.read(old)[0].value, 0).any()
+            has_old = not at.operand("dpp8") and (holds_zero or at.name not in _MOVES)
         if not has_old:
             return Fallback.NONE
         is_subtracted = any(each.name in _SUBTRACTS for each in users)
