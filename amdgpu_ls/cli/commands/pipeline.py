@@ -61,7 +61,7 @@ def command(
             if versus_mcpu or versus_llvm:
                 shown = _compared(compilation, compilation.elsewhere(versus_mcpu, versus_llvm), step)
             else:
-                shown = _steps(compilation, step, names_only)
+                shown = _steps(compilation, step, names_only and output_format == "text")
             try:
                 for text, item in shown:
                     if output_format == "text":
@@ -87,9 +87,12 @@ def _steps(compilation: Compilation, only: str, names_only: bool) -> Iterator[tu
     changes = f"{only} changes nothing" if only and not steps else counted(len(steps), "change")
     yield f"{compilation.function} ({compilation.label}): {changes}\n", {}
     for step in steps:
+        if names_only:
+            yield _summary(step), {}
+            continue
         diff = step_diff(step)
         item = {"pass": step.name, "title": step.title, "is_machine": step.is_machine, "diff": diff}
-        yield _summary(step) if names_only else f"\n{diff}", {**item}
+        yield f"\n{diff}", {**item}
     yield "\n", {}
     if pipeline.failure and not only:
         raise TransformError(pipeline.failure.message)

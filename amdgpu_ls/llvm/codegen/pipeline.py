@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from amdgpu_ls.llvm.codegen.pass_plan import PIECEWISE_TITLES, PassPlan, pass_plan
@@ -111,7 +112,7 @@ def _steps(dumps: Iterator[_Dump], plan: PassPlan, seen: Counter[str]) -> tuple[
     piecewise = _piecewise_before(plan)
     steps: list[Step] = []
     ran: dict[str, str] = {}
-    current = ""
+    current, renumbered = "", cache(numbered_like)  # prints of the module and of the function take turns
     for is_after, title, argument, text in dumps:
         if not is_after:
             argument = piecewise.get((argument, seen[argument]), "")
@@ -120,7 +121,7 @@ def _steps(dumps: Iterator[_Dump], plan: PassPlan, seen: Counter[str]) -> tuple[
                 continue
             title = PIECEWISE_TITLES[argument]
         text = text or current
-        before = current if is_dump(text) else numbered_like(current, text)
+        before = current if is_dump(text) else renumbered(current, text)
         step = Step(argument, seen[argument], title, before, text)
         # A loop pass brings an `lcssa` of its own, which `-stop-after` does not count.
         seen[argument] += argument != "lcssa" or "licm" in seen or "licm" not in plan.ir

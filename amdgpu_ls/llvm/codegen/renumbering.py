@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
 
@@ -56,13 +57,19 @@ def _lines(text: str) -> Iterator[_Line]:
     for line in text.split("\n"):
         if line.startswith("define "):
             function = line.partition("@")[2].partition("(")[0]
-        names = [
-            _Name(sigil or "%", "" if sigil in ("!", "#") else function, int(number))
-            for sigil, number in _NUMBER.findall(line)
-            if number
-        ]
-        shape = _NUMBER.sub(lambda found: found["sigil"] if found["number"] else found[0], line)
-        yield _Line(line, _BLANKS.sub(";", shape), names)
+        yield _line(line, function)
+
+
+@lru_cache(maxsize=1 << 14)
+def _line(text: str, function: str) -> _Line:
+    """Most come again in the next print."""
+    names = [
+        _Name(sigil or "%", "" if sigil in ("!", "#") else function, int(number))
+        for sigil, number in _NUMBER.findall(text)
+        if number
+    ]
+    shape = _NUMBER.sub(lambda found: found["sigil"] if found["number"] else found[0], text)
+    return _Line(text, _BLANKS.sub(";", shape), names)
 
 
 def _alike(old: list[_Line], new: list[_Line]) -> Iterator[tuple[list[_Name], list[_Name]]]:
@@ -84,6 +91,8 @@ def _defines(line: _Line) -> bool:
 
 
 def _with_numbers(line: _Line, renamed: dict[_Name, int]) -> str:
+    if all(renamed[name] == name.number for name in line.names):
+        return line.text
     numbers = (renamed[name] for name in line.names)
     text = _NUMBER.sub(
         lambda found: f"{found['sigil']}{next(numbers)}" if found["number"] else found[0], line.text
