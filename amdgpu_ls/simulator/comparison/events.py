@@ -1,6 +1,7 @@
 """Compares what two runs show the world apart from memory: each lane's returns, exports and calls."""
 
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, unlike_bits
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.run import Event, Run
+
+_NONE: Flags = np.zeros((1, 1), bool)
 
 
 class Mismatch(NamedTuple):
@@ -34,7 +37,11 @@ class EventComparison:
                 if (lanes := np.broadcast_to(event.lanes & wanted, self._shape)).any():
                     kinds.setdefault(event.kind, ([], []))[side].append(event._replace(lanes=lanes))
         for both in kinds.values():
-            for expected, got, lanes in self._paired(*map(_unreplaced, both)):
+            # The export of a pixel that is killed later goes nowhere, so LLVM may move it below the kill.
+            void = (
+                reduce(np.logical_or, (each.lanes for each in both[0] if each.replaces), _NONE) & ~source.live
+            )
+            for expected, got, lanes in self._paired(*(_unreplaced(each, void) for each in both)):
                 if (differs := self._differs(expected, got, lanes) if expected and got else lanes).any():
                     self.mismatches.append(Mismatch(expected, got, differs))
 
@@ -83,9 +90,9 @@ class EventComparison:
         return wrong & lanes
 
 
-def _unreplaced(events: Sequence[Event]) -> list[Event]:
-    """Of one kind."""
-    kept, later = [], np.zeros((1, 1), bool)
+def _unreplaced(events: Sequence[Event], void: Flags) -> list[Event]:
+    """Of one kind, and without the `void` lanes."""
+    kept, later = [], void
     for event in reversed(events):
         if (lanes := event.lanes & ~later).any():
             kept.append(event._replace(lanes=lanes))

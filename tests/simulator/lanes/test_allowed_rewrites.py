@@ -26,6 +26,16 @@ def test_the_last_export_to_a_target_counts(before, after, expected):
     assert verdict(exports(before), exports(after)) == expected
 
 
+def test_only_a_killed_pixel_may_lose_its_export():
+    kill = "%stays = fcmp olt float %b, 1.0 | call void @llvm.amdgcn.kill(i1 %stays)"
+    early, late = f"{exports('%a')} | {kill}", f"{kill} | {exports('%a')}"
+    assert [verdict(early, late), verdict(late, early), verdict(early, kill)] == [
+        "same",
+        "differs",
+        "differs",
+    ]
+
+
 @pytest.mark.parametrize(("folded", "expected"), [("%n", "same"), ("0", "differs")])
 def test_a_permute_of_a_uniform_value_may_ignore_that_its_lane_is_off(folded, expected):
     permute = "%p = call i32 @llvm.amdgcn.ds.bpermute(i32 0, i32 %n) | %r = bitcast i32 %p to float"
