@@ -7,7 +7,6 @@ from amdgpu_ls.model.context import KERNELS, AnyContext, is_assembly
 from amdgpu_ls.rules.rule import ByRunning
 
 GIVE_SIZE = "give it with --workgroup-size, or the setting `workgroupSize`"
-GIVE_DYNAMIC = "give its size with --dynamic-lds, or the setting `dynamicLds`"
 
 
 def _may_be_kernel(context: AnyContext) -> bool:

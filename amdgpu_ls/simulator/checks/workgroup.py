@@ -15,7 +15,7 @@ from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.not_checked import not_checked
 from amdgpu_ls.rules.repeats import once_per_pattern
-from amdgpu_ls.rules.workgroup_run import GIVE_DYNAMIC, GIVE_SIZE
+from amdgpu_ls.rules.workgroup_run import GIVE_SIZE
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.inputs.hints import hints_of
 from amdgpu_ls.simulator.program import Program
@@ -130,7 +130,8 @@ def _gaps(evidence: Evidence) -> Iterator[Diagnostic]:
     surveys = dict.fromkeys(survey for survey, _ in evidence.trials)
     if beyond := next(filter(None, (each.bounds.taken_for_dynamic for each in surveys)), None):
         message = "accesses beyond the kernel's static LDS are not checked: they may be to dynamic LDS"
-        yield not_checked(beyond, f"{message}; {GIVE_DYNAMIC}", [_OVERRUN])
+        remedy = "give its size, or 0, with --dynamic-lds or the setting `dynamicLds`"
+        yield not_checked(beyond, f"{message}; {remedy}", [_OVERRUN])
     for trace in (each.trace for each in surveys):
         for access, step, *_ in trace.events:
             if (

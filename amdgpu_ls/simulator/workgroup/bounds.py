@@ -148,8 +148,8 @@ def _globals_under(function: IrFunction, pointer: Operand) -> set[str]:
 def _has_dynamic_lds(trace: Trace, function: MachineFunction) -> bool | None:
     """None if the file does not say. An access that lies wholly beyond the static LDS is taken to mean it."""
     if function.kernel:
-        kinds = {each.kind for each in function.kernel.arguments or ()}
-        return "hidden_dynamic_lds_size" in kinds or (False if "hidden_grid_dims" in kinds else None)
+        # Its absence says nothing: GlobalISel never lists it.
+        return any(each.kind == "hidden_dynamic_lds_size" for each in function.kernel.arguments or ()) or None
     if not trace.program.signature:
         return None
     image = trace.program.image

@@ -7,7 +7,6 @@ import numpy as np
 from amdgpu_ls.isa.waits import Counter
 from amdgpu_ls.passes.fixes.barriers import add_barrier, add_fences
 from amdgpu_ls.rules.finding import Finding, Fix
-from amdgpu_ls.rules.workgroup_run import GIVE_DYNAMIC
 from amdgpu_ls.simulator.memory.touches import of_lanes
 from amdgpu_ls.simulator.workgroup.barriers import Meeting
 from amdgpu_ls.simulator.workgroup.bounds import Bounds, Overrun
@@ -58,9 +57,6 @@ def overrun_finding(trace: Trace, overrun: Overrun, setting: str) -> Finding:
         f"{_work_item(trace, wave, lane)} {_does(trace, event)} {touched} of {holder} "
         f"{counted(variable.size, 'byte')}, so {harm}\n{setting}"
     )
-    if not variable.name and offset >= variable.size and trace.run.launch.dynamic_lds is None:
-        # GlobalISel leaves dynamic LDS out of a kernel's metadata.
-        message += f" If the kernel has dynamic LDS, {GIVE_DYNAMIC}."
     return Finding(trace.site(event.step), message)
 
 

@@ -69,18 +69,17 @@ def test_the_fix_in_assembly(name):
     assert not alarms(fixed(compiled(KERNELS[name]), "lds-race"))
 
 
-@pytest.mark.parametrize("flags", ["", "-stop-after=finalize-isel", "-global-isel -stop-after=irtranslator"])
+@pytest.mark.parametrize(
+    "flags", ["", "-global-isel", "-stop-after=finalize-isel", "-global-isel -stop-after=irtranslator"]
+)
 def test_dynamic_lds_follows_the_static(flags):
     fill = "%d = getelementptr i32, ptr addrspace(3) @more, i32 %id\nstore i32 %id, ptr addrspace(3) %d"
     source = kernel(WRITE, fill, before="@more = external addrspace(3) global [0 x i8]")
     text = compiled(source, *flags.split())
     assert not alarms(text)
     assert [each.code for each in alarms(text, dynamic_lds="508")] == ["lds-out-of-bounds"]
-    if not flags:
-        unsaid = text.replace("hidden_dynamic_lds_size", "hidden_none").replace(
-            "hidden_grid_dims", "hidden_none"
-        )
-        assert ["may be to dynamic LDS" in each for each in gaps(unsaid)] == [True]
+    if flags == "-global-isel":
+        assert ["may be to dynamic LDS" in each for each in gaps(text)] == [True]
 
 
 def test_a_generic_callee_that_has_no_registers():
