@@ -117,6 +117,9 @@ SOUND = {
     ),
     "WQM that is used": machine(WQM, VECTOR, "$exec = S_MOV_B64 1"),
     "put back by an AND": machine(SAVE, "$exec = S_MOV_B64 -1", VECTOR, EXACT),
+    "put back as whole quads": machine(
+        SAVE, "$exec = S_MOV_B64 -1", VECTOR, "$exec = S_WQM_B64 %live, " + SCC, VECTOR, EXACT
+    ),
     "set in a later block": machine("bb.1:", "$exec = S_MOV_B64 1", VECTOR),
     "kill": machine(SAVE, "$exec = S_MOV_B64 0", EXACT),
     "exec set at will": machine("$vgpr0 = V_MOV_B32_e32 0, implicit $exec", "$exec = S_MOV_B64 -1"),

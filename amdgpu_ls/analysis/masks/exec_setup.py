@@ -134,14 +134,22 @@ def chooses_live_lanes(context: MachineContext, write: MachineInstr) -> bool:
 
 
 def is_temporary(context: MachineContext, write: MachineInstr) -> bool:
-    """Whether exec is saved just before this write, and later put back as it was."""
+    """Whether exec is saved just before this write, and later put back."""
     code = write.block.instructions
     for index in range(write.index, -1, -1):
         if saved_exec(code[index]):
-            return any(map(restores_exec, _users_of_save(context, code[index])))
+            users = _users_of_save(context, code[index])
+            return any(restores_exec(each) or _ends_in_wqm(write, each) for each in users)
         if code[index].writes_exec and index < write.index:
             break
     return False
+
+
+def _ends_in_wqm(write: MachineInstr, user: MachineInstr) -> bool:
+    """Whether code in a constant's lanes ends by a switch straight to the quads of the saved mask."""
+    if not (constant_exec(write) and user.block is write.block and sets_exec_by(user, Op.WQM)):
+        return False
+    return any(map(obeys_exec, write.block.instructions[write.index : user.index]))
 
 
 def _users_of_save(context: MachineContext, save: MachineInstr) -> list[MachineInstr]:
