@@ -85,12 +85,18 @@ def _ballots(function: MachineFunction) -> Iterator[MachineInstr]:
                     seen.add(writer)
                     if _passes_masks(function, writer):
                         readers.append(writer)
-                    elif any(getattr(each.value, "op", None) is Op.CONDITION for each in writer.effect):
+                    elif _makes(writer, Op.CONDITION):
                         yield writer
+
+
+def _makes(instruction: MachineInstr, op: Op) -> bool:
+    return any(getattr(each.value, "op", None) is op for each in instruction.effect)
 
 
 def _passes_masks(function: MachineFunction, instruction: MachineInstr) -> bool:
     results = instruction.explicit[:1]
+    if not instruction.writes_exec and _makes(instruction, Op.WQM):  # a quad's vote
+        return False
     return (
         instruction.name in _TAKES_MASKS
         or instruction.writes_exec

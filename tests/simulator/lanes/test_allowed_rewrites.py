@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.comparing import PAL, assert_same, compared
+from tests.support.comparing import PAL, assert_same, compared, compiled
 
 
 def verdict(before, after):
@@ -62,3 +62,17 @@ vote:
   ret float %read
 }"""
     assert_same(text, PAL, "-mcpu=gfx1200 -O3 -global-isel")
+
+
+@pytest.mark.llvm
+def test_a_quads_vote_in_mir_may_run_without_helper_lanes():
+    text = """
+define amdgpu_ps float @f(float %a) {
+  %quad = call float @llvm.amdgcn.wqm.f32(float %a)
+  %large = fcmp ogt float %quad, 1.0
+  %stays = call i1 @llvm.amdgcn.wqm.vote(i1 %large)
+  call void @llvm.amdgcn.kill(i1 %stays)
+  ret float %a
+}"""
+    sides = [compiled(text, PAL, "-mcpu=gfx900", f"-stop-{side}=si-wqm") for side in ("before", "after")]
+    assert compared(*sides, (".mir", ".mir"), mcpu="gfx900")["f"].verdict == "same"
