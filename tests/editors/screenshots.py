@@ -23,8 +23,13 @@ LOOK = {
 WIDTH = 1280
 
 
+async def open_wide(window, name):
+    await window.open(name)
+    await window.command("View: Toggle Primary Side Bar Visibility")
+
+
 async def lane_modes(window):
-    await window.open("dependent-sample.ll")
+    await open_wide(window, "dependent-sample.ll")
     await expect(window.squiggles).to_have_count(1)
     await expect(window.line("needs wqm")).to_be_visible()
     await window.point_at("fmul")
@@ -32,7 +37,7 @@ async def lane_modes(window):
 
 
 async def fix_preview(window):
-    await window.open("negated-mask.mir")
+    await open_wide(window, "negated-mask.mir")
     await expect(window.squiggles).to_have_count(1)
     await window.go_to(12)
     await window.code_action("Preview: ")
@@ -40,7 +45,7 @@ async def fix_preview(window):
 
 
 async def values(window):
-    await window.open("dependent-sample.ll")
+    await open_wide(window, "dependent-sample.ll")
     await repeat_until_visible(window.lens("Simulate").click, window.lens("Set inputs"))
     await expect(window.lens("Ran: hover over a value")).to_be_visible()
     await expect(window.squiggles).to_have_count(1)
@@ -48,14 +53,13 @@ async def values(window):
     await expect(window.hover_box).to_contain_text("helping")
 
 
-SCENES = ((lane_modes, "lane-modes", 380), (fix_preview, "fix-preview", 510), (values, "values", 600))
+SCENES = ((lane_modes, "lane-modes", 380), (fix_preview, "fix-preview", 510), (values, "values", 420))
 
 
 async def main():
     with tempfile.TemporaryDirectory() as temporary:
         folder = shutil.copytree(PROJECT / "examples", Path(temporary, "examples"))
         async with start_vscode(Path(temporary, "vscode"), folder, settings=LOOK) as window:
-            await window.command("View: Toggle Primary Side Bar Visibility")
             for scene, name, height in SCENES:
                 await window.page.set_viewport_size({"width": WIDTH, "height": height})
                 await scene(window)
