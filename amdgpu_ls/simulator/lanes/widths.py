@@ -108,7 +108,7 @@ def _with_helpers(context: AnyContext, modes: LaneModes[Any]) -> Iterator[tuple[
 def _asker(modes: LaneModes[Any], instruction: Instruction) -> Instruction | None:
     """What needs its result in helper lanes. A need that comes from the order of the code may not last."""
     if modes.code.roles.get(instruction) is Role.SET_INACTIVE:
-        return modes.needs.wqm_seed
+        return None  # llc may enter WWM before it has turned the helper lanes on
     need, chain = modes.need(instruction), list(modes.needs.chain(instruction))
     is_by_data = need and need.mode is Mode.WQM and chain and all(why in _BY_DATA for why, _ in chain)
     return chain[-1][1] if is_by_data else None

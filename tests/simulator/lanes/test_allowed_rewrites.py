@@ -76,3 +76,23 @@ define amdgpu_ps float @f(float %a) {
 }"""
     sides = [compiled(text, PAL, "-mcpu=gfx900", f"-stop-{side}=si-wqm") for side in ("before", "after")]
     assert compared(*sides, (".mir", ".mir"), mcpu="gfx900")["f"].verdict == "same"
+
+
+@pytest.mark.llvm
+def test_helper_lanes_may_count_as_inactive():
+    text = """
+define amdgpu_ps float @f(float inreg %a, <8 x i32> inreg %image, <4 x i32> inreg %sampler, i32 inreg %n) {
+entry:
+  %own = call float @llvm.amdgcn.set.inactive.f32(float %a, float 0.0)
+  %next = fadd float %own, 1.0
+  %whole = call float @llvm.amdgcn.strict.wwm.f32(float %next)
+  %plain = icmp eq i32 %n, 0
+  br i1 %plain, label %other, label %sample
+other:
+  br label %sample
+sample:
+  %u = phi float [ %whole, %entry ], [ %a, %other ]
+  %r = call float @llvm.amdgcn.image.sample.1d.f32.f32(i32 1, float %u, <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0)
+  ret float %r
+}"""
+    assert_same(text, PAL, "-mcpu=gfx1030")
