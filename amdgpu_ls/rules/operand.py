@@ -40,7 +40,6 @@ body: |
 """
 
 from collections.abc import Iterator
-from functools import lru_cache
 from itertools import islice, zip_longest
 
 from amdgpu_ls.analysis.operands.ir_types import type_mismatches
@@ -86,8 +85,7 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
         return
     classes, versions = context.function.register_classes, acceptable_versions(context)
     for instruction in context.function.instructions:
-        own = tuple([classes.get(operand.name, "") for operand in instruction.operands]) if classes else ()
-        wrong = _unsound_reading(instruction.decoded, instruction.source, own, versions)
+        wrong = _unsound_reading(instruction, classes, versions)
         if wrong and not has_unknown_operand(instruction):
             yield from _faults(
                 MachineInstr(wrong, instruction.source, instruction.line), classes, context.target
@@ -97,16 +95,25 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
 
 def is_taken_by(instruction: MachineInstr, classes: dict[str, str], versions: Versions) -> bool:
     """Whether one of these LLVMs has its opcode, with such operands."""
-    own = tuple([classes.get(operand.name, "") for operand in instruction.operands])
     is_known = any(each.versions & versions for each in layouts(instruction.name))
-    return is_known and not _unsound_reading(instruction.decoded, instruction.source, own, versions)
+    return is_known and not _unsound_reading(instruction, classes, versions)
 
 
-@lru_cache(maxsize=1 << 14)
 def _unsound_reading(
-    decoded: DecodedInstr, source: SourceMap, class_names: tuple[str, ...], versions: Versions
+    instruction: MachineInstr, classes: dict[str, str], versions: Versions
 ) -> DecodedInstr | None:
     """None if one of these LLVMs takes it. A line that a keystroke leaves alone is not checked again."""
+    own = tuple([classes.get(operand.name, "") for operand in instruction.operands]) if classes else ()
+    memo, key = instruction.decoded.memo, (_unsound_reading, own, versions)
+    if key not in memo:
+        memo[key] = _first_reading_if_none_fits(instruction.decoded, instruction.source, own, versions)
+    reading: DecodedInstr | None = memo[key]
+    return reading
+
+
+def _first_reading_if_none_fits(
+    decoded: DecodedInstr, source: SourceMap, class_names: tuple[str, ...], versions: Versions
+) -> DecodedInstr | None:
     classes = {operand.name: name for operand, name in zip(decoded.operands, class_names, strict=False)}
     name, target, first = decoded.name, decoded.target, None
     opcodes = [each.opcode for each in layouts_near(name, target.llvm_version) if each.versions & versions]
