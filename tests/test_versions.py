@@ -109,6 +109,15 @@ def test_a_fault_is_found_in_what_another_llvm_printed(llvm, name):
 
 
 @pytest.mark.llvm
+def test_what_llvm_24_says_of_a_register_between_the_allocators():
+    register = "{ id: 0, class: sreg_32, flags: [  ], split-from: '%1', assigned-phys: '$sgpr4' }"
+    text = machine_file("-mcpu=gfx900", f="%0 = S_MOV_B32 0").replace(
+        "body:", f"registers: [{register}]\nbody:"
+    )
+    assert codes(text, llc_of(22)) == []
+
+
+@pytest.mark.llvm
 def test_a_key_that_no_llvm_has_is_an_error():
     text = (VERSIONS / "printed-by-24.mir").read_text().replace("minNumAGPRs", "minNumAGPR")
     assert codes(text, llc_of(22)) == ["llvm"]

@@ -151,14 +151,16 @@ def _came_after(kind: NameKind, name: str, version: int) -> bool:
 def _keys(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[int, str]]:
     """Drops those that are another LLVM's."""
     lines = list(before_body(part.section.code.lines))
-    for key in keys_in(lines):
+    shortened: dict[int, str] = {}
+    for key in reversed([*keys_in(lines)]):  # so that no column moves before its turn
         readers = versions_reading(key, lines[key.line])
         if not readers or surely_has(version, readers):
             continue
         number = part.file_line(key.line)
         if key.is_in_braces:
-            line = excerpt.lines[number]
-            yield number, line[: key.column] + _ENTRY_IN_BRACES.sub("", line[key.column :], count=1)
+            line = shortened.get(number, excerpt.lines[number])
+            shortened[number] = line[: key.column] + _ENTRY_IN_BRACES.sub("", line[key.column :], count=1)
+            yield number, shortened[number]
             continue
         yield number, ""
         for below, line in enumerate(lines[key.line + 1 :], key.line + 1):

@@ -28,6 +28,8 @@ define amdgpu_kernel void @k() {
 _RARE_KEYS = (
     "jumpTable",
     "prefetch-targets",
+    "registers.assigned-phys",
+    "registers.split-from",
     "machineFunctionInfo.scavengeFI",
     "machineFunctionInfo.spillPhysVGPRs",
     "machineFunctionInfo.argumentInfo.firstKernArgPreloadReg",
