@@ -1,11 +1,16 @@
 """LLVM's verifiers behind the real server."""
 
+import asyncio
+
 import pytest
 import pytest_asyncio
 from lsprotocol import types
+from pytest_lsp import client_capabilities
 
 from tests.support.editor import eventually, start_editor
+from tests.support.llvms import llc_of
 from tests.support.mocks import MockLlc, is_running, machine_file, needs_shell
+from tests.support.snippets import mir
 
 pytestmark = [needs_shell, pytest.mark.llvm]
 
@@ -119,3 +124,23 @@ async def test_turning_llvm_off_clears_its_findings_and_status_reaches_the_clien
         await file.diagnostics(lambda found: not found)
         await eventually(lambda: statuses and "cannot read MIR" in statuses[-1].status)
         assert statuses[0].llvm.startswith("LLVM ")
+
+
+async def test_a_mended_machine_function_is_not_said_to_be_passed_over():
+    notices = []
+    capabilities = client_capabilities("visual-studio-code")
+    capabilities.experimental = {"llvmStatus": True}
+
+    def prepare(client):
+        client.protocol.fm.features["amdgpu-ls/llvmStatus"] = notices.append
+
+    text = mir(
+        "S_NOP 0, implicit $vgpr0", fields="tracksRegLiveness: true", ir="define void @f() { ret void }"
+    )
+    async with start_editor({"llvm": llc_of(22)}, capabilities, prepare) as editor:
+        file = editor.open(text)
+        await file.diagnostics(bool)
+        await asyncio.sleep(0.6)  # the audit passes it over, in silence
+        file.replace(", implicit $vgpr0", "")
+        await asyncio.sleep(0.45)
+    assert {len(each.notChecked) for each in notices} == {0}

@@ -149,10 +149,10 @@ class Background:
         """The functions that LLVM neither refused nor got to the end of, placed in the file."""
         message = _TEMPLATE if any(each.preprocessed for each in configurations) else _PASSED_OVER
         for state in self._states.values():
+            # By name, as an edit to a machine function also outdates the answer for its IR.
+            owed = {each.name for each in state.diagnostics.pending}
             for section, answer in state.answers.items():
-                is_current = (
-                    answer.is_passed_over and section.is_function and section not in state.diagnostics.pending
-                )
+                is_current = answer.is_passed_over and section.is_function and section.name not in owed
                 if is_current and section not in self._states[VERIFICATION].diagnostics.found:
                     yield not_checked(heading(section), message).placed(section)
 
