@@ -177,6 +177,14 @@ async def test_a_findings_quick_fix_menu_has_its_preview_and_its_ignore_comment(
     assert [bool(each.is_preferred) for each in actions[1:]] == [False, False]
 
 
+async def test_a_fix_preview_says_that_its_function_is_gone():
+    async with previewer("virtual") as user:
+        file = user.editor.open(NARROW_BALLOT)
+        uri = await user.choose(file, "ballot.i32", "Preview: ")
+        file.replace("@", "@renamed.")
+        await user.until_it_has(uri, "No preview: there is no function")
+
+
 async def test_a_preview_of_an_earlier_server_is_stale_and_edits_nothing():
     async with previewer("diffs") as user:
         old = await user.choose(user.editor.open(NARROW_BALLOT), "ballot.i32", "Preview: ")

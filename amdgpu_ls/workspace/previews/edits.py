@@ -74,7 +74,9 @@ class FollowedFix:
         self._text = "".join(document.buffer.lines[request.line : request.line + 1])
 
     def view(self, document: Document) -> View:
-        title = self._request.title
+        title, (kind, name) = self._request.title, self._owner
+        if name and not any((each.kind, each.name) == (kind, name) for each in document.source.sections):
+            raise WrongUseError(f"there is no function `{name}`")
         found = min(self._candidates(document), key=self._distance, default=None)
         if found is None:
             return _view(document, title, [], [(0, f"there is nothing left for “{title}” to fix")])
