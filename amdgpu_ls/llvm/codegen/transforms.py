@@ -19,6 +19,11 @@ from amdgpu_ls.syntax.section import Language
 _UNKNOWN_PASS = re.compile(
     r"unknown (?:\w+ )*(?:pass|pipeline)|is not registered|invalid use of|argument '-passes"
 )
+_STACK_STAND_IN = re.compile(r"\$(?:private_rsrc|sp|fp)_reg\b")
+_NO_STACK = (
+    " The code needs a stack, and its `machineFunctionInfo` gives no registers for one: "
+    "set `isEntryFunction`, or `scratchRSrcReg` and `stackPtrOffsetReg`."
+)
 _IN_BOTH_LANGUAGES = {"print", "verify", "invalidate"}
 # Passes that are attached to a neighbour, such as `si-wqm`, cannot be starting points.
 _RESUME_AT = {
@@ -165,5 +170,5 @@ class Transformer:
 
     def _text(self, outcome: Outcome) -> str:
         if failure := failure_in(self.llvm, outcome):
-            raise TransformError(failure.message)
+            raise TransformError(failure.message + _NO_STACK * bool(_STACK_STAND_IN.search(outcome.stderr)))
         return outcome.stdout

@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.cases import CASES
 from tests.support.commands import assert_llvm_accepts, cli, cli_json, llc, llvm_tool
 from tests.workspace.previews.samples import LOOP, SHADERS
 
@@ -104,6 +105,12 @@ class TestWithLlvm:
     def test_a_diff_shows_only_what_the_pass_did(self, llvm):
         diff = run(LOOP, "--pass", "instcombine", "--function", "other", "--diff", "--llvm", llvm).stdout
         assert changed_lines(diff) == ["-  %twice = mul i32 %n, 2", "+  %twice = shl i32 %n, 1"]
+
+    def test_mir_with_no_registers_for_its_stack_is_told_so(self):
+        assert (
+            "set `isEntryFunction`"
+            in run((CASES / "core" / "wqm-needs.mir").read_text(), "--assembly").stderr
+        )
 
     def test_assembly(self):
         assert run(LOOP, "--assembly").stdout == llc(LOOP).stdout
