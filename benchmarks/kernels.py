@@ -41,7 +41,8 @@ def _edited(plan: Plan, given: Input, title: str) -> Iterator[Row]:
         open_checked(client, given)
         checks, requests = [], []
         for keystroke in change_literals(client, given, plan.count(11)):
-            checks.append(keystroke)
+            # Those may be only the first step's findings.
+            checks.append(keystroke + milliseconds(partial(client.finish_checking, line)))
             requests += [
                 milliseconds(partial(client.ask, each, line, column)) for each in ("hover", "completion")
             ]
