@@ -22,6 +22,7 @@ VERSIONS = {
 # A rule that says more takes the place of `wrong-value`.
 CODES = {
     "live-mask-after-init-exec.ll": "helper-lane-store",
+    "live-mask-folded-to-exec.ll": "helper-lane-store",
     "exact-switch-above-loop-exit.ll": "helper-lane-store",
     "flag-after-nested-loop.ll": "sgpr-after-divergent-loop",
 }
