@@ -19,6 +19,7 @@ def pytest_runtest_setup(item):
         "llvm": (shutil.which("llc-22"), "needs LLVM 22: llc-22 is not on PATH"),
         "corpus": (item.config.option.corpus, "needs --corpus DIR"),
         "shared": (item.config.option.shared, "needs --shared DIR"),
+        "slow": (item.config.option.slow, "needs --slow"),
         "editors": (item.config.option.editors, "needs --editors"),
     }
     for marker, (is_there, reason) in wants.items():

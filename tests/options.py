@@ -9,4 +9,5 @@ def pytest_addoption(parser):
     parser.addoption(
         "--full", action="store_true", help="take the whole corpus where a sample is the default"
     )
+    parser.addoption("--slow", action="store_true", help="also run the tests that take seconds each")
     parser.addoption("--editors", action="store_true", help="also drive real editors")

@@ -37,6 +37,7 @@ def test_once_compiled(case, tmp_path):
 @pytest.mark.parametrize(
     "case", [case for case in CASES if case.suffix != ".mir"], ids=lambda case: case.name
 )
+@pytest.mark.slow
 def test_once_compiled_by_the_embedded_llvm(case, tmp_path):
     text = case.read_text()
     expected = sorted(markers(text) + markers(text, "expect-compiled"))

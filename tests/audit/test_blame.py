@@ -55,6 +55,7 @@ def test_the_pass_is_named_and_its_reproducer_shows_the_fault(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", ["permlane-sunk.ll", "wqm-live-mask.ll", "intrinsic-wrong-cpu.ll"])
+@pytest.mark.slow
 def test_with_the_embedded_llvm(name, tmp_path):
     assert blamed(case(name), "--llvm", "embedded", "--reproducers", tmp_path) == marked(
         case(name), CULPRITS[name]
@@ -147,6 +148,7 @@ async def run_action(user, file, needle, title):
 
 
 @pytest.mark.asyncio
+@pytest.mark.slow
 async def test_in_an_editor(tmp_path):
     async with previewer("diffs", llvm="auto") as user:
         file = user.editor.open(unmarked(case("permlane-sunk.ll")), uri=(tmp_path / "a.ll").as_uri())
@@ -175,6 +177,7 @@ async def test_in_an_editor(tmp_path):
 
 @needs_shell
 @pytest.mark.asyncio
+@pytest.mark.slow
 async def test_an_edit_compiles_only_its_function(tmp_path):
     mock = MockLlc.real(tmp_path)
     async with start_editor({"llvm": str(mock.folder)}) as editor:
@@ -194,6 +197,7 @@ def test_a_code_that_is_turned_off_is_not_blamed():
 
 @needs_shell
 @pytest.mark.asyncio
+@pytest.mark.slow
 async def test_the_blame_of_a_closed_file_is_not_shown_on_the_one_in_its_place(tmp_path):
     mock = MockLlc(tmp_path, 'while [ ! -e "$here/go" ]; do sleep 0.01; done; exec llc-22 "$@" < "$input"')
     async with previewer("diffs", llvm=mock.folder) as user:

@@ -136,6 +136,7 @@ def test_a_function_that_assembly_spells_otherwise_is_compared(name):
 
 
 @pytest.mark.asyncio
+@pytest.mark.slow
 async def test_in_an_editor_with_the_embedded_llvm():
     async with previewer("diffs", llvm="embedded") as user:
         file = user.editor.open(unmarked((VALUES / "udiv-24-bit.ll").read_text()))

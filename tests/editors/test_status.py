@@ -86,6 +86,7 @@ async def test_only_a_trusted_checkout_has_its_builds_offered(tmp_path, trusted,
 
 
 @needs_shell
+@pytest.mark.slow
 async def test_a_rebuild_is_announced_though_the_version_stays(tmp_path):
     llc, notices = MockLlc(tmp_path), []
     capabilities = client_capabilities("visual-studio-code")

@@ -92,6 +92,7 @@ def survives(text, name, chance, most_columns):
 @pytest.mark.parametrize(
     ("text", "name"), [(IR, "a.ll"), (MIR, "a.mir"), (ASSEMBLY, "a.amdgcn")], ids=["IR", "MIR", "assembly"]
 )
+@pytest.mark.slow
 def test_no_request_fails_on_a_mutilated_file(text, name, request):
     for seed in range(400 if request.config.option.full else 6):
         survives(text, name, random.Random(seed), most_columns=100)

@@ -84,6 +84,7 @@ async def test_a_hang_delays_nothing_and_the_next_edit_ends_it(served):
     file.close()
 
 
+@pytest.mark.slow
 async def test_results_follow_a_rebuild_without_an_edit(served):
     editor, llc = served
     llc.rebuild("kill -SEGV $$")

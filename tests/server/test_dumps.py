@@ -66,6 +66,7 @@ def test_a_miscompile_shows_once_under_the_pass_that_made_it(flags):
 @pytest.mark.parametrize(
     "flags", [["-print-after-all"], ["-print-changed"], ["-print-after-all", "-global-isel"]]
 )
+@pytest.mark.slow
 def test_all_that_llc_prints_is_read(version, flags):
     if not shutil.which(f"llc-{version}"):
         pytest.skip(f"needs llc-{version}")

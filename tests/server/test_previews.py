@@ -78,6 +78,7 @@ async def test_a_fix_is_shown_as_a_diff_and_applied_from_there():
 @pytest.mark.llvm
 @needs_shell
 @pytest.mark.parametrize("kind", ["virtual", "files"])
+@pytest.mark.slow
 async def test_an_llvm_pass_follows_only_its_own_function(kind, tmp_path):
     llc = MockLlc.real(tmp_path)
 
@@ -137,6 +138,7 @@ async def test_a_plain_client_gets_assembly_steps_and_comparisons():
 
 
 @needs_shell
+@pytest.mark.slow
 async def test_long_work_can_be_cancelled_and_a_rebuilt_llvm_is_followed(tmp_path):
     llc = MockLlc(tmp_path, 'case "$*" in *run-pass=machine-*) exec sleep 600;; esac; echo old')
     async with previewer("virtual", llc.folder) as user:
@@ -177,6 +179,7 @@ async def test_a_findings_quick_fix_menu_has_its_preview_and_its_ignore_comment(
     assert [bool(each.is_preferred) for each in actions[1:]] == [False, False]
 
 
+@pytest.mark.slow
 async def test_a_fix_preview_says_that_its_function_is_gone():
     async with previewer("virtual") as user:
         file = user.editor.open(NARROW_BALLOT)

@@ -24,6 +24,7 @@ async def test_assembly_has_its_figures_and_loops_with_no_llvm(editor):
 
 
 @pytest.mark.llvm
+@pytest.mark.slow
 async def test_a_cause_is_drawn_on_its_line_of_ir_and_moves_with_it():
     async with start_editor({"llvm": "auto", "audit": False}) as editor:
         editor.client.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda _: None)

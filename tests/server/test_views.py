@@ -129,6 +129,7 @@ KERNELS = ir("""
 
 @pytest.mark.llvm
 @pytest.mark.parametrize("llvm", ["auto", "embedded"])
+@pytest.mark.slow
 async def test_the_resource_lens_fills_in_on_a_click_and_follows_edits(llvm):
     async with start_editor({"llvm": llvm, "audit": False}) as editor:
         editor.client.feature(types.WORKSPACE_CODE_LENS_REFRESH)(lambda _: None)

@@ -164,6 +164,7 @@ def test_edits_to_assembly_equal_a_fresh_open(edits):
         max_size=5,
     )
 )
+@pytest.mark.slow
 def test_edits_to_a_dump_equal_a_fresh_open(edits):
     assert_edits_equal_a_fresh_open(DUMP, Language.DUMP, edits, Encoding.UTF16)
 

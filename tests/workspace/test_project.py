@@ -84,6 +84,7 @@ def test_an_unknown_code_in_an_option_is_wrong_use():
     assert "Did you mean `syntax`?" in result.stderr
 
 
+@pytest.mark.slow
 async def test_the_server_follows_the_projects_file_and_the_editors_settings(tmp_path):
     project = saved(tmp_path / "amdgpu-ls.toml", 'ignore = ["syntax"]')
     async with start_editor({"ignore": ["unknown-name"]}) as editor:

@@ -64,6 +64,7 @@ def test_llc_adds_the_same_remedy(cpu, llc_pass, rule, lines):
 
 @pytest.mark.llvm
 @pytest.mark.parametrize(("cpu", "mattr"), POOLS)
+@pytest.mark.slow
 def test_random_code_is_quiet_after_llc_and_legal_after_the_fixes(cpu, mattr):
     text = program(0, cpu, mattr, functions=60)
     assert not hazards_in(after_llc(text))

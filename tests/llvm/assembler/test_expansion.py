@@ -90,6 +90,7 @@ def test_what_cannot_be_expanded_says_why(text, options, reason):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits another process's memory")
+@pytest.mark.slow
 def test_a_huge_repeat_is_refused():
     (found,) = findings(f"{TARGET}main:\n.rept 1 << 40\ns_mov_b32 s0, {'0' * 1000}\n.endr\n")
     assert "look for a huge `.rept`" in found["message"]
