@@ -106,8 +106,13 @@ class Settings:
     def overrides(self) -> Overrides:
         stage = parse_stage(self.stage) if self.stage else None
         launch = _workgroup_size(self.workgroup_size), _dynamic_lds(self.dynamic_lds)
-        compares = code_of_comparison() in {*(self.select or all_rules())} - {*self.ignore}
-        return Overrides(self.mcpu or None, self.mattr or None, stage, *launch, compares)
+        return Overrides(self.mcpu or None, self.mattr or None, stage, *launch, self._compares_values())
+
+    def _compares_values(self) -> bool:
+        if not self.select and not self.ignore:
+            return True  # loading the rules would slow the start of commands that run none
+        code = code_of_comparison()
+        return (not self.select or code in self.select) and code not in self.ignore
 
     def updated(self, values: Mapping[str, Any]) -> "Settings":
         """Editors send null or "" for what is unset, and keys of their own, which are passed over."""
