@@ -20,7 +20,7 @@ from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.errors import InputsError, UnsupportedError
 from amdgpu_ls.simulator.inputs.first_words import words_found
 from amdgpu_ls.simulator.inputs.given import given_trial
-from amdgpu_ls.simulator.inputs.notation import EXEC, MEMORIES, key_of, written
+from amdgpu_ls.simulator.inputs.notation import EXEC, MEMORIES, key_of, mask_number, written
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.ir.state import IrRun
 from amdgpu_ls.simulator.lanes.helpers import lanes_for
@@ -175,7 +175,7 @@ class _Recorder:
         return Visit(1, self._mask(lanes), 0 if helpers is None else self._mask(helpers), operands)
 
     def _mask(self, lanes: Flags) -> int:
-        return int.from_bytes(np.packbits(lanes[self.wave], bitorder="little").tobytes(), "little")
+        return mask_number(lanes[self.wave])
 
     def _keep(self, at: Instruction, visit: Visit) -> None:
         known = self.visits.get(at.span, [])

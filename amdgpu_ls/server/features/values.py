@@ -31,7 +31,7 @@ from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.commands.tracing import Tracing
 from amdgpu_ls.workspace.documents.document import Document
-from amdgpu_ls.workspace.documents.functions import own_functions
+from amdgpu_ls.workspace.documents.functions import is_own_function, own_functions
 from amdgpu_ls.workspace.files.inputs_file import InputsFile
 
 RUN, SET_INPUTS, HIDE_VALUES = "amdgpu-ls.run", "amdgpu-ls.setInputs", "amdgpu-ls.hideValues"
@@ -123,7 +123,7 @@ class _Values:
     async def show(self, document: Document, section: Section, inputs: dict[str, Any] | None) -> Trace | None:
         """With no inputs, on the last ones. None once the user has been told why there is nothing to show."""
         server = self._server
-        if document.source.language is Language.DUMP or section not in own_functions(document):
+        if document.source.language is Language.DUMP or not is_own_function(document, section):
             server.warn("a dump cannot be run, and neither can the IR in a file of MIR")
             return None
         if not has_numpy():
@@ -172,8 +172,7 @@ class _Values:
 
     def _of(self, document: Document, section: Section) -> _Shown | None:
         shown = self._shown.get(document.name)
-        is_own = section.is_function and not (section.is_ir and document.source.language is Language.MIR)
-        return shown if shown and is_own and shown.name == section.name else None
+        return shown if shown and shown.name == section.name and is_own_function(document, section) else None
 
     async def _poll(self, document: Document, shown: _Shown, file: InputsFile) -> None:
         """An editor tells a server nothing of a file that it does not serve."""

@@ -105,7 +105,7 @@ def _items(run: Run, words: Sequence[Bits], bits: int, kind: Format | None) -> _
     is_undefined = np.tile(~run.exec, value.shape[1] // shape[1])
     if any(each.undefined is not None for each in words):
         doubt = cut([each.undefined_bits for each in words])
-        is_nan = value & ~doubt & kind.nan == kind.nan if kind else False
+        is_nan = kind.is_surely_nan(value, doubt) if kind else False
         is_undefined = is_undefined | (np.where(is_nan, 0, doubt) != 0)
     return _Items(value, is_undefined)
 

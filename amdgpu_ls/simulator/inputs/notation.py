@@ -30,8 +30,12 @@ def key_of(slot: Slot) -> str:
     return register_name(slot.name) + ("" if slot.element is None else f"[{slot.element}]")
 
 
+def mask_number(lanes: Flags) -> int:
+    return int.from_bytes(np.packbits(lanes, bitorder="little").tobytes(), "little")
+
+
 def mask_of(lanes: Flags) -> str:
-    return hex(sum(1 << lane for lane in np.flatnonzero(lanes).tolist()))
+    return hex(mask_number(lanes))
 
 
 def repeating(values: Sequence[Any]) -> list[Any]:

@@ -7,8 +7,9 @@ from amdgpu_ls.simulator import types
 from amdgpu_ls.simulator.generic.registers import I32, I64, Typed, as_float, read, retyped
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.types import Type
+from amdgpu_ls.syntax.ir.types import FLOAT_SUFFIXES
 
-_FLOATS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double"}
+_FLOATS = {suffix: name for name, suffix in FLOAT_SUFFIXES.items()}
 _STATED = re.compile(r"(v2)?(i|f|bf)(16|32|64)")
 # The first type in an opcode's name is its result's, but in compares and where two results are packed.
 _RESULT = re.compile(r"[SV]_(?!CMP|CVT_PK|CVT_S)(PK_)?[A-Z0-9_]*?_(B?F|[IUB])(16|32|64)(?![0-9X])")

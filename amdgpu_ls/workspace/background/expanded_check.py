@@ -14,8 +14,7 @@ from amdgpu_ls.rules.not_checked import is_gap, not_checked
 from amdgpu_ls.rules.syntax import assembler_error, unread
 from amdgpu_ls.syntax.asm.lines import statement_on
 from amdgpu_ls.text.span import Edit, Span
-from amdgpu_ls.workspace.background.job import all_jobs
-from amdgpu_ls.workspace.background.waiting import run_jobs
+from amdgpu_ls.workspace.background.waiting import run_jobs_without_llvm
 from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument, ExpandedCheck
 from amdgpu_ls.workspace.documents.expanded_document import ExpandedDocument, ExpansionRequest, expanded
 
@@ -45,7 +44,7 @@ def check_expanded(request: ExpansionRequest, cancellation: Cancellation) -> tup
     while not document.is_checked:
         cancellation.check()
         document.check_next()
-    run_jobs(document, [job for job in all_jobs() if not job.needs_llvm], cancellation)
+    run_jobs_without_llvm(document, cancellation)
     moved = (_Mover(document, request.lines).moved(each) for each in document.diagnostics())
     return found + list({(each.span, each.message): (each, edits) for each, edits in moved}.values()), True
 

@@ -2,7 +2,7 @@
 
 from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Cancellation
-from amdgpu_ls.workspace.background.job import Job
+from amdgpu_ls.workspace.background.job import Job, all_jobs
 from amdgpu_ls.workspace.background.job_run import LlvmChangedError
 from amdgpu_ls.workspace.documents.document import Document
 
@@ -23,3 +23,7 @@ def run_jobs(
                 background.record_failure(begun, TroubleError("llc keeps being replaced while it runs"))
             except Exception as error:
                 background.record_failure(begun, error)
+
+
+def run_jobs_without_llvm(document: Document, cancellation: Cancellation) -> None:
+    run_jobs(document, [job for job in all_jobs() if not job.needs_llvm], cancellation)

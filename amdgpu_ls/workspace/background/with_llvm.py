@@ -11,7 +11,7 @@ from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.expanded_check import check_expanded, record
 from amdgpu_ls.workspace.background.job import all_jobs
 from amdgpu_ls.workspace.background.job_run import LlvmChangedError
-from amdgpu_ls.workspace.background.waiting import run_jobs
+from amdgpu_ls.workspace.background.waiting import run_jobs, run_jobs_without_llvm
 from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.expanded_document import ExpansionRequest
@@ -75,4 +75,4 @@ def check_with_llvm(document: Document, *, only_llvm: bool = False) -> None:
 def check_without_llvm(document: Document) -> None:
     """The rules, and the jobs that need no LLVM."""
     document.check()
-    run_jobs(document, [job for job in all_jobs() if not job.needs_llvm], Cancellation())
+    run_jobs_without_llvm(document, Cancellation())

@@ -12,12 +12,15 @@ from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.dump_document import DumpDocument
 
 
+def is_own_function(document: Document, section: Section) -> bool:
+    """In a MIR file, not one of the embedded IR."""
+    return section.is_function and not (section.is_ir and document.source.language is Language.MIR)
+
+
 def own_functions(document: Document, lines: range | None = None) -> list[Section]:
-    """In a MIR file, not those of the embedded IR."""
     source = document.source
-    skips_ir = source.language is Language.MIR
     sections = source.sections if lines is None else source.sections_in(lines)
-    return [section for section in sections if section.is_function and not (skips_ir and section.is_ir)]
+    return [section for section in sections if is_own_function(document, section)]
 
 
 def functions_of(document: Document, name: str | None = None) -> list[Section]:

@@ -87,6 +87,10 @@ class Format:
     def is_nan(self, bits: Array) -> Flags:
         return np.asarray(bits & self.magnitude > self.infinity)
 
+    def is_surely_nan(self, bits: Array, undefined: Array) -> Flags:
+        """Whatever its undefined bits are."""
+        return np.asarray(bits & ~undefined & self.nan == self.nan)
+
     def is_signalling(self, bits: Array) -> Flags:
         return np.asarray(self.is_nan(bits) & (bits & self.quiet_bit == 0))
 

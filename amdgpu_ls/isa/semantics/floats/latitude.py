@@ -119,8 +119,7 @@ def _ends(kind: Format, operand: Bits, latitude: Latitude, *, is_monotone: bool)
     if latitude.may_pass_nan:
         lost = lost | kind.is_signalling(value)
     if operand.undefined is not None:
-        is_nan = value & ~operand.undefined & kind.nan == kind.nan
-        doubt = np.where(is_nan, 0, operand.undefined)
+        doubt = np.where(kind.is_surely_nan(value, operand.undefined), 0, operand.undefined)
         top = (value | doubt) & kind.magnitude
         is_wide = (top >= kind.infinity) | (doubt >= kind.sign) & (top != 0) if is_monotone else top != 0
         lost = lost | (doubt != 0) & is_wide
