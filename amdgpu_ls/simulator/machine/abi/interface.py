@@ -11,7 +11,7 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.function_info import SpecialInput, architected_sgprs, sgprs_in_turn
 from amdgpu_ls.machine.kernel import KernelArgument
 from amdgpu_ls.machine.registers import physical
-from amdgpu_ls.memo import analysis
+from amdgpu_ls.memo import analysis, keyed_analysis
 from amdgpu_ls.simulator import types
 from amdgpu_ls.simulator.conventions import (
     CHAIN,
@@ -111,15 +111,11 @@ def input_registers(program: Program) -> list[str]:
     return [name for name in live_ins(machine_function(program)) if name not in filled]
 
 
+@keyed_analysis
 def interface_of(program: Program, source: Program) -> Interface:
     """Both sides of a comparison take what the source does."""
-    if (key := (interface_of, source)) not in program.memo:
-        signature = signature_of(source)
-        program.memo[key] = (
-            _with_signature(program, signature, source) if signature else _without_signature(program, source)
-        )
-    interface: Interface = program.memo[key]
-    return interface
+    signature = signature_of(source)
+    return _with_signature(program, signature, source) if signature else _without_signature(program, source)
 
 
 def callee_passing(program: Program, signature: Signature, declarer: Program, version: int = 0) -> Passing:
