@@ -16,23 +16,29 @@ class Table:
         self._name = name
 
     @cached_property
-    def _lines(self) -> tuple[str, ...]:
+    def _text(self) -> str:
+        """Each line ends in a line feed. To cut it into lines would take longer than a run's lookups do."""
         path = Path(__file__).with_name("tables") / f"{self._name}.tsv.gz"
-        return tuple(gzip.decompress(path.read_bytes()).decode().split("\n"))
+        return gzip.decompress(path.read_bytes()).decode() + "\n"
 
     @cached_property
     def keys(self) -> Sequence[str]:
-        return tuple(line.partition("\t")[0] for line in self._lines)
+        return tuple([line.partition("\t")[0] for line in self._text.splitlines()])
 
     def get(self, key: str | int) -> Any:
         """The row, or None."""
-        prefix = f"{key}\t"
-        index = bisect_left(self._lines, prefix)
-        if index < len(self._lines) and self._lines[index].startswith(prefix):
-            return json.loads(self._lines[index][len(prefix) :])
-        return None
+        text, prefix = self._text, f"{key}\t"
+
+        def line_around(offset: int) -> str:
+            start = text.rfind("\n", 0, offset) + 1
+            return text[start : start + len(prefix)]
+
+        start = bisect_left(range(len(text)), prefix, key=line_around)
+        if not text.startswith(prefix, start):
+            return None
+        return json.loads(text[start + len(prefix) : text.index("\n", start)])
 
     def items(self) -> Iterator[tuple[str, Any]]:
         # One call decodes the whole table several times faster than one call per row.
-        rows = json.loads("[" + ",".join(line.partition("\t")[2] for line in self._lines) + "]")
+        rows = json.loads("[" + ",".join(line.partition("\t")[2] for line in self._text.splitlines()) + "]")
         return zip(self.keys, rows, strict=True)

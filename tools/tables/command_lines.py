@@ -12,7 +12,8 @@ from ctypes import c_void_p
 from pathlib import Path
 from typing import Any
 
-from tools.tables.__main__ import run, update
+from tools.tables.output import add_check_option, update
+from tools.tables.programs import run
 
 _WHEEL_VERSION = 24
 _GROUPS = "Core CodeGen GlobalISel Analysis ScalarOpts TransformUtils Vectorization InstCombine IPO Target"
@@ -107,7 +108,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("configs", nargs="+", metavar="LLVM_CONFIG", help="one for each of LLVM 16 to 22")
     parser.add_argument("--wheel", type=Path, required=True, help="has bin/llc and wheel/triton, of LLVM 24")
-    parser.add_argument("--check", action="store_true", help="write nothing; fail if a table would change")
+    add_check_option(parser)
     options = parser.parse_args()
     passes: dict[int, set[str]] = {}
     llcs, older_words = [options.wheel / "bin/llc"], set[str]()
@@ -133,9 +134,7 @@ def main() -> int:
         "passes": {name: name in known for name in known | possible},
         "tuning-flags": {name: sorted(values) for name, values in flags.items()},
     }
-    stale = update(tables, write=not options.check)
-    print("out of date:" if options.check else "rewritten:", ", ".join(stale) or "none")
-    return 1 if options.check and stale else 0
+    return update(tables, only_check=options.check)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 """Runs the grammar on one statement, and words its failures."""
 
 from functools import cache
-from importlib.resources import files
 from typing import Literal, NamedTuple
 
 from lark import Lark, Token, UnexpectedToken
 
+from amdgpu_ls.syntax.grammar import Grammar
 from amdgpu_ls.syntax.ir.builder import Builder
 from amdgpu_ls.syntax.ir.forms import Form, MalformedError
 from amdgpu_ls.syntax.ir.keywords import ENTITIES, KEYWORDS, OPCODES, TAILS
@@ -15,6 +15,7 @@ from amdgpu_ls.syntax.problem import DEEPEST_NESTING, explain_failure, too_deep
 
 Start = Literal["body", "entity"]
 
+GRAMMAR = Grammar("ir/grammar.lark", {"lexer": "basic", "start": ["body", "entity"]})
 _OPENERS = OPCODES | TAILS | ENTITIES | {"}"}
 _OPENING_TERMINALS = {"FIELD", "RECORD", "SUMMARY", "LOCAL_DEF", "GLOBAL_DEF", "METADATA_DEF", "COMDAT_DEF"}
 _WORDS = {
@@ -60,8 +61,7 @@ class Failure(NamedTuple):
 
 @cache
 def _parser() -> tuple[Lark, dict[str, str]]:
-    grammar = files(__package__).joinpath("grammar.lark").read_text("utf-8")
-    parser = Lark(grammar, parser="lalr", lexer="basic", start=["body", "entity"], transformer=Builder())
+    parser = GRAMMAR.parser(Builder())
     return parser, {terminal.pattern.value: terminal.name for terminal in parser.terminals}
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from importlib.resources import files
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -13,10 +12,13 @@ from lark import Lark, Token, Transformer, UnexpectedInput
 from amdgpu_ls.isa.registers import register, subregister
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.machine.registers import WHOLE, RegisterSet, physical
+from amdgpu_ls.syntax.grammar import Grammar
 from amdgpu_ls.syntax.mir.operand import Mention, MirAccess, MirOperand
 from amdgpu_ls.syntax.names import unquoted
 from amdgpu_ls.syntax.problem import Unreadable, explain_failure, too_deep
 
+_STARTS = ["label", "successors", "liveins", "operand", "cfi", "memory"]
+GRAMMAR = Grammar("mir/mir.lark", {"start": _STARTS, "maybe_placeholders": False})
 NO_REGISTER = "$noreg"
 _NAMED = {"BLOCK", "IR_BLOCK", "IR_VALUE", "STACK", "GLOBAL", "METADATA", "SUBREGISTER_INDEX"}
 _NUMBER = re.compile(r"\d{1,18}")
@@ -226,9 +228,7 @@ class _Builder(Transformer[Token, Any]):
 
 @cache
 def _parser() -> Lark:
-    grammar = files(__package__).joinpath("mir.lark").read_text("utf-8")
-    starts = ["label", "successors", "liveins", "operand", "cfi", "memory"]
-    return Lark(grammar, parser="lalr", start=starts, transformer=_Builder(), maybe_placeholders=False)
+    return GRAMMAR.parser(_Builder())
 
 
 def parse(text: str, start: str) -> Any:

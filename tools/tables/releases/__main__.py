@@ -3,19 +3,18 @@
 import argparse
 import json
 import re
-import shlex
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 from amdgpu_ls.isa.versions import KNOWN_VERSIONS
-from tools.tables.__main__ import run, update
+from tools.tables.output import add_check_option, update
+from tools.tables.programs import build, run
 from tools.tables.releases.additions import intrinsic_tables, name_tables, processor_tables
 from tools.tables.releases.layouts import layout_tables
 from tools.tables.releases.probes import listed_by, mir_words
 from tools.tables.releases.wheel import read_wheel
-from tools.tables.rows import Json
+from tools.tables.rows import Json, Tables
 
 _WORD = re.compile(rb"(?<![\w.$-])(?![iusbf]\d|cc\d)[a-z][a-z_0-9]{0,40}(?![\w.$-])")
 
@@ -30,31 +29,19 @@ def candidate_keywords(library: Path, llvm_configs: list[str]) -> list[str]:
 
 
 def dump_release(llvm_config: str, words: list[str]) -> Json:
-    compiling = shlex.split(run(llvm_config, "--cxxflags"))
     parts = ("amdgpudesc", "amdgpuinfo", "amdgpuutils", "asmparser")
-    linking = shlex.split(run(llvm_config, "--link-static", "--ldflags", "--libs", *parts, "--system-libs"))
+    path = f"-Wl,-rpath,{run(llvm_config, '--libdir')}"
     with tempfile.TemporaryDirectory() as folder:
-        program, source = Path(folder, "dump"), Path(__file__).with_name("dump.cpp")
-        run(
-            "g++",
-            "-w",
-            *compiling,
-            source,
-            "-o",
-            program,
-            *linking,
-            f"-Wl,-rpath,{run(llvm_config, '--libdir')}",
-        )
-        done = subprocess.run([program], input="\n".join(words), check=True, capture_output=True, text=True)
-    return json.loads(done.stdout)
+        program = build("releases/dump.cpp", Path(folder), llvm_config, path, components=parts)
+        return json.loads(run(program, text="\n".join(words)))
 
 
-def write_tables(releases: dict[int, Json], llcs: dict[int, Path], *, write: bool) -> list[str]:
+def build_tables(releases: dict[int, Json], llcs: dict[int, Path]) -> Tables:
     spelt = mir_words(llcs)
     for version, llc in llcs.items():
         releases[version]["words"] = spelt[version] | listed_by(llc)
     tables = layout_tables(releases) | processor_tables(releases) | intrinsic_tables(releases)
-    return update(tables | name_tables(releases), write=write)
+    return tables | name_tables(releases)
 
 
 def main() -> int:
@@ -65,7 +52,7 @@ def main() -> int:
     parser.add_argument(
         "--wheel", type=Path, required=True, help="holds bin/llc and wheel/triton, of LLVM 24"
     )
-    parser.add_argument("--check", action="store_true", help="write nothing; fail if a table would change")
+    add_check_option(parser)
     options = parser.parse_args()
     configs = {int(run(each, "--version").partition(".")[0]): each for each in options.llvm_configs}
     if missing := set(KNOWN_VERSIONS[:-1]) - configs.keys():
@@ -75,11 +62,8 @@ def main() -> int:
     releases = {version: dump_release(configs[version], words) for version in sorted(configs)}
     releases[KNOWN_VERSIONS[-1]] = read_wheel(library, words)
     llcs = {version: Path(run(each, "--bindir"), "llc") for version, each in sorted(configs.items())}
-    stale = write_tables(
-        releases, llcs | {KNOWN_VERSIONS[-1]: options.wheel / "bin/llc"}, write=not options.check
-    )
-    print("out of date:" if options.check else "rewritten:", ", ".join(stale) or "none")
-    return 1 if options.check and stale else 0
+    llcs[KNOWN_VERSIONS[-1]] = options.wheel / "bin/llc"
+    return update(build_tables(releases, llcs), only_check=options.check)
 
 
 if __name__ == "__main__":
