@@ -7,12 +7,12 @@ from importlib import import_module
 from time import process_time
 
 from amdgpu_ls.discovery import module_names
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.model.context import FunctionText, context_of, is_ir, is_mir
 from amdgpu_ls.rules.rule import Rule, all_rules
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Position
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from benchmarks.inputs import Input, generate
 from benchmarks.inputs.writer import Shape, Writer
 from benchmarks.plan import Plan, Row

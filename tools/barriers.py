@@ -11,13 +11,13 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import NamedTuple
 
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.rule import codes_by_running
 from amdgpu_ls.rules.workgroup_run import AS_WORKGROUP
 from amdgpu_ls.simulator.checking import check_by_running
 from amdgpu_ls.workspace.files.reading import load
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 from tools.corpus import text_of
 

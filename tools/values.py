@@ -24,6 +24,7 @@ from amdgpu_ls.audit.compiling import Compiled, compile_all
 from amdgpu_ls.audit.llc_invocation import Recipe, recipe_for
 from amdgpu_ls.audit.sides import sides_of
 from amdgpu_ls.audit.values import NOT_IN_OUTPUT
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.llvm.programs.discovery import choose_llvm
@@ -36,7 +37,6 @@ from amdgpu_ls.simulator.comparison.explanation import explained
 from amdgpu_ls.simulator.comparison.search import compare
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN
 from amdgpu_ls.syntax.section import Language
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from tools.corpus import files_in, in_parallel, opened, run, text_of, use_cache
 from tools.rates import Alarm, is_true, name_in_list
 

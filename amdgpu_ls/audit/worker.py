@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar
 
+from amdgpu_ls.gc_tuning import until_exit
 from amdgpu_ls.llvm.inputs.excerpt import cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.failures import TroubleError, one_line
@@ -68,4 +69,5 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    with until_exit():
+        _serve()

@@ -12,7 +12,6 @@ from amdgpu_ls import __version__
 from amdgpu_ls.cli.options import settings_options
 from amdgpu_ls.cli.terminal import tell
 from amdgpu_ls.discovery import module_names
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 _COMMANDS = "amdgpu_ls.cli.commands"
@@ -82,10 +81,9 @@ def main(stdio: bool, editor_id: int | None, settings: Settings) -> None:
                 f"Options go after the command: amdgpu-ls {context.invoked_subcommand} ..."
             )
     elif stdio:
-        with bulk_work():
-            from amdgpu_ls.server.main import create_server  # pygls is slow to import; commands do without it
+        from amdgpu_ls.server.main import create_server  # pygls is slow to import; commands do without it
 
-            server = create_server(settings)
+        server = create_server(settings)
         server.protocol.editor_id = editor_id
         server.start_io()
     else:

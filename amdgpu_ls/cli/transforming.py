@@ -10,7 +10,6 @@ from amdgpu_ls.cli.inputs import open_document
 from amdgpu_ls.cli.terminal import tell
 from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
 from amdgpu_ls.workspace.documents.document import Document
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 function_option = click.option("--function", metavar="NAME", help="Only this function.")
@@ -25,15 +24,14 @@ configuration_option = click.option(
 @contextmanager
 def transforming(path: str, settings: Settings, label: str | None) -> Iterator[Document]:
     """Exits with 1 if LLVM fails in the block, and with 2 on wrong use."""
-    with bulk_work():
-        document = open_document(path, settings)
-        try:
-            if label:
-                _choose(document, label)
-            yield document
-        except TransformError as error:
-            tell(f"{path}: error: {error}")
-            sys.exit(2 if isinstance(error, WrongUseError) else 1)
+    document = open_document(path, settings)
+    try:
+        if label:
+            _choose(document, label)
+        yield document
+    except TransformError as error:
+        tell(f"{path}: error: {error}")
+        sys.exit(2 if isinstance(error, WrongUseError) else 1)
 
 
 def _choose(document: Document, label: str) -> None:

@@ -9,6 +9,7 @@ from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
 from amdgpu_ls import __version__
+from amdgpu_ls.gc_tuning import starting_up
 from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.prose import Paragraph
 from amdgpu_ls.server.connection import NAME, Connection
@@ -19,7 +20,6 @@ from amdgpu_ls.server.viewer import Viewer
 from amdgpu_ls.text.encoding import Encoding
 from amdgpu_ls.text.span import Edit, Position, Span
 from amdgpu_ls.workspace.documents.document import Document
-from amdgpu_ls.workspace.gc_tuning import starting_up
 from amdgpu_ls.workspace.settings import Settings
 from amdgpu_ls.workspace.warm_up import warm_up
 

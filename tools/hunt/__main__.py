@@ -8,10 +8,10 @@ from pathlib import Path
 
 import click
 
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.llvm.programs.discovery import choose_llvm
 from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME
 from amdgpu_ls.syntax.section import Language
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from tools.hunt import Batch, results
 from tools.programs import KINDS
 

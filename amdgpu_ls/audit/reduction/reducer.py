@@ -18,6 +18,7 @@ from amdgpu_ls.audit.reduction.dead_code import without_dead_code, without_other
 from amdgpu_ls.audit.reduction.symptom import Finding, Symptom, blamed, faults_of, undefined_count
 from amdgpu_ls.audit.reduction.tidying import tidyings, with_names, without_clutter
 from amdgpu_ls.audit.reproducer import Reproducer, as_test
+from amdgpu_ls.gc_tuning import keep_running
 from amdgpu_ls.llvm.inputs.excerpt import excerpt_of
 from amdgpu_ls.llvm.inputs.respelling import with_printing_undone
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
@@ -108,6 +109,7 @@ def reduce(
     seconds: float | None = None,
 ) -> Reduced | None:
     """The finding with that code that is nearest to the line, or None. Raises `TroubleError`."""
+    keep_running()
     deadline = None if seconds is None else time.monotonic() + seconds
     for gives_way, is_own, recipe in product((True, False), (True, False), recipes):
         found = faults_of(snapshot, recipe, function, code, is_own=is_own, gives_way=gives_way)

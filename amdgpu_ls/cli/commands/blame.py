@@ -27,7 +27,6 @@ from amdgpu_ls.workspace.commands.blaming import (
 )
 from amdgpu_ls.workspace.commands.checking import FileReport
 from amdgpu_ls.workspace.documents.document import Document
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 
@@ -50,12 +49,11 @@ def command(path: str, diff: bool, folder: Path | None, output_format: str, sett
     Exits with 0 if there is no error or warning, 1 if there is, and 2 if the file cannot be read or compiled.
     """
     document = open_document(path, replace(settings, audit=False), every_configuration=True)
-    with bulk_work():
-        names, obstacles = verified(document)
-        try:
-            found, compiled, gaps = Inquiry.of(document, names).run(reproduce=folder is not None)
-        except (TransformError, TroubleError) as error:
-            raise UnreadableInput(f"{path}: {error}") from error
+    names, obstacles = verified(document)
+    try:
+        found, compiled, gaps = Inquiry.of(document, names).run(reproduce=folder is not None)
+    except (TransformError, TroubleError) as error:
+        raise UnreadableInput(f"{path}: {error}") from error
     found = reported(document, found)
     items = [*((item, None) for item in obstacles), *((each.diagnostic.labelled(), each) for each in found)]
     gaps = document.shown([*gaps, *document.background.gaps()])

@@ -17,7 +17,6 @@ from amdgpu_ls.simulator.comparison.verdict import DIFFERS, SAME, UNKNOWN
 from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.files.reading import files_below
 from amdgpu_ls.workspace.files.workers import Input, for_each
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 if TYPE_CHECKING:
@@ -113,12 +112,11 @@ def _compare(paired: dict[str, str], settings: Settings, rounds: int, given: Inp
     from amdgpu_ls.workspace.commands.comparing import comparisons
 
     paths = given.name, paired[given.name]
-    with bulk_work():
-        try:
-            before, after = (open_document(path, settings) for path in paths)
-        except UnreadableInput as error:
-            return _Pair(*paths, [], error.message)
-        found = list(comparisons(before, after, rounds))
+    try:
+        before, after = (open_document(path, settings) for path in paths)
+    except UnreadableInput as error:
+        return _Pair(*paths, [], error.message)
+    found = list(comparisons(before, after, rounds))
     return _Pair(*paths, found, "" if found else f"neither {paths[0]} nor {paths[1]} has a function")
 
 

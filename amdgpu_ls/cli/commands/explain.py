@@ -12,7 +12,6 @@ from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.commands.explaining import Explanation, are_modes_predicted, explanations
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import own_functions
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 _COLOURS = {"exact": "green", "wqm": "yellow", "strict-wqm": "magenta", "strict-wwm": "cyan"}
@@ -27,16 +26,15 @@ _LONGEST_JSON_CHAIN = 100
 @settings_options
 def command(path: str, output_format: str, settings: Settings) -> None:
     """List a file, or standard input (-), with each instruction's lane mode beside it."""
-    with bulk_work():
-        document = open_document(path, settings)
-        sections = own_functions(document)
-        if output_format == "json":
-            found = (item for section in sections for item in _items(document, section, _LONGEST_JSON_CHAIN))
-            items = (json.dumps(item._asdict()) for item in found)
-            click.echo("[" + ",".join(f"\n  {item}" for item in items) + "\n]")
-        else:
-            for section in sections:
-                click.echo("\n".join(_listing(document, section)) + "\n")
+    document = open_document(path, settings)
+    sections = own_functions(document)
+    if output_format == "json":
+        found = (item for section in sections for item in _items(document, section, _LONGEST_JSON_CHAIN))
+        items = (json.dumps(item._asdict()) for item in found)
+        click.echo("[" + ",".join(f"\n  {item}" for item in items) + "\n]")
+    else:
+        for section in sections:
+            click.echo("\n".join(_listing(document, section)) + "\n")
 
 
 def _items(document: Document, section: Section, longest_chain: int) -> Iterator[Explanation]:

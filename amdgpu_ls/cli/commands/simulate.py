@@ -12,7 +12,6 @@ from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.cli.terminal import note, printable
 from amdgpu_ls.simulator.errors import InputsError
 from amdgpu_ls.text.wording import counted
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 _MOST_STORES, _MOST_REGISTERS, _MOST_RUNS = 16, 64, 8
@@ -39,11 +38,10 @@ def command(
     if path == inputs_path == STANDARD_INPUT:
         raise click.UsageError("Only one of the file and its inputs can be standard input.")
     inputs = {} if inputs_path is None else _inputs(inputs_path)
-    with bulk_work():
-        try:
-            items = list(simulations(open_document(path, settings), inputs, function))
-        except InputsError as error:
-            raise UnreadableInput(f"{path}: {error}") from error
+    try:
+        items = list(simulations(open_document(path, settings), inputs, function))
+    except InputsError as error:
+        raise UnreadableInput(f"{path}: {error}") from error
     if not items:
         note(path, "it has no function")
     if output_format == "json":

@@ -18,6 +18,8 @@ from amdgpu_ls.text.encoding import to_bytes
 
 MEGABYTE = 1 << 20
 _PIPE_GRACE_SECONDS = 2
+# LLVM prints its dumps a word at a time, and waking a reader for each costs it more than the printing.
+_TRICKLE_BYTES, _TRICKLE_SECONDS = 4096, 0.002
 # Symbolizing a crash starts another process and takes several times as long as the run.
 _ENVIRONMENT = {"LLVM_DISABLE_SYMBOLIZATION": "1", "LLVM_DISABLE_CRASH_REPORT": "1"}
 _FIRST_WINDOWS_CRASH_CODE = 0x80000000
@@ -165,6 +167,7 @@ class _Supervisor:
         self._process = process
         self._limits = limits
         self._stopped_as: Ending | None = None
+        self._has_ended = threading.Event()
 
     def wait(self, data: bytes, cancellation: Cancellation) -> Outcome:
         process = self._process
@@ -181,6 +184,7 @@ class _Supervisor:
                 thread.start()
             process.wait()
             timer.cancel()
+        self._has_ended.set()
         for thread in pipes:
             thread.join(_PIPE_GRACE_SECONDS)
         ending, code = _ending_of(process.returncode)
@@ -203,6 +207,8 @@ class _Supervisor:
                     collected.clear()
                     self._stop(Ending.FLOODED)
                     return
+                if len(chunk) < _TRICKLE_BYTES:
+                    self._has_ended.wait(_TRICKLE_SECONDS)
 
 
 def _ending_of(code: int) -> tuple[Ending, int]:

@@ -5,12 +5,12 @@ from time import monotonic
 
 from lsprotocol import types
 
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.tasks import DocumentTasks
 from amdgpu_ls.server.viewer import is_preview
 from amdgpu_ls.workspace.documents.document import CODE, Document
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 
 _SLICE_SECONDS = 0.001
 _INTERIM_SECONDS = 1.0

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.ide.graph import Graph, as_dot, graph_of
 from amdgpu_ls.server.arguments import function_of
 from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import own_functions
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.previews.view import View
 
 GRAPH = "amdgpu-ls.graph"

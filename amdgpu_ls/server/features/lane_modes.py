@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.workspace.commands.explaining import mode_runs
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 
 
 def register(server: Server) -> None:

@@ -5,13 +5,13 @@ from typing import Any
 
 from lsprotocol import types
 
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.server.answers import verbatim
 from amdgpu_ls.server.lenses import Lens, command_at
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.viewer import is_preview
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.documents.document import Document
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 
 _KIND = "source.lens"
 

@@ -5,6 +5,7 @@ from typing import Any
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.ide.dump_outline import Heading, dump_outline
 from amdgpu_ls.ide.filtering import best_matches
 from amdgpu_ls.ide.outline import Item, Shape, blocks_of, outline
@@ -16,7 +17,6 @@ from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.dump_document import DumpDocument
 from amdgpu_ls.workspace.files.symbol_index import Entry, SymbolIndex
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 
 _KINDS = {
     Shape.FUNCTION: types.SymbolKind.Function,

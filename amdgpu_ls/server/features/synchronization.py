@@ -5,6 +5,7 @@ from functools import reduce
 from lsprotocol import types
 from pygls.uris import to_fs_path
 
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.server.features.settings import document_settings
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.syntax.asm.detection import is_amdgpu_assembly
@@ -17,7 +18,6 @@ from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.limits import excess_of, excess_of_text
 from amdgpu_ls.workspace.documents.refused_document import RefusedDocument
 from amdgpu_ls.workspace.files.reading import document_class
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 
 _LARGE_EDIT_SHARE = 4  # one line in so many
 

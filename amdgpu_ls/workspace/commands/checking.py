@@ -14,7 +14,6 @@ from amdgpu_ls.workspace.documents.limits import within_limit
 from amdgpu_ls.workspace.documents.original_source import source_notes
 from amdgpu_ls.workspace.files.reading import InputError, NotCheckedError, load, read_bytes
 from amdgpu_ls.workspace.files.workers import Input, for_each
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 
@@ -39,17 +38,16 @@ def _unchecked(given: Input, reason: str) -> FileReport:
 
 
 def check_file(given: Input, settings: Settings) -> FileReport:
-    with bulk_work():
-        try:
-            data = read_bytes(given.name) if given.data is None else given.data
-            document = load(given.name, data, settings, every_configuration=True)
-        except NotCheckedError as error:
-            gap = not_checked(Span(0, 0, 0, 0), f"this file is not checked: {error}")
-            return FileReport(given.name, [] if gap.code in settings.ignore else [gap], {0: ""})
-        except InputError as error:
-            return _unchecked(given, str(error))
-        check_with_llvm(document)
-        return report_of(document)
+    try:
+        data = read_bytes(given.name) if given.data is None else given.data
+        document = load(given.name, data, settings, every_configuration=True)
+    except NotCheckedError as error:
+        gap = not_checked(Span(0, 0, 0, 0), f"this file is not checked: {error}")
+        return FileReport(given.name, [] if gap.code in settings.ignore else [gap], {0: ""})
+    except InputError as error:
+        return _unchecked(given, str(error))
+    check_with_llvm(document)
+    return report_of(document)
 
 
 def report_of(document: Document) -> FileReport:

@@ -22,7 +22,6 @@ from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.files.reading import InputError, load, read_bytes
 from amdgpu_ls.workspace.files.saving import ChangedMeanwhileError, replace_contents
 from amdgpu_ls.workspace.files.workers import Input, for_each
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.settings import Settings
 
 # One fix often settles other findings too, so at first each function gets one at a time.
@@ -66,8 +65,7 @@ def fix_file(given: Input, settings: Settings, options: FixOptions) -> Fixed:
     """A file that cannot be read is left for the check that follows to report."""
     for _ in range(_TRIES):
         try:
-            with bulk_work():
-                return _fix_once(given, replace(settings, audit=False), options)
+            return _fix_once(given, replace(settings, audit=False), options)
         except ChangedMeanwhileError:
             continue
         except InputError:

@@ -13,7 +13,6 @@ from amdgpu_ls.workspace.documents.expanded_document import assembled
 from amdgpu_ls.workspace.documents.functions import latest_functions
 from amdgpu_ls.workspace.files.reading import InputError, load, read_bytes
 from amdgpu_ls.workspace.files.workers import Input, for_each
-from amdgpu_ls.workspace.gc_tuning import bulk_work
 from amdgpu_ls.workspace.reports.report import Failure, Report
 from amdgpu_ls.workspace.reports.reporting import reports_of
 from amdgpu_ls.workspace.reports.versus import Change
@@ -42,11 +41,8 @@ def _failed(given: Input, reason: str) -> FileCosts:
 
 def _report_file(settings: Settings, function: str | None, versus: str, given: Input) -> FileCosts:
     try:
-        with bulk_work():
-            document = load(
-                given.name, read_bytes(given.name) if given.data is None else given.data, settings
-            )
-            return _report(assembled(document), function, versus)
+        document = load(given.name, read_bytes(given.name) if given.data is None else given.data, settings)
+        return _report(assembled(document), function, versus)
     except (InputError, WrongUseError) as error:
         return _failed(given, str(error))
 

@@ -5,11 +5,12 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from functools import partial
-from multiprocessing import parent_process
 from threading import Thread
 from typing import NamedTuple, TypeVar
+
+from amdgpu_ls.gc_tuning import bulk_work, keep_running
 
 Result = TypeVar("Result")
 
@@ -29,6 +30,8 @@ def for_each(
 ) -> Iterator[Result]:
     """In the order of the inputs. `failed` makes the result for one whose work did not finish."""
     guarded = partial(_guarded, work, failed)
+    if len(inputs) > 1:
+        keep_running()
     if len(inputs) <= 1 or os.cpu_count() == 1:
         yield from map(guarded, inputs)
         return
@@ -48,7 +51,8 @@ def for_each(
 
 def _guarded(work: Callable[[Input], Result], failed: Callable[[Input, str], Result], given: Input) -> Result:
     try:
-        return work(given)
+        with bulk_work():
+            return work(given)
     except MemoryError:
         reason = "there is not enough memory for it"
     except Exception as error:
@@ -58,6 +62,8 @@ def _guarded(work: Callable[[Input], Result], failed: Callable[[Input, str], Res
 
 
 def _in_processes(work: Callable[[Input], Result], inputs: Sequence[Input]) -> Iterator[Result]:
+    from concurrent.futures import ProcessPoolExecutor  # slow to import, and one file does without it
+
     count = min(len(inputs), os.cpu_count() or 1)
     if sys.platform == "win32":
         count = min(count, _MOST_WORKERS_ON_WINDOWS)
@@ -72,6 +78,7 @@ def _in_processes(work: Callable[[Input], Result], inputs: Sequence[Input]) -> I
 
 def _end_with_parent() -> None:
     """A worker would otherwise wait for work for ever once the command is killed."""
+    from multiprocessing import parent_process
 
     def watch() -> None:
         parent = parent_process()

@@ -21,9 +21,25 @@ def bulk_work() -> Iterator[None]:
 
 
 @contextmanager
+def until_exit() -> Iterator[None]:
+    """For all that a process does. Nothing is collected, not even at its exit, until `keep_running`."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+
+
+def keep_running() -> None:
+    """The process goes on from one piece of work to the next, so it has to collect what each leaves."""
+    gc.set_threshold(*_THRESHOLDS)
+    gc.enable()
+
+
+@contextmanager
 def starting_up() -> Iterator[None]:
     """What the process holds at the end of this is never scanned again, so no file may be open yet."""
     with bulk_work():
         yield
         gc.freeze()
-    gc.set_threshold(*_THRESHOLDS)
+    keep_running()
