@@ -103,6 +103,13 @@ def test_the_low_bits_of_a_sum_are_defined_though_its_upper_bits_are_not():
     assert verdict([*start, "%r:_(s32) = G_ADD %w, %b"], ["%r:_(s32) = G_SUB %a, %b"]) == "differs"
 
 
+@pytest.mark.parametrize(("type_", "expected"), [("bf16", "same"), ("f16", "differs")])
+def test_only_a_bfloat_widens_as_the_top_of_a_float(type_, expected):
+    widened = ["%x:_(i16) = G_TRUNC %a", f"%f:_({type_}) = G_BITCAST %x", "%r:_(f32) = G_FPEXT %f"]
+    shifted = ["%n:_(i32) = G_CONSTANT i32 16", "%r:_(i32) = G_SHL %a, %n"]
+    assert verdict(widened, shifted) == expected
+
+
 @pytest.mark.parametrize("code", ["G_ADD %a", "G_EXTRACT %a, 8", "G_VSCALE i32 1", "G_LOAD %a"])
 def test_what_is_malformed_or_has_no_meaning_is_unknown(code):
     assert verdict([f"%r:_(s32) = {code}"], ["%r:_(s32) = COPY %a"]) == "unknown"

@@ -22,7 +22,8 @@ GRAMMAR = Grammar("mir/mir.lark", {"start": _STARTS, "maybe_placeholders": False
 NO_REGISTER = "$noreg"
 _NAMED = {"BLOCK", "IR_BLOCK", "IR_VALUE", "STACK", "GLOBAL", "METADATA", "SUBREGISTER_INDEX"}
 _NUMBER = re.compile(r"\d{1,18}")
-_TYPED_SCALAR = re.compile(r"\b(?:i|b?f)(?=\d)")  # LLVM 24 has `i32` and `f32` beside `s32`
+# LLVM 24 has `i32` and `f32` beside `s32`. Its `bf16` stays, as a float in an `s16` is a half.
+_TYPED_SCALAR = re.compile(r"\b[if](?=\d)")
 _NUMBERED_REGISTER = re.compile(r"((?:[a-z-]+ )*)(%[1-9][0-9]*)(?![^.:(])")
 _PLAIN_INTEGER = re.compile(r"-?[0-9]{1,20}")
 _LONGEST_INTEGER = 4000  # Python refuses to convert more digits
