@@ -7,8 +7,9 @@ from random import Random
 from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
-from tools.programs.values import I1, VOID, Type, Value, constant, edge_float, edge_integer
+from tools.programs.values import I1, I32, VOID, Type, Value, constant, edge_float, edge_integer
 
+Fits = Callable[[Type], bool]
 Make = Callable[["Builder", Type], Value | None]
 """It gives None, before it writes anything, for a type or a processor that it has nothing for."""
 
@@ -17,17 +18,20 @@ class Recipe(NamedTuple):
     group: str
     make: Make
     weight: float
-    fits: Callable[[Type], bool]
+    fits: Fits
+    is_convergent: bool
 
 
 RECIPES: list[Recipe] = []
 
 
-def recipe(group: str, fits: Callable[[Type], bool], weight: float = 1) -> Callable[[Make], Make]:
-    """One that fits `VOID` is a statement."""
+def recipe(
+    group: str, fits: Fits, weight: float = 1, *, is_convergent: bool = False
+) -> Callable[[Make], Make]:
+    """One that fits `VOID` is a statement. A convergent one is used only where `Builder.converges`."""
 
     def register(make: Make) -> Make:
-        RECIPES.append(Recipe(group, make, weight, fits))
+        RECIPES.append(Recipe(group, make, weight, fits, is_convergent))
         return make
 
     return register
@@ -45,17 +49,26 @@ def flags(type_: Type) -> bool:
     return type_.element == "i1"
 
 
+def integers_and_flags(type_: Type) -> bool:
+    return integers(type_) or flags(type_)
+
+
+def numbers(type_: Type) -> bool:
+    return integers(type_) or floats(type_)
+
+
 def anything(type_: Type) -> bool:
     return type_ != VOID
 
 
-def only(*types: Type) -> Callable[[Type], bool]:
+def only(*types: Type) -> Fits:
     return types.__contains__
 
 
 class Builder:
     def __init__(self, rng: Random, target: Target, recipes: Sequence[Recipe], types: Sequence[Type]) -> None:
         self.rng, self.target, self.recipes, self.types = rng, target, recipes, types
+        self.generation = target.generation or 9
         self.lines = ["entry:"]
         self.prologue: list[str] = []
         """What the entry block starts with."""
@@ -101,7 +114,7 @@ class Builder:
         fitting = [each for each in self.recipes if each.fits(type_)]
         self.fuel, self._depth, found = self.fuel - 1, self._depth + 1, None
         for each in self.rng.choices(fitting, [each.weight for each in fitting], k=4) if fitting else ():
-            if found := each.make(self, type_):
+            if (self.converges or not each.is_convergent) and (found := each.make(self, type_)):
                 break
         self._depth -= 1
         return found
@@ -152,7 +165,7 @@ class Builder:
         self.parameters[f"{type_} {'inreg ' * (is_uniform and not self.is_kernel)}{attributes}{name}"] = type_
         return Value(type_, name)
 
-    def some_type(self, fits: Callable[[Type], bool], otherwise: Type) -> Type:
+    def some_type(self, fits: Fits, otherwise: Type) -> Type:
         return self.rng.choice([each for each in self.types if fits(each)] or [otherwise])
 
     def once(self, key: str, make: Callable[[], Value]) -> Value:
@@ -222,6 +235,10 @@ class Builder:
 
     def _flags(self, type_: Type) -> str:
         return "".join(f" {each}" for each in self.fast_math if type_.is_float and self.chance(0.6))
+
+    def classes(self) -> Value:
+        """A mask with both kinds of NaN or neither, as arithmetic may quieten one."""
+        return constant(I32, self.rng.getrandbits(8) << 2 | self.rng.choice((0, 3)))
 
     def flag(self) -> Value:
         return constant(I1, self.rng.getrandbits(1))

@@ -3,7 +3,7 @@
 from hashlib import sha256
 
 from tools.programs.builder import Builder, anything, integers, recipe
-from tools.programs.values import I1, I32, VOID, Type, Value
+from tools.programs.values import I1, I32, VOID, Type, Value, pointer
 
 
 def _callee(b: Builder, result: Type, parameters: list[str], body: list[str]) -> str:
@@ -42,14 +42,14 @@ def _is_short(type_: Type) -> bool:
 def _by_value(b: Builder, type_: Type) -> Value:
     """The callee changes its copy, and the caller's stays as it was."""
     value, other = b.value(type_), b.operand(I32)
-    pointer = Type("ptr addrspace(5)")
-    slot = b.once(b.name(), lambda: b.emit(pointer, f"alloca {type_}, addrspace(5)"))
+    private = pointer(5)
+    slot = b.once(b.name(), lambda: b.emit(private, f"alloca {type_}, addrspace(5)"))
     b.emit(VOID, f"store {value}, {slot}")
     body = [
-        f"%r = load {type_}, {pointer} %p",
-        f"store volatile {type_} zeroinitializer, {pointer} %p",
+        f"%r = load {type_}, {private} %p",
+        f"store volatile {type_} zeroinitializer, {private} %p",
         f"ret {type_} %r",
     ]
-    callee = _callee(b, type_, ["i32 %n", f"{pointer} byval({type_}) %p"], body)
-    copy = b.emit(type_, f"call {callee}({other}, {pointer} byval({type_}) {slot.name})")
+    callee = _callee(b, type_, ["i32 %n", f"{private} byval({type_}) %p"], body)
+    copy = b.emit(type_, f"call {callee}({other}, {private} byval({type_}) {slot.name})")
     return b.op("add", copy, b.emit(type_, f"load {type_}, {slot}"))

@@ -1,6 +1,6 @@
 """Floats with one right result. The bits of a NaN, which are open, never reach an integer or a sign."""
 
-from tools.programs.builder import Builder, flags, floats, integers, recipe
+from tools.programs.builder import Builder, flags, floats, integers, integers_and_flags, numbers, recipe
 from tools.programs.integers import narrow
 from tools.programs.values import F32, I32, I64, Type, Value, constant
 
@@ -79,7 +79,7 @@ def _from_integer(b: Builder, type_: Type) -> Value:
     return b.cast(b.one_of("sitofp uitofp"), value, type_)
 
 
-@recipe("float", lambda type_: (integers(type_) or flags(type_)) and type_.bits <= 64, 2)
+@recipe("float", lambda type_: integers_and_flags(type_) and type_.bits <= 64, 2)
 def _to_integer(b: Builder, type_: Type) -> Value:
     source, is_signed = _some_float(b, type_), b.chance(0.5)
     if source.bits == type_.bits and b.chance(0.4):
@@ -98,9 +98,8 @@ def _compare(b: Builder, type_: Type) -> Value:
     value = b.value(compared)
 
     def test() -> Value:
-        if b.chance(0.3):  # with both kinds of NaN or neither, as arithmetic may quieten one
-            mask = b.rng.getrandbits(8) << 2 | b.rng.choice((0, 3))
-            return b.call("is.fpclass.{}", type_, value, constant(I32, mask))
+        if b.chance(0.3):
+            return b.call("is.fpclass.{}", type_, value, b.classes())
         other = b.rng.choice((value, float("inf"), 0, b.operand(compared), b.operand(compared)))
         return b.compare(b.one_of(_PREDICATES), b.apply("fabs", value) if b.chance(0.3) else value, other)
 
@@ -165,7 +164,7 @@ def _to_nearest_integer(b: Builder, type_: Type) -> Value:
     return b.select(fits, b.call(f"{name}.{type_.suffix}.{{}}", type_, value), 0)
 
 
-@recipe("conversion", lambda type_: integers(type_) or floats(type_), 8)
+@recipe("conversion", numbers, 8)
 def _any_conversion(b: Builder, type_: Type) -> Value | None:
     if not type_.is_float:
         return _to_integer(b, type_)

@@ -94,5 +94,5 @@ def _wide_product(b: Builder, _: Type) -> Value:
 
 @recipe("amdgcn", only(I1), 3)
 def _class(b: Builder, _: Type) -> Value:
-    mask = constant(I32, b.rng.getrandbits(8) << 2 | b.rng.choice((0, 3)))
+    mask = b.classes()
     return b.call("amdgcn.class.{}", I1, b.operand(b.rng.choice((F16, F32)), 0.1), mask)

@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from tools.programs.builder import Builder, flags, floats, integers, only, recipe
+from tools.programs.builder import Builder, flags, integers, integers_and_flags, numbers, only, recipe
 from tools.programs.integers import PREDICATES, narrow, shift_count, some_place
 from tools.programs.values import I8, I16, I32, I64, Type, Value, constant
 
@@ -47,7 +47,7 @@ def _bit_field(b: Builder, type_: Type) -> Value:
     return b.op("or", b.op("and", value, mask), b.op("and", b.value(type_), b.op("xor", mask, -1)))
 
 
-@recipe("idiom", lambda type_: integers(type_) or flags(type_))
+@recipe("idiom", integers_and_flags)
 def _logic_of_three(b: Builder, type_: Type) -> Value:
     terms = [b.operand(type_, 0.15 * n) for n in range(3)]
     for _ in range(b.rng.randint(2, 4)):
@@ -128,7 +128,7 @@ def _of_both_orders(b: Builder, type_: Type) -> Value:
     return b.apply(sign + "max", low, b.apply(sign + "min", high, b.operand(type_)))
 
 
-@recipe("idiom", lambda type_: integers(type_) or floats(type_), 1.5)
+@recipe("idiom", numbers, 1.5)
 def _select_on_own_operands(b: Builder, type_: Type) -> Value:
     first, second = b.value(type_), b.operand(type_, 0.5)
     predicates = "olt ole ogt oge ult ule ugt uge oeq une one ueq" if type_.is_float else PREDICATES

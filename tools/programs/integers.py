@@ -1,6 +1,6 @@
 """Integer arithmetic."""
 
-from tools.programs.builder import Builder, anything, flags, integers, recipe
+from tools.programs.builder import Builder, anything, flags, integers, integers_and_flags, recipe
 from tools.programs.values import I1, I32, Type, Value, constant
 
 PREDICATES = "eq ne ult ule ugt uge slt sle sgt sge"
@@ -14,7 +14,6 @@ def some_place(b: Builder, type_: Type) -> int:
 
 
 def shift_count(b: Builder, type_: Type) -> Value:
-    """For a shift."""
     if b.chance(0.7):
         return constant(type_, *(some_place(b, type_) for _ in range(b.rng.choice((1, 2)))))
     mask = (1 << type_.bits.bit_length() - 1) - 1
@@ -122,7 +121,7 @@ def _funnel(b: Builder, type_: Type) -> Value:
     return b.apply(b.one_of("fshl fshr"), high, high if b.chance(0.3) else b.operand(type_, 0.15), count)
 
 
-@recipe("integer", lambda type_: integers(type_) or flags(type_))
+@recipe("integer", integers_and_flags)
 def _overflow(b: Builder, type_: Type) -> Value:
     wide = type_.of_bits(b.some_type(integers, I32).bits) if flags(type_) else type_
     name = b.one_of("uadd usub uadd usub sadd ssub" + " umul smul" * (wide.bits <= 64))

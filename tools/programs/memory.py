@@ -2,18 +2,14 @@
 
 from collections.abc import Callable
 
-from tools.programs.builder import Builder, anything, flags, only, recipe
+from tools.programs.builder import Builder, numbers, only, recipe
 from tools.programs.floats import bits_of
-from tools.programs.values import F32, F64, I1, I8, I16, I32, I64, VOID, Type, Value, constant
+from tools.programs.values import F32, F64, I1, I8, I16, I32, I64, VOID, Type, Value, constant, pointer
 
-SLOT = 32
+_SLOT_SIZE = 32
 _GROUP = 64
 """The most lanes in a workgroup."""
 _ATOMICS = "xchg add sub and or xor nand max min umax umin uinc_wrap udec_wrap usub_cond usub_sat"
-
-
-def pointer(space: int) -> Type:
-    return Type(f"ptr addrspace({space})" if space else "ptr")
 
 
 def lane(b: Builder) -> Value:
@@ -31,12 +27,12 @@ def _at(b: Builder, base: Value, offset: Value, flag: str = "") -> Value:
 
 
 def _own(b: Builder, base: Value) -> Value:
-    return _at(b, base, b.op("mul", lane(b), SLOT))
+    return _at(b, base, b.op("mul", lane(b), _SLOT_SIZE))
 
 
 def _filled(b: Builder, slot: Value, type_: Type) -> Value:
     step = type_.size // 8
-    for offset in range(0, SLOT, step):
+    for offset in range(0, _SLOT_SIZE, step):
         value = b.input(type_) if b.chance(0.5) else b.constant(type_)
         b.emit(VOID, f"store {value}, {_at(b, slot, constant(I32, offset))}, align {step}")
     return slot
@@ -57,7 +53,7 @@ def _private(b: Builder) -> Value:
 
 
 def _lds(b: Builder) -> Value:
-    b.declarations.add(f"@lds = internal addrspace(3) global [{SLOT * _GROUP} x i8] poison, align 16")
+    b.declarations.add(f"@lds = internal addrspace(3) global [{_SLOT_SIZE * _GROUP} x i8] poison, align 16")
     return _filled(b, _own(b, Value(pointer(3), "@lds")), Type("i32", 4))
 
 
@@ -87,7 +83,7 @@ _SLOTS: dict[str, Callable[[Builder], Value]] = {
 
 
 def _offset(b: Builder, size: int, alignment: int) -> Value:
-    last = (SLOT - size) // alignment * alignment
+    last = (_SLOT_SIZE - size) // alignment * alignment
     if last < alignment or b.chance(0.7):
         return constant(I32, b.rng.randrange(0, last + 1, alignment))
     mask = (1 << b.rng.randint(1, (last // alignment + 1).bit_length() - 1)) - 1
@@ -108,7 +104,7 @@ def _address(b: Builder, memory: str, size: int, is_atomic: bool = False) -> tup
 
 
 def _is_stored(type_: Type) -> bool:
-    return anything(type_) and not flags(type_) and type_.bits % 8 == 0 and type_.size <= 8 * SLOT
+    return numbers(type_) and type_.bits % 8 == 0 and type_.size <= 8 * _SLOT_SIZE
 
 
 def _stored(b: Builder) -> Value:
@@ -180,7 +176,7 @@ def _shared_atomic(b: Builder, _: Type) -> Value:
 def _buffer_operands(b: Builder, type_: Type) -> list[Value]:
     size = type_.size // 8
     within = _offset(b, size, min(size, 4))
-    base = b.once("buffer slot", lambda: b.op("mul", lane(b), SLOT))
+    base = b.once("buffer slot", lambda: b.op("mul", lane(b), _SLOT_SIZE))
     return [_resource(b), b.op("add", base, within), constant(I32, 0), constant(I32, 0)]
 
 
@@ -213,7 +209,7 @@ def _exchange(b: Builder, _: Type) -> Value | None:
     if b.nesting:
         return None
     b.once("lds", lambda: _lds(b))
-    neighbour = b.op("mul", b.op("xor", lane(b), b.rng.randrange(1, _GROUP)), SLOT)
+    neighbour = b.op("mul", b.op("xor", lane(b), b.rng.randrange(1, _GROUP)), _SLOT_SIZE)
     address = _at(b, _at(b, Value(pointer(3), "@lds"), neighbour), _offset(b, 4, 4))
     _barrier(b)
     value = b.emit(I32, f"load i32, {address}, align 4")
@@ -249,7 +245,7 @@ def _constant_load(b: Builder, type_: Type) -> Value:
 
 @recipe("constant", only(I8, I16, I32, Type("i32", 2), Type("i32", 3), Type("i32", 4)), 3)
 def _scalar_buffer_load(b: Builder, type_: Type) -> Value | None:
-    if type_.size < 32 and (b.target.generation or 9) < 12:
+    if type_.size < 32 and b.generation < 12:
         return None
     table = b.once("descriptor", lambda: b.parameter(Type("i32", 4), is_uniform=True))
     offset = _offset(b, type_.size // 8, min(type_.size // 8, 4))

@@ -7,9 +7,8 @@ from random import Random
 from typing import NamedTuple
 
 from amdgpu_ls.isa.immediates.constants import to_bits
+from amdgpu_ls.syntax.ir.types import FLOAT_SUFFIXES, FLOAT_WIDTHS
 
-_FLOATS = {"half": 16, "bfloat": 16, "float": 32, "double": 64}
-_SUFFIXES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 _NUMBERS = (0.0, 1.0, 0.5, 2.0, 4.0, 0.25, 3.0, 255.0, 256.0, 1.5, 2.0**-14, 65504.0, math.inf)
 _FLOAT_BITS = (0x3C00, 0x4000, 0xBC00, 0x3118, 0x3F80, 0x3F800000, 0xC0000000, 0x3E22F983, 0x3FF << 52)
 
@@ -24,12 +23,12 @@ class Type(NamedTuple):
 
     @property
     def is_float(self) -> bool:
-        return self.element in _FLOATS
+        return self.element in FLOAT_WIDTHS
 
     @property
     def bits(self) -> int:
         """Of an element."""
-        return _FLOATS.get(self.element) or int(self.element[1:])
+        return FLOAT_WIDTHS.get(self.element) or int(self.element[1:])
 
     @property
     def size(self) -> int:
@@ -42,7 +41,7 @@ class Type(NamedTuple):
     @property
     def suffix(self) -> str:
         """As an intrinsic's name has it."""
-        return (f"v{self.count}" if self.count else "") + _SUFFIXES.get(self.element, self.element)
+        return (f"v{self.count}" if self.count else "") + FLOAT_SUFFIXES.get(self.element, self.element)
 
     def encoded(self, number: float) -> int:
         """The bits of a float."""
@@ -60,8 +59,12 @@ class Type(NamedTuple):
 
 
 I1, I8, I16, I32, I64 = (Type(f"i{bits}") for bits in (1, 8, 16, 32, 64))
-F16, BF16, F32, F64 = map(Type, _FLOATS)
+F16, BF16, F32, F64 = map(Type, ("half", "bfloat", "float", "double"))
 VOID = Type("void")
+
+
+def pointer(space: int) -> Type:
+    return Type(f"ptr addrspace({space})" if space else "ptr")
 
 
 def scalars_of(types: Iterable[Type]) -> list[Type]:

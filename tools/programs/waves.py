@@ -2,7 +2,7 @@
 
 from functools import reduce
 
-from tools.programs.builder import Builder, anything, flags, only, recipe
+from tools.programs.builder import Builder, numbers, only, recipe
 from tools.programs.memory import lane
 from tools.programs.values import F32, I1, I16, I32, I64, VOID, Type, Value, constant
 
@@ -30,7 +30,7 @@ def _dpp(b: Builder, old: Value, source: Value) -> Value:
         0x141,
         *(kind + b.rng.randint(1, 15) for kind in (0x100, 0x110, 0x120)),
     ]
-    if (b.target.generation or 9) >= 10:
+    if b.generation >= 10:
         controls += [kind + b.rng.randrange(16) for kind in (0x150, 0x160)]
     else:
         controls += [b.rng.choice((0x130, 0x134, 0x138, 0x13C)), b.rng.choice((0x142, 0x143))]
@@ -38,10 +38,8 @@ def _dpp(b: Builder, old: Value, source: Value) -> Value:
     return b.apply("amdgcn.update.dpp", old, source, *_words(b.rng.choice(controls), *masks), b.flag())
 
 
-@recipe("lanes", only(I32, I64, I1), 3)
-def _vote(b: Builder, type_: Type) -> Value | None:
-    if not b.converges:
-        return None
+@recipe("lanes", only(I32, I64, I1), 3, is_convergent=True)
+def _vote(b: Builder, type_: Type) -> Value:
     mask = _ballot(b, b.operand(I1, 0.1))
     if type_ != I1:
         return b.resized(mask, type_, "zext")
@@ -52,10 +50,8 @@ def _vote(b: Builder, type_: Type) -> Value | None:
     return b.compare(b.one_of("eq ne"), mask, b.rng.choice((0, 0, -1, _ballot(b, constant(I1, 1)))))
 
 
-@recipe("lanes", only(I16, I32, I64, F32, Type("i16", 2)), 3)
-def _one_lane(b: Builder, type_: Type) -> Value | None:
-    if not b.converges:
-        return None
+@recipe("lanes", only(I16, I32, I64, F32, Type("i16", 2)), 3, is_convergent=True)
+def _one_lane(b: Builder, type_: Type) -> Value:
     value = b.value(type_)
     if b.chance(0.5):
         return _first(b, value)
@@ -66,10 +62,8 @@ def _one_lane(b: Builder, type_: Type) -> Value | None:
     return b.apply("amdgcn.writelane", _first(b, value), last, b.value(type_))
 
 
-@recipe("lanes", only(I32, I64, F32), 5)
-def _shifted(b: Builder, type_: Type) -> Value | None:
-    if not b.converges:
-        return None
+@recipe("lanes", only(I32, I64, F32), 5, is_convergent=True)
+def _shifted(b: Builder, type_: Type) -> Value:
     old = (
         constant(type_, b.rng.choice((0, 0, -1, 1, 1 << 31, (1 << 31) - 1)))
         if b.chance(0.7)
@@ -83,12 +77,10 @@ def _shifted(b: Builder, type_: Type) -> Value | None:
     return b.apply(opcode, *sources) if opcode[1:] in ("min", "max") else b.op(opcode, *sources)
 
 
-@recipe("lanes", only(I32), 2)
-def _permuted(b: Builder, _: Type) -> Value | None:
-    if not b.converges:
-        return None
+@recipe("lanes", only(I32), 2, is_convergent=True)
+def _permuted(b: Builder, _: Type) -> Value:
     value = b.value(I32)
-    match b.one_of("bpermute swizzle count" + " permlane" * ((b.target.generation or 9) >= 10)):
+    match b.one_of("bpermute swizzle count" + " permlane" * (b.generation >= 10)):
         case "bpermute":
             return b.call("amdgcn.ds.bpermute", I32, b.op("and", b.operand(I32, 0.2), 0x7C), value)
         case "swizzle":
@@ -101,16 +93,14 @@ def _permuted(b: Builder, _: Type) -> Value | None:
     return b.apply(f"amdgcn.{name}", b.operand(I32), value, *selectors, constant(I1, 0), b.flag())
 
 
-@recipe("lanes", only(I32, I64), 1.5)
-def _reduced(b: Builder, type_: Type) -> Value | None:
+@recipe("lanes", only(I32, I64), 1.5, is_convergent=True)
+def _reduced(b: Builder, type_: Type) -> Value:
     name = b.one_of("umin umax min max add sub and or xor")
-    return b.apply(f"amdgcn.wave.reduce.{name}", b.value(type_), *_words(0)) if b.converges else None
+    return b.apply(f"amdgcn.wave.reduce.{name}", b.value(type_), *_words(0))
 
 
-@recipe("lanes", only(I32), 2)
-def _whole_wave(b: Builder, _: Type) -> Value | None:
-    if not b.converges:
-        return None
+@recipe("lanes", only(I32), 2, is_convergent=True)
+def _whole_wave(b: Builder, _: Type) -> Value:
     value = b.apply("amdgcn.set.inactive", b.value(I32), b.constant(I32))
     for _ in range(b.rng.randint(1, 3)):
         value = b.op(b.one_of("add xor or"), value, _dpp(b, constant(I32, 0), value))
@@ -179,7 +169,7 @@ def _clobber(b: Builder, _: Type) -> Value:
     return b.emit(VOID, f'call void asm sideeffect "", "{",".join(f"~{{{name}}}" for name in names)}"()')
 
 
-@recipe("pressure", lambda type_: anything(type_) and not flags(type_), 4)
+@recipe("pressure", numbers, 4)
 def _many_at_once(b: Builder, type_: Type) -> Value:
     values = [b.value(type_) for _ in range(b.rng.randint(2, 5))]
     b.statements()
