@@ -129,6 +129,13 @@ def test_the_median_puts_minus_zero_below_zero():
     assert verdict("fneg float 0.0", "v_mov_b32 v1, 0x80000000 | v_med3_f32 v0, v1, 0, -1.0") == "same"
 
 
+def test_a_constant_fills_both_halves_of_a_pair_of_floats():
+    body = "%r = fadd <2 x float> %a, splat (float 4.0)\n  ret <2 x float> %r"
+    ir = f"define <2 x float> @f(<2 x float> %a) {{\n  {body}\n}}\n"
+    assembly = "f:\n  v_pk_add_f32 v[0:1], v[0:1], 4.0\n  s_setpc_b64 s[30:31]\n"
+    assert compared(ir, assembly, mcpu="gfx942")["f"].verdict == "same"
+
+
 def test_flushing_is_optional_in_arithmetic_and_required_in_canonicalize():
     assert verdict("fmul float %a, 1.0", "s_nop 0", FLUSH) == "same"
     assert verdict("fmul float %a, 1.0", "v_mul_f32 v0, 1.0, v0", FLUSH) == "same"

@@ -28,6 +28,8 @@ def fetcher(operand: Operand, kind: ValueType) -> Fetch:
         return lambda waves: waves.read(operand, count)
     if kind.kind == "f" and kind.bits == 16 and not kind.is_pair:
         value = inline_float_as(value, "f32", "f16")  # as in scalar instructions
+    if kind.is_pair and kind.bits == 32 and -(1 << 31) <= value < 1 << 32:
+        value = (value & 0xFFFFFFFF) * 0x100000001  # both halves get it, as in AMD's emulator
     # An inline integer is sign-extended to whatever `op_sel` reaches, and anything else is padded with zeros.
     if value not in INLINE_INTEGERS and kind.bits in (16, 32) and -(1 << 31) <= value < 0:
         value &= 0xFFFFFFFF if kind.is_pair or kind.bits == 32 else 0xFFFF
