@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa import families
+from amdgpu_ls.isa.target import make_target
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.context import is_assembly
 from amdgpu_ls.rules.not_checked import why_no_processor
@@ -148,9 +149,11 @@ def _following(own: Program, other: Program) -> Configuration:
         ours = replace(ours, triple=theirs.triple)
     is_unlike = (target.cpu, target.wave_size) != (offered.cpu, offered.wave_size)
     follows = is_unlike and own.is_ir and not other.is_ir
-    says_less = target.cpu == offered.cpu and not is_unlike and not target.mattr
-    return (
-        replace(ours, target=offered)
-        if offered.processor and (not target.processor or follows or says_less)
-        else ours
-    )
+    features = [each for each in target.mattr.split(",") if each and "wavefrontsize" not in each]
+    says_less = not is_unlike and not features
+    if not offered.processor or (target.processor and not follows and not says_less):
+        return ours
+    if target.cpu == offered.cpu and features:
+        mattr = ",".join(filter(None, [*features, offered.mattr]))
+        offered = make_target(offered.arch, offered.cpu, mattr, offered.llvm_version)
+    return replace(ours, target=offered)

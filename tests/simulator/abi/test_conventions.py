@@ -156,3 +156,11 @@ def test_shaders(llvm, flags):
 )
 def test_preloaded_arguments(llvm, flags):
     assert_same(PRELOADED, flags, "-mcpu=gfx942", llvm=llvm)
+
+
+@pytest.mark.llvm
+@pytest.mark.parametrize("use", ["sub i32 %c, %b", "select i1 %flag, i32 %c, i32 %b"])
+def test_assembly_keeps_the_features_of_its_ir_whether_or_not_it_shows_its_wave_size(use):
+    head = "define i32 @f(i64 inreg %a, i32 inreg %b, i32 inreg %c, i32 %x)"
+    ir = f"{head} {{\n  %flag = icmp eq i32 %x, 0\n  %r = {use}\n  ret i32 %r\n}}\n"
+    assert_same(ir, "-mcpu=gfx1010 -mattr=+wavefrontsize64,+enable-flat-scratch")
