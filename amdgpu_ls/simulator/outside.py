@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import FLAT, LDS, PRIVATE
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, in_first_lane
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, in_first_lane, undefined_in
 from amdgpu_ls.simulator.conventions import is_extended
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES, generated_pointer, spaces_of
@@ -31,11 +31,9 @@ def turn_of(run: Run, kind: str, values: Sequence[Bits]) -> Array:
 
 def digest_of(kind: str, values: Sequence[Bits]) -> Bits:
     """For code with no side effects, which may be run any number of times."""
-    words = [cut(each.value, 64) for each in values]
-    doubt = np.zeros((1, 1), bool)
-    for each in values:
-        doubt = doubt | each.is_undefined
-    return Bits(noise(kind, *words), all_ones(doubt, np.uint64) if doubt.any() else None)
+    doubt = undefined_in(values)
+    key = noise(kind, *(cut(each.value, 64) for each in values))
+    return Bits(key, all_ones(doubt, np.uint64) if doubt.any() else None)
 
 
 def made_up_words(run: Run, key: Bits, count: int, first: int = 0) -> list[Bits]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.float_mode import DEFAULT_MODE
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, has_any, in_any_lane
 from amdgpu_ls.simulator.errors import UnsupportedError as UnsupportedError
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.memory import Memory
@@ -125,10 +125,10 @@ class Run:
 
     def undefined_behaviour(self, lanes: Flags, reason: str) -> None:
         """`lanes` has a row for each wave, and only lanes that run the instruction."""
-        if self.is_source and lanes.any():
+        if self.is_source and has_any(lanes):
             self.faulty = self.faulty | lanes
-            self.discard(np.asarray(lanes.any(axis=1)), reason)
-        elif self.launch.shows_undefined_behaviour and lanes.any():
+            self.discard(in_any_lane(lanes), reason)
+        elif self.launch.shows_undefined_behaviour and has_any(lanes):
             self.observe(f"{UNDEFINED_BEHAVIOUR}: {reason}", [], lanes)
 
     def discard(self, waves: Flags, reason: str) -> None:
@@ -152,5 +152,7 @@ class Run:
 
     def release_barriers(self) -> None:
         """A wave that has ended counts as having arrived."""
+        if not has_any(self.is_waiting):
+            return
         released = self.is_waiting & ~self.launch.in_any_wave(self.is_alive & ~self.is_waiting)
         self.is_waiting, self.barriers = self.is_waiting & ~released, self.barriers + released

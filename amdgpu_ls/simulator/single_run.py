@@ -9,7 +9,7 @@ import numpy as np
 
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.address_spaces import GLOBAL, PRIVATE
-from amdgpu_ls.isa.semantics.bits import Bits, Flags, all_ones, blend
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, Flags, all_ones, blend
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.ir.instruction import IrInstruction
@@ -102,7 +102,7 @@ class _Watcher:
                     self._keep_register(run, operand)
 
     def _keep(self, name: str, value: Bits, lanes: Flags) -> None:
-        nothing = Bits(value.value, all_ones(np.ones((1, 1), bool), value.value.dtype))
+        nothing = Bits(value.value, all_ones(ALL_LANES, value.value.dtype))
         self.values[name] = (
             blend(all_ones(lanes, value.value.dtype), value, self.values.get(name, [nothing])[0]),
             False,

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, has_any
 from amdgpu_ls.simulator.types import Type, dtype_for
 
 Value = Sequence[Bits]
@@ -48,7 +48,7 @@ def chosen(lanes: Flags, new: Bits, old: Bits) -> Bits:
     if new.undefined is None and old.undefined is None:
         return Bits(value)
     doubt = np.where(lanes, new.undefined_bits, old.undefined_bits)
-    return Bits(value, doubt if doubt.any() else None)
+    return Bits(value, doubt if has_any(doubt) else None)
 
 
 def repacked(value: Value, widths: Sequence[int], wanted: Sequence[int]) -> list[Bits]:

@@ -4,8 +4,8 @@ The record may say too much, but never too little. Under an undefined bit lies o
 hold, so a result that differs from a defined one is wrong whether or not it is marked.
 """
 
-from collections.abc import Iterable
-from functools import reduce
+from collections.abc import Iterable, Sequence
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,10 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Flags = NDArray[np.bool_]
+
+
+NO_LANES: Flags = np.zeros((1, 1), bool)
+ALL_LANES: Flags = np.ones((1, 1), bool)
 
 
 class Bits(NamedTuple):
@@ -24,25 +28,76 @@ class Bits(NamedTuple):
     @property
     def is_undefined(self) -> Flags:
         """The lanes in which any bit is."""
-        return np.zeros((1, 1), bool) if self.undefined is None else np.not_equal(self.undefined, 0)
+        return NO_LANES if self.undefined is None else self.undefined.astype(bool)
 
     @property
     def undefined_bits(self) -> Array:
-        return np.zeros((1, 1), self.value.dtype) if self.undefined is None else self.undefined
+        return _constant(0, self.value.dtype).value if self.undefined is None else self.undefined
 
 
 def constant(value: int, dtype: type[np.unsignedinteger[Any]] = np.uint32) -> Bits:
-    return Bits(np.full((1, 1), value & np.iinfo(dtype).max, dtype))
+    return _constant(value, np.dtype(dtype))
+
+
+@lru_cache(maxsize=4096)
+def _constant(value: int, dtype: np.dtype[Any]) -> Bits:
+    return Bits(np.full((1, 1), value & (1 << 8 * dtype.itemsize) - 1, dtype))
 
 
 def all_ones(flags: Flags, dtype: np.dtype[Any] | type[np.generic] = np.uint32) -> Array:
     return np.negative(flags.astype(dtype))
 
 
+def has_any(array: Array) -> bool:
+    """As its `any`, which takes three times as long."""
+    return bool(np.count_nonzero(array))
+
+
+def has_all(array: Array) -> bool:
+    return bool(np.count_nonzero(array) == array.size)
+
+
+def extent(array: Array) -> tuple[int, int]:
+    """Its least and its greatest."""
+    return (array.item(),) * 2 if array.size == 1 else (int(array.min()), int(array.max()))
+
+
+def stacked(arrays: Sequence[Array]) -> Array:
+    """Broadcast together, along a new first axis."""
+    if len(arrays) == 1:
+        return arrays[0][None]
+    waves, lanes = map(max, zip(*[each.shape for each in arrays], strict=True))
+    table = np.empty((len(arrays), waves, lanes), arrays[0].dtype)
+    for index, each in enumerate(arrays):
+        table[index] = each
+    return table
+
+
+def broadcast(array: Array, shape: tuple[int, ...]) -> Array:
+    """NumPy's own is slow even where it has nothing to do."""
+    return array if array.shape == shape else np.broadcast_to(array, shape)
+
+
+def of_lanes(array: Array, waves: Array | int, lanes: Array | int) -> Array:
+    """The array may have one row, or one column, for all."""
+    chosen: Array = array[waves % array.shape[0], lanes % array.shape[1]]
+    return chosen
+
+
+def either(one: Flags, other: Flags) -> Flags:
+    return other if one is NO_LANES else one if other is NO_LANES else one | other
+
+
+def undefined_in(words: Iterable[Bits]) -> Flags:
+    """The lanes in which a bit of any of them is."""
+    doubts = [each.is_undefined for each in words if each.undefined is not None]
+    return reduce(np.logical_or, doubts) if doubts else NO_LANES
+
+
 def computed_from(value: Array, inputs: Iterable[Bits]) -> Bits:
     """A result that is wholly undefined in each lane where a bit of an input is."""
-    doubts = [each.is_undefined for each in inputs if each.undefined is not None]
-    return Bits(value, all_ones(reduce(np.logical_or, doubts), value.dtype) if doubts else None)
+    lanes = undefined_in(inputs)
+    return Bits(value, None if lanes is NO_LANES else all_ones(lanes, value.dtype))
 
 
 def blend(mask: Array, new: Bits, old: Bits) -> Bits:
@@ -102,7 +157,10 @@ def resized(a: Bits, dtype: type[np.unsignedinteger[Any]]) -> Bits:
 
 def joined(low: Bits, high: Bits) -> Bits:
     """Two words as 64 bits."""
-    return bit_xor(resized(low, np.uint64), shifted(resized(high, np.uint64), 32))
+    value = high.value.astype(np.uint64) << 32 | low.value
+    if low.undefined is None and high.undefined is None:
+        return Bits(value)
+    return Bits(value, high.undefined_bits.astype(np.uint64) << 32 | low.undefined_bits)
 
 
 def halves(a: Bits) -> list[Bits]:
@@ -140,12 +198,13 @@ def first_lane(lanes: Flags) -> Bits:
 
 def in_first_lane(array: Array, lanes: Flags) -> Array:
     """What each wave has in the lowest of the lanes, or in lane 0 if there is none."""
-    return np.take_along_axis(np.broadcast_to(array, lanes.shape), first_lane(lanes).value, axis=1)
+    return np.take_along_axis(broadcast(array, lanes.shape), first_lane(lanes).value, axis=1)
 
 
-def mask_lanes(words: Iterable[Array]) -> Flags:
+def mask_lanes(words: Sequence[Array]) -> Flags:
     """The reverse of `mask_words`."""
-    packed = np.concatenate(np.broadcast_arrays(*words), axis=1).astype("<u4")
+    packed = words[0] if len(words) == 1 else words[1].astype(np.uint64) << 32 | words[0]
+    packed = np.ascontiguousarray(packed, f"<u{4 * len(words)}")
     return np.unpackbits(packed.view(np.uint8), axis=1, bitorder="little").view(np.bool_)
 
 

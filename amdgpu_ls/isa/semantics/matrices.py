@@ -89,7 +89,7 @@ def layout_of(shape: Shape, lanes: int, a_items: int, b_items: int, *, is_replic
     return Layout(a, b, ((block * m + row) * n + lane % n).ravel())
 
 
-def broadcast(layout: Layout, cbsz: int, abid: int, blgp: int) -> Layout:
+def broadcast_blocks(layout: Layout, cbsz: int, abid: int, blgp: int) -> Layout:
     """An MFMA may give one block's A to several blocks, and take B from other lanes."""
     blocks = np.arange(len(layout.a))
     lane = layout.b % 64

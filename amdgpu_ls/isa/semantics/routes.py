@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import NO_LANES, Array, Bits, Flags, undefined_in
 
 _QUAD_SWIZZLE, _ROTATE_SWIZZLE, _FFT_SWIZZLE = 0x8000, 0xC000, 0xE000
 
@@ -23,9 +23,8 @@ def lane_numbers(wave_size: int) -> Array:
 
 def chosen_by(source: Array, *selectors: Bits) -> Route:
     """One that values choose."""
-    doubts = [each.is_undefined for each in selectors if each.undefined is not None]
-    is_undefined = np.logical_or.reduce(np.broadcast_arrays(*doubts)) if doubts else None
-    return Route(source.astype(np.intp), None, is_undefined)
+    is_undefined = undefined_in(selectors)
+    return Route(source.astype(np.intp), None, None if is_undefined is NO_LANES else is_undefined)
 
 
 def in_quad(selects: int, wave_size: int) -> Route:

@@ -12,13 +12,13 @@ from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.families import Family
-from amdgpu_ls.isa.semantics.bits import Bits, Flags
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, Flags
 from amdgpu_ls.isa.semantics.routes import Route
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.context import is_hand_written
 from amdgpu_ls.simulator.absent_lanes.probe import Fallback, Probe
-from amdgpu_ls.simulator.lanes.reads import ALL, spoilt
+from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.lanes.widths import Width
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import Run
@@ -33,7 +33,7 @@ class MachineProbe(Probe):
     _last_in_wqm: Flags | None = None
     _exec: Flags | None = None
     """Of every wave, also those that are not running."""
-    _before_wwm: Flags = ALL
+    _before_wwm: Flags = ALL_LANES
 
     def note(self, instruction: Instruction, run: Run) -> None:
         assert isinstance(instruction, MachineInstr)
@@ -76,12 +76,12 @@ class MachineProbe(Probe):
             # By hand, a load with all lanes on is meant.
             program, lanes = waves.frame.program, self.loads_past_guard(waves)
             if lanes is not None and program and not is_hand_written(program.context):
-                waves.write(result, [spoilt(word, lanes) for word in waves.read(result)], ALL)
+                waves.write(result, [spoilt(word, lanes) for word in waves.read(result)], ALL_LANES)
         if mode is Mode.EXACT and not in_all_lanes and at.name not in families.IGNORES_EXEC:
             # When WQM comes back, these lanes will look as if they had taken another branch.
             skipped = self.started if self._last_in_wqm is None else self._last_in_wqm
             if (skipped := skipped & ~self.launch.lanes & ~waves.exec).any():
-                waves.write(result, [spoilt(word, skipped) for word in waves.read(result)], ALL)
+                waves.write(result, [spoilt(word, skipped) for word in waves.read(result)], ALL_LANES)
 
     def _lowered_mode(self, waves: Waves, instruction: MachineInstr) -> Mode | None:
         """None before lane modes are lowered."""

@@ -6,11 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, unlike_bits
+from amdgpu_ls.isa.semantics.bits import NO_LANES, Array, Bits, Flags, unlike_bits
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.run import Event, Run
-
-_NONE: Flags = np.zeros((1, 1), bool)
 
 
 class Mismatch(NamedTuple):
@@ -39,7 +37,8 @@ class EventComparison:
         for both in kinds.values():
             # The export of a pixel that is killed later goes nowhere, so LLVM may move it below the kill.
             void = (
-                reduce(np.logical_or, (each.lanes for each in both[0] if each.replaces), _NONE) & ~source.live
+                reduce(np.logical_or, (each.lanes for each in both[0] if each.replaces), NO_LANES)
+                & ~source.live
             )
             for expected, got, lanes in self._paired(*(_unreplaced(each, void) for each in both)):
                 if (differs := self._differs(expected, got, lanes) if expected and got else lanes).any():
@@ -82,7 +81,7 @@ class EventComparison:
             )
             error.at = expected.at
             raise error
-        wrong, defined = np.zeros((1, 1), bool), np.full((1, 1), not expected.values)
+        wrong, defined = NO_LANES, np.full((1, 1), not expected.values)
         for one, other in zip(expected.values, got.values, strict=True):
             wrong = wrong | (unlike_bits(one, other if self._counts_poison else Bits(other.value)) != 0)
             defined = defined | (True if one.undefined is None else ~one.undefined != 0)

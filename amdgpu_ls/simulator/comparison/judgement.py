@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amdgpu_ls.blocks import Instruction
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, of_lanes
 from amdgpu_ls.simulator.comparison.events import EventComparison, Mismatch
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.machine.endless import ENDLESS_LOOP
@@ -178,7 +178,7 @@ def _breaches_to_overlook(source: Run, compiled: Run) -> tuple[str, ...]:
 
 
 def number_at(array: Array, wave: int, lane: int) -> int:
-    return int(array[wave % array.shape[0], lane % array.shape[1]])
+    return int(of_lanes(array, wave, lane))
 
 
 def scalar_at(bits: Bits, wave: int, lane: int) -> Scalar:

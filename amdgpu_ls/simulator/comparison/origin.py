@@ -11,7 +11,7 @@ import numpy as np
 
 from amdgpu_ls.analysis.changes.matching import Matching, Names
 from amdgpu_ls.blocks import Instruction
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, joined
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, joined, of_lanes
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
@@ -79,8 +79,7 @@ class _Trace:
                 self.rows[key] = np.where(is_known, values, earlier), is_known | was_known
 
     def _sampled(self, array: Array) -> Array:
-        sampled: Array = array[self._waves % array.shape[0], self._lanes % array.shape[1]]
-        return sampled
+        return of_lanes(array, self._waves, self._lanes)
 
 
 def _results(instruction: Instruction, run: Run) -> Iterator[tuple[Bits, int]]:

@@ -5,12 +5,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, blend
+from amdgpu_ls.isa.semantics.bits import (
+    NO_LANES,
+    Array,
+    Bits,
+    Flags,
+    blend,
+    broadcast,
+    constant,
+    either,
+    has_all,
+    has_any,
+    resized,
+    shifted,
+    stacked,
+)
 from amdgpu_ls.isa.semantics.floats.formats import F32, FORMATS, Exact, Format, Integer, byte_format
-from amdgpu_ls.isa.semantics.matrices import Layout, Shape, bits_in, broadcast, layout_of
+from amdgpu_ls.isa.semantics.matrices import Layout, Shape, bits_in, broadcast_blocks, layout_of
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.simulator.errors import UnsupportedError
+from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.run import Run
+from amdgpu_ls.simulator.values import cut
 
 NEG, NEG_HI = 1, 2
 
@@ -30,10 +46,11 @@ class Controls(NamedTuple):
 
 
 class _Items(NamedTuple):
-    """A row for each wave, as a `Layout` indexes it."""
+    """A row for each wave that is running, as a `Layout` indexes it."""
 
     value: Array
     is_undefined: Flags
+    """`NO_LANES` if none is."""
 
 
 def _stand_in(factors: Sequence[Bits], addend: Sequence[Bits]) -> list[Bits]:
@@ -62,51 +79,49 @@ def multiply_add(
         or c_items * lanes != len(layout.d)
     ):
         raise UnsupportedError(f"the operands of this {shape.family.upper()} do not fit a wave of {lanes}")
+    if not has_any(run.running):
+        return list(c_words)
     modifiers = controls.modifiers
     if shape.family == "mfma" and shape.result == "f64":
         if target.has("gfx940-insts"):
             a, b, c = (controls.blgp >> each & 1 for each in range(3))
             modifiers = (3 * a, 3 * b, c)
-    elif shape.family == "mfma":
-        layout = broadcast(layout, controls.cbsz, controls.abid, controls.blgp)
+    elif shape.family == "mfma" and (controls.cbsz or controls.blgp):
+        layout = broadcast_blocks(layout, controls.cbsz, controls.abid, controls.blgp)
     first = _factor(run, target, shape.a, a_words, modifiers[0])
     second = _factor(run, target, shape.b, b_words, modifiers[1])
     key = controls.index_key if shape.is_wmma else 0 if controls.cbsz else controls.abid
     products = _products(layout, first, second, _positions(run, index[0], a_items, key) if index else None)
-    raw = _items(run, c_words, bits_in(shape.result), FORMATS.get(shape.result))
-    if is_halved:
-        raw = _Items(
-            *(
-                each.reshape(len(each), -1, 2, lanes)[:, :, int(controls.is_high)].reshape(len(each), -1)
-                for each in raw
-            )
-        )
-    result = _sum(run, shape, products, raw, modifiers[2], controls.clamp)
-    if not is_halved:
-        return _words(result, lanes)
     place = 16 * controls.is_high
-    wide = Bits(result.value.astype(np.uint32) << place, result.undefined_bits.astype(np.uint32) << place)
-    mask = np.array([[0xFFFF << place]], np.uint32)
-    return [blend(mask, *pair) for pair in zip(_words(wide, lanes), c_words, strict=True)]
+    halves = [resized(shifted(each, -place), np.uint16) for each in c_words] if is_halved else c_words
+    addend = _items(run, halves, bits_in(shape.result), FORMATS.get(shape.result))
+    result = _sum(run, shape, products, addend, modifiers[2], controls.clamp)
+    if not is_halved:
+        return _words(run, result)
+    words, mask = _words(run, shifted(resized(result, np.uint32), place)), constant(0xFFFF << place).value
+    return [blend(mask, *pair) for pair in zip(words, c_words, strict=True)]
 
 
 def _items(run: Run, words: Sequence[Bits], bits: int, kind: Format | None) -> _Items:
     """What a lane that is off holds is not known. A NaN is one whatever its payload."""
-    shape = run.exec.shape
+    is_on = run.exec[run.running]
 
-    def cut(arrays: Sequence[Array]) -> Array:
-        stacked = np.stack([np.broadcast_to(each, shape) for each in arrays], axis=-1)
-        if bits == 4:
-            pairs = stacked.view(np.uint8)
-            stacked = np.stack([pairs & 15, pairs >> 4], axis=-1).reshape(*shape, -1)
-        return stacked.view(f"<u{max(bits // 8, 1)}").transpose(0, 2, 1).reshape(shape[0], -1)
+    def in_rows(arrays: Sequence[Array]) -> Array:
+        table = broadcast(stacked(arrays), (len(arrays), *run.exec.shape)).swapaxes(0, 1)[run.running]
+        if bits == 64:
+            return np.asarray(table[:, 1::2].astype(np.uint64) << 32 | table[:, ::2]).reshape(len(table), -1)
+        if bits == 8 * table.itemsize:
+            return np.asarray(table.reshape(len(table), -1))
+        shifts = np.arange(0, 32, bits, dtype=np.uint32)[:, None]
+        return cut(table[:, :, None] >> shifts, bits).reshape(len(table), -1)
 
-    value = cut([each.value for each in words])
-    is_undefined = np.tile(~run.exec, value.shape[1] // shape[1])
-    if any(each.undefined is not None for each in words):
-        doubt = cut([each.undefined_bits for each in words])
-        is_nan = kind.is_surely_nan(value, doubt) if kind else False
-        is_undefined = is_undefined | (np.where(is_nan, 0, doubt) != 0)
+    value = in_rows([each.value for each in words])
+    is_undefined = NO_LANES if has_all(is_on) else np.tile(~is_on, value.shape[1] // is_on.shape[1])
+    if any(each.undefined is not None for each in words) and has_any(
+        doubt := in_rows([each.undefined_bits for each in words])
+    ):
+        is_open = (doubt != 0) & ~kind.is_surely_nan(value, doubt) if kind else doubt != 0
+        is_undefined = either(is_undefined, is_open)
     return _Items(value, is_undefined)
 
 
@@ -127,46 +142,63 @@ def _factor(run: Run, target: Target, element: str, words: Sequence[Bits], modif
 
 def _positions(run: Run, index: Sequence[Bits], count: int, key: int) -> _Items:
     """For each item of a sparse A, its place among four columns."""
-    value = np.broadcast_to(index[0].value, run.exec.shape)
-    shifts = (key * 2 * count % 32 + 2 * np.arange(count, dtype=np.uint32))[:, None]
-    doubt = np.broadcast_to(index[0].undefined_bits, value.shape)
-    fields = [(each[:, None] >> shifts & 3).reshape(len(value), -1) for each in (value, doubt)]
-    return _Items(fields[0], (fields[1] != 0) | np.tile(~run.exec, count))
+    value, is_undefined = _items(run, index[:1], 2, None)
+    first = key * count % 16 * run.launch.wave_size
+    wanted = slice(first, first + count * run.launch.wave_size)
+    return _Items(value[:, wanted], NO_LANES if is_undefined is NO_LANES else is_undefined[:, wanted])
 
 
 def _products(layout: Layout, first: _Items, second: _Items, positions: _Items | None) -> _Items:
-    a, a_doubt = first.value[:, layout.a], first.is_undefined[:, layout.a]
+    a, b = first.value.take(layout.a, axis=1), second.value.take(layout.b, axis=1)
+    rows, columns = first.is_undefined, second.is_undefined
     if positions:
-        is_there = positions.value[:, layout.a][..., None] == np.arange(4)
+        is_there = positions.value.take(layout.a, axis=1)[..., None] == np.arange(4)
         spread = np.where(is_there, a[..., None], 0.0)
         a = (spread[..., ::2, :] + spread[..., 1::2, :]).reshape(*a.shape[:3], -1)
-        a_doubt = a_doubt | positions.is_undefined[:, layout.a]
-    doubt = a_doubt.any(3, keepdims=True) | second.is_undefined[:, layout.b].any(2, keepdims=True)
-    return _Items(*(each.reshape(len(a), -1)[:, layout.d] for each in (a @ second.value[:, layout.b], doubt)))
+        rows = either(rows, positions.is_undefined)
+    products = a @ b
+    if rows is not NO_LANES:
+        rows = np.asarray(rows.take(layout.a, axis=1).any(3, keepdims=True))
+    if columns is not NO_LANES:
+        columns = np.asarray(columns.take(layout.b, axis=1).any(2, keepdims=True))
+
+    def placed(array: Array) -> Array:
+        return broadcast(array, products.shape).reshape(len(a), -1).take(layout.d, axis=1)
+
+    doubt = either(rows, columns)
+    return _Items(placed(products), doubt if doubt is NO_LANES else placed(doubt))
 
 
 def _sum(run: Run, shape: Shape, products: _Items, addend: _Items, modifiers: int, clamp: bool) -> Bits:
-    is_undefined = products.is_undefined | addend.is_undefined
+    is_undefined, undefined = either(products.is_undefined, addend.is_undefined), None
     if (kind := FORMATS.get(shape.result)) is None:
         whole = Integer(32, is_signed=True)
         total = products.value + whole.decode(addend.value)
-        return Bits(
-            whole.encode(total) if clamp else total.astype(np.int64).astype(np.uint32), all_ones(is_undefined)
-        )
-    run.assumptions.add("a matrix instruction rounds only its whole sum")
-    c = kind.decode(addend.value)
-    c = np.abs(c) if modifiers & NEG_HI else c
-    value = kind.encode(Exact(products.value - c if modifiers & NEG else products.value + c))
-    undefined = all_ones(is_undefined, kind.dtype)
-    if run.has_latitude:
-        undefined = undefined | kind.open_bits_of_nans(value)
-    return Bits(value, undefined)
+        value = whole.encode(total) if clamp else total.astype(np.int64).astype(np.uint32)
+    else:
+        run.assumptions.add("a matrix instruction rounds only its whole sum")
+        c = kind.decode(addend.value)
+        c = np.abs(c) if modifiers & NEG_HI else c
+        value = kind.encode(Exact(products.value - c if modifiers & NEG else products.value + c))
+        if run.has_latitude and has_any(kind.is_nan(value)):
+            undefined = kind.open_bits_of_nans(value)
+    return spoilt(Bits(value, undefined), is_undefined)
 
 
-def _words(items: Bits, lanes: int) -> list[Bits]:
-    def cut(array: Array) -> Array:
-        by_lane = array.reshape(len(array), -1, lanes).transpose(0, 2, 1)
-        return np.ascontiguousarray(np.ascontiguousarray(by_lane).view("<u4").transpose(2, 0, 1))
+def _words(run: Run, items: Bits) -> list[Bits]:
+    """The waves that are not running get zeros."""
 
-    pairs = zip(cut(items.value), cut(items.undefined_bits), strict=True)
-    return [Bits(value, doubt if doubt.any() else None) for value, doubt in pairs]
+    def packed(array: Array) -> Array:
+        rows = array.reshape(len(array), -1, run.launch.wave_size).swapaxes(0, 1)
+        if rows.itemsize == 8:
+            rows = np.stack([rows, rows >> 32], axis=1).reshape(-1, *rows.shape[1:])
+        elif rows.itemsize == 2:
+            rows = rows[1::2].astype(np.uint32) << 16 | rows[::2]
+        words = np.zeros((len(rows), *run.exec.shape), np.uint32)
+        words[:, run.running] = rows
+        return words
+
+    if items.undefined is None:
+        return [Bits(each) for each in packed(items.value)]
+    pairs = zip(packed(items.value), packed(items.undefined), strict=True)
+    return [Bits(value, doubt if has_any(doubt) else None) for value, doubt in pairs]

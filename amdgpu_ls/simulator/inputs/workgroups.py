@@ -8,7 +8,7 @@ from math import prod
 import numpy as np
 
 from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
-from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Array, Flags
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.kernel import Kernel
 from amdgpu_ls.simulator.launch import Launch
@@ -110,7 +110,7 @@ def some_lanes(launch: Launch) -> Flags:
     """All of them, one, a few or about half, as a caller or the rasteriser may leave them."""
     chance, lane = noise(launch.seeds, launch.lane, "lanes"), launch.lane
     first = chance[:, :1] % launch.lanes.sum(axis=1, keepdims=True, dtype=np.uint64)
-    alone, whole = lane == first, np.ones((1, 1), bool)
+    alone, whole = lane == first, ALL_LANES
     patterns = [
         whole,
         lane == 0,

@@ -3,7 +3,7 @@
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import CONSTANT, PRIVATE
-from amdgpu_ls.isa.semantics.bits import Bits, constant
+from amdgpu_ls.isa.semantics.bits import NO_LANES, Bits, constant
 from amdgpu_ls.simulator.conventions import extended, is_extended, scalar_results
 from amdgpu_ls.simulator.dispatch import HIDDEN, KERNARG, Dispatch, memory_type
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
@@ -70,7 +70,7 @@ def settle_results(run: Run, program: Program) -> None:
         scalar_results(signature, program.context.target) if signature.is_shader else ()
     ):
         if is_scalar:
-            whole, lanes = values[min(values)][position], np.zeros((1, 1), bool)
+            whole, lanes = values[min(values)][position], NO_LANES
             for index, event in returns.items():
                 own = values[index][position]
                 whole = Bits(

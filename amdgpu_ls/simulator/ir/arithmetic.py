@@ -1,11 +1,10 @@
 """Integers of any width, held unsigned with zeros above it, and results that may be poison."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import NO_LANES, Array, Bits, Flags, has_any, undefined_in
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.values import cut, literal
 
@@ -36,7 +35,7 @@ def overflows(name: str, a: Array, b: Array, bits: int, *, is_signed: bool) -> F
         if 32 < bits <= 64:  # Python's integers are slow, and most products are far from the limit
             first, second = (signed(each, bits) if is_signed else each for each in (a, b))
             if (np.abs(first.astype(float) * second) < 2.0 ** (bits - 2)).all():
-                return np.zeros((1, 1), bool)
+                return NO_LANES
         low, high = limits(bits, is_signed=is_signed)
         product = exact(a, bits, is_signed=is_signed) * exact(b, bits, is_signed=is_signed)
         return (product < low) | (product > high)
@@ -55,7 +54,7 @@ def shift(name: str, array: Array, count: Array, bits: int) -> Array:
 
 
 def poisoned(scalar: Bits, lanes: Flags, bits: int) -> Bits:
-    if not lanes.any():
+    if not has_any(lanes):
         return scalar
     return Bits(scalar.value, np.where(lanes, literal(-1, bits).value, scalar.undefined_bits))
 
@@ -73,9 +72,9 @@ def result_of(
     """
     bits = bits or op.type.scalar.bits
     result = Bits(cut(value, bits))
-    if not (doubts := [each for each in inputs if each.undefined is not None]):
+    if (lanes := undefined_in(inputs)) is NO_LANES:
         return result
     if op.program.is_ir or not spoilt:
-        return poisoned(result, reduce(np.logical_or, [each.is_undefined for each in doubts]), bits)
+        return poisoned(result, lanes, bits)
     doubt = spoilt()
     return result if doubt is None or not (doubt := cut(doubt, bits)).any() else Bits(result.value, doubt)

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from amdgpu_ls.analysis.masks.exec_setup import is_initialiser
-from amdgpu_ls.isa.semantics.bits import Flags, in_quads
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, NO_LANES, Flags, in_quads, undefined_in
 from amdgpu_ls.model.context import KERNELS
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.ir.code import Code, Step
 from amdgpu_ls.simulator.ir.state import IrRun
 from amdgpu_ls.simulator.lanes import helpers
-from amdgpu_ls.simulator.lanes.reads import ALL, spoilt, undefined_in
+from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.lanes.widths import Width
 from amdgpu_ls.simulator.run import UnsupportedError
 from amdgpu_ls.simulator.values import Value, fitted
@@ -87,7 +87,7 @@ def _lanes_with(run: IrRun, key: str, width: Width) -> Flags:
     """Those that have the value when a strict mode turns them on. WWM takes no argument for granted."""
     code = run.frame.code
     if isinstance(source := code.function.values.get(key), IrInstruction):
-        return ALL if code.widths.by_instruction.get(source) in (width, Width.WAVE) else ~ALL
+        return ALL_LANES if code.widths.by_instruction.get(source) in (width, Width.WAVE) else NO_LANES
     if key not in _vector_arguments(code):
-        return ALL
-    return _lanes_with_arguments(run) if width is Width.QUADS else ~ALL
+        return ALL_LANES
+    return _lanes_with_arguments(run) if width is Width.QUADS else NO_LANES

@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Bits, Flags
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, NO_LANES, Bits, Flags
 from amdgpu_ls.simulator.ir.arithmetic import poisoned
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import Handler, handler_of
@@ -86,7 +86,7 @@ def _breaks(run: Run, program: Program, name: str, text: str, type_: Type, scala
         case "range", Kind.INTEGER if numbers:
             pairs = zip(numbers[::2], numbers[1::2], strict=False)
             outside = [cut(value - low, bits) >= (high - low) % (1 << bits) for low, high in pairs]
-            return reduce(np.logical_and, outside, np.ones((1, 1), bool))
+            return reduce(np.logical_and, outside, ALL_LANES)
         case "nonnull", Kind.POINTER:
             return np.asarray(value == 0)
         case "align", Kind.POINTER if numbers and numbers[0]:
@@ -96,4 +96,4 @@ def _breaks(run: Run, program: Program, name: str, text: str, type_: Type, scala
             test = Operation("llvm.is.fpclass", integer(1), (type_, integer(32)), program, (), (None, mask))
             (is_in,) = handler_of(test.name)(run, test, [scalar], [literal(mask, 32)]) or ()
             return is_in.value.astype(bool)
-    return np.zeros((1, 1), bool)
+    return NO_LANES

@@ -11,9 +11,18 @@ from typing import NamedTuple
 import numpy as np
 
 from amdgpu_ls.isa.semantics import routes
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, computed_from, constant, in_quads, resized
+from amdgpu_ls.isa.semantics.bits import (
+    Array,
+    Bits,
+    Flags,
+    computed_from,
+    constant,
+    in_quads,
+    resized,
+    undefined_in,
+)
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.simulator.lanes.reads import spoilt, take, undefined_in
+from amdgpu_ls.simulator.lanes.reads import spoilt, take
 from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 

@@ -1,18 +1,25 @@
 """One lane's read of another's value."""
 
 from collections.abc import Sequence
-from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from amdgpu_ls.isa.semantics import routes
-from amdgpu_ls.isa.semantics.bits import Bits, Flags, all_ones, bit_and, blend, first_lane
+from amdgpu_ls.isa.semantics.bits import (
+    ALL_LANES,
+    Bits,
+    Flags,
+    all_ones,
+    bit_and,
+    blend,
+    broadcast,
+    first_lane,
+    has_any,
+)
 from amdgpu_ls.isa.semantics.routes import Route, gathered
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.simulator.run import Run, UnsupportedError
-
-ALL = np.ones((1, 1), bool)
 
 
 class Taken(NamedTuple):
@@ -30,10 +37,10 @@ def merged(lanes: Flags, new: Sequence[Bits], old: Sequence[Bits]) -> list[Bits]
 
 def spoilt(word: Bits, lanes: Flags) -> Bits:
     """With no defined bit in these lanes. A value of IR has zeros above its width, so widen it first."""
-    if not lanes.any():
+    if not has_any(lanes):
         return word
     doubt = word.undefined_bits | all_ones(lanes, word.value.dtype)
-    return Bits(np.broadcast_to(word.value, np.broadcast_shapes(word.value.shape, doubt.shape)), doubt)
+    return Bits(broadcast(word.value, np.broadcast_shapes(word.value.shape, doubt.shape)), doubt)
 
 
 def only_if_on(run: Run, words: Sequence[Bits]) -> list[Bits]:
@@ -54,10 +61,10 @@ def _moved(run: Run, words: Sequence[Bits], route: Route, ignores_exec: bool) ->
         Bits(gathered(value, route.source), None if doubt is None else gathered(doubt, route.source))
         for value, doubt in words
     ]
-    got = ALL if route.exists is None else route.exists
+    got = ALL_LANES if route.exists is None else route.exists
     if not ignores_exec:
         got = got & gathered(run.exec, route.source)
-    if got is not ALL:
+    if got is not ALL_LANES:
         moved = [bit_and(word, Bits(all_ones(got, word.value.dtype))) for word in moved]
     if route.is_undefined is not None:
         moved, got = [spoilt(word, route.is_undefined) for word in moved], got | route.is_undefined
@@ -66,7 +73,7 @@ def _moved(run: Run, words: Sequence[Bits], route: Route, ignores_exec: bool) ->
 
 class Dpp(NamedTuple):
     route: Route
-    writers: Flags = ALL
+    writers: Flags = ALL_LANES
     """Those that the masks of rows and banks let through."""
     fills_zero: bool = True
     """`bound_ctrl`. Without it, a lane that gets nothing does not write."""
@@ -89,7 +96,7 @@ def swapped(
 ) -> list[Bits]:
     """The odd groups of `size` lanes in the first change places with the even ones in the second."""
     lane = routes.lane_numbers(run.launch.wave_size)
-    swap, is_odd = Dpp(Route(lane ^ size), ALL, fills_zero, fetches_inactive), (lane & size) != 0
+    swap, is_odd = Dpp(Route(lane ^ size), ALL_LANES, fills_zero, fetches_inactive), (lane & size) != 0
     return [
         *swap._replace(writers=is_odd).apply(run, [second]).or_else([first]),
         *swap._replace(writers=~is_odd).apply(run, [first]).or_else([second]),
@@ -152,7 +159,3 @@ def permuted_forward(run: Run, address: Bits, word: Bits, target: Target) -> Bit
 def in_any(lanes: Flags) -> Flags:
     """For each wave, in one column."""
     return np.asarray(lanes.any(axis=1, keepdims=True))
-
-
-def undefined_in(words: Sequence[Bits]) -> Flags:
-    return reduce(np.logical_or, (word.is_undefined for word in words if word.undefined is not None), ~ALL)

@@ -7,6 +7,7 @@ import numpy as np
 
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.semantics.bits import (
+    ALL_LANES,
     Bits,
     bit_and,
     bit_not,
@@ -26,7 +27,7 @@ from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import Apply, Assignment, Op, Term, operands_in
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.operands import Operand, OperandKind
-from amdgpu_ls.simulator.lanes.reads import ALL, first_of, from_lane, spoilt, uniform
+from amdgpu_ls.simulator.lanes.reads import first_of, from_lane, spoilt, uniform
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
 
@@ -57,7 +58,7 @@ def run_effect(waves: Waves, at: DecodedInstr) -> None:
         return
     if at.name in families.UNDEFINED and not waves.is_scalar(kept := at.explicit[0]):
         # It emits no code, so it cannot harm the lanes that a strict mode has turned on around it.
-        waves.write(kept, [spoilt(word, ALL) for word in waves.read(kept)])
+        waves.write(kept, [spoilt(word, ALL_LANES) for word in waves.read(kept)])
         return
     results: dict[Operand, list[Bits]] = {}
     size = _size(waves, at.effect[0])
@@ -156,7 +157,7 @@ def _assign(waves: Waves, at: DecodedInstr, result: Operand, words: list[Bits]) 
     else:
         keeps_lanes = isinstance(term, Apply) and term.op is Op.WRITE_LANE
         is_scalar_spill = result.kind is OperandKind.STACK and isinstance(term, Operand)
-        waves.write(result, words, np.ones((1, 1), bool) if keeps_lanes or is_scalar_spill else None)
+        waves.write(result, words, ALL_LANES if keeps_lanes or is_scalar_spill else None)
 
 
 def _words(waves: Waves, term: Term, size: int, result: Operand) -> list[Bits]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Bits, Flags
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, has_any
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.memo import analysis
@@ -44,9 +44,9 @@ def call(
         waves.set_exec(helpers.start_helpers(waves, frame.widths))
     loops = EndlessLoops(function)
     with np.errstate(all="ignore"):
-        while (inside := waves.is_alive & (frame.position >= 0) & (frame.position < len(code.steps))).any():
+        while has_any(inside := waves.is_alive & (frame.position >= 0) & (frame.position < len(code.steps))):
             waves.release_barriers()
-            if not (ready := inside & ~waves.is_waiting).any():
+            if not has_any(ready := inside & ~waves.is_waiting):
                 raise UnsupportedError("its waves meet at a barrier in different calls")
             start = int(frame.position[ready].min())
             waves.run_only(ready & (frame.position == start))
@@ -73,7 +73,7 @@ def _run_to_end_of_block(waves: Waves, code: Steps, start: int) -> None:
     starters = running = waves.running
     for frame.next in range(start + 1, stop + 1):
         _take(waves, code.steps[frame.next - 1])
-        if running is not waves.running and not (running := waves.running).any():
+        if running is not waves.running and not has_any(running := waves.running):
             break
     else:
         frame.position = np.where(running, stop, frame.position)

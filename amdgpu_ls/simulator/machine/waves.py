@@ -4,12 +4,13 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import repeat
+from operator import is_
 
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import LDS, PRIVATE
-from amdgpu_ls.isa.registers import subregister
 from amdgpu_ls.isa.semantics.bits import (
+    ALL_LANES,
     Array,
     Bits,
     Flags,
@@ -17,26 +18,24 @@ from amdgpu_ls.isa.semantics.bits import (
     bit_and,
     blend,
     constant,
+    has_all,
     mask_lanes,
     mask_of,
     mask_words,
     shifted,
 )
-from amdgpu_ls.machine.banks import bits_of, is_lane_mask, is_scalar
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.operands import Operand, register_operand
-from amdgpu_ls.machine.registers import RegUnit
 from amdgpu_ls.simulator.lanes.widths import NO_WIDTHS, Widths
 from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.machine.storage import HIGH, LOW, WHOLE, Key, Storage, storage_in
 from amdgpu_ls.simulator.memory.addresses import APERTURES, SCRATCH_DESCRIPTOR
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import Run, UnsupportedError, Watcher
 
-_Key = str | tuple[str, int]
 _ZERO, _HALF = constant(0), constant(0xFFFF)
-_NULL = ("$sgpr_null", "$sgpr_null_hi")
+_EXEC_HALVES = "$exec_lo", "$exec_hi"
 _EXEC, _SCC = register_operand("$exec"), register_operand("$scc")
-_LOW, _HIGH = 1, 2
 _FIXED = {
     "$private_rsrc_reg": sum(word << 32 * index for index, word in enumerate(SCRATCH_DESCRIPTOR)),
     **{
@@ -59,13 +58,16 @@ class Frame:
     widths: Widths = NO_WIDTHS
     next: int = 0
     """The step after the one that is running."""
-    registers: dict[_Key, Bits] = field(default_factory=dict)
+    registers: dict[Key, Bits] = field(default_factory=dict)
     """The words of its virtual registers and spill slots."""
     program: Program | None = None
     depth: int = 0
     """How many calls it is inside."""
     stack_objects: Mapping[str, Bits] = field(default_factory=dict)
     """Their addresses."""
+
+    def __post_init__(self) -> None:
+        self.storage = storage_in(self.function)
 
 
 class Waves(Run):
@@ -77,70 +79,91 @@ class Waves(Run):
 
     def __init__(self, launch: Launch, *, is_source: bool, watcher: Watcher | None = None) -> None:
         super().__init__(launch, is_source=is_source, watcher=watcher)
-        self.registers: dict[_Key, Bits] = dict(launch.registers.items())
+        self.registers: dict[Key, Bits] = dict(launch.registers.items())
         """The physical ones, by their 32 bits."""
         self.on_entry: Callable[[str], Bits | None] = lambda _: None
         """What a physical register holds that is read before it is written. With None, it is undefined."""
-        for name, word in zip(
-            ("$exec_lo", "$exec_hi"), (*mask_words(launch.lanes), _ZERO.value), strict=False
-        ):
+        for name, word in zip(_EXEC_HALVES, (*mask_words(launch.lanes), _ZERO.value), strict=False):
             self.registers.setdefault(name, Bits(word))
+        self._exec_words: list[Bits] = []
         self.run_only(self.is_alive)
 
     def run_only(self, waves: Flags) -> None:
         self.running = waves
-        self._wave_mask = None if waves.all() else all_ones(waves[:, None])
+        self._wave_mask = None if has_all(waves) else all_ones(waves[:, None])
         self._exec_changed()
 
     def _exec_changed(self) -> None:
-        lanes = self.read_mask(_EXEC)
+        words = [self.registers[name] for name in _EXEC_HALVES[: self.launch.wave_size // 32]]
+        if not self._exec_words or not all(map(is_, words, self._exec_words)):
+            self._exec_words, self._exec_lanes = words, _lanes_of(words)
+        lanes, running = self._exec_lanes, self.running[:, None]
         if lanes.undefined is not None:
-            self.undefined_behaviour(lanes.is_undefined & self.running[:, None], "exec is undefined")
-        self.exec: Flags = lanes.value.view(np.bool_) & self.running[:, None]
+            self.undefined_behaviour(lanes.is_undefined & running, "exec is undefined")
+        self.exec: Flags = lanes.value.view(np.bool_) & running
         """The lanes that are on, in the waves that are running."""
-        self._lane_mask = None if self.exec.all() else all_ones(self.exec)
+        self._lane_mask = None if has_all(self.exec) else all_ones(self.exec)
 
     def size_of(self, operand: Operand) -> int:
         """A register's words. One of 16 bits has one."""
-        if is_lane_mask(self.frame.function, operand):
+        storage = self.frame.storage(operand)
+        if storage.is_lane_mask:
             return self.launch.wave_size // 32
-        if not (bits := bits_of(self.frame.function, operand)):
+        if not (bits := storage.bits):
             raise UnsupportedError(f"`{operand.spelling}` has no register class")
         # In wave32, an implicit `$vcc` or `$exec` stands for its low half.
         return len(operand.registers) if operand.physical and operand.is_implicit else -(-bits // 32)
 
     def is_scalar(self, operand: Operand) -> bool:
-        """A `vreg_1` is kept as the mask that it becomes, of which a write changes the lanes that are on."""
-        function = self.frame.function
-        return not operand.registers or is_scalar(function, operand) or is_lane_mask(function, operand)
+        return self.frame.storage(operand).is_scalar
 
     def read(self, operand: Operand, count: int | None = None) -> list[Bits]:
         """Its words, the lowest first. A register of 16 bits is in the low half. A constant needs `count`."""
         count = count or self.size_of(operand)
         if not operand.registers or operand.name in _FIXED:
             return self._constant(operand, count)
-        return [self._read_word(operand, index) for index in range(count)]
+        places = self.frame.storage(operand).words(count)
+        if len(places) < count:
+            raise UnsupportedError(f"`{operand.spelling}` is too narrow for its place")
+        registers, words = self.registers if operand.physical else self.frame.registers, []
+        for key, halves in places:
+            word = _ZERO if key is None else registers.get(key) or self._first(operand, registers, key)
+            if operand.is_undef and not operand.is_def and key is not None:
+                word = Bits(word.value, constant(-1).value)
+            if halves != WHOLE:
+                word = bit_and(word, _HALF) if halves == LOW else shifted(word, -16)
+            words.append(word)
+        return words
 
     def write(self, operand: Operand, words: Sequence[Bits], lanes: Flags | None = None) -> None:
         """`lanes` takes the place of exec."""
-        masks = self._write_masks(operand, lanes, (operand.name, 0))
-        for index, (word, mask) in enumerate(zip(words, masks, strict=False)):
-            if (unit := operand.word(index)) and unit[0] not in _NULL:
-                self._write_word(operand, unit, word, mask)
-        if operand.is_exec:
+        storage = self.frame.storage(operand)
+        registers = self.registers if operand.physical else self.frame.registers
+        masks = self._write_masks(storage, lanes, operand.name)
+        for (key, halves), word, mask in zip(storage.words(len(words)), words, masks, strict=False):
+            if key is None:
+                continue
+            if halves != WHOLE:
+                word, own = (shifted(each, 16 * (halves == HIGH)) for each in (word, _HALF))
+                mask = own.value if mask is None else own.value & mask
+            registers[key] = (
+                word if mask is None else blend(mask, word, self._stored(operand, registers, key))
+            )
+        if storage.is_exec:
             self._exec_changed()
 
-    def _write_masks(self, operand: Operand, lanes: Flags | None, first: _Key) -> Iterable[Array | None]:
-        if not self.is_scalar(operand):
-            return repeat(self._lane_mask if lanes is None else all_ones(lanes & self.running[:, None]))
-        if first in self.frame.registers and is_lane_mask(self.frame.function, operand):
+    def _write_masks(self, storage: Storage, lanes: Flags | None, name: str) -> Iterable[Array | None]:
+        """None for a word that is written whole."""
+        if storage.is_lane_mask and (name, 0) in self.frame.registers:
             return mask_words(self.exec)
-        return repeat(self._wave_mask)
+        if storage.is_scalar or lanes is ALL_LANES:
+            return repeat(self._wave_mask)
+        return repeat(self._lane_mask if lanes is None else all_ones(lanes & self.running[:, None]))
 
     def write_incoming(self, phi: Operand, words: Sequence[Bits]) -> None:
         """Into the register that carries a PHI's value along the edge."""
         name, registers = f"{phi.name} incoming", self.frame.registers
-        masks = self._write_masks(phi, None, (name, 0))
+        masks = self._write_masks(self.frame.storage(phi), None, name)
         for index, (word, mask) in enumerate(zip(words, masks, strict=False)):
             old = self._stored(phi, registers, (name, index))
             registers[name, index] = word if mask is None else blend(mask, word, old)
@@ -151,18 +174,7 @@ class Waves(Run):
 
     def read_mask(self, operand: Operand) -> Bits:
         """A lane mask, with 0 or 1 for each lane."""
-        count = self.launch.wave_size // 32
-        words = (
-            [self.registers[name] for name, _ in _EXEC.registers[:count]]
-            if operand is _EXEC
-            else self.read(operand, count)
-        )
-        if any(word.value.shape[1] > 1 for word in words):
-            raise UnsupportedError("a vector register is used as a lane mask")
-        value = mask_lanes(word.value for word in words).view(np.uint8)
-        if all(word.undefined is None for word in words):
-            return Bits(value)
-        return Bits(value, mask_lanes(word.undefined_bits for word in words).view(np.uint8))
+        return _lanes_of(self.read(operand, self.launch.wave_size // 32))
 
     def write_mask(self, operand: Operand, flags: Bits) -> None:
         """As a compare does: the lanes that are off get 0."""
@@ -199,7 +211,7 @@ class Waves(Run):
 
     @contextmanager
     def lanes_on(self, lanes: Flags) -> Iterator[None]:
-        usual = {name: self.registers[name] for name, _ in _EXEC.registers}
+        usual = {name: self.registers[name] for name in _EXEC_HALVES}
         self.set_exec(lanes)
         yield
         self.registers.update(usual)
@@ -219,35 +231,20 @@ class Waves(Run):
         """The words of a frame index or an address. It takes the function's file to know them."""
         raise UnsupportedError(f"the value of `{operand.text}` is not known")
 
-    def _place(self, operand: Operand, unit: RegUnit) -> tuple[dict[_Key, Bits], _Key, int]:
-        """Where a word is kept, and which of its halves the operand covers."""
-        name, halves = unit
-        if operand.physical:
-            return self.registers, name, halves
-        part = subregister(operand.subregister) if operand.subregister else None
-        own = (_HIGH if part.offset % 32 else _LOW) if part and part.bits == 16 else _LOW | _HIGH
-        return self.frame.registers, (name, halves.bit_length() // 2 - 1), own
+    def _stored(self, operand: Operand, registers: dict[Key, Bits], key: Key) -> Bits:
+        return registers.get(key) or self._first(operand, registers, key)
 
-    def _stored(self, operand: Operand, registers: dict[_Key, Bits], key: _Key) -> Bits:
-        if (word := registers.get(key)) is None:
-            given = self.on_entry(key) if isinstance(key, str) else None
-            word = registers[key] = given or self.junk(str(key), is_scalar=self.is_scalar(operand))
+    def _first(self, operand: Operand, registers: dict[Key, Bits], key: Key) -> Bits:
+        """What a word holds before it is written."""
+        given = self.on_entry(key) if isinstance(key, str) else None
+        word = registers[key] = given or self.junk(str(key), is_scalar=self.is_scalar(operand))
         return word
 
-    def _read_word(self, operand: Operand, index: int) -> Bits:
-        if (unit := operand.word(index)) is None:
-            raise UnsupportedError(f"`{operand.spelling}` is too narrow for its place")
-        if unit[0] in _NULL:
-            return _ZERO
-        registers, key, halves = self._place(operand, unit)
-        word = self._stored(operand, registers, key)
-        if operand.is_undef and not operand.is_def:
-            word = Bits(word.value, constant(-1).value)
-        return shifted(word, -16) if halves == _HIGH else bit_and(word, _HALF) if halves == _LOW else word
 
-    def _write_word(self, operand: Operand, unit: RegUnit, word: Bits, mask: Array | None) -> None:
-        registers, key, halves = self._place(operand, unit)
-        if halves != _LOW | _HIGH:
-            word, own = (shifted(each, 16 * (halves == _HIGH)) for each in (word, _HALF))
-            mask = own.value if mask is None else own.value & mask
-        registers[key] = word if mask is None else blend(mask, word, self._stored(operand, registers, key))
+def _lanes_of(mask: Sequence[Bits]) -> Bits:
+    if any(word.value.shape[1] > 1 for word in mask):
+        raise UnsupportedError("a vector register is used as a lane mask")
+    value = mask_lanes([word.value for word in mask]).view(np.uint8)
+    if all(word.undefined is None for word in mask):
+        return Bits(value)
+    return Bits(value, mask_lanes([word.undefined_bits for word in mask]).view(np.uint8))

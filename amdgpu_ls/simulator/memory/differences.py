@@ -10,11 +10,10 @@ import numpy as np
 
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.address_spaces import LDS, PRIVATE
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, unlike_bits
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, of_lanes, unlike_bits
 from amdgpu_ls.simulator.memory.addresses import OWN_BYTES
 from amdgpu_ls.simulator.memory.conflicts import conflicts_in
 from amdgpu_ls.simulator.memory.log import Access
-from amdgpu_ls.simulator.memory.touches import of_lanes
 from amdgpu_ls.simulator.run import Discard, Run
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from amdgpu_ls.blocks import Instruction
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, of_lanes
 
 
 class Access(NamedTuple):
@@ -43,7 +43,7 @@ class Transfer(NamedTuple):
 
 def transfers(access: Access, words: Sequence[Bits], lanes: Flags) -> Iterator[Transfer]:
     def number(arrays: Iterable[Array], wave: int, lane: int) -> int:
-        parts = (int(each[wave % each.shape[0], lane % each.shape[1]]) for each in arrays)
+        parts = (int(of_lanes(each, wave, lane)) for each in arrays)
         return sum(part << 32 * index for index, part in enumerate(parts))
 
     kept = (1 << 8 * access.size) - 1

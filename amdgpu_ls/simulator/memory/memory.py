@@ -7,6 +7,7 @@ import numpy as np
 
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS, PRIVATE, REGION
 from amdgpu_ls.isa.semantics.bits import (
+    NO_LANES,
     Array,
     Bits,
     Flags,
@@ -14,12 +15,15 @@ from amdgpu_ls.isa.semantics.bits import (
     blend,
     first_lane,
     halves,
+    has_all,
+    has_any,
     in_first_lane,
     joined,
     resized,
+    stacked,
 )
 from amdgpu_ls.simulator.errors import UnsupportedError
-from amdgpu_ls.simulator.memory.addresses import APERTURES, spaces_of
+from amdgpu_ls.simulator.memory.addresses import APERTURES
 from amdgpu_ls.simulator.memory.atomics import Atomic, atomic_named, in_turn
 from amdgpu_ls.simulator.memory.log import Access, Transfer, transfers
 from amdgpu_ls.simulator.memory.pointers import BufferPointer, Place, Pointer
@@ -41,7 +45,7 @@ class Memory:
         self._run = run
         self._spaces: dict[int, Space] = {}
         self._logged = 0
-        self._has_lost_store: Flags = np.zeros((1, 1), bool)
+        self._has_lost_store: Flags = NO_LANES
         self.variables = Variables()
         self.log: list[Access] = []
         """All but the accesses to the function's own stack."""
@@ -214,11 +218,11 @@ class Memory:
         base = base.astype(np.uint64, copy=False)
         address = base + np.uint64(offset & (1 << 64) - 1) if offset else base
         if space == FLAT:
-            spaces = spaces_of(base)
-            for each in APERTURES if spaces.any() else ():
-                if (inside := lanes & (spaces == each)).any():
+            high = base >> np.uint64(32)
+            for each, aperture in APERTURES.items():
+                if has_any(is_there := high == aperture) and has_any(inside := lanes & is_there):
                     yield each, address & _LOW_WORD, inside
-                    if not (lanes := lanes & ~inside).any():
+                    if not has_any(lanes := lanes & ~is_there):
                         return
             space = GLOBAL
         yield space, address & _LOW_WORD if space in (LDS, PRIVATE, REGION) else address, lanes
@@ -235,8 +239,10 @@ class Memory:
         atomic: str,
     ) -> None:
         if space == PRIVATE:
-            lanes = lanes & ~self.space(PRIVATE).is_own(address)
-        if not lanes.any():
+            if has_all(is_own := self.space(PRIVATE).is_own(address)):
+                return
+            lanes = lanes & ~is_own
+        if not has_any(lanes):
             return
         self._logged += address.size + sum(word.value.size for word in written) // 2
         if self._logged > _MOST_LOGGED:
@@ -263,10 +269,7 @@ class Memory:
 
 
 def _side_by_side(columns: list[Array]) -> Array:
-    table = np.empty((max(map(len, columns)), len(columns)), np.uint32)
-    for index, column in enumerate(columns):
-        table[:, index] = column[:, 0]
-    return table
+    return stacked(columns)[:, :, 0].T.astype(np.uint32)
 
 
 def _unstacked(words: Bits, address: Bits) -> list[Bits]:

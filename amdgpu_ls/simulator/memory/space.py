@@ -2,17 +2,32 @@
 
 from collections.abc import Sequence
 from copy import copy
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import GLOBAL, LDS, PRIVATE, REGION
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, blend
+from amdgpu_ls.isa.semantics.bits import (
+    ALL_LANES,
+    Array,
+    Bits,
+    Flags,
+    all_ones,
+    blend,
+    broadcast,
+    extent,
+    has_all,
+    has_any,
+    stacked,
+)
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.pages import PAGE, PAGE_BITS, Pages
+from amdgpu_ls.simulator.memory.stack_slots import StackSlots, shared_address
 from amdgpu_ls.simulator.noise import noise
 
 _IN_PAGE = PAGE - 1
+_MOST_SLOTS = 1024
 
 
 class Preset(NamedTuple):
@@ -32,7 +47,7 @@ class Space:
     def __init__(self, launch: Launch, number: int) -> None:
         self._launch = launch
         self._pages: Pages | None = None
-        self._stack_pages: dict[int, Array] = {}
+        self._slots = StackSlots() if number == PRIVATE else None
         self._salt: Array = np.full((1, 1), fill_key(number, 0), np.uint64)
         if number == PRIVATE:
             self._salt = self._salt + (
@@ -47,8 +62,9 @@ class Space:
     def read(self, address: Array, size: int, lanes: Flags) -> Bits:
         """The last word is widened with zeros. Lanes that are off get anything."""
         count = -(-size // 4)
-        skew = address & np.uint64(3)
-        if not skew.any():
+        if self._slots and (held := self._from_slots(address, count, lanes)):
+            words = held
+        elif not has_any(skew := address & np.uint64(3)):
             words = self._aligned(address, count, lanes)
         else:
             spans = count + (int(skew.max()) + size > 4 * count)
@@ -65,32 +81,65 @@ class Space:
 
     def write(self, address: Array, words: Sequence[Bits], size: int, lanes: Flags) -> None:
         """Of the lanes that write one byte, the last wins."""
-        if not lanes.any():
+        if not has_any(lanes):
             return
+        if self._slots is not None:
+            shared = shared_address(address, lanes)
+            if shared is not None and not (shared | size) % 4 and len(self._slots) + size // 4 <= _MOST_SLOTS:
+                self._slots.write(shared, words[: size // 4], lanes)
+                return
+            self._move_slots_to_pages(address, size, lanes)
+        self._write_pages(address, words, size, lanes)
+
+    def as_at_first(self) -> "Space":
+        unwritten = copy(self)
+        unwritten._pages = unwritten._slots = None
+        return unwritten
+
+    def is_preset(self, address: int) -> bool:
+        return any(0 <= address - start < 4 * words.value.shape[1] for start, words in self.presets)
+
+    def is_own(self, address: Array) -> Flags:
+        inside = [address - np.uint64(each.start) < len(each) for each in self.own]
+        return reduce(np.logical_or, inside) if inside else np.zeros(address.shape, bool)
+
+    def _from_slots(self, address: Array, count: int, lanes: Flags) -> Bits | None:
+        """With None, the pages have it all."""
+        assert self._slots
+        shared = shared_address(address, lanes)
+        if shared is not None and (words := self._slots.read(shared, count, lanes)):
+            is_defined = all(each.undefined is None for each in words)
+            values = stacked([each.value for each in words])
+            return Bits(values, None if is_defined else stacked([each.undefined_bits for each in words]))
+        self._move_slots_to_pages(address, 4 * count, lanes)
+        return None
+
+    def _move_slots_to_pages(self, address: Array, size: int, lanes: Flags) -> None:
+        if self._slots and has_any(lanes):
+            lowest, highest = extent(broadcast(address, lanes.shape)[lanes])
+            for place, (word, written) in self._slots.take(lowest, highest + size):
+                there = np.full((1, 1), place, np.uint64)
+                self._write_pages(there, [word], 4, ALL_LANES if written is None else written)
+
+    def _write_pages(self, address: Array, words: Sequence[Bits], size: int, lanes: Flags) -> None:
         pages = self._pages = self._pages or Pages()
         shape = np.broadcast_shapes(
             lanes.shape, address.shape, self.owner.shape, *(word.value.shape for word in words)
         )
-        chosen = None if lanes.all() else np.flatnonzero(np.broadcast_to(lanes, shape))
+        chosen = None if has_all(lanes) else np.flatnonzero(broadcast(lanes, shape))
 
-        def of_lanes(array: Array) -> Array:
-            whole = (array if array.shape == shape else np.broadcast_to(array, shape)).ravel()
+        def in_order(array: Array) -> Array:
+            whole = broadcast(array, shape).ravel()
             return whole if chosen is None else whole.take(chosen)
 
-        if (shared := self._in_one_page(address, size, lanes)) is not None:
-            low_bits = shared | size | 4
-            unit = low_bits & -low_bits
-            first = of_lanes(self._starts_of(shared, claims=True))
-            places = (first + (shared & _IN_PAGE))[:, None] // unit + np.arange(size // unit)
-        else:
-            address, owner = of_lanes(address), of_lanes(self.owner)
-            low_bits = int(np.bitwise_or.reduce(address)) | size | 4
-            unit = low_bits & -low_bits
-            places = self._places(address, owner, size // unit, unit, claims=True).T
+        address = in_order(address)
+        low_bits = int(np.bitwise_or.reduce(address)) | size | 4
+        unit = low_bits & -low_bits
+        places = self._places(address, in_order(self.owner), size // unit, unit, claims=True).T
         kind = f"<u{unit}"
 
         def put(target: Array, arrays: list[Array]) -> None:
-            units = np.stack([of_lanes(each) for each in arrays], axis=1).astype("<u4", copy=False).view(kind)
+            units = np.stack([in_order(each) for each in arrays], axis=1).astype("<u4", copy=False).view(kind)
             target.view(kind)[places] = units[:, : size // unit]
 
         put(pages.value, [word.value for word in words])
@@ -100,38 +149,6 @@ class Space:
             put(pages.undefined, [word.undefined_bits for word in words])
         elif pages.undefined is not None:
             pages.undefined.view(kind)[places] = 0
-
-    def as_at_first(self) -> "Space":
-        unwritten = copy(self)
-        unwritten._pages = None
-        return unwritten
-
-    def is_preset(self, address: int) -> bool:
-        return any(0 <= address - start < 4 * words.value.shape[1] for start, words in self.presets)
-
-    def is_own(self, address: Array) -> Flags:
-        inside = np.zeros(address.shape, bool)
-        for each in self.own:
-            inside |= address - np.uint64(each.start) < len(each)
-        return inside
-
-    def _in_one_page(self, address: Array, size: int, lanes: Flags) -> int | None:
-        """The address of a stack slot, which is the same in every lane that is on."""
-        if self.owner.shape[1] == 1:
-            return None
-        first = int(np.broadcast_to(address, lanes.shape).flat[lanes.argmax()])
-        is_shared = address.size == 1 or not ((address != first) & lanes).any()
-        return first if is_shared and (first & _IN_PAGE) + size <= PAGE else None
-
-    def _starts_of(self, address: int, *, claims: bool) -> Array:
-        """Of every lane's page. Code with many spills comes back to the same few."""
-        assert self._pages
-        page = address >> PAGE_BITS
-        if (starts := self._stack_pages.get(page)) is None:
-            starts = (self._pages.claim if claims else self._pages.find)(self.owner + np.uint64(page))
-            if starts.all():
-                self._stack_pages[page] = starts
-        return starts
 
     def _places(self, address: Array, owner: Array, count: int, unit: int, *, claims: bool) -> Array:
         """Where each of the units from an address on is in the pages, counted in units."""
@@ -150,27 +167,23 @@ class Space:
     def _aligned(self, address: Array, count: int, lanes: Flags) -> Bits:
         if (pages := self._pages) is None:
             return self._at_first(address, count)
-        if (shared := self._in_one_page(address, 4 * count, lanes)) is not None:
-            words_in_page = np.arange(count)[:, None, None] + (shared & _IN_PAGE) // 4
-            places = (self._starts_of(shared, claims=False) >> 2) + words_in_page
-        else:
-            places = self._places(address, self.owner, count, 4, claims=False)
+        places = self._places(address, self.owner, count, 4, claims=False)
         written = pages.written.view("<u4").take(places)
-        if not written.any():
+        if not has_any(written):
             return self._at_first(address, count)
         undefined = None if pages.undefined is None else pages.undefined.view("<u4").take(places)
         words = Bits(pages.value.view("<u4").take(places), undefined)
-        if ((written != 0xFFFFFFFF) & lanes).any():
+        if has_any((written != 0xFFFFFFFF) & lanes):
             words = blend(written, words, self._at_first(address, count))
-        return words if words.undefined is not None and words.undefined.any() else Bits(words.value)
+        return words if words.undefined is not None and has_any(words.undefined) else Bits(words.value)
 
     def _at_first(self, address: Array, count: int) -> Bits:
         each = address + np.arange(0, 4 * count, 4, dtype=np.uint64)[:, None, None]
-        lowest, highest = int(address.min()), int(address.max()) + 4 * count
+        lowest, highest = extent(address)
         near = [
             preset
             for preset in self.presets
-            if preset.start < highest and lowest < preset.start + 4 * preset.words.value.shape[1]
+            if preset.start < highest + 4 * count and lowest < preset.start + 4 * preset.words.value.shape[1]
         ]
         found = [_look_up(preset, each) for preset in near]
         if len(found) == 1 and found[0][0].all():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Flags, of_lanes
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.log import Access
 
@@ -47,12 +47,6 @@ def touches_of(accesses: Sequence[Access], launch: Launch, trial: int, largest_p
         parts.append([each.ravel() for each in np.broadcast_arrays(*columns)])
     address, indices, waves, lanes, values = map(np.concatenate, zip(*parts, strict=True))
     return Touches(address, indices, waves, lanes, values, piece)
-
-
-def of_lanes(array: Array, waves: Array, lanes: Array) -> Array:
-    """The array may have one row, or one column, for all."""
-    chosen: Array = array[waves % array.shape[0], lanes % array.shape[1]]
-    return chosen
 
 
 def group_starts(*keys: Array) -> Flags:

@@ -4,13 +4,12 @@ A pointer has no provenance here. Variables are set apart by margins instead, an
 leaves the margin gives poison, so that no pointer strays from one variable into another.
 """
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS, PRIVATE, REGION
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones
+from amdgpu_ls.isa.semantics.bits import NO_LANES, Array, Bits, Flags, all_ones, extent
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.memory.addresses import APERTURES, OWN_BYTES, spaces_of
 
@@ -19,7 +18,6 @@ DYNAMIC_LDS = OWN_BYTES // 2
 """Where it starts, for IR."""
 FIRST_ALLOCATED = 1 << 16
 """Allocated variables start here, above those whose addresses are stated."""
-_NOWHERE: Flags = np.zeros((1, 1), bool)
 
 
 class Variable(NamedTuple):
@@ -53,25 +51,28 @@ class Variables:
 
     def outside(self, space: int, address: Array, size: int) -> Flags | None:
         """The accesses that are beside a variable, or in the stack but in no alloca. Or None."""
-        near = inside = _NOWHERE
-        for start, variable in self._around(space, address):
+        near = inside = NO_LANES
+        lowest, highest = extent(address)
+        for start, variable in self._around(space, lowest, highest):
+            if variable.sizes is None and start <= lowest and highest + size <= start + variable.size:
+                return None
             near = near | _within(address, start - MARGIN, variable.size + 2 * MARGIN)
             end = variable.size if variable.sizes is None else variable.sizes
             inside = inside | (address.astype(np.int64) - start + size <= end) & (address >= start)
         if space == PRIVATE:
             near = near | (address < OWN_BYTES)
-        return None if near is _NOWHERE else near & ~inside
+        return None if near is NO_LANES else near & ~inside
 
     def strays(self, space: int, base: Array, result: Array, is_inbounds: bool) -> Flags | None:
         """Where a pointer into a variable is taken too far from it."""
-        near, kept, slack = _NOWHERE, _NOWHERE, 0 if is_inbounds else MARGIN
-        for start, variable in self._around(space, base):
+        near, kept, slack = NO_LANES, NO_LANES, 0 if is_inbounds else MARGIN
+        for start, variable in self._around(space, *extent(base)) if self.by_key else ():
             is_near = _within(base, start - MARGIN, variable.size + 2 * MARGIN)
             near = near | is_near
             kept = kept | is_near & _within(result, start - slack, variable.size + 2 * slack)
-        return None if near is _NOWHERE else near & ~kept
+        return None if near is NO_LANES else near & ~kept
 
-    def _around(self, space: int, address: Array) -> Iterator[tuple[int, Variable]]:
+    def _around(self, space: int, lowest: int, highest: int) -> list[tuple[int, Variable]]:
         """Each with its address in this space."""
         if (known := self._seen_from.get(space)) is None:
             known = self._seen_from[space] = [
@@ -80,11 +81,8 @@ class Variables:
                 if each.space == (space if space in self._ends else GLOBAL)
                 or (space == FLAT and each.space in APERTURES)
             ]
-        if known:
-            lowest, highest = int(address.min()), int(address.max())
-            for start, variable in known:
-                if start - MARGIN <= highest and lowest <= start + variable.size + MARGIN:
-                    yield start, variable
+        lowest, highest = lowest - MARGIN, highest + MARGIN
+        return [(start, each) for start, each in known if start <= highest and lowest <= start + each.size]
 
     def hidden(self, space: int, pointer: Bits) -> Bits:
         """As the world outside may rely on it: LLVM decides where allocas and LDS variables are."""

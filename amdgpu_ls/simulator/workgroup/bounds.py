@@ -8,7 +8,7 @@ import numpy as np
 
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.address_spaces import LDS
-from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.isa.semantics.bits import NO_LANES, Array, Flags
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
@@ -21,7 +21,6 @@ from amdgpu_ls.syntax.ir.lexer import NAME
 
 _GLOBAL = re.compile(f"@({NAME})")
 _DYNAMIC = re.compile(r"addrspace\(3\)\s+global\s+\[0\s*x")
-_NOWHERE: Flags = np.zeros((1, 1), bool)
 _KEEPS_OBJECT = ("getelementptr", "addrspacecast", "bitcast", "freeze")
 
 
@@ -95,9 +94,9 @@ class Bounds:
         size = access.size if self._trace.program.is_ir or access.written else 1
         if not (root := self._root(access.at)):
             beside = self._trace.run.memory.variables.outside(LDS, access.address, size)
-            return _NOWHERE if beside is None else lanes & beside
+            return NO_LANES if beside is None else lanes & beside
         if root.start + root.size >= OWN_BYTES:
-            return _NOWHERE
+            return NO_LANES
         offsets = _offsets(access.address, root)
         outside = (offsets < 0) | (offsets + size > root.size)
         if root is self._allocation:
@@ -105,7 +104,7 @@ class Bounds:
             if self._has_more is not False and not (lanes & ~outside).any():
                 if self._has_more is None and lanes.any():
                     self.taken_for_dynamic = self.taken_for_dynamic or self._trace.site(event.step)
-                return _NOWHERE
+                return NO_LANES
         return lanes & outside
 
     def _root(self, at: Instruction | None) -> Variable | None:

@@ -2,12 +2,10 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
+from amdgpu_ls.isa.semantics.bits import of_lanes
 from amdgpu_ls.isa.waits import Counter
 from amdgpu_ls.passes.fixes.barriers import add_barrier, add_fences
 from amdgpu_ls.rules.finding import Finding, Fix
-from amdgpu_ls.simulator.memory.touches import of_lanes
 from amdgpu_ls.simulator.workgroup.barriers import Meeting
 from amdgpu_ls.simulator.workgroup.bounds import Bounds, Overrun
 from amdgpu_ls.simulator.workgroup.placement import place_for_barrier
@@ -80,7 +78,7 @@ def _waves(numbers: Sequence[int]) -> str:
 
 def _work_item(trace: Trace, wave: int, lane: int) -> str:
     launch = trace.run.launch
-    x, y, z = (of_lanes(each, np.array([wave]), np.array([lane])).item() for each in launch.workitem_id)
+    x, y, z = (int(of_lanes(each, wave, lane)) for each in launch.workitem_id)
     _, rows, layers = (each.item(0) for each in launch.workgroup_size)
     number = (x, y, z) if layers > 1 else (x, y) if rows > 1 else x
     return f"work-item {number} (wave {launch.wave_in_trial[wave, 0]})"

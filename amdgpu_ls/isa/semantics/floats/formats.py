@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Flags, all_ones
+from amdgpu_ls.isa.semantics.bits import NO_LANES, Array, Flags, all_ones
 from amdgpu_ls.isa.target import Target
 
 
@@ -146,7 +146,7 @@ class Format:
         beyond = np.zeros((1, 1)) if rest is None else rest * np.sign(value)
         if rounding is Rounding.NEAREST_EVEN:
             wins_tie = (beyond > 0) | ~(beyond < 0) & (size & 1 == 1)
-            return size + ((part > 0.5) | (part == 0.5) & wins_tie), np.zeros((1, 1), bool)
+            return size + ((part > 0.5) | (part == 0.5) & wins_tie), NO_LANES
         is_inward = (np.signbit(value) == (rounding is Rounding.UPWARD)) | (rounding is Rounding.TOWARD_ZERO)
         inner, outer = size - ((part == 0) & (beyond < 0)), size + ((part > 0) | (beyond > 0))
         return np.where(is_inward, inner, outer), is_inward

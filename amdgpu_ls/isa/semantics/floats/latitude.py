@@ -7,16 +7,23 @@ need not be rounded leaves open the low bits of the sum that it feeds, and cover
 
 from collections.abc import Sequence
 from functools import reduce
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones
+from amdgpu_ls.isa.semantics.bits import (
+    ALL_LANES,
+    NO_LANES,
+    Array,
+    Bits,
+    Flags,
+    all_ones,
+    either,
+    has_any,
+    stacked,
+)
 from amdgpu_ls.isa.semantics.floats.formats import Exact, Format, Integer
 from amdgpu_ls.isa.semantics.floats.operation import Plan
-
-_NOWHERE: Flags = np.zeros((1, 1), bool)
 
 
 class Latitude(NamedTuple):
@@ -51,39 +58,55 @@ NO_LATITUDE = Latitude()
 
 def with_latitude(plan: Plan, operands: Sequence[Bits], latitude: Latitude) -> Bits:
     formula, kind, kinds = plan.operation
+    value = plan(*[each.value for each in operands])
     if latitude is NO_LATITUDE and all(each.undefined is None for each in operands):
-        value = plan(*[each.value for each in operands])
         if isinstance(kind, Format) and (value & kind.magnitude).max() > kind.infinity:
             return Bits(value, kind.open_bits_of_nans(value))
         return Bits(value)
-    lost, ends = _NOWHERE, []
+    lost, ends = NO_LANES, []
     for source, operand in zip(kinds, operands, strict=True):
         if isinstance(source, Integer):
             own, is_lost = [operand.value], operand.is_undefined
         else:
             own, is_lost = _ends(source, operand, latitude, is_monotone=formula.is_monotone)
         ends.append(own)
-        lost = lost | is_lost
-    value = plan(*(each.value for each in operands))
-    results = [value]
+        lost = either(lost, is_lost)
+    results = [value[None]]  # each has several, along its first axis
     if latitude.contract or latitude.reassoc or any(len(each) > 1 for each in ends):
-        for corner in product(*ends):
-            exact = plan.exact(corner)
-            results.append(rounded := plan.rounded(exact))
-            if (latitude.contract or latitude.reassoc) and isinstance(kind, Format) and not formula.on_bits:
-                results.append(other := _other_neighbour(kind, exact, rounded))
-                is_finite = reduce(np.logical_and, map(_is_finite, kinds, corner))
-                overflows = is_finite & (kind.is_infinite(rounded) | kind.is_infinite(other))
-                lost = lost | overflows | (other != rounded) & latitude.reassoc
+        corners = _corners(ends)
+        exact = plan.exact(corners)
+        results.append(_flat(rounded := plan.rounded(exact)))
+        if (latitude.contract or latitude.reassoc) and isinstance(kind, Format) and not formula.on_bits:
+            results.append(_flat(other := _other_neighbour(kind, exact, rounded)))
+            if has_any(is_infinite := kind.is_infinite(rounded) | kind.is_infinite(other)):
+                lost = lost | _in_any(reduce(np.logical_and, map(_is_finite, kinds, corners), is_infinite))
+            if latitude.reassoc:
+                lost = lost | _in_any(other != rounded)
     if isinstance(kind, Integer):
-        lost = reduce(np.logical_or, (each != value for each in results[1:]), lost)
-        return Bits(value, all_ones(lost, kind.dtype) & (1 << kind.bits) - 1 if lost.any() else None)
+        lost = reduce(np.logical_or, (_in_any(each != value) for each in results[1:]), lost)
+        return Bits(value, all_ones(lost, kind.dtype) & (1 << kind.bits) - 1 if has_any(lost) else None)
     undefined = _spread(kind, [end for each in results for end in _widened(kind, each, latitude)], value)
-    undefined = undefined | _open_signs(kind, value, undefined, ends, latitude)
+    if latitude.nsz or latitude.reassoc or latitude.ignores_zero_order:
+        undefined = undefined | _open_signs(kind, value, undefined, ends, latitude)
     for each in results:
-        lost = lost | _is_excluded(kind, each, latitude)
-    undefined = undefined | all_ones(lost, kind.dtype)
-    return Bits(value, undefined if undefined.any() else None)
+        lost = either(lost, _in_any(_is_excluded(kind, each, latitude)))
+    if has_any(lost):
+        undefined = undefined | all_ones(lost, kind.dtype)
+    return Bits(value, undefined if has_any(undefined) else None)
+
+
+def _corners(ends: Sequence[Sequence[Array]]) -> list[Array]:
+    """Each operand has its ends along an axis of its own, so that together they broadcast to all corners."""
+    tables = [stacked(each) for each in ends]
+    return [each.reshape(-1, *[1] * index, *each.shape[1:]) for index, each in enumerate(tables)]
+
+
+def _flat(corners: Array) -> Array:
+    return corners.reshape(-1, *corners.shape[-2:])
+
+
+def _in_any(corners: Flags) -> Flags:
+    return corners if corners.ndim == 2 else np.logical_or.reduce(_flat(corners))
 
 
 def excluded(kind: Format, operand: Bits, latitude: Latitude) -> Bits:
@@ -115,15 +138,15 @@ def picked(kind: Format, operand: Bits, latitude: Latitude) -> Bits:
 def _ends(kind: Format, operand: Bits, latitude: Latitude, *, is_monotone: bool) -> tuple[list[Array], Flags]:
     """The ends of its interval, and the lanes in which it has none, or breaks a promise."""
     low = high = value = operand.value
-    lost = _is_excluded(kind, value, latitude)
-    if latitude.may_pass_nan:
-        lost = lost | kind.is_signalling(value)
-    if operand.undefined is not None:
-        doubt = np.where(kind.is_surely_nan(value, operand.undefined), 0, operand.undefined)
+    lost, doubt = _is_excluded(kind, value, latitude), operand.undefined
+    if (latitude.may_pass_nan or doubt is not None) and has_any(kind.is_nan(value)):
+        lost = either(lost, kind.is_signalling(value) if latitude.may_pass_nan else NO_LANES)
+        doubt = None if doubt is None else np.where(kind.is_surely_nan(value, doubt), 0, doubt)
+    if doubt is not None:
         top = (value | doubt) & kind.magnitude
         is_wide = (top >= kind.infinity) | (doubt >= kind.sign) & (top != 0) if is_monotone else top != 0
-        lost = lost | (doubt != 0) & is_wide
-        doubt = np.where(lost, 0, doubt)
+        lost = either(lost, doubt.astype(bool) & is_wide)
+        doubt = doubt * ~lost
         low, high = value & ~doubt, value | doubt
     if kind in latitude.may_flush:
         low = kind.flushed(low)
@@ -131,15 +154,15 @@ def _ends(kind: Format, operand: Bits, latitude: Latitude, *, is_monotone: bool)
         is_zero = kind.is_zero(low)
         lost = lost if low is high else lost | is_zero & ~kind.is_zero(high)
         low = np.where(is_zero, ~high & kind.sign, low)
-    return [low, high] if low is not high and (low != high).any() else [value], lost
+    return [low, high] if low is not high and has_any(low != high) else [value], lost
 
 
 def _is_finite(kind: Format | Integer, bits: Array) -> Flags:
-    return ~_NOWHERE if isinstance(kind, Integer) else np.less(bits & kind.magnitude, kind.infinity)
+    return ALL_LANES if isinstance(kind, Integer) else np.less(bits & kind.magnitude, kind.infinity)
 
 
 def _is_excluded(kind: Format, bits: Array, latitude: Latitude) -> Flags:
-    lost = kind.is_nan(bits) if latitude.nnan else _NOWHERE
+    lost = kind.is_nan(bits) if latitude.nnan else NO_LANES
     if latitude.ninf:
         lost = lost | kind.is_infinite(bits)
     if latitude.needs_moderate:
@@ -179,29 +202,28 @@ def _widened(kind: Format, bits: Array, latitude: Latitude) -> list[Array]:
 
 def _spread(kind: Format, results: Sequence[Array], value: Array) -> Array:
     """The bits that vary between the least and the greatest."""
-    of_nan = kind.open_bits_of_nans(value)
     if len(results) == 1:
-        return of_nan
-    is_nan = of_nan != 0
-    varying = reduce(np.bitwise_or, (each ^ value for each in results))
+        return kind.open_bits_of_nans(value)
+    varying = reduce(np.bitwise_or, (np.bitwise_or.reduce(each ^ value) for each in results))
     sign = varying & kind.sign
-    below = np.where(sign, varying | value, varying) & kind.magnitude
+    spread: Array = np.where(sign, varying | value, varying) & kind.magnitude
     for step in (1, 2, 4, 8, 16, 32)[: kind.bits.bit_length() - 1]:
-        below = below | below >> step
-    is_mixed = reduce(np.logical_or, (kind.is_nan(each) != is_nan for each in results))
-    spread: Array = np.where(is_nan, of_nan, sign | below) | all_ones(is_mixed, kind.dtype)
+        spread |= spread >> step
+    spread |= sign
+    are_nans = [kind.is_nan(each) for each in results]
+    if has_any(is_nan := kind.is_nan(value)) or any(map(has_any, are_nans)):
+        is_mixed = reduce(np.logical_or, (_in_any(each != is_nan) for each in are_nans))
+        spread = np.where(is_nan, kind.open_bits_of_nans(value), spread) | all_ones(is_mixed, kind.dtype)
     return spread
 
 
 def _open_signs(
     kind: Format, value: Array, undefined: Array, ends: Sequence[Sequence[Array]], latitude: Latitude
 ) -> Array:
-    is_open = _NOWHERE
-    if latitude.nsz or latitude.reassoc:
-        is_open = kind.is_zero(value & ~undefined)
-    elif latitude.ignores_zero_order:
+    is_open = kind.is_zero(value & ~undefined)
+    if not (latitude.nsz or latitude.reassoc):
         zeros = [each for own in ends for each in own]
         has = [reduce(np.logical_or, (each == zero for each in zeros)) for zero in (0, kind.sign)]
-        is_open = kind.is_zero(value & ~undefined) & has[0] & has[1]
+        is_open = is_open & has[0] & has[1]
     signs: Array = all_ones(is_open, kind.dtype) & kind.sign
     return signs

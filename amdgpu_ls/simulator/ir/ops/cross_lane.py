@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from amdgpu_ls.isa.semantics import routes
-from amdgpu_ls.isa.semantics.bits import Bits, computed_from, constant, mask_of, whole_quads
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, computed_from, constant, mask_of, whole_quads
 from amdgpu_ls.isa.semantics.floats.formats import F16, F32, F64
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import handler_of, operation
@@ -106,7 +106,7 @@ def _update_dpp(run: Run, op: Operation, old: Value, value: Value, *_: Value) ->
 @operation("llvm.amdgcn.mov.dpp")
 def _move_dpp(run: Run, op: Operation, value: Value, *_: Value) -> Value | None:
     """llc leaves a lane that gets nothing its own value, which the intrinsic does not promise."""
-    return _update_dpp(run, op, [reads.spoilt(each, np.ones((1, 1), bool)) for each in value], value)
+    return _update_dpp(run, op, [reads.spoilt(each, ALL_LANES) for each in value], value)
 
 
 @operation("llvm.amdgcn.mov.dpp8")
@@ -121,7 +121,7 @@ def _permute_rows(run: Run, op: Operation, old: Value, value: Value, *rest: Valu
     if len(selects) == 2:
         selects = [routes.nibbles(uniform(run, selects[0]), uniform(run, selects[1]), size)]
     fetches_inactive, fills_zero = (bool(op.immediate(len(rest) + index)) for index in (0, 1))
-    permute = Dpp(routes.in_row(selects[0], "x16" in op.name, size), reads.ALL, fills_zero, fetches_inactive)
+    permute = Dpp(routes.in_row(selects[0], "x16" in op.name, size), ALL_LANES, fills_zero, fetches_inactive)
     words = to_words(value, op.type)
     moved = permute.apply(run, only_if_on(run, words) if fetches_inactive else words)
     return from_words(moved.or_else(to_words(old, op.type)), op.type)

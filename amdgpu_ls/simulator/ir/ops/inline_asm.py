@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Bits, blend, constant, mask_words
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, blend, constant, mask_words
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.inline_asm import AsmOperand, InlineAssembly, Role
@@ -104,7 +104,7 @@ def _run_as_machine_code(
     waves.registers.update(zip(("$exec_lo", "$exec_hi"), map(Bits, mask_words(run.exec)), strict=False))
     waves.run_only(run.running)
     for number, words in inputs.items():
-        waves.write(register_for(assembly.operands, number), words, np.ones((1, 1), bool))
+        waves.write(register_for(assembly.operands, number), words, ALL_LANES)
     run_statements(waves, assembly)
     run.is_alive, run.is_waiting = run.is_alive & waves.is_alive, run.is_waiting | waves.is_waiting
     run.left_open = run.left_open or waves.left_open

@@ -14,7 +14,7 @@ from amdgpu_ls.isa.address_spaces import (
     PRIVATE,
     REGION,
 )
-from amdgpu_ls.isa.semantics.bits import Bits, Flags, computed_from
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, computed_from, extent, has_any
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.simulator.ir.operation import Operation
@@ -70,12 +70,13 @@ def place_of(
         run.undefined_behaviour(lanes & pointer.is_undefined, "an address is undefined")
     if run.is_source:
         address = pointer.value
-        if (low_bits := address & min(alignment, 1 << 31) - 1).any():
+        lowest, highest = extent(address)
+        if has_any(low_bits := address & min(alignment, 1 << 31) - 1):
             run.undefined_behaviour(lanes & (low_bits != 0), "an access is misaligned")
-        if int(address.max()) + size > 1 << 8 * address.itemsize:
+        if highest + size > 1 << 8 * address.itemsize:
             wraps = address > (1 << 8 * address.itemsize) - size
             run.undefined_behaviour(lanes & wraps, "an access runs past the end of its address space")
-        if space == FLAT and not address.all():
+        if space == FLAT and not lowest:
             run.undefined_behaviour(lanes & (address == 0), "it accesses a null pointer")
         if (outside := run.memory.variables.outside(space, address, size)) is not None:
             run.undefined_behaviour(lanes & outside, "an access is outside its variable")

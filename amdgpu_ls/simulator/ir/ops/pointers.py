@@ -13,8 +13,18 @@ from amdgpu_ls.isa.address_spaces import (
     LDS,
     PRIVATE,
 )
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, computed_from
+from amdgpu_ls.isa.semantics.bits import (
+    NO_LANES,
+    Array,
+    Bits,
+    Flags,
+    computed_from,
+    extent,
+    has_any,
+    undefined_in,
+)
 from amdgpu_ls.memo import analysis
+from amdgpu_ls.simulator.ir.arithmetic import poisoned
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import elementwise, operation
 from amdgpu_ls.simulator.ir.state import IrRun
@@ -122,12 +132,9 @@ def _get_element_pointer(run: Run, op: Operation, base: Bits, *indices: Bits) ->
         is_inbounds = "inbounds" in op.flags
         if (strays := run.memory.variables.strays(space, start, result, is_inbounds)) is not None:
             is_poison = is_poison | strays
-        if is_inbounds and space == FLAT:
+        if is_inbounds and space == FLAT and has_any((start ^ result) >> 32):
             is_poison = is_poison | (spaces_of(start) != spaces_of(result))
-    for each in (base, *indices):
-        if each.undefined is not None:
-            is_poison = is_poison | each.is_undefined
-    return _unless(is_poison, result, bits)
+    return poisoned(Bits(result), is_poison | undefined_in((base, *indices)), bits)
 
 
 def _offset(op: Operation, start: Array, indices: Sequence[Bits], checks: bool) -> tuple[Array, Flags]:
@@ -139,12 +146,13 @@ def _offset(op: Operation, start: Array, indices: Sequence[Bits], checks: bool) 
     terms = [(_extended(indices[n].value, op.operand_types[n + 1], signed), size) for n, size in walk.scaled]
     if walk.constant:
         terms.append((literal(walk.constant, bits).value.view(signed), 1))
-    result, wraps = start, np.zeros((1, 1), bool)
+    result, wraps = start, NO_LANES
     for index, size in terms:
         before, result = result, result + index.view(start.dtype) * literal(size, bits).value
         if size and (is_signed or is_unsigned):
             most = ((1 << bits - 1) - 1) // size
-            if int(index.min()) >= 0 and int(index.max()) <= most:
+            lowest, highest = extent(index)
+            if lowest >= 0 and highest <= most:
                 wraps = wraps | (result < before)
             elif is_signed:
                 wraps = wraps | (index > most) | (index < (0 if is_unsigned else -most - 1))
@@ -164,17 +172,11 @@ def _extended(index: Array, type_: Type, signed: np.dtype[np.signedinteger]) -> 
     return extended
 
 
-def _unless(is_poison: Flags, value: Array, bits: int) -> Bits:
-    if not is_poison.any():
-        return Bits(value)
-    return Bits(value, np.where(is_poison, literal(-1, bits).value, literal(0, bits).value))
-
-
 @elementwise("addrspacecast", "llvm.amdgcn.addrspacecast.nonnull")
 def _address_space_cast(run: Run, op: Operation, pointer: Bits) -> Bits:
     source, result = op.operand_types[0].scalar, op.type.scalar
     old, new, value = source.address_space, result.address_space, pointer.value
-    is_poison = np.zeros((1, 1), bool)
+    is_poison = NO_LANES
     if new == FLAT and old in APERTURES:
         is_null = value == null_pointer(old)
         value = np.where(is_null, 0, value.astype(np.uint64) | np.uint64(APERTURES[old] << 32))
@@ -189,12 +191,12 @@ def _address_space_cast(run: Run, op: Operation, pointer: Bits) -> Bits:
     elif source.bits == 64 and (result.bits == 64 or new == CONSTANT_32_BIT):
         if old == FLAT and run.is_source:
             is_poison = spaces_of(value) != FLAT
-        return _unless(is_poison | pointer.is_undefined, cut(value, result.bits), result.bits)
+        return poisoned(Bits(cut(value, result.bits)), is_poison | pointer.is_undefined, result.bits)
     else:
         return undefined(result.bits)
     if op.name != "addrspacecast":
         is_poison = is_poison | is_null
-    return _unless(is_poison | pointer.is_undefined, value, result.bits)
+    return poisoned(Bits(value), is_poison | pointer.is_undefined, result.bits)
 
 
 def widened(op: Operation, pointer: Bits) -> Bits:

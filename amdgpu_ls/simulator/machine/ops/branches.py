@@ -3,7 +3,7 @@
 import numpy as np
 
 from amdgpu_ls.isa import families
-from amdgpu_ls.isa.semantics.bits import Bits, Flags, bit_and, constant, in_any_lane
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, bit_and, constant, has_any, in_any_lane
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind, register_operand
@@ -22,7 +22,7 @@ _DEBUG_TRAP = 3
 
 def _branch(waves: Waves, at: DecodedInstr, taken: Flags) -> None:
     target = next((each for each in at.explicit if each.kind is OperandKind.BLOCK), None)
-    if not (taken & waves.running).any():
+    if not has_any(taken & waves.running):
         return
     if (start := steps_of(waves.frame.function).starts.get(target.name if target else "")) is None:
         raise UnsupportedError("a branch leaves the function")

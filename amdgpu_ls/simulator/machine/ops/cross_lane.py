@@ -4,7 +4,7 @@ from functools import partial
 
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.semantics import routes
-from amdgpu_ls.isa.semantics.bits import Bits, computed_from, halves, joined
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, computed_from, halves, joined
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.lanes import reads, votes
@@ -68,7 +68,7 @@ def _permute_rows(waves: Waves, at: DecodedInstr) -> None:
         low, high = (reads.uniform(waves, each) for each in (select, word(waves, at, "src2")))
         select = routes.nibbles(low, high, size)
     fetches_inactive, fills_zero = (bool(immediate(at, f"src{n}_modifiers") & OP_SEL) for n in (0, 1))
-    permute = Dpp(routes.in_row(select, "X16" in at.name, size), reads.ALL, fills_zero, fetches_inactive)
+    permute = Dpp(routes.in_row(select, "X16" in at.name, size), ALL_LANES, fills_zero, fetches_inactive)
     moved = permute.apply(waves, [word(waves, at, "src0")])
     waves.write(named(at, 0), moved.or_else([word(waves, at, "vdst_in")]))
 

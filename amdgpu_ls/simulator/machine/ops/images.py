@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Bits, constant, select
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, constant, select
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import IrFunction
@@ -61,7 +61,7 @@ def _load(waves: Waves, at: DecodedInstr, access: images.Access, is_d16: bool) -
     texels, status = images.load(waves, access, neighbours, is_d16=is_d16)
     words = texels
     if is_d16:
-        padding = [spoilt(Bits(np.zeros((1, 1), np.uint16)), np.ones((1, 1), bool))] * (len(texels) % 2)
+        padding = [spoilt(Bits(np.zeros((1, 1), np.uint16)), ALL_LANES)] * (len(texels) % 2)
         words = repacked(
             [*texels, *padding], (16,) * (len(texels) + len(padding)), (32,) * -(-len(texels) // 2)
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from amdgpu_ls.isa.semantics import integers
 from amdgpu_ls.isa.semantics.bit_fields import shift_left
-from amdgpu_ls.isa.semantics.bits import Array, Flags, joined
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, NO_LANES, Array, Flags, joined
 from amdgpu_ls.isa.semantics.integers import (
     add_with_carry,
     multiply_high,
@@ -34,8 +34,8 @@ _PREDICATES: dict[str, Callable[[Array, Array], Flags]] = {
     "LE": operator.le,
     "GT": operator.gt,
     "GE": operator.ge,
-    "T": lambda *_: np.ones((1, 1), bool),
-    "F": lambda *_: np.zeros((1, 1), bool),
+    "T": lambda *_: ALL_LANES,
+    "F": lambda *_: NO_LANES,
 }
 
 

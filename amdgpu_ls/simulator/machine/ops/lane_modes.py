@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from amdgpu_ls.isa import families
-from amdgpu_ls.isa.semantics.bits import Bits, bit_xor, constant, mask_of, select
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, bit_xor, constant, mask_of, select
 from amdgpu_ls.isa.semantics.floats.formats import F32
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.simulator.lanes import helpers, votes
-from amdgpu_ls.simulator.lanes.reads import ALL, merged, uniform
+from amdgpu_ls.simulator.lanes.reads import merged, uniform
 from amdgpu_ls.simulator.machine.effects import copied, run_effect
 from amdgpu_ls.simulator.machine.operands import immediate, named, word
 from amdgpu_ls.simulator.machine.registry import handles
@@ -38,7 +38,7 @@ def _set_inactive(waves: Waves, at: DecodedInstr) -> None:
         waves.write(result, [select(saved, active[0], inactive[0])])
     else:
         lanes = helpers.active_lanes(waves, waves.frame.widths)
-        waves.write(result, merged(lanes, active, inactive), None if has_modifiers else ALL)
+        waves.write(result, merged(lanes, active, inactive), None if has_modifiers else ALL_LANES)
 
 
 def _saved_exec(waves: Waves, at: DecodedInstr) -> Bits | None:
@@ -81,7 +81,7 @@ def _drop_lanes(waves: Waves, at: DecodedInstr, stays: Bits) -> None:
 def _live_mask(waves: Waves, at: DecodedInstr) -> None:
     """Where nothing turns helper lanes on, it may be exec, so only the lanes that are on are certain."""
     is_open = waves.live & ~waves.exec
-    waves.write(named(at, 0), mask_of(Bits(waves.live, is_open if is_open.any() else None), ALL))
+    waves.write(named(at, 0), mask_of(Bits(waves.live, is_open if is_open.any() else None), ALL_LANES))
 
 
 @handles(families.INIT_EXEC)
