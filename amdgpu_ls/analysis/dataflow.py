@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from heapq import heapify, heappop, heappush
+from operator import attrgetter
 from typing import TypeVar
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.blocks import Block, Function, Inst
 
 State = TypeVar("State")
+Found = TypeVar("Found")
 
 
 def solve_forward(
@@ -15,14 +17,26 @@ def solve_forward(
     at_entry: State,
     through: Callable[[Block[Inst], State], State],
     join: Callable[[State, State], State],
-    along: Callable[[Block[Inst], Block[Inst], State], State | None] | None = None,
 ) -> dict[Block[Inst], State]:
-    """The state at the top of each block that the entry reaches.
-
-    `along` adapts a state to one edge, as phis need. Its None says that the edge is never taken.
-    """
+    """The state at the top of each block that the entry reaches."""
     order = control_flow(function).order
-    return _solve(order, dict.fromkeys(order[:1], at_entry), lambda b: b.successors, through, join, along)
+    return _solve(order, dict.fromkeys(order[:1], at_entry), attrgetter("successors"), through, join)
+
+
+def check_forward(
+    function: Function[Inst],
+    at_entry: State,
+    through: Callable[[Block[Inst], State], tuple[State, Found]],
+    join: Callable[[State, State], State],
+) -> dict[Block[Inst], Found]:
+    """For a transfer that also finds something in each block: what it finds at the fixed point."""
+    found: dict[Block[Inst], Found] = {}
+
+    def leaving(block: Block[Inst], state: State) -> State:
+        state, found[block] = through(block, state)  # its last visit has its final state
+        return state
+
+    return {block: found[block] for block in solve_forward(function, at_entry, leaving, join)}
 
 
 def solve_backward(
@@ -30,12 +44,11 @@ def solve_backward(
     nothing: State,
     through: Callable[[Block[Inst], State], State],
     join: Callable[[State, State], State],
-    along: Callable[[Block[Inst], Block[Inst], State], State | None] | None = None,
 ) -> dict[Block[Inst], State]:
-    """The state at the bottom of each block, starting from `nothing`. `along` gets the later block first."""
+    """The state at the bottom of each block, starting from `nothing`."""
     flow = control_flow(function)
     order = [*reversed(flow.order), *(block for block in function.blocks if block not in flow.rank)]
-    return _solve(order, dict.fromkeys(order, nothing), lambda b: b.predecessors, through, join, along)
+    return _solve(order, dict.fromkeys(order, nothing), attrgetter("predecessors"), through, join)
 
 
 def _solve(
@@ -44,7 +57,6 @@ def _solve(
     edges: Callable[[Block[Inst]], Sequence[Block[Inst]]],
     through: Callable[[Block[Inst], State], State],
     join: Callable[[State, State], State],
-    along: Callable[[Block[Inst], Block[Inst], State], State | None] | None,
 ) -> dict[Block[Inst], State]:
     """States only grow, so it ends even where `through` is not monotone, given a finite `join`."""
     rank = {block: index for index, block in enumerate(order)}
@@ -59,14 +71,12 @@ def _solve(
         block = order[index]
         leaving = through(block, states[block])
         for target in edges(block):
-            arriving = along(block, target, leaving) if along else leaving
-            if arriving is None:
+            if target not in states:
+                states[target] = leaving
+            elif leaving == states[target] or (joined := join(states[target], leaving)) == states[target]:
                 continue
-            if target in states:
-                arriving = join(states[target], arriving)
-                if arriving == states[target]:
-                    continue
-            states[target] = arriving
+            else:
+                states[target] = joined
             if rank[target] not in queued:
                 queued.add(rank[target])
                 heappush(work, (sweep + (rank[target] <= index), rank[target]))

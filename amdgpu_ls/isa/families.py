@@ -36,6 +36,7 @@ INLINE_ASM = Family("INLINEASM(_BR)?")
 
 # Copies and spills
 COPY = Family("COPY")
+PHI = Family("(G_)?PHI")
 SCALAR_MOVE = Family(r"S_MOV_B(32|64)(_term)?")
 MOVE = Family(COPY, SCALAR_MOVE)
 VECTOR_MOVE = Family(r"V_MOV_B(32|64)_(e32|e64|PSEUDO)|V_ACCVGPR_(READ|WRITE|MOV)_B32(_e64)?|WWM_COPY")

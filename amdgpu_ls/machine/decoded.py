@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, reduce
+from operator import or_
 from typing import TYPE_CHECKING, Any
 
 from amdgpu_ls.isa import families
@@ -79,6 +80,15 @@ class DecodedInstr:
     def writes(self) -> RegisterSet:
         """What the hardware writes."""
         return RegisterSet.union(each.registers for each in self._real(self.defs))
+
+    @cached_property
+    def def_bits(self) -> int:
+        """The `bits` of all its `defs`, by which a scan of a long function passes over most instructions."""
+        return reduce(or_, [each.registers.bits for each in self.defs], 0)
+
+    @cached_property
+    def use_bits(self) -> int:
+        return reduce(or_, [each.registers.bits for each in self.uses], 0)
 
     @cached_property
     def effect(self) -> Effect:

@@ -72,7 +72,7 @@ class MachineInstr(Instruction):
 
     @property
     def writes_exec(self) -> bool:
-        return any(result.registers.bits & EXEC.bits for result in self.defs)
+        return bool(self.decoded.def_bits & EXEC.bits)
 
     @property
     def effect(self) -> Effect:

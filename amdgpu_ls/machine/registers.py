@@ -59,7 +59,7 @@ class RegisterSet(tuple[RegUnit, ...]):
     def overlaps(self, other: "RegisterSet") -> bool:
         if self.bits & other.bits:
             return True
-        return any(
+        return bool(self.unpacked) and any(
             name == its and mask & halves for name, mask in self.unpacked for its, halves in other.unpacked
         )
 

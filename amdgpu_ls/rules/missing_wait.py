@@ -87,6 +87,7 @@ from amdgpu_ls.isa.waits import Counter, wait_text
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.wait_events import is_async
 from amdgpu_ls.machine.waits import wait_of
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MachineContext, is_assembly
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.passes.waits.counter_waits import add_waits
@@ -98,6 +99,7 @@ from amdgpu_ls.rules.rule import InAudit, Rule
 from amdgpu_ls.rules.unchecked_waits import UNREAD, first_of_each
 
 _MOST_RELATED = 4
+_is_async = analysis(is_async)
 _ASYNC = (
     "the waits for asynchronous transfers are not checked: only the program knows which part of LDS each one "
     "serves; check that each is waited for before that part is used"
@@ -160,7 +162,7 @@ def _gaps(context: MachineContext) -> Iterator[Diagnostic]:
     if context.target.processor and not context.configuration.runs_single_passes:
         if not is_assembly(context):  # there, `syntax` tells of each line that was not read
             yield from first_of_each(context, [(UNREAD, lambda each: not each.is_known)])
-        yield from first_of_each(context, [(_ASYNC, is_async)])
+        yield from first_of_each(context, [(_ASYNC, _is_async)])
         if context.target.has("precise-memory"):
             yield not_checked(context.function, _PRECISE)
 

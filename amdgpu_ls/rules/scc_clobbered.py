@@ -39,8 +39,10 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.changes.matching import Change
 from amdgpu_ls.analysis.changes.scc_changes import new_clobbers
+from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.analysis.scc_flow import clobbers, may_use_scc, undeclared_scc_write
 from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.isa.families import INLINE_ASM
 from amdgpu_ls.machine.inline_asm import AsmStatement
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import SCC
@@ -80,11 +82,9 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
 
 def check_machine(context: MachineContext) -> Iterator[Finding]:
     function = context.function
-    if not function.opcodes.isdisjoint(("INLINEASM", "INLINEASM_BR")):
-        for instruction in function.instructions:
-            write = undeclared_scc_write(instruction.decoded.assembly)
-            if write and not instruction.writes_scc:
-                yield _in_assembly(context, instruction, write)
+    for asm in instructions_of(function, INLINE_ASM):
+        if (write := undeclared_scc_write(asm.decoded.assembly)) and not asm.writes_scc:
+            yield _in_assembly(context, asm, write)
     if function.has_parse_error:  # the lost line may read or write SCC
         return
     for producer, writer, reader, _ in clobbers(context):

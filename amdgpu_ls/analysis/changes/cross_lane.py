@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.cfg import instructions_before
 from amdgpu_ls.analysis.changes.matching import Change, family
+from amdgpu_ls.analysis.scans import exec_writes, instructions_of
 from amdgpu_ls.analysis.uniformity import controlling_branches, register_divergence
 from amdgpu_ls.analysis.values.copy_tracing import Read, origins
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa import families
 from amdgpu_ls.machine.exec_mask import constant_exec, mask_into_exec, restores_exec
-from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import EXEC_LO
-from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MachineContext
 
 _CROSS_LANE_INTRINSIC = re.compile(
@@ -56,9 +55,8 @@ def _is_cross_lane(instruction: MachineInstr) -> bool:
 def moves(change: Change) -> Iterator[Move]:
     if change.has_parse_error:
         return
-    candidates = {name for name in change.before.function.opcodes if name in _MAY_CROSS_LANES}
-    for operation in change.before.function.instructions if candidates else ():
-        if operation.name in candidates and _is_cross_lane(operation):
+    for operation in instructions_of(change.before.function, _MAY_CROSS_LANES):
+        if _is_cross_lane(operation):
             is_merged = operation not in change.matching.later
             now = _stand_in(change, operation) if is_merged else change.matching.sure_later(operation)
             crossed = next(_crossings(change, operation, now), None) if now else None
@@ -102,7 +100,7 @@ def _crossings(
     matching = change.matching
     if not matching.is_same_block(old.block, new.block):
         yield from _across_blocks(change, old, new)
-    for write in _exec_writes(change.before).get(old.block, ()):
+    for write in exec_writes(change.before.function).get(old.block, ()):
         later = matching.sure_later(write)
         is_beside = later and later.block is new.block and later.writes_exec
         if later and is_beside and (write.index < old.index) != (later.index < new.index):
@@ -125,13 +123,6 @@ def _across_blocks(
     for kill in was_after:
         if (later := matching.sure_later(kill)) and later not in is_after:
             yield Crossing.ABOVE, kill
-
-
-@analysis
-def _exec_writes(context: MachineContext) -> dict[MachineBlock, list[MachineInstr]]:
-    return {
-        block: [each for each in block.instructions if each.writes_exec] for block in context.function.blocks
-    }
 
 
 def _kills_before(context: MachineContext, instruction: MachineInstr) -> list[MachineInstr]:

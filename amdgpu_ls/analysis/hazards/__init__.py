@@ -3,16 +3,14 @@
 The pairs are in `tables/`. `persistent` solves those that last, and `wait_states` finds those that pass.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, reduce
-from itertools import chain
-from operator import or_
+from functools import cache
 
-from amdgpu_ls.analysis.hazards.kinds import Kinds, kinds_of
+from amdgpu_ls.analysis.hazards.kinds import Kinds as Kinds
+from amdgpu_ls.analysis.hazards.kinds import kinds_of as kinds_of
 from amdgpu_ls.analysis.hazards.persistent import HazardFlow
-from amdgpu_ls.analysis.hazards.roles import Role
+from amdgpu_ls.analysis.hazards.players import Players
 from amdgpu_ls.analysis.hazards.rules import (
     Hazard,
     PersistentHazard,
@@ -22,7 +20,7 @@ from amdgpu_ls.analysis.hazards.rules import (
     padding_for,
 )
 from amdgpu_ls.analysis.hazards.tables import rules_for
-from amdgpu_ls.analysis.hazards.wait_states import Parts, WaitStateSearch, suspects
+from amdgpu_ls.analysis.hazards.wait_states import WaitStateSearch, suspects
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.emitted import EmittedCode, Place
 from amdgpu_ls.machine.function import MachineBlock
@@ -49,18 +47,18 @@ def _search(context: MachineContext, rules: list[WaitStateHazard | PersistentHaz
         return []
     if _option(context, "amdgpu-sgpr-hazard-boundary-cull"):
         rules = [_with_clean_calls(rule) if isinstance(rule, PersistentHazard) else rule for rule in rules]
-    code = checked_code(context)
-    players, found, searches = _Players(code), _Found(code), []
-    for rule in rules:
-        if not (candidates := players.candidates(rule)):
-            continue
-        if isinstance(rule, PersistentHazard):
-            found.add(HazardFlow(context, rule, found.padding).hazards())
+    players, found, searches = (
+        Players(checked_code(context), context.target),
+        _Found(checked_code(context)),
+        [],
+    )
+    for rule in filter(players.can_play, rules):
+        if isinstance(rule, WaitStateHazard):
+            searches.append(WaitStateSearch(players, rule, found.padding))
         else:
-            searches.append(WaitStateSearch(code, rule, *candidates, found.padding))
-    for block in context.function.blocks if searches else ():
-        for place, suspecting in suspects(code, block, searches):
-            found.add([worst for search in suspecting if (worst := search.worst_at(place))])
+            found.add(HazardFlow(context, rule, found.padding).hazards())
+    for place, suspecting in suspects(players, searches):
+        found.add([worst for search in suspecting if (worst := search.worst_at(place))])
     return sorted(found.hazards.values(), key=lambda each: each.second.text_order)
 
 
@@ -70,9 +68,7 @@ class _Found:
     def __init__(self, code: EmittedCode) -> None:
         self._code = code
         self.hazards: dict[tuple[Place, Remedy], Hazard] = {}
-        self.padding: dict[MachineBlock, dict[int, list[DecodedInstr]]] = {
-            block: {} for block in code.instructions
-        }
+        self.padding: dict[MachineBlock, dict[int, list[DecodedInstr]]] = {}
 
     def add(self, hazards: Iterable[Hazard]) -> None:
         for hazard in hazards:
@@ -81,36 +77,8 @@ class _Found:
             if (more := hazard.missing - (known.missing if known else 0)) <= 0:
                 continue
             self.hazards[place, remedy] = hazard
-            padding = self.padding[place.block].setdefault(place.position, [])
+            padding = self.padding.setdefault(place.block, {}).setdefault(place.position, [])
             padding += padding_for(remedy, more, self._code.at(place).target)
-
-
-class _Players:
-    """Which of a function's instructions can play each role."""
-
-    def __init__(self, code: EmittedCode) -> None:
-        self._by_kinds = defaultdict[Kinds, list[DecodedInstr]](list)
-        for instruction in set().union(*code.instructions.values()):
-            self._by_kinds[kinds_of(instruction)].append(instruction)
-        self._parts: dict[Role, Parts] = {}
-
-    def candidates(self, rule: WaitStateHazard | PersistentHazard) -> tuple[Parts, Parts] | None:
-        """Its possible first and second instructions. None if no two could meet, which settles most rules."""
-        if not any(map(rule.second.suits, self._by_kinds)) or not (firsts := self._playing(rule.first)):
-            return None
-        if isinstance(rule, WaitStateHazard) and rule.between and not self._playing(rule.between):
-            return None
-        at_risk = reduce(or_, firsts.values())
-        seconds = {each: own for each, bits in self._playing(rule.second).items() if (own := bits & at_risk)}
-        return (firsts, seconds) if seconds else None
-
-    def _playing(self, role: Role) -> Parts:
-        if role not in self._parts:
-            suited = chain.from_iterable(
-                group for kinds, group in self._by_kinds.items() if role.suits(kinds)
-            )
-            self._parts[role] = {each: bits for each in suited if (bits := role.registers(each))}
-        return self._parts[role]
 
 
 def _is_due(context: MachineContext, rule: WaitStateHazard | PersistentHazard) -> bool:

@@ -9,11 +9,10 @@ Meet: the union of each set.
 from bisect import bisect_left
 from collections import defaultdict, deque
 from collections.abc import Iterator, Mapping, Sequence
-from functools import cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.dataflow import solve_forward
+from amdgpu_ls.analysis.dataflow import check_forward
 from amdgpu_ls.analysis.hazards.kinds import CALL, UNREADABLE, kinds_of
 from amdgpu_ls.analysis.hazards.roles import ALL, Bits, drains
 from amdgpu_ls.analysis.hazards.rules import Hazard, Padding, PersistentHazard, checked_code, padding_for
@@ -46,7 +45,6 @@ class _State(NamedTuple):
 
 
 class _Run(NamedTuple):
-    leaving: _State
     starts: dict[int, Bits]
     clashes: dict[int, Bits]
 
@@ -87,9 +85,7 @@ class HazardFlow:
         self._remedy_disarms = sum(summary.disarms for _, summary in remedy)
         self._causes: defaultdict[tuple[Bits, bool], dict[MachineBlock, Place]] = defaultdict(dict)
         armed = rule.precondition.at_calls if rule.precondition and not is_entry_point(context) else 0
-        run = cache(self._run)  # so the check repeats none of the solver's work
-        states = solve_forward(context.function, _State(armed, 0), lambda *at: run(*at).leaving, _State.meet)
-        self._runs = {block: run(block, state) for block, state in states.items()}
+        self._runs = check_forward(context.function, _State(armed, 0), self._run, _State.meet)
 
     def starts(self, block: MachineBlock) -> Mapping[int, Bits]:
         """The registers that each first instruction puts at risk, by its position."""
@@ -101,7 +97,7 @@ class HazardFlow:
                 if hazard := self._explain(Place(block, position), registers):
                     yield hazard
 
-    def _run(self, block: MachineBlock, state: _State) -> _Run:
+    def _run(self, block: MachineBlock, state: _State) -> tuple[_State, _Run]:
         armed, at_risk = state
         needs_arming = self._rule.precondition is not None
         started, clashes = {}, {}
@@ -119,7 +115,7 @@ class HazardFlow:
                 at_risk |= registers
             if disarms or arms:
                 armed = armed & ~disarms | arms
-        return _Run(_State(armed, at_risk), started, clashes)
+        return _State(armed, at_risk), _Run(started, clashes)
 
     def _explain(self, second: Place, registers: Bits) -> Hazard | None:
         if (first := self._cause_above(second, registers, of_arming=False)) is None:

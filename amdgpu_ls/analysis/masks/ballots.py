@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.isa import families
 from amdgpu_ls.machine.banks import bits_of
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -53,11 +54,9 @@ def half_filled_pairs(context: IrContext) -> Iterator[tuple[IrInstruction, IrIns
 
 
 def generic_ballots(context: MachineContext) -> Iterator[tuple[MachineInstr, int]]:
-    function = context.function
-    if families.GENERIC_INTRINSIC.is_among(function.opcodes):
-        for call in function.instructions:
-            if is_generic_ballot(call) and (bits := bits_of(function, call.operands[0])):
-                yield call, bits
+    for call in instructions_of(context.function, families.GENERIC_INTRINSIC):
+        if is_generic_ballot(call) and (bits := bits_of(context.function, call.operands[0])):
+            yield call, bits
 
 
 def is_generic_ballot(instruction: MachineInstr) -> bool:

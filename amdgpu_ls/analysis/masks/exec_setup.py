@@ -2,6 +2,7 @@
 
 from typing import Generic, NamedTuple
 
+from amdgpu_ls.analysis.scans import exec_writes, instructions_of
 from amdgpu_ls.analysis.values.copy_tracing import Value, consumers
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.blocks import Inst
@@ -31,6 +32,7 @@ _IGNORE_EXEC = ("llvm.amdgcn.readlane", "llvm.amdgcn.writelane", "llvm.amdgcn.mb
 _CHOOSES_LANES = families.Family(
     families.INIT_EXEC, families.WHOLE_WAVE_SETUP, families.BIT_FIELD_MASK, families.CONDITIONAL_MOVE
 )
+_MAY_INITIALISE = families.Family(families.INIT_EXEC, families.GENERIC_INTRINSIC)
 _SEES_LANES = families.Family(families.LIVE_MASK_QUERY, families.DROPS_LANES, families.READ_FIRST_LANE)
 
 
@@ -92,13 +94,11 @@ def _intrinsic_sees_lanes(called: Intrinsic) -> bool:
 def mir_initialisations(context: MachineContext) -> list[Initialisation[MachineInstr]]:
     function = context.function
     found = [lowered] if function.blocks and (lowered := _lowered_initialisation(context)) else []
-    if families.INIT_EXEC.is_among(function.opcodes) or families.GENERIC_INTRINSIC.is_among(function.opcodes):
-        found += [
-            Initialisation(pseudo, list(filter(_needs_lanes, pseudo.block.instructions[: pseudo.index])))
-            for pseudo in function.instructions
-            if pseudo.name in families.INIT_EXEC
-            or ((called := _called(pseudo)) and called.name in _INTRINSICS)
-        ]
+    found += [
+        Initialisation(pseudo, list(filter(_needs_lanes, pseudo.block.instructions[: pseudo.index])))
+        for pseudo in instructions_of(function, _MAY_INITIALISE)
+        if pseudo.name in families.INIT_EXEC or ((called := _called(pseudo)) and called.name in _INTRINSICS)
+    ]
     return sorted(found, key=lambda each: each.at.line)
 
 
@@ -159,8 +159,7 @@ def _users_of_save(context: MachineContext, save: MachineInstr) -> list[MachineI
 
 def _lowered_initialisation(context: MachineContext) -> Initialisation[MachineInstr] | None:
     """One with a fault. Lowered code may set exec at will, so it takes evidence to call a write this."""
-    code, is_inside = context.function.blocks[0].instructions, False
-    writes = [each for each in code if each.writes_exec]
+    writes, is_inside = exec_writes(context.function).get(context.function.blocks[0], []), False
     for write, following in zip(writes, [*writes[1:], None], strict=False):
         if is_inside or is_temporary(context, write):
             is_inside = not restores_exec(write)

@@ -9,6 +9,7 @@ from amdgpu_ls.analysis.values.copy_tracing import Read, Value, consumers, copie
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa import families
 from amdgpu_ls.machine.banks import bits_of
+from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import BITWISE, Apply, Op
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -16,6 +17,8 @@ from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import EXEC, VCC, RegisterSet, RegUnit
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MachineContext
+
+_LEAVES_UNDEFINED = families.Family(families.PAIRING, families.UNDEFINED)
 
 
 class HighHalf(NamedTuple):
@@ -34,7 +37,21 @@ def stray_high_halves(context: MachineContext) -> list[HighHalf]:
     if context.target.wave_size != 32 or context.function.opaque_blocks:
         return []
     search = _HighHalves(context.function)
-    return [half for each in context.function.instructions for half in search.at(each)]
+    suspects = [each for each in context.function.instructions if _may_show_high_half(each.decoded)]
+    return [half for each in suspects for half in search.at(each)]
+
+
+@analysis
+def _may_show_high_half(instruction: DecodedInstr) -> bool:
+    return (
+        instruction.name in _LEAVES_UNDEFINED
+        or any(result.is_undef for result in instruction.defs)
+        or any(map(_names_high_half, instruction.uses))
+    )
+
+
+def _names_high_half(use: Operand) -> bool:
+    return use.name in ("$exec", "$exec_hi", "$vcc") and not (use.is_implicit or use.is_undef)
 
 
 class _HighHalves:
@@ -42,11 +59,8 @@ class _HighHalves:
         self._function, self._graph = function, value_graph(function)
 
     def at(self, instruction: MachineInstr) -> Iterator[HighHalf]:
-        for operand in instruction.uses:
-            if operand.name in ("$exec", "$exec_hi", "$vcc") and not (
-                operand.is_implicit or operand.is_undef
-            ):
-                yield from self._read_of_high_half(instruction, operand)
+        for operand in filter(_names_high_half, instruction.uses):
+            yield from self._read_of_high_half(instruction, operand)
         for result in instruction.defs[:1]:
             if instruction.name in families.PAIRING:
                 yield from self._pair(instruction, result, is_alone=False)

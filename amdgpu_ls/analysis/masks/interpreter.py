@@ -4,13 +4,13 @@ The lattice and the meet are its domain's. The transfer of an instruction is its
 domain. It solves only for the words that it is asked about and for what they are made from.
 """
 
-from collections import defaultdict
-from functools import reduce
+from collections.abc import Callable
+from functools import cached_property, partial, reduce
 from heapq import heappop, heappush
-from itertools import count
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
 from amdgpu_ls.analysis.cfg import control_flow
+from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.analysis.values.copy_tracing import Read, Value, copied_from
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa import families
@@ -58,118 +58,151 @@ class _ExecIn(NamedTuple):
     word: int
 
 
-_Node = Value | _ExecIn
+_Formula = Callable[[], list[Mask]]
+"""Gives a list of one mask, or of none while no path has brought a value."""
+
+
+class _Node(Generic[Mask]):
+    __slots__ = ("formula", "is_queued", "masks", "only_grows", "order", "users")
+
+    formula: _Formula[Mask]
+
+    def __init__(self, order: tuple[int, int, int]) -> None:
+        self.order = order
+        """Its block's rank, its instruction's index, and a number that breaks ties."""
+        self.masks: list[Mask] = []
+        self.users: list[_Node[Mask]] = []
+        self.is_queued = True
+        self.only_grows = False
+        """Each cycle has such a node, so that solving ends."""
+
+    def current(self) -> list[Mask]:
+        return self.masks
 
 
 class MaskInterpreter(Generic[Mask]):
-    """Inside, a mask is a list of one, or of none while no path has brought a value."""
+    """Each word becomes a node, with a formula over other nodes. Only that is evaluated again in a loop."""
 
     def __init__(self, function: MachineFunction, domain: Domain[Mask]) -> None:
         self._graph, self._domain = value_graph(function), domain
         self._rank, self._words = control_flow(function).rank, range(function.wave_size // 32)
-        self._masks: dict[_Node, list[Mask]] = {}
-        self._users = defaultdict[_Node, set[_Node]](set)
-        self._queue: list[tuple[tuple[int, int], int, _Node]] = []
-        self._queued: set[_Node] = set()
-        self._tickets = count()
-        self._inputs: list[_Node] = []
+        self._unknown = _fixed(domain.unknown)
+        self._nodes: dict[Value | _ExecIn, _Node[Mask]] = {}
+        self._unsolved: list[tuple[Value | _ExecIn, _Node[Mask]]] = []
+        self._user: _Node[Mask] | None = None
+        """The node whose formula is being made."""
 
     def mask_at(self, block: MachineBlock, index: int, register: Operand = _EXEC) -> Mask:
         """All the words that the wave uses of it, just above `block.instructions[index]`."""
-        reads = [Read(register, word, block, index) for word in self._words]
-        masks = [mask for read in reads for mask in self._read(read)]
-        if self._queue:
+        formula = self._any_of([self._read(Read(register, word, block, index)) for word in self._words])
+        if self._unsolved:
             self._solve()
-            masks = [mask for read in reads for mask in self._read(read)]
-        self._inputs.clear()
-        return reduce(self._domain.join, masks) if masks else self._domain.unknown
+        return masks[0] if (masks := formula()) else self._domain.unknown
 
     def _solve(self) -> None:
         """In program order, so that only a loop makes it go over a node again."""
-        while self._queue:
-            order, _, node = heappop(self._queue)
-            self._queued.remove(node)
-            known, self._inputs = len(self._masks), []
-            new = self._evaluate(node) if isinstance(node, Value) else self._enter(*node)
-            for source in self._inputs:
-                self._users[source].add(node)
-            if len(self._masks) > known:
-                self._enqueue(node)  # its inputs go first
-                continue
-            if any(self._order(source) >= order for source in self._inputs):
-                new = self._joined(self._masks[node] + new)  # each cycle has a node that only grows
-            if new != self._masks[node]:
-                self._masks[node] = new
-                for user in self._users[node]:
-                    self._enqueue(user)
+        for word, node in self._unsolved:  # it grows on the way
+            self._user = node
+            node.formula = self._result(word) if isinstance(word, Value) else self._entering(*word)
+        queue = sorted([(node.order, node) for _, node in self._unsolved])
+        self._user, self._unsolved = None, []
+        while queue:
+            _, node = heappop(queue)
+            node.is_queued = False
+            masks = self._joined(node.masks + node.formula()) if node.only_grows else node.formula()
+            if masks != node.masks:
+                node.masks = masks
+                for user in node.users:
+                    if not user.is_queued:
+                        user.is_queued = True
+                        heappush(queue, (user.order, user))
 
-    def _enqueue(self, node: _Node) -> None:
-        if node not in self._queued:
-            self._queued.add(node)
-            heappush(self._queue, (self._order(node), next(self._tickets), node))
-
-    def _order(self, node: _Node) -> tuple[int, int]:
-        block, index = (
-            (node.instruction.block, node.instruction.index) if isinstance(node, Value) else (node.block, -1)
-        )
-        return self._rank.get(block, len(self._rank) + block.index), index
-
-    def _get(self, node: _Node) -> list[Mask]:
-        self._inputs.append(node)
-        if node not in self._masks:
-            self._masks[node] = []
-            self._enqueue(node)
-        return self._masks[node]
+    def _get(self, word: Value | _ExecIn) -> _Formula[Mask]:
+        if (node := self._nodes.get(word)) is None:
+            block, index = (
+                (word.instruction.block, word.instruction.index)
+                if isinstance(word, Value)
+                else (word.block, -1)
+            )
+            rank = self._rank.get(block, len(self._rank) + block.index)
+            node = self._nodes[word] = _Node((rank, index, len(self._nodes)))
+            self._unsolved.append((word, node))
+        if user := self._user:
+            node.users.append(user)
+            user.only_grows |= node.order[:2] >= user.order[:2]
+        return node.current
 
     def _joined(self, masks: list[Mask]) -> list[Mask]:
         return [reduce(self._domain.join, masks)] if len(masks) > 1 else masks
 
-    def _read(self, read: Read) -> list[Mask]:
-        if (constant := read.constant) is not None and not read.operand.registers:
-            return [self._domain.constant(constant)]
-        if read.operand.is_exec and (word := read.operand.word(read.word)):
-            write = self._graph.def_in_block(read.block, read.place, word)
-            return self._get(Value(write, word) if write else _ExecIn(read.block, EXEC.index(word)))
-        values = read.values(self._graph) or [None]
-        return self._joined(
-            [mask for each in values for mask in (self._get(each) if each else [self._domain.unknown])]
-        )
+    def _any_of(self, formulas: list[_Formula[Mask]]) -> _Formula[Mask]:
+        if len(formulas) == 1:
+            return formulas[0]
+        return lambda: self._joined([mask for each in formulas for mask in each()])
 
-    def _evaluate(self, value: Value) -> list[Mask]:
+    def _read(self, read: Read) -> _Formula[Mask]:
+        operand = read.operand
+        if not operand.registers and (constant := read.constant) is not None:
+            return _fixed(self._domain.constant(constant))
+        if operand.is_exec and (word := operand.word(read.word)):
+            return self._exec_at(read.block, read.place, EXEC.index(word))
+        values = read.values(self._graph) or [None]
+        return self._any_of([self._get(each) if each else self._unknown for each in values])
+
+    def _exec_at(self, block: MachineBlock, index: int, word: int) -> _Formula[Mask]:
+        write = self._graph.def_in_block(block, index, EXEC[word][0])
+        return self._get(Value(write, EXEC[word]) if write else _ExecIn(block, word))
+
+    def _result(self, value: Value) -> _Formula[Mask]:
         at, domain = value.instruction, self._domain
         if (sources := copied_from(self._graph, value)) is not None:
-            masks = self._joined([mask for source in sources for mask in self._read(source)])
+            made = self._any_of([self._read(source) for source in sources])
         elif (found := value.term) and (value.lane is None or value.is_made_by(Op.UNDEFINED)):
-            masks = self._term(at, *found)
+            made = self._term(at, *found)
         else:
-            masks = [domain.unknown]
+            made = self._unknown
         if value.word not in EXEC:
-            return [domain.define(at, mask) for mask in masks]
-        before = self._read(Read.by(at, _EXEC, EXEC.index(value.word)))
-        return [domain.set_exec(at, mask, old) for mask in masks for old in before]
+            return lambda: [domain.define(at, mask) for mask in made()]
+        before = self._exec_at(at.block, at.index, EXEC.index(value.word))
+        return lambda: [domain.set_exec(at, mask, old) for mask in made() for old in before()]
 
-    def _term(self, at: MachineInstr, term: Term, word: int) -> list[Mask]:
+    def _term(self, at: MachineInstr, term: Term, word: int) -> _Formula[Mask]:
         if isinstance(term, Operand):
-            return self._read(Read.by(at, term, word))
+            return self._read(Read(term, word, at.block, at.index))
         if term.op in _NOT_BITWISE:
-            return [self._domain.unknown]
-        inputs = [mask for each in term.inputs for mask in self._term(at, each, word)]
-        if term.op is Op.SELECT:
-            return self._joined(inputs)
-        return [self._domain.apply(term.op, inputs)] if len(inputs) == len(term.inputs) else []
+            return self._unknown
+        inputs = [self._term(at, each, word) for each in term.inputs]
+        return self._any_of(inputs) if term.op is Op.SELECT else partial(self._apply, term.op, inputs)
 
-    def _enter(self, block: MachineBlock, word: int) -> list[Mask]:
+    def _apply(self, op: Op, inputs: list[_Formula[Mask]]) -> list[Mask]:
+        masks = [mask for each in inputs for mask in each()]
+        return [self._domain.apply(op, masks)] if len(masks) == len(inputs) else []
+
+    def _entering(self, block: MachineBlock, word: int) -> _Formula[Mask]:
         domain, sources = self._domain, [each for each in block.predecessors if each in self._rank]
-        masks = [domain.exec_on_entry] if block.index == 0 or not sources else []
-        for source in sources:
-            leaving = self._read(Read(_EXEC, word, source, len(source.instructions)))
-            is_skip = len(source.successors) == 2 and skip_to(source, block)
-            masks += map(domain.skipping, leaving) if is_skip else leaving
-        masks = self._joined(masks)
-        if (last := first_terminator(block)) and last.name in families.ELSE and last.effect:
-            # It turns the other arm's lanes on at the top of its block.
-            others = self._read(Read.by(last, last.explicit[1], word))
-            return [
-                domain.set_exec(last, domain.apply(Op.OR, [old, new]), old) for old in masks for new in others
-            ]
-        return masks
+        edges = [_fixed(domain.exec_on_entry)] if block.index == 0 or not sources else []
+        arriving = self._any_of(edges + [self._along(source, block, word) for source in sources])
+        if not (last := self._else_in.get(block)):
+            return arriving
+        others = self._read(Read.by(last, last.explicit[1], word))
+        return lambda: [
+            domain.set_exec(last, domain.apply(Op.OR, [old, new]), old)
+            for old in arriving()
+            for new in others()
+        ]
+
+    def _along(self, source: MachineBlock, block: MachineBlock, word: int) -> _Formula[Mask]:
+        leaving = self._exec_at(source, len(source.instructions), word)
+        if len(source.successors) == 2 and skip_to(source, block):
+            return lambda: [*map(self._domain.skipping, leaving())]
+        return leaving
+
+    @cached_property
+    def _else_in(self) -> dict[MachineBlock, MachineInstr]:
+        """An `SI_ELSE` turns the other arm's lanes on at the top of its block."""
+        found = instructions_of(self._graph.function, families.ELSE)
+        return {each.block: each for each in found if each.effect and each is first_terminator(each.block)}
+
+
+def _fixed(mask: Mask) -> _Formula[Mask]:
+    return [mask].copy

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from amdgpu_ls.analysis.scans import exec_writes
 from amdgpu_ls.analysis.values.copy_tracing import Read, origins
 from amdgpu_ls.analysis.values.graph import ValueGraph, value_graph
 from amdgpu_ls.isa import families
@@ -34,24 +35,25 @@ class Join(NamedTuple):
 def joins(context: MachineContext) -> Iterator[Join]:
     """Those with any code above the restore."""
     graph = value_graph(context.function)
-    for block in context.function.blocks:
+    for block in exec_writes(context.function):
+        if block in context.function.opaque_blocks or not (top := _top_of(block)):
+            continue
+        restore, saved, above = top
         skips = [skip for source in block.predecessors if (skip := _skip_through(source, block))]
         opening = None if skips else _opening_without_skip(block)
-        if (skips or opening) and block not in context.function.opaque_blocks and (top := _top_of(block)):
-            restore, saved, above = top
-            if not above:
-                continue
-            saves = [
-                value.instruction.block if value else read.block
-                for read, value in origins(graph, Read.by(restore, saved))
-            ]
-            if skip := next(
-                (each for each in skips if each.block in saves or _narrows(graph, each, saved)), None
-            ):
-                yield Join(restore, skip, above)
-            elif opening and sets_exec_by(restore, Op.OR) and all(each is opening.block for each in saves):
-                # With no branch to show where the body ends, other code here may be a part of it.
-                yield Join(restore, opening, [each for each in above if is_spill(each.effect)])
+        if not (skips or opening):
+            continue
+        saves = [
+            value.instruction.block if value else read.block
+            for read, value in origins(graph, Read.by(restore, saved))
+        ]
+        if skip := next(
+            (each for each in skips if each.block in saves or _narrows(graph, each, saved)), None
+        ):
+            yield Join(restore, skip, above)
+        elif opening and sets_exec_by(restore, Op.OR) and all(each is opening.block for each in saves):
+            # With no branch to show where the body ends, other code here may be a part of it.
+            yield Join(restore, opening, [each for each in above if is_spill(each.effect)])
 
 
 def _skip_through(source: MachineBlock, block: MachineBlock) -> MachineInstr | None:
@@ -79,7 +81,7 @@ def _only_way_into(block: MachineBlock) -> MachineBlock | None:
 
 
 def _top_of(block: MachineBlock) -> tuple[MachineInstr, Operand, list[MachineInstr]] | None:
-    """The restore, the mask that it brings back, and what is above it."""
+    """The restore, the mask that it brings back, and what is above it. None if nothing is."""
     above, is_whole_wave = [], False
     for instruction in block.instructions:
         if not instruction.writes_exec:
@@ -89,6 +91,8 @@ def _top_of(block: MachineBlock) -> tuple[MachineInstr, Operand, list[MachineIns
             is_whole_wave = True
         elif is_whole_wave:
             is_whole_wave = False
+        elif not above:
+            return None
         else:
             is_restore = restores_exec(instruction) or sets_exec_by(instruction, Op.OR)
             saved = (

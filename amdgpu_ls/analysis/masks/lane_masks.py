@@ -12,6 +12,7 @@ from operator import and_, invert, or_, xor
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.masks.interpreter import MaskInterpreter
+from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.isa.families import VCC_BRANCH
 from amdgpu_ls.machine.effects import Op
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -106,11 +107,11 @@ def _apply(op: Op, *inputs: frozenset[_Case]) -> frozenset[_Case]:
 def unmasked_branches(context: MachineContext) -> dict[MachineInstr, list[MachineInstr]]:
     """The vcc branches that lanes which are off can decide, each with what sets those lanes' bits."""
     function, found = context.function, {}
-    if not VCC_BRANCH.is_among(function.opcodes) or function.opaque_blocks:
+    if not (branches := instructions_of(function, VCC_BRANCH)) or function.opaque_blocks:
         return {}
     masks = MaskInterpreter(function, _InactiveLanes())
-    for branch in function.instructions:
-        if branch.name in VCC_BRANCH and not any(each.is_undef for each in branch.uses):
+    for branch in branches:
+        if not any(each.is_undef for each in branch.uses):
             vcc = masks.mask_at(branch.block, branch.index, register_operand("$vcc"))
             if (
                 vcc.culprits

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
+from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.analysis.values.copy_tracing import spills_behind
 from amdgpu_ls.analysis.values.graph import Def, Use, value_graph
 from amdgpu_ls.isa import families
@@ -23,7 +24,7 @@ class ScalarLinks:
         self._uses: dict[MachineInstr, list[Use]] = {}
         self._defs_in: dict[MachineBlock, list[MachineInstr]] = {}
         self._blocks_using: dict[MachineBlock, set[MachineBlock]] = {}
-        reloads = (each for each in function.instructions if each.name in _RELOADS)
+        reloads = instructions_of(function, _RELOADS)
         self.spills = {each: spills for each in reloads if (spills := spills_behind(self.graph, each))}
         """By their reloads."""
         self.reloads = defaultdict[MachineInstr, list[MachineInstr]](list)

@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.values.graph import ValueGraph
 from amdgpu_ls.machine.banks import is_scalar
+from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import Apply, Assignment, Op, Term
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import RegUnit
+from amdgpu_ls.memo import keyed_analysis
 
 
 class Value(NamedTuple):
@@ -23,18 +25,22 @@ class Value(NamedTuple):
     @property
     def term(self) -> tuple[Term, int] | None:
         """What its instruction's effect puts there, and which word of that."""
-        for assignment in reversed(self.instruction.effect):
-            if (index := assignment.result.index_of(self.word)) is not None:
-                part = assignment.part
-                if part is None:
-                    return assignment.value, index
-                if part.offset <= index * 32 < part.offset + part.bits:
-                    return assignment.value, index - part.offset // 32
-        return None
+        return _term_of(self.instruction.decoded, self.word)
 
     def is_made_by(self, op: Op) -> bool:
         found = self.term
         return found is not None and isinstance(found[0], Apply) and found[0].op is op
+
+
+@keyed_analysis
+def _term_of(instruction: DecodedInstr, word: RegUnit) -> tuple[Term, int] | None:
+    for result, term, part in reversed(instruction.effect):
+        if (index := result.index_of(word)) is not None:
+            if part is None:
+                return term, index
+            if part.offset <= index * 32 < part.offset + part.bits:
+                return term, index - part.offset // 32
+    return None
 
 
 class Read(NamedTuple):

@@ -8,7 +8,8 @@ It trusts neither `dead`, `killed` nor `liveins`, which can be stale.
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -18,11 +19,14 @@ from amdgpu_ls.machine.effects import operands_in
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand, OperandKind
-from amdgpu_ls.machine.registers import SCC, VCC, WHOLE, RegUnit
+from amdgpu_ls.machine.registers import EXEC, SCC, SGPRS, VCC, VECTORS, WHOLE, RegUnit
 from amdgpu_ls.memo import analysis
 
 _KEPT_BY_CALLS = {"$exec_lo", "$exec_hi", "$mode"}
 _LOST_IN_CALLS = {name for name, _ in SCC | VCC}
+_REGISTER_FILES = {name: file.bits for file in (SCC, VCC, EXEC, SGPRS, VECTORS) for name, _ in file}
+_ANY_FILE, _STACK = 0, -1
+_SLOTS = ("%stack.", "%fixed-stack.")
 _PLACE = attrgetter("place")
 
 Def = MachineInstr | None
@@ -34,53 +38,70 @@ class Use(NamedTuple):
     operand: Operand
 
 
-class _Access(NamedTuple):
+@dataclass(slots=True)
+class _Access:
     place: int
     instruction: MachineInstr
     operand: Operand | None
     """None for what a call may do."""
     halves: int
-    ends: int = 0
+    ends: int
     """The halves whose earlier value does not survive. `undef %0.sub0 = …` ends more than it sets."""
 
 
+_Occurrence = tuple[MachineInstr, Operand, int]
+"""With the halves that the operand has of one register."""
 _ByBlock = dict[MachineBlock, list[_Access]]
 
 
 class _Index:
-    """Either the defs or the uses of a function, sorted by register only for those that are asked about."""
+    """Either the defs or the uses of a function, by register.
 
-    def __init__(self, operands: Iterable[tuple[MachineInstr, Iterable[Operand]]]) -> None:
-        self._instructions = defaultdict[Operand, list[MachineInstr]](list)
-        for instruction, own in operands:
-            for operand in own:
-                self._instructions[operand].append(instruction)
-        self.operands = defaultdict[str, list[tuple[Operand, int]]](list)
-        for operand in self._instructions:
-            if operand.is_def or not operand.is_undef:
-                for name, halves in operand.registers:
-                    self.operands[name].append((operand, halves))
+    Most are asked only about SCC, vcc and exec, so each register file is gathered when it is needed.
+    """
 
-    def accesses(self, name: str) -> list[_Access]:
-        return [
-            _Access(
-                each.index,
-                each,
-                operand,
-                halves,
-                WHOLE if operand.is_undef and operand.is_virtual else halves,
-            )
-            for operand, halves in self.operands.get(name, ())
-            for each in self._instructions[operand]
-        ]
+    def __init__(self, function: MachineFunction, *, of_defs: bool) -> None:
+        self._code, self._of_defs = function.instructions, of_defs
+        self._files: dict[int, dict[str, list[_Occurrence]]] = {}
+
+    def occurrences(self, name: str) -> Sequence[_Occurrence]:
+        """In text order."""
+        file = _REGISTER_FILES.get(name) or (_STACK if name.startswith(_SLOTS) else _ANY_FILE)
+        return (self._files.get(file) or self.of_file(file)).get(name, ())
+
+    def of_file(self, file: int) -> dict[str, list[_Occurrence]]:
+        """It is whole only for the registers of that file."""
+        if file not in self._files:
+            found = self._files[file] = defaultdict(list)
+            for instruction, operands in self._slots() if file == _STACK else self._registers(file):
+                for operand in operands:
+                    if operand.is_def or not operand.is_undef:
+                        for name, halves in operand.registers:
+                            found[name].append((instruction, operand, halves))
+        return self._files[file]
+
+    def _registers(self, file: int) -> Iterator[tuple[MachineInstr, Iterable[Operand]]]:
+        is_any = file == _ANY_FILE
+        if self._of_defs:
+            return ((each, each.defs) for each in self._code if is_any or each.decoded.def_bits & file)
+        return ((each, each.uses) for each in self._code if is_any or each.decoded.use_bits & file)
+
+    def _slots(self) -> Iterator[tuple[MachineInstr, Iterable[Operand]]]:
+        """A spill defines its stack slot, and a reload uses it."""
+        for each in self._code:
+            for result, value, _ in each.effect if each.opcode.may_load or each.opcode.may_store else ():
+                if self._of_defs and result.kind is OperandKind.STACK:
+                    yield each, [result]
+                elif not self._of_defs and result.is_register:
+                    yield each, operands_in(value)
 
 
 class ValueGraph:
     def __init__(self, function: MachineFunction) -> None:
         self.function = function
+        self._def_index, self._use_index = _Index(function, of_defs=True), _Index(function, of_defs=False)
         self._defs: dict[str, _ByBlock] = {}
         self._uses: dict[str, _ByBlock] = {}
-        self._only_defs: dict[str, _Access | None] = {}
         self._at_top: dict[tuple[MachineBlock, str, int], tuple[Def, ...]] = {}
         self._live_out: dict[str, dict[MachineBlock, int]] = {}
 
@@ -103,17 +124,18 @@ class ValueGraph:
         found: dict[Def, None] = {}
         for name, halves in registers:
             if only := self._only_def(name):
-                if only.halves & halves:
-                    found[only.instruction] = None
+                definition, _, written = only
+                if written & halves:
+                    found[definition] = None
             elif rest := self._search_up(block, index, name, halves & self.halves_of(name), found):
                 found.update(dict.fromkeys(self._from_predecessors(block, name, rest)))
         return list(found)
 
-    def def_in_block(self, block: MachineBlock, index: int, word: RegUnit) -> MachineInstr | None:
-        """The last one above that index."""
-        found: dict[Def, None] = {}
-        self._search_up(block, index, *word, found)
-        return next(iter(found), None)
+    def def_in_block(self, block: MachineBlock, index: int, name: str) -> MachineInstr | None:
+        """The last one above that index, of any of its halves."""
+        defs = self._defs_of(name).get(block, ())
+        above = bisect_left(defs, index, key=_PLACE)
+        return defs[above - 1].instruction if above else None
 
     def all_defs(self, name: str) -> list[MachineInstr]:
         """Of a virtual register or of 32 bits of a physical one, in text order, and without calls."""
@@ -124,22 +146,23 @@ class ValueGraph:
         known = register_class(self.function.register_classes.get(name, "")) if name[0] == "%" else None
         return (1 << known.bits // 16) - 1 if known and known.bits >= 16 else WHOLE
 
-    def _only_def(self, name: str) -> _Access | None:
-        if name not in self._only_defs:
-            defs = [each for defs in self._defs_of(name).values() for each in defs] if name[0] == "%" else []
-            self._only_defs[name] = defs[0] if len(defs) == 1 else None
-        return self._only_defs[name]
+    def _only_def(self, name: str) -> _Occurrence | None:
+        """Of a virtual register or a stack slot. As in SSA form, it then reaches every use."""
+        defs = self._def_index.occurrences(name) if name[0] == "%" else ()
+        return defs[0] if len(defs) == 1 else None
 
     def _search_up(
         self, block: MachineBlock, index: int, name: str, halves: int, found: dict[Def, None]
     ) -> int:
         """Add the defs above `index`, and return the halves that come from further up."""
-        defs = self._defs_of(name).get(block, ())
-        for position in range(bisect_left(defs, index, key=_PLACE) - 1, -1, -1):
+        if not (defs := self._defs_of(name).get(block)):
+            return halves
+        position = bisect_left(defs, index, key=_PLACE)
+        while position and halves:
+            position -= 1
             if defs[position].halves & halves:
                 found[defs[position].instruction] = None
-            if not (halves := halves & ~defs[position].ends):
-                break
+            halves &= ~defs[position].ends
         return halves
 
     def _from_predecessors(self, block: MachineBlock, name: str, wanted: int) -> tuple[Def, ...]:
@@ -165,7 +188,14 @@ class ValueGraph:
 
     def uses_after(self, instruction: MachineInstr, registers: Iterable[RegUnit]) -> list[Use]:
         """What may read the values that the registers have just below it."""
-        return [*dict.fromkeys(self.uses_from(instruction.block, instruction.index + 1, registers))]
+        found: list[Use] = []
+        for name, halves in registers:
+            if (only := self._only_def(name)) and only[0] is instruction:
+                uses = self._use_index.occurrences(name)
+                found += [Use(user, operand) for user, operand, used in uses if used & halves]
+            else:
+                found += self._uses_below(instruction, name, halves & self.halves_of(name))
+        return [*dict.fromkeys(found)]
 
     def all_uses(self, name: str) -> list[MachineInstr]:
         return _in_text_order(self._uses_of(name))
@@ -173,20 +203,23 @@ class ValueGraph:
     def users_after(self, instruction: MachineInstr, registers: Iterable[RegUnit]) -> list[MachineInstr]:
         return [*dict.fromkeys(use.instruction for use in self.uses_after(instruction, registers))]
 
-    def uses_from(self, block: MachineBlock, index: int, registers: Iterable[RegUnit]) -> Iterator[Use]:
-        """The same just above `block.instructions[index]`, those in that block first."""
-        for name, wanted in registers:
-            work, seen = [(block, index, wanted & self.halves_of(name))], defaultdict[MachineBlock, int](int)
-            while work:
-                current, start, halves = work.pop()
-                uses, rest = self._search_down(current, start, name, halves)
-                yield from uses
-                if rest and (rest := rest & self.live_out(name).get(current, 0)):
-                    for successor in current.successors:
-                        yield from self._phi_uses(current, successor, name, rest)
-                        if fresh := rest & ~seen[successor]:
-                            seen[successor] |= fresh
-                            work.append((successor, 0, fresh))
+    def _uses_below(self, instruction: MachineInstr, name: str, wanted: int) -> list[Use]:
+        """Those in its own block come first."""
+        found, rest = self._search_down(instruction.block, instruction.index + 1, name, wanted)
+        if not rest:
+            return found
+        live_out, work, seen = self.live_out(name), [(instruction.block, rest)], dict[MachineBlock, int]()
+        while work:
+            block, halves = work.pop()
+            for successor in block.successors if (halves := halves & live_out.get(block, 0)) else ():
+                if name[0] == "%":
+                    found += self._phi_uses(block, successor, name, halves)
+                if fresh := halves & ~seen.get(successor, 0):
+                    seen[successor] = seen.get(successor, 0) | fresh
+                    uses, rest = self._search_down(successor, 0, name, fresh)
+                    found += uses
+                    work.append((successor, rest))
+        return found
 
     def is_live_at(self, block: MachineBlock, index: int, registers: Iterable[RegUnit]) -> bool:
         for name, halves in registers:
@@ -210,17 +243,18 @@ class ValueGraph:
 
     @property
     def used_registers(self) -> Iterable[str]:
-        return self._use_index.operands.keys()
+        return self._use_index.of_file(_ANY_FILE).keys()
 
     def _exposed_uses(self, name: str) -> Iterator[tuple[MachineBlock, int]]:
         whole = self.halves_of(name)
         for block, uses in self._uses_of(name).items():
             exposed = 0
-            for place, user, operand, halves, _ in uses:
-                if operand and user.is_phi:
-                    yield from ((source, halves & whole) for source in self._sources(user, operand))
-                elif halves & whole & ~exposed:
-                    exposed |= self._search_up(block, place, name, halves & whole, {})
+            for use in uses:
+                halves = use.halves & whole
+                if use.operand and use.instruction.is_phi:
+                    yield from ((source, halves) for source in self._sources(use.instruction, use.operand))
+                elif halves & ~exposed:
+                    exposed |= self._search_up(block, use.place, name, halves, {})
             yield from ((above, exposed) for above in block.predecessors if exposed)
 
     def _search_down(
@@ -234,9 +268,9 @@ class ValueGraph:
             if next_use < len(uses) and (
                 next_def == len(defs) or uses[next_use].place <= defs[next_def].place
             ):
-                _, user, operand, used, _ = uses[next_use]
-                if used & halves and operand and not user.is_phi:
-                    found.append(Use(user, operand))
+                use = uses[next_use]
+                if use.halves & halves and use.operand and not use.instruction.is_phi:
+                    found.append(Use(use.instruction, use.operand))
                 next_use += 1
             elif next_def < len(defs):
                 halves &= ~defs[next_def].ends
@@ -246,11 +280,11 @@ class ValueGraph:
         return found, halves
 
     def _phi_uses(self, source: MachineBlock, block: MachineBlock, name: str, halves: int) -> Iterator[Use]:
-        for _, user, operand, used, _ in self._uses_of(name).get(block, ()):
-            if not user.is_phi:
+        for use in self._uses_of(name).get(block, ()):
+            if not use.instruction.is_phi:
                 break
-            if operand and used & halves and source in self._sources(user, operand):
-                yield Use(user, operand)
+            if use.operand and use.halves & halves and source in self._sources(use.instruction, use.operand):
+                yield Use(use.instruction, use.operand)
 
     def _sources(self, phi: MachineInstr, operand: Operand) -> list[MachineBlock]:
         blocks = (
@@ -262,7 +296,7 @@ class ValueGraph:
 
     def _defs_of(self, name: str) -> _ByBlock:
         if name not in self._defs:
-            defs = (self._slot_indices[0] if _is_slot(name) else self._def_index).accesses(name)
+            defs = _accesses(self._def_index, name)
             if name[0] == "$" and name not in _KEPT_BY_CALLS:
                 ends = WHOLE if name in _LOST_IN_CALLS else 0
                 calls = (call for call in self._calls if name not in (call.decoded.preserved or ()))
@@ -272,35 +306,21 @@ class ValueGraph:
 
     def _uses_of(self, name: str) -> _ByBlock:
         if name not in self._uses:
-            index = self._slot_indices[1] if _is_slot(name) else self._use_index
-            self._uses[name] = _by_block(index.accesses(name))
+            self._uses[name] = _by_block(_accesses(self._use_index, name))
         return self._uses[name]
-
-    @cached_property
-    def _def_index(self) -> _Index:
-        return _Index([(each, each.defs) for each in self.function.instructions])
-
-    @cached_property
-    def _use_index(self) -> _Index:
-        return _Index([(each, each.uses) for each in self.function.instructions])
-
-    @cached_property
-    def _slot_indices(self) -> tuple[_Index, _Index]:
-        """A spill defines its stack slot, and a reload uses it."""
-        code = (each for each in self.function.instructions if each.opcode.may_load or each.opcode.may_store)
-        spills = [(each, assignment) for each in code for assignment in each.effect]
-        return (
-            _Index((each, [result]) for each, (result, _, _) in spills if result.kind is OperandKind.STACK),
-            _Index((each, operands_in(value)) for each, (result, value, _) in spills if result.is_register),
-        )
 
     @cached_property
     def _calls(self) -> list[MachineInstr]:
         return [instruction for instruction in self.function.instructions if instruction.opcode.is_call]
 
 
-def _is_slot(name: str) -> bool:
-    return name.startswith(("%stack.", "%fixed-stack."))
+def _accesses(index: _Index, name: str) -> list[_Access]:
+    return [
+        _Access(
+            each.index, each, operand, halves, WHOLE if operand.is_undef and operand.is_virtual else halves
+        )
+        for each, operand, halves in index.occurrences(name)
+    ]
 
 
 def _in_text_order(accesses: _ByBlock) -> list[MachineInstr]:

@@ -7,11 +7,11 @@ Meet: the union of the events, each at its lesser age.
 """
 
 from collections.abc import Mapping, Sequence
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.cfg import control_flow
-from amdgpu_ls.analysis.dataflow import solve_forward
+from amdgpu_ls.analysis.dataflow import check_forward, solve_forward
 from amdgpu_ls.analysis.waitcnt.needs import Reason
 from amdgpu_ls.analysis.waitcnt.scoreboard import Pending, Scoreboard, State
 from amdgpu_ls.analysis.waitcnt.transfer import MissingWait, checked_code, run_block, step_of
@@ -48,9 +48,8 @@ def missing_waits(context: MachineContext) -> list[list[MissingWait]]:
     """One list per fault: the first instruction that is too early, then others that its cause explains."""
     if context.target.generation is None:
         return []
-    run = cache(partial(run_block, context))  # so the check repeats none of the solver's work
-    states = solve_forward(context.function, _at_entry(context), lambda *at: run(*at)[0], State.meet)
-    return _by_cause(context, {block: run(block, state)[1] for block, state in states.items()})
+    run = partial(run_block, context)
+    return _by_cause(context, check_forward(context.function, _at_entry(context), run, State.meet))
 
 
 def outcome_of(context: MachineContext, instruction: MachineInstr) -> WaitOutcome | None:

@@ -13,7 +13,7 @@ SOURCE_COUNTERS = (Counter.X, Counter.VM_VSRC)
 """They count a stage of a memory instruction, which is over when the instruction has finished."""
 _MODE_COUNTERS = (Counter.VA_VDST, Counter.VM_VSRC, Counter.ASYNC)
 _COMPACT_EVERY = 256
-_IDLE = Trait.IDLE.value
+_IDLE, _EXCLUSIVE = Trait.IDLE.value, Trait.EXCLUSIVE.value
 
 
 class Pending(NamedTuple):
@@ -101,6 +101,15 @@ class Scoreboard:
 
     def pending(self) -> list[Pending]:
         return [pending for queue in self.queues.values() for pending, _ in queue.entries]
+
+    def busy_registers(self) -> int | None:
+        """Those that pending events have yet to read or write. None while every instruction matters."""
+        registers = 0
+        for queue in self.queues.values():
+            if queue.traits & _EXCLUSIVE:
+                return None
+            registers |= queue.results | queue.sources
+        return None if self.is_expert else registers
 
     def issue(self, pending: Pending, *, saturates: bool) -> None:
         """A wave stalls while a counter is full, so the oldest event has then finished.

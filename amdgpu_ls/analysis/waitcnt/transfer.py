@@ -1,5 +1,7 @@
 """The way of a scoreboard through one block."""
 
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.waitcnt.lds_overlap import meets
@@ -67,6 +69,8 @@ class Step(NamedTuple):
     exempt: Counter | None
     events: tuple[Event, ...]
     sets_expert_mode: bool | None
+    is_plain: bool
+    """It only reads and writes registers, other than exec."""
 
 
 @analysis
@@ -82,21 +86,17 @@ def step_of(instruction: DecodedInstr) -> Step:
         if operand.is_def:
             written |= operand.registers.bits
     traits = _EXCLUSIVE | _READS_EXEC if written & EXEC.bits else _EXCLUSIVE
-    if is_alu(instruction.opcode) and not instruction.opcode.is_vinterp:  # most are, and have no more to them
-        return Step({}, touched, written, traits, False, Counter.VA_VDST, events_of(instruction), None)
-    needs = ordering_needs(instruction)
-    for need in needs:
-        traits |= need.traits
-    return Step(
-        awaited_by(instruction),
-        touched,
-        written,
-        traits,
-        synchronises(instruction) or not all(need.traits for need in needs),
-        None,
-        events_of(instruction),
-        sets_expert_mode(instruction),
+    events, needs = events_of(instruction), ordering_needs(instruction)
+    wait, mode = awaited_by(instruction), sets_expert_mode(instruction)
+    needs_any = synchronises(instruction) or not all(need.traits for need in needs)
+    traits = reduce(or_, [need.traits for need in needs], traits)
+    exempt = Counter.VA_VDST if is_alu(instruction.opcode) and not instruction.opcode.is_vinterp else None
+    is_plain = (
+        traits == _EXCLUSIVE
+        and mode is None
+        and not (wait or events or needs_any or instruction.opcode.is_call)
     )
+    return Step(wait, touched, written, traits, needs_any, exempt, events, mode, is_plain)
 
 
 def run_block(
@@ -111,8 +111,12 @@ def run_block(
     """`retired` is given what each wait retires, by its position."""
     code, board, found = checked_code(context), Scoreboard(context.target, state), []
     saturates = is_hand_written(context)
-    for position, instruction in enumerate(code.instructions[block][:stop]):
-        wait, touched, written, traits, needs_any, exempt, events, mode = step_of(instruction)
+    instructions, busy = code.instructions[block], board.busy_registers()
+    for position, step in enumerate(map(step_of, instructions[:stop])):
+        if step.is_plain and busy is not None and not step.touched & busy:
+            continue  # as most do
+        wait, touched, written, traits, needs_any, exempt, events, mode, _ = step
+        instruction = instructions[position]
         if wait and retired is not None:
             before = board.pending()
             board.wait(wait)
@@ -137,6 +141,7 @@ def run_block(
             board.wait(DRAIN_ALL)
         elif mode is not None:
             board.set_mode(mode)
+        busy = board.busy_registers()
     return board.state(), found
 
 

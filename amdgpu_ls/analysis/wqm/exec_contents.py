@@ -5,12 +5,13 @@ those, by the mask interpreter. Meet: the wider one. A copy of exec holds the la
 made in, so one made in WQM is no live mask, whatever the code takes it for.
 """
 
+from functools import cache, partial
 from itertools import pairwise
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.masks.exec_setup import chooses_live_lanes, is_temporary
 from amdgpu_ls.analysis.masks.interpreter import MaskInterpreter
-from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.analysis.scans import exec_writes
 from amdgpu_ls.analysis.wqm.lanes import (
     ALL,
     EMPTY,
@@ -27,7 +28,6 @@ from amdgpu_ls.isa import families
 from amdgpu_ls.machine.effects import Op
 from amdgpu_ls.machine.exec_mask import sets_exec_by
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.machine.registers import EXEC
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MachineContext
 
@@ -38,14 +38,13 @@ _LOGIC = {Op.AND: intersection, Op.OR: union, Op.XOR: exclusive}
 @analysis
 def exec_contents(context: MachineContext) -> dict[MachineInstr, Lanes]:
     """Exec just before each instruction. Where it is left out, only live lanes are on."""
-    function, graph = context.function, value_graph(context.function)
-    writes = {write for name, _ in EXEC for write in graph.all_defs(name)}
+    function, writes = context.function, exec_writes(context.function)
     if not writes:
         return {}
     masks, contents = MaskInterpreter(function, _Extent(context)), dict[MachineInstr, Lanes]()
     for block in control_flow(function).order:
         code = block.instructions
-        for start, stop in pairwise([0, *(each.index + 1 for each in code if each in writes), len(code)]):
+        for start, stop in pairwise([0, *(each.index + 1 for each in writes.get(block, ())), len(code)]):
             if start < stop and (lanes := masks.mask_at(block, start)) and lanes.mode is not Mode.EXACT:
                 contents |= dict.fromkeys(
                     code[start:stop], lanes.doubted() if function.opaque_blocks else lanes
@@ -65,11 +64,19 @@ def return_to_exact(context: MachineContext, instruction: MachineInstr) -> Machi
     return None
 
 
+def _enters_strict_wqm(context: MachineContext, write: MachineInstr) -> bool:
+    return sets_exec_by(write, Op.WQM) and (
+        write.name in families.ENTER_STRICT or is_temporary(context, write)
+    )
+
+
 class _Extent:
     unknown, exec_on_entry = None, LIVE
 
     def __init__(self, context: MachineContext) -> None:
-        self._context = context
+        # Each word of exec asks, and in a loop more than once.
+        self._chooses_live_lanes = cache(partial(chooses_live_lanes, context))
+        self._enters_strict_wqm = cache(partial(_enters_strict_wqm, context))
 
     def constant(self, word: int) -> Lanes | None:
         return {0: EMPTY, 0xFFFFFFFF: ALL}.get(word)
@@ -91,15 +98,13 @@ class _Extent:
 
     def set_exec(self, write: MachineInstr, mask: Lanes | None, before: Lanes | None) -> Lanes | None:
         assert before  # exec is never unknown, only doubted
-        if chooses_live_lanes(self._context, write):
+        if self._chooses_live_lanes(write):
             return LIVE
         if mask is None:
             return before.doubted()
         if mask.is_empty:  # with no lane on, the mode goes on for whatever rejoins
             return before.doubted() if write.block.successors else LIVE
-        if sets_exec_by(write, Op.WQM) and (
-            write.name in families.ENTER_STRICT or is_temporary(self._context, write)
-        ):
+        if self._enters_strict_wqm(write):
             return Lanes(Mode.STRICT_WQM, origin=write)
         return mask._replace(origin=write) if mask.origin is None and mask.mode is not Mode.EXACT else mask
 

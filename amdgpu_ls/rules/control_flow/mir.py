@@ -1,8 +1,14 @@
 """Control-flow faults in MIR."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from amdgpu_ls.analysis.cfg import control_flow
+from amdgpu_ls.analysis.scans import instructions_of
+from amdgpu_ls.isa.families import PHI
+from amdgpu_ls.isa.opcodes import UNKNOWN
 from amdgpu_ls.isa.waits import is_wait
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -22,18 +28,34 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
     function = context.function
     if not context.target.is_amdgcn or len(function.blocks_by_name) < len(function.blocks):
         return
-    certain, has_phis = set(), not function.opcodes.isdisjoint(("PHI", "G_PHI"))
+    certain, phis = set(), instructions_of(function, PHI)
+    ends = _possible_ends(function)
     for block in function.blocks:
         if block.has_parse_error:
             continue
-        misplaced = list(_after_terminator(block))
-        faults = [] if misplaced or function.problems else list(successor_faults(function, block))
+        misplaced = list(_after_terminator(block, ends[block]))
+        faults = (
+            [] if misplaced or function.problems else list(successor_faults(function, block, ends[block]))
+        )
         yield from misplaced + faults
-        if has_phis and not misplaced and not faults and _edges_are_known(function, block):
+        if phis and not misplaced and not faults and _edges_are_known(function, block):
             certain.add(block)
-    if has_phis and not function.problems:
-        for block in function.blocks:
-            yield from _phis(function, block, certain)
+    for block, own in groupby(() if function.problems else phis, attrgetter("block")):
+        first_other = next((each for each in block.instructions if each.is_known and not each.is_phi), None)
+        for phi in own:
+            if first_other and first_other.index < phi.index:
+                yield late_phi(phi, first_other)
+            else:
+                yield from _phi(function, phi, certain)
+
+
+def _possible_ends(function: MirFunction) -> defaultdict[MachineBlock, list[MachineInstr]]:
+    """Each block's terminators, and what else may leave it."""
+    found = defaultdict[MachineBlock, list[MachineInstr]](list)
+    for each in function.instructions:
+        if each.opcode.is_terminator or each.opcode is UNKNOWN or each.name == "INLINEASM_BR":
+            found[each.block].append(each)
+    return found
 
 
 def _edges_are_known(function: MirFunction, block: MachineBlock) -> bool:
@@ -51,10 +73,10 @@ def _is_resolved(function: MirFunction, instruction: MachineInstr) -> bool:
     )
 
 
-def _after_terminator(block: MachineBlock) -> Iterator[Finding]:
+def _after_terminator(block: MachineBlock, possible_ends: list[MachineInstr]) -> Iterator[Finding]:
     """One finding for each run of instructions, as one misplaced terminator puts them all in the wrong."""
     instructions = block.instructions
-    ends = {each.bundle or each for each in instructions if each.opcode.is_terminator}
+    ends = {each.bundle or each for each in possible_ends if each.opcode.is_terminator}
     first = min(ends, key=lambda each: each.index, default=None)
     if first is None or first.name == "G_INVOKE_REGION_START":
         return
@@ -92,17 +114,6 @@ def _hoisting(late: MachineInstr, passed: Sequence[MachineInstr]) -> Fix | None:
 
 def _conflict(writer: MachineInstr, other: MachineInstr) -> bool:
     return any(operand.overlaps(written.registers) for written in writer.defs for operand in other.operands)
-
-
-def _phis(function: MirFunction, block: MachineBlock, certain: set[MachineBlock]) -> Iterator[Finding]:
-    first_other = None
-    for instruction in block.instructions:
-        if not instruction.is_phi:
-            first_other = first_other or (instruction if instruction.is_known else None)
-        elif first_other:
-            yield late_phi(instruction, first_other)
-        else:
-            yield from _phi(function, instruction, certain)
 
 
 def _phi(function: MirFunction, phi: MachineInstr, certain: set[MachineBlock]) -> Iterator[Finding]:

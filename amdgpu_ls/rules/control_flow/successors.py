@@ -15,8 +15,10 @@ _CONDITIONAL = ("S_CBRANCH_SCC", "S_CBRANCH_VCC", "S_CBRANCH_EXEC")
 _OTHER_WAYS_IN = {"landing-pad", "inlineasm-br-indirect-target", "ehfunclet-entry"}
 
 
-def successor_faults(function: MirFunction, block: MachineBlock) -> Iterator[Finding]:
-    branches = _plain_branches(block)
+def successor_faults(
+    function: MirFunction, block: MachineBlock, possible_ends: list[MachineInstr]
+) -> Iterator[Finding]:
+    branches = _plain_branches(possible_ends)
     if branches is None:
         return
     header, blocks = function.headers[block], function.blocks_by_name
@@ -46,13 +48,13 @@ def successor_faults(function: MirFunction, block: MachineBlock) -> Iterator[Fin
         yield from (Finding(span, message, fix=fix) for span, message in stray)
 
 
-def _plain_branches(block: MachineBlock) -> list[MachineInstr] | None:
-    """The branches that end it. None if it may leave in another way, as through `SI_IF` or a return."""
+def _plain_branches(possible_ends: list[MachineInstr]) -> list[MachineInstr] | None:
+    """The branches that end a block. None if it may leave in another way, as through `SI_IF` or a return."""
     branches: list[MachineInstr] = []
-    for instruction in block.instructions:
+    for instruction in possible_ends:
         if not instruction.is_known or instruction.name == "INLINEASM_BR":
             return None
-        if not instruction.opcode.is_terminator or (instruction.is_term_variant and not branches):
+        if instruction.is_term_variant and not branches:
             continue
         is_plain = instruction.name == "S_BRANCH" or (
             instruction.name.startswith(_CONDITIONAL) and not branches

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 
 from amdgpu_ls.analysis.operands.scalar_operands import INTRINSIC_PLACES, Outcome, asm_uses
+from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.analysis.uniformity import Divergence, register_divergence
 from amdgpu_ls.analysis.uniformity.lane_ids import mir_lane_id
 from amdgpu_ls.analysis.uniformity.mir import READS_VECTOR
 from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.isa.families import COPY, GENERIC_INTRINSIC, INLINE_ASM, Family
 from amdgpu_ls.isa.intrinsics import intrinsic
 from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.machine.banks import banks_of
@@ -19,16 +21,16 @@ from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.rules.divergent_sgpr_operand.wording import message, reasons
 from amdgpu_ls.rules.finding import Basis, Finding
 
+_TAKERS = Family(INLINE_ASM, GENERIC_INTRINSIC)
+_TAKERS_AND_COPY = Family(_TAKERS, COPY)
 _CLASS_IN_COMMENT = re.compile(r"/\*\s*reguse:(\w+)\s*\*/\s*,\s*$")
 
 
 def check_mir(context: MirContext) -> Iterator[Finding]:
-    if not any(name.startswith(("COPY", "INLINEASM", "G_INTRINSIC")) for name in context.function.opcodes):
-        return
-    for instruction in context.function.instructions:
+    takers = _TAKERS if context.stage < Stage.COPIES_FIXED else _TAKERS_AND_COPY
+    for instruction in instructions_of(context.function, takers):
         if instruction.name == "COPY":
-            if context.stage >= Stage.COPIES_FIXED:
-                yield from _copy(context, instruction)
+            yield from _copy(context, instruction)
         elif assembly := instruction.decoded.assembly:
             yield from _assembly(context, instruction, assembly)
         elif instruction.name.startswith("G_INTRINSIC"):

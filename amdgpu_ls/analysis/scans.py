@@ -1,0 +1,22 @@
+"""Finds the few instructions of a long function that an analysis is about."""
+
+from amdgpu_ls.isa.families import Family
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.registers import EXEC
+from amdgpu_ls.memo import analysis
+
+
+@analysis
+def exec_writes(function: MachineFunction) -> dict[MachineBlock, list[MachineInstr]]:
+    """Only of the blocks that have any."""
+    found: dict[MachineBlock, list[MachineInstr]] = {}
+    for each in [each for each in function.instructions if each.decoded.def_bits & EXEC.bits]:
+        found.setdefault(each.block, []).append(each)
+    return found
+
+
+def instructions_of(function: MachineFunction, family: Family) -> list[MachineInstr]:
+    """Those with one of these opcodes, in text order."""
+    names = {name for name in function.opcodes if name in family}
+    return [each for each in function.instructions if each.name in names] if names else []
