@@ -21,7 +21,6 @@ VERSIONS = {
 }
 # A rule that says more takes the place of `wrong-value`.
 CODES = {
-    "live-mask-after-init-exec.ll": "helper-lane-store",
     "live-mask-folded-to-exec.ll": "helper-lane-store",
     "exact-switch-above-loop-exit.ll": "helper-lane-store",
     "flag-after-nested-loop.ll": "sgpr-after-divergent-loop",
@@ -68,7 +67,9 @@ def hunted(batch, count):
 @pytest.mark.corpus
 def test_a_sample_of_the_hunt_has_verdicts_and_only_a_listed_difference():
     """One that differs after a change to the generator may be LLVM's fault: read it before you change the seed."""
-    kinds = sorted(KINDS.keys() - {"partial-waves"})  # where llc 22 often loses the live mask, as listed
+    kinds = sorted(
+        KINDS.keys() - {"partial-waves"}
+    )  # where llc often loses the live mask, as in wqm-live-mask.ll
     found = [each for kind in kinds for each in hunted(Batch.drawn(f"sample {kind}", [kind]), 5)]
     differing = {each.cause: each.file for each in found if each.verdict == "differs"}
     # It is the one of globalisel-wide-sign-extension.ll.

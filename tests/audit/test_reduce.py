@@ -60,7 +60,7 @@ def test_a_wrong_value_becomes_a_bug_report():
 
 @pytest.mark.shared
 def test_a_selected_code_is_reduced_though_another_would_take_its_place():
-    result = cli("reduce", CASES / "found" / "live-mask-after-init-exec.ll", "--select", "wrong-value")
+    result = cli("reduce", CASES / "miscompiles" / "wqm-live-mask.ll", "--select", "wrong-value")
     assert "`wrong-value` appears after si-wqm" in result.stdout
 
 
