@@ -3,13 +3,15 @@
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass, field
 from functools import cached_property
-from operator import attrgetter
+from itertools import chain, compress, count
+from operator import attrgetter, ne
 from typing import Any, Generic, Self, TypeVar
 
 from amdgpu_ls.text.problem import Problem
 from amdgpu_ls.text.span import Span
 
 _LINE = attrgetter("line")
+_FIRST_LINE = attrgetter("span.line")
 
 
 class Instruction:
@@ -43,6 +45,8 @@ class Block(Generic[Inst]):
     predecessors: list["Block[Inst]"] = field(default_factory=list)
     has_parse_error: bool = False
     """A line of it did not parse, so what it defines, does and branches to is not fully known."""
+    memo: dict[object, Any] = field(default_factory=dict)
+    """A block outlives edits to other blocks, so this holds only what its own code says, and no position."""
 
     def append(self, instruction: Inst) -> None:
         instruction.block, instruction.index = self, len(self.instructions)
@@ -71,11 +75,11 @@ class Function(Generic[Inst]):
 
     @cached_property
     def instructions(self) -> list[Inst]:
-        return [instruction for block in self.blocks for instruction in block.instructions]
+        return [*chain.from_iterable(map(attrgetter("instructions"), self.blocks))]
 
     @property
     def has_parse_error(self) -> bool:
-        return any(block.has_parse_error for block in self.blocks)
+        return any(map(attrgetter("has_parse_error"), self.blocks))
 
     def instructions_in(self, lines: range) -> list[Inst]:
         first, stop = (bisect_left(self.instructions, line, key=_LINE) for line in (lines.start, lines.stop))
@@ -86,3 +90,49 @@ class Function(Generic[Inst]):
         if after and self.instructions[after - 1].span.end_line >= line:
             return self.instructions[after - 1]
         return None
+
+    def edited_block(self, lines: tuple[str, ...], end: int) -> "BlockEdit[Inst] | None":
+        """The one block that `lines` change. The last one reaches to line `end`.
+
+        None if its first line has changed, or if there is a syntax error anywhere else.
+        """
+        changed = next(compress(count(), map(ne, lines, self.lines)), 0)
+        if not (after := bisect_left(self.blocks, changed, key=_FIRST_LINE)):
+            return None
+        block, shift = self.blocks[after - 1], len(lines) - len(self.lines)
+        own = range(block.span.line, self.blocks[after].span.line if after < len(self.blocks) else end)
+        if not block.span.end_line < changed <= min(own.stop, own.stop + shift):
+            return None
+        if lines[own.stop + shift :] != self.lines[own.stop :]:
+            return None
+        return BlockEdit(self, block, own, shift) if all(p.span.line in own for p in self.problems) else None
+
+
+@dataclass(frozen=True)
+class BlockEdit(Generic[Inst]):
+    """An edit within one block. Only that is read again, and the others pass to the new function."""
+
+    function: Function[Inst]
+    block: Block[Inst]
+    lines: range
+    """The block's, before the edit."""
+    shift: int
+    """How far down the lines below it have moved."""
+
+    @property
+    def new_lines(self) -> range:
+        return range(self.lines.start, self.lines.stop + self.shift)
+
+    def blocks_with(self, new: Block[Inst]) -> list[Block[Inst]]:
+        """`new` takes the block's place and edges. That changes the others, so `function` is then spent."""
+        old, blocks = self.block, self.function.blocks.copy()
+        blocks[old.index] = new
+        new.index, new.successors, new.predecessors = old.index, old.successors, old.predecessors
+        for each in {*old.successors, *old.predecessors}:
+            for edges in (each.successors, each.predecessors):
+                edges[:] = [new if other is old else other for other in edges]
+        for below in blocks[old.index + 1 :] if self.shift else ():
+            below.span = below.span.shifted(self.shift)
+            for instruction in below.instructions:
+                instruction.line += self.shift
+        return blocks

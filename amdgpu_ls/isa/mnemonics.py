@@ -80,9 +80,24 @@ def _rows(mnemonic: str, bit: int) -> list[tuple[str, int, int]]:
     assert suffix  # the pattern may be empty
     stem, wanted = mnemonic[: suffix.start()], _ENCODINGS.get(suffix[0], {suffix[0]})
     first, dual, second = stem.partition("::")
-    meanings = [name + dual + second for name, takers in _ALIASES.get(first) or () if _takers(takers) & bit]
-    rows = [row for name in meanings or [stem] for row in _FORMS.get(name) or ()]
-    return [row for row in rows if not suffix[0] or _LAYOUTS.get(row[1])[0] in wanted]
+    meanings = [name + dual + second for name, takers in _aliases_of(first) if _takers(takers) & bit]
+    rows = [row for name in meanings or [stem] for row in _forms_of(name)]
+    return [row for row in rows if not suffix[0] or _encoding_of(row[1]) in wanted]
+
+
+@lru_cache(maxsize=4096)
+def _aliases_of(stem: str) -> Sequence[tuple[str, int]]:
+    return _ALIASES.get(stem) or ()
+
+
+@lru_cache(maxsize=4096)
+def _forms_of(stem: str) -> Sequence[tuple[str, int, int]]:
+    return _FORMS.get(stem) or ()
+
+
+@cache
+def _encoding_of(layout: int) -> str:
+    return str(_LAYOUTS.get(layout)[0])
 
 
 @cache

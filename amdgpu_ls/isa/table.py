@@ -2,7 +2,6 @@
 
 import gzip
 import json
-from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -28,12 +27,13 @@ class Table:
     def get(self, key: str | int) -> Any:
         """The row, or None."""
         text, prefix = self._text, f"{key}\t"
-
-        def line_around(offset: int) -> str:
-            start = text.rfind("\n", 0, offset) + 1
-            return text[start : start + len(prefix)]
-
-        start = bisect_left(range(len(text)), prefix, key=line_around)
+        start, stop = 0, len(text)
+        while start < stop:
+            line = text.rfind("\n", 0, (start + stop) // 2) + 1
+            if text[line : line + len(prefix)] < prefix:
+                start = text.index("\n", line) + 1
+            else:
+                stop = line
         if not text.startswith(prefix, start):
             return None
         return json.loads(text[start + len(prefix) : text.index("\n", start)])

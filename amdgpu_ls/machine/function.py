@@ -1,6 +1,6 @@
 """A machine function: its blocks, its virtual registers, and what its source states of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain
@@ -12,6 +12,7 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.kernel import Kernel
 from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.machine.registers import RegisterSet
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.text.span import Span
 
 MachineBlock = Block[MachineInstr]
@@ -24,10 +25,6 @@ class MachineFunction(Function[MachineInstr]):
     target: Target
     declared_classes: dict[str, str] = field(default_factory=dict)
     """Of the virtual registers that are declared apart from the code."""
-    live_ins: dict[MachineBlock, list[RegisterSet]] | None = None
-    """What the blocks list. None unless the function promises that the lists are whole."""
-    ir_blocks: dict[MachineBlock, str] = field(default_factory=dict)
-    """The name or number of the IR block that a block comes from, where it says."""
     is_entry_function: bool | None = None
     """None if it does not say."""
     is_from_llc: bool = False
@@ -48,19 +45,28 @@ class MachineFunction(Function[MachineInstr]):
         return FunctionInfo()
 
     @cached_property
+    def live_ins(self) -> dict[MachineBlock, list[RegisterSet]] | None:
+        """What the blocks list. None unless the function promises that the lists are whole."""
+        return None
+
+    @cached_property
+    def ir_blocks(self) -> dict[MachineBlock, str]:
+        """The name or number of the IR block that a block comes from, where it says."""
+        return {}
+
+    @cached_property
     def blocks_by_name(self) -> dict[str, MachineBlock]:
         return {block.name: block for block in reversed(self.blocks)}
 
     @cached_property
     def opcodes(self) -> frozenset[str]:
         """The names that occur, so that an analysis with nothing to do can leave at once."""
-        return frozenset([instruction.name for instruction in self.instructions])
+        return frozenset(chain.from_iterable(map(opcodes_in, self.blocks)))
 
     @cached_property
     def operands(self) -> list[Operand]:
         """Each spelling once, in the order of their last occurrences. Most operands repeat."""
-        written = [*chain.from_iterable([instruction.operands for instruction in self.instructions])]
-        return [*dict.fromkeys(reversed(written))][::-1]
+        return [*_each_once(map(operands_in, self.blocks))]
 
     @cached_property
     def register_classes(self) -> dict[str, str]:
@@ -102,6 +108,21 @@ class MachineFunction(Function[MachineInstr]):
             name = f"%{stem}{count}"
         taken.add(name)
         return name
+
+
+@analysis
+def opcodes_in(block: MachineBlock) -> tuple[str, ...]:
+    return tuple({instruction.name for instruction in block.instructions})
+
+
+@analysis
+def operands_in(block: MachineBlock) -> tuple[Operand, ...]:
+    """As `MachineFunction.operands`."""
+    return _each_once([instruction.operands for instruction in block.instructions])
+
+
+def _each_once(groups: Iterable[tuple[Operand, ...]]) -> tuple[Operand, ...]:
+    return tuple(dict.fromkeys(reversed([*chain.from_iterable(groups)])))[::-1]
 
 
 def first_terminator(block: MachineBlock) -> MachineInstr | None:

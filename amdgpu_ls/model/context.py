@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeGuard, TypeVar
 
 from amdgpu_ls.blocks import Function
 from amdgpu_ls.isa import families
@@ -136,13 +136,10 @@ class FunctionText(NamedTuple):
         return cls(section.name, section.code.lines, is_ir, is_dump, assembly=assembly)
 
     def read(self, target: Target, earlier: Function[Any] | None = None) -> IrFunction | MirFunction:
-        """`earlier` is this function for another target, or before an edit. It saves work."""
+        """`earlier` is this function for another target, or before an edit, which may leave it spent."""
         if self.is_ir:
-            is_same = isinstance(earlier, IrFunction) and earlier.lines == self.lines
-            return cast(IrFunction, earlier) if is_same else read_ir_function(self.lines)
+            return read_ir_function(self.lines, earlier if isinstance(earlier, IrFunction) else None)
         known = earlier if isinstance(earlier, MirFunction) and earlier.target is target else None
-        if known and known.lines == self.lines:
-            return known
         return read_mir_function(
             self.lines, target, is_dump=self.is_dump, is_from_llc=self.is_from_llc, earlier=known
         )
@@ -162,7 +159,7 @@ def context_of(
         return FunctionContext(
             function, target, Stage.IR, configuration, view, convention, attributes, versions
         )
-    is_virtual = bool(function.virtual_registers)
+    is_virtual = any(operand.is_virtual for operand in function.operands)
     known, rival = configuration.stage, None
     if not is_virtual and not configuration.declares_stage:
         known, rival = _stages_shown(function, view)

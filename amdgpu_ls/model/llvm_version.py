@@ -1,9 +1,8 @@
 """Which LLVM a function was written for, and what follows from that for its target."""
 
 import re
-from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import takewhile
+from itertools import groupby
 
 from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.versions import (
@@ -15,12 +14,14 @@ from amdgpu_ls.isa.versions import (
     versions_with,
 )
 from amdgpu_ls.model.module import Module
-from amdgpu_ls.syntax.mir.keys import Key, keys_in
+from amdgpu_ls.syntax.mir.keys import Key, before_body, keys_in
 
 TG_SPLIT_ATTRIBUTE = "amdgpu-tg-split"
 MODULE_FEATURES = ("xnack", "sramecc")
 """LLVM 24 takes these from module flags, such as `amdgpu.xnack`, and no longer from features."""
 
+_ONE_LINE_ITEM = re.compile(r" *+- \{[^{}]*+\}$")
+_KEY = re.compile(r" [-\w]++:")
 _OLD_EMPTY_POINT = re.compile(r"\s+(?:save|restore)Point:\s*''")
 _NEW_EMPTY_POINT = re.compile(r"\s+(?:save|restore)Point:\s*\[\s*\]")
 _WITH_LISTS_OF_POINTS = frozenset(each for each in ALL_VERSIONS if each >= 22)
@@ -40,18 +41,17 @@ def shown_by_target(target: Target, has_newer_triple: bool) -> Versions:
     return narrowed(NEWER_VERSIONS if has_newer_triple else None, by_processor)
 
 
-def shown_by_fields(lines: Sequence[str]) -> Versions:
+def shown_by_fields(lines: tuple[str, ...]) -> Versions:
     """By the keys of a machine function's document. llc prints all that it knows."""
-    return _shown_by_fields(tuple(line for line in before_body(lines) if not line.startswith("name:")))
-
-
-def before_body(lines: Sequence[str]) -> Iterator[str]:
-    return takewhile(lambda line: not line.startswith("body:"), lines)
+    return _shown_by_fields(tuple([line for line in before_body(lines) if not line.startswith("name:")]))
 
 
 @lru_cache(maxsize=256)
 def _shown_by_fields(lines: tuple[str, ...]) -> Versions:
-    return narrowed(*(versions_reading(key, lines[key.line]) for key in keys_in(lines)))
+    # A kernel lists thousands of registers, each with the same keys.
+    alike = groupby(lines, lambda line: _KEY.findall(line) if _ONE_LINE_ITEM.match(line) else object())
+    distinct = [next(group) for _, group in alike]
+    return narrowed(*(versions_reading(key, distinct[key.line]) for key in keys_in(distinct)))
 
 
 def versions_reading(key: Key, line: str) -> Versions | None:

@@ -8,21 +8,28 @@ This reads text, so that a file's other functions need not be parsed.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import compress, count, takewhile
+from sys import intern
 from typing import NamedTuple
 
+from amdgpu_ls.isa.families import Family
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.stage import Stage, last_likely_stage
+from amdgpu_ls.syntax.mir.keys import before_body
 from amdgpu_ls.syntax.section import Section
 
-_INSTRUCTION = re.compile(r"^[ \t]++(?:[^=\n\"]*+= ++)?(?:[a-z][-\w]*+ ++)*+([A-Z]\w++)(.*)", re.MULTILINE)
-_VIRTUAL_DEF = re.compile(r"^[ \t]++(?:[a-z-]++ ++)*+%", re.MULTILINE)
+_INSTRUCTION = re.compile(r"[ \t]++(?:[^=\"]*+= ++)?(?:[a-z][-\w]*+ ++)*+(?!DBG_|CFI_)([A-Z]\w++)")
+_VIRTUAL_DEF = re.compile(r"[ \t]++(?:[a-z-]++ ++)*+%")
+_VIRTUAL = "%"
+_ANY_WAIT = Family(r"S_WAIT\w*")
 _COUNTER_WAIT = re.compile(r"S_WAITCNT(?:_[A-Z]+CNT)?|S_WAIT_\w+CNT")
 _ALWAYS_WAITS = re.compile(r"S_SETPC_B64_return|S_LOAD_")
 _ONLY_AFTER_WAITS = frozenset({"S_CLAUSE", "S_DELAY_ALU"})
 _PADDING = frozenset({"S_NOP", "V_NOP_e32", "S_WAITCNT_DEPCTR", "S_DELAY_ALU"})
 # Before LLVM 18 the memory legalizer's waits were not soft. No field came with 18, but this one did with 20.
-_HAS_SOFT_WAITS = re.compile(r"^noPhis:", re.MULTILINE)
+_HAS_SOFT_WAITS = "noPhis:"
 _PART_OF_FENCE = re.compile(r"BUFFER_(?:WB|INV|GL\d)\w*|S_BARRIER")
 _ORDERED_ACCESS = re.compile(r"::.*\b(?:volatile|acquire|release|acq_rel|seq_cst)\b")
 _FENCE = re.compile(r"^\s*fence\b", re.MULTILINE)
@@ -91,35 +98,43 @@ def traces_of(section: Section) -> Traces:
     return traces_in(section.code.lines)
 
 
-def traces_in(lines: Sequence[str]) -> Traces:
-    fields, _, body = "\n".join(lines).partition("body:")
-    if _VIRTUAL_DEF.search(body):
+def traces_in(lines: tuple[str, ...]) -> Traces:
+    fields = before_body(lines)
+    body = lines[len(fields) + 1 :]
+    names = [*takewhile(_VIRTUAL.__ne__, map(_opcode_on, body))]
+    opcodes = set(names)
+    if len(names) < len(body) or any(last_likely_stage(name) < Stage.WAITS_INSERTED for name in opcodes):
         return Traces(is_early=True)
-    code = [each for each in _INSTRUCTION.findall(body) if not each[0].startswith(("DBG_", "CFI_"))]
-    opcodes = {name for name, _ in code}
-    if any(last_likely_stage(name) < Stage.WAITS_INSERTED for name in opcodes):
-        return Traces(is_early=True)
-    is_soft = bool(_HAS_SOFT_WAITS.search(fields))
+    is_soft = any(line.startswith(_HAS_SOFT_WAITS) for line in fields)
     waits = sum(
-        not above.startswith("DS_GWS_") and (is_soft or not (_orders_memory(above) or _orders_memory(below)))
-        for above, below in _around_waits(code)
+        not _opcode_on(above).startswith("DS_GWS_")
+        and (is_soft or not (_orders_memory(above) or _orders_memory(below)))
+        for above, below in _around_waits([*compress(body, names)], [*filter(None, names)])
     )
     is_late, is_padded = (not opcodes.isdisjoint(kind) for kind in (_ONLY_AFTER_WAITS, _PADDING))
-    lacks_waits = "S_WAIT" not in body and any(map(_ALWAYS_WAITS.match, opcodes))
+    lacks_waits = not _ANY_WAIT.is_among(opcodes) and any(map(_ALWAYS_WAITS.match, opcodes))
     return Traces(False, waits, is_late, is_padded, is_soft, lacks_waits)
 
 
-def _around_waits(code: list[tuple[str, str]]) -> Iterator[tuple[str, str]]:
+@lru_cache(maxsize=1 << 16)
+def _opcode_on(line: str) -> str:
+    """`_VIRTUAL` if it defines a virtual register, and "" if it is no instruction, or only for debuggers."""
+    if _VIRTUAL_DEF.match(line):
+        return _VIRTUAL
+    return intern(found[1]) if (found := _INSTRUCTION.match(line)) else ""
+
+
+def _around_waits(lines: list[str], names: list[str]) -> Iterator[tuple[str, str]]:
     """The instructions above and below each run of waits. Selection puts one after every GWS operation."""
-    above, has_waited = "", False
-    for name, operands in [*code, ("", "")]:
-        if name.startswith("S_WAIT") and _COUNTER_WAIT.fullmatch(name):
-            has_waited = True
-            continue
-        if has_waited:
-            yield above, name + operands
-        above, has_waited = name + operands, False
+    kinds = set(filter(_COUNTER_WAIT.fullmatch, set(names)))
+    waits = set(compress(count(), map(kinds.__contains__, names)))
+    starts, stops = (
+        sorted(at for at in waits if at - 1 not in waits),
+        sorted(at + 1 for at in waits if at + 1 not in waits),
+    )
+    for start, stop in zip(starts, stops, strict=True):
+        yield lines[start - 1] if start else "", lines[stop] if stop < len(lines) else ""
 
 
-def _orders_memory(instruction: str) -> bool:
-    return bool(_PART_OF_FENCE.match(instruction) or _ORDERED_ACCESS.search(instruction))
+def _orders_memory(line: str) -> bool:
+    return bool(_PART_OF_FENCE.match(_opcode_on(line)) or ("::" in line and _ORDERED_ACCESS.search(line)))

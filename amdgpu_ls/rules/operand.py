@@ -40,7 +40,8 @@ body: |
 """
 
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import islice, repeat, zip_longest
+from operator import attrgetter
 
 from amdgpu_ls.analysis.operands.ir_types import type_mismatches
 from amdgpu_ls.analysis.operands.operand_slots import (
@@ -56,9 +57,11 @@ from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.isa.versions import Versions
 from amdgpu_ls.isa.waits import decode_wait, is_wait, wait_limits
 from amdgpu_ls.machine.decoded import DecodedInstr, decode
+from amdgpu_ls.machine.function import MachineBlock, operands_in
 from amdgpu_ls.machine.instruction import MachineInstr, SourceMap
 from amdgpu_ls.machine.layout import TRAILING_KINDS, layouts_near
 from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.memo import keyed_analysis
 from amdgpu_ls.model.context import IrContext, MirContext, acceptable_versions
 from amdgpu_ls.passes.fixes.default_operands import add_default_operands
 from amdgpu_ls.passes.instruction_edits import appending
@@ -73,6 +76,10 @@ _PAIRED = {
     "G_PHI": (OperandKind.BLOCK, "the block that it comes from"),
     "REG_SEQUENCE": (OperandKind.SUBREGISTER_INDEX, "its place, such as `%subreg.sub0`"),
 }
+_NAME = attrgetter("name")
+
+_Classes = tuple[str, ...]
+"""One for each of some operands, or none if the function has no virtual register."""
 
 
 def check_ir(context: IrContext) -> Iterator[Finding]:
@@ -84,9 +91,9 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
     if not context.target.is_amdgcn:
         return
     classes, versions = context.function.register_classes, acceptable_versions(context)
-    for instruction in context.function.instructions:
-        wrong = _unsound_reading(instruction, classes, versions)
-        if wrong and not has_unknown_operand(instruction):
+    for block in context.function.blocks:
+        own = _classes_of(operands_in(block), classes)
+        for instruction, wrong in _unsound_in(block, own, versions):
             yield from _faults(
                 MachineInstr(wrong, instruction.source, instruction.line), classes, context.target
             )
@@ -99,22 +106,37 @@ def is_taken_by(instruction: MachineInstr, classes: dict[str, str], versions: Ve
     return is_known and not _unsound_reading(instruction, classes, versions)
 
 
+def _classes_of(operands: tuple[Operand, ...], classes: dict[str, str]) -> _Classes:
+    return tuple(map(classes.get, map(_NAME, operands), repeat(""))) if classes else ()
+
+
+def _by_name(operands: tuple[Operand, ...], classes: _Classes) -> dict[str, str]:
+    return dict(zip(map(_NAME, operands), classes, strict=False))
+
+
+@keyed_analysis
+def _unsound_in(
+    block: MachineBlock, own: _Classes, versions: Versions
+) -> list[tuple[MachineInstr, DecodedInstr]]:
+    """A block that an edit leaves alone is checked again only if one of its registers has another class."""
+    classes = _by_name(operands_in(block), own)
+    readings = ((each, _unsound_reading(each, classes, versions)) for each in block.instructions)
+    return [(each, wrong) for each, wrong in readings if wrong and not has_unknown_operand(each)]
+
+
 def _unsound_reading(
     instruction: MachineInstr, classes: dict[str, str], versions: Versions
 ) -> DecodedInstr | None:
-    """None if one of these LLVMs takes it. A line that a keystroke leaves alone is not checked again."""
-    own = tuple([classes.get(operand.name, "") for operand in instruction.operands]) if classes else ()
-    memo, key = instruction.decoded.memo, (_unsound_reading, own, versions)
-    if key not in memo:
-        memo[key] = _first_reading_if_none_fits(instruction.decoded, instruction.source, own, versions)
-    reading: DecodedInstr | None = memo[key]
-    return reading
+    """None if one of these LLVMs takes it."""
+    own = _classes_of(instruction.operands, classes)
+    return _first_reading_if_none_fits(instruction.decoded, instruction.source, own, versions)
 
 
+@keyed_analysis
 def _first_reading_if_none_fits(
-    decoded: DecodedInstr, source: SourceMap, class_names: tuple[str, ...], versions: Versions
+    decoded: DecodedInstr, source: SourceMap, own: _Classes, versions: Versions
 ) -> DecodedInstr | None:
-    classes = {operand.name: name for operand, name in zip(decoded.operands, class_names, strict=False)}
+    classes = _by_name(decoded.operands, own)
     name, target, first = decoded.name, decoded.target, None
     opcodes = [each.opcode for each in layouts_near(name, target.llvm_version) if each.versions & versions]
     for opcode in sorted(opcodes, key=lambda each: each is not decoded.opcode):

@@ -72,7 +72,7 @@ _NUMBERED_LISTS = {
 
 def check_ir(context: IrContext) -> Iterator[Finding]:
     function = context.function
-    yield from _ir_problems(function.problems, function.cuts)
+    yield from _ir_problems(function.problems, function.other_cuts)
     yield from _redefined_globals(function.cuts[:1], context.module)
     for name, span, first in function.redefinitions:
         yield _redefinition(f"%{name}", span, first)

@@ -26,4 +26,5 @@ def _names_in(section: Section) -> CheckNames:
     symbols = [section.name] if section.is_function else []
     if section.kind is Kind.IR_GLOBALS:
         symbols = [*map(unquoted, GLOBAL_NAME.findall("\n".join(section.code.lines)))]
-    return CheckNames(frozenset(symbols), frozenset(_CAPTURE.findall("\n".join(section.lines))))
+    variables = _CAPTURE.findall("\n".join(section.lines)) if section.has_any("[[") else ()
+    return CheckNames(frozenset(symbols), frozenset(variables))

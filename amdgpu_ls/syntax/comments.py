@@ -1,6 +1,7 @@
 """Separates code from comments, so that editing a comment invalidates nothing."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -20,6 +21,16 @@ class Code(NamedTuple):
     lines: tuple[str, ...]
     rows: tuple[int, ...]
     """For each code line, its line within the section."""
+
+    def replacing(self, old: range, count: int, new: "Code") -> "Code":
+        """Once the rows `old` have given way to `count` others, whose own code is `new`."""
+        start, stop = bisect_left(self.rows, old.start), bisect_left(self.rows, old.stop)
+        shift, below = count - len(old), self.rows[stop:]
+        rows = [old.start + row for row in new.rows]
+        return Code(
+            self.lines[:start] + new.lines + self.lines[stop:],
+            self.rows[:start] + tuple(rows) + (tuple([row + shift for row in below]) if shift else below),
+        )
 
 
 def ir_code(lines: Sequence[str]) -> Code:
@@ -68,6 +79,11 @@ def strip_ir_line(line: str, closer: str) -> tuple[str, str]:
         closer, (start, position) = '"' if mark[0] == '"' else "*/", mark.span()
 
 
+def leaves_open(line: str) -> bool:
+    """Whether a string or a comment that starts on a line of IR goes on past it."""
+    return ('"' in line or "/*" in line) and bool(strip_ir_line(line, "")[1])
+
+
 def string_end(lines: Sequence[str], row: int) -> int:
     """The line that closes a string that line `row` leaves open, or `row` if it is only half typed.
 
@@ -111,6 +127,6 @@ def strip_mir_line(line: str) -> str:
     return line.partition(";")[0]
 
 
-def without_blanks(lines: Iterator[str]) -> Code:
+def without_blanks(lines: Iterable[str]) -> Code:
     kept = {row: code for row, line in enumerate(lines) if (code := line.rstrip())}
     return Code(tuple(kept.values()), tuple(kept))

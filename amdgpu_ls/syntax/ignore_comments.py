@@ -17,7 +17,7 @@ _MOST_STACKED = 32
 
 
 def ignored_in_file(section: Section) -> frozenset[str]:
-    if _MARK not in "\n".join(section.lines):
+    if not section.has_any(_MARK):
         return frozenset()
     return frozenset(code for line in section.lines for code in _codes(line, "ignore-file"))
 
@@ -33,7 +33,7 @@ def ignored_on(lines: Sequence[str], line: int) -> Iterator[str]:
 
 def named_codes(section: Section) -> Iterator[tuple[str, Span]]:
     """With their places in the section's own lines."""
-    for row, line in enumerate(section.lines if _MARK in "\n".join(section.lines) else ()):
+    for row, line in enumerate(section.lines if section.has_any(_MARK) else ()):
         for directive in _directives(line):
             for code in _CODE.finditer(line, *directive.span(2)):
                 yield code[0], Span.on_line(row, *code.span())

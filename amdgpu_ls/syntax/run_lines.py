@@ -59,8 +59,7 @@ class Script(NamedTuple):
 
 @analysis
 def lit_directives(section: Section) -> tuple[Directive, ...]:
-    text = "\n".join(section.lines)
-    if not any(keyword in text for keyword in ("RUN:", "XFAIL:", "DEFINE:", "END.", "FileCheck", "NOTE: A")):
+    if not section.has_any("RUN:", "XFAIL:", "DEFINE:", "END.", "FileCheck", "NOTE: A"):
         return ()
     found = (_directive(row, line) for row, line in enumerate(section.lines))
     return tuple(directive for directive in found if directive)

@@ -7,8 +7,20 @@ from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import Any
 
-from amdgpu_ls.syntax.comments import Code, ir_code, mir_code
+from amdgpu_ls.syntax.comments import (
+    Code,
+    ir_code,
+    leaves_open,
+    mir_code,
+    strip_mir_line,
+    without_blanks,
+    yaml_keys,
+    yaml_margin,
+)
 from amdgpu_ls.text.span import Position, Span
+
+HEADER_LINES = 8
+"""An IR function's name is looked for in so many."""
 
 
 class Language(StrEnum):
@@ -44,6 +56,7 @@ class Section:
     name: str = ""
     """A function's name, without `@` or quotes."""
     memo: dict[object, Any] = field(default_factory=dict, repr=False)
+    _lacks: frozenset[str] = field(default=frozenset(), init=False, repr=False)
 
     @property
     def stop(self) -> int:
@@ -60,6 +73,39 @@ class Section:
     @cached_property
     def code(self) -> Code:
         return ir_code(self.lines) if self.is_ir else mir_code(self.lines)
+
+    def has_any(self, *words: str) -> bool:
+        """Whether one of them is on some line. After an edit to a body, only the new lines are searched."""
+        if self._lacks.issuperset(words):
+            return False
+        text = "\n".join(self.lines)
+        if any(word in text for word in words):
+            return True
+        self._lacks = self._lacks.union(words)
+        return False
+
+    @cached_property
+    def body_rows(self) -> range:
+        """Rows of an IR or MIR function in which a line's code depends on no other line."""
+        lines = self.lines
+        if self.kind is Kind.IR_FUNCTION and not any(map(leaves_open, lines)):
+            return range(HEADER_LINES, len(lines))
+        if self.kind is Kind.MIR_FUNCTION and not yaml_margin(lines):
+            start, key = max(yaml_keys(lines).items(), default=(0, ""))
+            ends = (row for row in range(start, len(lines)) if lines[row].startswith("..."))
+            return range(start + 1, next(ends, len(lines))) if key == "body" else range(0)
+        return range(0)
+
+    def with_body_edited(self, old: range, new: list[str]) -> "Section":
+        """`old` is among `body_rows`, and the new lines are such as may stand there."""
+        lines, body = self.lines.copy(), self.body_rows
+        lines[old.start : old.stop] = new
+        edited = Section(self.kind, self.start, lines, self.name)
+        code = ir_code(new) if self.is_ir else without_blanks(map(strip_mir_line, new))
+        edited.code = self.code.replacing(old, len(new), code)
+        edited.body_rows = range(body.start, body.stop + len(new) - len(old))
+        edited._lacks = frozenset(word for word in self._lacks if not any(word in line for line in new))
+        return edited
 
     @property
     def meaning(self) -> Hashable:

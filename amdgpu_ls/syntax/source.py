@@ -7,10 +7,10 @@ from pathlib import PurePath
 from typing import NamedTuple
 
 from amdgpu_ls.syntax.asm.detection import is_amdgpu_assembly, is_amdgpu_listing
-from amdgpu_ls.syntax.asm.sections import edited_alone, split_assembly
+from amdgpu_ls.syntax.asm.sections import split_assembly
 from amdgpu_ls.syntax.dump.banners import count_dumps
 from amdgpu_ls.syntax.section import Language, Section
-from amdgpu_ls.syntax.splitter import continues_in_ir, split
+from amdgpu_ls.syntax.splitter import continues_in_ir, edited_alone, split
 from amdgpu_ls.text.buffer import Buffer, Splice
 
 SUFFIXES = {
@@ -82,8 +82,10 @@ class Source:
 
     def resplit(self, splice: Splice) -> Resplit:
         """Follow a change that the buffer has just taken, splitting only as far as its effect reaches."""
+        if resplit := self._edit_in_place(splice):
+            return resplit
         if self.language is Language.ASM:
-            return self._resplit_assembly(splice)
+            return self._resplit_assembly()
         old, shift = self.sections, splice.added - splice.removed
         # A section ends where the next one starts, so a change on that line concerns both.
         first = self._index_at(max(splice.start - 1, 0))
@@ -102,20 +104,29 @@ class Source:
         if removed and removed[0].lines == added[0].lines:
             del removed[0], added[0]
             first += 1
-        if shift:
-            for section in old[stop:]:
-                section.start += shift
+        self._move(stop, shift)
         old[first:stop] = added
         return Resplit(removed, added)
 
-    def _resplit_assembly(self, splice: Splice) -> Resplit:
+    def _edit_in_place(self, splice: Splice) -> Resplit | None:
+        """Most edits are to a function's instructions, and then no other line need be looked at."""
+        index = self._index_at(splice.start)
+        section, shift = self.sections[index], splice.added - splice.removed
+        old = range(splice.start - section.start, splice.start - section.start + splice.removed)
+        new = self.buffer.lines[splice.start : splice.start + splice.added]
+        if not (old or new) or not (edited := edited_alone(section, old, new)):
+            return None
+        self.sections[index] = edited
+        self._move(index + 1, shift)
+        return Resplit([section], [edited])
+
+    def _move(self, first: int, lines: int) -> None:
+        for section in self.sections[first:] if lines else ():
+            section.start += lines
+
+    def _resplit_assembly(self) -> Resplit:
         """A directive can change the meaning of code far above or below it."""
-        old, index = self.sections, self._index_at(splice.start)
-        if edited := edited_alone(old[index], self.buffer.lines, splice):
-            for section in old[index + 1 :]:
-                section.start += splice.added - splice.removed
-            removed, old[index] = old[index], edited
-            return Resplit([removed], [edited])
+        old = self.sections
         unused: dict[str, list[Section]] = {}
         for section in old:
             unused.setdefault(section.lines[0], []).append(section)

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from amdgpu_ls.syntax.asm.sections import split_assembly
-from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, strip_ir_line, yaml_margin
-from amdgpu_ls.syntax.dump.sections import split_dump
+from amdgpu_ls.syntax.asm.sections import AsmSection, split_assembly, with_instructions_edited
+from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, leaves_open, strip_ir_line, yaml_margin
+from amdgpu_ls.syntax.dump.sections import DumpSection, split_dump
 from amdgpu_ls.syntax.names import GLOBAL_NAME, IR_NAME, unquoted
-from amdgpu_ls.syntax.section import Kind, Language, Section
+from amdgpu_ls.syntax.section import HEADER_LINES, Kind, Language, Section
 
 _IR_ENTITY = re.compile(
     rf"""\s*+(?:(?P<function>define)(?![-\w$.:])
@@ -17,7 +17,6 @@ _IR_ENTITY = re.compile(
     re.VERBOSE,
 )
 _IR_BODY = re.compile(rf"\s*(?:%(?:{IR_NAME})\s*=|(?:{IR_NAME}):|(?:tail|call|store|ret|br)\b)")
-_HEADER_LINES = 8
 _DOCUMENT = re.compile(r"---(?:\s+(?P<ir>\|)|\s|$)")
 _FIRST_KEY = re.compile(r"(?:\w++| ++name)\s*:")
 _MIR_NAME = re.compile(r"""name\s*:\s*(?:'((?:[^']|'')*)'|"([^"]*)"|((?:\S++|\s++(?=[^#]))*+))""")
@@ -43,6 +42,27 @@ def split(lines: list[str], language: Language, start: int = 0, in_ir: bool = Fa
             in_ir = _opens_ir(section.lines[-1])
         yield section
         start = section.stop
+
+
+def edited_alone(section: Section, old: range, new: list[str]) -> Section | None:
+    """The section once its rows `old` are replaced, if that plainly concerns no other line."""
+    if isinstance(section, AsmSection):
+        return with_instructions_edited(section, old, new)
+    if isinstance(section, DumpSection) or not (body := section.body_rows):
+        return None
+    is_plain = _is_plain_ir if section.is_ir else _is_plain_mir
+    is_inside = body.start <= old.start and old.stop <= body.stop
+    if is_inside and all(map(is_plain, section.lines[old.start : old.stop] + new)):
+        return section.with_body_edited(old, new)
+    return None
+
+
+def _is_plain_ir(line: str) -> bool:
+    return not (_IR_ENTITY.match(line) or _leaves_block(line) or leaves_open(line))
+
+
+def _is_plain_mir(line: str) -> bool:
+    return not line[:1].strip()
 
 
 def continues_in_ir(previous: Section) -> bool:
@@ -80,7 +100,7 @@ def _ir_section(lines: list[str], start: int, embedded: bool) -> Section:
 
 
 def _ir_name(lines: list[str]) -> str:
-    for count in (1, _HEADER_LINES):
+    for count in (1, HEADER_LINES):
         header = takewhile(lambda line: not _IR_BODY.match(line), ir_code(lines[:count]).lines)
         if name := GLOBAL_NAME.search(" ".join(header)):
             return unquoted(name[1])

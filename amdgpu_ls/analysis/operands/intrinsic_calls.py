@@ -1,14 +1,16 @@
 """Where a call does not fit its intrinsic's signature."""
 
 import re
-from collections.abc import Iterator
-from functools import lru_cache
+from typing import NamedTuple
 
 from amdgpu_ls.analysis.operands.type_mismatch import TYPE_KINDS, Mismatch
 from amdgpu_ls.isa.intrinsics import Intrinsic, newest_signature
-from amdgpu_ls.model.ir.instruction import IrInstruction, ValueKind
+from amdgpu_ls.memo import keyed_analysis
+from amdgpu_ls.model.ir.instruction import UNDEFINED, IrInstruction, ValueKind
 from amdgpu_ls.model.module import Module, ModuleView
 from amdgpu_ls.syntax.ir import types
+from amdgpu_ls.syntax.ir.forms import Operation
+from amdgpu_ls.syntax.ir.statement import Template
 from amdgpu_ls.text.wording import counted
 
 _RESULT = -1
@@ -27,22 +29,43 @@ _TARGETS = re.compile(
 _OVERLOADS = {"anyint": "an integer", "anyfloat": "a float", "anyptr": "a pointer", "anyvector": "a vector"}
 
 
-def intrinsic_mismatches(call: IrInstruction, callee: Intrinsic, module: ModuleView) -> Iterator[Mismatch]:
-    if _TARGETS.match(callee.name) or call.callee is None:
-        return
-    given = tuple([argument.type for argument in call.form.operands[: call.form.argument_count]])
-    fault, newest = _signature_fault(callee, call.type, given), newest_signature(callee.name)
-    if fault and newest and not _signature_fault(newest, call.type, given):
+class Fault(NamedTuple):
+    place: int
+    """The index of the argument, or `_RESULT` for the call as a whole."""
+    reason: str
+    may_be_upgraded: bool = False
+
+
+def intrinsic_mismatch(call: IrInstruction, callee: Intrinsic, module: ModuleView) -> Mismatch | None:
+    if not (call.callee and (found := signature_fault(call.statement.template, callee))):
+        return None
+    place, reason, may_be_upgraded = found
+    if may_be_upgraded and module.ask(_may_be_declared_as, call.callee_name, _argument_types(call.form)):
+        return None
+    return Mismatch(call.arguments[place].span if place != _RESULT else call.callee.span, reason)
+
+
+@keyed_analysis
+def signature_fault(call: Template, callee: Intrinsic) -> Fault | None:
+    form = call.form
+    assert isinstance(form, Operation)
+    if _TARGETS.match(callee.name):
+        return None
+    given = _argument_types(form)
+    fault, newest = _type_fault(callee, form.type, given), newest_signature(callee.name)
+    if fault and newest and not _type_fault(newest, form.type, given):
         fault, callee = None, newest
     if fault:
-        place, reason = fault
-        if not _CHANGED.match(callee.name) or not module.ask(_may_be_declared_as, call.callee_name, given):
-            yield Mismatch(call.arguments[place].span if place != _RESULT else call.callee.span, reason)
-        return
+        return Fault(*fault, may_be_upgraded=bool(_CHANGED.match(callee.name)))
     for index in callee.immediate_args:
-        argument = call.operands[index]
-        if argument.kind is not ValueKind.CONSTANT or argument.is_undefined:
-            yield Mismatch(argument.span, f"argument {index + 1} of `{callee.name}` must be a constant")
+        kind, start, end, *_ = form.operands[index]
+        if kind is not ValueKind.CONSTANT or call.text[start:end] in UNDEFINED:
+            return Fault(index, f"argument {index + 1} of `{callee.name}` must be a constant")
+    return None
+
+
+def _argument_types(call: Operation) -> tuple[str, ...]:
+    return tuple(argument.type for argument in call.operands[: call.argument_count])
 
 
 def _may_be_declared_as(module: Module, name: str, parameters: tuple[str, ...]) -> bool:
@@ -50,9 +73,7 @@ def _may_be_declared_as(module: Module, name: str, parameters: tuple[str, ...]) 
     return not declaration or not declaration.signature or declaration.signature.parameters == parameters
 
 
-@lru_cache(maxsize=4096)
-def _signature_fault(callee: Intrinsic, result: str, arguments: tuple[str, ...]) -> tuple[int, str] | None:
-    """The index of the argument at fault, or `_RESULT` for the call as a whole, and the reason."""
+def _type_fault(callee: Intrinsic, result: str, arguments: tuple[str, ...]) -> tuple[int, str] | None:
     count = len(callee.parameters)
     if len(arguments) < count or (len(arguments) > count and not callee.is_variadic):
         reason = f"`{callee.name}` takes {counted(count, 'argument')}, not {len(arguments)}"

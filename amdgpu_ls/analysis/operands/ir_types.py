@@ -4,16 +4,16 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
-from amdgpu_ls.analysis.operands.intrinsic_calls import intrinsic_mismatches
+from amdgpu_ls.analysis.operands.intrinsic_calls import intrinsic_mismatch, signature_fault
 from amdgpu_ls.analysis.operands.type_mismatch import TYPE_KINDS, Mismatch
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import IrContext
-from amdgpu_ls.model.ir.function import Argument, IrFunction
+from amdgpu_ls.model.ir.function import Argument, IrBlock, IrFunction
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand, ValueKind
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.ir.forms import Operation
 from amdgpu_ls.syntax.ir.keywords import BINARY, CASTS
-from amdgpu_ls.syntax.ir.statement import Statement, Template
+from amdgpu_ls.syntax.ir.statement import Template
 from amdgpu_ls.syntax.ir.types import integer_width, is_float, is_plain, is_pointer, width_of
 
 _INTEGER_LITERAL = re.compile(r"-?\d+|[us]0x\w+")
@@ -30,12 +30,15 @@ _TAKES = {
     "store": (1, "a pointer"),
 }
 
+_Use = tuple[str, str]
+"""A local's name, and the type that is written with it."""
+
 
 def type_mismatches(context: IrContext) -> Iterator[Mismatch]:
     """At most one for each instruction, since one wrong type usually breaks several rules."""
     function = context.function
     unsure = {name for name, *_ in function.redefinitions}
-    for instruction in function.instructions:
+    for instruction in _suspects(function):
         if found := _mismatch(context, instruction, unsure):
             unsure.add(instruction.name)
             yield found
@@ -43,41 +46,74 @@ def type_mismatches(context: IrContext) -> Iterator[Mismatch]:
             unsure.add(instruction.name)
 
 
-def _mismatch(context: IrContext, instruction: IrInstruction, unsure: set[str]) -> Mismatch | None:
-    """`unsure` holds the values whose type is no evidence."""
-    if not _plainly_fit(instruction.statement, context.function):
-        for operand in instruction.operands:
-            if found := _against_definition(context, operand, unsure):
-                return found
-    if instruction.intrinsic:
-        return next(intrinsic_mismatches(instruction, instruction.intrinsic, context.module), None)
-    if instruction.opcode in CASTS and (
-        reason := _bad_cast(instruction.opcode, instruction.form.operands[0].type, instruction.type)
-    ):
-        return Mismatch(instruction.operands[0].span, reason)
-    return _against_opcode(context, instruction)
+def _suspects(function: IrFunction) -> Iterator[IrInstruction]:
+    """In order, those that may not fit. Most blocks are settled by the types of the values that they use."""
+    values = function.values
+    for block in function.blocks:
+        used, doubtful = _demands_of_block(block)
+        for name, type_ in used:
+            if (definition := values.get(name)) is None or definition.type != type_:
+                yield from (each for each in block.instructions if not _plainly_fits(each, function))
+                break
+        else:
+            yield from doubtful
 
 
-def _plainly_fit(statement: Statement, function: IrFunction) -> bool:
-    """Whether its operands are of their types. This settles most statements without placing an operand."""
-    if (typed := _typed_slots(statement.template)) is None:
-        return False
-    slots, values = statement.slots, function.values
+def _plainly_fits(instruction: IrInstruction, function: IrFunction) -> bool:
+    used, values = _demands(instruction), function.values
+    return used is not None and all(name in values and values[name].type == type_ for name, type_ in used)
+
+
+@analysis
+def _demands_of_block(block: IrBlock) -> tuple[tuple[_Use, ...], tuple[IrInstruction, ...]]:
+    """What its instructions demand and do not meet themselves, and those for which that is not enough."""
+    demands = [*map(_demands, block.instructions)]
+    doubtful = (each for each, used in zip(block.instructions, demands, strict=True) if used is None)
+    own = {(each.name, each.type) for each in block.instructions}
+    return tuple({use for used in demands if used for use in used} - own), tuple(doubtful)
+
+
+def _demands(instruction: IrInstruction) -> tuple[_Use, ...] | None:
+    """It fits if these locals have these types. None if it is at fault, or more must be known to tell."""
+    template, slots, callee = (
+        instruction.statement.template,
+        instruction.statement.slots,
+        instruction.intrinsic,
+    )
+    if (typed := _typed_slots(template)) is None or (callee and signature_fault(template, callee)):
+        return None
+    used = []
     for slot, type_, is_local in typed:
         if is_local:
-            if (definition := values.get(slots[slot])) is None or definition.type != type_:
-                return False
+            used.append((slots[slot], type_))
         elif _misfit("0" if slots[slot].isdigit() else slots[slot], type_):
-            return False
-    return True
+            return None
+    return tuple(used)
+
+
+def _mismatch(context: IrContext, instruction: IrInstruction, unsure: set[str]) -> Mismatch | None:
+    """`unsure` holds the values whose type is no evidence."""
+    for operand in instruction.operands:
+        if found := _against_definition(context, operand, unsure):
+            return found
+    if instruction.intrinsic:
+        return intrinsic_mismatch(instruction, instruction.intrinsic, context.module)
+    if instruction.opcode == "ret":
+        return _against_result(instruction, context.function.result_type)
+    if fault := _against_opcode(instruction.form):
+        return Mismatch(instruction.operands[fault[0]].span, fault[1])
+    return None
 
 
 @analysis
 def _typed_slots(template: Template) -> list[tuple[int, str, bool]] | None:
-    """Each local's and number's slot and type, and which it is. None if another operand may not fit."""
-    assert isinstance(template.form, Operation)
+    """Each local's and number's slot and type, and which it is. None if something else may not fit."""
+    form = template.form
+    assert isinstance(form, Operation)
+    if form.opcode == "ret" or (form.opcode == "phi" and not form.operands) or _against_opcode(form):
+        return None
     typed = []
-    for kind, start, end, type_, *_ in template.form.operands:
+    for kind, start, end, type_, *_ in form.operands:
         slot = template.slot_at.get((start, end))
         if kind in (ValueKind.LOCAL, ValueKind.CONSTANT) and slot is not None:
             typed.append((slot, type_, kind is ValueKind.LOCAL))
@@ -131,34 +167,27 @@ def _misfit(literal: str, type_: str) -> str:
     return ""
 
 
-def _against_opcode(context: IrContext, instruction: IrInstruction) -> Mismatch | None:
-    opcode, operands = instruction.opcode, instruction.form.operands
-    if opcode == "ret":
-        given, wanted = operands[0].type if operands else "void", context.function.result_type
-        if _differ(given, wanted):
-            place = instruction.operands[0].span if operands else instruction.span
-            return Mismatch(place, f"the function returns `{wanted}`, not `{given}`")
-    elif operands and opcode in _TAKES:
+def _against_result(ret: IrInstruction, wanted: str) -> Mismatch | None:
+    given, place = (ret.operands[0].type, ret.operands[0].span) if ret.operands else ("void", ret.span)
+    return (
+        Mismatch(place, f"the function returns `{wanted}`, not `{given}`") if _differ(given, wanted) else None
+    )
+
+
+def _against_opcode(form: Operation) -> tuple[int, str] | None:
+    """The index of the operand at fault, and the reason."""
+    opcode, types = form.opcode, [operand.type for operand in form.operands]
+    if opcode in CASTS and (reason := _bad_cast(opcode, types[0], form.type)):
+        return 0, reason
+    if types and opcode in _TAKES:
         index, kind = _TAKES[opcode]
-        if not _fits(operands[index].type, kind):
-            return Mismatch(
-                instruction.operands[index].span,
-                f"`{opcode}` takes {kind} here, not `{operands[index].type}`",
-            )
-        if opcode == "select" and _differ(operands[1].type, operands[2].type):
-            return Mismatch(
-                instruction.operands[2].span,
-                f"this is `{operands[2].type}`, and the other choice is `{operands[1].type}`",
-            )
+        if is_plain(types[index]) and not TYPE_KINDS[kind](types[index]):
+            return index, f"`{opcode}` takes {kind} here, not `{types[index]}`"
+    if opcode == "select" and _differ(types[1], types[2]):
+        return 2, f"this is `{types[2]}`, and the other choice is `{types[1]}`"
     return None
 
 
-@lru_cache(maxsize=1024)
-def _fits(type_: str, kind: str) -> bool:
-    return not is_plain(type_) or TYPE_KINDS[kind](type_)
-
-
-@lru_cache(maxsize=1024)
 def _bad_cast(opcode: str, source: str, result: str) -> str:
     before, after = width_of(source), width_of(result)
     if not before or not after:

@@ -90,7 +90,8 @@ def _values(cursor: Cursor, function: IrFunction, lead: str) -> Offer:
     """Those of the type that is written before the cursor come first, and among them the nearest above."""
     written = _TYPE_BEFORE.search(lead)
     line = len(cursor.code_above)
-    lines = {name: getattr(value, "line", -1) for name, value in function.values.items()}
+    defined = ((name, getattr(value, "line", -1)) for name, value in function.values.items())
+    lines = dict(sorted(defined, key=lambda pair: pair[1]))
     names = [name for name, at in lines.items() if at < line][::-1]
     names += [name for name, at in lines.items() if at > line or (at == line and "phi" in lead)]
     if written:

@@ -22,8 +22,8 @@ from amdgpu_ls.llvm.inputs.float_literals import MAY_BE_NEW_FLOAT, NEW_FLOAT, wi
 from amdgpu_ls.llvm.inputs.snapshot import Part
 from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.model.configuration import Configuration, target_for
-from amdgpu_ls.model.llvm_version import TG_SPLIT_ATTRIBUTE, before_body, versions_reading
-from amdgpu_ls.syntax.mir.keys import keys_in
+from amdgpu_ls.model.llvm_version import TG_SPLIT_ATTRIBUTE, versions_reading
+from amdgpu_ls.syntax.mir.keys import before_body, keys_in
 from amdgpu_ls.syntax.mir.statement import Operation, parse_line
 from amdgpu_ls.syntax.section import Kind
 
@@ -150,7 +150,7 @@ def _came_after(kind: NameKind, name: str, version: int) -> bool:
 
 def _keys(part: Part, excerpt: Excerpt, version: int) -> Iterator[tuple[int, str]]:
     """Drops those that are another LLVM's."""
-    lines = list(before_body(part.section.code.lines))
+    lines = before_body(part.section.code.lines)
     shortened: dict[int, str] = {}
     for key in reversed([*keys_in(lines)]):  # so that no column moves before its turn
         readers = versions_reading(key, lines[key.line])

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import attrgetter
 
@@ -25,6 +25,7 @@ _RESULT = re.compile(rf"\s*%({NAME})(?:\s*=|\s+\S)")
 _NAME_BEING_TYPED = re.compile(r'\s*%?"?([^\s"=]*)"?')
 _GLOBAL = re.compile(rf"@({NAME})")
 _LONGEST_NUMBER = 10
+_LINE = attrgetter("line")
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -48,6 +49,7 @@ class IrFunction(Function[IrInstruction]):
     has_damaged_header: bool = False
     values: dict[str, IrInstruction | Argument] = field(default_factory=dict)
     labels: dict[str, IrBlock] = field(default_factory=dict)
+    """Neither is in the order of the text."""
     redefinitions: list[tuple[str, Span, Span]] = field(default_factory=list)
     """Each name that is defined again, with that place and the first."""
     damaged_names: set[str] = field(default_factory=set)
@@ -56,6 +58,12 @@ class IrFunction(Function[IrInstruction]):
     """Lines that hold only the start of a result's or a label's name."""
     cuts: list[Cut] = field(default_factory=list)
     """All its statements, with labels, debug records and those that did not parse."""
+    other_cuts: list[Cut] = field(default_factory=list)
+    """Those that are no instruction, label or `}`: its header, debug records and failures, in no order."""
+    next_numbers: list[int] = field(default_factory=list)
+    """The number that is due at the top of each block, and at the end."""
+    has_clashing_names: bool = False
+    """A name repeats or a number falls, even if only after a line that did not parse."""
 
     def definition(self, value: str | Operand) -> IrInstruction | Argument | None:
         """Of a local, given as an operand or by its name without `%`."""
@@ -74,7 +82,7 @@ class IrFunction(Function[IrInstruction]):
             or name in self.damaged_names
             or name.startswith(self.unfinished_names)
             or self.has_damaged_header
-            or (name.isdigit() and any(block.has_parse_error for block in self.blocks))
+            or (name.isdigit() and self.has_parse_error)
         )
 
     @cached_property
@@ -83,11 +91,8 @@ class IrFunction(Function[IrInstruction]):
         return list(mentions_in(self.cuts))
 
     def mention_at(self, position: Position) -> Mention | None:
-        cuts = self.cuts
-        first, stop = (
-            find(cuts, position.line, key=attrgetter("line")) for find in (bisect_left, bisect_right)
-        )
-        near = mentions_in(cuts[max(first - 1, 0) : stop])  # the one before may reach into the line
+        first, stop = (find(self.cuts, position.line, key=_LINE) for find in (bisect_left, bisect_right))
+        near = mentions_in(self.cuts[max(first - 1, 0) : stop])  # the one before may reach into the line
         return next((mention for mention in near if mention.span.touches(position)), None)
 
     @cached_property
@@ -107,29 +112,97 @@ def has_label(block: IrBlock) -> bool:
     return not block.instructions or block.instructions[0].span != block.span
 
 
-def read_ir_function(lines: tuple[str, ...]) -> IrFunction:
-    return _Reader(lines).read()
+def read_ir_function(lines: tuple[str, ...], earlier: IrFunction | None = None) -> IrFunction:
+    """`earlier` is the function before an edit. It saves work, and is spent unless it is returned."""
+    if earlier and earlier.lines == lines:
+        return earlier
+    if earlier and (edited := _with_one_block_reread(earlier, lines)):
+        return edited
+    known = _by_text(earlier.instructions) if earlier else None
+    return _Reader(IrFunction("", Span(0, 0, 0, 0), lines, [], []), Cutter(lines, known=known)).read()
+
+
+def _with_one_block_reread(earlier: IrFunction, lines: tuple[str, ...]) -> IrFunction | None:
+    """None if the edit may change how any other block reads, or where this one leads."""
+    closing = (cut.line for cut in reversed(earlier.cuts) if cut.reading is Mark.CLOSING_BRACE)
+    if earlier.has_clashing_names or not (edit := earlier.edited_block(lines, next(closing, 0))):
+        return None
+    old, cuts = edit.block, earlier.cuts
+    first, stop = (bisect_left(cuts, line, key=_LINE) for line in (edit.lines.start, edit.lines.stop))
+    has_own_lines = cuts[first].span.start == old.span.start and not (cuts[first].column or cuts[stop].column)
+    if not (has_own_lines and _is_terminated(old)):
+        return None
+
+    function = _without_definitions(earlier, old, lines)
+    cutter = Cutter(lines, edit.lines.start, known=_by_text(old.instructions))
+    reader = _Reader(function, cutter, earlier.next_numbers[old.index])
+    if not reader.read_up_to(edit.new_lines.stop) or len(function.blocks) != 1 or function.has_clashing_names:
+        return None
+    (new,) = function.blocks
+    if not _is_terminated(new) or (new.name, _targets(new)) != (old.name, _targets(old)):
+        return None
+    if reader.next_number != earlier.next_numbers[old.index + 1]:
+        return None
+
+    function.other_cuts += [each for each in earlier.other_cuts if each.line not in edit.lines]
+    function.blocks, function.next_numbers = edit.blocks_with(new), earlier.next_numbers
+    function.cuts = cuts[:first] + function.cuts + cuts[stop:]
+    for cut in cuts[stop:] if edit.shift else ():
+        cut.line += edit.shift
+    return function
+
+
+def _by_text(instructions: list[IrInstruction]) -> dict[str, Statement]:
+    return {each.statement.text: each.statement for each in instructions}
+
+
+def _without_definitions(function: IrFunction, block: IrBlock, lines: tuple[str, ...]) -> IrFunction:
+    """Its header and the other blocks' names, for that block to be read into."""
+    values, labels = function.values.copy(), function.labels.copy()
+    del labels[block.name]
+    for instruction in block.instructions:
+        values.pop(instruction.name, None)
+    emptied = replace(function, blocks=[], cuts=[], other_cuts=[], problems=[], next_numbers=[], memo={})
+    return replace(
+        emptied, lines=lines, values=values, labels=labels, damaged_names=set(), unfinished_names=()
+    )
+
+
+def _is_terminated(block: IrBlock) -> bool:
+    return bool(block.instructions) and block.instructions[-1].is_terminator
+
+
+def _targets(block: IrBlock) -> list[str]:
+    return [target.name for target in block.instructions[-1].targets] if block.instructions else []
 
 
 class _Reader:
-    def __init__(self, lines: tuple[str, ...]) -> None:
-        self.cutter = Cutter(lines)
-        self.function = IrFunction("", Span(0, 0, 0, 0), lines, [], [])
+    def __init__(self, function: IrFunction, cutter: Cutter, next_number: int = 0) -> None:
+        self.function, self.cutter, self.next_number = function, cutter, next_number
         self.block: IrBlock | None = None
         """The block that has not met its terminator yet."""
-        self.next_number = 0
 
     def read(self) -> IrFunction:
         function = self.function
         if header := self.cutter.header():
             function.cuts.append(header)
+            function.other_cuts.append(header)
             self._header(header)
             self._body()
+        function.next_numbers.append(self.next_number)
         for block in function.blocks:
-            for target in block.instructions[-1].targets if block.instructions else ():
-                if successor := function.labels.get(target.name):
+            for name in _targets(block):
+                if successor := function.labels.get(name):
                     block.link_to(successor)
         return function
+
+    def read_up_to(self, line: int) -> bool:
+        """Within the body. Whether a statement starts there."""
+        cutter, stop = self.cutter, Position(line, 0)
+        while cutter.position < stop:
+            if not (cut := cutter.body()) or not self._take(cut):
+                return False
+        return cutter.position == stop
 
     def _header(self, cut: Cut) -> None:
         function, statement = self.function, cut.reading
@@ -159,17 +232,7 @@ class _Reader:
     def _body(self) -> None:
         function = self.function
         while cut := self.cutter.body():
-            function.cuts.append(cut)
-            reading = cut.reading
-            if isinstance(reading, Statement):
-                if isinstance(form := reading.template.form, Operation):
-                    self._instruction(IrInstruction(cut, reading, form))
-            elif isinstance(reading, Failure):
-                self._damaged(cut, reading)
-            elif reading is Mark.LABEL:
-                label = label_mention(cut)
-                self._open_block(label.name, label.span)
-            else:
+            if not self._take(cut):
                 self._after_body()
                 return
         if not isinstance(function.cuts[-1].reading, Failure) and not function.has_damaged_header:
@@ -178,9 +241,29 @@ class _Reader:
             if self.block:
                 self.block.has_parse_error = True
 
+    def _take(self, cut: Cut) -> bool:
+        """False for the closing brace."""
+        self.function.cuts.append(cut)
+        reading = cut.reading
+        if isinstance(reading, Statement):
+            if isinstance(form := reading.template.form, Operation):
+                self._instruction(IrInstruction(cut, reading, form))
+            else:
+                self.function.other_cuts.append(cut)
+        elif isinstance(reading, Failure):
+            self.function.other_cuts.append(cut)
+            self._damaged(cut, reading)
+        elif reading is Mark.LABEL:
+            label = label_mention(cut)
+            self._open_block(label.name, label.span)
+        else:
+            return False
+        return True
+
     def _after_body(self) -> None:
         rest = read_entities(self.cutter)
         self.function.cuts += rest.cuts
+        self.function.other_cuts += rest.cuts
         self.function.problems += rest.problems
 
     def _instruction(self, instruction: IrInstruction) -> None:
@@ -205,6 +288,7 @@ class _Reader:
 
     def _open_block(self, label: str, span: Span) -> IrBlock:
         function = self.function
+        function.next_numbers.append(self.next_number)
         block: IrBlock = Block(self._numbered(label, span), len(function.blocks), span)
         self.block = block
         function.blocks.append(block)
@@ -220,6 +304,7 @@ class _Reader:
     def _is_new(self, name: str, place: IrInstruction | Argument | Span) -> bool:
         function = self.function
         first = function.values.get(name) or function.labels.get(name)
+        function.has_clashing_names |= first is not None
         if first is None or (name.isdigit() and function.problems):
             return True  # after a damaged line the count is a guess, and a written number overrides it
         function.redefinitions.append((name, _name_span(place), _name_span(first)))
@@ -231,11 +316,13 @@ class _Reader:
         if not name.isdigit() or len(name) > _LONGEST_NUMBER:
             return name
         function, number = self.function, int(name)
-        is_taken = name in function.values or name in function.labels
-        if number < self.next_number and not is_taken and not function.problems:
+        if number >= self.next_number:
+            self.next_number = number + 1
+            return name
+        function.has_clashing_names = True
+        if name not in function.values and name not in function.labels and not function.problems:
             message = f"numbers must rise: this must be `%{self.next_number}` or higher"
             function.problems.append(Problem(_name_span(place), message))
-        self.next_number = max(self.next_number, number + 1)
         return name
 
 

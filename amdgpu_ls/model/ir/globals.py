@@ -1,6 +1,6 @@
 """The IR between functions: declarations, variables, types, attribute groups and metadata."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -43,7 +43,7 @@ def problem_of(cut: Cut, failure: Failure) -> Problem:
     return Problem(cut.span_of(failure.start, failure.end), failure.message)
 
 
-def failures_in(cuts: list[Cut]) -> dict[Span, Failure]:
+def failures_in(cuts: Iterable[Cut]) -> dict[Span, Failure]:
     """By the span of their problems."""
     return {
         problem_of(cut, cut.reading).span: cut.reading for cut in cuts if isinstance(cut.reading, Failure)

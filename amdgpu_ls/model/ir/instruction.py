@@ -12,8 +12,9 @@ from amdgpu_ls.syntax.ir.statement import Statement
 from amdgpu_ls.syntax.ir.types import address_space_of, integer_width
 from amdgpu_ls.text.span import Span
 
-__all__ = ["InlineAsm", "IrInstruction", "Operand", "ValueKind"]
+__all__ = ["UNDEFINED", "InlineAsm", "IrInstruction", "Operand", "ValueKind"]
 
+UNDEFINED = ("undef", "poison")
 _INTEGER = re.compile(r"-?[0-9]{1,100}|u0x[0-9A-Fa-f]+")
 _NAMED_INTEGERS = {"true": 1, "false": 0, "zeroinitializer": 0}
 _POINTER_OPERANDS = {"load": 0, "store": 1, "atomicrmw": 0, "cmpxchg": 0, "getelementptr": 0}
@@ -54,7 +55,7 @@ class Operand:
 
     @property
     def is_undefined(self) -> bool:
-        return self.kind is ValueKind.CONSTANT and self.text in ("undef", "poison")
+        return self.kind is ValueKind.CONSTANT and self.text in UNDEFINED
 
     @property
     def integer(self) -> int | None:

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.function_info import FunctionInfo
+from amdgpu_ls.machine.registers import RegisterSet, physical
 from amdgpu_ls.readers.mir.function_info import read_function_info
 from amdgpu_ls.syntax.mir.fields import Node
 from amdgpu_ls.syntax.mir.statement import Statement
@@ -31,12 +32,19 @@ class BlockHeader:
     successors_span: Span | None = None
     liveins: list[Named] = field(default_factory=list)
     last_line: int = 0
+    memo: dict[object, Any] = field(default_factory=dict)
 
     @property
     def ir_block(self) -> str:
         """The name or number of the IR block that it comes from, or ""."""
         mentioned = (name.removeprefix("%ir-block.") for name, _ in self.mentions)
         return self.ir_name or unquoted(next(mentioned, ""))
+
+    def move(self, lines: int) -> None:
+        for listed in (self.mentions, self.successors or [], self.liveins):
+            listed[:] = [(name, span.shifted(lines)) for name, span in listed]
+        self.successors_span = self.successors_span and self.successors_span.shifted(lines)
+        self.last_line += lines
 
 
 class Field(NamedTuple):
@@ -51,6 +59,8 @@ class MirFunction(MachineFunction):
     """It is in the form that LLVM prints between passes, which lists every edge and has few fields."""
     headers: dict[MachineBlock, BlockHeader] = field(default_factory=dict)
     fields: dict[str, Field] = field(default_factory=dict)
+    body: range = range(0)
+    """The code lines below `body:`."""
     unread_lines: list[int] = field(default_factory=list)
     """The body's code lines that did not parse."""
     decoded_lines: dict[str, DecodedLine] = field(default_factory=dict)
@@ -60,6 +70,18 @@ class MirFunction(MachineFunction):
     def info(self) -> FunctionInfo:
         fields = {key: each.value for key, each in self.fields.items()}
         return read_function_info(fields, self.target.generation)
+
+    @cached_property
+    def live_ins(self) -> dict[MachineBlock, list[RegisterSet]] | None:
+        if not self.tracks_liveness:
+            return None
+        return {
+            block: [physical(name) for name, _ in header.liveins] for block, header in self.headers.items()
+        }
+
+    @cached_property
+    def ir_blocks(self) -> dict[MachineBlock, str]:
+        return {block: header.ir_block for block, header in self.headers.items()}
 
     @property
     def tracks_liveness(self) -> bool:

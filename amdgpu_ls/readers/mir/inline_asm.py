@@ -1,16 +1,20 @@
 """Gives each INLINEASM its operand groups and its decoded text."""
 
 import re
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import lru_cache
+from itertools import chain
 
 from amdgpu_ls.isa.immediates.inline_asm import asm_operand_flag
 from amdgpu_ls.isa.registers import Bank, register_class, subregister
 from amdgpu_ls.machine.decoded import DecodedInstr
-from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.inline_asm import AsmOperand, Role
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.machine.registers import RegisterSet
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.readers.assembly.inline import placeholder, read_inline_assembly
 from amdgpu_ls.syntax.asm.scanner import Binding
 from amdgpu_ls.syntax.asm.values import Symbol
@@ -18,15 +22,28 @@ from amdgpu_ls.syntax.asm.values import Symbol
 _SPELT_FLAG = re.compile(r"([-\w]+)(?:\s*:\s*(\w+))?(?:.*tiedto\s*:\s*\$(\d{1,4}))?")
 
 
-def read_inline_asm(function: MachineFunction) -> None:
+def read_inline_asm(function: MachineFunction, blocks: Iterable[MachineBlock]) -> None:
     """The classes of virtual registers decide the opcodes, so this follows the reading of the whole body."""
-    if not any(name.startswith("INLINEASM") for name in function.opcodes):
-        return
-    for each in function.instructions:
-        if each.is_inline_asm and each.operands and each.operands[0].kind is OperandKind.STRING:
-            classes = tuple(function.register_classes.get(operand.name, "") for operand in each.operands)
-            each.decoded = _with_assembly(each.decoded, classes)
-            each.defs = each.decoded.defs
+    for each in _inline_asm_in(blocks):
+        classes = tuple(function.register_classes.get(operand.name, "") for operand in each.operands)
+        each.decoded = _with_assembly(each.decoded, classes)
+        each.defs = each.decoded.defs
+
+
+def asm_reads_alike(function: MachineFunction, earlier: MachineFunction) -> bool:
+    """Whether the registers of its inline assembly have the classes that they had."""
+    names = (operand.name for each in _inline_asm_in(function.blocks) for operand in each.operands)
+    return all(function.register_classes.get(name) == earlier.register_classes.get(name) for name in names)
+
+
+def _inline_asm_in(blocks: Iterable[MachineBlock]) -> Iterator[MachineInstr]:
+    return chain.from_iterable(map(_in_block, blocks))
+
+
+@analysis
+def _in_block(block: MachineBlock) -> tuple[MachineInstr, ...]:
+    found = (each for each in block.instructions if each.is_inline_asm and each.operands)
+    return tuple(each for each in found if each.operands[0].kind is OperandKind.STRING)
 
 
 @lru_cache(maxsize=1 << 10)

@@ -3,9 +3,11 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import chain
 
 from amdgpu_ls.isa.registers import Bank, register
 from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.readers.mir.function import MirFunction
 
 # It starts with its results, and its opcode is plain arithmetic or not yet there.
@@ -25,9 +27,14 @@ def opaque_blocks(function: MirFunction) -> frozenset[MachineBlock]:
     if not damaged:
         return frozenset()
     lost = list(_lost_lines(function))
-    written = {key for each in function.instructions for result in each.defs for key, _ in result.registers}
+    written = set(chain.from_iterable(map(_written_in, function.blocks)))
     harmless = {block for block, _ in lost if block.name}
     return frozenset(damaged - harmless | {block for block, text in lost if _may_matter(text, written)})
+
+
+@analysis
+def _written_in(block: MachineBlock) -> tuple[str, ...]:
+    return tuple({key for each in block.instructions for result in each.defs for key, _ in result.registers})
 
 
 def _lost_lines(function: MirFunction) -> Iterator[tuple[MachineBlock, str]]:

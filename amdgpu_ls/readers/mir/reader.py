@@ -1,6 +1,8 @@
 """Builds a machine function from the code lines of its YAML document."""
 
 import re
+from dataclasses import replace
+from itertools import pairwise
 
 from amdgpu_ls.blocks import Block
 from amdgpu_ls.isa.target import Target
@@ -8,10 +10,9 @@ from amdgpu_ls.machine.decoded import DecodedInstr, decode
 from amdgpu_ls.machine.function import MachineBlock, branch_targets, falls_through
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.layout import fitting_opcode
-from amdgpu_ls.machine.registers import physical
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.readers.mir.function import BlockHeader, DecodedLine, Field, MirFunction
-from amdgpu_ls.readers.mir.inline_asm import read_inline_asm
+from amdgpu_ls.readers.mir.inline_asm import asm_reads_alike, read_inline_asm
 from amdgpu_ls.readers.mir.parse_recovery import opaque_blocks
 from amdgpu_ls.readers.mir.source_map import placed, syntax_of
 from amdgpu_ls.syntax.comments import yaml_keys
@@ -36,23 +37,73 @@ def read_mir_function(
     is_from_llc: bool | None = None,
     earlier: MirFunction | None = None,
 ) -> MirFunction:
-    """Where the caller does not know who made it, its form tells. `earlier` is for the same target."""
+    """Where the caller does not know who made it, its form tells.
+
+    `earlier` is the function before an edit, for the same target. It is spent unless it is returned.
+    """
+    if earlier and earlier.lines == lines:
+        return earlier
+    function = earlier and _with_one_block_reread(earlier, lines)
+    function = function or _read_whole(lines, target, is_dump, earlier.decoded_lines if earlier else {})
+    function.opaque_blocks = opaque_blocks(function)
+    is_in_full = all(function.setting(*path) for path in _ALWAYS_PRINTED)
+    function.is_from_llc = is_dump or is_in_full if is_from_llc is None else is_from_llc
+    return function
+
+
+def _read_whole(
+    lines: tuple[str, ...], target: Target, is_dump: bool, known: dict[str, DecodedLine]
+) -> MirFunction:
     function = MirFunction("", Span(0, 0, 0, 0), lines, [], [], target=target, is_dump=is_dump)
-    known = earlier.decoded_lines if earlier else {}
     end = next((i for i, line in enumerate(lines) if line.startswith("...")), len(lines))
     keys = list(yaml_keys(lines[:end]).items())
-    for (start, key), (stop, _) in zip(keys, [*keys[1:], (end, "")], strict=False):
+    for (start, key), (stop, _) in pairwise([*keys, (end, "")]):
         if key == "body":
-            _BodyReader(function).read(start, stop, known)
+            function.body = range(start + 1, stop)
+            if function.body and not _BODY_START.match(lines[start]):
+                function.problems.append(Problem(_whole_line(function, start), "expected `body: |`"))
+            _BodyReader(function, known).read(function.body)
         elif key != "callSites":  # LLVM writes block lists inside its braces, which is not YAML
             _read_field(function, key, start, stop)
     _name(function, keys[0][0] if keys else 0)
     _link_blocks(function)
     _state_properties(function)
-    read_inline_asm(function)
-    is_in_full = all(function.setting(*path) for path in _ALWAYS_PRINTED)
-    function.is_from_llc = is_dump or is_in_full if is_from_llc is None else is_from_llc
+    read_inline_asm(function, function.blocks)
     return function
+
+
+def _with_one_block_reread(earlier: MirFunction, lines: tuple[str, ...]) -> MirFunction | None:
+    """None if the edit may change how any other block or field reads, or where this one leads."""
+    body = earlier.body
+    if not (earlier.name and (edit := earlier.edited_block(lines, body.stop))):
+        return None
+    old, own, reach = edit.block, edit.new_lines, _reach(earlier)
+    is_last_field = old.span.line in body and all(each.line < body.start for each in earlier.fields.values())
+    has_own_lines = edit.lines.stop == body.stop or _LABEL_START.match(lines[own.stop])
+    if not (is_last_field and has_own_lines and all(lines[line][:reach].isspace() for line in own)):
+        return None
+
+    function = replace(earlier, lines=lines, blocks=[], headers={}, problems=[], unread_lines=[], memo={})
+    _BodyReader(function, earlier.decoded_lines).read(own)
+    if len(function.blocks) != 1:
+        return None
+    (new,) = function.blocks
+    if (new.name, _exits(function, new)) != (old.name, _exits(earlier, old)):
+        return None
+
+    headers = [*earlier.headers.values()]
+    headers[old.index] = function.headers[new]
+    for header in headers[old.index + 1 :] if edit.shift else ():
+        header.move(edit.shift)
+    function.blocks, function.body = edit.blocks_with(new), range(body.start, body.stop + edit.shift)
+    function.headers = dict(zip(function.blocks, headers, strict=True))
+    read_inline_asm(function, [new])
+    return function if asm_reads_alike(function, earlier) else None
+
+
+def _reach(function: MirFunction) -> int:
+    """How far a line of the body must be indented."""
+    return function.lines[function.body.start - 1].index("body") + 1
 
 
 def decode_line(line: str, target: Target) -> DecodedLine:
@@ -72,13 +123,6 @@ def _state_properties(function: MirFunction) -> None:
     is_entry = function.setting("machineFunctionInfo", "isEntryFunction")
     function.is_entry_function = {"true": True, "false": False}.get(is_entry)
     function.is_from_global_isel = function.setting("legalized") == "true"
-    headers = function.headers.items()
-    function.ir_blocks = {block: header.ir_block for block, header in headers}
-    if function.tracks_liveness:
-        function.live_ins = {
-            block: [physical(name) for name, _ in header.liveins] for block, header in headers
-        }
-    function.opaque_blocks = opaque_blocks(function)
 
 
 @analysis
@@ -109,18 +153,16 @@ def _whole_line(function: MirFunction, line: int) -> Span:
 
 
 class _BodyReader:
-    def __init__(self, function: MirFunction) -> None:
-        self.function = function
+    def __init__(self, function: MirFunction, known: dict[str, DecodedLine]) -> None:
+        self.function, self.known = function, known
         self.block: MachineBlock | None = None
         self.bundle: MachineInstr | None = None
         self.open_brace: Span | None = None
 
-    def read(self, start: int, stop: int, known: dict[str, DecodedLine]) -> None:
-        lines, kept = self.function.lines, self.function.decoded_lines
-        if stop > start + 1 and not _BODY_START.match(lines[start]):
-            self._complain(_whole_line(self.function, start), "expected `body: |`")
-        reach = lines[start].index("body") + 1
-        for line in range(start + 1, stop):
+    def read(self, rows: range) -> None:
+        lines, known, kept = self.function.lines, self.known, self.function.decoded_lines
+        reach = _reach(self.function)
+        for line in rows:
             problems = len(self.function.problems)
             text = lines[line]
             statements = kept[text] = (
@@ -208,17 +250,17 @@ class _BodyReader:
 
 def _link_blocks(function: MirFunction) -> None:
     for block in function.blocks:
-        listed = function.headers[block].successors
-        if listed is None and function.is_dump:
-            continue
-        names = _branch_targets(block) if listed is None else [f"bb.{number_in(name)}" for name, _ in listed]
+        names, runs_on = _exits(function, block)
         for name in names:
             if successor := function.blocks_by_name.get(name):
                 block.link_to(successor)
-        if listed is None and falls_through(block) and block.index + 1 < len(function.blocks):
+        if runs_on and block.index + 1 < len(function.blocks):
             block.link_to(function.blocks[block.index + 1])
 
 
-def _branch_targets(block: MachineBlock) -> list[str]:
+def _exits(function: MirFunction, block: MachineBlock) -> tuple[list[str], bool]:
+    """The blocks that it lists or else branches to, and whether the next one is a successor besides."""
+    if (listed := function.headers[block].successors) is not None or function.is_dump:
+        return [f"bb.{number_in(name)}" for name, _ in listed or ()], False
     mentioning = (each for each in block.instructions if syntax_of(each).mentioned)
-    return [name for instruction in mentioning for name in branch_targets(instruction)]
+    return [name for each in mentioning for name in branch_targets(each)], falls_through(block)

@@ -1,19 +1,23 @@
 """Unknown names in IR."""
 
-from collections.abc import Container, Iterator
-from itertools import count
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, filterfalse
+from operator import attrgetter
+from typing import NamedTuple
 
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import IrContext
-from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.function import IrBlock, IrFunction
 from amdgpu_ls.model.ir.globals import IrGlobals, failures_in
+from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.ir.mentions import mentioned_name
 from amdgpu_ls.model.module import ModuleView
 from amdgpu_ls.rules.finding import Basis, Finding
 from amdgpu_ls.rules.respelling import no_such
 from amdgpu_ls.rules.unknown_name.symbols import is_known, unknown_symbol
 from amdgpu_ls.syntax.ir.cutter import Cut
-from amdgpu_ls.syntax.ir.forms import NameKind
+from amdgpu_ls.syntax.ir.forms import Name, NameKind
 from amdgpu_ls.syntax.ir.keywords import OPCODES, TAILS
 from amdgpu_ls.syntax.ir.statement import Statement, Template
 from amdgpu_ls.syntax.names import spelt
@@ -29,8 +33,8 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
     if function.problems:
         yield from _unknown_opcodes(function)
     suggest, searches = sparing_nearest(), count()
-    for cut, kind, name, start, end in _doubtful_uses(function.cuts, context.module, function):
-        if kind is NameKind.LOCAL or kind is NameKind.LABEL:
+    for cut, kind, name, start, end in _doubtful_uses(_suspects(context), context.module):
+        if kind not in _SIGILS:
             known = function.values if kind is NameKind.LOCAL else function.labels
             if name not in known and not _is_excused(function, name):
                 yield _unknown_local(kind, name, cut.place(start, end), suggest(name, known))
@@ -49,33 +53,62 @@ def check_globals(entities: IrGlobals, module: ModuleView) -> Iterator[Finding]:
             yield unknown_symbol(_SIGILS[kind] + name, cut.place(start, end), module, suggests=suggests)
 
 
-def _doubtful_uses(
-    cuts: list[Cut], module: ModuleView, function: IrFunction | None = None
-) -> Iterator[tuple[Cut, NameKind, str, int, int]]:
-    """The symbols that are unknown, and the locals that are not plainly defined."""
-    symbols: dict[str, set[str]] = {kind.name: set() for kind in _SIGILS}
-    right: dict[str, Container[str]] = {"LOCAL": (), "LABEL": (), **symbols}
-    if function:
-        right |= {"LOCAL": function.values, "LABEL": function.labels}
+def _doubtful_uses(cuts: Iterable[Cut], module: ModuleView) -> Iterator[tuple[Cut, NameKind, str, int, int]]:
+    """The symbols that are unknown, and all locals."""
     for cut in cuts:
         if isinstance(statement := cut.reading, Statement):
-            for key, kind, start, end, slot in _uses(statement.template):
-                if slot is None or statement.slots[slot] not in right[key]:
-                    name = mentioned_name(statement, kind, start, end)
-                    if key not in symbols or not is_known(_SIGILS[kind] + name, module):
-                        yield cut, kind, name, start, end
-                    elif slot is not None:
-                        symbols[key].add(statement.slots[slot])
+            for kind, start, end, _ in _uses(statement.template):
+                name = mentioned_name(statement, kind, start, end)
+                if kind not in _SIGILS or not is_known(_SIGILS[kind] + name, module):
+                    yield cut, kind, name, start, end
+
+
+class _Names(NamedTuple):
+    values: tuple[str, ...]
+    labels: tuple[str, ...]
+    symbols: tuple[str, ...]
+
+
+def _suspects(context: IrContext) -> list[Cut]:
+    """In order, the statements that may use an unknown name. Most blocks are settled as a whole."""
+    function = context.function
+    used = [*map(_names_in_block, function.blocks)]
+    values = set(filterfalse(function.values.__contains__, chain.from_iterable(each.values for each in used)))
+    labels = set(filterfalse(function.labels.__contains__, chain.from_iterable(each.labels for each in used)))
+    symbols = {symbol for each in used for symbol in each.symbols}
+    unknown = {*values, *labels, *(each for each in symbols if not is_known(each, context.module))}
+    suspects = [*function.other_cuts]
+    for block, names in zip(function.blocks, used, strict=True) if unknown else ():
+        if not all(map(unknown.isdisjoint, names)):
+            suspects += (each.cut for each in block.instructions if _uses_any(each, unknown))
+    return sorted(suspects, key=attrgetter("line", "column"))
+
+
+def _uses_any(instruction: IrInstruction, names: set[str]) -> bool:
+    return not all(map(names.isdisjoint, _names_in([instruction])))
 
 
 @analysis
-def _uses(template: Template) -> list[tuple[str, NameKind, int, int, int | None]]:
-    """Each with the name of its kind, which is quicker to look up, and its slot."""
-    return [
-        (kind.name, kind, start, end, template.slot_at.get((start, end)))
-        for kind, start, end, is_definition in template.names
-        if not is_definition and kind in (NameKind.LOCAL, NameKind.LABEL, *_SIGILS)
-    ]
+def _names_in_block(block: IrBlock) -> _Names:
+    """Less the values that it defines itself."""
+    names, own = _names_in(block.instructions), {each.name for each in block.instructions}
+    return names._replace(values=tuple(set(names.values) - own))
+
+
+def _names_in(instructions: Iterable[IrInstruction]) -> _Names:
+    found: defaultdict[NameKind, set[str]] = defaultdict(set)
+    for instruction in instructions:
+        statement = instruction.statement
+        for kind, start, end, _ in _uses(statement.template):
+            found[kind].add(mentioned_name(statement, kind, start, end))
+    symbols = [_SIGILS[kind] + name for kind, names in found.items() if kind in _SIGILS for name in names]
+    return _Names(tuple(found[NameKind.LOCAL]), tuple(found[NameKind.LABEL]), tuple(symbols))
+
+
+@analysis
+def _uses(template: Template) -> list[Name]:
+    checked = (NameKind.LOCAL, NameKind.LABEL, *_SIGILS)
+    return [name for name in template.names if not name.is_definition and name.kind in checked]
 
 
 def _is_excused(function: IrFunction, name: str) -> bool:
@@ -92,7 +125,7 @@ def _unknown_local(kind: NameKind, name: str, span: Span, meant: str | None) -> 
 
 
 def _unknown_opcodes(function: IrFunction) -> Iterator[Finding]:
-    for span, failure in failures_in(function.cuts).items():
+    for span, failure in failures_in(function.other_cuts).items():
         if failure.is_unknown_opcode:
             word = function.lines[span.line][span.column : span.end_column]
             yield no_such("instruction", word, span, nearest(word, OPCODES | TAILS))

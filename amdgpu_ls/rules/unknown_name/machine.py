@@ -2,15 +2,16 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
-from itertools import count
+from itertools import chain, count
 
 from amdgpu_ls.isa import registers
 from amdgpu_ls.isa.opcodes import layouts, mir_opcode_names, opcode_in_tables
 from amdgpu_ls.isa.versions import NameKind, Versions, described, versions_with
+from amdgpu_ls.machine.function import MachineBlock, opcodes_in, operands_in
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.readers.mir.function import MirFunction
+from amdgpu_ls.readers.mir.function import BlockHeader, MirFunction
 from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.rules.finding import Finding
 from amdgpu_ls.rules.mir_slips import stray_word
@@ -54,20 +55,32 @@ def _versions_with(what: str, name: str) -> Versions | None:
 
 
 def _unknown_names(function: MirFunction) -> Iterator[tuple[str, str, Span]]:
-    named = (operand for operand in function.operands if operand.name)
-    faults = {operand: found for operand in named if (found := _faults_of(operand))}
-    for instruction in (
-        function.instructions if faults or not all(map(opcode_in_tables, function.opcodes)) else ()
-    ):
-        if not opcode_in_tables(instruction.name):
-            yield ("opcode", instruction.name, instruction.name_span)
-        for index, operand in enumerate(instruction.operands) if faults else ():
-            for what, name, offset in faults.get(operand, ()):
-                column = instruction.operand_span(index).column + offset
-                yield (what, name, Span.on_line(instruction.line, column, column + len(name)))
-    for header in function.headers.values():
+    for instruction in chain.from_iterable(map(_with_unknown_names, function.blocks)):
+        yield from _in_instruction(instruction)
+    for header in filter(_has_unknown_livein, function.headers.values()):
         yield from (("register", name, span) for name, span in header.liveins if not _is_register(name))
     yield from _in_fields(function)
+
+
+@analysis
+def _with_unknown_names(block: MachineBlock) -> list[MachineInstr]:
+    if all(map(opcode_in_tables, opcodes_in(block))) and not any(map(_faults_of, operands_in(block))):
+        return []
+    return [each for each in block.instructions if any(_in_instruction(each))]
+
+
+@analysis
+def _has_unknown_livein(header: BlockHeader) -> bool:
+    return not all(_is_register(name) for name, _ in header.liveins)
+
+
+def _in_instruction(instruction: MachineInstr) -> Iterator[tuple[str, str, Span]]:
+    if not opcode_in_tables(instruction.name):
+        yield "opcode", instruction.name, instruction.name_span
+    for index, operand in enumerate(syntax_of(instruction).operands):
+        for what, name, offset in _faults_of(operand):
+            column = instruction.operand_span(index).column + offset
+            yield what, name, Span.on_line(instruction.line, column, column + len(name))
 
 
 def has_unknown_operand(instruction: MachineInstr) -> bool:

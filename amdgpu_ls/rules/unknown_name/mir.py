@@ -1,12 +1,15 @@
 """Unknown names in MIR that the function or its module must define."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from amdgpu_ls.analysis.operands.operand_slots import missing_implicit_operands
 from amdgpu_ls.isa.opcodes import OperandType
+from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MirContext, acceptable_versions
 from amdgpu_ls.model.ir.mentions import local_name_from, name_from
 from amdgpu_ls.model.module import Module
@@ -45,27 +48,31 @@ class _Scope:
             missing = no_such("IR function", function.name, function.span, meant and meant[1:])
             yield missing.resting_on(Basis.DECLARATIONS)
             return
-        right = set(self._numbered_names)
+        headers = function.headers.values()
+        in_headers = [each for header in headers for each in (*(header.successors or ()), *header.mentions)]
+        texts = set(chain.from_iterable(map(_mentioned_in, function.blocks))).union(
+            text for text, _ in in_headers
+        )
+        # Most names repeat, so each is judged once before any is placed.
+        wrong = {
+            text for text in texts - self._numbered_names.keys() if any(self._mention(text, function.span))
+        }
+        for text, span in chain(in_headers, self._in_code(wrong)) if wrong else ():
+            if text in wrong:
+                yield from self._mention(text, span)
         for block, header in function.headers.items():
-            yield from self._unknown_among([*(header.successors or ()), *header.mentions], right)
             if header.ir_name:
                 start = block.span._replace(column=block.span.end_column - len(header.ir_name))
                 yield from self._ir_local("", header.ir_name, start)
-            for instruction in block.instructions:
-                if not right.issuperset(syntax_of(instruction).mentioned):
-                    # A `blockaddress` names a block of another function.
-                    is_foreign = "blockaddress(" in function.lines[instruction.line]
-                    named = mentions_in(instruction)
-                    own = (each for each in named if not (is_foreign and each[0].startswith("%ir-block")))
-                    yield from self._unknown_among(own, right)
 
-    def _unknown_among(self, mentions: Iterable[Named], right: set[str]) -> Iterator[Finding]:
-        """Adds to `right`, as most names repeat."""
-        for text, span in mentions:
-            if text not in right:
-                yield from (found := list(self._mention(text, span)))
-                if not found:
-                    right.add(text)
+    def _in_code(self, wanted: set[str]) -> Iterator[Named]:
+        """All names of the instructions that have one of these."""
+        for instruction in self.function.instructions:
+            if not wanted.isdisjoint(syntax_of(instruction).mentioned):
+                # A `blockaddress` names a block of another function.
+                is_foreign = "blockaddress(" in self.function.lines[instruction.line]
+                named = mentions_in(instruction)
+                yield from (each for each in named if not (is_foreign and each[0].startswith("%ir-block")))
 
     def _mention(self, text: str, span: Span) -> Iterator[Finding]:
         if numbered := _NUMBERED.fullmatch(text):
@@ -112,6 +119,11 @@ class _Scope:
     def _own_metadata(self) -> set[str]:
         nodes = self.function.items("machineMetadataNodes")
         return {found[0] for node in nodes if (found := _METADATA_ID.search(node.text))}
+
+
+@analysis
+def _mentioned_in(block: MachineBlock) -> tuple[str, ...]:
+    return tuple({text for each in block.instructions for text in syntax_of(each).mentioned})
 
 
 def _undefined_registers(function: MirFunction) -> Iterator[Finding]:

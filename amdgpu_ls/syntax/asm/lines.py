@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-_COMMENT = re.compile(r'"(?:[^"\\\n]|\\[^\n])*+"?|(/\*.*?(?:\*/|\Z))|((?:;|//)[^\n]*+)', re.DOTALL)
+_COMMENT = re.compile(r'"(?:[^"\\\n]|\\[^\n])*+"?|/\*.*?(?:\*/|\Z)|;[^\n]*+|//[^\n]*+', re.DOTALL)
 _NOT_NEWLINE = re.compile(r"[^\n]")
 _LABEL = re.compile(r'\s*+((?:\$\{:\w+\}|[\w.$])++|"[^"]*+")[ \t]*+:(?!:)')
 _ASSIGNMENT = re.compile(r"([\w.$]++)\s*+=(?!=)(.*)")
@@ -59,4 +59,5 @@ def statement_on(line: str, number: int) -> Statement:
 
 
 def _blanked(found: re.Match[str]) -> str:
-    return "" if found[2] else _NOT_NEWLINE.sub(" ", found[0]) if found[1] else found[0]
+    text = found[0]
+    return text if text[0] == '"' else _NOT_NEWLINE.sub(" ", text) if text.startswith("/*") else ""

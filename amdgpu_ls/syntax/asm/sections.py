@@ -16,7 +16,6 @@ from amdgpu_ls.syntax.asm.scanner import Scanner
 from amdgpu_ls.syntax.asm.surroundings import Surroundings, Survey
 from amdgpu_ls.syntax.comments import Code, without_blanks
 from amdgpu_ls.syntax.section import Kind, Section
-from amdgpu_ls.text.buffer import Splice
 
 _STRUCTURE = re.compile(
     r'^\s*[.#]|^\s*; [\w%.]+(?::| =)|^\s*[\w.$]+\s*[:=]|"|branch|Function info|/\*|\*/|_metadata|>:',
@@ -30,7 +29,7 @@ class AsmSection(Section):
 
     @cached_property
     def code(self) -> Code:
-        return without_blanks(iter(code_of(self.lines, self.surroundings.file.is_listing)))
+        return without_blanks(code_of(self.lines, self.surroundings.file.is_listing))
 
     @cached_property
     def addresses(self) -> tuple[int | None, ...]:
@@ -91,22 +90,12 @@ def split_assembly(lines: Sequence[str]) -> list[AsmSection]:
     return sections
 
 
-def edited_alone(section: Section, lines: Sequence[str], splice: Splice) -> AsmSection | None:
-    """The section after an edit, if that is only to instructions and so cannot concern any other."""
-    assert isinstance(section, AsmSection)
-    first, around = splice.start - section.start, section.surroundings
-    if not around.is_declared or first < 1 or first + splice.removed > len(section.lines):
+def with_instructions_edited(section: AsmSection, old: range, new: list[str]) -> AsmSection | None:
+    """None unless the edit is only to instructions, and so cannot concern any other section."""
+    around, lines = section.surroundings, section.lines
+    is_inside = max(1, HEADING_LINES - section.start) <= old.start and old.stop <= len(lines)
+    if not (is_inside and around.is_declared) or around.file.has_symbols or around.file.is_listing:
         return None
-    new = lines[splice.start : splice.start + splice.added]
-    touched = [*section.lines[first : first + splice.removed], *new]
-    is_plain = not any(map(_STRUCTURE.search, touched)) and splice.start >= HEADING_LINES
-    if (
-        not is_plain
-        or around.file.has_symbols
-        or around.file.is_listing
-        or any(metadata_blocks(section.lines))
-    ):
+    if any(map(_STRUCTURE.search, lines[old.start : old.stop] + new)) or any(metadata_blocks(lines)):
         return None
-    return replace(
-        section, lines=[*section.lines[:first], *new, *section.lines[first + splice.removed :]], memo={}
-    )
+    return replace(section, lines=[*lines[: old.start], *new, *lines[old.stop :]], memo={})

@@ -5,9 +5,9 @@ next one down with it. So lines are joined only where that reads, and otherwise 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
-from typing import NamedTuple
 
 from amdgpu_ls.syntax.comments import string_end
 from amdgpu_ls.syntax.ir.keywords import ENTITIES, KEYWORDS, OPCODES, TAILS
@@ -34,8 +34,9 @@ class Mark(Enum):
     CLOSING_BRACE = auto()
 
 
-class Cut(NamedTuple):
-    """A statement in its place."""
+@dataclass(slots=True, eq=False)
+class Cut:
+    """A statement in its place. Its line follows edits above it."""
 
     line: int
     column: int
@@ -65,8 +66,21 @@ class Cut(NamedTuple):
 
 
 class Cutter:
-    def __init__(self, lines: Sequence[str], line: int = 0, column: int = 0) -> None:
+    def __init__(
+        self,
+        lines: Sequence[str],
+        line: int = 0,
+        column: int = 0,
+        known: Mapping[str, Statement] | None = None,
+    ) -> None:
+        """`known` has statements of a body by their text, from before an edit."""
         self._lines, self._line, self._column = lines, line, column
+        self._known = known or {}
+
+    @property
+    def position(self) -> Position:
+        """Of the next statement."""
+        return Position(self._line, self._column)
 
     def entity(self) -> Cut | None:
         return self._statement("entity", "entity") if self._line < len(self._lines) else None
@@ -82,7 +96,7 @@ class Cutter:
         if mark := _MARK.match(lines[line], self._column):
             return self._take(mark[0], Mark.LABEL if mark["label"] else Mark.CLOSING_BRACE)
         if not self._column and self._next_opening(line, "body") == line + 1:  # nearly always so
-            reading = read_statement(lines[line], "body")
+            reading = self._known.get(lines[line]) or read_statement(lines[line], "body")
             if isinstance(reading, Statement):
                 self._line += 1
                 return Cut(line, 0, lines[line], reading)

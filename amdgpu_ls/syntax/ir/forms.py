@@ -35,6 +35,8 @@ class NameKind(Enum):
     METADATA = auto()
     COMDAT = auto()
 
+    __hash__ = object.__hash__  # Enum's own runs in Python
+
     @property
     def sigil(self) -> str:
         return {"GLOBAL": "@", "GROUP": "#", "METADATA": "!", "COMDAT": "$"}.get(self.name, "%")

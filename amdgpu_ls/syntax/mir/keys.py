@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import compress, count
 from typing import NamedTuple
 
 _TOKEN = re.compile(r"""'[^']*'|"[^"]*"|(?<![^\s{,])(?P<key>[A-Za-z][\w-]*):(?=\s|$)|(?P<brace>[{}])""")
+_BODY = re.compile(r" *+body *+:")
 
 
 class Key(NamedTuple):
@@ -13,6 +15,10 @@ class Key(NamedTuple):
     line: int
     column: int
     is_in_braces: bool
+
+
+def before_body(lines: tuple[str, ...]) -> tuple[str, ...]:
+    return lines[: next(compress(count(), map(_BODY.match, lines)), len(lines))]
 
 
 def keys_in(lines: Sequence[str]) -> Iterator[Key]:

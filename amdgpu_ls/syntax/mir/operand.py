@@ -14,7 +14,7 @@ class Mention(NamedTuple):
     offset: int
 
 
-@dataclass(slots=True, eq=False, repr=False, kw_only=True)
+@dataclass(slots=True, eq=False, repr=False)
 class MirOperand(Operand):
     mentions: tuple[Mention, ...] = ()
     """The names in it other than a register's."""

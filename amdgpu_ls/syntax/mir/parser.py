@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields
 from functools import cache, lru_cache
 from itertools import pairwise
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput
@@ -24,7 +25,9 @@ _NAMED = {"BLOCK", "IR_BLOCK", "IR_VALUE", "STACK", "GLOBAL", "METADATA", "SUBRE
 _NUMBER = re.compile(r"\d{1,18}")
 # LLVM 24 has `i32` and `f32` beside `s32`. Its `bf16` stays, as a float in an `s16` is a half.
 _TYPED_SCALAR = re.compile(r"\b[if](?=\d)")
-_NUMBERED_REGISTER = re.compile(r"((?:[a-z-]+ )*)(%[1-9][0-9]*)(?![^.:(])")
+_REGISTER = re.compile(r"((?:[a-z-]+ )*)((?:\$\w++|%[0-9]++)(?![^.:(])|%[A-Za-z_]\w*+(?![^:(]))", re.ASCII)
+_STAND_INS = {"%": "%0", "$": NO_REGISTER}
+_FIELDS_OF = attrgetter(*(each.name for each in fields(MirOperand)))
 _PLAIN_INTEGER = re.compile(r"-?[0-9]{1,20}")
 _LONGEST_INTEGER = 4000  # Python refuses to convert more digits
 _KEYED_KINDS = {
@@ -95,6 +98,17 @@ def _offset(tokens: Sequence[Token]) -> int:
     return -size if "-" in tokens else size
 
 
+def _named(operand: MirOperand, name: str) -> MirOperand:
+    """Makes it an operand for that register."""
+    operand.name, operand.is_virtual = name, name[0] == "%"
+    if operand.is_virtual:
+        index = subregister(operand.subregister) if operand.subregister else None
+        operand.registers = RegisterSet([(name, index.mask if index else WHOLE)])
+    elif name != NO_REGISTER:
+        operand.physical, operand.registers = register(name[1:]), physical(name)
+    return operand
+
+
 class _Builder(Transformer[Token, Any]):
     """`parse_operand` fills in each operand's text."""
 
@@ -123,13 +137,11 @@ class _Builder(Transformer[Token, Any]):
         operand = MirOperand(
             OperandKind.REGISTER,
             "",
-            NO_REGISTER if name == "_" else str(name),
             subregister=found["SUBREGISTER"][1:].strip() if "SUBREGISTER" in found else "",
             class_name=str(found.get("CLASS", "")),
             type=_TYPED_SCALAR.sub("s", found.get("TYPE", "")),
             name_offset=name.start_pos or 0,
             tied_to=_integer(found["INTEGER"]) if "INTEGER" in found else None,
-            is_virtual=name.type == "VIRTUAL",
             is_def="def" in flags or "implicit-def" in flags,
             is_implicit="implicit" in flags or "implicit-def" in flags,
             is_undef="undef" in flags,
@@ -137,12 +149,7 @@ class _Builder(Transformer[Token, Any]):
             is_killed="killed" in flags,
             is_early_clobber="early-clobber" in flags,
         )
-        if operand.is_virtual:
-            index = subregister(operand.subregister) if operand.subregister else None
-            operand.registers = RegisterSet([(operand.name, index.mask if index else WHOLE)])
-        elif operand.name != NO_REGISTER:
-            operand.physical, operand.registers = register(operand.name[1:]), physical(operand.name)
-        return operand
+        return _named(operand, NO_REGISTER if name == "_" else str(name))
 
     def immediate(self, tokens: list[Token]) -> MirOperand:
         return MirOperand(OperandKind.IMMEDIATE, "", value=_integer(tokens[0]))
@@ -245,11 +252,13 @@ def parse_operand(text: str, is_result: bool = False, start: str = "operand") ->
     """`is_result` says that it stands left of the `=`."""
     if start == "operand" and not is_result and _PLAIN_INTEGER.fullmatch(text):  # these seldom repeat
         return MirOperand(OperandKind.IMMEDIATE, text, value=int(text))
-    if start == "operand" and (numbered := _NUMBERED_REGISTER.match(text)):  # a kernel has thousands
-        first = parse_operand(f"{numbered[1]}%0{text[numbered.end() :]}", is_result)
-        if isinstance(first, MirOperand) and first.is_virtual:
-            ((_, halves),) = first.registers
-            return replace(first, text=text, name=numbered[2], registers=RegisterSet([(numbered[2], halves)]))
+    if start == "operand" and (found := _REGISTER.match(text)) and found[2] not in _STAND_INS.values():
+        # A kernel has thousands that differ only in their register, and those share one parse.
+        like = parse_operand(found[1] + _STAND_INS[found[2][0]] + text[found.end() :], is_result)
+        if isinstance(like, MirOperand) and like.is_register:
+            own = _named(MirOperand(*_FIELDS_OF(like)), found[2])
+            own.text = text
+            return own
     operand: MirOperand | Unreadable = parse(text, start)
     if isinstance(operand, Unreadable):
         return operand

@@ -16,7 +16,7 @@ class RecentContexts:
     def __init__(self) -> None:
         self._entries: OrderedDict[Section, _Contexts] = OrderedDict()
         self._before_edit: _Contexts = {}
-        """Of the function that was edited last, whose other lines need not be decoded again."""
+        """Of the function that was edited last, whose other lines need not be read again."""
 
     def get(self, section: Section, configuration: Configuration, module: Module) -> AnyContext:
         contexts = self._entries.setdefault(section, {})
@@ -27,9 +27,15 @@ class RecentContexts:
         if context and module.still_answers(context.module.reads):
             context.module.module = module
             return context
-        earlier = context or self._before_edit.pop(configuration, None) or next(iter(contexts.values()), None)
+        earlier = context or self._take_from_before_edit(configuration) or next(iter(contexts.values()), None)
         known = earlier.function if earlier else None
         context = contexts[configuration] = context_of(FunctionText.of(section), configuration, module, known)
+        return context
+
+    def _take_from_before_edit(self, configuration: Configuration) -> AnyContext | None:
+        """Only once: reading spends the function, which several configurations may share."""
+        if context := self._before_edit.get(configuration):
+            self._before_edit = {}
         return context
 
     def follow(self, removed: list[Section], same_code: dict[Section, Section]) -> None:
