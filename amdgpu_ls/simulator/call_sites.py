@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from amdgpu_ls.machine.inline_asm import AsmOperand, Role
+from amdgpu_ls.memo import keyed_analysis
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.ir.inline_asm import asm_operands
 from amdgpu_ls.model.ir.instruction import IrInstruction
@@ -65,12 +66,21 @@ def signature_at(program: Program, call: IrInstruction) -> Signature:
     )
 
 
+@keyed_analysis
 def callee_signature(source: Program, caller: str, name: str | None) -> Signature | None:
     """Machine code does not say which call of the source it makes, so all to that callee must agree."""
-    if (key := (callee_signature, caller, name)) not in source.memo:
-        source.memo[key] = _common_signature(source, caller, name)
-    found: Signature | None = source.memo[key]
-    return found
+    sites = (
+        [at for at in calls if not at.asm and at.callee_name == (name or "")]
+        for calls in calls_in(source, caller)
+    )
+    found = [signature_at(source, each) for each in next(filter(None, sites), [])]
+    if not found:
+        return source.image.signature(name) if name else None
+    if any(_essence(each) != _essence(found[0]) for each in found):
+        raise UnsupportedError(
+            f"its calls to {f'`@{name}`' if name else 'pointers'} differ in what they pass"
+        )
+    return found[0]
 
 
 def calls_in(source: Program, name: str) -> Iterator[list[IrInstruction]]:
@@ -86,21 +96,6 @@ def calls_in(source: Program, name: str) -> Iterator[list[IrInstruction]]:
                 for callee in dict.fromkeys(at.callee_name for at in calls)
                 if callee and callee not in names
             ]
-
-
-def _common_signature(source: Program, caller: str, name: str | None) -> Signature | None:
-    sites = (
-        [at for at in calls if not at.asm and at.callee_name == (name or "")]
-        for calls in calls_in(source, caller)
-    )
-    found = [signature_at(source, each) for each in next(filter(None, sites), [])]
-    if not found:
-        return source.image.signature(name) if name else None
-    if any(_essence(each) != _essence(found[0]) for each in found):
-        raise UnsupportedError(
-            f"its calls to {f'`@{name}`' if name else 'pointers'} differ in what they pass"
-        )
-    return found[0]
 
 
 def _essence(signature: Signature) -> object:

@@ -3,6 +3,7 @@
 import re
 import struct
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from amdgpu_ls.model.ir.mentions import name_from
@@ -15,7 +16,6 @@ _TOKEN = re.compile(rf'[@%]{NAME}|c?"[^"]*"|<\s*\{{|[-+\w.]+|\S')
 _BYTE = re.compile(rb"\\([0-9A-Fa-f]{2})|\\?(.)", re.DOTALL)
 _INTEGERS = {"true": 1, "false": 0}
 _HEX_FLOAT = re.compile(r"(?:0x[HR]|f0x)([0-9A-Fa-f]+)")
-_FRACTION_BITS = {"half": 10, "bfloat": 7, "float": 23}
 _CLOSERS = {"[": "]", "<": ">", "{": "}", "<{": "}"}
 _FLAGS = frozenset({"inbounds", "nuw", "nsw", "nusw", "exact"})
 _DEEPEST = 40
@@ -176,15 +176,15 @@ def _integer(word: str) -> int:
 def _float_bits(word: str, type_: Type) -> int:
     if found := _HEX_FLOAT.fullmatch(word):
         return int(found[1], 16)
-    try:
+    with suppress(ValueError, OverflowError):
         if word.startswith("0x") and "." not in word:
             double = int(word, 16)
         else:
             number = float.fromhex(word) if "0x" in word else float(word.replace("qnan", "nan"))
             double = int.from_bytes(struct.pack("<d", number), "little")
-        return double if type_.text == "double" else _narrowed(double, type_.bits, _FRACTION_BITS[type_.text])
-    except (ValueError, KeyError, OverflowError):
-        raise UnsupportedError(f"the constant `{type_.text} {word[:40]}` has no semantics") from None
+        if kind := type_.float_format:
+            return double if kind.bits == 64 else _narrowed(double, kind.bits, kind.precision - 1)
+    raise UnsupportedError(f"the constant `{type_.text} {word[:40]}` has no semantics")
 
 
 def _narrowed(double: int, bits: int, fraction_bits: int) -> int:

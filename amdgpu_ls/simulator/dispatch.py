@@ -1,6 +1,5 @@
 """What the runtime gives a kernel: its kernarg segment, the dispatch packet, the queue and its ids."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
@@ -29,8 +28,6 @@ STATED_OFFSET = "kernarg offset"
 _GRID_BYTES = 36
 """With no OS, the grid's sizes come before the arguments."""
 _MOST_KERNARG_BYTES = 1 << 22
-_KERNEL_ID = re.compile(r"!llvm\.amdgcn\.lds\.kernel\.id\s+(!\d+)")
-_NUMBER = re.compile(r"i32\s+(\d{1,9})")
 _PADDING = 0xA5C3_96E1_A5C3_96E1
 
 _Field = tuple[int, int, Bits]
@@ -136,12 +133,8 @@ class Dispatch:
 
     def _lds_kernel_id(self) -> list[Bits] | None:
         """`amdgpu-lower-module-lds` numbers the kernels whose callees look their variables up."""
-        module = self._program.image.module
-        declaration = module.declaration("@" + self._program.name)
-        attached = declaration and _KERNEL_ID.search(declaration.text)
-        node = module.declaration(attached[1]) if attached else None
-        found = node and _NUMBER.search(node.text)
-        return [constant(int(found[1]))] if found else None
+        number = self._program.image.attached_number(self._program.name, "llvm.amdgcn.lds.kernel.id")
+        return None if number is None else [constant(number)]
 
     def _place(self, name: str) -> None:
         if name == "kernarg_segment_ptr":

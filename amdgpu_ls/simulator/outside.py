@@ -93,9 +93,8 @@ def comparable(scalar: Bits, type_: Type) -> Bits:
 
 
 def _is_open(value: Array, type_: Type) -> Flags | None:
-    if type_.kind is Kind.FLOAT and type_.bits <= 64:
-        infinity = {"half": 0x7C00, "bfloat": 0x7F80, "float": 0x7F80_0000, "double": 0x7FF << 52}[type_.text]
-        return np.asarray(value & (1 << type_.bits - 1) - 1 > infinity)
+    if type_.float_format:
+        return type_.float_format.is_nan(value)
     if type_.kind is Kind.POINTER and type_.address_space in (LDS, PRIVATE):
         return np.less(value, OWN_BYTES)
     if type_.kind is Kind.POINTER and type_.address_space == FLAT:

@@ -16,6 +16,7 @@ from amdgpu_ls.simulator.types import Type
 from amdgpu_ls.syntax.section import Kind, Section
 
 ALIGNMENT = re.compile(r",\s*align\s+(\d{1,10})")
+_FIRST_NUMBER = re.compile(r"!\{\s*i\d+\s+(\d{1,9})\b")
 
 
 def runnable(sections: Sequence[Section]) -> dict[str, Section]:
@@ -65,6 +66,19 @@ class Image:
     def _is_named_elsewhere(self, name: str) -> bool:
         others = (each for each in self._sections if each.name != name)
         return any(f"{name}@" in line for each in others for line in each.code.lines)
+
+    @cached_property
+    def global_names(self) -> list[str]:
+        """Of its functions and variables, without `@`."""
+        return [symbol[1:] for symbol in self.module.symbols() if symbol[0] == "@"]
+
+    def attached_number(self, name: str, kind: str) -> int | None:
+        """The first in the metadata of this kind on a function or a variable."""
+        declaration = self.module.declaration("@" + name)
+        attached = declaration and re.search(rf"!{re.escape(kind)}\s+(!\d+)", declaration.text)
+        node = self.module.declaration(attached[1]) if attached else None
+        found = node and _FIRST_NUMBER.search(node.text)
+        return int(found[1]) if found else None
 
     def reader(self, text: str) -> Reader:
         return Reader(text, self._definition)

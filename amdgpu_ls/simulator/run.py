@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.analysis.uniformity.cycles import cycles_of
+from amdgpu_ls.blocks import Function, Instruction
 from amdgpu_ls.isa.float_mode import DEFAULT_MODE
 from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, has_any, in_any_lane
 from amdgpu_ls.simulator.errors import UnsupportedError as UnsupportedError
@@ -49,6 +50,15 @@ class Discard(NamedTuple):
 
     reason: str
     at: Instruction | None
+
+    @property
+    def is_unfinished(self) -> bool:
+        return self.reason.startswith(UNFINISHED)
+
+    def may_end_later(self, function: Function[Any]) -> bool:
+        """Whether more steps could help. They cannot in a loop that has no exit."""
+        loops = cycles_of(function).around(self.at.block) if self.at else ()
+        return self.is_unfinished and all(each.exits for each in loops)
 
 
 Watcher = Callable[[Instruction, "Run"], None]
@@ -108,6 +118,11 @@ class Run:
     def turn_off(self, lanes: Flags) -> None:
         """As a kill does."""
         raise NotImplementedError
+
+    @property
+    def is_void(self) -> bool:
+        """Whether every trial was discarded."""
+        return len(self.discards) == self.launch.trials
 
     @property
     def has_latitude(self) -> bool:

@@ -33,6 +33,10 @@ class Signature(NamedTuple):
     def is_shader(self) -> bool:
         return self.calling_convention in SHADERS
 
+    @property
+    def is_entry(self) -> bool:
+        return self.is_kernel or self.is_shader
+
 
 class Variable(NamedTuple):
     name: str

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import pointer_bits
+from amdgpu_ls.isa.semantics.floats.formats import FORMATS, Format
 from amdgpu_ls.simulator.run import UnsupportedError
-from amdgpu_ls.syntax.ir.types import FLOAT_WIDTHS
+from amdgpu_ls.syntax.ir.types import FLOAT_SUFFIXES, FLOAT_WIDTHS
 
 MOST_SCALARS = 1 << 16
 _MOST_BITS = 1 << 12
@@ -70,6 +71,11 @@ class Type:
     def dtype(self) -> np.dtype[Any]:
         """Of a scalar, or of a vector's elements."""
         return dtype_for(self.scalar.bits)
+
+    @cached_property
+    def float_format(self) -> Format | None:
+        """Of a scalar, or of a vector's elements. None for integers, and for floats with no semantics."""
+        return FORMATS.get(FLOAT_SUFFIXES.get(self.scalar.text, ""))
 
     @cached_property
     def alignment(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, has_any
+from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, has_any, spoilt
 from amdgpu_ls.simulator.types import Type, dtype_for
 
 Value = Sequence[Bits]
@@ -39,6 +39,10 @@ def cut(array: Array, bits: int) -> Array:
 def fitted(scalar: Bits, bits: int) -> Bits:
     """Cut, or widened with zeros."""
     return Bits(cut(scalar.value, bits), None if scalar.undefined is None else cut(scalar.undefined, bits))
+
+
+def spoilt_value(value: Value, widths: Sequence[int], lanes: Flags) -> Value:
+    return [fitted(spoilt(scalar, lanes), bits) for scalar, bits in zip(value, widths, strict=True)]
 
 
 def chosen(lanes: Flags, new: Bits, old: Bits) -> Bits:

@@ -86,6 +86,31 @@ def test_a_read_that_no_input_reaches_is_not_checked():
     ]
 
 
+@pytest.mark.parametrize(
+    ("branch", "faults"),
+    [
+        ("br label %loop", ["lane reads are not checked: it does not end within 2,084 steps"]),
+        ("br i1 %more, label %loop, label %end", []),
+    ],
+)
+def test_only_a_loop_with_an_exit_is_given_more_steps(branch, faults):
+    text = f"""; {RUN} %s
+define amdgpu_cs i32 @f(i32 %x) {{
+entry:
+  br label %loop
+loop:
+  %i = phi i32 [0, %entry], [%next, %loop]
+  %next = add i32 %i, 1
+  %more = icmp ult i32 %next, 600
+  {branch}
+end:
+  %r = call i32 @llvm.amdgcn.readlane(i32 %x, i32 0)
+  ret i32 %r
+}}
+"""
+    assert faults_in(text)["f"] == faults
+
+
 def test_a_shader_whose_stack_cannot_be_found_is_not_checked():
     text = run([llc_of(22), PAL, "-mcpu=gfx1030", "-O0", "-o=-"], text_of("sample_in_uniform_branch"))[1]
     assert ["lead to the shader's stack" in each for each in faults_in(text)["sample_in_uniform_branch"]] == [

@@ -108,6 +108,18 @@ def blend(mask: Array, new: Bits, old: Bits) -> Bits:
     return Bits(value, new.undefined & mask | old.undefined_bits & ~mask)
 
 
+def merged(lanes: Flags, new: Sequence[Bits], old: Sequence[Bits]) -> list[Bits]:
+    return [blend(all_ones(lanes, a.value.dtype), a, b) for a, b in zip(new, old, strict=True)]
+
+
+def spoilt(word: Bits, lanes: Flags) -> Bits:
+    """With no defined bit in these lanes. A value of IR has zeros above its width, so widen it first."""
+    if not has_any(lanes):
+        return word
+    doubt = word.undefined_bits | all_ones(lanes, word.value.dtype)
+    return Bits(broadcast(word.value, np.broadcast_shapes(word.value.shape, doubt.shape)), doubt)
+
+
 def select(condition: Bits, if_set: Bits, if_clear: Bits) -> Bits:
     dtype = if_set.value.dtype
     chosen = blend(all_ones(condition.value != 0, dtype), if_set, if_clear)
@@ -184,6 +196,11 @@ def mask_of(flags: Bits, lanes: Flags) -> list[Bits]:
 def in_any_lane(flags: Flags) -> Flags:
     """For each wave, in one dimension."""
     return np.asarray(flags.any(axis=1))
+
+
+def in_any(lanes: Flags) -> Flags:
+    """For each wave, in one column."""
+    return np.asarray(lanes.any(axis=1, keepdims=True))
 
 
 def in_quads(lanes: Flags) -> Flags:

@@ -6,8 +6,7 @@ from collections.abc import Hashable, Iterable
 import numpy as np
 
 from amdgpu_ls.blocks import Instruction
-from amdgpu_ls.isa.semantics.bits import Array, Flags
-from amdgpu_ls.simulator.lanes.reads import in_any
+from amdgpu_ls.isa.semantics.bits import Array, Flags, in_any
 
 _MOST_PARTINGS = 512
 

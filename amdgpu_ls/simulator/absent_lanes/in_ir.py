@@ -12,10 +12,9 @@ from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.simulator.absent_lanes.probe import Fallback, Probe
 from amdgpu_ls.simulator.ir.state import Frame, IrRun
-from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.lanes.widths import Width
 from amdgpu_ls.simulator.run import Run
-from amdgpu_ls.simulator.values import fitted
+from amdgpu_ls.simulator.values import spoilt_value
 
 _RENAMES = ("bitcast", "extractelement", "extractvalue", "freeze")
 _MARKERS = ("llvm.amdgcn.wqm.", "llvm.amdgcn.softwqm.")
@@ -35,8 +34,7 @@ class IrProbe(Probe):
             self.history.write(instruction, in_all_lanes=bool(width and width.is_strict))
             if width is Width.WAVE and (lanes := self.loads_past_guard(run)) is not None:
                 values, widths = _frame(run).values, _frame(run).code.type_of(instruction).widths
-                loaded = zip(values[instruction.name], widths, strict=True)
-                values[instruction.name] = [fitted(spoilt(each, lanes), bits) for each, bits in loaded]
+                values[instruction.name] = spoilt_value(values[instruction.name], widths, lanes)
 
     def is_outermost(self, run: Run) -> bool:
         return _frame(run).caller is None

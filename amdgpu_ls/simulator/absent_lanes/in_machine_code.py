@@ -12,13 +12,12 @@ from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.families import Family
-from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, Flags
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, Flags, spoilt
 from amdgpu_ls.isa.semantics.routes import Route
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.model.context import is_hand_written
 from amdgpu_ls.simulator.absent_lanes.probe import Fallback, Probe
-from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.lanes.widths import Width
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import Run

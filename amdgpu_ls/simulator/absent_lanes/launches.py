@@ -7,14 +7,13 @@ import numpy as np
 from amdgpu_ls.analysis.uniformity.workgroup import launch_size
 from amdgpu_ls.analysis.wqm import lane_modes
 from amdgpu_ls.analysis.wqm.modes import Mode
-from amdgpu_ls.isa.semantics.bits import Bits, Flags, in_quads
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, in_quads, spoilt
 from amdgpu_ls.simulator.inputs.generation import generate
 from amdgpu_ls.simulator.inputs.workgroups import is_kernel
-from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.types import Kind
-from amdgpu_ls.simulator.values import cut, fitted
+from amdgpu_ls.simulator.values import cut, spoilt_value
 from amdgpu_ls.simulator.workgroup.scenarios import Data, Scenario, launch_for
 
 _BY_QUADS = (Mode.WQM, Mode.STRICT_WQM)
@@ -68,12 +67,7 @@ def with_inputs_only_in(sides: Sides, launch: Launch, started: Flags) -> Launch:
         return launch
     parameters = sides.signature.parameters if sides.signature else ()
     arguments = [
-        value
-        if "inreg" in each.attributes
-        else [
-            fitted(spoilt(scalar, ~started), bits)
-            for scalar, bits in zip(value, each.type.widths, strict=True)
-        ]
+        value if "inreg" in each.attributes else spoilt_value(value, each.type.widths, ~started)
         for each, value in zip(parameters, launch.arguments, strict=True)
     ]
     registers = {

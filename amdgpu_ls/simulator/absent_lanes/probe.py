@@ -10,11 +10,11 @@ import numpy as np
 from amdgpu_ls.analysis.wqm.lane_reads import LaneRead, lane_read
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.address_spaces import PRIVATE
-from amdgpu_ls.isa.semantics.bits import Bits, Flags, in_quads
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, in_any, in_quads, merged
 from amdgpu_ls.isa.semantics.routes import Route, gathered
 from amdgpu_ls.simulator.absent_lanes.history import History
 from amdgpu_ls.simulator.lanes.images import small_float
-from amdgpu_ls.simulator.lanes.reads import Taken, in_any, merged
+from amdgpu_ls.simulator.lanes.reads import Taken
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.run import Run

@@ -90,16 +90,18 @@ def check(program: Program) -> Iterator[tuple[str, Finding | Diagnostic]]:
         return
     runs = _Runs(program)
     survey, probe = runs.run()
-    if len(survey.discards) == survey.launch.trials and runs.allow_more_steps():
+    needs_more = survey.is_void and any(each.may_end_later(function) for each in survey.discards.values())
+    if needs_more and runs.allow_more_steps():
         survey, probe = runs.run()
-    suspects = {key: each for key, each in probe.suspects.items() if _is_evidence(program, each, runs)}
-    for use, group in _used(runs, suspects):
-        yield RULE.code, finding_for(program.context, group, use, has_quads=runs.has_quads)
-    if len(survey.discards) == survey.launch.trials:
+    if survey.is_void:
         reason, at = next(iter(survey.discards.values()))
         place = at if at and at.block in function.blocks else function
         yield RULE.code, not_checked(place, f"lane reads are not checked: {reason}", [RULE.code])
-    elif missed := next(
+        return
+    suspects = {key: each for key, each in probe.suspects.items() if _is_evidence(program, each, runs)}
+    for use, group in _used(runs, suspects):
+        yield RULE.code, finding_for(program.context, group, use, has_quads=runs.has_quads)
+    if missed := next(
         (each for each in reads if each.line not in probe.reached and not _computes_lane(each)), None
     ):
         message = "some lane reads are not checked: no generated input reaches them"

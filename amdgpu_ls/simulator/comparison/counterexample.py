@@ -1,6 +1,5 @@
 """Puts a witness into words, and into the form that `simulate` takes."""
 
-import struct
 from collections.abc import Iterator, Sequence
 from itertools import groupby, islice
 
@@ -12,7 +11,7 @@ from amdgpu_ls.simulator.comparison.judgement import STORE, Difference, Scalar, 
 from amdgpu_ls.simulator.comparison.search import Witness
 from amdgpu_ls.simulator.comparison.shrinking import words_read
 from amdgpu_ls.simulator.comparison.verdict import Counterexample
-from amdgpu_ls.simulator.inputs.notation import mask_of, written
+from amdgpu_ls.simulator.inputs.notation import mask_number, written
 from amdgpu_ls.simulator.inputs.slots import Slot
 from amdgpu_ls.simulator.run import CLOBBER, UNDEFINED_BEHAVIOUR
 from amdgpu_ls.simulator.sides import Sides
@@ -24,7 +23,6 @@ _MOST_SHOWN = 8
 _MOST_LANES_SHOWN = 3
 _MOST_WORDS_LISTED = 256
 _SPACES = {LDS: "LDS ", PRIVATE: "scratch ", REGION: "GDS "}
-_FLOATS = {"half": "e", "float": "f", "double": "d"}
 
 
 def counterexample(sides: Sides, witness: Witness) -> Counterexample:
@@ -46,9 +44,9 @@ def counterexample(sides: Sides, witness: Witness) -> Counterexample:
 
 def shown(value: int, type_: Type | None) -> str:
     """Its bits, and what they mean where that is not plain."""
-    if type_ and type_.kind is Kind.FLOAT and type_.bits <= 64:
-        bits, code = (value << 16, "f") if type_.text == "bfloat" else (value, _FLOATS[type_.text])
-        (number,) = struct.unpack(code, bits.to_bytes(struct.calcsize(code), "little"))
+    if type_ and (kind := type_.float_format):
+        with np.errstate(invalid="ignore"):
+            number = kind.decode(np.array([value], kind.dtype)).item()
         text = f"{number:.{ {16: 5, 32: 9}.get(type_.bits, 17) }g}"
         return f"{text}{'.0' * text.lstrip('-').isdecimal()} ({value:#x})"
     if type_ and type_.kind is Kind.INTEGER and type_.bits >= 8 and 0 < (1 << type_.bits) - value <= 128:
@@ -181,7 +179,7 @@ def _lanes(witness: Witness) -> Iterator[str]:
         shape = " x ".join(map(str, size)) if max(size[1:]) > 1 else counted(size[0], "work-item")
         yield f"the workgroup has {shape}{where}"
     elif len(on) > _MOST_LANES_SHOWN:
-        yield "all lanes are on" if frame.lanes.all() else f"exec is {mask_of(frame.lanes[0])}"
+        yield "all lanes are on" if frame.lanes.all() else f"exec is {mask_number(frame.lanes[0]):#x}"
     else:
         yield (
             f"only lane {on[0]} is on"

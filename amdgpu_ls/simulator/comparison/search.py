@@ -21,7 +21,7 @@ from amdgpu_ls.simulator.inputs.hints import hints_of
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.inputs.workgroups import REAL_TRIALS, is_real_kernel, sizes_for
 from amdgpu_ls.simulator.launch import Launch
-from amdgpu_ls.simulator.run import UNFINISHED, Discard, Run
+from amdgpu_ls.simulator.run import Discard, Run
 from amdgpu_ls.simulator.sides import Sides
 
 _USUAL_LANES, _FEWEST_WAVES, _MOST_WAVES = 4096, 16, 256
@@ -99,9 +99,7 @@ def undefined_behaviours_of(sides: Sides) -> frozenset[str]:
     launch = generate(sides, _waves_for(sides, size)).launch
     with np.errstate(all="ignore"), suppress(UnsupportedError):
         source = sides.run_before(replace(launch, most_steps=_SPARE_STEPS + size))
-        return frozenset(
-            each.reason for each in source.discards.values() if not each.reason.startswith(UNFINISHED)
-        )
+        return frozenset(each.reason for each in source.discards.values() if not each.is_unfinished)
     return frozenset()
 
 
@@ -120,7 +118,7 @@ def _guarded_round(sides: Sides, seed: int) -> Verdict:
 
 def _round(sides: Sides, seed: int) -> Verdict:
     trials, source = _defined_trials(sides, seed)
-    if len(source.discards) == trials.frame.trials:
+    if source.is_void:
         return _without_evidence(list(source.discards.values()))
     judgement = Judgement(sides, trials, source)
     for trial in judgement.suspects[:_MOST_SUSPECTS]:
@@ -131,16 +129,16 @@ def _round(sides: Sides, seed: int) -> Verdict:
             return Verdict(
                 DIFFERS, witness=Witness(trials.only(trial), difference, assumptions, others, steps)
             )
-    for reason, at in judgement.compiled.discards.values():
-        if reason.startswith(UNFINISHED):
-            return Verdict(UNKNOWN, "only the first side is seen to end", reason, at)
+    for discard in judgement.compiled.discards.values():
+        if discard.is_unfinished:
+            return Verdict(UNKNOWN, "only the first side is seen to end", *discard)
     agreeing, defined = judgement.agreeing()
     if not agreeing:
         return _without_evidence(list(judgement.doubts.values()))
     if not defined and source.left_open:
         return Verdict(UNKNOWN, "several results are right", *source.left_open)
     # Those that end may be just the ones that skip all the work.
-    unfinished = [each for each in source.discards.values() if each.reason.startswith(UNFINISHED)]
+    unfinished = [each for each in source.discards.values() if each.is_unfinished]
     if not defined and (unfinished or judgement.suspects):
         return _without_evidence(unfinished or list(judgement.doubts.values()))
     leftover = unlike_leftover(sides, judgement, is_all_there_is=not defined)
@@ -156,12 +154,13 @@ def _defined_trials(sides: Sides, seed: int) -> tuple[Trials, Run]:
     if 8 * len(source.discards) <= 7 * trials.frame.trials:
         return trials, source
     # Loops that go on whatever the input need more steps. Undefined behaviour is rarer with small numbers.
-    is_long = 2 * sum(each.reason.startswith(UNFINISHED) for each in source.discards.values()) > len(
-        source.discards
-    )
+    function, discards = sides.before.context.function, source.discards.values()
+    is_long = 2 * sum(each.is_unfinished for each in discards) > len(discards)
+    if is_long and not any(each.may_end_later(function) for each in discards):
+        return trials, source
     if is_long and is_real_kernel(sides):
         return _repaired(sides, generate(sides, 1, seed, is_short=True), _LONGEST_RUN)
-    if is_long or len(source.discards) == trials.frame.trials:
+    if is_long or source.is_void:
         again = generate(sides, _FEWEST_WAVES if is_long else waves, seed + 1, is_short=not is_long)
         return _repaired(sides, again, _LONG_RUN + 10 * size)
     return trials, source

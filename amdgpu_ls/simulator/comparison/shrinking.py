@@ -15,8 +15,7 @@ from amdgpu_ls.simulator.comparison.judgement import Difference, Judgement, numb
 from amdgpu_ls.simulator.comparison.search import Witness
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.simulator.inputs.first_words import words_found
-from amdgpu_ls.simulator.inputs.hints import FLOATS
-from amdgpu_ls.simulator.inputs.numbers import float_bits
+from amdgpu_ls.simulator.inputs.numbers import Format, float_bits
 from amdgpu_ls.simulator.inputs.slots import Slot
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.memory.space import fill_key
@@ -157,14 +156,14 @@ def _ramps(slot: Slot, lane: Array) -> Iterator[Array]:
     """Where lanes must differ: 1 to 4 in each quad, or else from 1 up across the wave."""
     for period in (4, lane.size):
         numbers = [*range(1, period + 1)]
-        format = FLOATS.get(slot.type.text)
-        ramp = np.array(float_bits(numbers, format) if format else numbers, np.uint64)[lane % period]
+        format = Format.of(slot.type)
+        ramp = np.array(float_bits(numbers, format) if format.fraction else numbers, np.uint64)[lane % period]
         yield cut(ramp, slot.type.bits)
 
 
 def _simpler(value: int, slot: Slot) -> list[int]:
     bits = slot.type.bits
-    if not (format := FLOATS.get(slot.type.text)):
+    if not (format := Format.of(slot.type)).fraction:
         return _simpler_bits(value, bits)
     plain = float_bits([1, 2, 0, -1], format)
     if value in plain:

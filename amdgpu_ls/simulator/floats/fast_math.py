@@ -7,7 +7,7 @@ from functools import cache
 
 from amdgpu_ls.isa.float_mode import FLOAT_BITS
 from amdgpu_ls.isa.semantics.bits import Bits, Flags, all_ones
-from amdgpu_ls.isa.semantics.floats.formats import BF16, F16, F32, F64, Format, Integer
+from amdgpu_ls.isa.semantics.floats.formats import BF16, FORMATS, Format, Integer
 from amdgpu_ls.isa.semantics.floats.latitude import Latitude, excluded, picked
 from amdgpu_ls.isa.semantics.floats.operation import Formula, Kind, denormal_mode
 from amdgpu_ls.memo import analysis
@@ -20,13 +20,12 @@ from amdgpu_ls.simulator.types import Type
 from amdgpu_ls.simulator.values import fitted
 
 CONSTRAINED = "llvm.experimental.constrained."
-_FORMATS = {"half": F16, "bfloat": BF16, "float": F32, "double": F64}
 _FAST = frozenset({"nnan", "ninf", "nsz", "arcp", "contract", "afn", "reassoc"})
 _WIDEST_INTEGER = 512
 
 
 def format_of(type_: Type) -> Format:
-    if (found := _FORMATS.get(type_.scalar.text)) is None:
+    if (found := type_.float_format) is None:
         raise UnsupportedError(f"arithmetic on `{type_.scalar.text}` has no semantics")
     return found
 
@@ -75,7 +74,7 @@ def latitude_of(run: Run, op: Operation, *, rounds: bool = False) -> Latitude:
     own, mode = _own_latitude(op), run.mode.first
     if mode.denorm_32 & mode.denorm_16_64 != 3:
         flushed = (
-            each for each in _FORMATS.values() if each in own.may_flush or denormal_mode(mode, each) != 3
+            each for each in FORMATS.values() if each in own.may_flush or denormal_mode(mode, each) != 3
         )
         own = own._replace(may_flush=tuple(flushed))
     if not rounds:
@@ -120,7 +119,7 @@ def left_open(run: Run, result: Bits, lanes: Flags, reason: str) -> Bits:
 
 def passed_on(run: Run, op: Operation, value: Bits) -> Bits:
     """A float that an instruction only moves, under that instruction's flags."""
-    if not run.has_latitude or (kind := _FORMATS.get(op.type.scalar.text)) is None:
+    if not run.has_latitude or (kind := op.type.float_format) is None:
         return value
     if op.name == "fneg" and (is_signalling := kind.is_signalling(value.value)).any():
         # A packed one becomes an addition, and one NaN is as good as another.

@@ -18,13 +18,13 @@ from amdgpu_ls.isa.semantics.bits import (
     has_any,
     resized,
     shifted,
+    spoilt,
     stacked,
 )
 from amdgpu_ls.isa.semantics.floats.formats import F32, FORMATS, Exact, Format, Integer, byte_format
 from amdgpu_ls.isa.semantics.matrices import Layout, Shape, bits_in, broadcast_blocks, layout_of
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.simulator.errors import UnsupportedError
-from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.run import Run
 from amdgpu_ls.simulator.values import cut
 

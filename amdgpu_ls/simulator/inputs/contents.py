@@ -7,9 +7,9 @@ import numpy as np
 
 from amdgpu_ls.isa.semantics.bits import Array
 from amdgpu_ls.simulator.inputs.numbers import ENTRIES, Pool
+from amdgpu_ls.simulator.noise import FIRST_MIX, GOLDEN
 
 _ROW = np.uint64(0xFF)
-_SPREAD = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xBF58476D1CE4E5B9)
 
 
 @dataclass(frozen=True)
@@ -29,8 +29,8 @@ class Contents:
 
     def __call__(self, seeds: Array, keys: Array) -> Array:
         keys = keys.astype(np.uint64, copy=False)
-        chance = ((keys >> 1) + seeds) * _SPREAD[0]
-        chance = (chance ^ chance >> 31) * _SPREAD[1]
+        chance = ((keys >> 1) + seeds) * GOLDEN
+        chance = (chance ^ chance >> 31) * FIRST_MIX
         half = keys & 1
         index = ((seeds & _ROW) * (2 * ENTRIES) + (chance >> 56 << 1 | half)).astype(np.intp)
         words: Array = self.fixed.take(index) ^ (chance >> 20 - 17 * half).astype(np.uint32) & self.free.take(

@@ -2,15 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
 
 import numpy as np
 
 from amdgpu_ls.isa.semantics.bits import Array, Bits
 from amdgpu_ls.model.context import enters_wqm, is_machine
 from amdgpu_ls.simulator.inputs.contents import Contents, with_rows
-from amdgpu_ls.simulator.inputs.hints import FLOATS, Hints, hints_of
-from amdgpu_ls.simulator.inputs.numbers import Format, Style, packed, pool_of
+from amdgpu_ls.simulator.inputs.hints import Hints, hints_of
+from amdgpu_ls.simulator.inputs.numbers import Format, Style, packed_pool_of, pool_of
 from amdgpu_ls.simulator.inputs.pointers import Pointers
 from amdgpu_ls.simulator.inputs.slots import Slot, argument_slots, register_slots
 from amdgpu_ls.simulator.inputs.trials import Trials
@@ -24,7 +23,7 @@ from amdgpu_ls.simulator.inputs.workgroups import (
 )
 from amdgpu_ls.simulator.lanes.widths import widths_of
 from amdgpu_ls.simulator.launch import Launch
-from amdgpu_ls.simulator.noise import noise
+from amdgpu_ls.simulator.noise import FIRST_MIX, SECOND_MIX, noise
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.types import Kind
 from amdgpu_ls.simulator.values import repacked
@@ -61,7 +60,7 @@ def generate(
     in_memory = styles if is_short else np.where(styles <= _SIZES, _in_turn(_BEHIND_SHORT, trial), styles)
     rows = trial % len(hints.formats) * len(Style) + in_memory
     frame = replace(frame, seeds=with_rows(frame.seeds, rows), dynamic_lds=options.dynamic_lds)
-    contents = Contents.of([packed(pool_of(each, hints.constants), each) for each in hints.formats])
+    contents = Contents.of([packed_pool_of(each, hints.constants) for each in hints.formats])
     signature = sides.signature
     slots = _slots(sides)
     values = _Drawing(frame, styles, hints, contents, in_kernel).values(slots)
@@ -108,7 +107,7 @@ class _Drawing:
         self, frame: Launch, styles: Array, hints: Hints, contents: Contents, in_kernel: bool
     ) -> None:
         self._frame, self._styles, self._contents = frame, styles, contents
-        self._pool = cache(lambda format: pool_of(format, hints.constants))
+        self._constants = hints.constants
         self._pointers = Pointers(frame, styles, hints, in_kernel)
         self._lanes = noise(frame.seeds, frame.wave_in_trial * frame.wave_size + frame.lane)
 
@@ -134,7 +133,7 @@ class _Drawing:
         if slot.type.kind is Kind.POINTER:
             return self._pointers.pointer(slot, number)
         if (bits := slot.type.bits) <= 64:
-            return self._number(slot, FLOATS.get(slot.type.text, Format(bits)), number)
+            return self._number(slot, Format.of(slot.type), number)
         limbs = [self._number(slot, Format(64), number + (index << 16)) for index in range(-(-bits // 64))]
         is_long = (self._styles > _SIZES) & (self._chance(slot, ~number) & 3 != 0)
         limbs[1:] = [np.where(is_long, each, -(limbs[0] >> 63)) for each in limbs[1:]]
@@ -147,7 +146,7 @@ class _Drawing:
             chance = np.where(chance[:, 1:2] & 7 == 0, chance[:, :1], chance)
         if slot.name.startswith("$"):  # a register has no type, so it holds what memory does
             return self._contents(self._frame.seeds, chance << 1 | np.uint64(number & 1)).astype(np.uint64)
-        return self._pool(format).draw(self._styles, chance)
+        return pool_of(format, self._constants).draw(self._styles, chance)
 
     def _related(self, slot: Slot, number: int, own: Array, following: Array, preceding: Array) -> Array:
         """Now and then another input's value, its neighbour, its negation, or the neighbour of a multiple."""
@@ -163,6 +162,6 @@ class _Drawing:
 
     def _chance(self, slot: Slot, number: int) -> Array:
         base = self._frame.seeds if slot.is_uniform else self._lanes
-        mixed = (base + noise(number)) * np.uint64(0xBF58476D1CE4E5B9)
-        mixed = (mixed ^ mixed >> 29) * np.uint64(0x94D049BB133111EB)
+        mixed = (base + noise(number)) * FIRST_MIX
+        mixed = (mixed ^ mixed >> 29) * SECOND_MIX
         return np.asarray(mixed ^ mixed >> 32)

@@ -12,9 +12,8 @@ from amdgpu_ls.isa.registers import register
 from amdgpu_ls.isa.semantics.bits import Array
 from amdgpu_ls.simulator.errors import InputsError
 from amdgpu_ls.simulator.inputs.generation import generate
-from amdgpu_ls.simulator.inputs.hints import FLOATS
 from amdgpu_ls.simulator.inputs.notation import EXEC, MEMORIES, WORKGROUP_ID, WORKGROUP_SIZE, key_of, mir_name
-from amdgpu_ls.simulator.inputs.numbers import F32, float_bits
+from amdgpu_ls.simulator.inputs.numbers import F32, Format, float_bits
 from amdgpu_ls.simulator.inputs.slots import Slot, register_slots
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.inputs.workgroups import LARGEST, Size, sizes_for
@@ -95,8 +94,8 @@ def _by_lane(key: str, value: Any, type_: Type, lanes: int) -> Array:
 
 def _number(key: str, value: Any, type_: Type) -> int:
     """A string has the bits. A bare number that is given for a float has its value."""
-    format = FLOATS.get(type_.text) or (F32 if isinstance(value, float) and type_.bits == 32 else None)
-    if format and type(value) in (int, float) and abs(value) < 1e308:
+    format = F32 if isinstance(value, float) and type_.bits == 32 else Format.of(type_)
+    if format.fraction and type(value) in (int, float) and abs(value) < 1e308:
         return float_bits([value], format)[0]
     number = int(value, 0) if isinstance(value, str) and _NUMBER.fullmatch(value) else value
     if not isinstance(number, int):

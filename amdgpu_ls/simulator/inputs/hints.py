@@ -1,16 +1,13 @@
 """What a function's own text suggests of the inputs that matter to it."""
 
 import re
-import struct
 from typing import NamedTuple
 
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.instruction import ValueKind
-from amdgpu_ls.simulator.inputs.numbers import BF16, F16, F32, F64, Constants, Format
+from amdgpu_ls.simulator.inputs.numbers import BF16, F16, F32, F64, Constants, Format, float_bits
 from amdgpu_ls.simulator.program import Program
-
-FLOATS = {"half": F16, "bfloat": BF16, "float": F32, "double": F64}
 
 _MOST_CONSTANTS = 48
 _FORMATS = {
@@ -73,15 +70,15 @@ def _constants(program: Program) -> Constants:
         for operand in instruction.operands
         if operand.kind is ValueKind.CONSTANT
     }
-    integers, floats = [], []
+    integers, doubles = [], []
     for double, short, decimal, whole in _LITERAL.findall(" , ".join(texts)):
         if double or decimal:
-            floats.append(float(decimal) if decimal else struct.unpack(">d", bytes.fromhex(double))[0])
+            doubles += float_bits([float(decimal)], F64) if decimal else [int(double, 16)]
         else:
             integers.append(int(short, 16) if short else int(whole))
-    return Constants(_fewer(integers), floats[:_MOST_CONSTANTS])
+    return Constants(_fewer(integers), tuple(doubles[:_MOST_CONSTANTS]))
 
 
-def _fewer(values: list[int]) -> list[int]:
-    distinct = list(dict.fromkeys(values))
+def _fewer(values: list[int]) -> tuple[int, ...]:
+    distinct = tuple(dict.fromkeys(values))
     return distinct[:: len(distinct) // _MOST_CONSTANTS + 1]

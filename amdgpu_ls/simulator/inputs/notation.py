@@ -34,10 +34,6 @@ def mask_number(lanes: Flags) -> int:
     return int.from_bytes(np.packbits(lanes, bitorder="little").tobytes(), "little")
 
 
-def mask_of(lanes: Flags) -> str:
-    return hex(mask_number(lanes))
-
-
 def repeating(values: Sequence[Any]) -> list[Any]:
     """The shortest start of them that, repeated, gives them all."""
     values = list(values)
@@ -57,7 +53,7 @@ def written(inputs: Trials, words: Mapping[tuple[int, int], int]) -> dict[str, A
         axes = {WORKGROUP_SIZE: frame.workgroup_size, WORKGROUP_ID: frame.workgroup_id}
         found |= {name: [int(each[0, 0]) for each in values] for name, values in axes.items()}
     else:
-        found[EXEC] = mask_of(frame.lanes[0])
+        found[EXEC] = hex(mask_number(frame.lanes[0]))
     for (space, address), word in words.items():
         found.setdefault(MEMORIES.get(space, MEMORIES[GLOBAL]), {})[hex(address)] = hex(word)
     return found

@@ -1,13 +1,14 @@
 """The numbers that inputs are drawn from. Uniform random bits miss most faults, which lie at edges."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from amdgpu_ls.isa.semantics.bits import Array
+from amdgpu_ls.simulator.types import Type
 
 ENTRIES = 256
 
@@ -31,6 +32,10 @@ class Format(NamedTuple):
     fraction: int = 0
     """The bits of a float's. An integer has none."""
 
+    @classmethod
+    def of(cls, scalar: Type) -> "Format":
+        return cls(scalar.bits, scalar.float_format.precision - 1 if scalar.float_format else 0)
+
     @property
     def mask(self) -> int:
         return (1 << self.bits) - 1
@@ -44,8 +49,9 @@ F16, BF16, F32, F64 = Format(16, 10), Format(16, 7), Format(32, 23), Format(64, 
 
 
 class Constants(NamedTuple):
-    integers: Sequence[int] = ()
-    floats: Sequence[float] = ()
+    integers: tuple[int, ...] = ()
+    doubles: tuple[int, ...] = ()
+    """As their bits."""
 
 
 class Pool(NamedTuple):
@@ -64,6 +70,7 @@ class Pool(NamedTuple):
 _Entries = list[tuple[int, int]]
 
 
+@lru_cache(maxsize=64)
 def pool_of(format: Format, constants: Constants) -> Pool:
     """For at most 64 bits."""
     fixed, free = (each.copy() for each in _common_pool(format))
@@ -76,9 +83,10 @@ def pool_of(format: Format, constants: Constants) -> Pool:
     return Pool(fixed, free)
 
 
-def packed(pool: Pool, format: Format) -> Pool:
+@lru_cache(maxsize=64)
+def packed_pool_of(format: Format, constants: Constants) -> Pool:
     """As memory holds them: as many of them side by side as fill 64 bits."""
-    fixed, free = pool
+    fixed, free = pool = pool_of(format, constants)
     for shift in range(format.bits, 64, format.bits):
         order = (np.arange(ENTRIES) * (2 * shift + 37) + shift) % ENTRIES
         fixed, free = fixed | pool.fixed[:, order] << shift, free | pool.free[:, order] << shift
@@ -195,7 +203,7 @@ def _float_rows(format: Format) -> dict[Style, _Entries]:
 def _own(format: Format, constants: Constants) -> list[int]:
     if format.fraction:
         spelt = [each for each in constants.integers if 0xFF < each & format.mask == each]
-        values = [*float_bits(constants.floats, format), *spelt]
+        values = [*float_bits(np.array(constants.doubles, np.uint64).view(np.float64), format), *spelt]
         found = [each for value in values for each in (value, value + 1, value - 1, value ^ format.sign)]
     else:
         shifts = [1 << each for each in constants.integers if 1 < each < format.bits]

@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from amdgpu_ls.analysis.uniformity.cycles import Cycle
-from amdgpu_ls.isa.semantics.bits import Flags
+from amdgpu_ls.isa.semantics.bits import Flags, has_any
 from amdgpu_ls.model.ir.function import IrBlock
 from amdgpu_ls.simulator.floats.attributes import starting_mode
 from amdgpu_ls.simulator.ir.abi import entry_arguments, own_copy, settle_results
 from amdgpu_ls.simulator.ir.code import Step, code_of
-from amdgpu_ls.simulator.ir.lane_modes import run_in_width, spoilt_value, start_lanes
+from amdgpu_ls.simulator.ir.lane_modes import run_in_width, start_lanes
 from amdgpu_ls.simulator.ir.promises import excluded_by, held_to, promises_in
 from amdgpu_ls.simulator.ir.state import Frame, IrRun, Position
 from amdgpu_ls.simulator.lanes.helpers import require_no_new_helpers
@@ -23,7 +23,7 @@ from amdgpu_ls.simulator.layout import escaped
 from amdgpu_ls.simulator.mode import ModeRegister
 from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import DEEPEST_CALL, UnsupportedError, Watcher
-from amdgpu_ls.simulator.values import Value, literal, poison
+from amdgpu_ls.simulator.values import Value, literal, poison, spoilt_value
 
 _FALSE = literal(0, 1).value
 
@@ -76,13 +76,13 @@ def call(run: IrRun, program: Program, arguments: Sequence[Value]) -> Value | No
 
 def _resume(run: IrRun, frame: Frame) -> Position | None:
     """Turns on the lanes that go next."""
-    if is_any_waiting := run.is_waiting.any():
+    if is_any_waiting := has_any(run.is_waiting):
         run.release_barriers()
     for position in sorted(frame.pending):
         lanes = frame.pending.pop(position) & run.remaining & run.is_alive[:, None]
         if is_any_waiting and (held := lanes & run.is_waiting[:, None]).any():
             frame.pending[position], lanes = held, lanes & ~held
-        if lanes.any():
+        if has_any(lanes):
             run.run_only(lanes)
             return position
     if frame.pending:
@@ -143,7 +143,7 @@ def execute(run: IrRun, step: Step) -> None:
 
 def _goes_on(run: IrRun, position: Position) -> bool:
     """Waves that must wait for others stay behind."""
-    if run.is_waiting.any():
+    if has_any(run.is_waiting):
         run.release_barriers()
         if (held := run.exec & run.is_waiting[:, None]).any():
             _park(run.frame, position, held)
@@ -165,7 +165,7 @@ def _leave(run: IrRun, block: IrBlock, step: Step) -> None:
         for name, taken in list(_edges(run, step, operands)):
             if (target := frame.code.function.labels.get(name)) is None:
                 raise UnsupportedError(f"there is no block `%{name}`")
-            if taken is lanes or taken.any():
+            if taken is lanes or has_any(taken):
                 _take_edge(run, block, target, taken)
 
 
@@ -195,7 +195,7 @@ def _edges(run: IrRun, step: Step, operands: list[Value]) -> Iterator[tuple[str,
             taken = lanes & (condition.value == case)
             lanes = lanes & ~taken
             yield label, taken
-        if not lanes.any():
+        if not has_any(lanes):
             return
     yield labels[0], lanes
 

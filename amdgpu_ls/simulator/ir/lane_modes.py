@@ -1,7 +1,5 @@
 """Runs IR in the lanes that its lane modes give each instruction."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from amdgpu_ls.analysis.masks.exec_setup import is_initialiser
@@ -11,10 +9,9 @@ from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.ir.code import Code, Step
 from amdgpu_ls.simulator.ir.state import IrRun
 from amdgpu_ls.simulator.lanes import helpers
-from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.lanes.widths import Width
 from amdgpu_ls.simulator.run import UnsupportedError
-from amdgpu_ls.simulator.values import Value, fitted
+from amdgpu_ls.simulator.values import Value, spoilt_value
 
 _MAY_FAULT = ("load", "udiv", "sdiv", "urem", "srem")
 
@@ -57,10 +54,6 @@ def _vector_arguments(code: Code) -> dict[str, tuple[int, ...]]:
     assert signature
     parameters = () if signature.calling_convention in KERNELS else signature.parameters
     return {each.name: each.type.widths for each in parameters if "inreg" not in each.attributes}
-
-
-def spoilt_value(value: Value, widths: Sequence[int], lanes: Flags) -> Value:
-    return [fitted(spoilt(scalar, lanes), bits) for scalar, bits in zip(value, widths, strict=True)]
 
 
 def run_in_width(run: IrRun, step: Step, width: Width, operands: list[Value]) -> Value:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Flags
+from amdgpu_ls.isa.semantics.bits import Flags, in_any_lane
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.ir.code import Code
 from amdgpu_ls.simulator.ir.evaluation import evaluate
@@ -61,7 +61,7 @@ class IrRun(Run):
 
     def run_only(self, lanes: Flags) -> None:
         self.exec = lanes
-        self.running = np.asarray(lanes.any(axis=1))
+        self.running = in_any_lane(lanes)
         self._keeps: Flags | bool | None = None
 
     def end(self, lanes: Flags) -> None:

@@ -19,10 +19,11 @@ from amdgpu_ls.isa.semantics.bits import (
     constant,
     in_quads,
     resized,
+    spoilt,
     undefined_in,
 )
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.simulator.lanes.reads import spoilt, take
+from amdgpu_ls.simulator.lanes.reads import take
 from amdgpu_ls.simulator.noise import noise
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 

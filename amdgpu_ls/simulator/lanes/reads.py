@@ -12,10 +12,10 @@ from amdgpu_ls.isa.semantics.bits import (
     Flags,
     all_ones,
     bit_and,
-    blend,
-    broadcast,
     first_lane,
-    has_any,
+    in_any,
+    merged,
+    spoilt,
 )
 from amdgpu_ls.isa.semantics.routes import Route, gathered
 from amdgpu_ls.isa.target import Target
@@ -29,18 +29,6 @@ class Taken(NamedTuple):
 
     def or_else(self, old: Sequence[Bits]) -> list[Bits]:
         return merged(self.got, self.words, old)
-
-
-def merged(lanes: Flags, new: Sequence[Bits], old: Sequence[Bits]) -> list[Bits]:
-    return [blend(all_ones(lanes, a.value.dtype), a, b) for a, b in zip(new, old, strict=True)]
-
-
-def spoilt(word: Bits, lanes: Flags) -> Bits:
-    """With no defined bit in these lanes. A value of IR has zeros above its width, so widen it first."""
-    if not has_any(lanes):
-        return word
-    doubt = word.undefined_bits | all_ones(lanes, word.value.dtype)
-    return Bits(broadcast(word.value, np.broadcast_shapes(word.value.shape, doubt.shape)), doubt)
 
 
 def only_if_on(run: Run, words: Sequence[Bits]) -> list[Bits]:
@@ -154,8 +142,3 @@ def permuted_forward(run: Run, address: Bits, word: Bits, target: Target) -> Bit
     np.maximum.at(senders, (wave, np.broadcast_to(sent.source, senders.shape)[wave, lane]), lane)
     is_open = None if sent.is_undefined is None else in_any(sent.is_undefined & run.exec)
     return take(run, [word], Route(np.maximum(senders, 0), senders >= 0, is_open), ignores_exec=True).words[0]
-
-
-def in_any(lanes: Flags) -> Flags:
-    """For each wave, in one column."""
-    return np.asarray(lanes.any(axis=1, keepdims=True))

@@ -2,12 +2,21 @@
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Bits, bit_and, computed_from, constant, in_quads
+from amdgpu_ls.isa.semantics.bits import (
+    Bits,
+    bit_and,
+    computed_from,
+    constant,
+    in_any,
+    in_quads,
+    merged,
+    spoilt,
+)
 from amdgpu_ls.isa.semantics.floats import arithmetic, ordering
 from amdgpu_ls.isa.semantics.floats.formats import F32, F64, FLAG, Format
 from amdgpu_ls.isa.semantics.floats.latitude import Latitude
 from amdgpu_ls.simulator.floats.evaluation import evaluate
-from amdgpu_ls.simulator.lanes.reads import first_of, in_any, merged, spoilt
+from amdgpu_ls.simulator.lanes.reads import first_of
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 
 _REDUCTIONS: dict[str, np.ufunc] = {

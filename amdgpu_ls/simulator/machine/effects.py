@@ -20,6 +20,7 @@ from amdgpu_ls.isa.semantics.bits import (
     mask_words,
     select,
     shifted,
+    spoilt,
     whole_quads,
 )
 from amdgpu_ls.machine.banks import bits_of, is_lane_mask
@@ -27,7 +28,7 @@ from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import Apply, Assignment, Op, Term, operands_in
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.operands import Operand, OperandKind
-from amdgpu_ls.simulator.lanes.reads import first_of, from_lane, spoilt, uniform
+from amdgpu_ls.simulator.lanes.reads import first_of, from_lane, uniform
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.run import UnsupportedError
 

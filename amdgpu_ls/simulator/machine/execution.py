@@ -4,13 +4,12 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Bits, Flags, has_any
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, has_any, spoilt
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.generic.selection import runnable
 from amdgpu_ls.simulator.lanes import helpers
-from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.lanes.widths import NO_WIDTHS, Widths, widths_of
 from amdgpu_ls.simulator.machine.endless import EndlessLoops
 from amdgpu_ls.simulator.machine.steps import Step, Steps, step_of, steps_of

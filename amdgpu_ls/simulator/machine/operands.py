@@ -16,6 +16,14 @@ def named(at: DecodedInstr, which: str | int) -> Operand:
     return at.explicit[index]
 
 
+def needed(at: DecodedInstr, *names: str) -> Operand:
+    """The first of them that it has."""
+    for name in names:
+        if operand := at.operand(name):
+            return operand
+    raise UnsupportedError(f"`{at.name}` lacks its operand `{names[0]}`")
+
+
 def immediate(at: DecodedInstr, which: str | int) -> int:
     if (operand := named(at, which)).value is None or operand.name:
         raise UnsupportedError(f"`{at.name}` takes a number where it has `{operand.text}`")

@@ -11,7 +11,7 @@ from itertools import accumulate, chain
 from typing import NamedTuple
 
 from amdgpu_ls.isa import families
-from amdgpu_ls.isa.semantics.bits import ALL_LANES, bit_or
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, bit_or, spoilt
 from amdgpu_ls.machine.banks import is_lane_mask, is_scalar
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.effects import Op
@@ -21,7 +21,6 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import RegisterSet
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.simulator.lanes.reads import spoilt
 from amdgpu_ls.simulator.machine.effects import copied, run_effect
 from amdgpu_ls.simulator.machine.registry import Handler, handler_of
 from amdgpu_ls.simulator.machine.waves import Waves

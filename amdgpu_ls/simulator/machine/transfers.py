@@ -11,6 +11,7 @@ from amdgpu_ls.isa.semantics.bits import Bits, Flags, blend, constant, halves, j
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.simulator.machine.operands import needed
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.memory.atomics import Atomic, atomic_named
 from amdgpu_ls.simulator.memory.pointers import Place
@@ -86,14 +87,6 @@ def transfer_of(name: str) -> Transfer:
         if operation in _ATOMIC_NAMES and type_ not in _FLOATS:
             return Transfer(size, atomic=atomic_named(_ATOMIC_NAMES[operation]))
     raise UnsupportedError(f"`{name}` has no semantics")
-
-
-def needed(at: DecodedInstr, *names: str) -> Operand:
-    """The first of them that it has."""
-    for name in names:
-        if operand := at.operand(name):
-            return operand
-    raise UnsupportedError(f"`{at.name}` lacks its operand `{names[0]}`")
 
 
 def loaded(waves: Waves, transfer: Transfer, place: Place, lanes: Flags) -> list[Bits]:

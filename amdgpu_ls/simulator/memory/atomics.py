@@ -6,7 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Array, Bits, Flags, all_ones, bit_and, bit_or, computed_from
+from amdgpu_ls.isa.semantics.bits import (
+    Array,
+    Bits,
+    Flags,
+    all_ones,
+    bit_and,
+    bit_or,
+    broadcast,
+    computed_from,
+    has_any,
+)
 from amdgpu_ls.simulator.errors import UnsupportedError
 
 _Function = Callable[..., Array]
@@ -128,17 +138,16 @@ def in_turn(
     Of lanes that write one place the highest wins, so `downwards` all are said to leave what the last does.
     """
     chosen = np.flatnonzero(lanes)[:: -1 if downwards else 1]
-    places = np.broadcast_to(place, lanes.shape).ravel()[chosen]
+    places = broadcast(place, lanes.shape).ravel()[chosen]
     order = np.argsort(places, kind="stable")
     chosen, places = chosen[order], places[order]
     leader = np.searchsorted(places, places)
 
     def planes(bits: Bits) -> Array:
         """Values and undefined bits, each as a column in the order of `chosen`."""
-        both = (
-            np.broadcast_to(each, lanes.shape).ravel()[chosen] for each in (bits.value, bits.undefined_bits)
-        )
-        return np.stack([*both])[:, :, None]
+        both = np.empty((2, *lanes.shape), bits.value.dtype)
+        both[0], both[1] = bits.value, bits.undefined_bits
+        return both.reshape(2, -1, 1)[:, chosen]
 
     def spread(array: Array) -> Bits:
         whole = np.zeros((2, lanes.size), array.dtype)
@@ -183,7 +192,7 @@ def _one_by_one(atomic: Atomic, start: Array, inputs: list[Array], leader: Array
 
 
 def _bits(planes: Array) -> Bits:
-    return Bits(planes[0], planes[1] if planes[1].any() else None)
+    return Bits(planes[0], planes[1] if has_any(planes[1]) else None)
 
 
 def _applied(function: Callable[..., Bits], *inputs: Array) -> Array:

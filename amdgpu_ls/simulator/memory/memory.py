@@ -17,6 +17,7 @@ from amdgpu_ls.isa.semantics.bits import (
     halves,
     has_all,
     has_any,
+    in_any_lane,
     in_first_lane,
     joined,
     resized,
@@ -145,7 +146,7 @@ class Memory:
         """Lanes that share an address are served one by one, and that takes as long as an instruction."""
         _, turns = np.unique(np.broadcast_to(place, lanes.shape)[lanes], return_counts=True)
         if (most := int(turns.max(initial=0))) > 2 * lanes.shape[1]:
-            self._run.spend(most, np.asarray(lanes.any(axis=1)))
+            self._run.spend(most, in_any_lane(lanes))
 
     def _goes_downwards(self, lanes: Flags) -> bool:
         """Two lanes have only two orders, so the comparison can try both."""

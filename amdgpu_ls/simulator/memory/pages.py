@@ -4,11 +4,11 @@ import numpy as np
 
 from amdgpu_ls.isa.semantics.bits import Array
 from amdgpu_ls.simulator.errors import UnsupportedError
+from amdgpu_ls.simulator.noise import GOLDEN
 
 PAGE_BITS = 6
 PAGE = 1 << PAGE_BITS
 _MOST_PAGES = 1 << 19
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Pages:
@@ -45,7 +45,7 @@ class Pages:
     def _probe(self, keys: Array, *, claims: bool) -> Array:
         """The slot of each key, or the empty one at which the search for it ends."""
         last = len(self._keys) - 1
-        slots = tried = (keys * _SPREAD >> np.uint64(64 - last.bit_length())).astype(np.intp)
+        slots = tried = (keys * GOLDEN >> np.uint64(64 - last.bit_length())).astype(np.intp)
         pending = None
         while True:
             found = self._keys.take(tried)

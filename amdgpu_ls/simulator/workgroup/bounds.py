@@ -152,5 +152,5 @@ def _has_dynamic_lds(trace: Trace, function: MachineFunction) -> bool | None:
     if not trace.program.signature:
         return None
     image = trace.program.image
-    declarations = (image.module.declaration(each) for each in image.module.symbols() if each[0] == "@")
+    declarations = (image.module.declaration("@" + name) for name in image.global_names)
     return any(each and _DYNAMIC.search(each.text) for each in declarations)

@@ -15,18 +15,14 @@ import numpy as np
 from amdgpu_ls.isa.address_spaces import GLOBAL
 from amdgpu_ls.isa.semantics.bits import Array, Bits
 from amdgpu_ls.simulator.dispatch import KERNARG
-from amdgpu_ls.simulator.inputs.hints import FLOATS
-from amdgpu_ls.simulator.inputs.numbers import float_bits
 from amdgpu_ls.simulator.launch import Launch
 from amdgpu_ls.simulator.memory.addresses import generated_pointer
 from amdgpu_ls.simulator.memory.buffers import descriptor
 from amdgpu_ls.simulator.memory.space import fill_key
-from amdgpu_ls.simulator.noise import noise
+from amdgpu_ls.simulator.noise import GOLDEN, noise
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.types import Kind, Type
 from amdgpu_ls.simulator.values import cut, literal, repacked
-
-_SPREAD = np.uint64(0x9E3779B97F4A7C15)
 
 
 class Data(IntEnum):
@@ -76,8 +72,8 @@ def launch_for(sides: Sides, size: Sequence[int], scenarios: Sequence[Scenario])
 
     def fill(seeds: Array, keys: Array) -> Array:
         """A struct that is passed by reference holds arguments too."""
-        chance = keys * _SPREAD
-        words = fixed | ((chance ^ chance >> 29) * _SPREAD >> 32).astype(np.uint32) & free
+        chance = keys * GOLDEN
+        words = fixed | ((chance ^ chance >> 29) * GOLDEN >> 32).astype(np.uint32) & free
         return np.where(keys >> 22 == fill_key(GLOBAL, KERNARG) >> 22, in_kernarg, words)
 
     launch = Launch(
@@ -102,7 +98,7 @@ def launch_for(sides: Sides, size: Sequence[int], scenarios: Sequence[Scenario])
 def _argument(type_: Type, index: int, number: Array) -> Bits:
     bits = type_.bits
     if type_.kind is not Kind.POINTER:
-        one = float_bits([1], FLOATS[type_.text])[0] if type_.text in FLOATS else None
+        one = type_.float_format.one if type_.float_format else None
         value = cut(number if bits > 1 else number != 0, bits) if one is None else literal(one, bits).value
         return Bits(value, literal(-1, bits).value)
     address = generated_pointer(type_.address_space, literal(index + 1 << 32 | index % 64 << 22, 64).value)

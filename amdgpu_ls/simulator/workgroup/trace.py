@@ -7,7 +7,7 @@ import numpy as np
 
 from amdgpu_ls.blocks import Instruction
 from amdgpu_ls.isa.address_spaces import LDS
-from amdgpu_ls.isa.semantics.bits import Array, Flags
+from amdgpu_ls.isa.semantics.bits import Array, Flags, in_any_lane
 from amdgpu_ls.isa.waits import Counter
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.stage import Stage
@@ -105,7 +105,7 @@ class Trace:
 
     def counts(self, trial: int) -> bool:
         """One that was cut short is right as far as it goes, but not one that breaks an assumption."""
-        return self.is_finished(trial) or self.run.discards[trial].reason.startswith(UNFINISHED)
+        return self.is_finished(trial) or self.run.discards[trial].is_unfinished
 
     def _watch(self, at: Instruction, run: Run) -> None:
         assert isinstance(run, IrRun | Waves)
@@ -162,7 +162,7 @@ class Trace:
         if role.is_assumption and isinstance(run, IrRun) and isinstance(at, IrInstruction):
             condition = run.frame.values.get(at.operands[0].name) if at.operands[0].is_local else None
             if condition and (broken := run.exec & (condition[0].value == 0)).any():
-                run.discard(np.asarray(broken.any(axis=1)), "an assumption does not hold")
+                run.discard(in_any_lane(broken), "an assumption does not hold")
 
     def _note_access(self, access: Access, role: Role, waves: Flags, run: IrRun | Waves) -> None:
         is_ir, in_lds = isinstance(run, IrRun), access.space == LDS

@@ -30,13 +30,19 @@ def as_bytes(words, size):
     return np.ascontiguousarray(planes).view(np.uint8)[:, :, :size]
 
 
-@pytest.mark.parametrize("space", [GLOBAL, LDS, PRIVATE])
-def test_it_agrees_with_a_dictionary_of_bytes(space):
+@pytest.mark.parametrize(
+    ("space", "places", "steps"),
+    [
+        *((space, 90, [1, 4, 16, 4096]) for space in (GLOBAL, LDS, PRIVATE)),
+        pytest.param(PRIVATE, 8, [4, 4, 4, 2], id="stack slots"),
+    ],
+)
+def test_it_agrees_with_a_dictionary_of_bytes(space, places, steps):
     choose, draw = random.Random(space), np.random.default_rng(space)
     memory, untouched, written = new_run().memory, new_run().memory, {}
     for _ in range(100):
-        size, step = choose.choice([1, 2, 3, 4, 8, 12, 16]), choose.choice([1, 4, 16, 4096])
-        address = np.resize(draw.integers(0, 90, choose.choice([1, ALL.size])), ALL.shape) * step
+        size, step = choose.choice([1, 2, 3, 4, 8, 12, 16]), choose.choice(steps)
+        address = np.resize(draw.integers(0, places, choose.choice([1, ALL.size])), ALL.shape) * step
         lanes = draw.random(ALL.shape) < choose.choice([0.2, 2])
         keys = {
             (wave, lane, byte): (wave, lane * (space == PRIVATE), address[wave, lane] + byte)
@@ -62,6 +68,16 @@ def test_own_memory_is_undefined_until_it_is_written():
     (word,) = memory.load(at(0, LDS), 4, ALL)
     assert (word.undefined == 0xFFFF00FF).all()
     assert memory.load(at(16, LDS), 4, ALL)[0].undefined is None
+
+
+def test_a_stack_slot_is_undefined_in_the_lanes_that_did_not_write_it():
+    memory, odd = new_run().memory, ALL & (LANE % 2 == 1)
+    memory.reserve(PRIVATE, 0, 16)
+    memory.store(at(4, PRIVATE), [constant(7)], 4, odd)
+    assert memory.load(at(4, PRIVATE), 4, odd)[0].undefined is None
+    (word,) = memory.load(at(4, PRIVATE), 4, ALL)
+    assert (word.is_undefined == ~odd).all()
+    assert (word.value[odd] == 7).all()
 
 
 def test_a_store_with_no_lane_leaves_memory_as_it_was():

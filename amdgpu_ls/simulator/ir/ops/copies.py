@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Bits, Flags, select
+from amdgpu_ls.isa.semantics.bits import Bits, Flags, in_any_lane, select
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.ops.memory import place_of
 from amdgpu_ls.simulator.ir.registry import operation
@@ -28,7 +28,7 @@ def _pieces(run: IrRun, op: Operation, length: Bits) -> Iterator[tuple[int, int,
         yield from ((first, min(_STEP, size - first), run.exec) for first in range(0, size, _STEP))
         return
     is_long = run.exec & ((length.value > _MOST_VARYING_BYTES) | length.is_undefined)
-    run.discard(np.asarray(is_long.any(axis=1)), f"`{op.name}` moves more than {_MOST_VARYING_BYTES} bytes")
+    run.discard(in_any_lane(is_long), f"`{op.name}` moves more than {_MOST_VARYING_BYTES} bytes")
     left = np.where(run.exec & run.is_alive[:, None], cut(length.value, 32), 0)
     for size in np.unique(left[left > 0]).tolist():
         yield from ((first, min(_STEP, size - first), left == size) for first in range(0, size, _STEP))

@@ -5,8 +5,17 @@ from dataclasses import replace
 import numpy as np
 
 from amdgpu_ls.isa.semantics import routes
-from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, computed_from, constant, mask_of, whole_quads
-from amdgpu_ls.isa.semantics.floats.formats import F16, F32, F64
+from amdgpu_ls.isa.semantics.bits import (
+    ALL_LANES,
+    Bits,
+    computed_from,
+    constant,
+    mask_of,
+    merged,
+    spoilt,
+    whole_quads,
+)
+from amdgpu_ls.isa.semantics.floats.formats import BF16
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import handler_of, operation
 from amdgpu_ls.simulator.lanes import reads, votes
@@ -16,7 +25,6 @@ from amdgpu_ls.simulator.values import Value, from_words, poison, to_words
 
 _FIRST_INTEGER_PREDICATE = 32
 _INTEGER_PREDICATES = ("eq", "ne", "ugt", "uge", "ult", "ule", "sgt", "sge", "slt", "sle")
-_FORMATS = {"half": F16, "float": F32, "double": F64}
 
 
 def _as_mask(run: Run, op: Operation, flag: Bits) -> Value:
@@ -39,7 +47,8 @@ def _compare_integers(run: Run, op: Operation, first: Value, second: Value, _: V
 
 @operation("llvm.amdgcn.fcmp")
 def _compare_floats(run: Run, op: Operation, first: Value, second: Value, _: Value) -> Value:
-    if (kind := _FORMATS.get(op.operand_types[0].text)) is None or op.immediate(2) > 15:
+    kind = op.operand_types[0].float_format
+    if kind is None or kind is BF16 or len(first) > 1 or op.immediate(2) > 15:
         return poison(op.type)
     return _as_mask(run, op, votes.floats_compare(run, op.immediate(2), kind, first[0], second[0]))
 
@@ -92,8 +101,8 @@ def _read_lane(run: Run, op: Operation, value: Value, lane: Value) -> Value:
 def _write_lane(run: Run, op: Operation, value: Value, lane: Value, old: Value) -> Value:
     number, words = uniform(run, lane[0]), [uniform(run, word) for word in to_words(value, op.type)]
     is_chosen = run.launch.lane == number.value % run.launch.wave_size
-    written = reads.merged(is_chosen, words, to_words(old, op.type))
-    return from_words([reads.spoilt(word, number.is_undefined) for word in written], op.type)
+    written = merged(is_chosen, words, to_words(old, op.type))
+    return from_words([spoilt(word, number.is_undefined) for word in written], op.type)
 
 
 @operation("llvm.amdgcn.update.dpp")
@@ -106,7 +115,7 @@ def _update_dpp(run: Run, op: Operation, old: Value, value: Value, *_: Value) ->
 @operation("llvm.amdgcn.mov.dpp")
 def _move_dpp(run: Run, op: Operation, value: Value, *_: Value) -> Value | None:
     """llc leaves a lane that gets nothing its own value, which the intrinsic does not promise."""
-    return _update_dpp(run, op, [reads.spoilt(each, ALL_LANES) for each in value], value)
+    return _update_dpp(run, op, [spoilt(each, ALL_LANES) for each in value], value)
 
 
 @operation("llvm.amdgcn.mov.dpp8")
@@ -158,7 +167,7 @@ def _permute_backward(run: Run, op: Operation, address: Value, value: Value) -> 
         run, address[0], word, op.program.context.target, ignores_exec=ignores_exec
     )
     # The hardware gives 0 for a lane that is off, but LLVM folds a uniform value or address regardless.
-    return [reads.spoilt(taken.words[0], ~taken.got & run.has_latitude)]
+    return [spoilt(taken.words[0], ~taken.got & run.has_latitude)]
 
 
 @operation("llvm.amdgcn.ds.permute")
@@ -168,5 +177,5 @@ def _permute_forward(run: Run, op: Operation, address: Value, value: Value) -> V
 
 @operation("llvm.amdgcn.wave.shuffle")
 def _shuffle(run: Run, op: Operation, value: Value, lane: Value) -> Value:
-    number = reads.spoilt(lane[0], lane[0].value >= constant(run.launch.wave_size).value)
+    number = spoilt(lane[0], lane[0].value >= constant(run.launch.wave_size).value)
     return from_words(reads.from_lane(run, only_if_on(run, to_words(value, op.type)), number), op.type)

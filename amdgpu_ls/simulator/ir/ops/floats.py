@@ -147,11 +147,6 @@ def _copy_sign(run: Run, op: Operation, a: Bits, b: Bits) -> Bits:
     return passed_on(run, op, blend(_sign(op).value, b, a))
 
 
-@elementwise("llvm.arithmetic.fence")
-def _fence(run: Run, op: Operation, a: Bits) -> Bits:
-    return a
-
-
 @analysis
 def _predicate(op: Operation) -> str:
     return op.flags[-1] if op.name == "fcmp" else named_in(op, "[a-z]+")

@@ -1,6 +1,7 @@
 """The image intrinsics."""
 
 from amdgpu_ls.isa.semantics.bits import Bits, constant, select
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import operation
 from amdgpu_ls.simulator.lanes import images
@@ -43,7 +44,8 @@ def _image(run: Run, op: Operation, *operands: Value) -> Value | None:
     if is_atomic:
         return from_words(images.store(run, access, words), op.type)
     if is_store:
-        _doubt_if_repeated(run, op)
+        if _is_repeat(op):
+            run.undefined_behaviour(run.exec, "it repeats a write, which LLVM may drop")
         given = operands[0] if op.operand_types[0].scalar.bits == 16 else words
         if not access.elements:  # one selector drops it, and the other emits it
             raise UnsupportedError("an image store has no channel")
@@ -52,15 +54,11 @@ def _image(run: Run, op: Operation, *operands: Value) -> Value | None:
     return _loaded(run, op, access, reports_failure=bool(op.immediate(len(operands) - 2) & 3))
 
 
-def _doubt_if_repeated(run: Run, op: Operation) -> None:
+@analysis
+def _is_repeat(op: Operation) -> bool:
     """Stores to images are counted, but `early-cse` may drop one that only repeats another."""
-    if (call := op.instruction) and "repeats" not in op.memo:
-        earlier = (
-            each for each in call.block.instructions[: call.index] if each.callee_name == call.callee_name
-        )
-        op.memo["repeats"] = any(each.text == call.text for each in earlier)
-    if op.memo.get("repeats"):
-        run.undefined_behaviour(run.exec, "it repeats a write, which LLVM may drop")
+    call = op.instruction
+    return call is not None and any(each.text == call.text for each in call.block.instructions[: call.index])
 
 
 def _loaded(run: Run, op: Operation, access: images.Access, *, reports_failure: bool) -> Value | None:

@@ -3,10 +3,10 @@
 import numpy as np
 
 from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, blend, constant, mask_words
-from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.inline_asm import AsmOperand, InlineAssembly, Role
 from amdgpu_ls.machine.registers import EXEC, NOTHING, WHOLE, RegisterSet, physical
+from amdgpu_ls.memo import analysis, keyed_analysis
 from amdgpu_ls.model.ir.inline_asm import assembly_of, register_for
 from amdgpu_ls.simulator.call_sites import comment_at, is_register_constraint
 from amdgpu_ls.simulator.ir.operation import Operation
@@ -27,9 +27,7 @@ _SCRATCH_RSRC, _STACK_REGISTERS = physical("$sgpr0_sgpr1_sgpr2_sgpr3"), physical
 @operation("asm", only_ir=True)
 def _inline_asm(run: IrRun, op: Operation, *arguments: Value) -> Value:
     assert op.instruction
-    if "assembly" not in op.memo:
-        op.memo["assembly"] = assembly_of(op.instruction, op.program.context.target)
-    assembly: InlineAssembly = op.memo["assembly"]
+    assembly = _assembly(op)
     operands = assembly.operands
     outputs = [number for number, each in enumerate(operands) if each.role is Role.OUTPUT]
     members = op.type.members if op.type.kind is Kind.STRUCT else (op.type,) if op.type.scalars else ()
@@ -70,9 +68,15 @@ def _inline_asm(run: IrRun, op: Operation, *arguments: Value) -> Value:
     ]
 
 
+@analysis
+def _assembly(op: Operation) -> InlineAssembly:
+    assembly = op.instruction and assembly_of(op.instruction, op.program.context.target)
+    assert assembly
+    return assembly
+
+
 def _reserved(op: Operation) -> RegisterSet:
-    signature = op.program.signature
-    is_entry = signature and (signature.is_kernel or signature.is_shader)
+    is_entry = op.program.signature and op.program.signature.is_entry
     rsrc = NOTHING if is_entry or has_flat_scratch(op.program.context.target) else _SCRATCH_RSRC
     return EXEC | _STACK_REGISTERS | rsrc
 
@@ -93,11 +97,9 @@ def _in_registers(run: IrRun, value: Value, type_: Type, is_scalar: bool) -> lis
 def _run_as_machine_code(
     run: IrRun, op: Operation, assembly: InlineAssembly, inputs: dict[int, list[Bits]], sizes: dict[int, int]
 ) -> dict[int, list[Bits]]:
-    if "function" not in op.memo:
-        _require_declared_effects(assembly, op)
-        op.memo["function"] = _function_of(assembly, sizes, op.program.context.target)
+    function = _function_of(op, tuple(sizes.items()))
     waves = Waves(run.launch, is_source=run.is_source)
-    waves.frame = Frame(op.memo["function"], np.zeros(len(run.is_alive), int), program=op.program)
+    waves.frame = Frame(function, np.zeros(len(run.is_alive), int), program=op.program)
     waves.at, waves.is_alive, waves.barriers = run.at, run.is_alive, run.barriers
     waves.memory, waves.mode, waves.events, waves.discards = run.memory, run.mode, run.events, run.discards
     waves.assumptions = run.assumptions
@@ -113,19 +115,21 @@ def _run_as_machine_code(
     }
 
 
-def _function_of(assembly: InlineAssembly, sizes: dict[int, int], target: Target) -> MachineFunction:
+@keyed_analysis
+def _function_of(op: Operation, sizes: tuple[tuple[int, int], ...]) -> MachineFunction:
     """It has no code, and only says what each register is."""
+    assembly, target = _assembly(op), op.program.context.target
+    _require_declared_effects(assembly, op)
 
-    def class_of(number: int) -> str:
+    def class_of(number: int, bits: int) -> str:
         bank = (
             "s"
             if _is_scalar(assembly.operands, number)
             else assembly.operands[number].constraint.lower().lstrip("^")[0]
         )
-        bits = 32 * sizes[number]
         return f"{bank}gpr_{bits}" if bits == 32 or bank == "s" else f"{bank}reg_{bits}"
 
-    classes = {f"%{number}": class_of(number) for number in sizes}
+    classes = {f"%{number}": class_of(number, 32 * size) for number, size in sizes}
     return MachineFunction("", Span(0, 0, 0, 0), (), [], [], target=target, declared_classes=classes)
 
 

@@ -5,6 +5,7 @@ from functools import reduce
 
 import numpy as np
 
+from amdgpu_ls.isa.semantics import bit_fields
 from amdgpu_ls.isa.semantics.bits import Array, Bits
 from amdgpu_ls.simulator.ir.arithmetic import (
     exact,
@@ -20,8 +21,6 @@ from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import elementwise, handler_of, operation
 from amdgpu_ls.simulator.run import Run
 from amdgpu_ls.simulator.values import Value, cut, repacked
-
-_REVERSED_BYTES = np.array([int(f"{byte:08b}"[::-1], 2) for byte in range(256)], np.uint8)
 
 
 def _word(op: Operation) -> str:
@@ -87,7 +86,7 @@ def _reverse(run: Run, op: Operation, a: Bits) -> Bits:
     def reverse(array: Array) -> Array:
         parts = repacked([Bits(array)], (bits,), bytes_)[::-1]
         if op.name == "llvm.bitreverse":
-            parts = [Bits(_REVERSED_BYTES[part.value]) for part in parts]
+            parts = [Bits(bit_fields.reverse(part.value)) for part in parts]
         return repacked(parts, bytes_, (sum(bytes_),))[0].value >> sum(bytes_) - bits
 
     return result_of(op, reverse(a.value), (a,), lambda: reverse(a.undefined_bits))

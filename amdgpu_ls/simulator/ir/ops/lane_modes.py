@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import Bits
+from amdgpu_ls.isa.semantics.bits import Bits, merged
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import operation
 from amdgpu_ls.simulator.ir.state import IrRun
 from amdgpu_ls.simulator.lanes import barriers, helpers
-from amdgpu_ls.simulator.lanes.reads import merged
 from amdgpu_ls.simulator.lanes.widths import widths_of
 from amdgpu_ls.simulator.run import Run, UnsupportedError
 from amdgpu_ls.simulator.values import Value, from_words, to_words

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from amdgpu_ls.isa.address_spaces import PRIVATE
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.simulator.call_sites import signature_at
 from amdgpu_ls.simulator.conventions import CALLABLE, GFX, extended, is_extended
 from amdgpu_ls.simulator.dispatch import memory_type
@@ -16,7 +17,7 @@ from amdgpu_ls.simulator.memory.addresses import symbol_address
 from amdgpu_ls.simulator.memory.pointers import Pointer
 from amdgpu_ls.simulator.outside import call_unknown, if_uniform
 from amdgpu_ls.simulator.run import UnsupportedError
-from amdgpu_ls.simulator.signature import Parameter
+from amdgpu_ls.simulator.signature import Parameter, Signature
 from amdgpu_ls.simulator.values import Value, poison
 
 
@@ -27,8 +28,7 @@ def _call(run: IrRun, op: Operation, *operands: Value) -> Value:
     *arguments, (address,) = operands
     run.undefined_behaviour(run.exec & (address.is_undefined | (address.value == 0)), "it calls no function")
     lanes = rest = run.exec
-    result, image = poison(op.type), op.program.image
-    names = [symbol[1:] for symbol in image.module.symbols() if symbol[0] == "@"]
+    result, names = poison(op.type), op.program.image.global_names
     for name in names if np.any(address.value >> 40 == symbol_address("") >> 40) else ():
         if (chosen := rest & (address.value == symbol_address(name))).any():
             run.run_only(chosen)
@@ -40,9 +40,14 @@ def _call(run: IrRun, op: Operation, *operands: Value) -> Value:
     return result
 
 
-def _call_by_name(run: IrRun, op: Operation, name: str, arguments: list[Value]) -> Value:
+@analysis
+def _signature(op: Operation) -> Signature:
     assert op.instruction
-    own, declared = signature_at(op.program, op.instruction), op.program.image.signature(name)
+    return signature_at(op.program, op.instruction)
+
+
+def _call_by_name(run: IrRun, op: Operation, name: str, arguments: list[Value]) -> Value:
+    own, declared = _signature(op), op.program.image.signature(name)
     if not declared or any(
         [each.result, *(parameter.type for parameter in each.parameters)] != [op.type, *op.operand_types[:-1]]
         or (each.calling_convention == GFX) != (own.calling_convention == GFX)
@@ -58,10 +63,7 @@ def _call_by_name(run: IrRun, op: Operation, name: str, arguments: list[Value]) 
 def _call_outside(
     run: IrRun, op: Operation, name: str | None, arguments: Sequence[Value], address: Value
 ) -> Value:
-    assert op.instruction
-    if "signature" not in op.memo:
-        op.memo["signature"] = signature_at(op.program, op.instruction)
-    signature = op.memo["signature"]
+    signature = _signature(op)
     if signature.calling_convention not in {*CALLABLE, GFX}:
         raise UnsupportedError(f"it calls a function of the convention `{signature.calling_convention}`")
     passed = [_passed(run, op, *pair) for pair in zip(signature.parameters, arguments, strict=True)]

@@ -186,11 +186,8 @@ def _without_signature(program: Program, source: Program) -> Interface:
     )
     if "G_INTRINSIC" in original.opcodes:
         inputs = _asked_for(original) | inputs
-    info, is_entry = (
-        original.info,
-        original.is_entry_function
-        or bool(source.signature and (source.signature.is_kernel or source.signature.is_shader)),
-    )
+    info = original.info
+    is_entry = original.is_entry_function or bool(source.signature and source.signature.is_entry)
     is_callable = not original.opcodes.isdisjoint(("S_SETPC_B64_return", "SI_RETURN"))
     # A test may take the stack pointer for just another register.
     reads_pointer = STACK_POINTER in live_ins(original)

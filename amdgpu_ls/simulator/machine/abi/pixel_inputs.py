@@ -50,9 +50,8 @@ def pixel_shader_passing(
 
 
 def _is_only_pixel_shader(source: Program) -> bool:
-    module = source.image.module
-    names = (symbol[1:] for symbol in module.symbols() if symbol[0] == "@" and symbol[1:] != source.name)
-    return all(module.calling_convention(name) != "amdgpu_ps" for name in names)
+    others = (name for name in source.image.global_names if name != source.name)
+    return all(source.image.module.calling_convention(name) != "amdgpu_ps" for name in others)
 
 
 def _reads_far_enough(function: MachineFunction, inputs: list[list[Location]]) -> bool:

@@ -58,7 +58,7 @@ class Linker:
             return name
         name = name.removeprefix(".L")
         if name.startswith("__unnamed_"):
-            unnamed = [symbol[1:] for symbol in module.symbols() if symbol[0] == "@" and symbol[1:].isdigit()]
+            unnamed = [each for each in self.source.image.global_names if each.isdigit()]
             return unnamed[0] if len(unnamed) == 1 else name
         return name
 
@@ -72,10 +72,7 @@ class Linker:
         waves.memory.preset(address, Bits(np.frombuffer(contents + bytes(-len(contents) % 4), "<u4")[None]))
 
     def function_at(self, address: int) -> str | None:
-        names = (
-            *map(self._name_in_ir, self._addresses),
-            *(symbol[1:] for symbol in self.source.image.module.symbols() if symbol[0] == "@"),
-        )
+        names = (*map(self._name_in_ir, self._addresses), *self.source.image.global_names)
         return next((name for name in names if symbol_address(name) == address), None)
 
     def target_of(self, waves: Waves, operand: Operand) -> int:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, constant, select
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, constant, select, spoilt
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.simulator.lanes import images
-from amdgpu_ls.simulator.lanes.reads import only_if_on, spoilt
+from amdgpu_ls.simulator.lanes.reads import only_if_on
 from amdgpu_ls.simulator.machine.abi.state import LinkedWaves
 from amdgpu_ls.simulator.machine.operands import immediate, named
 from amdgpu_ls.simulator.machine.registry import handles

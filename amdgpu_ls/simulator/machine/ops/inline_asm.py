@@ -8,6 +8,7 @@ from amdgpu_ls.isa.immediates.inline_asm import describe_asm_flags
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.inline_asm import InlineAssembly, Role
 from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.memo import keyed_analysis
 from amdgpu_ls.model.ir.inline_asm import assembly_of, registers_printed
 from amdgpu_ls.simulator.call_sites import calls_in, comment_at
 from amdgpu_ls.simulator.inline_asm import Comment, comment_of
@@ -16,6 +17,7 @@ from amdgpu_ls.simulator.machine.abi.state import LinkedWaves
 from amdgpu_ls.simulator.machine.effects import copied, run_effect
 from amdgpu_ls.simulator.machine.registry import handler_of, handles
 from amdgpu_ls.simulator.machine.waves import Waves
+from amdgpu_ls.simulator.program import Program
 from amdgpu_ls.simulator.run import UnsupportedError
 
 _UNKNOWN_ROLES = "it is not known what the inline assembly of this comment reads and writes"
@@ -76,20 +78,23 @@ def _run_printed_comment(waves: Waves, text: str) -> None:
     """In assembly only the IR can tell which of the registers in the text are read, and which are written."""
     if not isinstance(waves, LinkedWaves) or not waves.frame.program:
         return
-    source, name = waves.source, waves.frame.program.name
-    if not source.is_ir and machine_function(source).names_all_operands:
+    source = waves.source
+    comments = _comments_printed_as(source, waves.frame.program.name, text)
+    is_unknown = not comments if source.is_ir else machine_function(source).names_all_operands
+    if is_unknown:
         raise UnsupportedError(_UNKNOWN_ROLES)
-    if (key := (_run_printed_comment, name, text)) not in source.memo:
-        calls = chain.from_iterable(calls_in(source, name))
-        assemblies = ((each, assembly_of(each, source.context.target)) for each in calls)
-        comments = {comment_at(each) for each, assembly in assemblies if assembly and not assembly.statements}
-        source.memo[key] = [each for each in comments if registers_printed(each.text, text) is not None]
-    if source.is_ir and not source.memo[key]:
-        raise UnsupportedError(_UNKNOWN_ROLES)
-    if not any(each.inputs or each.outputs for each in source.memo[key]):
+    if not any(each.inputs or each.outputs for each in comments):
         return
-    comment, *others = source.memo[key]
+    comment, *others = comments
     printed = registers_printed(comment.text, text) or {}
     if others or not printed.keys() >= {*comment.inputs, *comment.outputs}:
         raise UnsupportedError(_UNKNOWN_ROLES)
     _run_comment(waves, comment, {number: [register] for number, register in printed.items()})
+
+
+@keyed_analysis
+def _comments_printed_as(source: Program, function: str, text: str) -> list[Comment]:
+    calls = chain.from_iterable(calls_in(source, function))
+    assemblies = ((each, assembly_of(each, source.context.target)) for each in calls)
+    comments = {comment_at(each) for each, assembly in assemblies if assembly and not assembly.statements}
+    return [each for each in comments if registers_printed(each.text, text) is not None]

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from amdgpu_ls.isa import families
-from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, bit_xor, constant, mask_of, select
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, Bits, bit_xor, constant, mask_of, merged, select
 from amdgpu_ls.isa.semantics.floats.formats import F32
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.simulator.lanes import helpers, votes
-from amdgpu_ls.simulator.lanes.reads import merged, uniform
+from amdgpu_ls.simulator.lanes.reads import uniform
 from amdgpu_ls.simulator.machine.effects import copied, run_effect
 from amdgpu_ls.simulator.machine.operands import immediate, named, word
 from amdgpu_ls.simulator.machine.registry import handles

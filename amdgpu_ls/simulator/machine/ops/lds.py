@@ -5,16 +5,9 @@ import numpy as np
 from amdgpu_ls.isa.address_spaces import LDS, REGION
 from amdgpu_ls.isa.semantics.bits import Bits, computed_from
 from amdgpu_ls.machine.decoded import DecodedInstr
-from amdgpu_ls.simulator.machine.operands import M0
+from amdgpu_ls.simulator.machine.operands import M0, needed
 from amdgpu_ls.simulator.machine.registry import handles
-from amdgpu_ls.simulator.machine.transfers import (
-    data_of,
-    loaded,
-    needed,
-    transfer_of,
-    updated,
-    write_loaded,
-)
+from amdgpu_ls.simulator.machine.transfers import data_of, loaded, transfer_of, updated, write_loaded
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.memory.pointers import Pointer
 

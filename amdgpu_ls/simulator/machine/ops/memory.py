@@ -9,15 +9,9 @@ from amdgpu_ls.isa import families
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS, PRIVATE
 from amdgpu_ls.isa.semantics.bits import Bits, computed_from, constant, joined, shifted
 from amdgpu_ls.machine.decoded import DecodedInstr
-from amdgpu_ls.simulator.machine.operands import M0
+from amdgpu_ls.simulator.machine.operands import M0, needed
 from amdgpu_ls.simulator.machine.registry import handles
-from amdgpu_ls.simulator.machine.transfers import (
-    needed,
-    run_transfer,
-    stem_of,
-    transfer_of,
-    write_loaded,
-)
+from amdgpu_ls.simulator.machine.transfers import run_transfer, stem_of, transfer_of, write_loaded
 from amdgpu_ls.simulator.machine.waves import Waves
 from amdgpu_ls.simulator.memory.addresses import SCRATCH_BASE
 from amdgpu_ls.simulator.memory.buffers import buffer_pointer
