@@ -60,12 +60,11 @@ class Banks:
 
     def __init__(self, function: MachineFunction) -> None:
         self._classes = function.register_classes
-        self.types = {operand.name: operand.type for operand in function.operands if operand.type}
-        self.scalars = {operand for operand in function.operands if self._is_vector(operand) is False}
-        """Among the function's operands."""
+        self.types = function.register_types
+        self._is_vector = cache(self._look_up)
 
     def is_scalar(self, operand: Operand) -> bool:
-        return operand in self.scalars
+        return self._is_vector(operand) is False
 
     def is_vector(self, operand: Operand) -> bool:
         return self._is_vector(operand) is True
@@ -75,7 +74,7 @@ class Banks:
         is_boolean = self.types.get(operand.name) == "s1" or self._classes.get(operand.name) == "vreg_1"
         return self.is_vector(operand) and not is_boolean
 
-    def _is_vector(self, operand: Operand) -> bool | None:
+    def _look_up(self, operand: Operand) -> bool | None:
         if operand.physical:
             return operand.physical.bank in _VECTOR_BANKS
         return _is_vector_class(self._classes.get(operand.name, ""), self.types.get(operand.name) == "s1")

@@ -1,6 +1,6 @@
 """The hover on uniformity, through the real server."""
 
-from tests.support.snippets import ir, mir
+from tests.support.snippets import assembly, ir, mir
 
 KERNEL = """
 define amdgpu_kernel void @f(i32 %n) {
@@ -86,3 +86,22 @@ async def test_machine_branches(editor):
     assert "**Divergent branch**" in await file.hover("S_CBRANCH_EXECZ")
     marked = [hint.position.line for hint in await file.hints() if hint.label == "divergent"]
     assert marked == [file.at("EXECZ").line]
+
+
+async def test_a_scalar_branch_in_assembly_is_uniform_though_it_does_not_name_its_condition(editor):
+    body = """
+        s_cmp_eq_u32 s0, 0
+        s_cbranch_scc1 .Ljoin
+        s_cmp_eq_u32 s1, 0
+        .Ljoin:
+        s_cbranch_scc0 .Lend
+        v_cmp_eq_u32_e32 vcc, 0, v0
+        s_cbranch_vccnz .Lend
+        s_cbranch_execz .Lend
+        v_mov_b32 v0, 0
+        .Lend:
+        s_endpgm"""
+    file = editor.open(assembly(body), "amdgpu-asm", "file:///project/branches.amdgcn")
+    assert "**Uniform branch**" in await file.hover("s_cbranch_vccnz")
+    marked = [hint.position.line for hint in await file.hints() if hint.label == "divergent"]
+    assert marked == [file.at("execz").line]

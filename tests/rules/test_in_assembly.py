@@ -1,5 +1,7 @@
 """The rules of final code, on assembly."""
 
+from textwrap import dedent
+
 import pytest
 
 from tests.support.snippets import alarms, assembly, check, check_fix, document, fixed, unmarked
@@ -275,7 +277,20 @@ def test_llc_reads_a_saved_exec_as_a_number_only_for_an_undefined_operand():
         v_add_f32 v1, s0, v1
         v_add_f32 v1, s4, v1 ; expect: sgpr-after-divergent-loop
         """
-    check(assembly(waterfall, "gfx900"))
+    check(assembly(AS_LLC_PRINTS + dedent(waterfall), "gfx900"))
+
+
+def test_a_mask_in_vcc_is_followed_though_only_the_opcode_names_it():
+    loop = """
+        again:
+        v_add_u32 v0, 1, v0
+        v_cmp_eq_u32 vcc, v0, v1
+        s_andn2_b64 exec, exec, vcc
+        s_cbranch_execnz again
+        s_mov_b64 exec, s[2:3]
+        v_cndmask_b32 v2, v3, v4, vcc ; expect: sgpr-after-divergent-loop
+        """
+    check(assembly(loop, "gfx900"))
 
 
 def test_the_habits_of_hand_written_kernels_are_no_faults():

@@ -34,11 +34,9 @@ class ScalarLinks:
 
     def defs_in(self, block: MachineBlock) -> list[MachineInstr]:
         if block not in self._defs_in:
-            scalars = self.banks.scalars
+            is_scalar = self.banks.is_scalar
             code = (
-                each
-                for each in block.instructions
-                if each in self.reloads or not scalars.isdisjoint(each.defs)
+                each for each in block.instructions if each in self.reloads or any(map(is_scalar, each.defs))
             )
             self._defs_in[block] = [each for each in code if each.is_known and not each.opcode.is_call]
         return self._defs_in[block]
