@@ -1,5 +1,5 @@
 """Facts about a function, each with its reason. Nothing here reports a fault.
 
-Most analyses build on `control_flow`, `dataflow` and `register_flow`. Before recognising an instruction or an
-operand by its name, look in `exec_writes`, `banks`, `spill_places` and `inline_asm`.
+Most analyses build on `cfg`, `dataflow`, `scans` and `values`. Before recognising an instruction or an
+operand by its name, look in `isa/families`, and in `effects`, `exec_mask` and `banks` of `machine/`.
 """

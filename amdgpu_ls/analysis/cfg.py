@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Generic
 
 from amdgpu_ls.blocks import Block, Function, Inst
+from amdgpu_ls.memo import analysis
 
 
 def _depth_first_order(
@@ -108,8 +109,6 @@ class ControlFlow(Generic[Inst]):
         return Dominators(exits, lambda block: block.predecessors, lambda block: block.successors)
 
 
+@analysis
 def control_flow(function: Function[Inst]) -> ControlFlow[Inst]:
-    if ControlFlow not in function.memo:
-        function.memo[ControlFlow] = ControlFlow(function)
-    flow: ControlFlow[Inst] = function.memo[ControlFlow]
-    return flow
+    return ControlFlow(function)

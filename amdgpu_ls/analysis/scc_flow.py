@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa import families
-from amdgpu_ls.machine.effects import Apply, Op
-from amdgpu_ls.machine.exec_mask import constant_exec, sets_exec_by
+from amdgpu_ls.machine.effects import Op
+from amdgpu_ls.machine.exec_mask import computes, constant_exec, sets_exec_by
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.inline_asm import AsmStatement, InlineAssembly
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -173,9 +173,7 @@ class _SccFlow:
 
 
 def _is_mask_update(writer: MachineInstr) -> bool:
-    return writer.opcode.is_sop2 and any(
-        isinstance(each.value, Apply) and each.value.op is Op.AND for each in writer.effect
-    )
+    return writer.opcode.is_sop2 and computes(writer, Op.AND)
 
 
 def _is_marked_dead(writer: MachineInstr) -> bool:

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import compress, count, islice, repeat
+from operator import contains
 
 _LONGEST_ABBREVIATION = 40
 
@@ -12,10 +13,13 @@ def best_matches(names: Sequence[str], typed: str, most: int) -> list[int]:
 
     Only if there are none, those that hold its letters in order.
     """
+    found, holding = list[int](), list[int]()
     typed = typed.lower()
-    starting = (index for index, name in enumerate(names) if name.lower().startswith(typed))
-    holding = (index for index, name in enumerate(names) if name.lower().find(typed) > 0)
-    found = list(islice(chain(starting, holding), most))
+    for index in compress(count(), map(contains, map(str.lower, names), repeat(typed))):
+        (found if names[index].lower().startswith(typed) else holding).append(index)
+        if len(found) == most:
+            break
+    found += holding[: most - len(found)]
     if found or len(typed) > _LONGEST_ABBREVIATION:
         return found
     scattered = re.compile(

@@ -19,14 +19,11 @@ _OFF, _HELPER = "·", "*"
 
 def describe_values(cursor: Cursor, trace: Trace) -> list[Paragraph]:
     """Of the operand under the cursor, or else of the instruction's results."""
-    position, context = cursor.in_code, cursor.context
-    if not position or not context:
+    if not (position := cursor.in_code) or not cursor.context:
         return []
     if trace.arguments and any(each.span.touches(position) for each in trace.arguments.operands):
         visits = [trace.arguments]
-    elif instruction := context.function.instruction_at(position.line):
-        on_line = context.function.instructions_in(range(position.line, position.line + 1))
-        instruction = next((each for each in on_line if position <= each.span.end), instruction)
+    elif instruction := cursor.instruction:
         visits = trace.visits.get(instruction.span, [])
     else:
         return []

@@ -10,7 +10,6 @@ from amdgpu_ls.ide.names.assembly import assembly_names
 from amdgpu_ls.ide.names.mir import mir_names
 from amdgpu_ls.ide.names.search import lines_matching
 from amdgpu_ls.ide.names.symbol import Occurrence, Role, Space, Symbol, code_text
-from amdgpu_ls.isa.registers import preserved_by
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import RegisterSet, physical
@@ -83,12 +82,7 @@ def _writes(writer: MachineInstr, parts: RegisterSet) -> list[Span]:
         for index, operand in enumerate(writer.operands)
         if operand.is_def and operand.overlaps(parts)
     ]
-    return spans or ([] if _call_keeps(writer, parts) else [writer.name_span])
-
-
-def _call_keeps(call: MachineInstr, parts: RegisterSet) -> bool:
-    masks = (preserved_by(operand.name) for operand in call.operands)
-    return any(kept and all(key in kept for key, _ in parts) for kept in masks)
+    return spans or [writer.name_span]
 
 
 def _live_ins(function: MirFunction, parts: RegisterSet) -> list[Span]:

@@ -1,6 +1,5 @@
 """The types of IR values and virtual registers, as the user would write them."""
 
-from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.ir.function import IrFunction
 from amdgpu_ls.readers.mir.function import MirFunction
 
@@ -15,15 +14,5 @@ def ir_type(function: IrFunction, name: str) -> str:
 
 def register_type(function: MirFunction, name: str) -> str:
     """Its class or bank, and a generic register's type: `vgpr_32`, `sgpr(s32)`."""
-    generic = _generic_types(function).get(name)
+    generic = function.register_types.get(name)
     return function.register_classes.get(name, "") + (f"({generic})" if generic else "")
-
-
-@analysis
-def _generic_types(function: MirFunction) -> dict[str, str]:
-    return {
-        operand.name: operand.type
-        for instruction in function.instructions
-        for operand in instruction.operands
-        if operand.type and operand.is_virtual
-    }

@@ -13,7 +13,7 @@ from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.effects import Effect, Term, effect_of
 from amdgpu_ls.machine.memory import MemoryAccess
 from amdgpu_ls.machine.operands import Operand, OperandKind, register_operand
-from amdgpu_ls.machine.registers import EXEC_LO, NOTHING, VCC_LO, VECTORS, RegisterSet
+from amdgpu_ls.machine.registers import EXEC, EXEC_LO, NOTHING, VCC_LO, VECTORS, RegisterSet
 
 if TYPE_CHECKING:
     from amdgpu_ls.machine.inline_asm import InlineAssembly
@@ -95,6 +95,15 @@ class DecodedInstr:
         if self.assembly:
             return self.assembly.effect
         return effect_of(self.opcode, self.explicit, self.memory, self.target.wave_size)
+
+    @cached_property
+    def new_exec(self) -> Term | None:
+        """None also for a write whose value is not known."""
+        return self.value_of(EXEC) if self.def_bits & EXEC.bits else None
+
+    @property
+    def restores_exec(self) -> bool:
+        return isinstance(self.new_exec, Operand) and bool(self.new_exec.registers)
 
     @cached_property
     def preserved(self) -> frozenset[str] | None:

@@ -5,14 +5,17 @@ from amdgpu_ls.machine.effects import Apply, Op, Term, operands_in
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
-from amdgpu_ls.machine.registers import EXEC
 
 _ALL_ONES = (-1, 2**32 - 1, 2**64 - 1)
 
 
 def new_exec(instruction: MachineInstr) -> Term | None:
-    """None also for a write whose value is not known."""
-    return instruction.decoded.value_of(EXEC) if instruction.writes_exec else None
+    return instruction.decoded.new_exec
+
+
+def computes(instruction: MachineInstr, op: Op) -> bool:
+    """Whether that is the last step towards one of its results."""
+    return any(isinstance(each.value, Apply) and each.value.op is op for each in instruction.effect)
 
 
 def sets_exec_by(instruction: MachineInstr, *ops: Op) -> bool:
@@ -31,8 +34,7 @@ def copies_exec(instruction: MachineInstr) -> bool:
 
 
 def restores_exec(instruction: MachineInstr) -> bool:
-    term = new_exec(instruction)
-    return isinstance(term, Operand) and bool(term.registers)
+    return instruction.decoded.restores_exec
 
 
 def constant_exec(instruction: MachineInstr) -> int | None:

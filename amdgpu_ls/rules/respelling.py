@@ -14,6 +14,14 @@ def respelling(span: Span, spelling: str) -> Fix:
     return Fix(f"Change to `{spelling}`", rewrite, Safety.GUESS)
 
 
+def respelling_in_comments(*changes: tuple[Span, str]) -> Fix:
+    """The spans count the section's own lines. The first change gives the title."""
+    rewrite = Rewrite()
+    for span, spelling in changes:
+        rewrite.replace_anywhere(span, spelling)
+    return Fix(f"Change to `{changes[0][1]}`", rewrite, Safety.GUESS)
+
+
 def no_such(what: str, name: str, span: Span, meant: str | None = None, sigil: str = "") -> Finding:
     """`span` holds the sigil and the name."""
     message = f"there is no {what} `{sigil}{name[:_LONGEST_SHOWN]}`"

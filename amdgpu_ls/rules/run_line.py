@@ -31,10 +31,10 @@ from collections.abc import Iterator
 
 from amdgpu_ls.model.invocation import invocations
 from amdgpu_ls.model.run_names import RunName, unknown_names
-from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules.diagnostic import Diagnostic
-from amdgpu_ls.rules.finding import Basis, Finding, Fix, Safety, Severity
+from amdgpu_ls.rules.finding import Basis, Finding, Severity
 from amdgpu_ls.rules.not_checked import not_checked
+from amdgpu_ls.rules.respelling import respelling_in_comments
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.syntax.run_lines import MOST_COMMANDS, RunLine, Script, lit_directives, read_script
 from amdgpu_ls.syntax.section import Section
@@ -80,11 +80,8 @@ def _whole(section: Section, run: RunLine) -> Span:
 
 
 def _finding(span: Span, unknown: RunName, severity: Severity | None) -> Finding:
-    meant, fix = unknown.meant, None
-    if meant and span.end_column - span.column == len(unknown.name):
-        rewrite = Rewrite()
-        rewrite.replace_anywhere(span, meant)
-        fix = Fix(f"Change to `{meant}`", rewrite, Safety.GUESS)
+    meant, is_on_name = unknown.meant, span.end_column - span.column == len(unknown.name)
+    fix = respelling_in_comments((span, meant)) if meant and is_on_name else None
     advice = did_you_mean(meant) or "; if your own build has it, choose that with --llvm"
     return Finding(span, f"there is no {unknown.kind} `{unknown.name}`{advice}", fix=fix, severity=severity)
 

@@ -25,8 +25,8 @@ define void @empty() {
 
 from collections.abc import Iterator
 
-from amdgpu_ls.passes.rewrite import Rewrite
-from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
+from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.respelling import respelling_in_comments
 from amdgpu_ls.rules.rule import Rule, all_rules
 from amdgpu_ls.syntax.ignore_comments import named_codes
 from amdgpu_ls.syntax.nearest import sparing_nearest
@@ -42,10 +42,7 @@ def check_comments(section: Section, _script: Script) -> Iterator[Finding]:
             continue
         message = f"`{code}` is no code that can be turned off"
         if meant := suggest(code, all_rules()):
-            rewrite = Rewrite()
-            rewrite.replace_anywhere(span, meant)
-            fix = Fix(f"Change to `{meant}`", rewrite, Safety.GUESS)
-            yield Finding(span, message + did_you_mean(meant), fix=fix)
+            yield Finding(span, message + did_you_mean(meant), fix=respelling_in_comments((span, meant)))
         else:
             yield Finding(span, f"{message}; `amdgpu-ls rule` lists them")
 

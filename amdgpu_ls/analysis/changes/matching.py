@@ -7,18 +7,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import filterfalse
 from operator import attrgetter
-from typing import cast
 
-from amdgpu_ls.machine.exec_mask import restores_exec
+from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand, OperandKind
-from amdgpu_ls.memo import analysis
+from amdgpu_ls.memo import analysis, keyed_analysis
 from amdgpu_ls.model.context import MachineContext
 
 Names = Mapping[str, str]
 Group = list[MachineInstr]
-Likeness = Callable[[MachineInstr, Names], Hashable]
+Likeness = Callable[[DecodedInstr, Names], Hashable]
 # What a block's number and its IR block count for, beside one vote from each instruction that it holds.
 _NUMBER_WEIGHT, _ORIGIN_WEIGHT = 1.5, 4
 _ENCODING = re.compile(r"_(?:e32|e64|sdwa|term|soft)(?![a-z0-9])")
@@ -92,9 +91,12 @@ class Change:
 
 def family(instruction: MachineInstr) -> str:
     """Its opcode, whichever way it is encoded. All that put exec back become the same move in the end."""
-    if family not in (memo := instruction.decoded.memo):
-        memo[family] = "" if restores_exec(instruction) else _ENCODING.sub("", instruction.name)
-    return cast(str, memo[family])
+    return _family(instruction.decoded)
+
+
+@analysis
+def _family(instruction: DecodedInstr) -> str:
+    return "" if instruction.restores_exec else _ENCODING.sub("", instruction.name)
 
 
 def _alike(
@@ -107,16 +109,18 @@ def _alike(
 
 
 def _groups(function: MachineFunction, likeness: Likeness, renamed: Names) -> dict[Hashable, Group]:
-    """Passes leave most instructions as they are, so each keeps its key from one function to the next."""
-
     def key(instruction: MachineInstr) -> Hashable:
         if renamed and not renamed.keys().isdisjoint(map(_NAME, instruction.operands)):
-            return likeness(instruction, renamed)
-        if likeness not in (memo := instruction.decoded.memo):
-            memo[likeness] = likeness(instruction, {})
-        return cast(Hashable, memo[likeness])
+            return likeness(instruction.decoded, renamed)
+        return _own_key(instruction.decoded, likeness)
 
     return _grouped(_code(function), key)
+
+
+@keyed_analysis
+def _own_key(instruction: DecodedInstr, likeness: Likeness) -> Hashable:
+    """Passes leave most instructions as they are, so each keeps its key from one function to the next."""
+    return likeness(instruction, {})
 
 
 @analysis
@@ -158,31 +162,31 @@ def _spelling(operand: Operand, names: Names) -> Hashable:
     return operand.text
 
 
-def _text(instruction: MachineInstr, names: Names) -> Hashable:
-    return family(instruction), *(_spelling(operand, names) for operand in instruction.explicit)
+def _text(instruction: DecodedInstr, names: Names) -> Hashable:
+    return _family(instruction), *(_spelling(operand, names) for operand in instruction.explicit)
 
 
-def _result(instruction: MachineInstr, names: Names) -> Hashable:
+def _result(instruction: DecodedInstr, names: Names) -> Hashable:
     return next(
         (_spelling(each, names) for each in instruction.operands[:1] if each.is_virtual and each.is_def), None
     )
 
 
-def _opcode_and_result(instruction: MachineInstr, names: Names) -> Hashable:
+def _opcode_and_result(instruction: DecodedInstr, names: Names) -> Hashable:
     result = _result(instruction, names)
-    return result and (family(instruction), result)
+    return result and (_family(instruction), result)
 
 
-def _all_but_registers(instruction: MachineInstr, names: Names) -> Hashable:
+def _all_but_registers(instruction: DecodedInstr, names: Names) -> Hashable:
     """But for exec, which makes a move or an AND quite another thing."""
     constants = (
         each.is_exec if each.is_register else _spelling(each, names) for each in instruction.explicit
     )
-    return family(instruction), *constants, *(access.pointer for access in instruction.memory)
+    return _family(instruction), *constants, *(access.pointer for access in instruction.memory)
 
 
-def _opcode(instruction: MachineInstr, _: Names) -> Hashable:
-    return family(instruction)
+def _opcode(instruction: DecodedInstr, _: Names) -> Hashable:
+    return _family(instruction)
 
 
 _LIKENESSES: tuple[tuple[Likeness, bool], ...] = (

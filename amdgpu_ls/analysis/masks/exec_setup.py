@@ -2,8 +2,8 @@
 
 from typing import Generic, NamedTuple
 
+from amdgpu_ls.analysis.masks.exec_saves import is_temporary, users_of_save
 from amdgpu_ls.analysis.scans import exec_writes, instructions_of
-from amdgpu_ls.analysis.values.copy_tracing import Value, consumers
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.blocks import Inst
 from amdgpu_ls.isa import families
@@ -17,7 +17,6 @@ from amdgpu_ls.machine.exec_mask import (
     obeys_exec,
     removes_lanes,
     restores_exec,
-    saved_exec,
     sets_exec_by,
 )
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -29,9 +28,6 @@ from amdgpu_ls.model.module import Module
 _INTRINSICS = {"llvm.amdgcn.init.exec", "llvm.amdgcn.init.exec.from.input", "llvm.amdgcn.init.whole.wave"}
 _LANE_INTRINSICS = {f"llvm.amdgcn.{name}" for name in ("ps.live", "live.mask", "kill", "wqm.demote")}
 _IGNORE_EXEC = ("llvm.amdgcn.readlane", "llvm.amdgcn.writelane", "llvm.amdgcn.mbcnt.")
-_CHOOSES_LANES = families.Family(
-    families.INIT_EXEC, families.WHOLE_WAVE_SETUP, families.BIT_FIELD_MASK, families.CONDITIONAL_MOVE
-)
 _MAY_INITIALISE = families.Family(families.INIT_EXEC, families.GENERIC_INTRINSIC)
 _SEES_LANES = families.Family(families.LIVE_MASK_QUERY, families.DROPS_LANES, families.READ_FIRST_LANE)
 
@@ -116,47 +112,6 @@ def _needs_lanes(instruction: MachineInstr) -> bool:
     return (stores and is_per_lane) or names_exec(instruction) or instruction.name in _SEES_LANES
 
 
-def chooses_live_lanes(context: MachineContext, write: MachineInstr) -> bool:
-    """Whether the lanes that a write of exec turns on are all the function's own from then on."""
-    if write.name in _CHOOSES_LANES:
-        return True
-    if not (lanes := constant_exec(write)) or write.name in families.ENTER_STRICT:
-        return False
-    convention = context.calling_convention
-    if not sets_exec_by(write, Op.OR):
-        return lanes != -1 or convention == "amdgpu_gfx_whole_wave" or not is_temporary(context, write)
-    # That leaves `init.whole.wave`, lowered. Only in a chain function does a prologue come before it.
-    above = write.block.instructions[: write.index] if "chain" not in convention else []
-    is_at_start = write.block.index == 0 and not any(
-        each.opcode.is_valu or each.opcode.is_vmem for each in above
-    )
-    return is_at_start and convention != "amdgpu_ps" and not is_temporary(context, write)
-
-
-def is_temporary(context: MachineContext, write: MachineInstr) -> bool:
-    """Whether exec is saved just before this write, and later put back."""
-    code = write.block.instructions
-    for index in range(write.index, -1, -1):
-        if saved_exec(code[index]):
-            users = _users_of_save(context, code[index])
-            return any(restores_exec(each) or _ends_in_wqm(write, each) for each in users)
-        if code[index].writes_exec and index < write.index:
-            break
-    return False
-
-
-def _ends_in_wqm(write: MachineInstr, user: MachineInstr) -> bool:
-    """Whether code in a constant's lanes ends by a switch straight to the quads of the saved mask."""
-    if not (constant_exec(write) and user.block is write.block and sets_exec_by(user, Op.WQM)):
-        return False
-    return any(map(obeys_exec, write.block.instructions[write.index : user.index]))
-
-
-def _users_of_save(context: MachineContext, save: MachineInstr) -> list[MachineInstr]:
-    word = (saved := saved_exec(save)) and saved.word(0)
-    return [each for each, _ in consumers(value_graph(context.function), Value(save, word))] if word else []
-
-
 def _lowered_initialisation(context: MachineContext) -> Initialisation[MachineInstr] | None:
     """One with a fault. Lowered code may set exec at will, so it takes evidence to call a write this."""
     writes, is_inside = exec_writes(context.function).get(context.function.blocks[0], []), False
@@ -200,7 +155,7 @@ def _early_readers(context: MachineContext, init: MachineInstr) -> list[MachineI
             readers += [each] * is_entry
             is_inside = not is_entry and not restores_exec(each)
         elif not is_inside and (obeys_exec(each) or names_exec(each)):
-            readers += [each] * (not any(map(restores_exec, _users_of_save(context, each))))
+            readers += [each] * (not any(map(restores_exec, users_of_save(context, each))))
     return readers
 
 
@@ -215,6 +170,6 @@ def _is_wasted(
     if reader.writes_exec:
         return not any(map(obeys_exec, code[reader.index : init.index]))
     ends_region = following and any(map(obeys_exec, code[init.index : following.index]))
-    users = [each for each in _users_of_save(context, reader) if not (ends_region and each is following)]
+    users = [each for each in users_of_save(context, reader) if not (ends_region and each is following)]
     is_killing = families.EARLY_TERMINATE.is_among(context.function.opcodes)
     return any(masked_with(each) or (is_killing and removes_lanes(each)) for each in users)

@@ -7,7 +7,7 @@ from itertools import chain
 from amdgpu_ls.analysis.temporal_divergence.links import ScalarLinks
 from amdgpu_ls.isa import families
 from amdgpu_ls.machine.effects import BITWISE, Apply, Op, Term
-from amdgpu_ls.machine.exec_mask import names_exec
+from amdgpu_ls.machine.exec_mask import computes, names_exec
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
@@ -67,7 +67,7 @@ class LoopScalars:
         if not isinstance(term, Operand):
             return False
         definition = self._links.graph.sole_def(user, term)
-        return term.is_exec or bool(definition and definition in self and _is_condition(definition))
+        return term.is_exec or bool(definition and definition in self and computes(definition, Op.CONDITION))
 
     def _starts_change(self, definition: MachineInstr) -> bool:
         if definition.name in families.READS_ONE_LANE and definition not in self._links.spills:
@@ -175,12 +175,8 @@ def _result(instruction: MachineInstr) -> Term | None:
     return instruction.effect[0].value if instruction.effect else None
 
 
-def _is_condition(instruction: MachineInstr) -> bool:
-    return isinstance(term := _result(instruction), Apply) and term.op is Op.CONDITION
-
-
 def _makes_mask(instruction: MachineInstr) -> bool:
-    return _is_condition(instruction) or names_exec(instruction)
+    return computes(instruction, Op.CONDITION) or names_exec(instruction)
 
 
 def _constant(instruction: MachineInstr) -> str:

@@ -3,12 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from amdgpu_ls.analysis.uniformity import sources
 from amdgpu_ls.analysis.uniformity.facts import Source
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.intrinsics import intrinsic
+from amdgpu_ls.isa.opcodes import Opcode
 from amdgpu_ls.machine.banks import banks_of
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -35,11 +37,9 @@ class MirValues:
         self.sources: dict[MachineInstr | Argument, Source] = {}
         self.always_uniform: dict[MachineInstr, str] = {}
         self._dependents = defaultdict[MachineInstr | Argument, list[MachineInstr]](list)
-        self._scalar_readers = defaultdict[MachineInstr, list[MachineInstr]](list)
         for instruction in context.function.instructions:
-            if not instruction.is_annotation:
-                self._link(instruction)
-                verdict = self._verdict(instruction)
+            if not instruction.decoded.is_annotation:
+                verdict = self._verdict(instruction, self._link(instruction))
                 if isinstance(verdict, str):
                     self.always_uniform[instruction] = verdict
                 elif verdict:
@@ -51,7 +51,9 @@ class MirValues:
         return self._dependents.get(value, ())
 
     def readers(self, value: MachineInstr) -> Iterable[MachineInstr]:
-        return *self._dependents.get(value, ()), *self._scalar_readers.get(value, ())
+        scalars = [each.registers for each in value.defs if each.is_virtual and self._banks.is_scalar(each)]
+        users = (user for each in scalars for user in self._graph.users_after(value, each))
+        return *self.dependents(value), *users
 
     def choices(self, block: MachineBlock) -> Iterator[MachineInstr]:
         for phi in block.instructions:
@@ -68,36 +70,35 @@ class MirValues:
         writers = self._graph.all_defs(value.name)
         return not all(writer is phi or writer.name in families.UNDEFINED for writer in writers)
 
-    def _link(self, reader: MachineInstr) -> None:
+    def _link(self, reader: MachineInstr) -> Source | None:
+        """Makes it a dependent of the defs that it reads. Gives the source that its vector operands are."""
+        source = None
         for use in reader.uses:
-            is_scalar = self._banks.is_scalar(use)
-            if use.is_virtual or not is_scalar:
-                writers = self._graph.reaching_defs(reader, use)
-                for writer in filter(None, writers):
-                    (self._scalar_readers if is_scalar else self._dependents)[writer].append(reader)
-                if len(writers) > 1 and not is_scalar:
-                    self.sources[reader] = SEVERAL_WRITES
+            if use.is_undef or self._banks.is_scalar(use):
+                continue
+            defs = self._graph.reaching_defs(reader, use)
+            for each in defs:
+                if each:
+                    self._dependents[each].append(reader)
+            if len(defs) > 1:
+                self.sources[reader] = SEVERAL_WRITES
+            if source is not ON_ENTRY and self._banks.is_vector(use):
+                source = ON_ENTRY if use.physical and None in defs else READS_VECTOR
+        return source
 
-    def _verdict(self, instruction: MachineInstr) -> Source | str | None:
+    def _verdict(self, instruction: MachineInstr, of_vectors: Source | None) -> Source | str | None:
         """A source, the reason why it is always uniform, or None if its operands decide."""
-        opcode, name = instruction.opcode, instruction.name
-        if opcode.is_never_uniform or name in families.EXEC_BRANCH or name in families.WATERFALL_LOOP:
-            return _PARTS_LANES if opcode.is_terminator else _PER_LANE
-        if name in families.READS_ONE_LANE:
-            return "reads one lane"
-        if name in families.COPY:
+        opcode = instruction.opcode
+        if fixed := _verdict_on(opcode):
+            return fixed
+        if instruction.name == "COPY":
             copied = [use for use in instruction.operands[1:2] if use.physical]
             return _COPIES_VECTOR if copied and self._banks.is_vector(copied[0]) else None
         if opcode.is_generic:
             return self._generic_verdict(instruction)
-        if opcode.is_atomic_ret:
-            return sources.ATOMIC
         if opcode.is_flat and opcode.may_load:
             return _load_source(instruction)
-        vectors = [use for use in instruction.uses if self._banks.is_vector(use) and not use.is_undef]
-        if any(None in self._graph.reaching_defs(instruction, use) for use in vectors if use.physical):
-            return ON_ENTRY
-        return self._follow_lane_mask(instruction) or (READS_VECTOR if vectors else None)
+        return of_vectors if of_vectors is ON_ENTRY else self._follow_lane_mask(instruction) or of_vectors
 
     def _follow_lane_mask(self, select: MachineInstr) -> Source | None:
         """A mask is one scalar, but each lane reads its own bit. LLVM 22 overlooks that."""
@@ -128,6 +129,16 @@ class MirValues:
     def _address_space(self, operand: Operand) -> int | None:
         found = _POINTER.fullmatch(self._banks.types.get(operand.name, ""))
         return int(found[1]) if found else None
+
+
+@cache
+def _verdict_on(opcode: Opcode) -> Source | str | None:
+    name = opcode.name
+    if opcode.is_never_uniform or name in families.EXEC_BRANCH or name in families.WATERFALL_LOOP:
+        return _PARTS_LANES if opcode.is_terminator else _PER_LANE
+    if name in families.READS_ONE_LANE:
+        return "reads one lane"
+    return sources.ATOMIC if opcode.is_atomic_ret else None
 
 
 def _load_source(load: MachineInstr) -> Source | None:

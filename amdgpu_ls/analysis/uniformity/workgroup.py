@@ -37,8 +37,15 @@ class Workgroup:
 
 def workgroup_of(context: AnyContext) -> Workgroup:
     size = context.module.ask(_required_size, context.function.name)
-    limits = context.attributes.get("amdgpu-flat-work-group-size", "").replace(" ", "")
-    return Workgroup(size, context.target.wave_size or 64, size == (1, 1, 1) or limits == "1,1")
+    return Workgroup(
+        size, context.target.wave_size or 64, size == (1, 1, 1) or flat_size_limits(context) == (1, 1)
+    )
+
+
+def flat_size_limits(context: AnyContext) -> tuple[int, int] | None:
+    """The fewest and the most work-items that the function's attribute allows."""
+    stated = _LIMITS.fullmatch(context.attributes.get("amdgpu-flat-work-group-size", ""))
+    return (int(stated[1]), int(stated[2])) if stated else None
 
 
 def _required_size(module: Module, name: str) -> tuple[int, ...]:
@@ -66,10 +73,7 @@ def launch_size(context: AnyContext) -> LaunchSize | None:
     kernel = function.kernel if isinstance(function, MachineFunction) else None
     if required := workgroup_of(context).size or (kernel and kernel.required_workgroup_size):
         return LaunchSize(required, True) if 0 < prod(required) <= LARGEST else None
-    stated = _LIMITS.fullmatch(context.attributes.get("amdgpu-flat-work-group-size", ""))
-    least, most = (
-        map(int, stated.groups()) if stated else (1, (kernel and kernel.max_workgroup_size) or LARGEST)
-    )
+    least, most = flat_size_limits(context) or (1, (kernel and kernel.max_workgroup_size) or LARGEST)
     if (given := context.configuration.overrides.workgroup_size) and least <= prod(given) <= most:
         return LaunchSize(given, True)
     default = _OPENCL_DEFAULT if context.module.ask(_is_from_opencl, function.name) else LARGEST

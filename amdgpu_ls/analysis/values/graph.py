@@ -102,6 +102,7 @@ class ValueGraph:
         self._def_index, self._use_index = _Index(function, of_defs=True), _Index(function, of_defs=False)
         self._defs: dict[str, _ByBlock] = {}
         self._uses: dict[str, _ByBlock] = {}
+        self._only_defs: dict[str, _Occurrence | None] = {}
         self._at_top: dict[tuple[MachineBlock, str, int], tuple[Def, ...]] = {}
         self._live_out: dict[str, dict[MachineBlock, int]] = {}
 
@@ -110,6 +111,8 @@ class ValueGraph:
     def reaching_defs(self, user: MachineInstr, operand: Operand) -> list[Def]:
         if operand.is_undef:
             return []
+        if operand.is_virtual and (only := self._only_def(operand.name)):
+            return [only[0]] if only[2] & operand.registers[0][1] else []
         if not user.is_phi or operand.is_def:
             return self.defs_at(user.block, user.index, operand.registers)
         ends = ((block, len(block.instructions)) for block in self._sources(user, operand))
@@ -148,8 +151,10 @@ class ValueGraph:
 
     def _only_def(self, name: str) -> _Occurrence | None:
         """Of a virtual register or a stack slot. As in SSA form, it then reaches every use."""
-        defs = self._def_index.occurrences(name) if name[0] == "%" else ()
-        return defs[0] if len(defs) == 1 else None
+        if name not in self._only_defs:
+            defs = self._def_index.occurrences(name) if name[0] == "%" else ()
+            self._only_defs[name] = defs[0] if len(defs) == 1 else None
+        return self._only_defs[name]
 
     def _search_up(
         self, block: MachineBlock, index: int, name: str, halves: int, found: dict[Def, None]

@@ -7,15 +7,14 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.values.graph import Def, value_graph
 from amdgpu_ls.isa import families
-from amdgpu_ls.isa.address_spaces import pointer_bits
 from amdgpu_ls.isa.registers import Bank, register_class
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.low_level_types import low_level_type
 from amdgpu_ls.machine.registers import RegUnit
 from amdgpu_ls.memo import analysis
 
 _NUMBERED = re.compile(r"\$([vas])gpr\d+")
-_TYPE = re.compile(r"(?:<(\d+) x )?([a-z]+)(\d+)>?")
 _MOVES = families.Family(families.MOVE, families.VECTOR_MOVE)
 _LONGEST_CHAIN = 8
 _BANKS = {"v": Bank.VGPR, "a": Bank.AGPR, "s": Bank.SGPR}
@@ -122,8 +121,7 @@ class _LiveSet:
         elif known := register_class(class_name):
             bank, bits = next((each for each in _BANKS.values() if each in known.banks), None), known.bits
         elif class_name.endswith("gpr") and (
-            type_ := _TYPE.fullmatch(self._function.register_types.get(name, ""))
+            type_ := low_level_type(self._function.register_types.get(name, ""))
         ):
-            size = pointer_bits(int(type_[3])) if type_[2] == "p" else int(type_[3])
-            bank, bits = _BANKS.get(class_name[0]), min(size * int(type_[1] or 1), 1 << 16)
+            bank, bits = _BANKS.get(class_name[0]), min(type_.bits, 1 << 16)
         return bank, (1 << 2 * -(-bits // 32)) - 1

@@ -64,8 +64,9 @@ def _filled(function: MachineFunction, fill: MachineInstr) -> range | None:
 
 def _address(function: MachineFunction, access: MachineInstr) -> _Range | None:
     address, offset = access.operand("addr"), access.decoded.immediate("offset")
-    found = _range_of(function, access, address, _DEEPEST) if address and offset is not None else None
-    return found and _Range(found.first + (offset or 0), found.most + (offset or 0))
+    if not address or offset is None or not (found := _range_of(function, access, address, _DEEPEST)):
+        return None
+    return _Range(found.first + offset, found.most + offset)
 
 
 def _range_of(function: MachineFunction, user: MachineInstr, operand: Operand, depth: int) -> _Range | None:

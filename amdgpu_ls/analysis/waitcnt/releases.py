@@ -1,10 +1,11 @@
 """Which events a release or an acquire must wait for, by its scope and its address spaces."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import reduce
 
+from amdgpu_ls.analysis.scans import instructions_of
+from amdgpu_ls.analysis.uniformity.workgroup import flat_size_limits
 from amdgpu_ls.analysis.waitcnt.needs import Need, Reason, is_lds_store
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.address_spaces import FLAT, GLOBAL, LDS
@@ -100,9 +101,8 @@ def _released_at_barriers(context: MachineContext) -> Mapping[MachineInstr, Trai
     }
     shared = _shared([traits for barriers in in_ir.values() for traits in barriers])
     in_machine_code = defaultdict(list)
-    for instruction in context.function.instructions:
-        if instruction.name in families.BARRIER_SIGNAL:
-            in_machine_code[context.function.ir_blocks.get(instruction.block, "")].append(instruction)
+    for barrier in instructions_of(context.function, families.BARRIER_SIGNAL):
+        in_machine_code[context.function.ir_blocks.get(barrier.block, "")].append(barrier)
     found: dict[MachineInstr, Trait] = {}
     for block, barriers in in_machine_code.items():
         is_traced = len(in_ir.get(block, ())) == len(barriers)
@@ -161,5 +161,5 @@ def _shared(traits: list[Trait]) -> Trait:
 
 
 def _fits_one_wave(context: MachineContext) -> bool:
-    largest = re.fullmatch(r"\d+,\s*(\d{1,5})", context.attributes.get("amdgpu-flat-work-group-size", ""))
-    return bool(largest and int(largest[1]) <= (context.target.wave_size or 64))
+    limits = flat_size_limits(context)
+    return limits is not None and limits[1] <= (context.target.wave_size or 64)

@@ -9,7 +9,7 @@ from functools import cache, partial
 from itertools import pairwise
 
 from amdgpu_ls.analysis.cfg import control_flow
-from amdgpu_ls.analysis.masks.exec_setup import chooses_live_lanes, is_temporary
+from amdgpu_ls.analysis.masks.exec_saves import chooses_live_lanes, is_temporary
 from amdgpu_ls.analysis.masks.interpreter import MaskInterpreter
 from amdgpu_ls.analysis.scans import exec_writes
 from amdgpu_ls.analysis.wqm.lanes import (

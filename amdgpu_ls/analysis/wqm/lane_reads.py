@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from enum import Enum
 from functools import cache
 
+from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.analysis.wqm import lane_modes
 from amdgpu_ls.analysis.wqm.modes import Role
 from amdgpu_ls.blocks import Instruction
@@ -45,12 +46,8 @@ ANY_LANE_READ = re.compile(
 def lane_read(instruction: Instruction) -> LaneRead | None:
     if isinstance(instruction, MachineInstr):
         return _named(instruction.intrinsic_name if instruction.opcode.is_generic else instruction.name)
-    is_intrinsic = isinstance(instruction, IrInstruction) and instruction.callee_name.startswith(
-        "llvm.amdgcn."
-    )
-    return (
-        _named(instruction.callee_name) if isinstance(instruction, IrInstruction) and is_intrinsic else None
-    )
+    callee = instruction.callee_name if isinstance(instruction, IrInstruction) else ""
+    return _named(callee) if callee.startswith("llvm.amdgcn.") else None
 
 
 @cache
@@ -67,7 +64,7 @@ def restores_sgpr(function: MachineFunction, read: MachineInstr) -> bool:
 
 @analysis
 def _filled_by_lane(function: MachineFunction) -> set[str]:
-    writes = (each for each in function.instructions if each.name in families.WRITE_LANE)
+    writes = instructions_of(function, families.WRITE_LANE)
     return {result.name for each in writes for result in each.explicit[:1]}
 
 

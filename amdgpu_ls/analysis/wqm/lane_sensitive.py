@@ -10,7 +10,7 @@ from amdgpu_ls.isa.address_spaces import PRIVATE
 from amdgpu_ls.isa.families import Family
 from amdgpu_ls.machine.banks import is_lane_mask, is_scalar
 from amdgpu_ls.machine.effects import Op
-from amdgpu_ls.machine.exec_mask import names_exec
+from amdgpu_ls.machine.exec_mask import computes, names_exec
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
@@ -85,17 +85,13 @@ def _ballots(function: MachineFunction) -> Iterator[MachineInstr]:
                     seen.add(writer)
                     if _passes_masks(function, writer):
                         readers.append(writer)
-                    elif _makes(writer, Op.CONDITION):
+                    elif computes(writer, Op.CONDITION):
                         yield writer
-
-
-def _makes(instruction: MachineInstr, op: Op) -> bool:
-    return any(getattr(each.value, "op", None) is op for each in instruction.effect)
 
 
 def _passes_masks(function: MachineFunction, instruction: MachineInstr) -> bool:
     results = instruction.explicit[:1]
-    if not instruction.writes_exec and _makes(instruction, Op.WQM):  # a quad's vote
+    if not instruction.writes_exec and computes(instruction, Op.WQM):  # a quad's vote
         return False
     return (
         instruction.name in _TAKES_MASKS

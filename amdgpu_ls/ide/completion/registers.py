@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import chain
 
 from amdgpu_ls.ide.completion.offer import Category, Offer
 from amdgpu_ls.ide.cursor import Cursor
@@ -94,8 +95,8 @@ def _fitting_suffixes(class_name: str, wanted: Wanted) -> list[str]:
 def _first_lines(function: MirFunction) -> dict[str, int]:
     firsts: dict[str, int] = {}
     for instruction in function.instructions:
-        for operand in instruction.operands:
-            if operand.is_virtual and operand.is_def:
+        for operand in instruction.defs:
+            if operand.is_virtual:
                 firsts.setdefault(operand.name, instruction.line)
     return {name: -1 for name in function.register_classes if name not in firsts} | firsts
 
@@ -103,9 +104,8 @@ def _first_lines(function: MirFunction) -> dict[str, int]:
 @analysis
 def _physical_in(function: MirFunction) -> list[str]:
     names = [name for header in function.headers.values() for name, _ in header.liveins]
-    names += [
-        o.name for each in function.instructions for o in each.operands if o.registers and not o.is_virtual
-    ]
+    operands = dict.fromkeys(chain.from_iterable([each.operands for each in function.instructions]))
+    names += [each.name for each in operands if each.registers and not each.is_virtual]
     return list(dict.fromkeys(names))
 
 

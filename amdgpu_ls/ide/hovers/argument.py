@@ -9,7 +9,7 @@ from amdgpu_ls.isa.immediates import describe_argument
 
 def describe(cursor: Cursor) -> list[Paragraph]:
     context, position = cursor.context, cursor.in_code
-    if not context or not position or not (call := context.function.instruction_at(position.line)):
+    if not context or not position or not (call := cursor.instruction):
         return []
     for callee, name, span, value in arguments(call):
         if span.touches(position):

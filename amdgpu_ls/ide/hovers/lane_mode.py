@@ -44,13 +44,8 @@ _FIRST_LINKS = {
 
 
 def describe(cursor: Cursor) -> list[Paragraph]:
-    context, position = cursor.context, cursor.section.to_code(cursor.position)
-    if context is None or position is None or not context.target.is_amdgcn:
-        return []
-    on_line = context.function.instructions_in(range(position.line, position.line + 1))
-    instruction = next((each for each in on_line if position <= each.span.end), None)
-    instruction = instruction or context.function.instruction_at(position.line)
-    if instruction is None:
+    context, instruction = cursor.context, cursor.instruction
+    if context is None or instruction is None or not context.target.is_amdgcn:
         return []
 
     def link(other: Instruction) -> LineLink:

@@ -25,8 +25,7 @@ def describe(cursor: Cursor) -> list[Paragraph]:
     context, position = cursor.context, cursor.in_code
     if not context or not position or not context.target.is_amdgcn:
         return []
-    instruction = context.function.instruction_at(position.line)
-    if instruction and is_conditional_branch(instruction):
+    if (instruction := cursor.instruction) and is_conditional_branch(instruction):
         return _branch(cursor, context, instruction)
     if is_mir(context):
         return _register(cursor, context, position)

@@ -10,7 +10,7 @@ from amdgpu_ls.ide.names.search import all_names, ir_function, occurrences
 from amdgpu_ls.ide.names.symbol import Space, Symbol
 from amdgpu_ls.ide.navigation import ir_model
 from amdgpu_ls.ide.rename.check_lines import CheckLine, check_lines
-from amdgpu_ls.ide.rename.renumbering import printed_registers
+from amdgpu_ls.ide.rename.renumbering import VIRTUAL_REGISTER, printed_registers
 from amdgpu_ls.text.span import Edit, Span
 
 _PLAIN = re.compile(r"[A-Za-z_][-\w.]*|[0-9]+", re.ASCII)
@@ -20,7 +20,6 @@ _LOCAL = re.compile(
            | ^(?:\{{\{{\^\}}\}})?(?=[-\w$.]+(?::|\ =)) ){_NAME}""",
     re.VERBOSE,
 )
-_VIRTUAL = re.compile(r"%(?!(?:bb|ir|ir-block|stack|fixed-stack|subreg|const)\.)(?P<name>[-\w$]+)")
 _WORD = re.compile(r"(?<![\w$.%\[])(?:\.L)?(?P<name>[\w.][-\w.]*)")
 _BEFORE_SYMBOL = re.compile(r"(?:@|\b(?:name|symbol|callee):\s+'?|^\.\w+\s+|\b[Ff]unction:? '?)$")
 _AFTER_SYMBOL = re.compile(r"@|\$local|\.[a-z]")
@@ -73,7 +72,7 @@ def _follow_register(
     changes = {before[name]: after[name] for name in after if before[name] != after[name]}
     for check in _about(checks, cursor.section.name) if changes else ():
         is_shared = len(check.functions) > 1
-        for found in _VIRTUAL.finditer(check.pattern):
+        for found in VIRTUAL_REGISTER.finditer(check.pattern):
             if found["name"] in changes and is_shared:
                 followed.doubts.add(check.line)
             elif found["name"] in changes:

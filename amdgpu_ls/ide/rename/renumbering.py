@@ -21,7 +21,9 @@ from amdgpu_ls.text.span import Edit
 
 _READING_ORDER = ("registers", "liveins", BODY)
 _LABEL = re.compile(r"^\s*bb\.([0-9]+)", re.MULTILINE)
-_REGISTER = re.compile(r"%(?!(?:bb|ir|ir-block|stack|fixed-stack|subreg|const|jump-table)\.)([-\w$]+)")
+VIRTUAL_REGISTER = re.compile(
+    r"%(?!(?:bb|ir|ir-block|stack|fixed-stack|subreg|const|jump-table)\.)(?P<name>[-\w$]+)"
+)
 
 
 @analysis
@@ -32,7 +34,7 @@ def is_out_of_order(function: IrFunction | MachineFunction) -> bool:
     else:
         text = "\n".join(function.lines)
         listed = [name[1:] for name in function.declared_classes]
-        rows = [_LABEL.findall(text), list(dict.fromkeys(listed + _REGISTER.findall(text)))]
+        rows = [_LABEL.findall(text), list(dict.fromkeys(listed + VIRTUAL_REGISTER.findall(text)))]
     return any(name.isdecimal() and name != str(place) for row in rows for place, name in enumerate(row))
 
 

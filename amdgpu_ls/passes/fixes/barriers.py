@@ -1,13 +1,15 @@
 """Adds a workgroup barrier, or what makes earlier LDS accesses complete at one."""
 
 from amdgpu_ls.blocks import Instruction
-from amdgpu_ls.isa.waits import Counter, counter_on, wait_encodings
+from amdgpu_ls.isa.waits import Counter, counter_on
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.padding import waits_for
 from amdgpu_ls.model.context import AnyContext, is_ir
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.passes.waits.pc_offsets import sequence_start
+from amdgpu_ls.passes.waits.printing import as_mir
 
 _BARRIER = "@llvm.amdgcn.s.barrier"
 _RELEASE, _ACQUIRE = (f'fence syncscope("workgroup") {ordering}' for ordering in ("release", "acquire"))
@@ -55,4 +57,4 @@ def _release(context: AnyContext, counter: Counter) -> list[str] | None:
     if not context.target.processor:
         return None
     wait = {counter_on(context.target, each): 0 for each in (Counter.DS, counter)}
-    return [f"{name} {counts}" for name, counts in wait_encodings(wait, context.target)]
+    return as_mir(waits_for(wait, context.target))

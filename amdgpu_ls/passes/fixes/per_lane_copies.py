@@ -4,7 +4,6 @@ from amdgpu_ls.analysis.temporal_divergence import StaleRead
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.isa.registers import RegisterClass, register_class, subregister
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.machine.registers import EXEC
 from amdgpu_ls.model.context import MachineContext
 from amdgpu_ls.passes.rewrite import Rewrite
 
@@ -36,7 +35,7 @@ def _all_lanes_on_after(writer: MachineInstr) -> MachineInstr | None:
     for each in writer.block.instructions[writer.index :]:
         if each.name.startswith(("SI_ELSE", "S_OR_SAVEEXEC", "EXIT_STRICT")):
             return None
-        restores_exec = each.name.startswith("S_OR_B") and any(result.overlaps(EXEC) for result in each.defs)
+        restores_exec = each.name.startswith("S_OR_B") and each.writes_exec
         if each.is_phi or each.name == "SI_END_CF" or restores_exec:
             anchor = each
     return None if anchor.opcode.is_terminator else anchor

@@ -41,10 +41,13 @@ define amdgpu_kernel void @empty() {
 from collections.abc import Iterator
 from itertools import groupby
 
-from amdgpu_ls.passes.rewrite import Rewrite
+from amdgpu_ls.passes.rewrite import Rewrite as Rewrite
 from amdgpu_ls.rules.dead_check.impossible import impossible_checks
 from amdgpu_ls.rules.dead_check.lookalikes import Cause, DeadLine, dead_lines
-from amdgpu_ls.rules.finding import Finding, Fix, Safety, Severity
+from amdgpu_ls.rules.finding import Finding, Severity
+from amdgpu_ls.rules.finding import Fix as Fix
+from amdgpu_ls.rules.finding import Safety as Safety
+from amdgpu_ls.rules.respelling import respelling_in_comments
 from amdgpu_ls.rules.rule import Rule
 from amdgpu_ls.syntax.run_lines import Script
 from amdgpu_ls.syntax.section import Section
@@ -68,7 +71,7 @@ def check_comments(section: Section, script: Script) -> Iterator[Finding]:
         else:
             yield from (_finding([line]) for line in dead)
     for span, why, meant in impossible_checks(section, script):
-        fix = _fix([(span, meant)]) if meant else None
+        fix = respelling_in_comments((span, meant)) if meant else None
         yield Finding(span, f"this check {why}{did_you_mean(meant)}", fix=fix)
 
 
@@ -79,16 +82,9 @@ def _finding(lines: list[DeadLine]) -> Finding:
     if first.meant and first.cause is not Cause.NO_COLON:
         message += did_you_mean(first.meant)
     span = Span(*first.span.start, *lines[-1].span.end)
-    fix = _fix([(line.span, line.meant) for line in lines]) if all(line.meant for line in lines) else None
+    changes = [(line.span, line.meant) for line in lines]
+    fix = respelling_in_comments(*changes) if all(line.meant for line in lines) else None
     return Finding(span, message, fix=fix)
-
-
-def _fix(changes: list[tuple[Span, str]]) -> Fix:
-    """The test may fail once the line is checked, so the choice is the author's."""
-    rewrite = Rewrite()
-    for span, text in changes:
-        rewrite.replace_anywhere(span, text)
-    return Fix(f"Change to `{changes[0][1]}`", rewrite, Safety.GUESS)
 
 
 RULE = Rule("dead-check", Severity.WARNING, __doc__, check_comments=check_comments, amdgpu_only=False)
