@@ -129,7 +129,7 @@ def _stranded(function: AsmFunction) -> MachineInstr | None:
 
 def check_metadata(section: Section, _: Script) -> Iterator[Finding]:
     is_plain = isinstance(section, AsmSection) and not section.surroundings.file.needs_expansion
-    for line, text in kernel_lists(section.lines) if is_plain else ():
+    for line, text in kernel_lists(section.lines) if is_plain and section.has_any("_metadata") else ():
         if isinstance(problem := parse_field(text), Problem):
             yield Finding(problem.span.shifted(line), problem.message)
 

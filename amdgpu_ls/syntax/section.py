@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, StrEnum, auto
 from functools import cached_property
 from typing import Any
@@ -86,7 +86,7 @@ class Section:
 
     @cached_property
     def body_rows(self) -> range:
-        """Rows of an IR or MIR function in which a line's code depends on no other line."""
+        """Those of a function in which an instruction means nothing to any other line."""
         lines = self.lines
         if self.kind is Kind.IR_FUNCTION and not any(map(leaves_open, lines)):
             return range(HEADER_LINES, len(lines))
@@ -100,12 +100,16 @@ class Section:
         """`old` is among `body_rows`, and the new lines are such as may stand there."""
         lines, body = self.lines.copy(), self.body_rows
         lines[old.start : old.stop] = new
-        edited = Section(self.kind, self.start, lines, self.name)
-        code = ir_code(new) if self.is_ir else without_blanks(map(strip_mir_line, new))
-        edited.code = self.code.replacing(old, len(new), code)
+        edited = replace(self, lines=lines, memo={})
+        if (code := self._code_in_body(new)) is not None:
+            edited.code = self.code.replacing(old, len(new), code)
         edited.body_rows = range(body.start, body.stop + len(new) - len(old))
         edited._lacks = frozenset(word for word in self._lacks if not any(word in line for line in new))
         return edited
+
+    def _code_in_body(self, lines: list[str]) -> Code | None:
+        """None if that depends on the lines around them."""
+        return ir_code(lines) if self.is_ir else without_blanks(map(strip_mir_line, lines))
 
     @property
     def meaning(self) -> Hashable:

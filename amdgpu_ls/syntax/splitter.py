@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import takewhile
 
-from amdgpu_ls.syntax.asm.sections import AsmSection, split_assembly, with_instructions_edited
+from amdgpu_ls.syntax.asm.listing import HEADING_LINES
+from amdgpu_ls.syntax.asm.sections import is_plain_assembly, split_assembly
 from amdgpu_ls.syntax.comments import YAML_KEY, ir_code, leaves_open, strip_ir_line, yaml_margin
 from amdgpu_ls.syntax.dump.sections import DumpSection, split_dump
 from amdgpu_ls.syntax.names import GLOBAL_NAME, IR_NAME, unquoted
@@ -46,11 +47,11 @@ def split(lines: list[str], language: Language, start: int = 0, in_ir: bool = Fa
 
 def edited_alone(section: Section, old: range, new: list[str]) -> Section | None:
     """The section once its rows `old` are replaced, if that plainly concerns no other line."""
-    if isinstance(section, AsmSection):
-        return with_instructions_edited(section, old, new)
     if isinstance(section, DumpSection) or not (body := section.body_rows):
         return None
-    is_plain = _is_plain_ir if section.is_ir else _is_plain_mir
+    if section.kind is Kind.ASM_FUNCTION and section.start + old.start < HEADING_LINES:
+        return None  # it may make a listing of the file
+    is_plain = _IS_PLAIN[section.kind]
     is_inside = body.start <= old.start and old.stop <= body.stop
     if is_inside and all(map(is_plain, section.lines[old.start : old.stop] + new)):
         return section.with_body_edited(old, new)
@@ -63,6 +64,9 @@ def _is_plain_ir(line: str) -> bool:
 
 def _is_plain_mir(line: str) -> bool:
     return not line[:1].strip()
+
+
+_IS_PLAIN = {Kind.IR_FUNCTION: _is_plain_ir, Kind.MIR_FUNCTION: _is_plain_mir, Kind.ASM_FUNCTION: is_plain_assembly}
 
 
 def continues_in_ir(previous: Section) -> bool:

@@ -60,8 +60,6 @@ class _Places:
                 break
             if not isinstance(reading, AsmInstruction) or (position != jump and reading.opcode.is_branch):
                 continue
-            if position != jump and reading.opcode.is_branch:
-                break
             if reading.opcode.name in families.GET_PC and len(offsets) == 1 and position in self._addresses:
                 return self._at(self._addresses[position] + 4 + signed(offsets[0], 32), is_exact=True)
             for value in reading.operands:

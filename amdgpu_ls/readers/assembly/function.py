@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 
 from amdgpu_ls.blocks import Block
 from amdgpu_ls.isa.opcodes import OperandType, opcode
@@ -113,10 +114,8 @@ def _fill(
             decoded = decode_values(
                 reading.opcode, with_high_bits(reading.opcode, reading.operands, high_bits), target
             )
-        elif reading in known:
-            decoded = known[reading]
         else:
-            decoded = known[reading] = earlier.get(reading) or _decoded(reading, target)
+            decoded = known[reading] = earlier.get(reading) or known.get(reading) or _decoded(reading, target)
         block.append(MachineInstr(decoded, AsmSource(column, text, reading), line))
 
 
@@ -162,12 +161,12 @@ def _block_starts(code: Sequence[CodeLine], destinations: Mapping[int, int | Non
     Lines that cannot be read have a block to themselves, so that they cost no others their checks.
     """
     starts = {0, *(position if to is None else to for position, to in destinations.items())}
-    for position, each in enumerate(code[:-1]):
-        reading = each.reading
-        following = code[position + 1].reading
-        if not (isinstance(reading, AsmInstruction) and isinstance(following, AsmInstruction)):
-            if isinstance(reading, AsmInstruction) or isinstance(following, AsmInstruction):
-                starts.add(position + 1)
-        elif reading.opcode.is_terminator and (reading.opcode.is_barrier or not following.opcode.is_branch):
-            starts.add(position + 1)
+    readings = [each.reading for each in code]
+    for position, (above, reading) in enumerate(pairwise(readings), 1):
+        if type(above) is not type(reading) and AsmInstruction in (type(above), type(reading)):
+            starts.add(position)
+        elif type(above) is AsmInstruction and above.opcode.is_terminator:
+            assert isinstance(reading, AsmInstruction)
+            if above.opcode.is_barrier or not reading.opcode.is_branch:
+                starts.add(position)
     return sorted(starts)

@@ -27,7 +27,7 @@ def read_assembly_function(
         attempts.append((each, read_body(name, lines, text, each, known_lines)))
         if len(targets) == 1 or not attempts[-1][1].faults:
             break
-    target, body = min(attempts, key=lambda attempt: attempt[1].faults)
+    target, body = min(attempts, key=lambda attempt: attempt[1].faults) if attempts[1:] else attempts[0]
     known = earlier.decoded_lines if earlier and earlier.target is target else {}
     function, around = build_function(body, lines, target, known), text.surroundings
     function.known_lines = body.known_lines

@@ -3,14 +3,14 @@
 import re
 from bisect import bisect_left
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from amdgpu_ls.syntax.asm.boundaries import boundaries
 from amdgpu_ls.syntax.asm.instruction import RETURN_TO_EPILOG
 from amdgpu_ls.syntax.asm.lines import without_comments
-from amdgpu_ls.syntax.asm.listing import HEADING_LINES, address_on, as_assembly, is_listing
+from amdgpu_ls.syntax.asm.listing import address_on, as_assembly, is_listing
 from amdgpu_ls.syntax.asm.metadata import metadata_blocks
 from amdgpu_ls.syntax.asm.scanner import Scanner
 from amdgpu_ls.syntax.asm.surroundings import Surroundings, Survey
@@ -32,6 +32,15 @@ class AsmSection(Section):
         return without_blanks(code_of(self.lines, self.surroundings.file.is_listing))
 
     @cached_property
+    def body_rows(self) -> range:
+        around = self.surroundings
+        is_alone = around.is_declared and not (around.file.has_symbols or around.file.is_listing)
+        return range(1, len(self.lines)) if is_alone and not any(metadata_blocks(self.lines)) else range(0)
+
+    def _code_in_body(self, lines: list[str]) -> Code | None:
+        return None if self.has_any("/*") else without_blanks(code_of(["", *lines], is_listed=False)[1:])
+
+    @cached_property
     def addresses(self) -> tuple[int | None, ...]:
         """In a listing, for each code line."""
         rows = self.code.rows if self.surroundings.file.is_listing else ()
@@ -40,6 +49,8 @@ class AsmSection(Section):
     @cached_property
     def asm_comments(self) -> tuple[tuple[int, str], ...]:
         """The text of each inline assembly that is only a comment, with the code line that follows it."""
+        if not self.has_any(";;#ASM"):
+            return ()
         marks = [row for row, line in enumerate(self.lines) if ";;#ASM" in line]
         blocks = [(start, end) for start, end in pairwise(marks) if ";;#ASMSTART" in self.lines[start]]
         places = [(bisect_left(self.code.rows, start), start, end) for start, end in blocks]
@@ -90,12 +101,6 @@ def split_assembly(lines: Sequence[str]) -> list[AsmSection]:
     return sections
 
 
-def with_instructions_edited(section: AsmSection, old: range, new: list[str]) -> AsmSection | None:
-    """None unless the edit is only to instructions, and so cannot concern any other section."""
-    around, lines = section.surroundings, section.lines
-    is_inside = max(1, HEADING_LINES - section.start) <= old.start and old.stop <= len(lines)
-    if not (is_inside and around.is_declared) or around.file.has_symbols or around.file.is_listing:
-        return None
-    if any(map(_STRUCTURE.search, lines[old.start : old.stop] + new)) or any(metadata_blocks(lines)):
-        return None
-    return replace(section, lines=[*lines[: old.start], *new, *lines[old.stop :]], memo={})
+def is_plain_assembly(line: str) -> bool:
+    """It can be nothing but an instruction that leads nowhere."""
+    return not _STRUCTURE.search(line)
