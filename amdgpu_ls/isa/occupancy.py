@@ -1,11 +1,12 @@
 """How many waves fit on a SIMD, by each resource that they share."""
 
+import re
 from dataclasses import dataclass
 from functools import cache
 
 from amdgpu_ls.isa.target import Target
 
-_LDS_FEATURES = ("addressablelocalmemorysize", "localmemorysize")
+_LDS_FEATURE = re.compile(r"(?:addressable)?localmemorysize([1-9][0-9]{0,8})")
 # The most SGPRs with which 10 waves fit, then 9, and so on. From GFX10 each wave has its own.
 _SGPR_STEPS = {6: (48, 56, 64, 72, 80), 8: (80, 88, 100)}
 
@@ -62,10 +63,8 @@ def capacity_of(target: Target) -> Capacity | None:
     """None for an unknown processor."""
     if not (generation := target.generation) or not (wave_size := target.wave_size):
         return None
-    sizes = (
-        name.removeprefix(each) for name in target.features for each in _LDS_FEATURES if name.startswith(each)
-    )
-    lds = max(map(int, sizes), default=32768 if generation < 7 else 65536)
+    sizes = (int(found[1]) for found in map(_LDS_FEATURE.fullmatch, target.features) if found)
+    lds = max(sizes, default=32768 if generation < 7 else 65536)
     is_unified, narrowness = target.has("gfx90a-insts"), 64 // wave_size
     if generation < 10:
         waves, vgprs, granule = (8, 512, 8) if is_unified else (10, 256, 4)

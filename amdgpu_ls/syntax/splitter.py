@@ -66,7 +66,11 @@ def _is_plain_mir(line: str) -> bool:
     return not line[:1].strip()
 
 
-_IS_PLAIN = {Kind.IR_FUNCTION: _is_plain_ir, Kind.MIR_FUNCTION: _is_plain_mir, Kind.ASM_FUNCTION: is_plain_assembly}
+_IS_PLAIN = {
+    Kind.IR_FUNCTION: _is_plain_ir,
+    Kind.MIR_FUNCTION: _is_plain_mir,
+    Kind.ASM_FUNCTION: is_plain_assembly,
+}
 
 
 def continues_in_ir(previous: Section) -> bool:

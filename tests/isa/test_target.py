@@ -2,6 +2,7 @@ import pickle
 
 import pytest
 
+from amdgpu_ls.isa.occupancy import capacity_of
 from amdgpu_ls.isa.processors import processor, processor_names
 from amdgpu_ls.isa.target import cpu_of_arch, make_target
 
@@ -91,3 +92,7 @@ def test_the_newest_target_sorts_last():
 def test_a_target_survives_pickling():
     target = make_target("amdgcn", "gfx1100", "+wavefrontsize64")
     assert pickle.loads(pickle.dumps(target)) is target
+
+
+def test_a_half_typed_size_of_lds_is_passed_over():
+    assert capacity_of(make_target("amdgcn", "gfx900", "+localmemorysize")).lds == 65536

@@ -45,6 +45,12 @@ def test_unnamed_values_and_blocks_are_numbered():
     assert edges["7"] == ["8"]
 
 
+def test_a_quoted_name_is_no_number_however_it_is_escaped():
+    text = 'define void @f() {\n  %"\\C2\\B2" = add i8 1, 1\n  %"\\37" = add i8 1, 1\n  %1 = add i8 1, 1\n}'
+    read = function(text, "f")
+    assert (set(read.values), read.problems) == ({'"\u00b2"', '"7"', "1"}, [])
+
+
 def test_instructions():
     main = function(PLAIN, "main")
     assert (main.calling_convention, list(main.attributes)) == ("amdgpu_ps", ["#0"])

@@ -108,7 +108,9 @@ def outside_line_ending(text, offset):
 
 
 def state(document):
-    sections = [(each.kind, each.start, each.lines, each.name) for each in document.source.sections]
+    sections = [
+        (each.start, each.lines, each.name, each.code, each.meaning) for each in document.source.sections
+    ]
     found = [
         (d.span, d.code, d.severity, d.message, d.related, d.fix_edits()) for d in document.diagnostics()
     ]
@@ -181,6 +183,31 @@ def assert_edits_equal_a_fresh_open(text, language, edits, encoding):
     assert document.buffer.text() == text
     assert state(document) == state(checked(text, language))
     assert "internal-error" not in {found.code for found in document.diagnostics()}
+
+
+DECLARED = "\n" * 20 + '.amdgcn_target "amdgcn-amd-amdhsa--gfx900"\n.type f,@function\n.type g,@function\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "old", "new"),
+    [
+        (
+            "define void @f() {\n  ret void\n} @g = global i8 0\ndefine ptr @h() {\n  ret ptr @g\n}\n",
+            "g =",
+            "k =",
+        ),
+        (DECLARED + "f:\n s_nop 0\ng:\n s_endpgm\n", " s_nop 0", ""),
+        (DECLARED + "f:\n s_nop 0\n s_endpgm\n; Kernel inf\n", " inf", " info:"),
+        (DECLARED + "f:\n s_nop 0\n s_endpgm\n; %bb.\n", "%bb.", "%bb.1"),
+    ],
+    ids=["after a closing brace", "the only instruction", "llc's note", "llc's label"],
+)
+def test_an_edit_that_means_more_than_it_seems_equals_a_fresh_open(text, old, new):
+    language = language_of("", text)
+    document, fresh = checked(text, language), checked(text.replace(old, new), language)
+    document.follow(document.buffer.replace_all(text.replace(old, new)))
+    document.check()
+    assert state(document) == state(fresh)
 
 
 def pending_after(text, old, new):

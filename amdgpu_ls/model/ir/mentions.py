@@ -35,7 +35,8 @@ def local_name_from(spelling: str) -> str:
     """`%"0"` is not `%0`, so it keeps its quotes."""
     if spelling[0] not in '"0':
         return spelling
-    return spelling if spelling[0] == '"' and spelling[1:-1].isdigit() else name_from(spelling)
+    name = name_from(spelling)
+    return f'"{name}"' if spelling[0] == '"' and name.isdigit() else name
 
 
 def label_mention(cut: Cut) -> Mention:

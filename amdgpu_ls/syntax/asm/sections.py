@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from amdgpu_ls.syntax.asm.boundaries import boundaries
 from amdgpu_ls.syntax.asm.instruction import RETURN_TO_EPILOG
-from amdgpu_ls.syntax.asm.lines import without_comments
+from amdgpu_ls.syntax.asm.lines import statements_in, without_comments
 from amdgpu_ls.syntax.asm.listing import address_on, as_assembly, is_listing
 from amdgpu_ls.syntax.asm.metadata import metadata_blocks
 from amdgpu_ls.syntax.asm.scanner import Scanner
@@ -18,7 +18,7 @@ from amdgpu_ls.syntax.comments import Code, without_blanks
 from amdgpu_ls.syntax.section import Kind, Section
 
 _STRUCTURE = re.compile(
-    r'^\s*[.#]|^\s*; [\w%.]+(?::| =)|^\s*[\w.$]+\s*[:=]|"|branch|Function info|/\*|\*/|_metadata|>:',
+    r'^\s*[.#]|^\s*; [\w%.]+(?::| =)|^\s*[\w.$]+\s*[:=]|"|branch|info:|%bb\.|/\*|\*/|_metadata|>:',
     re.IGNORECASE,
 )
 
@@ -33,9 +33,14 @@ class AsmSection(Section):
 
     @cached_property
     def body_rows(self) -> range:
+        """Below its first instruction, without which the next function would be an alias of it."""
         around = self.surroundings
-        is_alone = around.is_declared and not (around.file.has_symbols or around.file.is_listing)
-        return range(1, len(self.lines)) if is_alone and not any(metadata_blocks(self.lines)) else range(0)
+        if not around.is_declared or around.file.has_symbols or around.file.is_listing:
+            return range(0)
+        code = (each for each in statements_in(self.code.lines) if each.text and not each.directive)
+        if (first := next(code, None)) is None or any(metadata_blocks(self.lines)):
+            return range(0)
+        return range(self.code.rows[first.line] + 1, len(self.lines))
 
     def _code_in_body(self, lines: list[str]) -> Code | None:
         return None if self.has_any("/*") else without_blanks(code_of(["", *lines], is_listed=False)[1:])

@@ -1,6 +1,7 @@
 """What an edit has changed, beyond the text of the sections that it replaced."""
 
 from amdgpu_ls.model.assembly_target import target_signs_of
+from amdgpu_ls.model.ir.outline import outline_of
 from amdgpu_ls.model.module import header_of
 from amdgpu_ls.model.stage_evidence import traces_of
 from amdgpu_ls.syntax.asm.sections import AsmSection
@@ -33,16 +34,20 @@ def _directives(sections: list[Section]) -> list[tuple[str, str]]:
 
 
 def _outside_view(sections: list[Section], language: Language) -> list[object]:
-    """What other sections can see of these. A machine function also sees into its IR function."""
+    """What other sections can see of these."""
     if language is Language.ASM:
         return [
             (target_signs_of(each), each.surroundings.file)
             for each in sections
             if isinstance(each, AsmSection)
         ]
-    shows_body = language is Language.MIR
     return [
-        header_of(section) if section.is_function and not shows_body else section.code.lines
+        header_of(section) if _shows_only_header(section, language) else section.code.lines
         for section in sections
         if section.is_ir
     ] + [(section.name, traces_of(section)) for section in sections if section.kind is Kind.MIR_FUNCTION]
+
+
+def _shows_only_header(ir: Section, language: Language) -> bool:
+    """A machine function sees into its IR function, and a definition may follow a `}` on its line."""
+    return ir.is_function and language is not Language.MIR and not outline_of(ir).symbols
