@@ -9,8 +9,8 @@ from amdgpu_ls.audit.llc_invocation import Recipe, is_compiled, obstacle_in
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.model.configuration import Configuration, target_for
 from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.merging import merge
 from amdgpu_ls.rules.not_checked import is_gap, why_no_processor
-from amdgpu_ls.rules.runner import merge
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
 

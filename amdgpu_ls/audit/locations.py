@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.llvm.inputs.snapshot import Part, header
-from amdgpu_ls.model.ir.function import read_ir_function
+from amdgpu_ls.model.ir.reader import read_ir_function
 
 # A column that tells our locations from those of the file's own debug info.
 _MARK = 32767

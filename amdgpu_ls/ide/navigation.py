@@ -14,7 +14,8 @@ from amdgpu_ls.ide.names.search import (
 from amdgpu_ls.ide.names.symbol import IN_MODULE, Found, Occurrence, Role, Space, Spelling, Symbol
 from amdgpu_ls.ide.physical_registers import overlapping, reaching_writes
 from amdgpu_ls.model.debug_locations import SourceLocation, source_locations
-from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
+from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Span
 

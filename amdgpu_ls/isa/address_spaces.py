@@ -11,7 +11,14 @@ BUFFER_FAT_POINTER = 7
 BUFFER_RESOURCE = 8
 BUFFER_STRIDED_POINTER = 9
 
+_POINTER_BITS = {
+    **dict.fromkeys((REGION, LDS, PRIVATE, CONSTANT_32_BIT), 32),
+    BUFFER_FAT_POINTER: 160,
+    BUFFER_RESOURCE: 128,
+    BUFFER_STRIDED_POINTER: 192,
+}
+
 
 def pointer_bits(address_space: int) -> int:
     """On amdgcn."""
-    return {2: 32, 3: 32, 5: 32, 6: 32, 7: 160, 8: 128, 9: 192}.get(address_space, 64)
+    return _POINTER_BITS.get(address_space, 64)

@@ -1,5 +1,6 @@
 """LLVM's intrinsics, for every target."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
@@ -11,6 +12,9 @@ _INTRINSICS = Table("intrinsics")
 _SIGNATURES = Table("intrinsic-signatures")
 _NEWEST = Table("other-intrinsics")
 _MOST_NAME_PARTS = 24
+_OTHER_TARGET = re.compile(
+    r"llvm\.(?:x86|aarch64|arm|nvvm|riscv|ppc|wasm|hexagon|mips|s390|loongarch|ve|spv|dx|bpf|xcore)\."
+)
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -52,6 +56,11 @@ def intrinsic(name: str) -> Intrinsic | None:
             newest = newest_signature(found.name)
             return newest if newest and newest.is_overloaded else None
     return None
+
+
+def is_of_other_target(name: str) -> bool:
+    """The tables do not follow these from one LLVM to the next."""
+    return bool(_OTHER_TARGET.match(name))
 
 
 @cache

@@ -49,6 +49,11 @@ def forms(mnemonic: str, target: Target) -> Sequence[Form]:
     return [_form(name, layout) for name, layout, takers in _rows(mnemonic, bit) if _takers(takers) & bit]
 
 
+def forms_anywhere(mnemonic: str) -> Sequence[Form]:
+    """Those on the first of `targets_with`."""
+    return next(filter(None, (forms(mnemonic, target) for target in _assemblers())), ())
+
+
 @lru_cache(maxsize=4096)
 def targets_with(mnemonic: str) -> Sequence[Target]:
     """Each processor and wave size that has the mnemonic: GFX9 and later first, then the older ones."""

@@ -134,7 +134,7 @@ class DecodedInstr:
     def _real(self, operands: tuple[Operand, ...]) -> Iterator[Operand]:
         """An SDWA instruction names the register whose other bytes it keeps in an implicit operand."""
         is_open = self.is_inline_asm or self.opcode.is_sdwa or self.name in families.INDEXED
-        own = _implicit_operands(self.opcode)
+        own = implicit_operands(self.opcode)
         for each in operands:
             if is_open or not each.is_implicit or each.tied_to is not None or _key(each) in own:
                 yield each
@@ -183,7 +183,8 @@ def _key(implicit: Operand) -> tuple[str, bool]:
 
 
 @cache
-def _implicit_operands(opcode: Opcode) -> dict[tuple[str, bool], Operand]:
+def implicit_operands(opcode: Opcode) -> dict[tuple[str, bool], Operand]:
+    """Those that it always has, by their register and whether they are defs."""
     named = [(name, True) for name in opcode.implicit_defs] + [(name, False) for name in opcode.implicit_uses]
     return {
         (f"${name}", is_def): register_operand(f"${name}", is_def=is_def, is_implicit=True)
@@ -196,7 +197,7 @@ def _compare_implicit(
     opcode: Opcode, given: tuple[Operand, ...], is_wave32: bool
 ) -> tuple[tuple[Operand, ...], tuple[Operand, ...]]:
     """The opcode's implicit operands that are not given, and the given ones that are not its own."""
-    own = _implicit_operands(opcode)
+    own = implicit_operands(opcode)
     missing = [operand for key, operand in own.items() if key not in map(_key, given)]
     extra = tuple(each for each in given if _key(each) not in own)
     return tuple(map(_in_wave32, missing) if is_wave32 else missing), extra

@@ -11,6 +11,7 @@ from amdgpu_ls.machine.registers import RegisterSet, physical
 
 AXES = "xyz"
 WORKITEM_ID_BITS = 10
+MOST_USER_SGPRS = 32
 USER_SGPRS = {
     "private_segment_buffer": 4,
     "dispatch_ptr": 2,

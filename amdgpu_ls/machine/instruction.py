@@ -9,9 +9,7 @@ from amdgpu_ls.machine.effects import Effect
 from amdgpu_ls.machine.memory import MemoryAccess
 from amdgpu_ls.machine.operands import Operand, OperandKind
 from amdgpu_ls.machine.registers import EXEC, SCC
-from amdgpu_ls.text.span import Span
-
-Columns = tuple[int, int]
+from amdgpu_ls.text.span import Columns, Span
 
 
 class SourceMap(Hashable, Protocol):

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from amdgpu_ls.isa.mnemonics import forms, targets_with
 from amdgpu_ls.isa.target import Target, make_target
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.readers.assembly.kernels import number_in
 from amdgpu_ls.readers.assembly.reader import kernel_metadata
 from amdgpu_ls.syntax.asm.sections import AsmSection
 from amdgpu_ls.syntax.asm.surroundings import Surroundings
+from amdgpu_ls.syntax.mir.fields import number_at
 from amdgpu_ls.syntax.section import Section
 
 # With no `-mcpu`, llc states one of these, whatever processor the functions' attributes name.
@@ -61,12 +61,12 @@ def possible_targets(name: str, around: Surroundings, signs: TargetSigns, assume
     """The likeliest first."""
     target = file_target(signs, assumed)
     if size := _stated_wave_size(name, around):
-        return [_in_wave(target, size)]
+        return [with_wave_size(target, size)]
     if target.wave_size != 32 or "wavefrontsize" in target.mattr:
         return [target]
     # Shaders and callable functions have no descriptor.
     is_wide = around.file.wave_size == 64 if around.file.wave_size else signs.has_wide_masks
-    return [target, _in_wave(target, 64)][:: -1 if is_wide else 1]
+    return [target, with_wave_size(target, 64)][:: -1 if is_wide else 1]
 
 
 def _stated_wave_size(name: str, around: Surroundings) -> int | None:
@@ -75,11 +75,11 @@ def _stated_wave_size(name: str, around: Surroundings) -> int | None:
         return None
     if (is_narrow := dict(around.descriptor).get("wavefront_size32")) is not None:
         return 32 if is_narrow else 64
-    size = number_in(kernel_metadata(around.file.kernel_list).get(name), ".wavefront_size")
+    size = number_at(kernel_metadata(around.file.kernel_list).get(name), ".wavefront_size")
     return size if size in (32, 64) else None
 
 
-def _in_wave(target: Target, size: int) -> Target:
+def with_wave_size(target: Target, size: int) -> Target:
     if size == target.wave_size or (target.generation or 10) < 10:
         return target
     return make_target(target.arch, target.cpu, f"{target.mattr},+wavefrontsize{size}".lstrip(","))

@@ -13,7 +13,8 @@ from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.assembly_target import possible_targets
 from amdgpu_ls.model.configuration import Configuration, target_for
-from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
+from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.model.llvm_version import (
     TG_SPLIT_ATTRIBUTE,
     in_version,

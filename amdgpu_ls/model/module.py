@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
-from amdgpu_ls.memo import analysis
+from amdgpu_ls.memo import analysis, keyed_analysis
 from amdgpu_ls.model.assembly_target import TargetSigns, pooled_signs
-from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.outline import Entry, outline_of
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.model.stage_evidence import Evidence, Requests, evidence_of, pooled, requests_of, traces_of
 from amdgpu_ls.readers.assembly.data import Datum, read_data
 from amdgpu_ls.syntax.asm.sections import AsmSection
@@ -155,12 +155,7 @@ class Module:
 
     def declaration(self, symbol: str) -> Declaration | None:
         section = self._section_of(symbol)
-        if section is None:
-            return None
-        known = _declarations(section)
-        if symbol not in known:
-            known[symbol] = _declaration(_statement_of(section, symbol))
-        return known[symbol]
+        return _declaration_in(section, symbol) if section else None
 
     def function_attributes(self, name: str) -> Attributes:
         """With its groups resolved. Empty for a function that is not there."""
@@ -313,11 +308,6 @@ def _flags_in(section: Section) -> dict[str, int]:
 
 
 @analysis
-def _declarations(section: Section) -> dict[str, Declaration]:
-    return {}
-
-
-@analysis
 def _locals(section: Section) -> Locals | None:
     function = read_ir_function(section.code.lines)
     return None if function.problems else Locals(frozenset(function.values), frozenset(function.labels))
@@ -347,7 +337,9 @@ def _statement_at(section: Section, entry: Entry) -> Cut:
     return cut
 
 
-def _declaration(cut: Cut) -> Declaration:
+@keyed_analysis
+def _declaration_in(section: Section, symbol: str) -> Declaration:
+    cut = _statement_of(section, symbol)
     text = cut.text.strip()
     form = cut.reading.template.form if isinstance(cut.reading, Statement) else None
     if isinstance(form, Definition):

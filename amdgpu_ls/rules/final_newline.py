@@ -7,7 +7,7 @@ from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.rules import syntax
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Fix, Safety
-from amdgpu_ls.rules.runner import merge
+from amdgpu_ls.rules.merging import merge
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
 from amdgpu_ls.text.span import Span

@@ -12,9 +12,10 @@ from amdgpu_ls.model.context import AnyContext, FunctionText, context_of
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Basis, Severity
+from amdgpu_ls.rules.merging import merge
 from amdgpu_ls.rules.not_checked import not_checked
 from amdgpu_ls.rules.rule import ByRunning, all_rules, codes_by_running
-from amdgpu_ls.rules.runner import check_function, diagnostic_in, internal_error, merge
+from amdgpu_ls.rules.runner import check_function, diagnostic_in, internal_error
 from amdgpu_ls.simulator.availability import NO_NUMPY, has_numpy
 from amdgpu_ls.simulator.errors import UnsupportedError
 from amdgpu_ls.syntax.section import Section

@@ -7,7 +7,7 @@ from typing import Any
 
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.context import AnyContext, FunctionText, context_of, is_ir
-from amdgpu_ls.model.ir.function import read_ir_function
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.simulator.constants import Constant, Reader
 from amdgpu_ls.simulator.run import UnsupportedError

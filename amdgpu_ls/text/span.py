@@ -2,6 +2,9 @@
 
 from typing import NamedTuple, Protocol
 
+Columns = tuple[int, int]
+"""Where something starts and ends on its line."""
+
 
 class Position(NamedTuple):
     line: int

@@ -2,7 +2,7 @@
 
 import pytest
 
-from amdgpu_ls.model.ir.function import read_ir_function
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.model.module import Module, ModuleView, header_of
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source

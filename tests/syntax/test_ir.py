@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.globals import read_ir_globals
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source
 from tests.support.commands import llvm_tool

@@ -163,3 +163,13 @@ def test_the_other_blocks_are_kept(text, old, new):
     document.follow(document.buffer.replace_all(text.replace(old, new)))
     after = document.context(*document.source.functions()).function.blocks
     assert [index for index, block in enumerate(after) if block not in before] == [1]
+
+
+def test_an_edit_to_one_copy_of_a_function_leaves_the_other_whole():
+    document = checked(NUMBERED, language_of("", NUMBERED))
+    copy = NUMBERED[NUMBERED.index("define") : NUMBERED.index("!0 =")]
+    twice = NUMBERED.replace(copy, copy.replace("a comment", "one") + copy.replace("a comment", "two"))
+    for text in (twice, twice.replace("  %11 =", "  %n = add i32 1, 2\n  %11 =", 1)):
+        document.follow(document.buffer.replace_all(text))
+        document.check()
+    assert [*model(document)] == [*model(checked(text, language_of("", text)))]

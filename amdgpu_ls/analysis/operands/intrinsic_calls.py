@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.operands.type_mismatch import TYPE_KINDS, Mismatch
-from amdgpu_ls.isa.intrinsics import Intrinsic, newest_signature
+from amdgpu_ls.isa.intrinsics import Intrinsic, is_of_other_target, newest_signature
 from amdgpu_ls.memo import keyed_analysis
 from amdgpu_ls.model.ir.instruction import UNDEFINED, IrInstruction, ValueKind
 from amdgpu_ls.model.module import Module, ModuleView
@@ -22,9 +22,6 @@ _CHANGED = re.compile(
         | (?:ptr|var)\.annotation | invariant | experimental | vector | vp | stackprotectorcheck
         | amdgcn\.(?:make\.buffer\.rsrc | wmma | swmmac) )\b""",
     re.VERBOSE,
-)
-_TARGETS = re.compile(
-    r"llvm\.(?:x86|aarch64|arm|nvvm|riscv|ppc|wasm|hexagon|mips|s390|loongarch|ve|spv|dx)\."
 )
 _OVERLOADS = {"anyint": "an integer", "anyfloat": "a float", "anyptr": "a pointer", "anyvector": "a vector"}
 
@@ -49,7 +46,7 @@ def intrinsic_mismatch(call: IrInstruction, callee: Intrinsic, module: ModuleVie
 def signature_fault(call: Template, callee: Intrinsic) -> Fault | None:
     form = call.form
     assert isinstance(form, Operation)
-    if _TARGETS.match(callee.name):
+    if is_of_other_target(callee.name):
         return None
     given = _argument_types(form)
     fault, newest = _type_fault(callee, form.type, given), newest_signature(callee.name)

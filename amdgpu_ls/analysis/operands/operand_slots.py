@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from enum import Enum, auto
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import NamedTuple
 
 from amdgpu_ls.isa.opcodes import Opcode, OperandInfo, OperandType
 from amdgpu_ls.isa.registers import Bank, RegisterClass, register_class, subregister
 from amdgpu_ls.isa.target import Target
+from amdgpu_ls.machine.decoded import implicit_operands
 from amdgpu_ls.machine.operands import Operand, OperandKind
 
 _NOT_REGISTERS = (OperandType.IMMEDIATE, OperandType.BLOCK)
@@ -76,15 +77,8 @@ def missing_implicit_operands(opcode: Opcode, operands: Sequence[Operand]) -> li
         return []
     present = {(each.name, each.is_def) for each in operands}
     present |= {(_WAVE32_SPELLING[name], is_def) for name, is_def in present if name in _WAVE32_SPELLING}
-    return [text for wanted, text in _implicit_operands(opcode) if wanted not in present]
-
-
-@cache
-def _implicit_operands(opcode: Opcode) -> list[tuple[tuple[str, bool], str]]:
-    return [
-        *(((f"${name}", True), f"implicit-def ${name}") for name in opcode.implicit_defs),
-        *(((f"${name}", False), f"implicit ${name}") for name in opcode.implicit_uses),
-    ]
+    missing = (key for key in implicit_operands(opcode) if key not in present)
+    return [f"implicit-def {name}" if is_def else f"implicit {name}" for name, is_def in missing]
 
 
 def _leaves_its_register(operand: Operand, class_name: str) -> bool:

@@ -13,8 +13,8 @@ from amdgpu_ls.audit.states import Compilation, Input
 from amdgpu_ls.llvm.inputs.excerpt import cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.failures import failure_of
+from amdgpu_ls.rules.merging import without_repeats
 from amdgpu_ls.rules.rule import codes_by_running
-from amdgpu_ls.rules.runner import without_repeats
 from amdgpu_ls.simulator.checking import check_by_running
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import Source

@@ -7,7 +7,8 @@ from functools import partial
 from itertools import count
 from string import ascii_lowercase
 
-from amdgpu_ls.model.ir.function import IrFunction, read_ir_function
+from amdgpu_ls.model.ir.function import IrFunction
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.syntax.ir.lexer import NAME
 from amdgpu_ls.syntax.section import Language
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from amdgpu_ls.ide.names.symbol import Occurrence, Role, Space, Spelling, Symbol
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.ir.function import read_ir_function
 from amdgpu_ls.model.ir.mentions import local_name_from, mentions_in
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.comments import string_end
 from amdgpu_ls.syntax.ir.cutter import Cutter

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
-from amdgpu_ls.model.ir.function import read_ir_function
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.syntax.section import Kind
 
 TAG = re.compile(r"(?:, !|,? pre-instr-symbol <mcsymbol )amdgpu_ls_line(\d+)(?: !\d+|>)")

@@ -8,8 +8,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.ir.function import IrBlock, read_ir_function
+from amdgpu_ls.model.ir.function import IrBlock
 from amdgpu_ls.model.ir.instruction import IrInstruction
+from amdgpu_ls.model.ir.reader import read_ir_function
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.syntax.section import Kind, Section
 

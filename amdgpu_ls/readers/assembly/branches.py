@@ -7,6 +7,7 @@ from amdgpu_ls.isa import families
 from amdgpu_ls.readers.assembly.body import Body, ends_flow
 from amdgpu_ls.syntax.asm.expressions import NAME, signed
 from amdgpu_ls.syntax.asm.instruction import AsmInstruction
+from amdgpu_ls.syntax.asm.listing import branch_address
 from amdgpu_ls.syntax.asm.values import Symbol, Value
 
 _LONG_BRANCH_LINES = 10
@@ -37,8 +38,8 @@ class _Places:
             self._labels.setdefault(label.name, []).append(label.position)
 
     def named(self, position: int, value: Value) -> int | None:
-        if isinstance(value, int) and position in self._addresses:  # in words, from the end of the branch
-            return self._at(self._addresses[position] + 4 + 4 * signed(value, 16))
+        if isinstance(value, int) and position in self._addresses:
+            return self._at(branch_address(self._addresses[position], value))
         if value == 0:
             return position + 1
         if not isinstance(value, Symbol) or value.offset:

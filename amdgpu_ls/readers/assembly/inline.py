@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
-from amdgpu_ls.isa.mnemonics import forms, targets_with
+from amdgpu_ls.isa.mnemonics import forms, forms_anywhere
 from amdgpu_ls.isa.opcodes import UNKNOWN, Opcode
 from amdgpu_ls.isa.registers import Bank, Register, register
 from amdgpu_ls.isa.target import Target
@@ -98,5 +98,5 @@ def _references(line: str, columns: Sequence[tuple[int, int] | None]) -> dict[in
 
 def _some_opcode(mnemonic: str, target: Target) -> Opcode:
     """LLVM does not read the text when it prints assembly, so it may even be another generation's."""
-    meanings = (form for each in (target, *targets_with(mnemonic)) for form in forms(mnemonic, each))
-    return next((form.opcode for form in meanings), UNKNOWN)
+    meanings = forms(mnemonic, target) or forms_anywhere(mnemonic)
+    return meanings[0].opcode if meanings else UNKNOWN

@@ -4,12 +4,17 @@ from collections.abc import Mapping
 
 from amdgpu_ls.isa.float_mode import FloatMode
 from amdgpu_ls.isa.target import Target
-from amdgpu_ls.machine.function_info import SYSTEM_SGPRS, USER_SGPRS, sgprs_in_turn, system_sgprs
+from amdgpu_ls.machine.function_info import (
+    MOST_USER_SGPRS,
+    SYSTEM_SGPRS,
+    USER_SGPRS,
+    sgprs_in_turn,
+    system_sgprs,
+)
 from amdgpu_ls.machine.kernel import Kernel, KernelArgument
-from amdgpu_ls.syntax.mir.fields import Node
+from amdgpu_ls.syntax.mir.fields import Node, number_at
 
 _DEFAULTS = {"float_denorm_mode_16_64": 3, "ieee_mode": 1, "dx10_clamp": 1, "system_sgpr_workgroup_id_x": 1}
-MOST_USER_SGPRS = 32
 # The fields of the older `.amd_kernel_code_t` that are not named `enable_sgpr_` and a user SGPR.
 _KERNEL_CODE_FIELDS = {
     "enable_sgpr_private_segment_wave_byte_offset": "system_sgpr_private_segment_wavefront_offset",
@@ -68,26 +73,13 @@ def read_kernel(descriptor: Mapping[str, int | None], metadata: Node | None, tar
         has_dynamic_stack=None if is_dynamic is None else bool(is_dynamic),
         descriptor=descriptor,
         arguments=tuple(map(_argument, listed.children if listed else ())) if metadata else None,
-        max_workgroup_size=number_in(metadata, ".max_flat_workgroup_size"),
-        required_workgroup_size=tuple(_number(each.text) or 1 for each in required.children)
-        if required
-        else None,
+        max_workgroup_size=number_at(metadata, ".max_flat_workgroup_size"),
+        required_workgroup_size=tuple(each.number or 1 for each in required.children) if required else None,
     )
 
 
-def number_in(metadata: Node | None, key: str) -> int | None:
-    return _number(metadata.text_of(key)) if metadata else None
-
-
-def _number(text: str) -> int | None:
-    try:
-        return int(text, 0)
-    except ValueError:
-        return None
-
-
 def _argument(entry: Node) -> KernelArgument:
-    offset, size = (number_in(entry, key) or 0 for key in (".offset", ".size"))
+    offset, size = (number_at(entry, key) or 0 for key in (".offset", ".size"))
     kind, name, space = map(entry.text_of, (".value_kind", ".name", ".address_space"))
     # LLVM states the actual access only of a `noalias` pointer.
     is_noalias = entry.text_of(".is_restrict") == "true" or bool(entry.text_of(".actual_access"))

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from amdgpu_ls.machine.instruction import Columns
 from amdgpu_ls.syntax.asm.instruction import AsmInstruction
 from amdgpu_ls.syntax.asm.words import word_columns
+from amdgpu_ls.text.span import Columns
 
 
 class AsmSource(NamedTuple):

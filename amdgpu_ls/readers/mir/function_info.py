@@ -4,10 +4,16 @@ from collections.abc import Mapping
 
 from amdgpu_ls.isa.float_mode import FloatMode
 from amdgpu_ls.isa.registers import register
-from amdgpu_ls.machine.function_info import AXES, FunctionInfo, SpecialInput, StackObject, sgprs_in_turn
+from amdgpu_ls.machine.function_info import (
+    AXES,
+    MOST_USER_SGPRS,
+    FunctionInfo,
+    SpecialInput,
+    StackObject,
+    sgprs_in_turn,
+)
 from amdgpu_ls.machine.registers import RegisterSet, physical
-from amdgpu_ls.readers.assembly.kernels import MOST_USER_SGPRS, number_in
-from amdgpu_ls.syntax.mir.fields import Node
+from amdgpu_ls.syntax.mir.fields import Node, number_at
 
 _INPUTS = {
     "privateSegmentBuffer": "private_segment_buffer",
@@ -33,25 +39,25 @@ def read_function_info(fields: Mapping[str, Node], generation: int | None) -> Fu
         for key, prefix in (("fixedStack", "fixed-stack"), ("stack", "stack"))
         for item in (fields[key].children if key in fields else ())
     }
-    scratch_bytes = number_in(fields.get("frameInfo"), "stackSize")
+    scratch_bytes = number_at(fields.get("frameInfo"), "stackSize")
     if (info := fields.get("machineFunctionInfo")) is None:
         return FunctionInfo(stack_objects=objects, scratch_bytes=scratch_bytes)
     mode = info.get("mode")
     return FunctionInfo(
         _inputs(info),
-        ps_input_addr=number_in(info, "psInputAddr"),
+        ps_input_addr=number_at(info, "psInputAddr"),
         stack_objects=objects,
         scratch_rsrc=_registers(info.text_of("scratchRSrcReg")),
         stack_pointer=_registers(info.text_of("stackPtrOffsetReg")),
         scratch_bytes=scratch_bytes,
-        lds_bytes=number_in(info, "ldsSize"),
+        lds_bytes=number_at(info, "ldsSize"),
         float_mode=_float_mode(mode, has_mode_bits=(generation or 0) < 12) if mode else None,
     )
 
 
 def _stack_object(item: Node) -> StackObject:
-    offset, size, alignment = (number_in(item, key) or 0 for key in ("offset", "size", "alignment"))
-    return StackObject(offset, max(size, 0), max(alignment, 1), number_in(item, "local-offset"))
+    offset, size, alignment = (number_at(item, key) or 0 for key in ("offset", "size", "alignment"))
+    return StackObject(offset, max(size, 0), max(alignment, 1), number_at(item, "local-offset"))
 
 
 def _registers(name: str) -> RegisterSet | None:
@@ -64,11 +70,11 @@ def _inputs(info: Node) -> dict[str, SpecialInput]:
     inputs = {}
     for key, name in _INPUTS.items():
         if (entry := listed.get(key)) and (registers := _registers(entry.text_of("reg"))):
-            mask = number_in(entry, "mask") or 1
+            mask = number_at(entry, "mask") or 1
             inputs[name] = SpecialInput(registers, (mask & -mask).bit_length() - 1)
     preload = listed.get("firstKernArgPreloadReg")
     if preload and (first := preload.text_of("reg").removeprefix("$sgpr").partition("_")[0]).isdecimal():
-        count = min(number_in(info, "numKernargPreloadSGPRs") or 0, MOST_USER_SGPRS)
+        count = min(number_at(info, "numKernargPreloadSGPRs") or 0, MOST_USER_SGPRS)
         placed = sgprs_in_turn({"kernarg_preload": count}, int(first))
         inputs |= {name: SpecialInput(at) for name, at in placed.items()}
     return inputs

@@ -106,7 +106,7 @@ def _reach(function: MirFunction) -> int:
     return function.lines[function.body.start - 1].index("body") + 1
 
 
-def decode_line(line: str, target: Target) -> DecodedLine:
+def _decode_line(line: str, target: Target) -> DecodedLine:
     return tuple(
         [(each, _decode(each, target) if type(each) is Operation else None) for each in parse_line(line)]
     )
@@ -166,7 +166,7 @@ class _BodyReader:
             problems = len(self.function.problems)
             text = lines[line]
             statements = kept[text] = (
-                known.get(text) or kept.get(text) or decode_line(text, self.function.target)
+                known.get(text) or kept.get(text) or _decode_line(text, self.function.target)
             )
             for statement, decoded in statements:
                 if decoded and type(statement) is Operation:

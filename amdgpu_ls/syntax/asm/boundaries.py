@@ -6,8 +6,9 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from amdgpu_ls.isa.mnemonics import forms, targets_with
+from amdgpu_ls.isa.mnemonics import forms_anywhere
 from amdgpu_ls.syntax.asm.lines import Statement
+from amdgpu_ls.syntax.asm.listing import branch_address
 from amdgpu_ls.syntax.asm.scanner import Scanner
 
 FILLERS = ("s_nop", "s_code_end")
@@ -26,8 +27,7 @@ def branch_destination(text: str) -> str | None:
 
 @lru_cache(maxsize=4096)
 def ends_flow(mnemonic: str) -> bool:
-    targets = targets_with(mnemonic)[:1] if mnemonic[:2] == "s_" else ()
-    return any(form.opcode.is_barrier for each in targets for form in forms(mnemonic, each))
+    return mnemonic[:2] == "s_" and any(form.opcode.is_barrier for form in forms_anywhere(mnemonic))
 
 
 def boundaries(
@@ -82,8 +82,7 @@ class _Crossings:
             self._names.add(name)
             end = lines.get(name.strip('"'))
             if name.isdigit() and len(name) < 6 and each.line in addresses:
-                words = (int(name) + 0x8000) % 0x10000 - 0x8000
-                end = at_address.get(addresses[each.line] + 4 + 4 * words)
+                end = at_address.get(branch_address(addresses[each.line], int(name)))
             if end is not None:
                 stretches.append((min(each.line, end), max(each.line, end)))
         stretches.sort()

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from amdgpu_ls.isa.mnemonics import Form, forms, mnemonic_names, targets_with
 from amdgpu_ls.isa.opcodes import Opcode, OperandType, opcode
@@ -17,8 +17,8 @@ from amdgpu_ls.syntax.asm.values import Value
 from amdgpu_ls.syntax.asm.words import item_columns, word_columns, words_of
 from amdgpu_ls.syntax.nearest import nearest
 from amdgpu_ls.syntax.problem import Unreadable
-
-Columns: TypeAlias = tuple[int, int]
+from amdgpu_ls.text.span import Columns
+from amdgpu_ls.text.wording import did_you_mean
 
 LONGEST_INSTRUCTION = 2000
 RETURN_TO_EPILOG = "return to a shader part epilog"
@@ -237,5 +237,4 @@ def _why_unknown(mnemonic: str, target: Target) -> str:
         return f"`{shown}` is not a pair that can be issued together"
     if mnemonic.startswith("v_dual_") and mnemonic in mnemonic_names():
         return f"`{shown}` needs `::` and a second instruction"
-    guess = nearest(mnemonic, mnemonic_names())
-    return f"`{shown}` is not an instruction" + (f"; did you mean `{guess}`?" if guess else "")
+    return f"`{shown}` is not an instruction{did_you_mean(nearest(mnemonic, mnemonic_names()))}"

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from amdgpu_ls.syntax.asm.expressions import signed
+
 HEADING = "Disassembly of section .text:"
 HEADING_LINES = 20
 _HEADING = re.compile(r"^(?:Disassembly of section |.*:\s++file format elf64-amdgpu)", re.MULTILINE)
@@ -23,6 +25,11 @@ def is_listing(lines: Sequence[str]) -> bool:
 def address_on(line: str) -> int | None:
     found = _ADDRESS.search(line)
     return int(found[1], 16) if found else None
+
+
+def branch_address(address: int, simm16: int) -> int:
+    """Where the branch at `address` leads. It counts words from its own end."""
+    return address + 4 + 4 * signed(simm16, 16)
 
 
 def with_address(line: str, address: int) -> str:

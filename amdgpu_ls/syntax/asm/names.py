@@ -7,6 +7,7 @@ from amdgpu_ls.isa.target import Target
 from amdgpu_ls.syntax.asm.expressions import evaluate, integer
 from amdgpu_ls.syntax.asm.values import MisfitError
 from amdgpu_ls.syntax.nearest import nearest
+from amdgpu_ls.text.wording import did_you_mean
 
 _NUMBERS = range(512)
 
@@ -26,7 +27,7 @@ def by_name(word: str, names: Mapping[str, int], what: str) -> int:
     if word in names:
         return names[word]
     guess = nearest(word, names) if word else None
-    raise MisfitError(f"`{word[:40]}` is not {what}" + (f"; did you mean `{guess}`?" if guess else ""))
+    raise MisfitError(f"`{word[:40]}` is not {what}{did_you_mean(guess)}")
 
 
 def by_name_or_number(word: str, names: Mapping[str, int], what: str, count: int) -> int:

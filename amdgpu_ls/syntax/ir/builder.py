@@ -22,7 +22,7 @@ from amdgpu_ls.syntax.ir.keywords import (
 )
 from amdgpu_ls.syntax.ir.parts import Children, extent, label_of, with_type
 from amdgpu_ls.syntax.nearest import one_edit_away
-from amdgpu_ls.text.wording import counted
+from amdgpu_ls.text.wording import counted, did_you_mean
 
 _OPERATIONS = ATOMIC_OPERATIONS | {"add", "sub", "and", "or", "xor", "fadd", "fsub"}
 _LONGEST_INDEX = 10
@@ -158,7 +158,7 @@ class Builder(Entities):
             raise MalformedError("`atomicrmw` needs an operation, such as `add`")
         if flags[-1] not in _OPERATIONS and (meant := one_edit_away(flags[-1], _OPERATIONS)):
             raise MalformedError(
-                f"unknown word `{flags[-1]}`; did you mean `{meant}`?", *extent(arithmetic or words[-1])
+                f"unknown word `{flags[-1]}`{did_you_mean(meant)}", *extent(arithmetic or words[-1])
             )
         return _ordered(Operation("atomicrmw", operands[1].type, operands, flags=flags), ordering, 1)
 

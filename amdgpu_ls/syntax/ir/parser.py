@@ -12,6 +12,7 @@ from amdgpu_ls.syntax.ir.keywords import ENTITIES, KEYWORDS, OPCODES, TAILS
 from amdgpu_ls.syntax.ir.lexer import misspelt, tokens
 from amdgpu_ls.syntax.ir.parts import extent
 from amdgpu_ls.syntax.problem import DEEPEST_NESTING, explain_failure, too_deep
+from amdgpu_ls.text.wording import did_you_mean
 
 Start = Literal["body", "entity"]
 
@@ -104,7 +105,7 @@ def _explain(error: UnexpectedToken, text: str, seen: list[Token]) -> Failure:
         word, start = token.partition("(")[0], extent(token)[0]
         meant = misspelt(word) or ""
         failure = Failure(
-            start, start + len(word), f"unknown word `{word}`; did you mean `{meant}`?", meant=meant
+            start, start + len(word), f"unknown word `{word}`{did_you_mean(meant)}", meant=meant
         )
     elif culprit := _unknown_word(seen):
         failure = Failure(*extent(culprit), f"unknown word `{culprit[:40]}`")

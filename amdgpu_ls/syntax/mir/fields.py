@@ -27,6 +27,13 @@ class Node:
         """A field outlives edits of the body, and a real kernel's lists have thousands of items."""
         return {}
 
+    @property
+    def number(self) -> int | None:
+        try:
+            return int(self.text, 0)
+        except ValueError:
+            return None
+
     def get(self, key: str) -> "Node | None":
         children = self.children
         for index in range(0, len(children) - 1, 2):
@@ -37,6 +44,11 @@ class Node:
     def text_of(self, key: str) -> str:
         value = self.get(key)
         return value.text if value else ""
+
+
+def number_at(mapping: Node | None, key: str) -> int | None:
+    value = mapping.get(key) if mapping else None
+    return value.number if value else None
 
 
 @lru_cache(maxsize=1 << 9)

@@ -40,9 +40,8 @@ class RecentContexts:
 
     def follow(self, removed: list[Section], same_code: dict[Section, Section]) -> None:
         for section, twin in same_code.items():
-            if twin in self._entries:
-                self._entries[section] = self._entries[twin]
-        unchanged = set(same_code.values())
+            if twin in self._entries:  # only one copy gets them, as an edit to it will spend them
+                self._entries[section] = self._entries.pop(twin)
         for section in removed:
-            if (contexts := self._entries.pop(section, None)) and section not in unchanged:
+            if contexts := self._entries.pop(section, None):
                 self._before_edit = contexts

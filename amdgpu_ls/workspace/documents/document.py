@@ -14,17 +14,10 @@ from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.final_newline import check_final_newline
 from amdgpu_ls.rules.finding import Basis, Severity
 from amdgpu_ls.rules.llvm_fixes import with_fix
+from amdgpu_ls.rules.merging import merge, without_repeats
 from amdgpu_ls.rules.not_checked import is_gap, not_checked, once_each
 from amdgpu_ls.rules.rule import spelling_rules
-from amdgpu_ls.rules.runner import (
-    check_ahead,
-    check_comments,
-    check_function,
-    check_globals,
-    internal_error,
-    merge,
-    without_repeats,
-)
+from amdgpu_ls.rules.runner import check_ahead, check_comments, check_function, check_globals, internal_error
 from amdgpu_ls.syntax.filecheck import runs_filecheck
 from amdgpu_ls.syntax.run_lines import Script, read_script
 from amdgpu_ls.syntax.section import Kind, Language, Section

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from amdgpu_ls.isa.target import Target, make_target
+from amdgpu_ls.isa.target import Target
 from amdgpu_ls.llvm.assembler.expansion import Expansion, expand
 from amdgpu_ls.llvm.assembler.includes import SourceLine, flattened
 from amdgpu_ls.llvm.assembler.tools import UnavailableError, llvm_with
 from amdgpu_ls.llvm.programs.process import Cancellation
-from amdgpu_ls.model.assembly_target import TargetSigns, file_target
+from amdgpu_ls.model.assembly_target import TargetSigns, file_target, with_wave_size
 from amdgpu_ls.rules.not_checked import why_no_processor
 from amdgpu_ls.syntax.asm.lines import statements_in
 from amdgpu_ls.syntax.asm.outline import read_outline
@@ -77,6 +77,6 @@ def _targets(source: Sequence[SourceLine], assumed: Target) -> list[Target]:
         raise UnavailableError(why_no_processor(target))
     if target.wave_size == 64 or "wavefrontsize" in target.mattr:
         return [target]
-    wide = make_target(target.arch, target.cpu, f"{target.mattr},+wavefrontsize64".lstrip(","))
+    wide = with_wave_size(target, 64)
     is_wide = any(each.get("wavefront_size32", "").strip() == "0" for each in outline.descriptors.values())
     return [wide, target] if is_wide else [target, wide]

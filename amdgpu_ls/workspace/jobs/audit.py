@@ -6,8 +6,8 @@ from amdgpu_ls.audit.auditor import audit_all, batches, compilable, why_not_audi
 from amdgpu_ls.audit.llc_invocation import recipe_for
 from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.rules.merging import merge
 from amdgpu_ls.rules.not_checked import not_checked
-from amdgpu_ls.rules.runner import merge
 from amdgpu_ls.text.span import Span
 from amdgpu_ls.workspace.background.job import Answer, Job, Request, Unit
 from amdgpu_ls.workspace.background.job_run import heading

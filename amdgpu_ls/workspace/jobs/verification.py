@@ -11,7 +11,7 @@ from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Basis, Related, Severity
 from amdgpu_ls.rules.llvm import refusal
-from amdgpu_ls.rules.runner import merge
+from amdgpu_ls.rules.merging import merge
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.job import VERIFICATION, Answer, Job, Request, Unit
 

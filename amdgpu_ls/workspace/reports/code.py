@@ -11,8 +11,8 @@ from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.context import MachineContext, is_machine
 from amdgpu_ls.model.debug_locations import SourceLocation, source_locations
 from amdgpu_ls.readers.assembly.function import AsmFunction
-from amdgpu_ls.readers.assembly.kernels import number_in
 from amdgpu_ls.readers.assembly.reader import kernel_metadata
+from amdgpu_ls.syntax.mir.fields import number_at
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.reports.report import Mention, Place
@@ -62,7 +62,7 @@ class Code:
             return usage_of(function, {})
         around = function.surroundings
         metadata = kernel_metadata(around.file.kernel_list).get(function.name)
-        listed = [(key, number_in(metadata, f".{key}")) for key in _METADATA]
+        listed = [(key, number_at(metadata, f".{key}")) for key in _METADATA]
         found = [*around.notes, *listed, *(around.descriptor or ()), *around.resources]
         return usage_of(function, {key: value for key, value in found if value is not None and value >= 0})
 

@@ -2,6 +2,7 @@
 
 import re
 
+from amdgpu_ls.isa.intrinsics import is_of_other_target
 from amdgpu_ls.isa.opcodes import opcode_in_tables
 from amdgpu_ls.isa.table import Table
 from amdgpu_ls.isa.versions import NEWEST_VERSION, TABLES_VERSION
@@ -9,9 +10,6 @@ from tools.tables.rows import Json, Tables
 
 # LLVM folded these into one, whose instructions and hazards they share.
 _RETIRED = {"gfx940": ("gfx942", [9, 4, 0]), "gfx941": ("gfx942", [9, 4, 1])}
-_OTHER_TARGET = re.compile(
-    r"llvm\.(?:x86|aarch64|arm|nvvm|riscv|ppc|wasm|hexagon|mips|s390|loongarch|ve|spv|dx|bpf|xcore)\."
-)
 _MEMORY = re.compile(r"memory\(([^)]*)\)")
 _MATRIX = re.compile(r"V_(?:S?MFMA|S?WMMA)")
 
@@ -22,7 +20,7 @@ def name_tables(releases: dict[int, Json]) -> Tables:
         version: {
             *dump["words"],
             *(f"keyword {word}" for word in dump["keywords"]),
-            *(f"intrinsic {name}" for name in dump["intrinsics"] if not _OTHER_TARGET.match(name)),
+            *(f"intrinsic {name}" for name in dump["intrinsics"] if not is_of_other_target(name)),
             *(f"class {name.lower()}" for name in dump["classes"]),
             *(f"register {name.lower()}" for members in dump["classes"].values() for name in members),
         }
@@ -90,7 +88,7 @@ def intrinsic_tables(releases: dict[int, Json]) -> Tables:
     for name, own in releases[NEWEST_VERSION]["intrinsics"].items():
         signature = _signature(own)
         is_new = name not in releases[TABLES_VERSION]["intrinsics"]
-        if not _OTHER_TARGET.match(name) and (is_new or _differ(signature, signatures.get(known.get(name)))):
+        if not is_of_other_target(name) and (is_new or _differ(signature, signatures.get(known.get(name)))):
             rows[name] = signature
     return {"other-intrinsics": rows}
 
