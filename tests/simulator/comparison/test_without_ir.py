@@ -116,3 +116,30 @@ def test_what_a_nop_keeps_alive_is_a_result():
 def test_an_address_whose_symbol_is_lost_is_unknown():
     body = f"s_getpc_b64 s[4:5]; s_add_u32 s4, s4, 0x120; s_addc_u32 s5, s5, 0; global_load_dword v0, v0, s[4:5]; {RETURN}"
     assert edited(body, "0x120", "0x140").verdict == "unknown"
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "verdict"),
+    [
+        ("target-flags(amdgpu-rel32-lo) @g", "target-flags(amdgpu-rel32-hi) @g", "same"),
+        ("target-flags(amdgpu-rel32-lo) @g + 4", "target-flags(amdgpu-rel32-hi) @g + 12", "same"),
+        ("@g + 4", "@g + 12", "unknown"),
+    ],
+)
+def test_written_offsets_from_the_program_counter_mean_what_llc_makes_of_them(low, high, verdict):
+    text = f"""--- |
+  @g = addrspace(1) global [2 x i32] [i32 5, i32 6]
+  define void @f() {{ ret void }}
+...
+---
+name: f
+body: |
+  bb.0:
+    $sgpr4_sgpr5 = SI_PC_ADD_REL_OFFSET {low}, {high}, implicit-def $scc
+    $sgpr6 = S_LOAD_DWORD_IMM $sgpr4_sgpr5, 0, 0
+    $vgpr0 = V_MOV_B32_e32 $sgpr6, implicit $exec
+    SI_RETURN implicit $vgpr0
+...
+"""
+    assembly = compiled(text, HSA, "-mcpu=gfx1100", "-x=mir", "-start-before=prologepilog")
+    assert compared(text, assembly, (".mir", ".s"))["f"].verdict == verdict
