@@ -150,12 +150,12 @@ def _size(waves: Waves, assignment: Assignment) -> int:
 
 
 def _assign(waves: Waves, at: DecodedInstr, result: Operand, words: list[Bits]) -> None:
-    term = at.value_of(result.registers)
     if result.is_scc:
         waves.set_scc(words[0])
-    elif waves.is_scalar(result) and any(word.value.shape[1] > 1 for word in words):
+    elif waves.is_scalar(result):
         waves.write(result, into_scalar(waves, result, words))
     else:
+        term = at.value_of(result.registers)
         keeps_lanes = isinstance(term, Apply) and term.op is Op.WRITE_LANE
         is_scalar_spill = result.kind is OperandKind.STACK and isinstance(term, Operand)
         waves.write(result, words, ALL_LANES if keeps_lanes or is_scalar_spill else None)

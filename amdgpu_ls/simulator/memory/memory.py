@@ -13,6 +13,7 @@ from amdgpu_ls.isa.semantics.bits import (
     Flags,
     all_ones,
     blend,
+    extent,
     first_lane,
     halves,
     has_all,
@@ -219,13 +220,14 @@ class Memory:
         base = base.astype(np.uint64, copy=False)
         address = base + np.uint64(offset & (1 << 64) - 1) if offset else base
         if space == FLAT:
-            high = base >> np.uint64(32)
+            space, (lowest, highest) = GLOBAL, (each >> 32 for each in extent(base))
             for each, aperture in APERTURES.items():
-                if has_any(is_there := high == aperture) and has_any(inside := lanes & is_there):
+                if lowest == aperture == highest:
+                    space = each
+                elif lowest <= aperture <= highest and has_any(inside := lanes & (base >> 32 == aperture)):
                     yield each, address & _LOW_WORD, inside
-                    if not has_any(lanes := lanes & ~is_there):
+                    if not has_any(lanes := lanes & ~inside):
                         return
-            space = GLOBAL
         yield space, address & _LOW_WORD if space in (LDS, PRIVATE, REGION) else address, lanes
 
     def _note(
