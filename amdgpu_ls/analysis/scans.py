@@ -10,10 +10,12 @@ from amdgpu_ls.memo import analysis
 @analysis
 def exec_writes(function: MachineFunction) -> dict[MachineBlock, list[MachineInstr]]:
     """Only of the blocks that have any."""
-    found: dict[MachineBlock, list[MachineInstr]] = {}
-    for each in [each for each in function.instructions if each.decoded.def_bits & EXEC.bits]:
-        found.setdefault(each.block, []).append(each)
-    return found
+    return {block: writes for block in function.blocks if (writes := _exec_writes_in(block))}
+
+
+@analysis
+def _exec_writes_in(block: MachineBlock) -> list[MachineInstr]:
+    return [each for each in block.instructions if each.decoded.def_bits & EXEC.bits]
 
 
 def instructions_of(function: MachineFunction, family: Family) -> list[MachineInstr]:

@@ -65,10 +65,15 @@ class EmittedCode(NamedTuple):
 def emitted_code(function: MachineFunction) -> EmittedCode:
     code = EmittedCode({}, {})
     for block in function.blocks:
-        pairs = [(each, owner) for owner in block.instructions for each in emitted_by(owner.decoded)]
-        code.instructions[block] = [each for each, _ in pairs]
-        code.owners[block] = [owner for _, owner in pairs]
+        code.instructions[block], code.owners[block] = emitted_in(block)
     return code
+
+
+@analysis
+def emitted_in(block: MachineBlock) -> tuple[list[DecodedInstr], list[MachineInstr]]:
+    """With what emits each of them."""
+    pairs = [(each, owner) for owner in block.instructions for each in emitted_by(owner.decoded)]
+    return [each for each, _ in pairs], [owner for _, owner in pairs]
 
 
 def emitted_by(instruction: DecodedInstr) -> Sequence[DecodedInstr]:

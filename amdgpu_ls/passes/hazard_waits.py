@@ -3,7 +3,7 @@
 from operator import or_
 
 from amdgpu_ls.analysis.dataflow import solve_backward
-from amdgpu_ls.analysis.hazards.persistent import HazardFlow, summary_of
+from amdgpu_ls.analysis.hazards.persistent import HazardFlow, summariser
 from amdgpu_ls.analysis.hazards.roles import ALL, Bits
 from amdgpu_ls.analysis.hazards.rules import PersistentHazard, checked_code
 from amdgpu_ls.analysis.hazards.tables.rdna import is_gfx11_wave64
@@ -45,7 +45,7 @@ def _unguarded_writes(context: MirContext, rule: PersistentHazard) -> dict[Machi
         for position, instruction in reversed(list(enumerate(code.instructions[block]))):
             if registers := flow.starts(block).get(position, 0) & exposed:
                 found[code.owners[block][position]] = registers
-            if summary := summary_of(instruction, rule):
+            if summary := summariser(rule)(instruction):
                 exposed = exposed & ~summary.ends | summary.needs
         return exposed, found
 

@@ -84,6 +84,7 @@ from amdgpu_ls.analysis.waitcnt import MissingWait, Reason, checked_code, missin
 from amdgpu_ls.analysis.waitcnt.transfer import doubtful_lds_accesses
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.waits import Counter, wait_text
+from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.wait_events import is_async
 from amdgpu_ls.machine.waits import wait_of
@@ -161,10 +162,14 @@ def check(context: MachineContext) -> Iterator[Finding | Diagnostic]:
 def _gaps(context: MachineContext) -> Iterator[Diagnostic]:
     if context.target.processor and not context.configuration.runs_single_passes:
         if not is_assembly(context):  # there, `syntax` tells of each line that was not read
-            yield from first_of_each(context, [(UNREAD, lambda each: not each.is_known)])
+            yield from first_of_each(context, [(UNREAD, _is_unknown)])
         yield from first_of_each(context, [(_ASYNC, _is_async)])
         if context.target.has("precise-memory"):
             yield not_checked(context.function, _PRECISE)
+
+
+def _is_unknown(instruction: DecodedInstr) -> bool:
+    return not instruction.is_known
 
 
 def _message(missing: MissingWait) -> str:

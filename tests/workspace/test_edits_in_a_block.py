@@ -10,6 +10,7 @@ from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.span import Edit, Span
 from benchmarks.inputs import DIALECTS, generate
 from benchmarks.inputs.writer import Shape
+from tests.support.snippets import mir
 from tests.workspace.test_edits import checked, state
 
 NUMBERED = """\
@@ -163,6 +164,26 @@ def test_the_other_blocks_are_kept(text, old, new):
     document.follow(document.buffer.replace_all(text.replace(old, new)))
     after = document.context(*document.source.functions()).function.blocks
     assert [index for index, block in enumerate(after) if block not in before] == [1]
+
+
+def test_a_kept_block_gains_and_loses_a_hazard_with_the_block_above():
+    text = mir(
+        """
+        bb.0:
+          $vgpr2 = V_MOV_B32_e32 1, implicit $exec
+        bb.1:
+        bb.2:
+          $vgpr1 = V_MOV_B32_dpp $vgpr1, $vgpr0, 273, 15, 15, 0, implicit $exec
+          S_ENDPGM 0""",
+        "-mcpu=gfx900 -start-after=post-RA-hazard-rec",
+    )
+    document = checked(text, language_of("", text))
+    kept = document.context(*document.source.functions()).function.blocks[2]
+    for written, codes in (("$vgpr0 =", ["hazard"]), ("$vgpr3 =", [])):
+        document.follow(document.buffer.replace_all(text.replace("$vgpr2 =", written)))
+        document.check()
+        assert [each.code for each in document.diagnostics()] == codes
+        assert document.context(*document.source.functions()).function.blocks[2] is kept
 
 
 def test_an_edit_to_one_copy_of_a_function_leaves_the_other_whole():

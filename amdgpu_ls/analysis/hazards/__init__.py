@@ -10,7 +10,8 @@ from functools import cache
 from amdgpu_ls.analysis.hazards.kinds import Kinds as Kinds
 from amdgpu_ls.analysis.hazards.kinds import kinds_of as kinds_of
 from amdgpu_ls.analysis.hazards.persistent import HazardFlow
-from amdgpu_ls.analysis.hazards.players import Players
+from amdgpu_ls.analysis.hazards.players import all_registers, players_in
+from amdgpu_ls.analysis.hazards.roles import Role
 from amdgpu_ls.analysis.hazards.rules import (
     Hazard,
     PersistentHazard,
@@ -47,17 +48,18 @@ def _search(context: MachineContext, rules: list[WaitStateHazard | PersistentHaz
         return []
     if _option(context, "amdgpu-sgpr-hazard-boundary-cull"):
         rules = [_with_clean_calls(rule) if isinstance(rule, PersistentHazard) else rule for rule in rules]
-    players, found, searches = (
-        Players(checked_code(context), context.target),
-        _Found(checked_code(context)),
-        [],
-    )
-    for rule in filter(players.can_play, rules):
+    code = checked_code(context)
+    players = {block: players_in(block, context.target) for block in code.instructions}
+    played = set[Role]().union(*(each.registers for each in players.values()))
+    found, searches = _Found(code), []
+    for rule in rules:
+        if not played.issuperset(rule.roles):  # which settles most rules
+            continue
         if isinstance(rule, WaitStateHazard):
-            searches.append(WaitStateSearch(players, rule, found.padding))
-        else:
+            searches.append(WaitStateSearch(code, players, rule, found.padding))
+        elif all_registers(players.values(), rule.first) & all_registers(players.values(), rule.second):
             found.add(HazardFlow(context, rule, found.padding).hazards())
-    for place, suspecting in suspects(players, searches):
+    for place, suspecting in suspects(searches):
         found.add([worst for search in suspecting if (worst := search.worst_at(place))])
     return sorted(found.hazards.values(), key=lambda each: each.second.text_order)
 

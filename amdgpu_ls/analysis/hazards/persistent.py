@@ -8,17 +8,20 @@ Meet: the union of each set.
 
 from bisect import bisect_left
 from collections import defaultdict, deque
-from collections.abc import Iterator, Mapping, Sequence
-from operator import itemgetter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial, reduce
+from operator import itemgetter, or_
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.dataflow import check_forward
 from amdgpu_ls.analysis.hazards.kinds import CALL, UNREADABLE, kinds_of
+from amdgpu_ls.analysis.hazards.players import Players, players_in
 from amdgpu_ls.analysis.hazards.roles import ALL, Bits, drains
 from amdgpu_ls.analysis.hazards.rules import Hazard, Padding, PersistentHazard, checked_code, padding_for
 from amdgpu_ls.machine.decoded import DecodedInstr
 from amdgpu_ls.machine.emitted import EmittedCode, Place
 from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.memo import analysis, keyed_analysis
 from amdgpu_ls.model.context import MachineContext, is_entry_point
 
 _EVERYTHING = -1
@@ -49,11 +52,13 @@ class _Run(NamedTuple):
     clashes: dict[int, Bits]
 
 
-def summary_of(instruction: DecodedInstr, rule: PersistentHazard) -> Summary | None:
-    """None if it does nothing."""
-    if rule in instruction.memo:
-        known: Summary | None = instruction.memo[rule]
-        return known
+@cache
+def summariser(rule: PersistentHazard) -> Callable[[DecodedInstr], Summary | None]:
+    """It gives None for an instruction that does nothing to the hazard."""
+    return analysis(partial(_summary, rule))
+
+
+def _summary(rule: PersistentHazard, instruction: DecodedInstr) -> Summary | None:
     kinds, counter, before = kinds_of(instruction), rule.remedy.counter, rule.precondition
     if kinds & UNREADABLE:
         return Summary(0, 0, _EVERYTHING, 0, 0, _EVERYTHING, 0)
@@ -68,8 +73,7 @@ def summary_of(instruction: DecodedInstr, rule: PersistentHazard) -> Summary | N
         before.until.of(instruction) if before else 0,
         arms,
     )
-    instruction.memo[rule] = result = summary if any(summary) else None
-    return result
+    return summary if any(summary) else None
 
 
 class HazardFlow:
@@ -78,11 +82,12 @@ class HazardFlow:
     def __init__(self, context: MachineContext, rule: PersistentHazard, padding: Padding) -> None:
         self._code, self._rule = checked_code(context), rule
         self._summaries = {
-            block: _summaries(instructions, padding.get(block, {}), rule)
-            for block, instructions in self._code.instructions.items()
+            block: _summaries(players_in(block, context.target), rule) for block in self._code.instructions
         }
-        remedy = _summaries(padding_for(rule.remedy, 1, context.target), {}, rule)
-        self._remedy_disarms = sum(summary.disarms for _, summary in remedy)
+        for block, added in padding.items():
+            self._summaries[block] = _padded(self._summaries[block], added, rule)
+        remedy = map(summariser(rule), padding_for(rule.remedy, 1, context.target))
+        self._remedy_disarms = reduce(or_, [summary.disarms for summary in remedy if summary], 0)
         self._causes: defaultdict[tuple[Bits, bool], dict[MachineBlock, Place]] = defaultdict(dict)
         armed = rule.precondition.at_calls if rule.precondition and not is_entry_point(context) else 0
         self._runs = check_forward(context.function, _State(armed, 0), self._run, _State.meet)
@@ -156,23 +161,27 @@ class HazardFlow:
         return True
 
 
-def _summaries(
-    instructions: list[DecodedInstr], padding: Mapping[int, Sequence[DecodedInstr]], rule: PersistentHazard
-) -> list[tuple[int, Summary]]:
+@keyed_analysis
+def _summaries(players: Players, rule: PersistentHazard) -> list[tuple[int, Summary]]:
     summaries, last = [], None
-    for at, instruction in enumerate(instructions):
-        summary = instruction.memo[rule] if rule in instruction.memo else summary_of(instruction, rule)
+    for at, summary in enumerate(map(summariser(rule), players.instructions)):
         # Most instructions only end the hazard, and a run of them does no more than its first.
         if summary and (summary != last or summary.needs or summary.starts or summary.arms):
             summaries.append((at, summary))
             last = summary
-    if not padding:
-        return summaries
+    return summaries
+
+
+def _padded(
+    summaries: list[tuple[int, Summary]],
+    padding: Mapping[int, Sequence[DecodedInstr]],
+    rule: PersistentHazard,
+) -> list[tuple[int, Summary]]:
     remedies = [
         (at, summary._replace(needs=0, starts=0, arms=0))
         for at, added in padding.items()
-        for instruction in added
-        if (summary := summary_of(instruction, rule))
+        for summary in map(summariser(rule), added)
+        if summary
     ]
     return sorted(remedies + summaries, key=itemgetter(0))
 

@@ -1,60 +1,50 @@
-"""Which instructions of a function can play each role of its processor's hazards, and by which registers."""
+"""Which instructions of a block can play each role of its processor's hazards, and by which registers."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, reduce
-from itertools import accumulate, chain, compress, count
 from operator import or_
+from typing import Any
 
 from amdgpu_ls.analysis.hazards.kinds import Kinds, kinds_of
 from amdgpu_ls.analysis.hazards.roles import Bits, Role
-from amdgpu_ls.analysis.hazards.rules import PersistentHazard, WaitStateHazard
 from amdgpu_ls.analysis.hazards.tables import rules_for
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.decoded import DecodedInstr
-from amdgpu_ls.machine.emitted import EmittedCode
-from amdgpu_ls.memo import analysis
+from amdgpu_ls.machine.emitted import emitted_in, unknown
+from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.memo import analysis, keyed_analysis
 
 
 class Players:
-    """It lays the blocks end to end, and a *slot* is an instruction's index in that."""
+    """It outlives edits to other blocks, and so does what is worked out from it."""
 
-    def __init__(self, code: EmittedCode, target: Target) -> None:
-        self.code = code
-        self.instructions = [*chain.from_iterable(code.instructions.values())]
-        self.starts = dict(
-            zip(code.instructions, accumulate(map(len, code.instructions.values()), initial=0), strict=False)
-        )
-        """The first slot of each block."""
+    def __init__(self, instructions: Sequence[DecodedInstr], target: Target) -> None:
+        self.instructions = instructions
         roles, row_of = _rows(target)
-        self._columns = dict(zip(roles, zip(*map(row_of, self.instructions), strict=True), strict=False))
-        self._unions: dict[Role, Bits] = {}
-
-    def registers(self, role: Role) -> Sequence[Bits]:
-        """For each slot, with 0 where the instruction does not play it."""
-        return self._columns.get(role, ())
-
-    def meeting(self, role: Role, other: Role) -> Iterator[int]:
-        """The slots that play the role by a register that some player of the other one has too."""
-        if other not in self._unions:
-            self._unions[other] = reduce(or_, filter(None, self.registers(other)), 0)
-        own = self.registers(role)
-        return (slot for slot in compress(count(), own) if own[slot] & self._unions[other])
-
-    def can_play(self, rule: WaitStateHazard | PersistentHazard) -> bool:
-        """False if no two instructions could meet in it, which settles most rules."""
-        is_cast = all(any(self.registers(role)) for role in _roles_in(rule))
-        return is_cast and next(self.meeting(rule.first, rule.second), None) is not None
+        columns = zip(roles, zip(*map(row_of, instructions), strict=True), strict=False)
+        self.registers: dict[Role, Sequence[Bits]] = {role: column for role, column in columns if any(column)}
+        """For each role that is played, by position, with 0 where the instruction does not play it."""
+        self.memo: dict[object, Any] = {}
 
 
-def _roles_in(rule: WaitStateHazard | PersistentHazard) -> list[Role]:
-    between = rule.between if isinstance(rule, WaitStateHazard) else None
-    return [rule.first, rule.second, *filter(None, [between])]
+@keyed_analysis
+def players_in(block: MachineBlock, target: Target) -> Players:
+    return Players([unknown(target)] if block.has_parse_error else emitted_in(block)[0], target)
+
+
+def all_registers(blocks: Iterable[Players], role: Role) -> Bits:
+    return reduce(or_, [_union(each, role) for each in blocks if role in each.registers], 0)
+
+
+@keyed_analysis
+def _union(players: Players, role: Role) -> Bits:
+    return reduce(or_, filter(None, players.registers[role]))
 
 
 @cache
 def _rows(target: Target) -> tuple[list[Role], Callable[[DecodedInstr], list[Bits]]]:
     """The roles, and what gives an instruction's registers for each. A keystroke leaves most rows known."""
-    roles = [*dict.fromkeys(role for rule in rules_for(target) for role in _roles_in(rule))]
+    roles = [*dict.fromkeys(role for rule in rules_for(target) for role in rule.roles)]
 
     @cache
     def suited(kinds: Kinds) -> list[tuple[int, Role]]:

@@ -79,6 +79,11 @@ class HazardRule:
     second: Role
     risk: str
 
+    @property
+    def roles(self) -> list[Role]:
+        """A function that lacks one of them is not searched."""
+        return [self.first, self.second]
+
 
 @dataclass(frozen=True, eq=False)
 class WaitStateHazard(HazardRule):
@@ -92,13 +97,17 @@ class WaitStateHazard(HazardRule):
     watch: Callable[[Pair], Hashable | None] | None = None
     """Goes up from the second instruction and gets each one as `first`. `seen` starts as 0; None ends it."""
     between: Role | None = None
-    """What `watch` looks for. A function with none is not searched."""
+    """What `watch` looks for."""
     nearest_only: bool = False
     """Whether a first instruction hides the earlier ones on its registers."""
     remedy: Remedy = WAIT_STATES
     stage: Stage = Stage.HAZARDS_RESOLVED
     caution: str = ""
     """For one that only LLVM pads: what AMD's ISA manual says of it."""
+
+    @property
+    def roles(self) -> list[Role]:
+        return [self.first, self.second, *filter(None, [self.between])]
 
 
 class Precondition(NamedTuple):

@@ -100,12 +100,18 @@ class MaskInterpreter(Generic[Mask]):
         return masks[0] if (masks := formula()) else self._domain.unknown
 
     def _solve(self) -> None:
-        """In program order, so that only a loop makes it go over a node again."""
         for word, node in self._unsolved:  # it grows on the way
             self._user = node
             node.formula = self._result(word) if isinstance(word, Value) else self._entering(*word)
-        queue = sorted([(node.order, node) for _, node in self._unsolved])
+        self._settle([node for _, node in self._unsolved])
+        for _, node in self._unsolved:  # its inputs are final too, so nothing can change it now
+            del node.formula
+            node.users.clear()
         self._user, self._unsolved = None, []
+
+    def _settle(self, nodes: list[_Node[Mask]]) -> None:
+        """In program order, so that only a loop makes it go over a node again."""
+        queue = sorted([(node.order, node) for node in nodes])
         while queue:
             _, node = heappop(queue)
             node.is_queued = False
@@ -128,7 +134,8 @@ class MaskInterpreter(Generic[Mask]):
             node = self._nodes[word] = _Node((rank, index, len(self._nodes)))
             self._unsolved.append((word, node))
         if user := self._user:
-            node.users.append(user)
+            if node.is_queued:
+                node.users.append(user)
             user.only_grows |= node.order[:2] >= user.order[:2]
         return node.current
 

@@ -19,12 +19,12 @@ from amdgpu_ls.machine.effects import operands_in
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand, OperandKind
-from amdgpu_ls.machine.registers import EXEC, SCC, SGPRS, VCC, VECTORS, WHOLE, RegUnit
+from amdgpu_ls.machine.registers import EXEC, M0, MODE, SCC, SGPRS, VCC, VECTORS, WHOLE, RegUnit
 from amdgpu_ls.memo import analysis
 
 _KEPT_BY_CALLS = {"$exec_lo", "$exec_hi", "$mode"}
 _LOST_IN_CALLS = {name for name, _ in SCC | VCC}
-_REGISTER_FILES = {name: file.bits for file in (SCC, VCC, EXEC, SGPRS, VECTORS) for name, _ in file}
+_REGISTER_FILES = {name: file.bits for file in (SCC, VCC, EXEC, M0, MODE, SGPRS, VECTORS) for name, _ in file}
 _ANY_FILE, _STACK = 0, -1
 _SLOTS = ("%stack.", "%fixed-stack.")
 _PLACE = attrgetter("place")

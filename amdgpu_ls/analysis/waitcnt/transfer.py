@@ -86,17 +86,20 @@ def step_of(instruction: DecodedInstr) -> Step:
         if operand.is_def:
             written |= operand.registers.bits
     traits = _EXCLUSIVE | _READS_EXEC if written & EXEC.bits else _EXCLUSIVE
-    events, needs = events_of(instruction), ordering_needs(instruction)
+    events = events_of(instruction)
+    if is_alu(instruction.opcode) and not instruction.opcode.is_vinterp:  # most are, and have no more to them
+        is_plain = traits == _EXCLUSIVE and not events
+        return Step({}, touched, written, traits, False, Counter.VA_VDST, events, None, is_plain)
+    needs = ordering_needs(instruction)
     wait, mode = awaited_by(instruction), sets_expert_mode(instruction)
     needs_any = synchronises(instruction) or not all(need.traits for need in needs)
     traits = reduce(or_, [need.traits for need in needs], traits)
-    exempt = Counter.VA_VDST if is_alu(instruction.opcode) and not instruction.opcode.is_vinterp else None
     is_plain = (
         traits == _EXCLUSIVE
         and mode is None
         and not (wait or events or needs_any or instruction.opcode.is_call)
     )
-    return Step(wait, touched, written, traits, needs_any, exempt, events, mode, is_plain)
+    return Step(wait, touched, written, traits, needs_any, None, events, mode, is_plain)
 
 
 def run_block(

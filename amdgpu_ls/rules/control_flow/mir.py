@@ -1,6 +1,5 @@
 """Control-flow faults in MIR."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
@@ -8,7 +7,6 @@ from operator import attrgetter
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.isa.families import PHI
-from amdgpu_ls.isa.opcodes import UNKNOWN
 from amdgpu_ls.isa.waits import is_wait
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -19,7 +17,7 @@ from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.readers.mir.source_map import syntax_of
 from amdgpu_ls.rules.control_flow.phis import Entry, late_phi, mismatches
-from amdgpu_ls.rules.control_flow.successors import successor_faults
+from amdgpu_ls.rules.control_flow.successors import possible_ends, successor_faults
 from amdgpu_ls.rules.finding import Finding, Fix
 
 
@@ -29,14 +27,11 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
     if not context.target.is_amdgcn or len(function.blocks_by_name) < len(function.blocks):
         return
     certain, phis = set(), instructions_of(function, PHI)
-    ends = _possible_ends(function)
     for block in function.blocks:
         if block.has_parse_error:
             continue
-        misplaced = list(_after_terminator(block, ends[block]))
-        faults = (
-            [] if misplaced or function.problems else list(successor_faults(function, block, ends[block]))
-        )
+        misplaced = list(_after_terminator(block))
+        faults = [] if misplaced or function.problems else list(successor_faults(function, block))
         yield from misplaced + faults
         if phis and not misplaced and not faults and _edges_are_known(function, block):
             certain.add(block)
@@ -47,15 +42,6 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
                 yield late_phi(phi, first_other)
             else:
                 yield from _phi(function, phi, certain)
-
-
-def _possible_ends(function: MirFunction) -> defaultdict[MachineBlock, list[MachineInstr]]:
-    """Each block's terminators, and what else may leave it."""
-    found = defaultdict[MachineBlock, list[MachineInstr]](list)
-    for each in function.instructions:
-        if each.opcode.is_terminator or each.opcode is UNKNOWN or each.name == "INLINEASM_BR":
-            found[each.block].append(each)
-    return found
 
 
 def _edges_are_known(function: MirFunction, block: MachineBlock) -> bool:
@@ -73,10 +59,10 @@ def _is_resolved(function: MirFunction, instruction: MachineInstr) -> bool:
     )
 
 
-def _after_terminator(block: MachineBlock, possible_ends: list[MachineInstr]) -> Iterator[Finding]:
+def _after_terminator(block: MachineBlock) -> Iterator[Finding]:
     """One finding for each run of instructions, as one misplaced terminator puts them all in the wrong."""
     instructions = block.instructions
-    ends = {each.bundle or each for each in possible_ends if each.opcode.is_terminator}
+    ends = {each.bundle or each for each in possible_ends(block) if each.opcode.is_terminator}
     first = min(ends, key=lambda each: each.index, default=None)
     if first is None or first.name == "G_INVOKE_REGION_START":
         return

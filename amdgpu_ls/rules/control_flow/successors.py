@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from amdgpu_ls.isa.opcodes import UNKNOWN
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.passes.rewrite import Rewrite
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.rules.finding import Finding, Fix, Safety
@@ -15,10 +17,8 @@ _CONDITIONAL = ("S_CBRANCH_SCC", "S_CBRANCH_VCC", "S_CBRANCH_EXEC")
 _OTHER_WAYS_IN = {"landing-pad", "inlineasm-br-indirect-target", "ehfunclet-entry"}
 
 
-def successor_faults(
-    function: MirFunction, block: MachineBlock, possible_ends: list[MachineInstr]
-) -> Iterator[Finding]:
-    branches = _plain_branches(possible_ends)
+def successor_faults(function: MirFunction, block: MachineBlock) -> Iterator[Finding]:
+    branches = _plain_branches(block)
     if branches is None:
         return
     header, blocks = function.headers[block], function.blocks_by_name
@@ -48,10 +48,21 @@ def successor_faults(
         yield from (Finding(span, message, fix=fix) for span, message in stray)
 
 
-def _plain_branches(possible_ends: list[MachineInstr]) -> list[MachineInstr] | None:
-    """The branches that end a block. None if it may leave in another way, as through `SI_IF` or a return."""
+@analysis
+def possible_ends(block: MachineBlock) -> list[MachineInstr]:
+    """Its terminators, and what else may leave it."""
+    code = block.instructions
+    return [
+        each
+        for each in code
+        if each.opcode.is_terminator or each.opcode is UNKNOWN or each.name == "INLINEASM_BR"
+    ]
+
+
+def _plain_branches(block: MachineBlock) -> list[MachineInstr] | None:
+    """The branches that end it. None if it may leave in another way, as through `SI_IF` or a return."""
     branches: list[MachineInstr] = []
-    for instruction in possible_ends:
+    for instruction in possible_ends(block):
         if not instruction.is_known or instruction.name == "INLINEASM_BR":
             return None
         if instruction.is_term_variant and not branches:
