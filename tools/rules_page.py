@@ -4,6 +4,7 @@ import json
 import re
 from pathlib import Path
 
+from amdgpu_ls.rules.finding import Severity
 from amdgpu_ls.rules.rule import Rule, all_rules
 
 PAGE = Path(__file__).parents[1] / "docs" / "rules.md"
@@ -22,7 +23,7 @@ _HEADING_OR_LISTING = re.compile(r"^```.*?^```|^(?=## )", re.MULTILINE | re.DOTA
 
 
 def page() -> str:
-    rules = sorted(all_rules().values(), key=lambda rule: (rule.severity, rule.code))
+    rules = sorted(all_rules().values(), key=lambda rule: ([*Severity].index(rule.severity), rule.code))
     rows = "".join(
         f"| [`{rule.code}`](#{rule.code}) | {rule.severity} | {rule.summary} |\n" for rule in rules
     )

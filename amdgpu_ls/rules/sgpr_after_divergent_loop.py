@@ -3,7 +3,7 @@
 ## Why it matters
 Lanes leave a divergent loop one by one, but an SGPR holds one value for the whole wave. After the loop every
 lane reads what the last iteration wrote, and not what it saw when it left. A compare's lane mask is no
-better: each iteration clears the bits of the lanes that are gone.
+better: each iteration clears the bits of the lanes that are gone. LLVM calls this temporal divergence.
 
 A value that each lane needs for itself must be copied to a VGPR inside the loop. The fix does that, with
 `implicit $exec` on the copy so that no pass folds it away. A lane mask must be merged with that of the

@@ -6,7 +6,7 @@ A derivative, a DPP, a permute or a lane read takes a value from another lane. I
 off when the value was computed, the reader gets zero or whatever the register held. In a pixel shader that
 shows along the edges of triangles, and elsewhere only in some waves.
 
-| The other lane | Mend |
+| The other lane | Remedy |
 |---|---|
 | is a helper lane, and nothing asks for whole quad mode | pass the result through `llvm.amdgcn.wqm` (a fix) |
 | was killed | `llvm.amdgcn.wqm.demote` in the kill's place (a fix) |
