@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from amdgpu_ls.audit.dumps import machine_dumps_in
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.locations import LocationTable
 from amdgpu_ls.audit.states import Compilation, Input, State
+from amdgpu_ls.llvm.codegen.dumps import dumps_in
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut, cut_to_compile, excerpt_of
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.programs.failures import (
@@ -59,9 +59,12 @@ def compile_once(
     if outcome.ok and excerpt is compilation.excerpt:
         compilation.output = outcome.stdout
     found = {name: Compiled(Input(name, compilation), []) for name in names}
-    for dump in machine_dumps_in(outcome.stderr):
-        if (stage := _POINTS.get((dump.is_after, dump.pass_name))) and (each := found.get(dump.function)):
-            each.states.append(each.source.state_in_dump(dump.pass_name, stage, dump.text))
+    for dump in dumps_in(outcome.stderr):
+        point = dump.banner.argument
+        if (stage := _POINTS.get((dump.banner.is_after, point))) and (
+            each := found.get(dump.machine_function)
+        ):
+            each.states.append(each.source.state_in_dump(point, stage, dump.text))
     if recipe.prints_mir and recipe.last_stage is not Stage.IR:
         table = LocationTable(outcome.stdout)
         for section in Source(outcome.stdout, Language.MIR).functions():

@@ -11,8 +11,9 @@ from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import Origins
 from amdgpu_ls.audit.run_rules import sightings_in
 from amdgpu_ls.audit.states import Compilation, Input, State
+from amdgpu_ls.llvm.codegen.dumps import is_dump
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
-from amdgpu_ls.llvm.codegen.pipeline import is_dump, pipeline_of
+from amdgpu_ls.llvm.codegen.pipeline import pipeline_of
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.rules.not_checked import is_gap
 from amdgpu_ls.rules.rule import Holds, all_rules
@@ -96,7 +97,9 @@ class Trail:
 
     def _in_pipeline(self, excerpt: Excerpt) -> Iterator[State]:
         source, recipe = self._source, self._source.compilation.recipe
-        pipeline = pipeline_of(recipe.llvm, excerpt, source.name, recipe.configuration, recipe.passes)
+        pipeline = pipeline_of(
+            recipe.llvm, excerpt, source.name, recipe.configuration, recipe.passes, with_ir=False
+        )
         planned = pass_plan(recipe.llvm, recipe.configuration).machine
         stage = source.stage
         for name, text in pipeline.ran.items():

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from amdgpu_ls.analysis.changes.matching import Names
-from amdgpu_ls.audit.dumps import Listing, listing_of, without_debug_info
+from amdgpu_ls.audit.listing import Listing, listing_of, without_debug_info
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.locations import LocationTable
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt

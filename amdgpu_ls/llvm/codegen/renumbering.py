@@ -7,10 +7,11 @@ change from printing a module to printing a function, makes every later line dif
 import re
 from collections import Counter
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
+
+from amdgpu_ls.text.matching import LineMatcher
 
 _NUMBER = re.compile(r'"[^"\n]*"|(?P<sigil>[%!#]|^(?=\d+:))(?P<number>\d+)(?![-\w$.])')
 _BLANKS = re.compile(r" +; preds = ")
@@ -77,7 +78,7 @@ def _alike(old: list[_Line], new: list[_Line]) -> Iterator[tuple[list[_Name], li
     left, right = [line.shape for line in old], [line.shape for line in new]
     whole = [("equal", 0, len(old), 0, len(new))]
     for _, start, stop, new_start, new_stop in (
-        whole if left == right else SequenceMatcher(None, left, right).get_opcodes()
+        whole if left == right else LineMatcher(left, right).get_opcodes()
     ):
         for first, second in zip(old[start:stop], new[new_start:new_stop], strict=False):
             if first.shape == second.shape:

@@ -1,7 +1,8 @@
 """Previews that run LLVM. Any thread may make them."""
 
+from amdgpu_ls.llvm.codegen.dumps import is_dump
 from amdgpu_ls.llvm.codegen.pass_names import split_passes
-from amdgpu_ls.llvm.codegen.pipeline import Step, is_dump
+from amdgpu_ls.llvm.codegen.pipeline import Step
 from amdgpu_ls.llvm.codegen.renumbering import numbered_like
 from amdgpu_ls.llvm.codegen.transforms import Output, TransformError, WrongUseError
 from amdgpu_ls.syntax.section import Language

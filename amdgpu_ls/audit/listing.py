@@ -1,27 +1,15 @@
-"""Reads the dumps of machine functions that LLVM prints between passes, which are not quite MIR."""
+"""A machine function from llc's dump or its MIR, with only what the rules read."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
 
-from amdgpu_ls.syntax.dump.banners import MACHINE_END
 from amdgpu_ls.syntax.dump.machine_code import machine_code
 
-_DUMP = re.compile(
-    r"^# \*\*\* IR Dump (Before|After) .*\(([\w-]+)\) \*\*\*:\n(# Machine code for function (.*): .*\n)", re.M
-)
-_SLOT_INDEX = re.compile(r"^(?:\d+B)?\t", re.MULTILINE)
 _MAKES_NO_CODE = re.compile(r"\s*(?:frame-\w+ )?(?:DBG_|CFI_INSTRUCTION)")
 _LOCATION = re.compile(r",? debug-location (?:!\d+|!\{\} *|!DILocation\((?:[^()]|\([^()]*\))*\))")
 _UNKNOWN_FLAG = "target-flags(<unknown target flag>) "
-
-
-class Dump(NamedTuple):
-    function: str
-    is_after: bool
-    pass_name: str
-    text: str
 
 
 class Listing(NamedTuple):
@@ -33,16 +21,9 @@ class Listing(NamedTuple):
     is_dump: bool = False
 
 
-def machine_dumps_in(stderr: str) -> Iterator[Dump]:
-    """Unlike `model.dump`, it reads no code: most of these dumps are never looked at."""
-    for found in _DUMP.finditer(stderr):
-        if (end := stderr.find(f"\n{MACHINE_END}", found.end())) >= 0:
-            yield Dump(found[4], found[1] == "After", found[2], stderr[found.start(3) : end])
-
-
 def listing_of(dump: str, fields: Sequence[str]) -> Listing:
     """`fields` are the lines of YAML that go above the body."""
-    printed = _SLOT_INDEX.sub("", dump).replace(_UNKNOWN_FLAG, "").split("\n")
+    printed = dump.replace(_UNKNOWN_FLAG, "").split("\n")
     code = machine_code(printed)
     rows = dropwhile(lambda each: each[0] != "body: |", zip(code.lines, code.rows, strict=True))
     body = ((line, printed[row].rpartition("debug-location")[2]) for line, row in rows)
