@@ -1,6 +1,6 @@
 """Control-flow faults in MIR."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
@@ -20,28 +20,35 @@ from amdgpu_ls.rules.control_flow.phis import Entry, late_phi, mismatches
 from amdgpu_ls.rules.control_flow.successors import possible_ends, successor_faults
 from amdgpu_ls.rules.finding import Finding, Fix
 
+_IsCertain = Callable[[MachineBlock], bool]
+
 
 def check_mir(context: MirContext) -> Iterator[Finding]:
     """Only AMDGPU's tables say which opcodes are terminators."""
     function = context.function
     if not context.target.is_amdgcn or len(function.blocks_by_name) < len(function.blocks):
         return
-    certain, phis = set(), instructions_of(function, PHI)
+    sound = set()
     for block in function.blocks:
         if block.has_parse_error:
             continue
         misplaced = list(_after_terminator(block))
         faults = [] if misplaced or function.problems else list(successor_faults(function, block))
         yield from misplaced + faults
-        if phis and not misplaced and not faults and _edges_are_known(function, block):
-            certain.add(block)
-    for block, own in groupby(() if function.problems else phis, attrgetter("block")):
+        if not misplaced and not faults:
+            sound.add(block)
+    if not function.problems:
+        yield from _phis(function, lambda block: block in sound and _edges_are_known(function, block))
+
+
+def _phis(function: MirFunction, is_certain: _IsCertain) -> Iterator[Finding]:
+    for block, own in groupby(instructions_of(function, PHI), attrgetter("block")):
         first_other = next((each for each in block.instructions if each.is_known and not each.is_phi), None)
         for phi in own:
             if first_other and first_other.index < phi.index:
                 yield late_phi(phi, first_other)
             else:
-                yield from _phi(function, phi, certain)
+                yield from _phi(function, phi, is_certain)
 
 
 def _edges_are_known(function: MirFunction, block: MachineBlock) -> bool:
@@ -102,7 +109,7 @@ def _conflict(writer: MachineInstr, other: MachineInstr) -> bool:
     return any(operand.overlaps(written.registers) for written in writer.defs for operand in other.operands)
 
 
-def _phi(function: MirFunction, phi: MachineInstr, certain: set[MachineBlock]) -> Iterator[Finding]:
+def _phi(function: MirFunction, phi: MachineInstr, is_certain: _IsCertain) -> Iterator[Finding]:
     operands = phi.explicit
     labels = [operand.name for operand in operands[2::2]]
     if set(labels) == {block.name for block in phi.block.predecessors}:
@@ -115,4 +122,4 @@ def _phi(function: MirFunction, phi: MachineInstr, certain: set[MachineBlock]) -
             for pair, label in enumerate(labels)
         ]
         is_reached = phi.block in control_flow(function).rank
-        yield from mismatches(phi, entries, certain.__contains__, needs_every_entry=is_reached)
+        yield from mismatches(phi, entries, is_certain, needs_every_entry=is_reached)
