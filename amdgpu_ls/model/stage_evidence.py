@@ -98,6 +98,7 @@ def traces_of(section: Section) -> Traces:
     return traces_in(section.code.lines)
 
 
+@lru_cache(maxsize=2)
 def traces_in(lines: tuple[str, ...]) -> Traces:
     fields = before_body(lines)
     body = lines[len(fields) + 1 :]
