@@ -7,7 +7,7 @@ from math import prod
 
 import numpy as np
 
-from amdgpu_ls.analysis.uniformity.workgroup import workgroup_of
+from amdgpu_ls.analysis.uniformity.workgroup import flat_size_limits, workgroup_of
 from amdgpu_ls.isa.semantics.bits import ALL_LANES, Array, Flags
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.kernel import Kernel
@@ -43,13 +43,8 @@ def _descriptors(programs: Sequence[Program]) -> list[Kernel]:
 def is_real_kernel(sides: Sides) -> bool:
     """A long one that bounds its workgroup is written for that size, and to work through large arrays."""
     programs, kernels = sides.programs, _descriptors(sides.programs)
-    bounds = [
-        *_numbers(programs, "amdgpu-flat-work-group-size")[1:],
-        *(each.max_workgroup_size or LARGEST for each in kernels),
-    ]
-    is_bounded = min(bounds, default=LARGEST) < LARGEST or any(
-        workgroup_of(each.context).size for each in programs
-    )
+    most = min([_limits(programs)[1], *(each.max_workgroup_size or LARGEST for each in kernels)])
+    is_bounded = most < LARGEST or any(workgroup_of(each.context).size for each in programs)
     return (
         is_kernel(programs) and is_bounded and len(sides.before.context.function.instructions) > _LONGEST_TEST
     )
@@ -61,8 +56,7 @@ def sizes_for(sides: Sides) -> list[Size]:
     stated = [workgroup_of(each.context).size for each in programs]
     if required := next(filter(None, [*stated, *(each.required_workgroup_size for each in kernels)]), None):
         return [_in_three(required)] if 0 < prod(required) <= LARGEST else [(1, 1, 1)]
-    bounds = _numbers(programs, "amdgpu-flat-work-group-size")
-    least, most = bounds if len(bounds) == 2 and 0 < bounds[0] <= bounds[1] <= LARGEST else (1, LARGEST)
+    least, most = _limits(programs)
     most = max(min([most, *(each.max_workgroup_size or most for each in kernels)]), least)
     if not is_kernel(programs):
         return [(min(max(wave_size, least), most), 1, 1)]
@@ -136,6 +130,12 @@ def _workgroup_ids(seeds: Array, counts: Sequence[int]) -> list[Array]:
     if len(counts) == 3 and all(counts):
         ids %= np.array(counts, np.uint64)
     return list(ids.astype(np.uint32).T[:, :, None])
+
+
+def _limits(programs: Sequence[Program]) -> tuple[int, int]:
+    """llc ignores those that make no sense."""
+    least, most = next(filter(None, (flat_size_limits(each.context) for each in programs)), (0, 0))
+    return (least, most) if 0 < least <= most <= LARGEST else (1, LARGEST)
 
 
 def _numbers(programs: Sequence[Program], attribute: str) -> list[int]:
