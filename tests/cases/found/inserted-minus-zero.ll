@@ -1,6 +1,6 @@
-; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 %s -o -
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1030 %s -o -
 ; -0 is taken for a half with no bit set.
-define <2 x half> @padded(<2 x half> inreg %a) {
-  %r = insertelement <2 x half> %a, half 0xH8000, i32 1
+define <2 x half> @padded(<2 x half> %a) {
+  %r = insertelement <2 x half> %a, half 0xH8000, i32 0
   ret <2 x half> %r
 }
