@@ -6,18 +6,21 @@ from pathlib import Path
 import click
 
 import amdgpu_ls
-from benchmarks import batch, editing, kernels, memory, scaling, simulation
+from benchmarks import batch, commands, editing, kernels, memory, requests, scaling, simulation
 from benchmarks.inputs import DIALECTS
 from benchmarks.plan import Plan, Row
 
 _MEASURES = {
     "keystrokes": kernels.keystrokes,
-    "commands": kernels.commands,
+    "commands": commands.on_kernels,
+    "every-command": commands.every_command,
+    "every-request": requests.every_request,
     "usual": editing.usual_size,
     "tenfold": editing.tenfold_size,
     "findings": editing.many_findings,
     "requests": editing.requests,
     "memory": memory.long_session,
+    "simulation-memory": commands.simulation_memory,
     "start": batch.start_up,
     "corpus": batch.corpus,
     "growth": scaling.growth,

@@ -1,6 +1,7 @@
 """The least that an editor does, so that the times are the server's."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -18,17 +19,19 @@ _CAPABILITIES = {
         "documentSymbol": {"hierarchicalDocumentSymbolSupport": True},
         "hover": {"contentFormat": ["markdown"]},
         "completion": {"completionItem": {"snippetSupport": True}},
-    }
+        "codeAction": {"resolveSupport": {"properties": ["edit"]}},
+    },
+    "experimental": {"llvmStatus": True},
 }
 
 
 @contextmanager
-def server(llvm: str = "auto") -> Iterator["Client"]:
+def server(**settings: object) -> Iterator["Client"]:
     """A new server that has just answered `initialize`."""
     with subprocess.Popen([*PRODUCT, "--stdio"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
         try:
             client = Client(process)
-            options = {"capabilities": _CAPABILITIES, "initializationOptions": {"llvm": llvm}}
+            options = {"capabilities": _CAPABILITIES, "initializationOptions": settings}
             client.request("initialize", {"processId": None, "rootUri": None, **options})
             client.notify("initialized", {})
             yield client
@@ -42,33 +45,34 @@ class Client:
     def __init__(self, process: subprocess.Popen[bytes]) -> None:
         self._process = process
         self._ids = count()
-        self._uri, self._version = "", 0
+        self.uri, self._version = "", 0
         self._published: list[Message] | None = None
 
-    def open(self, text: str, suffix: str) -> None:
-        self._uri, self._version, self._published = f"file:///benchmark{next(self._ids)}{suffix}", 0, None
-        item = {"uri": self._uri, "languageId": "", "version": 0, "text": text}
+    def open(self, text: str, suffix: str, folder: Path = Path("/")) -> None:
+        self.uri = (folder / f"benchmark{next(self._ids)}{suffix}").as_uri()
+        self._version, self._published = 0, None
+        item = {"uri": self.uri, "languageId": "", "version": 0, "text": text}
         self.notify("textDocument/didOpen", {"textDocument": item})
 
     def close(self) -> None:
-        self.notify("textDocument/didClose", {"textDocument": {"uri": self._uri}})
+        self.notify("textDocument/didClose", {"textDocument": {"uri": self.uri}})
 
     def edit(self, line: int, column: int, text: str, replaced: int = 0) -> None:
         self._version, self._published = self._version + 1, None
         start, end = ({"line": line, "character": at} for at in (column, column + replaced))
         change = {"range": {"start": start, "end": end}, "text": text}
-        document = {"uri": self._uri, "version": self._version}
+        document = {"uri": self.uri, "version": self._version}
         self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [change]})
 
     def ask(self, feature: str, line: int = 0, column: int = 0) -> Any:
-        place = {"textDocument": {"uri": self._uri}, "position": {"line": line, "character": column}}
+        place = {"textDocument": {"uri": self.uri}, "position": {"line": line, "character": column}}
         return self.request(f"textDocument/{feature}", place)
 
     def finish_checking(self, line: int) -> None:
         """The function with that line, as listing its fixes does."""
         at = {"line": line, "character": 0}
         params = {
-            "textDocument": {"uri": self._uri},
+            "textDocument": {"uri": self.uri},
             "range": {"start": at, "end": at},
             "context": {"diagnostics": []},
         }
@@ -79,6 +83,16 @@ class Client:
         while self._published is None or not suffice(self._published):
             self._receive()
         return self._published
+
+    def await_llvm(self) -> None:
+        """Until LLVM's verifiers are done with a document that has just been opened, if they read it."""
+        while self._receive().get("method") != "amdgpu-ls/llvmStatus":
+            pass
+
+    def cpu_milliseconds(self) -> float:
+        """With those of its children that have ended. Linux counts them in steps of 10."""
+        ticks = Path(f"/proc/{self._process.pid}/stat").read_text().rpartition(")")[2].split()[11:15]
+        return 1000 * sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
     def megabytes(self, field: str = "VmRSS") -> float:
         status = Path(f"/proc/{self._process.pid}/status").read_text()
@@ -109,8 +123,10 @@ class Client:
         if not headers:
             raise RuntimeError("the server has stopped")
         message: Message = json.loads(output.read(int(headers[b"Content-Length"])))
+        if "id" in message and "method" in message:  # it shows nothing, and applies no edit
+            self._send({"id": message["id"], "result": {"success": True, "applied": False}})
         if message.get("method") == "textDocument/publishDiagnostics":
             params = message["params"]
-            if (params["uri"], params.get("version")) == (self._uri, self._version):
+            if (params["uri"], params.get("version")) == (self.uri, self._version):
                 self._published = params["diagnostics"]
         return message

@@ -12,6 +12,7 @@ from benchmarks.client import Client, server
 from benchmarks.inputs import Input
 from benchmarks.inputs.final_mir import FinalMir
 from benchmarks.plan import Plan, Row, baseline, milliseconds
+from benchmarks.series import without_waits
 
 _PAUSE_SECONDS = 0.01
 _LONGEST_TYPING_PAUSE = 0.3
@@ -76,7 +77,7 @@ def _typing(client: Client, given: Input) -> float:
 def many_findings(plan: Plan) -> Iterator[Row]:
     """Final MIR without its waits."""
     clean = plan.usual(FinalMir)
-    given = clean._replace(text=re.sub(r".*S_WAITCNT.*\n", "", clean.text))
+    given = clean._replace(text=without_waits(clean.text))
     llvm = baseline(given)
     with server() as client:
         open_checked(client, given)

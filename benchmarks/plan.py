@@ -12,6 +12,10 @@ from typing import NamedTuple
 from benchmarks.inputs import Input, generate
 from benchmarks.inputs.writer import Shape, Writer
 
+MOST_MEGABYTES = 500
+LINEAR = 15
+"""The most that ten times the size may cost. Growth with the square would give 100."""
+
 
 class Plan(NamedTuple):
     scale: float

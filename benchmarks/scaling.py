@@ -15,12 +15,10 @@ from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Position
 from benchmarks.inputs import Input, generate
 from benchmarks.inputs.writer import Shape, Writer
-from benchmarks.plan import Plan, Row
+from benchmarks.plan import LINEAR, Plan, Row
 from tools.corpus import opened
 
 _HOVERS = "amdgpu_ls.ide.hovers"
-_LINEAR = 15
-"""Growth with the square would give 100."""
 _NOISE_MILLISECONDS = 3
 _Work = Callable[[Cursor], object]
 
@@ -33,10 +31,8 @@ def growth(plan: Plan) -> Iterator[Row]:
             ratios = {name: large[name] / small[name] for name in large if large[name] > _NOISE_MILLISECONDS}
             worst = max(ratios or large, key=lambda name: ratios.get(name, 0))
             total, measure = sum(large.values()) / sum(small.values()), f"ten times {axis}"
-            yield Row(f"{measure}: everything", dialect.title, total, "x", goal=_LINEAR)
-            yield Row(
-                f"{measure}: worst, {worst}", dialect.title, ratios.get(worst, total), "x", goal=_LINEAR
-            )
+            yield Row(f"{measure}: everything", dialect.title, total, "x", goal=LINEAR)
+            yield Row(f"{measure}: worst, {worst}", dialect.title, ratios.get(worst, total), "x", goal=LINEAR)
 
 
 def _axes(plan: Plan, dialect: type[Writer]) -> dict[str, tuple[Shape, Shape]]:

@@ -66,7 +66,7 @@ class FinalMir(Mir):
         if depth > 1:
             self.loop(depth - 1, run)
         self.write(
-            "V_CMP_LE_U32_e32 {literal}, {vector}, implicit-def $vcc, implicit $exec",
+            "V_CMP_NE_U32_e32 {literal}, {vector}, implicit-def $vcc, implicit $exec",
             f"{done} = S_OR_B64 killed $vcc, {done}, implicit-def $scc",
             f"$exec = S_ANDN2_B64 $exec, {done}, implicit-def $scc",
             f"S_CBRANCH_EXECNZ %bb.{head}, implicit $exec",

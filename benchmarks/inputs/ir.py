@@ -103,7 +103,7 @@ float {float}, <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0) \
         if depth > 1:
             self.loop(depth - 1, run)
         self.write(
-            f"%next{head} = add i32 %i{head}, {{int}}",
+            f"%next{head} = add i32 %i{head}, {{literal}}",
             f"{{new}} = icmp ult i32 %next{head}, %lane",
             f"br i1 {{it}}, label %b{head}, label %b{after}",
         )

@@ -68,7 +68,7 @@ class SelectedMir(Mir, SsaWriter):
             self.loop(depth - 1, run)
         self.write(
             f"%next{head}:vgpr_32 = V_ADD_U32_e32 {{literal}}, %i{head}, implicit $exec",
-            f"{{new_mask}} = V_CMP_GE_U32_e64 %next{head}, {{vector}}, implicit $exec",
+            f"{{new_mask}} = V_CMP_NE_U32_e64 %next{head}, {{vector}}, implicit $exec",
             f"%done{head}:sreg_64 = SI_IF_BREAK {{mask}}, %left{head}, implicit-def dead $scc",
             f"SI_LOOP %done{head}, %bb.{head}, {_EXEC}",
             f"S_BRANCH %bb.{after}",

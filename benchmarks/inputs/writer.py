@@ -1,4 +1,7 @@
-"""The control flow that the dialects share: divergent branches and nests of divergent loops."""
+"""The control flow that the dialects share: divergent branches and nests of divergent loops.
+
+A loop seldom goes round twice, so that simulating a function takes as long as the function is.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence

@@ -1,0 +1,83 @@
+"""Each kind of file when it is small, large, and ten times that: in one long function, and in many."""
+
+import re
+import subprocess
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
+from typing import NamedTuple
+
+from benchmarks.inputs import generate
+from benchmarks.inputs.final_mir import FinalMir
+from benchmarks.inputs.ir import Ir
+from benchmarks.inputs.selected_mir import SelectedMir
+from benchmarks.inputs.writer import TARGET, Shape, Writer
+from benchmarks.plan import LINEAR, Plan, Row
+
+_NOISE_MILLISECONDS = 30
+
+
+class Form(NamedTuple):
+    title: str
+    dialect: type[Writer]
+    suffix: str
+    made_from: Callable[[str], str] = str
+
+
+def without_waits(mir: str) -> str:
+    return re.sub(r".*S_WAITCNT.*\n", "", mir)
+
+
+def _printed(flags: list[str], mir: str) -> str:
+    command = ["llc-22", "-x=mir", *TARGET.split(), f"-start-after={FinalMir.last_pass}", *flags]
+    return subprocess.check_output(command, input=mir, stderr=subprocess.STDOUT, text=True)
+
+
+IR, SELECTED, FINAL = (Form(each.title, each, each.suffix) for each in (Ir, SelectedMir, FinalMir))
+FAULTY = Form("final MIR without waits", FinalMir, ".mir", without_waits)
+ASSEMBLY = Form("assembly", FinalMir, ".s", partial(_printed, []))
+DUMP = Form("a dump", FinalMir, ".dump", partial(_printed, ["-print-after-all", "-filetype=null"]))
+FORMS = (IR, SELECTED, FINAL, FAULTY, ASSEMBLY, DUMP)
+
+Costs = Mapping[str, float]
+"""Milliseconds, by what was done."""
+
+
+class Growth(NamedTuple):
+    given: str
+    small: float
+    large: float
+    tenfold: float
+
+    @property
+    def goal(self) -> float:
+        """The small file shows what does not depend on the size."""
+        return self.small + LINEAR * max(self.large - self.small, _NOISE_MILLISECONDS)
+
+
+def growths(plan: Plan, costs_of: Callable[[Form, str], Costs]) -> Iterator[tuple[str, Growth]]:
+    lines, functions = plan.count(300, least=60), plan.count(6, least=1)
+    axes = {
+        f"one function of {10 * lines:,} lines": (Shape(1, lines, 3), Shape(1, 10 * lines, 3)),
+        f"{10 * functions} functions": (Shape(functions, 50), Shape(10 * functions, 50)),
+    }
+
+    def costs(form: Form, shape: Shape) -> Costs:
+        return costs_of(form, form.made_from(generate(form.dialect, shape).text))
+
+    for form in (each for each in FORMS if each.dialect in plan.dialects):
+        small = costs(form, Shape(1, 50))
+        for axis, shapes in axes.items():
+            large, tenfold = (costs(form, shape) for shape in shapes)
+            for name in small:
+                yield name, Growth(f"{form.title}, {axis}", small[name], large[name], tenfold[name])
+
+
+def worst_growths(plan: Plan, costs_of: Callable[[Form, str], Costs]) -> Iterator[Row]:
+    """A row for each thing that is done, on the input on which it grows fastest."""
+    by_name: dict[str, list[Growth]] = {}
+    for name, growth in growths(plan, costs_of):
+        by_name.setdefault(name, []).append(growth)
+    for name, found in by_name.items():
+        worst = max(found, key=lambda each: each.tenfold / each.goal)
+        smaller = f"{worst.large:,.0f} ms at a tenth of that, {worst.small:,.0f} ms at 50 lines"
+        yield Row(f"`{name}`, CPU time", f"{worst.given}; {smaller}", worst.tenfold, goal=worst.goal)
