@@ -11,11 +11,12 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
+from amdgpu_ls.llvm.invoke import target_flags
 from benchmarks.client import PRODUCT, server
 from benchmarks.inputs import generate
 from benchmarks.inputs.writer import Shape
 from benchmarks.plan import Plan, Row, milliseconds
-from tools.corpus import files_in, opened, target_flags, text_of
+from tools.corpus import files_in, opened, text_of
 
 
 def start_up(plan: Plan) -> Iterator[Row]:

@@ -225,7 +225,7 @@ def main() -> None:
     parser.add_argument("--sample", type=int, help="this many files, drawn with a fixed seed")
     options = parser.parse_args()
     paths = corpus.codegen_tests(options.corpus)
-    counts, differences = check_all(random.Random(0).sample(paths, options.sample or len(paths)))
+    counts, differences = check_all(corpus.sample(paths, options.sample))
     kinds: dict[str, list[str]] = {}
     for kind, example in differences:
         kinds.setdefault(re.sub(r"(?<=[ r])-?\d+|(?<=[A-Z0-9]{4}_)\w+", "N", kind), []).append(

@@ -12,6 +12,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.context import is_assembly
 from amdgpu_ls.readers.assembly.function import AsmFunction
@@ -60,6 +61,11 @@ def codegen_tests(corpus: Path) -> list[Path]:
     return sorted((corpus / "CodeGen" / "AMDGPU").rglob("*.ll"))
 
 
+def sample(paths: Sequence[Path], count: int | None, seed: int = 0) -> list[Path]:
+    """With no count, all of them."""
+    return random.Random(seed).sample(paths, min(count or len(paths), len(paths)))
+
+
 def text_of(path: Path) -> str:
     return path.read_text("utf-8", "replace")
 
@@ -73,15 +79,6 @@ def opened(text: str, name: str = "") -> Document:
 def assembly_functions(text: str, cpu: str | None = None, mattr: str = "") -> list[AsmFunction]:
     document = AssemblyDocument("", text, Language.ASM, Settings(llvm="none", mcpu=cpu or "", mattr=mattr))
     return [each.function for each in map(document.context, document.source.functions()) if is_assembly(each)]
-
-
-def target_flags(configuration: Configuration) -> list[str]:
-    values = {
-        "mtriple": configuration.triple,
-        "mcpu": configuration.target.cpu,
-        "mattr": configuration.target.mattr,
-    }
-    return [f"-{name}={value}" for name, value in values.items() if value]
 
 
 def validity(path: Path) -> Validity:

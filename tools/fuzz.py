@@ -2,9 +2,9 @@
 
     nice python -m tools.fuzz mir OUT -max_total_time=180
 
-The targets are `ir`, `mir`, `dump` and `script` (RUN and CHECK lines). Further flags are libFuzzer's. An
-exception, an `internal-error`, a place outside the file or a slow input is a crash: the first input of each
-kind is saved in OUT, and the run goes on.
+The targets are `ir`, `mir`, `asm`, `dump` and `script` (RUN and CHECK lines). Further flags are libFuzzer's.
+An exception, an `internal-error`, a place outside the file or a slow input is a crash: the first input of
+each kind is saved in OUT, and the run goes on.
 """
 
 import logging
@@ -31,12 +31,19 @@ with atheris.instrument_imports(include=["amdgpu_ls"]):
     from amdgpu_ls.workspace.documents.document import Document
     from amdgpu_ls.workspace.files.reading import document_class
     from amdgpu_ls.workspace.settings import Settings
+    from tools.corpus import final_assembly
 
     all_rules()
     built_in_passes()
 
 _TESTS = Path(__file__).parents[1] / "tests"
-_LANGUAGES = {"ir": Language.IR, "mir": Language.MIR, "dump": Language.DUMP, "script": Language.IR}
+_LANGUAGES = {
+    "ir": Language.IR,
+    "mir": Language.MIR,
+    "asm": Language.ASM,
+    "dump": Language.DUMP,
+    "script": Language.IR,
+}
 _LONGEST_INPUT = 6000
 _SLOW_SECONDS = 2.0
 _WORD = re.compile(r'[-\w.%$@!#]+|"[^"\n]*"|\S')
@@ -54,11 +61,14 @@ define void @f() {
 
 
 def seeds(target: str) -> list[str]:
-    """The cases and the rules' examples."""
+    """The cases and the rules' examples. For assembly, what llc makes of the cases."""
     if target == "script":
         return [_SCRIPT]
     if target == "dump":
         return [_as_dump(text) for text in seeds("mir") + seeds("ir")]
+    if target == "asm":
+        compiled = filter(None, map(final_assembly, sorted(_TESTS.rglob("*.ll"))))
+        return [text[:_LONGEST_INPUT] for text in compiled]
     suffix, tag = (".mir", "mir") if target == "mir" else (".ll", "llvm")
     texts = [path.read_text("utf-8") for path in sorted(_TESTS.rglob(f"*{suffix}"))]
     manual = "".join(rule.documentation for rule in all_rules().values())
@@ -90,7 +100,9 @@ def _browse(document: Document, chance: random.Random) -> None:
     for section in document.source.functions():
         context = document.context(section)
         list(hints(context, range(len(section.code.lines)), {}))
-        for each in built_in_passes().values() if document.source.language is not Language.DUMP else ():
+        for each in (
+            built_in_passes().values() if document.source.language in (Language.IR, Language.MIR) else ()
+        ):
             try:
                 each.run(context).edits(section)
             except NotApplicable:

@@ -3,7 +3,6 @@
 Those that `true_alarms.toml` lists are counted apart, as a limit counts false alarms only.
 """
 
-import random
 import re
 import tomllib
 from collections.abc import Callable
@@ -28,6 +27,7 @@ from tools.corpus import (
     in_parallel,
     opened,
     run,
+    sample,
     text_of,
     validity,
 )
@@ -158,7 +158,7 @@ def main(
     with_true: bool,
 ) -> None:
     paths = codegen_tests(corpus) if final or early or assembly else files_in(corpus)
-    paths = sorted(random.Random(0).sample(paths, min(files or len(paths), len(paths))))
+    paths = sorted(sample(paths, files))
     work: Callable[[Path], Result | None] = partial(on_test, llvm=llvm)
     if final or early or assembly:
         work = partial(on_early_mir, llc=early) if early else on_assembly if assembly else on_final_mir

@@ -1,7 +1,6 @@
 """Compares the product's uniformity analysis with LLVM's: `python -m tools.uniformity CORPUS`."""
 
 import argparse
-import random
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import Any, NamedTuple
 from amdgpu_ls.analysis.uniformity import register_divergence, uniformity
 from amdgpu_ls.blocks import Block
 from amdgpu_ls.isa.families import EXEC_BRANCH
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.model.context import AnyContext, IrContext, MirContext, is_ir, is_mir
 from amdgpu_ls.syntax.names import unquoted
 from tools import corpus
@@ -103,7 +103,7 @@ def compare_file(path: Path, form: str) -> list[Verdict]:
     configuration = corpus.opened(text, path.name).configuration
     if not configuration.target.is_amdgcn:
         return []
-    flags = corpus.target_flags(configuration)
+    flags = target_flags(configuration)
     if form != "written":
         _, text, _ = corpus.run(["llc-22", *flags, *STOPS[form], "-o=-"], text)
         text = corpus.readable(text)
@@ -118,7 +118,7 @@ def main() -> None:
     options = parser.parse_args()
     paths = (corpus.files_in if options.form == "written" else corpus.codegen_tests)(options.corpus)
     totals = Counter[tuple[str, str, bool]]()
-    for path in sorted(random.Random(22).sample(paths, min(options.files or len(paths), len(paths)))):
+    for path in sorted(corpus.sample(paths, options.files, 22)):
         verdicts = compare_file(path, options.form)
         language = "IR" if options.form == "written" and path.suffix == ".ll" else "MIR"
         totals.update(

@@ -117,7 +117,7 @@ def _result(path: Path, compiled: Compiled, options: argparse.Namespace) -> Resu
     flags = [
         each for each in recipe.configuration.flags if not each.startswith(("-verify-", "-run-pass", "-st"))
     ]
-    words = [*target_flags("llc", Language.IR, recipe.configuration), *flags, *recipe.passes]
+    words = [*target_flags(recipe.configuration), *flags, *recipe.passes]
     verdict = compare(sides, options.rounds)
     reason, seconds = verdict.reason, time.process_time() - start
     if verdict.witness:

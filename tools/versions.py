@@ -12,11 +12,12 @@ from typing import NamedTuple
 
 import click
 
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.workspace.commands.checking import check_file
 from amdgpu_ls.workspace.files.workers import Input
 from amdgpu_ls.workspace.settings import Settings
-from tools.corpus import amdgcn_configurations, codegen_tests, in_parallel, run, target_flags, text_of
+from tools.corpus import amdgcn_configurations, codegen_tests, in_parallel, run, sample, text_of
 
 _STOPS = ("finalize-isel", "virtregrewriter,1", "branch-relaxation", "branch-relaxation")
 _GLOBAL_ISEL_STOPS = ("irtranslator", "legalizer", "instruction-select", "branch-relaxation")
@@ -86,7 +87,7 @@ def _trial(path: Path, how: str, name: str, text: str, llvm: str) -> Trial:
 @click.option("--seed", default=0, show_default=True)
 @click.option("--audit", is_flag=True, help="Check the tests themselves, and not their MIR.")
 def main(corpus: Path, llcs: tuple[str, ...], files: int, seed: int, audit: bool) -> None:
-    paths = random.Random(seed).sample(small_tests(corpus), files)
+    paths = sample(small_tests(corpus), files, seed)
     for llc in llcs:
         work = partial(on_audit if audit else on_printed_mir, llc=llc)
         trials = [trial for found in in_parallel(work, paths) for trial in found]

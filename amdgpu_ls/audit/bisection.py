@@ -5,9 +5,8 @@ from collections.abc import Callable
 from functools import partial
 from itertools import zip_longest
 
-from amdgpu_ls.audit.crashes import PRINTER, alone, numbered
 from amdgpu_ls.audit.find_pass import Guilty, body_of
-from amdgpu_ls.audit.llc_invocation import Recipe
+from amdgpu_ls.audit.llc_invocation import PRINTER, Recipe, numbered
 from amdgpu_ls.audit.sides import sides_of
 from amdgpu_ls.audit.states import Compilation, Input
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
@@ -24,7 +23,7 @@ _ANALYSIS = re.compile(r"Analysis$|numbering$|Construction$")
 
 
 def guilty_pass(source: Input, witness: Witness) -> Guilty:
-    recipe, excerpt = source.compilation.recipe, alone(source)
+    recipe, excerpt = source.compilation.recipe, source.alone
     names, stops = _stops(source, excerpt)
     if not recipe.prints_mir:
         names, stops = [*names, PRINTER], [*stops, recipe]

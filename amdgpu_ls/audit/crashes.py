@@ -4,17 +4,17 @@ import re
 from bisect import bisect_left
 
 from amdgpu_ls.analysis.uniformity import uniformity
+from amdgpu_ls.audit.llc_invocation import LAST_PASS, PRINTER, numbered
 from amdgpu_ls.audit.locations import located, own_line
 from amdgpu_ls.audit.states import Input
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
-from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut_to_compile, excerpt_of
+from amdgpu_ls.llvm.inputs.excerpt import excerpt_of
 from amdgpu_ls.llvm.programs.failures import Failure
 from amdgpu_ls.model.context import IrContext, is_ir
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.dump.banners import read_banner
 from amdgpu_ls.syntax.section import Language
 
-LAST_PASS, PRINTER = "branch-relaxation", "amdgpu-asm-printer"
 # A load from private memory is divergent. LLVM folds cross-lane operations on uniform values.
 _PRIVATE, _GLOBAL = "ptr addrspace(5)", "ptr addrspace(1)"
 _INTRINSIC = re.compile(r"llvm\.[\w.]*\w")
@@ -25,22 +25,12 @@ _QUOTED = re.compile(
 _ERROR = re.compile(r"(?:\S+: )?error: ")
 
 
-def alone(source: Input) -> Excerpt:
-    """The function, with those that shape its code and that LLVM can compile."""
-    excerpt = source.compilation.excerpt
-    return cut_to_compile(
-        excerpt.snapshot, [source.name], excerpt.snapshot.functions.keys() - excerpt.functions
-    )
-
-
 def output_verifies(source: Input) -> bool:
     """Whether later passes mend what the verifier refused on the way. llc verifies the MIR that it reads."""
     recipe = source.compilation.recipe.without_verifier()
     if recipe.llvm.is_embedded:
         return False
-    printed = (recipe if recipe.prints_mir else recipe.stopping(f"-stop-after={LAST_PASS}")).run(
-        alone(source)
-    )
+    printed = (recipe if recipe.prints_mir else recipe.stopping(f"-stop-after={LAST_PASS}")).run(source.alone)
     return printed.ok and recipe.listing([]).run(excerpt_of(printed.stdout, Language.MIR)).ok
 
 
@@ -52,16 +42,14 @@ def failing_line(source: Input, failure: Failure) -> int | None:
         named = [call for call in calls if f"{call.callee_name}.".startswith(f"{name}.")]
         if len({call.callee_name for call in named}) == 1:
             return source.part.file_line(named[0].line)
-    stderr = source.compilation.recipe.run(located(alone(source))).stderr
+    stderr = source.compilation.recipe.run(located(source.alone)).stderr
     line = own_line(source.part, "\n".join(_COMPLAINT.findall(stderr)))
     return line if line is not None else _needed_to_fail(source, context)
 
 
 def _line_in_mir(source: Input) -> int | None:
     """LLVM quotes the instruction, which is known by its result or else by its opcode."""
-    quoted = _QUOTED.search(
-        "\n".join(_COMPLAINT.findall(source.compilation.recipe.run(alone(source)).stderr))
-    )
+    quoted = _QUOTED.search("\n".join(_COMPLAINT.findall(source.compilation.recipe.run(source.alone).stderr)))
     if not quoted or not source.machine_code:
         return None
     result, opcode = quoted.groups()
@@ -77,7 +65,7 @@ def _line_in_mir(source: Input) -> int | None:
 def _needed_to_fail(source: Input, context: IrContext) -> int | None:
     """Replaces the target's intrinsics with loads, from the top down, until the function compiles."""
     calls = [each for each in context.function.instructions if each.callee_name.startswith("llvm.amdgcn.")]
-    excerpt = alone(source)
+    excerpt = source.alone
 
     def compiles_without(count: int) -> bool:
         lines: dict[int, str] = {}
@@ -98,13 +86,13 @@ def _needed_to_fail(source: Input, context: IrContext) -> int | None:
 
 def failing_pass(source: Input) -> str:
     """For the verifier's errors, the pass whose result it refused."""
-    recipe, excerpt = source.compilation.recipe, alone(source)
+    recipe, excerpt = source.compilation.recipe, source.alone
     if listed := recipe.listed:
         ends = (end for end in range(1, len(listed)) if not recipe.listing(listed[:end]).run(excerpt).ok)
         return numbered(listed[: next(ends, len(listed))])
     flags = "-print-before-all", "-print-after-all", f"-filter-print-funcs={source.name}"
     plan = pass_plan(recipe.llvm, recipe.configuration)
-    begun = [name for flag in recipe.passes if flag.startswith("-start-") for name in plan.skipped_by(flag)]
+    begun = list(plan.skipped_by(recipe.passes))
     is_running = False
     for line in recipe.run(excerpt, *flags).stderr.split("\n"):
         if (banner := read_banner(line)) and banner.argument:
@@ -121,9 +109,3 @@ def failing_pass(source: Input) -> str:
     if not is_running and plan.machine[-1:] == (begun[-1],) and recipe.last_stage is Stage.FINAL:
         return PRINTER
     return numbered(begun) if begun[-1] in plan.machine else begun[-1]
-
-
-def numbered(passes: list[str]) -> str:
-    """The last one's name, with `,N` if it ran before."""
-    earlier = passes.count(passes[-1]) - 1
-    return f"{passes[-1]},{earlier}" if earlier else passes[-1]

@@ -7,7 +7,7 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from amdgpu_ls.audit.compiling import END, Compiled, compile_all, compile_once
-from amdgpu_ls.audit.crashes import alone, failing_line, output_verifies
+from amdgpu_ls.audit.crashes import failing_line, output_verifies
 from amdgpu_ls.audit.llc_invocation import VERIFY
 from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import Origins, span_of_line
@@ -15,6 +15,7 @@ from amdgpu_ls.audit.run_rules import Sighting, sightings
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.llvm.programs.failures import Failure, one_line
 from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.finding import Related, Severity
 from amdgpu_ls.rules.llvm import refusal
@@ -88,7 +89,7 @@ def _left_out(source: Input, message: str) -> Fault:
 def _placed(source: Input, seen: Sequence[tuple[State, list[Sighting]]]) -> list[Fault]:
     @cache
     def located_states() -> dict[str, State]:
-        _, (twin,) = compile_once(source.compilation, located(alone(source)), [source.name])
+        _, (twin,) = compile_once(source.compilation, located(source.alone), [source.name])
         return {state.point: state for state in twin.states}
 
     origins = Origins(source, lambda state: located_states().get(state.point))
@@ -144,6 +145,7 @@ def _beyond(new: Sequence[Fault], known: Iterable[Fault]) -> Iterator[Fault]:
         places[code, line] += 1
 
 
+@analysis
 def input_faults(source: Input) -> list[Fault]:
     alarms = (each for each in check_function(source.context) if each.severity.is_alarm)
     placed = (each.placed(source.part.section) for each in alarms)

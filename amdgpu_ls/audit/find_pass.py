@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from amdgpu_ls.audit.compiling import compile_once
-from amdgpu_ls.audit.crashes import alone, failing_pass, numbered
+from amdgpu_ls.audit.crashes import failing_pass
 from amdgpu_ls.audit.faults import Fault, fault_of, not_in_input
-from amdgpu_ls.audit.llc_invocation import stage_reached_by
+from amdgpu_ls.audit.llc_invocation import numbered, stage_reached_by
 from amdgpu_ls.audit.locations import located
 from amdgpu_ls.audit.origins import Origins
 from amdgpu_ls.audit.run_rules import sightings_in
@@ -48,6 +48,7 @@ class Trail:
     def __init__(self, source: Input) -> None:
         self._source = source
         self._states: dict[bool, list[State]] = {}
+        self._faults: dict[tuple[Culprit, str], list[Fault]] = {}
         self._origins = Origins(source, lambda state: state)
 
     def culprit(self, fault: Fault) -> Culprit:
@@ -77,20 +78,28 @@ class Trail:
         return first
 
     def _shows(self, step: Culprit, fault: Fault) -> bool:
+        if (key := (step, fault.diagnostic.code)) not in self._faults:
+            self._faults[key] = self._faults_after(*key)
+        like = [
+            each
+            for each in self._faults[key]
+            if not each.lines or not fault.lines or each.lines & fault.lines
+        ]
+        return bool(like and not_in_input(self._source, like))
+
+    def _faults_after(self, step: Culprit, code: str) -> list[Fault]:
         assert step.after
-        source, rule = self._source, all_rules()[fault.diagnostic.code]
+        source, rule = self._source, all_rules()[code]
         if not rule.check_change and step.after.stage < rule.first_stage:
-            return False
+            return []
         seen = sightings_in(source, step.before, step.after, [rule])
-        faults = [
+        return [
             fault_of(source, self._origins, each, step.name) for each in seen if not is_gap(each.diagnostic)
         ]
-        like = [each for each in faults if not each.lines or not fault.lines or each.lines & fault.lines]
-        return bool(like and not_in_input(source, like))
 
     def _all(self, has_lines: bool) -> list[State]:
         if has_lines not in self._states:
-            excerpt = located(alone(self._source)) if has_lines else alone(self._source)
+            excerpt = located(self._source.alone) if has_lines else self._source.alone
             read = self._after_listed if self._source.compilation.recipe.listed else self._in_pipeline
             self._states[has_lines] = list(read(excerpt))
         return self._states[has_lines]

@@ -16,6 +16,7 @@ from amdgpu_ls.model.stage import Stage, pipeline_passes, stage_after, stage_bef
 from amdgpu_ls.syntax.section import Language
 
 VERIFY = "-verify-machineinstrs"
+LAST_PASS, PRINTER = "branch-relaxation", "amdgpu-asm-printer"
 _ONLY_REPORTS = re.compile(
     r"debug(?:-only|-pass)?|stats|time-.*|print-.*|filter-print.*|pass-remarks.*|asm-.*|show-.*|verify-.*"
     r"|amdgpu-dump-hsa-metadata|amdgpu-verify-hsa-metadata|(?:function|data)-sections|no-warn|dag-dump-verbose"
@@ -84,6 +85,12 @@ class Recipe:
         """The RUN line's that may change the code, and are kept from LLVM or are `unknown` to it."""
         names = (*self.configuration.refused_flags, *(flag[1:].partition("=")[0] for flag in unknown))
         return [f"-{name}" for name in dict.fromkeys(names) if not _ONLY_REPORTS.fullmatch(name)]
+
+
+def numbered(passes: list[str]) -> str:
+    """The last one's name, with `,N` if it ran before."""
+    earlier = passes.count(passes[-1]) - 1
+    return f"{passes[-1]},{earlier}" if earlier else passes[-1]
 
 
 def stage_reached_by(name: str) -> Stage | None:

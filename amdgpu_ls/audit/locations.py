@@ -4,10 +4,13 @@ The audited code is compiled without them. A second compile with them only says 
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from amdgpu_ls.analysis.changes.matching import Matching
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.llvm.inputs.snapshot import Part, header
+from amdgpu_ls.machine.function import MachineFunction
+from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.ir.reader import read_ir_function
 
 # A column that tells our locations from those of the file's own debug info.
@@ -15,7 +18,6 @@ _MARK = 32767
 _PRINTED = re.compile(rf":(\d+):{_MARK}\b")
 _NODE = re.compile(r"^[ \t]*(?:- ')?(!\d+) = (?:distinct )?(!DILocation\(.*)", re.MULTILINE)
 _FIELDS = re.compile(rf"line: (\d+), column: {_MARK}\b|inlinedAt: (!\d+)")
-_NODE_NUMBER = re.compile(r"!(\d+)\s*=")
 _OWN = re.compile(r"!dbg\s+(!\d+|!DILocation\([^()]*\))")
 _PLACE_OF_LOCATION = re.compile(r"debug-location (!\d+|!DILocation\(.*\))")
 
@@ -23,15 +25,14 @@ _PLACE_OF_LOCATION = re.compile(r"debug-location (!\d+|!DILocation\(.*\))")
 def located(excerpt: Excerpt, *, in_assembly: bool = False) -> Excerpt:
     """With `in_assembly`, llc also prints them as `.loc`."""
     kind = "LineTablesOnly" if in_assembly else "NoDebug"
-    text = "\n".join(excerpt.lines.values())
-    file = max(map(int, _NODE_NUMBER.findall(text)), default=0) + 1
+    file = excerpt.first_free_node
     unit = file + 1
     nodes = [
         f'!{file} = !DIFile(filename: "line", directory: "")',
         f"!{unit} = distinct !DICompileUnit(language: DW_LANG_C, file: !{file}, emissionKind: {kind})",
         f"!llvm.dbg.cu = !{{!{unit}}}",
     ]
-    if '"Debug Info Version"' not in text:
+    if '"Debug Info Version"' not in excerpt.text:
         nodes += [
             f'!{unit + 1} = !{{i32 2, !"Debug Info Version", i32 3}}',
             f"!llvm.module.flags = !{{!{unit + 1}}}",
@@ -43,7 +44,7 @@ def located(excerpt: Excerpt, *, in_assembly: bool = False) -> Excerpt:
             "type: !DISubroutineType(types: !{}), spFlags: DISPFlagDefinition)"
         )
         changed.update(_with_locations(excerpt, excerpt.snapshot.functions[name][0], f"!{scope}"))
-    return excerpt.with_lines(changed | dict(enumerate(nodes, excerpt.snapshot.line_count)))
+    return excerpt.with_lines(changed).with_appended(nodes)
 
 
 def _with_locations(excerpt: Excerpt, part: Part, scope: str) -> Iterator[tuple[int, str]]:
@@ -63,6 +64,13 @@ def _with_locations(excerpt: Excerpt, part: Part, scope: str) -> Iterator[tuple[
         row, column = heading.count("\n"), len(heading.rpartition("\n")[2])
         lines[row] = f"{lines[row][:column]} !dbg {scope} {lines[row][column:]}"
     return ((part.file_line(index), line) for index, line in enumerate(lines))
+
+
+def counterparts(function: MachineFunction, twin: MachineFunction) -> Mapping[MachineInstr, MachineInstr]:
+    """Each instruction's in the compile with locations, which seldom changes the code."""
+    if [each.name for each in function.instructions] == [each.name for each in twin.instructions]:
+        return dict(zip(function.instructions, twin.instructions, strict=True))
+    return Matching(function, twin).later
 
 
 def _lines_named_in(text: str) -> list[int]:

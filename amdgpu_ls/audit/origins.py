@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 
 from amdgpu_ls.analysis.changes.matching import Matching
-from amdgpu_ls.audit.locations import own_line
+from amdgpu_ls.audit.locations import counterparts, own_line
 from amdgpu_ls.audit.run_rules import Sighting
 from amdgpu_ls.audit.states import Input, State
 from amdgpu_ls.machine.instruction import MachineInstr
@@ -47,11 +47,7 @@ class Origins:
         if not state or not twin:
             return {}
         lines = self._lines_in_locations(twin)
-        code, twin_code = (each.context.function.instructions for each in (state, twin))
-        if [each.name for each in code] == [each.name for each in twin_code]:
-            pairs = dict(zip(code, twin_code, strict=True))
-        else:
-            pairs = Matching(state.context.function, twin.context.function).later
+        pairs = counterparts(state.context.function, twin.context.function)
         return {each: lines[other] for each, other in pairs.items() if other in lines}
 
     def _lines_in_locations(self, state: State) -> Lines:

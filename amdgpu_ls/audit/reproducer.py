@@ -7,7 +7,6 @@ from textwrap import dedent
 from typing import NamedTuple
 
 from amdgpu_ls.audit.compiling import compile_all
-from amdgpu_ls.audit.crashes import alone
 from amdgpu_ls.audit.faults import Fault, faults_in
 from amdgpu_ls.audit.llc_invocation import VERIFY, Recipe, recipe_for
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt, excerpt_of
@@ -46,7 +45,7 @@ def reproducer_for(fault: Fault, pass_name: str) -> Reproducer | None:
 
 
 def _candidates(fault: Fault, name: str) -> Iterator[tuple[Excerpt, Recipe]]:
-    recipe, excerpt = fault.source.compilation.recipe, alone(fault.source)
+    recipe, excerpt = fault.source.compilation.recipe, fault.source.alone
     bare, _, instance = name.partition(",")
     if recipe.listed and name:
         place = [index for index, each in enumerate(recipe.listed) if each == bare][int(instance or 0)]
@@ -92,7 +91,7 @@ def as_test(
 ) -> str:
     """Under a RUN line, and a comment that says what goes wrong."""
     configuration, mark = recipe.configuration, "#" if language is Language.MIR else ";"
-    flags = [*target_flags("llc", Language.IR, configuration), *codegen_flags(configuration), *recipe.passes]
+    flags = [*target_flags(configuration), *codegen_flags(configuration), *recipe.passes]
     flags += [VERIFY] * (recipe.adds_verifier and bool(fault.failure))
     what = f"`{fault.diagnostic.code}` appears after" if fault.point else "it fails in"
     about = f"With {recipe.llvm.name}, {what} {pass_name or 'some pass'}."

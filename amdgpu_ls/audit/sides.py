@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from amdgpu_ls.audit.crashes import LAST_PASS
+from amdgpu_ls.audit.llc_invocation import LAST_PASS
 from amdgpu_ls.audit.states import Compilation, Input
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.configuration import target_for
@@ -10,9 +10,9 @@ from amdgpu_ls.model.context import AnyContext, FunctionText, context_of
 from amdgpu_ls.model.module import Module
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.simulator.errors import UnsupportedError
-from amdgpu_ls.simulator.program import Image, Program, runnable
+from amdgpu_ls.simulator.program import Image, Program
 from amdgpu_ls.simulator.sides import Sides
-from amdgpu_ls.syntax.section import Language
+from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.syntax.source import Source
 
 _PRIVATE_PREFIX = ".L"
@@ -56,14 +56,14 @@ def _output(compilation: Compilation) -> Image:
     sections = Source(text, language).sections
     stage = recipe.last_stage or configuration.stage
     configuration = replace(configuration, stage=None if stage is Stage.IR else stage)
-    module, named = Module(sections), runnable(sections)
+    module = Module(sections)
 
-    def find(name: str) -> AnyContext | None:
+    def read(section: Section) -> AnyContext:
         """Assembly does not say what features a function has of its own."""
-        if name not in named:
-            return None
-        attributes = compilation.source_module.function_attributes(name) if language is Language.ASM else {}
+        attributes = (
+            compilation.source_module.function_attributes(section.name) if language is Language.ASM else {}
+        )
         own = replace(configuration, target=target_for(configuration, attributes))
-        return context_of(FunctionText.of(named[name])._replace(printed_by=recipe.llvm.major), own, module)
+        return context_of(FunctionText.of(section)._replace(printed_by=recipe.llvm.major), own, module)
 
-    return Image(find, module)
+    return Image.read_by(read, sections, module)

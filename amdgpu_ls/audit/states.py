@@ -11,7 +11,7 @@ from amdgpu_ls.analysis.changes.matching import Names
 from amdgpu_ls.audit.listing import Listing, listing_of, without_debug_info
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.locations import LocationTable
-from amdgpu_ls.llvm.inputs.excerpt import Excerpt
+from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Part
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.context import AnyContext, FunctionText, MirContext, context_of, is_mir
@@ -75,6 +75,13 @@ class Input:
     def machine_code(self) -> MirContext | None:
         context = None if self.part.section.is_ir else self.context
         return context if context and is_mir(context) else None
+
+    @cached_property
+    def alone(self) -> Excerpt:
+        """With only the functions that shape its code, and that LLVM can compile."""
+        excerpt = self.compilation.excerpt
+        left_out = excerpt.snapshot.functions.keys() - excerpt.functions
+        return cut_to_compile(excerpt.snapshot, [self.name], left_out)
 
     @cached_property
     def names(self) -> Names:

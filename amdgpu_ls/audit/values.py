@@ -8,6 +8,7 @@ from amdgpu_ls.audit.origins import span_of_line
 from amdgpu_ls.audit.sides import sides_of
 from amdgpu_ls.audit.states import Input
 from amdgpu_ls.blocks import Instruction
+from amdgpu_ls.ide.trace import WAVE
 from amdgpu_ls.llvm.programs.failures import one_line
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.rules.diagnostic import Diagnostic
@@ -67,7 +68,7 @@ def _wrong(source: Input, sides: Sides, witness: Witness) -> ValueFinding:
         message,
         (Related(end, "the difference is seen here"),) * is_elsewhere,
         is_from_audit=True,
-        inputs=json.dumps(example.inputs),
+        inputs=json.dumps(example.inputs | ({WAVE: wave} if (wave := witness.difference.wave) else {})),
     )
     return ValueFinding(found, witness)
 

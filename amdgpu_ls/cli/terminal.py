@@ -1,7 +1,9 @@
 """Writes to the terminal, and keeps a file's text from acting on it."""
 
+import json
 import re
 import sys
+from collections.abc import Iterable
 
 import click
 
@@ -26,6 +28,11 @@ def tell(line: str) -> None:
 
 def note(place: str, message: str) -> None:
     tell(f"{place}: note: {message}")
+
+
+def write_items(items: Iterable[object]) -> None:
+    """As a JSON list with one to a line, for those that are many or long."""
+    click.echo("[" + ",".join(f"\n  {json.dumps(item)}" for item in items) + "\n]")
 
 
 def write(text: str, *, is_diff: bool = False) -> None:

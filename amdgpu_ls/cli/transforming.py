@@ -8,7 +8,7 @@ import click
 
 from amdgpu_ls.cli.inputs import open_document
 from amdgpu_ls.cli.terminal import tell
-from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
+from amdgpu_ls.llvm.programs.failures import TransformError, WrongUseError
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.settings import Settings
 

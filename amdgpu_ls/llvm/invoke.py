@@ -36,7 +36,7 @@ def run_llvm(
     The RUN line's other flags are not added: pass `configuration.flags` or `tuning_flags(configuration)`.
     """
     excerpt, configuration = with_target_id(excerpt, configuration, llvm.major)
-    target = target_flags(tool, excerpt.language, configuration)
+    target = [*form_flags(tool, excerpt.language), *target_flags(configuration)]
     # The assembler would read any file that inline asm names in an `.include`.
     unassembled = ["-no-integrated-as"] if tool == "llc" else []
 
@@ -101,12 +101,15 @@ def codegen_flags(configuration: Configuration) -> list[str]:
     return [flag for flag in tuning_flags(configuration) if flag not in ("-Os", "-Oz")]
 
 
-def target_flags(tool: Tool, language: Language, configuration: Configuration) -> list[str]:
-    """With those that make the tool read standard input and write text to standard output."""
+def form_flags(tool: Tool, language: Language) -> list[str]:
+    """Those that make the tool read standard input and write text to standard output."""
+    return ["-S"] if tool == "opt" else ["-x=mir"] if language is Language.MIR else []
+
+
+def target_flags(configuration: Configuration) -> list[str]:
     target = configuration.target
     values = {"mtriple": configuration.triple, "mcpu": target.cpu, "mattr": target.mattr}
-    form = ["-S"] if tool == "opt" else ["-x=mir"] if language is Language.MIR else []
-    return [*form, *(f"-{name}={value}" for name, value in values.items() if value)]
+    return [f"-{name}={value}" for name, value in values.items() if value]
 
 
 def readable(llvm: Llvm, excerpt: Excerpt, configuration: Configuration) -> Excerpt:

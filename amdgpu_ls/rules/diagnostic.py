@@ -27,7 +27,7 @@ class Diagnostic(NamedTuple):
     about: tuple[str, ...] = ()
     """For `not-checked`, the codes that it stands in for. Empty if it is about them all."""
     inputs: str = ""
-    """For a fault that was found by running the code, the JSON with which `simulate` shows it."""
+    """For a fault that was found by running the code, the JSON with which the editor runs it again."""
 
     def labelled(self) -> "Diagnostic":
         """With the configurations at the end of its message's first line."""

@@ -8,7 +8,7 @@ from functools import partial
 
 from lsprotocol import types
 
-from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
+from amdgpu_ls.llvm.programs.failures import TransformError, WrongUseError
 from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.passes.registry import built_in_passes
 from amdgpu_ls.server.progress import compiling

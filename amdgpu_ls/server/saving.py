@@ -3,9 +3,8 @@
 from pathlib import Path
 from urllib.parse import quote
 
-from pygls.uris import to_fs_path
-
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.uris import path_of
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.files.saving import save_new
 from amdgpu_ls.workspace.previews.view import SUFFIXES, View
@@ -13,7 +12,7 @@ from amdgpu_ls.workspace.previews.view import SUFFIXES, View
 
 def save_beside(server: Server, source_uri: str, name: str, text: str, language: Language) -> str:
     """And opens it. Where there is no such place, it is only shown."""
-    if source_uri.startswith("file:") and (source := to_fs_path(source_uri)):
+    if source := path_of(source_uri):
         try:
             saved = save_new(Path(source).with_name(name), text)
         except OSError as error:

@@ -56,12 +56,16 @@ class Image:
     def of_sections(
         cls, sections: Sequence[Section], configuration: Configuration, module: Module
     ) -> "Image":
+        return cls.read_by(
+            lambda each: context_of(FunctionText.of(each), configuration, module), sections, module
+        )
+
+    @classmethod
+    def read_by(
+        cls, read: Callable[[Section], AnyContext], sections: Sequence[Section], module: Module
+    ) -> "Image":
         named = runnable(sections)
-
-        def find(name: str) -> AnyContext | None:
-            return context_of(FunctionText.of(named[name]), configuration, module) if name in named else None
-
-        return cls(find, module, sections)
+        return cls(lambda name: read(named[name]) if name in named else None, module, sections)
 
     def _is_named_elsewhere(self, name: str) -> bool:
         others = (each for each in self._sections if each.name != name)

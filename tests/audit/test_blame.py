@@ -142,6 +142,14 @@ def test_a_reproducer_is_never_written_over_a_file(tmp_path):
     assert mine.read_text() == "mine"
 
 
+def test_a_reproducer_keeps_bytes_that_are_not_utf8(tmp_path):
+    text = '; RUN: llc -mtriple=amdgcn -mcpu=gfx900 %s\n@name = constant [1 x i8] c"\xe9"\n'
+    text += "define void @f(i32 %n) {\n  call void @llvm.amdgcn.s.sleep.var(i32 %n)\n  ret void\n}\n"
+    cli("blame", "-", "--llvm", "embedded", "--reproducers", tmp_path, stdin=text.encode("latin-1"))
+    (saved,) = tmp_path.iterdir()
+    assert b'c"\xe9"' in saved.read_bytes()
+
+
 async def run_action(user, file, needle, title):
     (action,) = [each for each in await file.actions(needle) if each.title.startswith(title)]
     return await user.execute(action.command.command, *action.command.arguments)

@@ -10,7 +10,6 @@ from multiprocessing import get_context
 
 import pytest
 
-from amdgpu_ls.workspace.commands import checking
 from amdgpu_ls.workspace.files import workers
 from tests.support.commands import cli
 from tests.support.samples import COMMAND, TWO_FAULTS, UNKNOWN, found, process, saved
@@ -70,12 +69,12 @@ def _exhaust(*_):
 def test_a_worker_that_fails_costs_one_file_and_never_looks_clean(tmp_path, monkeypatch, fate, words):
     for name in "abcde":
         saved(tmp_path / f"{name}.ll", TWO_FAULTS)
-    real = checking.read_bytes
+    real = workers.read_bytes
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     monkeypatch.setattr(
-        workers, "ProcessPoolExecutor", partial(ProcessPoolExecutor, mp_context=get_context("fork"))
+        "concurrent.futures.ProcessPoolExecutor", partial(ProcessPoolExecutor, mp_context=get_context("fork"))
     )
-    monkeypatch.setattr(checking, "read_bytes", lambda name: fate() if name.endswith("c.ll") else real(name))
+    monkeypatch.setattr(workers, "read_bytes", lambda name: fate() if name.endswith("c.ll") else real(name))
     result = cli("check", "--llvm", "none", "--format", "json", tmp_path)
     assert {each["file"][-4] for each in json.loads(result.stdout)} == set("abde")
     assert result.exit_code == 2

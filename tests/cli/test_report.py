@@ -258,3 +258,10 @@ def test_versus_another_llvm_the_worst_change_comes_first(tmp_path):
     for each in items[1:]:
         assert ("LLVM 22" in each["origin"], "LLVM 19" in each["versus"]["origin"]) == (True, True)
         assert each["changes"].get("vgprs", 0) == each["versus"]["vgprs"] - each["vgprs"]
+
+
+@needs(16)[-1]
+def test_an_llvm_that_lacks_the_processor_gives_no_figures_for_another():
+    text = "; RUN: llc -mtriple=amdgcn -mcpu=gfx1200 %s\ndefine amdgpu_kernel void @k() {\n  ret void\n}\n"
+    (item,) = cli_json("report", "-", "--llvm", llc_of(16), stdin=text)
+    assert "does not know the processor gfx1200" in item["error"]

@@ -25,6 +25,12 @@ def test_the_steps_are_those_of_printing_after_every_pass(monkeypatch):
     assert traced(monkeypatch, 0) == traced(monkeypatch, 1000)
 
 
+def test_each_step_has_a_name_of_its_own(monkeypatch):
+    names = [step.name for step in traced(monkeypatch, 0)[0]]
+    assert len(set(names)) == len(names)
+    assert names.index("lcssa-for-licm") < names.index("sink") < names.index("lcssa")
+
+
 def test_a_pass_that_does_not_report_its_change_is_still_named(monkeypatch):
     steps, *_ = expected = traced(monkeypatch, 1000)
     assert "sink" in [step.name for step in steps]

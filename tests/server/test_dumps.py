@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from lsprotocol import types
 
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.syntax.source import language_of
@@ -17,7 +18,7 @@ from amdgpu_ls.workspace.settings import Settings
 from tests.server.lenses import click, shown, titles
 from tests.support.cases import MISCOMPILES
 from tests.support.commands import cli_json, llc, llvm_tool
-from tools.corpus import amdgcn_configurations, codegen_tests, target_flags
+from tools.corpus import amdgcn_configurations, codegen_tests
 
 HERE = Path(__file__).parent
 LOG = (HERE / "pasted.dump").read_text()

@@ -51,6 +51,42 @@ async def test_values_follow_the_inputs_and_the_text_and_are_never_stale(editor)
     assert await titles(file, "run") == ["Simulate"]
 
 
+IN_THE_SECOND_WAVE = """\
+; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 %s
+@shared = addrspace(3) global [64 x float] poison
+define amdgpu_kernel void @f(ptr addrspace(1) %p, float %a) "amdgpu-flat-work-group-size"="64,64" {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %own = getelementptr float, ptr addrspace(3) @shared, i32 %id
+  store float %a, ptr addrspace(3) %own
+  fence syncscope("workgroup") release
+  call void @llvm.amdgcn.s.barrier()
+  fence syncscope("workgroup") acquire
+  %is_first = icmp ult i32 %id, 32
+  br i1 %is_first, label %end, label %second
+second:
+  %x = load float, ptr addrspace(3) @shared
+  %negated = fsub float 0.0, %x
+  %product = fmul float %negated, %x
+  %out = getelementptr float, ptr addrspace(1) %p, i32 %id
+  store float %product, ptr addrspace(1) %out
+  br label %end
+end:
+  ret void
+}
+"""
+
+
+@pytest.mark.asyncio
+@pytest.mark.llvm
+@pytest.mark.slow
+async def test_a_wrong_value_is_run_in_its_own_wave():
+    async with start_editor({"llvm": "auto"}) as editor:
+        file = editor.open(IN_THE_SECOND_WAVE)
+        await file.diagnostics(lambda found: any(each.code == "wrong-value" for each in found))
+        (action,) = (each for each in await file.actions("%product = fmul") if each.kind == "refactor.run")
+        assert action.command.arguments[0]["inputs"]["wave"] == 1
+
+
 @pytest.mark.llvm
 @pytest.mark.shared
 async def test_a_wrong_value_is_run_on_its_own_inputs():

@@ -1,13 +1,12 @@
 """`python -m tools.faults CORPUS`: the share of each kind of injected fault that is caught."""
 
-import random
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import click
 
-from tools.corpus import codegen_tests, in_parallel
+from tools.corpus import codegen_tests, in_parallel, sample
 from tools.faults import Trial, all_kinds, assembly_trials, trials
 
 
@@ -30,8 +29,7 @@ def main(
     assembly: bool,
     keep: Path | None,
 ) -> None:
-    paths = codegen_tests(corpus)
-    paths = random.Random(seed).sample(paths, min(files or len(paths), len(paths)))
+    paths = sample(codegen_tests(corpus), files, seed)
     names = list(kinds or all_kinds())
     judge: Callable[..., list[Trial]] = assembly_trials if assembly else partial(trials, bare=bare)
     work = partial(judge, kinds=names, per_file=per_file, seed=seed)

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from functools import partial
 
 from amdgpu_ls.isa.target import make_target
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.readers.mir.reader import read_mir_function
 from amdgpu_ls.workspace.documents.document import Document
-from tools.corpus import opened, run, target_flags
+from tools.corpus import opened, run
 from tools.faults import Fault, Kind, machine_functions, with_line
 
 _PASSES = "-run-pass=post-RA-hazard-rec,amdgpu-wait-sgpr-hazards"

@@ -6,9 +6,10 @@ llc's verifier is the judge: with the new write marked dead, it must find SCC un
 import random
 from collections.abc import Iterator
 
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.workspace.documents.document import Document
-from tools.corpus import run, target_flags
+from tools.corpus import run
 from tools.faults import Fault, Kind, machine_functions, with_line
 
 _DEAD_WRITE = "$sgpr32 = S_ADD_I32 undef $sgpr32, 16, implicit-def dead $scc"

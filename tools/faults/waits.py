@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.isa.waits import Wait, encode_wait
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.waits import wait_of
 from amdgpu_ls.model.context import is_mir
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.documents.document import Document
-from tools.corpus import opened, run, target_flags
+from tools.corpus import opened, run
 from tools.faults import Fault, Kind, machine_functions, with_line
 
 _LEFT_OUT = ("S_WAITCNT_DEPCTR",)  # it belongs to the `hazard` rule

@@ -8,11 +8,12 @@ from pathlib import Path
 
 from amdgpu_ls.analysis.wqm import lane_modes
 from amdgpu_ls.isa.families import LANE_MODE_PSEUDO
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes
 from amdgpu_ls.readers.mir.source_map import attachment
 from amdgpu_ls.text.buffer import edited
-from tools.corpus import opened, run, target_flags, text_of
+from tools.corpus import opened, run, text_of
 from tools.faults import machine_functions
 from tools.lane_modes import oracle
 

@@ -1,11 +1,10 @@
 """`python -m tools.lane_modes CORPUS`: agreement with `si-wqm` on the corpus's shaders."""
 
-import random
 from pathlib import Path
 
 import click
 
-from tools.corpus import in_parallel
+from tools.corpus import in_parallel, sample
 from tools.lane_modes import Tally, compare_modes, compare_pass
 from tools.lane_modes.oracle import shader_tests
 
@@ -17,7 +16,7 @@ from tools.lane_modes.oracle import shader_tests
 @click.option("--match", default="*", help="Take only the files whose names match this pattern.")
 def main(corpus: Path, checks_pass: bool, files: int | None, match: str) -> None:
     paths = [path for path in shader_tests(corpus) if path.match(match)]
-    paths = random.Random(0).sample(paths, min(files or len(paths), len(paths)))
+    paths = sample(paths, files)
     tally = sum(in_parallel(compare_pass if checks_pass else compare_modes, paths), Tally())
     for measure, miss in tally.misses:
         click.echo(f"{measure}: {miss}")

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.llvm.programs.discovery import embedded_llvm
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.readers.mir.function import MirFunction
 from amdgpu_ls.readers.mir.source_map import attachment, syntax_of
-from tools.corpus import amdgcn_configurations, codegen_tests, opened, readable, run, target_flags, text_of
+from tools.corpus import amdgcn_configurations, codegen_tests, opened, readable, run, text_of
 from tools.faults import machine_functions
 
 _USES_LANE_MODES = re.compile(

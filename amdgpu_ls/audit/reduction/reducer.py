@@ -12,7 +12,6 @@ from functools import reduce as fold
 from itertools import product
 from typing import NamedTuple, Protocol
 
-from amdgpu_ls.audit.crashes import alone
 from amdgpu_ls.audit.llc_invocation import Recipe
 from amdgpu_ls.audit.reduction.dead_code import without_dead_code, without_other_actions
 from amdgpu_ls.audit.reduction.symptom import Finding, Symptom, blamed, faults_of, undefined_count
@@ -66,6 +65,7 @@ _STAGES = {
 _FINEST = 20
 _WORTH_A_NEW_START = 40
 """Dead instructions, each of which llvm-reduce would otherwise print the whole file for."""
+_NAMED_RESULT = re.compile(r"^ +(?:[a-z-]+ )*%\S+ = ", re.MULTILINE)
 _LAYOUT = re.compile(r'^ *(target datalayout = "[^"\n]*")', re.MULTILINE)
 _IR_INSTRUCTION = re.compile(r"^[ \t]+(?!#dbg_)[%a-z]", re.MULTILINE)
 _MIR_INSTRUCTION = re.compile(r"^[ \t]+(?!bb\.|liveins:|successors:)[%$\w]", re.MULTILINE)
@@ -132,7 +132,7 @@ class _Reduction:
         self._symptom, self._watcher, self._deadline = symptom, watcher, deadline
         self._language, recipe = symptom.language, symptom.recipe
         self._reducer = reducer_for(recipe.llvm)
-        excerpt = with_printing_undone(alone(symptom.original.fault.source))
+        excerpt = with_printing_undone(symptom.original.fault.source.alone)
         self._text = self._with_layout(
             without_clutter(readable(recipe.llvm, excerpt, recipe.configuration).text)
         )
@@ -219,10 +219,12 @@ class _Reduction:
     def _run_reducer(self, stage: _Stage, is_interesting: Callable[[str], bool]) -> bool:
         """Whether it came to its end."""
         known = delta_passes(self._reducer, self._language)
+        # With registers allocated, an instruction takes no others along, so halving is quicker.
+        is_fine = stage.is_fine and bool(_NAMED_RESULT.search(self._smallest))
         flags = [
-            *target_flags("llc", Language.IR, self._symptom.recipe.configuration),
+            *target_flags(self._symptom.recipe.configuration),
             f"--delta-passes={','.join(each for each in stage.passes.split() if each in known)}",
-            f"--starting-granularity-level={_FINEST * stage.is_fine}",
+            f"--starting-granularity-level={_FINEST * is_fine}",
             "--max-pass-iterations=1",
         ]
         with suppress(_Enough):

@@ -44,11 +44,11 @@ def faults_of(
 ) -> list[Fault]:
     """Those with that code that the text has, or else that compiling it brings in."""
     source = Input(name, Compilation(recipe, cut_to_compile(snapshot, [name])))
-    found = input_faults(source)
+    found = list(input_faults(source))
     if not is_own:
         found += [each for compiled in compile_all(recipe, snapshot, [name]) for each in faults_in(compiled)]
     elif checks := [how.check for how, codes in codes_by_running().items() if code in codes]:
-        sections = {each: parts[-1].section for each, parts in snapshot.functions.items()}
+        sections = snapshot.last_sections
         seen = check_by_running(sections, snapshot.module, [recipe.configuration], {name: checks})[name]
         found += [
             Fault(each.placed(sections[name]), source, frozenset()) for each in seen if each.severity.is_alarm

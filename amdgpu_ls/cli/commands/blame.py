@@ -12,9 +12,9 @@ from amdgpu_ls.cli.formats.text import write
 from amdgpu_ls.cli.inputs import STANDARD_INPUT, UnreadableInput, open_document
 from amdgpu_ls.cli.options import code_options, format_option, settings_options
 from amdgpu_ls.cli.terminal import note, printable, tell
-from amdgpu_ls.llvm.codegen.transforms import TransformError
-from amdgpu_ls.llvm.programs.failures import TroubleError
+from amdgpu_ls.llvm.programs.failures import TransformError, TroubleError
 from amdgpu_ls.rules.diagnostic import Diagnostic
+from amdgpu_ls.text.encoding import to_bytes
 from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.commands.blaming import (
     Blame,
@@ -25,7 +25,7 @@ from amdgpu_ls.workspace.commands.blaming import (
     reproducer_name,
     verified,
 )
-from amdgpu_ls.workspace.commands.checking import FileReport
+from amdgpu_ls.workspace.commands.checking import FileReport, lines_of
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.settings import Settings
 
@@ -85,7 +85,7 @@ def _write(document: Document, item: Diagnostic, found: Blame | None, with_diff:
         if found.other_passes:
             culprit += f", or by {', '.join(found.other_passes)}: the code between these cannot be run"
         item = item._replace(message=f"{item.message}\n= {culprit}")
-    write([FileReport(document.name, [item], dict(enumerate(document.buffer.lines)))])
+    write([FileReport(document.name, [item], lines_of(document, [item]))])
     if found and found.pass_name and with_diff:
         click.echo("\n".join(map(printable, diff_of(found).split("\n"))))
 
@@ -97,8 +97,8 @@ def _save(found: Blame, folder: Path, stem: str) -> None:
     file = folder / reproducer_name(stem, found)
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with file.open("x", encoding="utf-8") as stream:
-            stream.write(found.reproducer.text)
+        with file.open("xb") as stream:
+            stream.write(to_bytes(found.reproducer.text))
     except FileExistsError:
         tell(f"note: {file} is there already, and is left as it is")
     except OSError as error:

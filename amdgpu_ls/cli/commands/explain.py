@@ -1,13 +1,12 @@
 """`amdgpu-ls explain`."""
 
-import json
 from collections.abc import Iterator
 
 import click
 
 from amdgpu_ls.cli.inputs import open_document
 from amdgpu_ls.cli.options import format_option, settings_options
-from amdgpu_ls.cli.terminal import printable, tell
+from amdgpu_ls.cli.terminal import printable, tell, write_items
 from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.workspace.commands.explaining import Explanation, are_modes_predicted, explanations
 from amdgpu_ls.workspace.documents.document import Document
@@ -30,8 +29,7 @@ def command(path: str, output_format: str, settings: Settings) -> None:
     sections = own_functions(document)
     if output_format == "json":
         found = (item for section in sections for item in _items(document, section, _LONGEST_JSON_CHAIN))
-        items = (json.dumps(item._asdict()) for item in found)
-        click.echo("[" + ",".join(f"\n  {item}" for item in items) + "\n]")
+        write_items(item._asdict() for item in found)
     else:
         for section in sections:
             click.echo("\n".join(_listing(document, section)) + "\n")

@@ -6,7 +6,7 @@ from amdgpu_ls.cli.options import settings_options
 from amdgpu_ls.cli.terminal import write
 from amdgpu_ls.cli.transforming import configuration_option, function_option, transforming
 from amdgpu_ls.ide.graph import as_dot, graph_of
-from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.llvm.programs.failures import WrongUseError
 from amdgpu_ls.workspace.documents.functions import latest_functions
 from amdgpu_ls.workspace.settings import Settings
 

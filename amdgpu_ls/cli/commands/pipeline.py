@@ -10,7 +10,7 @@ from amdgpu_ls.cli.options import format_option, settings_options
 from amdgpu_ls.cli.terminal import note, write
 from amdgpu_ls.cli.transforming import configuration_option, function_option, transforming
 from amdgpu_ls.llvm.codegen.pipeline import Step
-from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
+from amdgpu_ls.llvm.programs.failures import TransformError, WrongUseError
 from amdgpu_ls.text.diff import added_and_removed
 from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.documents.functions import functions_of

@@ -12,8 +12,7 @@ import click
 from amdgpu_ls.cli.inputs import UnreadableInput, open_document
 from amdgpu_ls.cli.options import code_options, settings_options
 from amdgpu_ls.cli.terminal import note, tell, write
-from amdgpu_ls.llvm.codegen.transforms import TransformError
-from amdgpu_ls.llvm.programs.failures import TroubleError
+from amdgpu_ls.llvm.programs.failures import TransformError, TroubleError
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm, required_llvm

@@ -9,7 +9,7 @@ import click
 
 from amdgpu_ls.cli.inputs import STANDARD_INPUT, UnreadableInput, bytes_of, open_document, require_simulator
 from amdgpu_ls.cli.options import format_option, settings_options
-from amdgpu_ls.cli.terminal import note, printable
+from amdgpu_ls.cli.terminal import note, printable, write_items
 from amdgpu_ls.simulator.errors import InputsError
 from amdgpu_ls.text.wording import counted
 from amdgpu_ls.workspace.settings import Settings
@@ -45,7 +45,7 @@ def command(
     if not items:
         note(path, "it has no function")
     if output_format == "json":
-        click.echo("[" + ",".join(f"\n  {json.dumps(item)}" for item in items) + "\n]")
+        write_items(items)
     else:
         for item in items:
             heading, *rest = map(printable, _described(path, item))

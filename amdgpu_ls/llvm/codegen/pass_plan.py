@@ -1,6 +1,7 @@
 """The passes that an llc schedules, asked of that llc itself."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -9,7 +10,6 @@ from amdgpu_ls.llvm.programs.process import Limits
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.syntax.dump.banners import read_banner
-from amdgpu_ls.syntax.section import Language
 
 _ARGUMENTS = re.compile(r"^Pass Arguments: (.*)", re.MULTILINE)
 _SMALLEST_MODULE = "define amdgpu_kernel void @f() { ret void }"
@@ -33,9 +33,9 @@ class PassPlan:
     def passes(self) -> tuple[str, ...]:
         return self.ir + self.machine
 
-    def skipped_by(self, start_flag: str) -> tuple[str, ...]:
+    def skipped_by(self, flags: Iterable[str]) -> tuple[str, ...]:
         """The passes that `-start-before=NAME,N` or `-start-after=NAME,N` leaves out."""
-        flag, _, value = start_flag.partition("=")
+        flag, _, value = next((each for each in flags if each.startswith("-start-")), "").partition("=")
         name, _, instance = value.partition(",")
         places = [index for index, each in enumerate(self.passes) if each == name]
         number = int(instance) if instance.isdecimal() else 0
@@ -45,7 +45,7 @@ class PassPlan:
 @lru_cache(maxsize=32)
 def pass_plan(llvm: Llvm, configuration: Configuration) -> PassPlan:
     """Compiles an empty function. The plan is empty if that fails."""
-    flags = [*target_flags("llc", Language.IR, configuration), *codegen_flags(configuration)]
+    flags = [*target_flags(configuration), *codegen_flags(configuration)]
     flags += ["-debug-pass=Arguments", "-print-after-all"]
     outcome = run_text(
         llvm, "llc", _SMALLEST_MODULE, flags, configuration, cancellation=None, limits=Limits(10)

@@ -77,7 +77,7 @@ def pipeline_of(
     Use `cut_to_compile`. `passes` are flags such as `-start-after=NAME`, which MIR needs.
     """
     plan = pass_plan(llvm, configuration)
-    skipped = next((plan.skipped_by(flag) for flag in passes if flag.startswith("-start-")), ())
+    skipped = plan.skipped_by(passes)
     listed = [
         name for flag in passes if flag.startswith("-run-pass=") for name in flag.partition("=")[2].split(",")
     ]
@@ -158,11 +158,12 @@ def _steps(
                 current = current or text
                 continue
             title = PIECEWISE_TITLES[argument]
+        elif argument == "lcssa" and "licm" in over_ir and "licm" not in seen:
+            argument = "lcssa-for-licm"  # a loop pass brings its own, which `-stop-after` does not count
         text = text or current
         before = current if is_dump(text) else renumbered(current, text)
         step = Step(argument, seen[argument], title, before, text)
-        # A loop pass brings an `lcssa` of its own, which `-stop-after` does not count.
-        seen[argument] += argument != "lcssa" or "licm" in seen or "licm" not in over_ir
+        seen[argument] += 1
         if _code(before) != _code(text):
             steps.append(step)
         ran[step.name] = current = text

@@ -9,7 +9,7 @@ from amdgpu_ls.llvm.codegen.pass_names import known_passes, split_passes
 from amdgpu_ls.llvm.codegen.pass_plan import pass_plan
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt, excerpt_of
 from amdgpu_ls.llvm.invoke import codegen_flags, prints_mir, run_llvm
-from amdgpu_ls.llvm.programs.failures import failure_in
+from amdgpu_ls.llvm.programs.failures import TransformError, failure_in
 from amdgpu_ls.llvm.programs.process import Cancellation, Outcome
 from amdgpu_ls.llvm.programs.toolchain import Llvm, Tool
 from amdgpu_ls.model.configuration import Configuration
@@ -40,14 +40,6 @@ _RESUME_AT = {
     Stage.SGPR_WAITS_INSERTED: ["-start-before=branch-relaxation"],
     Stage.FINAL: ["-start-after=branch-relaxation"],
 }
-
-
-class TransformError(Exception):
-    """The message says why there is no result."""
-
-
-class WrongUseError(TransformError):
-    """What was asked for does not exist, or is refused."""
 
 
 class UnknownPassError(TransformError):
@@ -106,8 +98,10 @@ class Transformer:
             return self._text(self._run("llc", excerpt, ["-run-pass=none"]))
         return self._text(self._run("opt", excerpt, []))
 
-    def assembly(self, excerpt: Excerpt, stage: Stage) -> Output:
-        return Output(self.compiled(excerpt, resume_flags(self.configuration, stage)), None)
+    def assembly(self, excerpt: Excerpt, stage: Stage, *flags: str) -> Output:
+        """Or what llc prints in its place with these flags."""
+        outcome = self._run("llc", excerpt, [*resume_flags(self.configuration, stage), *flags])
+        return Output(self._text(outcome), None, printed=outcome.stderr)
 
     def compiled(self, excerpt: Excerpt, flags: list[str]) -> str:
         """`flags` say where llc starts and stops."""

@@ -1,12 +1,15 @@
 """Cuts a file down to some of its functions, with every line where it was."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass, replace
 
 from amdgpu_ls.llvm.inputs.snapshot import DISCARDABLE, Part, Snapshot, header, mentions, mentions_in
 from amdgpu_ls.syntax.section import Kind, Language
 from amdgpu_ls.syntax.source import Source
+
+_NODE_NUMBER = re.compile(r"!(\d+)\s*=")
 
 
 @dataclass(frozen=True)
@@ -31,8 +34,17 @@ class Excerpt:
         return "\n".join(lines)
 
     def with_lines(self, changed: Mapping[int, str]) -> "Excerpt":
-        """With some lines replaced. New ones can go from `snapshot.line_count` on."""
         return replace(self, lines={**self.lines, **changed})
+
+    def with_appended(self, lines: Iterable[str]) -> "Excerpt":
+        """Below the file's last line."""
+        end = max(self.snapshot.line_count, max(self.lines, default=0) + 1)
+        return self.with_lines(dict(enumerate(lines, end)))
+
+    @property
+    def first_free_node(self) -> int:
+        """Of metadata."""
+        return max(map(int, _NODE_NUMBER.findall("\n".join(self.lines.values()))), default=0) + 1
 
 
 def cut(snapshot: Snapshot, names: Iterable[str] | None = None) -> Excerpt:

@@ -68,6 +68,11 @@ class Snapshot:
                 found[part.section.name] = [*found.pop(part.section.name, ()), part]
         return found
 
+    @property
+    def last_sections(self) -> dict[str, Section]:
+        """Of each function: its machine code, where it has some."""
+        return {name: parts[-1].section for name, parts in self.functions.items()}
+
     @cached_property
     def module_parts(self) -> list[Part]:
         """The code outside functions."""

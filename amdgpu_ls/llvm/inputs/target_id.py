@@ -10,7 +10,6 @@ from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.llvm_version import MODULE_FEATURES, module_features
 from amdgpu_ls.syntax.section import Language
 
-_NODE_NUMBER = re.compile(r"!(\d+)\s*=")
 _FEATURE = re.compile(rf"([-+]?)({'|'.join(MODULE_FEATURES)})")
 
 
@@ -38,10 +37,7 @@ def with_target_id(
 
 
 def _with_flags(excerpt: Excerpt, flags: dict[str, bool]) -> Excerpt:
-    first = max(map(int, _NODE_NUMBER.findall("\n".join(excerpt.lines.values()))), default=0) + 1
-    lines = [
+    return excerpt.with_appended(
         f'!{node} = !{{i32 1, !"amdgpu.{name}", i32 {is_on:d}}} !llvm.module.flags = !{{!{node}}}'
-        for node, (name, is_on) in enumerate(flags.items(), first)
-    ]
-    end = max(excerpt.snapshot.line_count, max(excerpt.lines, default=0) + 1)
-    return excerpt.with_lines(dict(enumerate(lines, end)))
+        for node, (name, is_on) in enumerate(flags.items(), excerpt.first_free_node)
+    )

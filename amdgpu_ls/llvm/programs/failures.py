@@ -1,4 +1,4 @@
-"""Says in one line why a run of LLVM failed."""
+"""Says in one line why a run of LLVM failed, and has the errors that carry that to the user."""
 
 import re
 import signal
@@ -33,6 +33,14 @@ _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 class TroubleError(Exception):
     """LLVM hung, flooded, kept being killed or fails on any input, so more runs are pointless."""
+
+
+class TransformError(Exception):
+    """The message says why there is no result."""
+
+
+class WrongUseError(TransformError):
+    """What was asked for does not exist, or is refused."""
 
 
 class Failure(NamedTuple):

@@ -10,7 +10,7 @@ from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut
 from amdgpu_ls.llvm.inputs.respelling import with_printing_undone
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.inputs.tags import tagged
-from amdgpu_ls.llvm.invoke import readable, run_text, target_flags
+from amdgpu_ls.llvm.invoke import form_flags, readable, run_text, target_flags
 from amdgpu_ls.llvm.programs.failures import TroubleError, failure_of, lacks_target, trouble_of
 from amdgpu_ls.llvm.programs.process import MEGABYTE, Cancellation, Limits, Outcome
 from amdgpu_ls.llvm.programs.toolchain import Llvm, Tool
@@ -79,7 +79,8 @@ class Attempter:
         text, configuration = excerpt.text, self.configuration
         tool = self._tool()
         flags = [
-            *target_flags(tool, excerpt.language, configuration),
+            *form_flags(tool, excerpt.language),
+            *target_flags(configuration),
             *configuration.flags,
             *self._flags(tool),
         ]

@@ -8,9 +8,8 @@ from typing import Any
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from amdgpu_ls.llvm.codegen.transforms import TransformError
 from amdgpu_ls.llvm.programs.discovery import NONE
-from amdgpu_ls.llvm.programs.failures import TroubleError
+from amdgpu_ls.llvm.programs.failures import TransformError, TroubleError
 from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.publishing import lsp_diagnostic

@@ -3,13 +3,12 @@
 import asyncio
 from functools import partial
 
-from pygls.uris import to_fs_path
-
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.tasks import DocumentTasks
 from amdgpu_ls.server.threads import in_thread
+from amdgpu_ls.server.uris import path_of
 from amdgpu_ls.workspace.background.expanded_check import check_expanded, record
 from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument
 from amdgpu_ls.workspace.documents.document import Document
@@ -33,11 +32,10 @@ def register(server: Server) -> None:
 async def _check(server: Server, document: AssemblyDocument) -> None:
     await asyncio.sleep(_PAUSE_SECONDS)
     await server.settings_known.wait()
-    path = to_fs_path(document.name) if document.name.startswith("file:") else None
     cancellation = Cancellation()
     try:
         found = await in_thread(
-            partial(check_expanded, ExpansionRequest.of(document, path or ""), cancellation)
+            partial(check_expanded, ExpansionRequest.of(document, path_of(document.name)), cancellation)
         )
     finally:
         cancellation.cancel()

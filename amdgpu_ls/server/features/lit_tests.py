@@ -5,8 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from pygls.uris import to_fs_path
-
 from amdgpu_ls.llvm.lit.checkout_tools import Checkout, checkout_of
 from amdgpu_ls.llvm.lit.run_line import TestResult
 from amdgpu_ls.llvm.programs.discovery import NONE
@@ -18,7 +16,7 @@ from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.publishing import publish
 from amdgpu_ls.server.server import Server
-from amdgpu_ls.server.uris import file_name
+from amdgpu_ls.server.uris import file_name, path_of
 from amdgpu_ls.workspace.commands.running_tests import (
     WHOLE_TEST,
     check_of_run_line,
@@ -118,9 +116,9 @@ def _lit(server: Server, document: Document) -> _Work:
 
 
 def _checkout(server: Server, document: Document) -> tuple[Checkout, Path] | None:
-    if not document.settings.trusted or not document.name.startswith("file:"):
+    if not document.settings.trusted or not path_of(document.name):
         return None
-    path = Path(to_fs_path(document.name) or "")
+    path = Path(path_of(document.name))
     checkout = checkout_of(path, server.folders, document.settings.llvm)
     return (checkout, path) if checkout else None
 

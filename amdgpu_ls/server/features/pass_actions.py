@@ -7,7 +7,7 @@ from functools import partial
 from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidParams
 
-from amdgpu_ls.llvm.codegen.transforms import TransformError
+from amdgpu_ls.llvm.programs.failures import TransformError
 from amdgpu_ls.server.markup import plain_message
 from amdgpu_ls.server.previews import preview_command
 from amdgpu_ls.server.server import Server

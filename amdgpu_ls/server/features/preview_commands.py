@@ -8,8 +8,9 @@ from typing import Any
 from pygls.exceptions import JsonRpcInvalidParams
 
 from amdgpu_ls.llvm.codegen.pass_names import known_passes
-from amdgpu_ls.llvm.codegen.transforms import TransformError, for_codegen
+from amdgpu_ls.llvm.codegen.transforms import for_codegen
 from amdgpu_ls.llvm.programs.discovery import installed_llvms, is_usable, processors_of
+from amdgpu_ls.llvm.programs.failures import TransformError
 from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.passes.registry import built_in_passes
 from amdgpu_ls.server.markup import plain_message

@@ -5,18 +5,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
-from pygls.uris import to_fs_path
-
 from amdgpu_ls.ide.prose import Paragraph
 from amdgpu_ls.ide.targets import may_be_amdgcn
-from amdgpu_ls.llvm.codegen.transforms import WrongUseError
 from amdgpu_ls.llvm.programs.discovery import NONE
+from amdgpu_ls.llvm.programs.failures import WrongUseError
 from amdgpu_ls.llvm.programs.process import Cancellation, Cancelled
 from amdgpu_ls.server.arguments import function_of
 from amdgpu_ls.server.lenses import Lens
 from amdgpu_ls.server.progress import with_progress
 from amdgpu_ls.server.server import Server
 from amdgpu_ls.server.tasks import DocumentTasks
+from amdgpu_ls.server.uris import path_of
 from amdgpu_ls.syntax.section import Language, Section
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import own_functions
@@ -111,11 +110,13 @@ class _Reports:
             self._server.warn("LLVM cannot compile a dump")
             return None
         epoch, version, cancellation = document.epoch, document.version, Cancellation()
-        path = to_fs_path(document.name) if document.name.startswith("file:") else ""
         title = f"{'Measuring' if document.source.language is Language.ASM else 'Compiling'} {section.name}"
         try:
             report = await with_progress(
-                self._server, title, detached(document, path or "", section, cancellation), cancellation
+                self._server,
+                title,
+                detached(document, path_of(document.name), section, cancellation),
+                cancellation,
             )
         except WrongUseError as error:
             self._server.warn(str(error))

@@ -10,10 +10,10 @@ from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
-from pygls.uris import to_fs_path
 
 from amdgpu_ls.server.connection import NAME
 from amdgpu_ls.server.server import Server
+from amdgpu_ls.server.uris import path_of
 from amdgpu_ls.workspace.project import ProjectError, editor_settings_for
 from amdgpu_ls.workspace.settings import Settings, SettingsError, setting_name, with_known_codes
 
@@ -96,7 +96,7 @@ class _Follower:
 
 def document_settings(server: Server, uri: str) -> tuple[Settings, str]:
     """And what is wrong with its project's settings. Only a wrong code leaves the others in force."""
-    path = to_fs_path(uri) if uri.startswith("file:") else None
+    path = path_of(uri)
     try:
         return editor_settings_for(path, server.settings) if path else (server.settings, "")
     except ProjectError as error:

@@ -6,6 +6,7 @@ from typing import Any
 
 from pygls.exceptions import JsonRpcInvalidParams
 
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.llvm.programs.checkout import builds_in, checkout_around
 from amdgpu_ls.llvm.programs.discovery import EMBEDDED, embedded_llvm, installed_llvms, is_usable
 from amdgpu_ls.model.configuration import Configuration
@@ -56,9 +57,7 @@ def _status(document: Document, line: int) -> dict[str, object]:
 
 
 def _flags(configuration: Configuration) -> str:
-    target = configuration.target
-    named = {"mtriple": configuration.triple, "mcpu": target.cpu, "mattr": target.mattr}
-    return " ".join([*(f"-{name}={value}" for name, value in named.items() if value), *configuration.flags])
+    return " ".join([*target_flags(configuration), *configuration.flags])
 
 
 def _llvms(trusted_folders: list[Path]) -> Iterator[dict[str, str]]:

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,7 +15,7 @@ from amdgpu_ls.ide.cursor import Cursor
 from amdgpu_ls.ide.lane_values import describe_values
 from amdgpu_ls.ide.prose import Paragraph
 from amdgpu_ls.ide.targets import may_be_amdgcn
-from amdgpu_ls.ide.trace import WAVE, Trace
+from amdgpu_ls.ide.trace import Trace
 from amdgpu_ls.llvm.programs.failures import TroubleError
 from amdgpu_ls.llvm.programs.process import Cancelled
 from amdgpu_ls.server.arguments import function_of, place_of
@@ -37,7 +36,6 @@ from amdgpu_ls.workspace.files.inputs_file import InputsFile
 RUN, SET_INPUTS, HIDE_VALUES = "amdgpu-ls.run", "amdgpu-ls.setInputs", "amdgpu-ls.hideValues"
 
 _ON_A_FAULT = "Run on these inputs, and show the values"
-_WAVE_IN_MESSAGE = re.compile(r"\blane \d+ of wave (\d+)")
 _PAUSE_SECONDS = 1.0
 _POLL_SECONDS = 0.3
 
@@ -84,9 +82,7 @@ def register(server: Server) -> None:
 def _actions(server: Server, document: Document, span: Span) -> Iterator[types.CodeAction]:
     for fault in document.diagnostics_on(span):
         if fault.inputs:
-            wave = _WAVE_IN_MESSAGE.search(fault.message)
-            inputs = json.loads(fault.inputs) | ({WAVE: int(wave[1])} if wave else {})
-            argument = {"uri": document.name, "line": fault.span.line, "inputs": inputs}
+            argument = {"uri": document.name, "line": fault.span.line, "inputs": json.loads(fault.inputs)}
             command = types.Command(_ON_A_FAULT, RUN, arguments=[argument])
             concerns = [lsp_diagnostic(server, document, fault)]
             yield types.CodeAction(_ON_A_FAULT, "refactor.run", concerns, command=command)

@@ -1,6 +1,7 @@
 """Checks assembly as llvm-mc expands it, and puts the findings on the lines that were written."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from amdgpu_ls.llvm.assembler.expansion import AssemblerError, Origin
@@ -45,7 +46,7 @@ def check_expanded(request: ExpansionRequest, cancellation: Cancellation) -> tup
         cancellation.check()
         document.check_next()
     run_jobs_without_llvm(document, cancellation)
-    moved = (_Mover(document, request.lines).moved(each) for each in document.diagnostics())
+    moved = map(_Mover(document, request.lines).moved, document.diagnostics())
     return found + list({(each.span, each.message): (each, edits) for each, edits in moved}.values()), True
 
 
@@ -82,6 +83,7 @@ def _in_file(at: SourceLine) -> str:
 class _Mover:
     def __init__(self, document: ExpandedDocument, lines: Sequence[str]) -> None:
         self._document, self._lines = document, lines
+        self._times_assembled = Counter(each.written for each in document.origins)
 
     def moved(self, found: Diagnostic) -> Found:
         origin, message = self._document.origins[found.span.line], found.message
@@ -143,7 +145,6 @@ class _Mover:
         at, statement = origin.written, statement_on(origin.written.text, 0)
         if not _WAIT_OR_NOP.fullmatch(new) or at.file:
             return None
-        is_once = sum(each.written is at for each in self._document.origins) == 1
-        if is_once and _WAIT_OR_NOP.fullmatch(statement.text):
+        if self._times_assembled[at] == 1 and _WAIT_OR_NOP.fullmatch(statement.text):
             return Edit(_span_of(at, self._lines), new)
         return self._insertion(at, new)

@@ -3,18 +3,16 @@
 from contextlib import suppress
 
 from amdgpu_ls.isa.versions import OLDEST_VERSION
-from amdgpu_ls.llvm.codegen.transforms import WrongUseError
 from amdgpu_ls.llvm.programs.discovery import EMBEDDED, NONE, NoSuchLlvmError, choose_llvm
+from amdgpu_ls.llvm.programs.failures import WrongUseError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.syntax.section import Language
-from amdgpu_ls.workspace.background.expanded_check import check_expanded, record
 from amdgpu_ls.workspace.background.job import all_jobs
 from amdgpu_ls.workspace.background.job_run import LlvmChangedError
 from amdgpu_ls.workspace.background.waiting import run_jobs, run_jobs_without_llvm
 from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument
 from amdgpu_ls.workspace.documents.document import Document
-from amdgpu_ls.workspace.documents.expanded_document import ExpansionRequest
 
 _TRIES = 3
 _CHECKS_ARE_OFF = ", so LLVM's checks are off; install an llc, or choose one with --llvm"
@@ -60,6 +58,9 @@ def may_have_llvm(document: Document) -> bool:
 def check_with_llvm(document: Document, *, only_llvm: bool = False) -> None:
     """All checks, for the command line, which waits. The server runs the same rounds on other threads."""
     if isinstance(document, AssemblyDocument) and document.awaits_expansion:
+        from amdgpu_ls.workspace.background.expanded_check import check_expanded, record
+        from amdgpu_ls.workspace.documents.expanded_document import ExpansionRequest
+
         record(document, *check_expanded(ExpansionRequest.of(document, document.name), Cancellation()))
     for tries_left in reversed(range(_TRIES)):
         document.background.use(*llvm_for(document.settings.llvm, document.source.language))

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from amdgpu_ls.audit.blame import Blame, Blames, blame, findings
 from amdgpu_ls.audit.llc_invocation import Recipe, recipes_on_request
 from amdgpu_ls.audit.worker import in_worker
-from amdgpu_ls.llvm.codegen.transforms import WrongUseError
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
+from amdgpu_ls.llvm.programs.failures import WrongUseError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.stage import Stage

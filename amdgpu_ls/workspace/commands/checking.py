@@ -12,7 +12,7 @@ from amdgpu_ls.workspace.background.with_llvm import check_with_llvm
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.limits import within_limit
 from amdgpu_ls.workspace.documents.original_source import source_notes
-from amdgpu_ls.workspace.files.reading import InputError, NotCheckedError, load, read_bytes
+from amdgpu_ls.workspace.files.reading import InputError, NotCheckedError, load
 from amdgpu_ls.workspace.files.workers import Input, for_each
 from amdgpu_ls.workspace.settings import Settings
 
@@ -39,8 +39,7 @@ def _unchecked(given: Input, reason: str) -> FileReport:
 
 def check_file(given: Input, settings: Settings) -> FileReport:
     try:
-        data = read_bytes(given.name) if given.data is None else given.data
-        document = load(given.name, data, settings, every_configuration=True)
+        document = load(given.name, given.read(), settings, every_configuration=True)
     except NotCheckedError as error:
         gap = not_checked(Span(0, 0, 0, 0), f"this file is not checked: {error}")
         return FileReport(given.name, [] if gap.code in settings.ignore else [gap], {0: ""})
@@ -52,7 +51,10 @@ def check_file(given: Input, settings: Settings) -> FileReport:
 
 def report_of(document: Document) -> FileReport:
     items = [each.detached() for each in within_limit(document.diagnostics())]
-    shown = {span.line for item in items for span in (item.span, *(other.span for other in item.related))}
-    lines = {line: document.buffer.lines[line] for line in shown}
     sources = {item.span: notes for item in items if (notes := source_notes(document, item))}
-    return FileReport(document.name, items, lines, sources=sources)
+    return FileReport(document.name, items, lines_of(document, items), sources=sources)
+
+
+def lines_of(document: Document, items: Sequence[Diagnostic]) -> dict[int, str]:
+    shown = {span.line for item in items for span in (item.span, *(other.span for other in item.related))}
+    return {line: document.buffer.lines[line] for line in shown}

@@ -19,7 +19,7 @@ from amdgpu_ls.text.span import Edit
 from amdgpu_ls.workspace.background.with_llvm import check_with_llvm, check_without_llvm
 from amdgpu_ls.workspace.documents.assembly_document import AssemblyDocument
 from amdgpu_ls.workspace.documents.document import Document
-from amdgpu_ls.workspace.files.reading import InputError, load, read_bytes
+from amdgpu_ls.workspace.files.reading import InputError, load
 from amdgpu_ls.workspace.files.saving import ChangedMeanwhileError, replace_contents
 from amdgpu_ls.workspace.files.workers import Input, for_each
 from amdgpu_ls.workspace.settings import Settings
@@ -76,7 +76,7 @@ def fix_file(given: Input, settings: Settings, options: FixOptions) -> Fixed:
 
 
 def _fix_once(given: Input, settings: Settings, options: FixOptions) -> Fixed:
-    old = read_bytes(given.name) if given.data is None else given.data
+    old = given.read()
     if is_binary(old):
         return Fixed(given.name, data=given.data)
     document = load(given.name, old, settings, every_configuration=True)

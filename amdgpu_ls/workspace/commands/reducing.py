@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from amdgpu_ls.audit.reduction.reducer import Progress, Reduced, Watcher, reduce
 from amdgpu_ls.audit.worker import in_worker
-from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.llvm.programs.failures import WrongUseError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.syntax.section import Language

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.llvm.programs.failures import WrongUseError
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.workspace.background.with_llvm import required_llvm
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.expanded_document import assembled
 from amdgpu_ls.workspace.documents.functions import latest_functions
-from amdgpu_ls.workspace.files.reading import InputError, load, read_bytes
+from amdgpu_ls.workspace.files.reading import InputError, load
 from amdgpu_ls.workspace.files.workers import Input, for_each
 from amdgpu_ls.workspace.reports.report import Failure, Report
 from amdgpu_ls.workspace.reports.reporting import reports_of
@@ -41,7 +41,7 @@ def _failed(given: Input, reason: str) -> FileCosts:
 
 def _report_file(settings: Settings, function: str | None, versus: str, given: Input) -> FileCosts:
     try:
-        document = load(given.name, read_bytes(given.name) if given.data is None else given.data, settings)
+        document = load(given.name, given.read(), settings)
         return _report(assembled(document), function, versus)
     except (InputError, WrongUseError) as error:
         return _failed(given, str(error))

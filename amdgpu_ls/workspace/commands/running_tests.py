@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from amdgpu_ls.llvm.codegen.transforms import WrongUseError
 from amdgpu_ls.llvm.lit.run_line import Mismatch, TestResult, run_steps
+from amdgpu_ls.llvm.programs.failures import WrongUseError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.model.run_plan import TOOLS, NotRunnableError, plan
 from amdgpu_ls.rules.diagnostic import Diagnostic

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.llvm.programs.failures import WrongUseError
 from amdgpu_ls.model.configuration import Configuration
 from amdgpu_ls.model.stage import Stage
 from amdgpu_ls.syntax.nearest import nearest

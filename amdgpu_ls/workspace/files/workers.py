@@ -11,6 +11,7 @@ from threading import Thread
 from typing import NamedTuple, TypeVar
 
 from amdgpu_ls.gc_tuning import bulk_work, keep_running
+from amdgpu_ls.workspace.files.reading import read_bytes
 
 Result = TypeVar("Result")
 
@@ -23,6 +24,10 @@ class Input(NamedTuple):
     name: str
     data: bytes | None = None
     """For standard input. A file is read where it is checked."""
+
+    def read(self) -> bytes:
+        """Raises `InputError`."""
+        return read_bytes(self.name) if self.data is None else self.data
 
 
 def for_each(

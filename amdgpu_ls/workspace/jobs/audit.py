@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 
-from amdgpu_ls.audit.auditor import audit_all, batches, compilable, why_not_audited
-from amdgpu_ls.audit.llc_invocation import recipe_for
 from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.merging import merge
@@ -14,6 +12,9 @@ from amdgpu_ls.workspace.background.job_run import heading
 
 
 def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
+    from amdgpu_ls.audit.auditor import audit_all, batches, compilable
+    from amdgpu_ls.audit.llc_invocation import recipe_for
+
     llvm, snapshot, configurations, names, cancellation = request
     assert llvm
     recipes = [recipe for each in configurations if (recipe := recipe_for(llvm, each, snapshot.language))]
@@ -28,6 +29,8 @@ def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
 
 
 def _gaps(request: Request, name: str) -> list[Diagnostic]:
+    from amdgpu_ls.audit.auditor import why_not_audited
+
     reasons = [(each, why_not_audited(request.snapshot, name, each)) for each in request.configurations]
     if not any(reason for _, reason in reasons):
         return []

@@ -57,8 +57,7 @@ def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
 def _simulate(
     snapshot: Snapshot, work: dict[str, list[str]], configurations: tuple[Configuration, ...]
 ) -> dict[str, list[Diagnostic]]:
-    last = {name: parts[-1].section for name, parts in snapshot.functions.items()}
-    return check_by_running(last, snapshot.module, configurations, work)
+    return check_by_running(snapshot.last_sections, snapshot.module, configurations, work)
 
 
 def _shown(found: Diagnostic, part: Part, is_test: bool) -> Diagnostic:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator, Mapping, Sequence
 
 from amdgpu_ls.isa.versions import TABLES_VERSION
-from amdgpu_ls.llvm.programs.own_names import has_name
-from amdgpu_ls.llvm.verification import verifier
 from amdgpu_ls.llvm.verification.llvm_errors import Origin
 from amdgpu_ls.llvm.verification.ruling import Objection, Ruling
 from amdgpu_ls.model.configuration import Configuration
@@ -20,6 +18,9 @@ _SETTLED_BY_READING = frozenset({Basis.GRAMMAR, Basis.NAMES, Basis.INTRINSICS, B
 
 
 def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
+    from amdgpu_ls.llvm.programs.own_names import has_name
+    from amdgpu_ls.llvm.verification import verifier
+
     llvm, snapshot, configurations, names, cancellation = request
     assert llvm
     shared = [verifier.for_verifying(each, snapshot.language) for each in configurations]

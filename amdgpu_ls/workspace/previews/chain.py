@@ -6,18 +6,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from amdgpu_ls.llvm.codegen.pass_names import known_passes, refusal, suggestion
-from amdgpu_ls.llvm.codegen.transforms import (
-    Output,
-    Transformer,
-    TransformError,
-    UnknownPassError,
-    WrongUseError,
-    for_codegen,
-    resume_flags,
-)
+from amdgpu_ls.llvm.codegen.transforms import Output, Transformer, UnknownPassError, for_codegen, resume_flags
 from amdgpu_ls.llvm.inputs.excerpt import cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
 from amdgpu_ls.llvm.invoke import tuning_flags
+from amdgpu_ls.llvm.programs.failures import TransformError, WrongUseError
 from amdgpu_ls.model.allowed_flags import is_allowed
 from amdgpu_ls.model.stage import Stage, pipeline_passes, stage_after
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes

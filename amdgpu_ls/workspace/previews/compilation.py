@@ -8,16 +8,10 @@ from typing import Any, TypeVar
 
 from amdgpu_ls.isa.target import make_target
 from amdgpu_ls.llvm.codegen.pipeline import Pipeline, pipeline_of
-from amdgpu_ls.llvm.codegen.transforms import (
-    Output,
-    Transformer,
-    TransformError,
-    WrongUseError,
-    for_codegen,
-    resume_flags,
-)
+from amdgpu_ls.llvm.codegen.transforms import Output, Transformer, for_codegen, resume_flags
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt, cut_to_compile
 from amdgpu_ls.llvm.inputs.snapshot import Snapshot
+from amdgpu_ls.llvm.programs.failures import TransformError, WrongUseError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.model.configuration import Configuration, for_function, without_overruled
@@ -36,6 +30,11 @@ _kept: OrderedDict[Hashable, Any] = OrderedDict()
 _lock = Lock()
 
 
+def configuration_named(document: Document, label: str) -> Configuration:
+    """Or else the chosen one."""
+    return next((each for each in document.configurations if each.label == label), document.configuration)
+
+
 @dataclass(frozen=True)
 class Compilation:
     """Made on the document's thread, and used on any. Its methods raise `TransformError` and `Cancelled`."""
@@ -49,8 +48,7 @@ class Compilation:
 
     @classmethod
     def of(cls, document: Document, function: str | None, label: str = "") -> "Compilation":
-        """`label` names one of the document's configurations, in place of the chosen one."""
-        configuration = next((c for c in document.configurations if c.label == label), document.configuration)
+        configuration = configuration_named(document, label)
         configuration = for_function(configuration, document.module.function_attributes(function or ""))
         stage = earliest_stage(document, functions_of(document, function), configuration)
         return cls(Snapshot(document.source), function, configuration, stage, document.settings.llvm)

@@ -4,7 +4,8 @@ from amdgpu_ls.llvm.codegen.dumps import is_dump
 from amdgpu_ls.llvm.codegen.pass_names import split_passes
 from amdgpu_ls.llvm.codegen.pipeline import Step
 from amdgpu_ls.llvm.codegen.renumbering import numbered_like
-from amdgpu_ls.llvm.codegen.transforms import Output, TransformError, WrongUseError
+from amdgpu_ls.llvm.codegen.transforms import Output
+from amdgpu_ls.llvm.programs.failures import TransformError, WrongUseError
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.diff import side_by_side, unified
 from amdgpu_ls.workspace.previews.assembly import without_debug_info

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from amdgpu_ls.llvm.codegen.transforms import WrongUseError
+from amdgpu_ls.llvm.programs.failures import WrongUseError
 from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.passes.registry import NotApplicable, built_in_passes

@@ -3,11 +3,12 @@
 from amdgpu_ls.isa.processors import Processor, processor, processor_names
 from amdgpu_ls.workspace.documents.document import Document
 from amdgpu_ls.workspace.documents.functions import own_functions
+from amdgpu_ls.workspace.previews.compilation import configuration_named
 
 
 def other_processors(document: Document, function: str, label: str = "") -> list[str]:
     """All but its own: the RUN lines' first, then the nearest, where the same code likely compiles."""
-    configuration = next((c for c in document.configurations if c.label == label), document.configuration)
+    configuration = configuration_named(document, label)
     contexts = (
         document.context(each, configuration) for each in own_functions(document) if each.name == function
     )

@@ -10,13 +10,12 @@ from functools import cache, cached_property
 
 from amdgpu_ls.analysis.changes.matching import Matching
 from amdgpu_ls.analysis.costs.usage import Usage
-from amdgpu_ls.audit.locations import LocationTable, located, own_line
+from amdgpu_ls.audit.locations import LocationTable, counterparts, located, own_line
 from amdgpu_ls.llvm.codegen.resources import REMARKS_FLAG, spill_counts
-from amdgpu_ls.llvm.codegen.transforms import TransformError, for_codegen, resume_flags
+from amdgpu_ls.llvm.codegen.transforms import Output
 from amdgpu_ls.llvm.inputs.excerpt import Excerpt
 from amdgpu_ls.llvm.inputs.snapshot import Part
-from amdgpu_ls.llvm.invoke import codegen_flags, run_llvm
-from amdgpu_ls.llvm.programs.failures import failure_of
+from amdgpu_ls.llvm.programs.failures import TransformError
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.model.configuration import target_for
@@ -39,12 +38,12 @@ class Compiled:
 
     def __init__(self, document: Document, compilation: Compilation) -> None:
         self._document, self._compilation = document, compilation
-        self._assembly, self._remarks = self._run(compilation.excerpt, REMARKS_FLAG)
+        self._output = self._run(compilation.excerpt, REMARKS_FLAG)
         self._read = cache(self._functions_in)
 
     def final(self, section: Section) -> Code | None:
         """None for a function that LLVM drops."""
-        if code := self._code(self._assembly, Language.ASM, section):
+        if code := self._code(self._output.text, Language.ASM, section):
             lines = cache(lambda: self._lines(section, code.context.function))
             code.origin = lambda at: self._place(lines().get(at), code, at)
         return code
@@ -68,7 +67,7 @@ class Compiled:
 
     @cached_property
     def _spill_counts(self) -> Mapping[str, tuple[int, int]]:
-        return spill_counts(self._remarks)
+        return spill_counts(self._output.printed)
 
     @cached_property
     def _with_lines(self) -> str:
@@ -86,24 +85,16 @@ class Compiled:
         if self._document.source.language is not Language.IR:
             return ""
         try:
-            return self._run(located(self._compilation.excerpt, in_assembly=True), *flags)[0]
+            return self._run(located(self._compilation.excerpt, in_assembly=True), *flags).text
         except TransformError:
             return ""
 
-    def _run(self, excerpt: Excerpt, *own: str) -> tuple[str, str]:
+    def _run(self, excerpt: Excerpt, *own: str) -> Output:
         compilation = self._compilation
-        llvm, configuration = compilation.llvm, for_codegen(compilation.configuration)
-        flags = [*codegen_flags(configuration), *resume_flags(configuration, compilation.stage), *own]
-
-        def run() -> tuple[str, str]:
-            outcome = run_llvm(
-                llvm, "llc", excerpt, configuration, flags, cancellation=compilation.cancellation
-            )
-            if not outcome.ok:
-                raise TransformError(failure_of(llvm, outcome).message.partition("\n")[0])
-            return outcome.stdout, outcome.stderr
-
-        return compilation.kept((own, None if REMARKS_FLAG in own else hash(excerpt.text)), run)
+        key = own, None if REMARKS_FLAG in own else hash(excerpt.text)
+        return compilation.kept(
+            key, lambda: compilation.transformer.assembly(excerpt, compilation.stage, *own)
+        )
 
     def _functions_in(self, text: str, language: Language, cpu: str, mattr: str) -> dict[str, Code]:
         document = document_class(language)("", text, language, Settings(llvm="none", mcpu=cpu, mattr=mattr))
@@ -135,11 +126,7 @@ class Compiled:
             }
         if not (twin := self._code(self._with_lines, Language.ASM, section)):
             return {}
-        other, lines = twin.context.function, _lines_by_row(section, twin.section)
-        if [each.name for each in function.instructions] == [each.name for each in other.instructions]:
-            pairs = dict(zip(function.instructions, other.instructions, strict=True))
-        else:
-            pairs = Matching(function, other).later
+        pairs, lines = counterparts(function, twin.context.function), _lines_by_row(section, twin.section)
         rows = twin.section.code.rows
         return {each: line for each, same in pairs.items() if (line := lines[rows[same.line]]) is not None}
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from amdgpu_ls.analysis.costs.loops import loops_in
 from amdgpu_ls.analysis.costs.occupancy import Occupancy
-from amdgpu_ls.llvm.codegen.transforms import TransformError, WrongUseError
+from amdgpu_ls.llvm.programs.failures import TransformError, WrongUseError
 from amdgpu_ls.llvm.programs.process import Cancellation
 from amdgpu_ls.model.context import is_machine
 from amdgpu_ls.model.stage import Stage

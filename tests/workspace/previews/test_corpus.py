@@ -4,9 +4,10 @@ import re
 
 import pytest
 
+from amdgpu_ls.llvm.invoke import target_flags
 from amdgpu_ls.workspace.documents.functions import functions_of
 from tests.support.commands import cli
-from tools.corpus import opened, run, target_flags, text_of, validity
+from tools.corpus import opened, run, text_of, validity
 
 pytestmark = [pytest.mark.corpus, pytest.mark.llvm]
 ADDRESS = re.compile(r"<0x[0-9a-f]+>")
