@@ -78,6 +78,25 @@ def test_each_stage_does_what_the_ir_does(cpu, stop):
     assert_same(IR, PAL, f"-mcpu={cpu} -global-isel -stop-after={stop}")
 
 
+@pytest.mark.llvm
+def test_a_phi_that_a_branch_tests_picks_by_lane_after_the_legalizer():
+    ir = """
+define i32 @chosen(i32 %key, i32 %a, i32 %b) {
+entry:
+  switch i32 %key, label %other [ i32 3, label %join
+                                  i32 1, label %one ]
+other:
+  br label %join
+one:
+  br label %join
+join:
+  %r = phi i32 [ 7, %other ], [ %b, %one ], [ %a, %entry ]
+  ret i32 %r
+}
+"""
+    assert_same(ir, "-mcpu=gfx900 -global-isel -stop-after=legalizer")
+
+
 def verdict(before, after):
     def function(code):
         lines = ["%a:_(s32) = COPY $vgpr0", "%b:_(s32) = COPY $vgpr1", *code, "S_ENDPGM 0, implicit %r"]

@@ -74,10 +74,15 @@ def runnable(function: MachineFunction) -> MachineFunction:
 def _mask_classes(function: MachineFunction, selected: MachineFunction) -> dict[str, str]:
     """Booleans become lane masks. Saved masks, and the PHIs that they come through, are scalars."""
     classes, register_types = function.register_classes, function.register_types
+    # The legalizer gives a branch's condition the class of a mask, but a generic phi still picks by lane.
+    joined = {
+        each.explicit[0].name for each in selected.instructions if each.name == "G_PHI" and each.explicit
+    }
+    masks = {name for name in joined if classes.get(name, "").startswith("sreg_")}
     found = {
         name: "vreg_1"
         for name, type_ in register_types.items()
-        if type_ in _BOOLEANS and classes.get(name, "_") in ("_", "vcc")
+        if type_ in _BOOLEANS and (name in masks or classes.get(name, "_") in ("_", "vcc"))
     }
     sources = {
         each.explicit[0].name: each.uses
