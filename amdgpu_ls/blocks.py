@@ -46,7 +46,7 @@ class Block(Generic[Inst]):
     has_parse_error: bool = False
     """A line of it did not parse, so what it defines, does and branches to is not fully known."""
     memo: dict[object, Any] = field(default_factory=dict)
-    """A block outlives edits to other blocks, so this holds only what its own code says, and no position."""
+    """A block outlives edits to other blocks, so this holds no position, and nothing of their code."""
 
     def append(self, instruction: Inst) -> None:
         instruction.block, instruction.index = self, len(self.instructions)
@@ -110,7 +110,7 @@ class Function(Generic[Inst]):
 
 @dataclass(frozen=True)
 class BlockEdit(Generic[Inst]):
-    """An edit within one block. Only that is read again, and the others pass to the new function."""
+    """An edit within one block. Only that is read again, and all pass to the new function, edges and all."""
 
     function: Function[Inst]
     block: Block[Inst]
@@ -124,14 +124,13 @@ class BlockEdit(Generic[Inst]):
         return range(self.lines.start, self.lines.stop + self.shift)
 
     def blocks_with(self, new: Block[Inst]) -> list[Block[Inst]]:
-        """`new` takes the block's place and edges. That changes the others, so `function` is then spent."""
-        old, blocks = self.block, self.function.blocks.copy()
-        blocks[old.index] = new
-        new.index, new.successors, new.predecessors = old.index, old.successors, old.predecessors
-        for each in {*old.successors, *old.predecessors}:
-            for edges in (each.successors, each.predecessors):
-                edges[:] = [new if other is old else other for other in edges]
-        for below in blocks[old.index + 1 :] if self.shift else ():
+        """The block takes the code of `new`. All are changed in place, so `function` is then spent."""
+        block, blocks = self.block, self.function.blocks
+        block.span, block.has_parse_error = new.span, new.has_parse_error
+        block.instructions, block.memo = [], {}
+        for instruction in new.instructions:
+            block.append(instruction)
+        for below in blocks[block.index + 1 :] if self.shift else ():
             below.span = below.span.shifted(self.shift)
             for instruction in below.instructions:
                 instruction.line += self.shift

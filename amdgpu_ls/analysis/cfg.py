@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Generic
 
 from amdgpu_ls.blocks import Block, Function, Inst
-from amdgpu_ls.memo import analysis
+from amdgpu_ls.memo import flow_analysis
 
 
 def _depth_first_order(
@@ -98,6 +98,10 @@ class ControlFlow(Generic[Inst]):
         """The blocks that the entry reaches, in reverse post-order."""
         self.rank = {block: rank for rank, block in enumerate(self.order)}
 
+    def place(self, block: Block[Inst]) -> int:
+        """Its rank. Those that the entry does not reach come last, in text order."""
+        return self.rank.get(block, len(self.rank) + block.index)
+
     @cached_property
     def dominators(self) -> Dominators[Inst]:
         return Dominators(self._blocks[:1], lambda block: block.successors, lambda block: block.predecessors)
@@ -109,6 +113,6 @@ class ControlFlow(Generic[Inst]):
         return Dominators(exits, lambda block: block.predecessors, lambda block: block.successors)
 
 
-@analysis
+@flow_analysis
 def control_flow(function: Function[Inst]) -> ControlFlow[Inst]:
     return ControlFlow(function)

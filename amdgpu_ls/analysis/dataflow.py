@@ -1,12 +1,16 @@
 """The one fixed-point solver. States compare with `==`, and no callback may change one that it is given."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from heapq import heapify, heappop, heappush
+from itertools import chain
 from operator import attrgetter
-from typing import TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.blocks import Block, Function, Inst
+from amdgpu_ls.machine.patch import Patch
+from amdgpu_ls.memo import lasting
 
 State = TypeVar("State")
 Found = TypeVar("Found")
@@ -23,20 +27,63 @@ def solve_forward(
     return _solve(order, dict.fromkeys(order[:1], at_entry), attrgetter("successors"), through, join)
 
 
+class _Record(Generic[Inst, State, Found]):
+    """How a forward problem was solved."""
+
+    def __init__(self) -> None:
+        self.found: dict[Block[Inst], Found] | None = None
+        self.visits: dict[Block[Inst], list[tuple[State, State]]] = {}
+        """What went into each block and what came out, each time."""
+        self.edited: set[Block[Inst]] = set()
+
+    def follow(self, patch: Patch) -> bool:
+        self.edited.add(cast("Block[Inst]", patch.block))
+        return True
+
+    def replays(
+        self, blocks: Iterable[Block[Inst]], through: Callable[[Block[Inst], State], tuple[State, Found]]
+    ) -> bool:
+        """If these pass on what they did, solving again would take the very same steps."""
+        assert self.found is not None
+        for block in blocks:
+            for entering, left in self.visits.get(block, ()):
+                leaving, self.found[block] = through(block, entering)
+                if leaving != left:
+                    return False
+        return True
+
+
+@lasting(_Record.follow)
+def _record_of(function: Function[Inst], problem: Hashable, at_entry: Hashable) -> _Record[Inst, Any, Any]:
+    return _Record()
+
+
 def check_forward(
     function: Function[Inst],
     at_entry: State,
     through: Callable[[Block[Inst], State], tuple[State, Found]],
     join: Callable[[State, State], State],
-) -> dict[Block[Inst], Found]:
-    """For a transfer that also finds something in each block: what it finds at the fixed point."""
-    found: dict[Block[Inst], Found] = {}
+    *,
+    problem: Hashable = None,
+    unsettled: Iterable[Block[Inst]] = (),
+) -> Mapping[Block[Inst], Found]:
+    """For a transfer that also finds something in each block: what it finds at the fixed point.
 
-    def leaving(block: Block[Inst], state: State) -> State:
-        state, found[block] = through(block, state)  # its last visit has its final state
-        return state
+    With a `problem`, the solution outlives an edit that changes nothing of what its block passes on.
+    `through` must then depend on that and on the block's own code alone, but for the `unsettled` blocks.
+    """
+    record: _Record[Inst, State, Found] = _record_of(function, problem, at_entry) if problem else _Record()
+    if record.found is None or not record.replays(chain(record.edited, unsettled), through):
+        record.found, record.visits, found = None, defaultdict(list), {}
 
-    return {block: found[block] for block in solve_forward(function, at_entry, leaving, join)}
+        def visit(block: Block[Inst], entering: State) -> State:
+            leaving, found[block] = through(block, entering)  # its last visit has its final state
+            record.visits[block].append((entering, leaving))
+            return leaving
+
+        record.found = {block: found[block] for block in solve_forward(function, at_entry, visit, join)}
+    record.edited.clear()
+    return record.found
 
 
 def solve_backward(

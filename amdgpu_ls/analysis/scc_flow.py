@@ -9,12 +9,14 @@ from itertools import islice
 from typing import NamedTuple
 
 from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.analysis.values.lasting import value_analysis
 from amdgpu_ls.isa import families
 from amdgpu_ls.machine.effects import Op
 from amdgpu_ls.machine.exec_mask import computes, constant_exec, sets_exec_by
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.inline_asm import AsmStatement, InlineAssembly
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.patch import Patch
 from amdgpu_ls.machine.registers import SCC
 from amdgpu_ls.model.context import MachineContext, is_assembly, is_hand_written
 from amdgpu_ls.model.ir.instruction import IrInstruction
@@ -55,21 +57,41 @@ def scc_readers(function: MachineFunction) -> list[MachineInstr]:
     return value_graph(function).all_uses("$scc")
 
 
-def clobbers(context: MachineContext) -> Iterator[Clobber]:
-    graph = _SccFlow(context)
-    for reader in scc_readers(context.function):
-        yield from islice(graph.clobbers(reader), 1)
+class _Origin(NamedTuple):
+    """Who wrote the code. People leave `dead` and `killed` out, and llc has them right in late code."""
+
+    is_assembly: bool
+    is_hand_written: bool
+    marks_all_dead: bool
+    marks_all_killed: bool
+
+
+def clobbers(context: MachineContext) -> list[Clobber]:
+    is_from_llc, stage = context.function.is_from_llc, context.stage
+    origin = _Origin(
+        is_assembly(context),
+        is_hand_written(context),
+        is_from_llc and stage >= Stage.ALLOCATED,
+        is_from_llc and stage >= Stage.MEMORY_LEGALIZED,
+    )
+    return _clobbers(context.function, origin)
+
+
+def _minds(_: object, patch: Patch) -> bool:
+    """`_ends_dead_wave` looks for a write of exec."""
+    return any(each.writes_exec for each in patch.changed)
+
+
+@value_analysis(_minds)
+def _clobbers(function: MachineFunction, origin: _Origin) -> list[Clobber]:
+    flow = _SccFlow(function, origin)
+    return [each for reader in scc_readers(function) for each in islice(flow.clobbers(reader), 1)]
 
 
 class _SccFlow:
-    def __init__(self, context: MachineContext) -> None:
-        self._graph = value_graph(context.function)
+    def __init__(self, function: MachineFunction, origin: _Origin) -> None:
+        self._graph, self._origin = value_graph(function), origin
         self._known_readers: dict[MachineInstr, list[MachineInstr]] = {}
-        # People leave `dead` and `killed` out. llc has them right in late code.
-        is_from_llc = context.function.is_from_llc
-        self._is_assembly, self._is_hand_written = is_assembly(context), is_hand_written(context)
-        self._marks_all_dead = is_from_llc and context.stage >= Stage.ALLOCATED
-        self._marks_all_killed = is_from_llc and context.stage >= Stage.MEMORY_LEGALIZED
 
     def clobbers(self, reader: MachineInstr) -> Iterator[Clobber]:
         writers = self._writers(reader)
@@ -77,7 +99,7 @@ class _SccFlow:
             if not _ends_dead_wave(reader):
                 if _only_makes_scc(writer) and not self._is_incidental(writer):
                     continue  # a compare, as nearly always
-                if self._is_hand_written and not self._has_other_use(writer):
+                if self._origin.is_hand_written and not self._has_other_use(writer):
                     continue  # so it is there for its SCC
                 lost = (
                     each for each in self._producers(writer) if self._is_lost(each, writer, reader, writers)
@@ -104,7 +126,7 @@ class _SccFlow:
         """`rivals` are all the writers that reach the reader."""
         is_wasted = not self._readers(producer) or self._lacks_last_reader(producer, writer, reader)
         is_test = _only_makes_scc(producer) or (_is_mask_update(producer) and producer.block is writer.block)
-        if self._is_assembly and not (is_test or reader.name in families.CARRY_READER):
+        if self._origin.is_assembly and not (is_test or reader.name in families.CARRY_READER):
             return False  # there, a branch on an undefined condition reads whatever is in SCC
         if self._is_incidental(writer):
             may_be_meant = reader.opcode.is_branch and self._tells_if_lanes_remain(writer)
@@ -123,7 +145,7 @@ class _SccFlow:
         """The `killed` that ends its life is not on any of its readers, but on one past the writer."""
         earlier = self._readers(producer)
         is_open = all(each.block is writer.block and not _kills_scc(each) for each in earlier)
-        return self._marks_all_killed and is_open and _kills_scc(reader)
+        return self._origin.marks_all_killed and is_open and _kills_scc(reader)
 
     def _tells_if_lanes_remain(self, writer: MachineInstr) -> bool:
         """A branch may well test that, but not after a kill, which has its own test."""
@@ -135,7 +157,7 @@ class _SccFlow:
 
     def _is_deliberate(self, producer: MachineInstr, writer: MachineInstr) -> bool:
         """Whether its SCC was made for a reader. Passes add sums without marking their carry dead."""
-        is_marked_live = self._marks_all_dead and producer.name not in families.CARRY_WRITER
+        is_marked_live = self._origin.marks_all_dead and producer.name not in families.CARRY_WRITER
         return _only_makes_scc(producer) or (is_marked_live and producer in self._writers(writer))
 
     def _producers(self, writer: MachineInstr) -> Iterator[MachineInstr]:

@@ -25,6 +25,7 @@ class StrayWaits(NamedTuple):
     waits: list[MachineInstr]
 
 
+@analysis
 def stray_waits(block: MachineBlock) -> StrayWaits | None:
     """LLVM takes a bundle as one instruction, so a wait inside one is not out of place by itself."""
     terminator = first_terminator(block)

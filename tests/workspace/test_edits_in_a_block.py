@@ -160,10 +160,10 @@ def test_edits_equal_a_fresh_read(name, seed):
 )
 def test_the_other_blocks_are_kept(text, old, new):
     document = checked(text, language_of("", text))
-    before = document.context(*document.source.functions()).function.blocks
+    before = [block.instructions for block in document.context(*document.source.functions()).function.blocks]
     document.follow(document.buffer.replace_all(text.replace(old, new)))
     after = document.context(*document.source.functions()).function.blocks
-    assert [index for index, block in enumerate(after) if block not in before] == [1]
+    assert [index for index, block in enumerate(after) if block.instructions is not before[index]] == [1]
 
 
 def test_a_kept_block_gains_and_loses_a_hazard_with_the_block_above():

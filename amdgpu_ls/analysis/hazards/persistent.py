@@ -80,17 +80,19 @@ class HazardFlow:
     """One rule, solved over one function."""
 
     def __init__(self, context: MachineContext, rule: PersistentHazard, padding: Padding) -> None:
-        self._code, self._rule = checked_code(context), rule
-        self._summaries = {
-            block: _summaries(players_in(block, context.target), rule) for block in self._code.instructions
+        self._code, self._rule, self._target = checked_code(context), rule, context.target
+        self._padded = {
+            block: _padded(_summaries(players_in(block, self._target), rule), added, rule)
+            for block, added in padding.items()
         }
-        for block, added in padding.items():
-            self._summaries[block] = _padded(self._summaries[block], added, rule)
         remedy = map(summariser(rule), padding_for(rule.remedy, 1, context.target))
         self._remedy_disarms = reduce(or_, [summary.disarms for summary in remedy if summary], 0)
         self._causes: defaultdict[tuple[Bits, bool], dict[MachineBlock, Place]] = defaultdict(dict)
         armed = rule.precondition.at_calls if rule.precondition and not is_entry_point(context) else 0
-        self._runs = check_forward(context.function, _State(armed, 0), self._run, _State.meet)
+        problem = None if padding else (rule, context.target)
+        self._runs = check_forward(
+            context.function, _State(armed, 0), self._run, _State.meet, problem=problem
+        )
 
     def starts(self, block: MachineBlock) -> Mapping[int, Bits]:
         """The registers that each first instruction puts at risk, by its position."""
@@ -102,11 +104,14 @@ class HazardFlow:
                 if hazard := self._explain(Place(block, position), registers):
                     yield hazard
 
+    def _summaries(self, block: MachineBlock) -> list[tuple[int, Summary]]:
+        return self._padded.get(block) or _summaries(players_in(block, self._target), self._rule)
+
     def _run(self, block: MachineBlock, state: _State) -> tuple[_State, _Run]:
         armed, at_risk = state
         needs_arming = self._rule.precondition is not None
         started, clashes = {}, {}
-        for position, (ends_if_armed, needs, ends, early, starts, disarms, arms) in self._summaries[block]:
+        for position, (ends_if_armed, needs, ends, early, starts, disarms, arms) in self._summaries(block):
             if at_risk:
                 if ends_if_armed & armed:
                     at_risk = 0
@@ -151,7 +156,7 @@ class HazardFlow:
 
     def _cause_in_block(self, below: Place, registers: Bits, of_arming: bool) -> Place | bool:
         """If it is not there, whether it may be in a predecessor."""
-        summaries, starts = self._summaries[below.block], self.starts(below.block)
+        summaries, starts = self._summaries(below.block), self.starts(below.block)
         for index in range(bisect_left(summaries, below.position, key=itemgetter(0)) - 1, -1, -1):
             position, summary = summaries[index]
             if (summary.arms if of_arming else starts.get(position, 0)) & registers:

@@ -11,37 +11,41 @@ from amdgpu_ls.machine.exec_mask import (
     saved_exec,
     sets_exec_by,
 )
+from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
-from amdgpu_ls.model.context import MachineContext
 
 _CHOOSES_LANES = families.Family(
     families.INIT_EXEC, families.WHOLE_WAVE_SETUP, families.BIT_FIELD_MASK, families.CONDITIONAL_MOVE
 )
 
 
-def chooses_live_lanes(context: MachineContext, write: MachineInstr) -> bool:
+def is_judged_by_its_block(write: MachineInstr) -> bool:
+    """Whether what this write of exec means depends on the code around it."""
+    return bool(constant_exec(write)) or sets_exec_by(write, Op.WQM)
+
+
+def chooses_live_lanes(function: MachineFunction, convention: str, write: MachineInstr) -> bool:
     """Whether the lanes that a write of exec turns on are all the function's own from then on."""
     if write.name in _CHOOSES_LANES:
         return True
     if not (lanes := constant_exec(write)) or write.name in families.ENTER_STRICT:
         return False
-    convention = context.calling_convention
     if not sets_exec_by(write, Op.OR):
-        return lanes != -1 or convention == "amdgpu_gfx_whole_wave" or not is_temporary(context, write)
+        return lanes != -1 or convention == "amdgpu_gfx_whole_wave" or not is_temporary(function, write)
     # That leaves `init.whole.wave`, lowered. Only in a chain function does a prologue come before it.
     above = write.block.instructions[: write.index] if "chain" not in convention else []
     is_at_start = write.block.index == 0 and not any(
         each.opcode.is_valu or each.opcode.is_vmem for each in above
     )
-    return is_at_start and convention != "amdgpu_ps" and not is_temporary(context, write)
+    return is_at_start and convention != "amdgpu_ps" and not is_temporary(function, write)
 
 
-def is_temporary(context: MachineContext, write: MachineInstr) -> bool:
+def is_temporary(function: MachineFunction, write: MachineInstr) -> bool:
     """Whether exec is saved just before this write, and later put back."""
     code = write.block.instructions
     for index in range(write.index, -1, -1):
         if saved_exec(code[index]):
-            users = users_of_save(context, code[index])
+            users = users_of_save(function, code[index])
             return any(restores_exec(each) or _ends_in_wqm(write, each) for each in users)
         if code[index].writes_exec and index < write.index:
             break
@@ -55,6 +59,6 @@ def _ends_in_wqm(write: MachineInstr, user: MachineInstr) -> bool:
     return any(map(obeys_exec, write.block.instructions[write.index : user.index]))
 
 
-def users_of_save(context: MachineContext, save: MachineInstr) -> list[MachineInstr]:
+def users_of_save(function: MachineFunction, save: MachineInstr) -> list[MachineInstr]:
     word = (saved := saved_exec(save)) and saved.word(0)
-    return [each for each, _ in consumers(value_graph(context.function), Value(save, word))] if word else []
+    return [each for each, _ in consumers(value_graph(function), Value(save, word))] if word else []

@@ -5,6 +5,7 @@ from typing import Generic, NamedTuple
 from amdgpu_ls.analysis.masks.exec_saves import is_temporary, users_of_save
 from amdgpu_ls.analysis.scans import exec_writes, instructions_of
 from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.analysis.values.lasting import value_analysis
 from amdgpu_ls.blocks import Inst
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.address_spaces import PRIVATE
@@ -19,7 +20,9 @@ from amdgpu_ls.machine.exec_mask import (
     restores_exec,
     sets_exec_by,
 )
+from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
+from amdgpu_ls.machine.patch import Patch
 from amdgpu_ls.machine.registers import SCC
 from amdgpu_ls.model.context import IrContext, MachineContext
 from amdgpu_ls.model.ir.instruction import IrInstruction
@@ -89,7 +92,7 @@ def _intrinsic_sees_lanes(called: Intrinsic) -> bool:
 
 def mir_initialisations(context: MachineContext) -> list[Initialisation[MachineInstr]]:
     function = context.function
-    found = [lowered] if function.blocks and (lowered := _lowered_initialisation(context)) else []
+    found = [lowered] if function.blocks and (lowered := _lowered_initialisation(function)) else []
     found += [
         Initialisation(pseudo, list(filter(_needs_lanes, pseudo.block.instructions[: pseudo.index])))
         for pseudo in instructions_of(function, _MAY_INITIALISE)
@@ -112,21 +115,26 @@ def _needs_lanes(instruction: MachineInstr) -> bool:
     return (stores and is_per_lane) or names_exec(instruction) or instruction.name in _SEES_LANES
 
 
-def _lowered_initialisation(context: MachineContext) -> Initialisation[MachineInstr] | None:
+def _minds(_: object, patch: Patch) -> bool:
+    return patch.block.index == 0 or any(each.name in families.EARLY_TERMINATE for each in patch.changed)
+
+
+@value_analysis(_minds)
+def _lowered_initialisation(function: MachineFunction) -> Initialisation[MachineInstr] | None:
     """One with a fault. Lowered code may set exec at will, so it takes evidence to call a write this."""
-    writes, is_inside = exec_writes(context.function).get(context.function.blocks[0], []), False
+    writes, is_inside = exec_writes(function).get(function.blocks[0], []), False
     for write, following in zip(writes, [*writes[1:], None], strict=False):
-        if is_inside or is_temporary(context, write):
+        if is_inside or is_temporary(function, write):
             is_inside = not restores_exec(write)
         elif (
             write.name in families.BIT_FIELD_MASK
             and following
             and following.name in families.CONDITIONAL_MOVE
         ):
-            return _counted(context, write, following)
+            return _counted(function, write, following)
         elif constant_exec(write) and not (write.opcode.is_terminator or write.name in families.INIT_EXEC):
-            readers = _early_readers(context, write)
-            has_evidence = any(_is_wasted(context, each, write, following) for each in readers)
+            readers = _early_readers(function, write)
+            has_evidence = any(_is_wasted(function, each, write, following) for each in readers)
             return Initialisation(write, readers, False) if has_evidence else None
         elif not sets_exec_by(write, Op.WQM):
             break
@@ -134,33 +142,33 @@ def _lowered_initialisation(context: MachineContext) -> Initialisation[MachineIn
 
 
 def _counted(
-    context: MachineContext, count: MachineInstr, move: MachineInstr
+    function: MachineFunction, count: MachineInstr, move: MachineInstr
 ) -> Initialisation[MachineInstr] | None:
     """`S_BFM` cannot turn on a full wave, so a conditional move follows it. Nothing else looks like that."""
     block = count.block
-    compares = value_graph(context.function).defs_at(block, move.index, SCC)
+    compares = value_graph(function).defs_at(block, move.index, SCC)
     rest = (*(each for each in compares if each and each.block is block), move)
-    readers = _early_readers(context, count) + list(
+    readers = _early_readers(function, count) + list(
         filter(names_exec, block.instructions[count.index + 1 : move.index])
     )
     return Initialisation(count, readers, False, rest) if readers else None
 
 
-def _early_readers(context: MachineContext, init: MachineInstr) -> list[MachineInstr]:
+def _early_readers(function: MachineFunction, init: MachineInstr) -> list[MachineInstr]:
     """Without the code between a save of exec and its restore, which chooses its own lanes."""
     readers, is_inside = [], False
     for each in init.block.instructions[: init.index]:
         if each.writes_exec:
-            is_entry = sets_exec_by(each, Op.WQM) and not (is_inside or is_temporary(context, each))
+            is_entry = sets_exec_by(each, Op.WQM) and not (is_inside or is_temporary(function, each))
             readers += [each] * is_entry
             is_inside = not is_entry and not restores_exec(each)
         elif not is_inside and (obeys_exec(each) or names_exec(each)):
-            readers += [each] * (not any(map(restores_exec, users_of_save(context, each))))
+            readers += [each] * (not any(map(restores_exec, users_of_save(function, each))))
     return readers
 
 
 def _is_wasted(
-    context: MachineContext, reader: MachineInstr, init: MachineInstr, following: MachineInstr | None
+    function: MachineFunction, reader: MachineInstr, init: MachineInstr, following: MachineInstr | None
 ) -> bool:
     """Whether it is an entry into WQM that nothing gets to use, or a copy that serves as the live mask.
 
@@ -170,6 +178,6 @@ def _is_wasted(
     if reader.writes_exec:
         return not any(map(obeys_exec, code[reader.index : init.index]))
     ends_region = following and any(map(obeys_exec, code[init.index : following.index]))
-    users = [each for each in users_of_save(context, reader) if not (ends_region and each is following)]
-    is_killing = families.EARLY_TERMINATE.is_among(context.function.opcodes)
+    users = [each for each in users_of_save(function, reader) if not (ends_region and each is following)]
+    is_killing = families.EARLY_TERMINATE.is_among(function.opcodes)
     return any(masked_with(each) or (is_killing and removes_lanes(each)) for each in users)

@@ -85,7 +85,7 @@ class MaskInterpreter(Generic[Mask]):
 
     def __init__(self, function: MachineFunction, domain: Domain[Mask]) -> None:
         self._graph, self._domain = value_graph(function), domain
-        self._rank, self._words = control_flow(function).rank, range(function.wave_size // 32)
+        self._flow, self._words = control_flow(function), range(function.wave_size // 32)
         self._unknown = _fixed(domain.unknown)
         self._nodes: dict[Value | _ExecIn, _Node[Mask]] = {}
         self._unsolved: list[tuple[Value | _ExecIn, _Node[Mask]]] = []
@@ -130,8 +130,7 @@ class MaskInterpreter(Generic[Mask]):
                 if isinstance(word, Value)
                 else (word.block, -1)
             )
-            rank = self._rank.get(block, len(self._rank) + block.index)
-            node = self._nodes[word] = _Node((rank, index, len(self._nodes)))
+            node = self._nodes[word] = _Node((self._flow.place(block), index, len(self._nodes)))
             self._unsolved.append((word, node))
         if user := self._user:
             if node.is_queued:
@@ -186,7 +185,7 @@ class MaskInterpreter(Generic[Mask]):
         return [self._domain.apply(op, masks)] if len(masks) == len(inputs) else []
 
     def _entering(self, block: MachineBlock, word: int) -> _Formula[Mask]:
-        domain, sources = self._domain, [each for each in block.predecessors if each in self._rank]
+        domain, sources = self._domain, [each for each in block.predecessors if each in self._flow.rank]
         edges = [_fixed(domain.exec_on_entry)] if block.index == 0 or not sources else []
         arriving = self._any_of(edges + [self._along(source, block, word) for source in sources])
         if not (last := self._else_in.get(block)):

@@ -21,6 +21,7 @@ from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
 from amdgpu_ls.machine.registers import EXEC_LO
+from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MachineContext
 
 
@@ -80,6 +81,7 @@ def _only_way_into(block: MachineBlock) -> MachineBlock | None:
     return sources[0] if len(sources) == 1 and len(sources[0].successors) == 1 else None
 
 
+@analysis
 def _top_of(block: MachineBlock) -> tuple[MachineInstr, Operand, list[MachineInstr]] | None:
     """The restore, the mask that it brings back, and what is above it. None if nothing is."""
     above, is_whole_wave = [], False

@@ -10,18 +10,20 @@ to its uses, but not into a mask that keeps the bits of the lanes that have left
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from amdgpu_ls.analysis.temporal_divergence.links import ScalarLinks
+from amdgpu_ls.analysis.temporal_divergence.links import RELOADS, ScalarLinks
 from amdgpu_ls.analysis.temporal_divergence.loop import LoopScalars
 from amdgpu_ls.analysis.uniformity import uniformity
 from amdgpu_ls.analysis.uniformity.cycles import Cycle, cycles_of
 from amdgpu_ls.analysis.values.graph import value_graph
+from amdgpu_ls.analysis.values.lasting import value_analysis
 from amdgpu_ls.isa import families
-from amdgpu_ls.machine.banks import Banks
+from amdgpu_ls.machine.banks import Banks, banks_of
 from amdgpu_ls.machine.effects import Op
 from amdgpu_ls.machine.exec_mask import new_exec, obeys_exec, sets_exec_by
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand
+from amdgpu_ls.machine.patch import Patch
 from amdgpu_ls.machine.registers import EXEC_LO
 from amdgpu_ls.model.context import MachineContext, is_assembly, is_hand_written
 
@@ -38,40 +40,63 @@ class StaleRead(NamedTuple):
     """The writer does not keep the bits of the lanes that have left."""
 
 
+_Exits = tuple[tuple[Cycle[MachineInstr], MachineInstr], ...]
+"""The divergent loops, each with a branch by which lanes leave it."""
+
+
 def stale_reads(context: MachineContext) -> Iterator[StaleRead]:
-    exits = _divergent_exits(context)
-    if not exits:
+    if not (exits := _divergent_exits(context)):
         return
-    links, cycles = ScalarLinks(context.function), cycles_of(context.function)
-    for cycle, branch in exits.items():
+    function, cycles = context.function, cycles_of(context.function)
+    damaged = {cycle for block in function.blocks if block.has_parse_error for cycle in cycles.around(block)}
+    for cycle, read in _in_loops(function, exits):
+        if cycle not in damaged and not _stands_for_undef(context, read.reader, read.operand, read.writer):
+            yield read
+
+
+def _minds(_: object, patch: Patch) -> bool:
+    """All the reloads are looked at, and all the scalar defs of a loop."""
+    is_in_loop, banks = patch.block in cycles_of(patch.function).innermost, banks_of(patch.function)
+    defines_scalar = not all(banks.is_vector(result) for each in patch.changed for result in each.defs)
+    return (is_in_loop and defines_scalar) or any(each.name in RELOADS for each in patch.changed)
+
+
+@value_analysis(_minds)
+def _in_loops(function: MachineFunction, exits: _Exits) -> list[tuple[Cycle[MachineInstr], StaleRead]]:
+    links, cycles, found = ScalarLinks(function), cycles_of(function), []
+    for cycle, branch in exits:
         loop = LoopScalars(links, cycles.blocks(cycle))
-        if loop.is_readable and any(_reads_after(links, loop, loop.maybe_used_after())):
-            writers = [each for each in loop.changing() if _is_live_after(context.function, cycle, each)]
+        if any(_reads_after(links, loop, loop.maybe_used_after())):
+            writers = [each for each in loop.changing() if _is_live_after(function, cycle, each)]
             for reader, operand, writer in _reads_after(links, loop, writers):
-                if not _stands_for_undef(context, reader, operand, writer):
-                    yield StaleRead(reader, operand, writer, branch, writer in loop.masks)
+                found.append((cycle, StaleRead(reader, operand, writer, branch, writer in loop.masks)))
+    return found
 
 
-def _divergent_exits(context: MachineContext) -> dict[Cycle[MachineInstr], MachineInstr]:
+def _divergent_exits(context: MachineContext) -> _Exits:
     function = context.function
     if families.GENERIC_BRANCH.is_among(function.opcodes) and "sgpr" in function.register_classes.values():
-        return uniformity(context).left_apart if cycles_of(function).all else {}
-    if not _LANE_BRANCH.is_among(function.opcodes):
-        return {}
-    return {
+        return tuple(uniformity(context).left_apart.items()) if cycles_of(function).all else ()
+    return _lane_exits(function) if _LANE_BRANCH.is_among(function.opcodes) else ()
+
+
+@value_analysis()
+def _lane_exits(function: MachineFunction) -> _Exits:
+    found = {
         cycle: branch
         for cycle in cycles_of(function).all
         for block, _ in cycle.exits
         for branch in block.instructions[-3:]
         if branch.name in families.STRUCTURED_BRANCH
-        or (branch.name in families.EXEC_BRANCH and _drops_lanes(context, cycle, branch))
+        or (branch.name in families.EXEC_BRANCH and _drops_lanes(function, cycle, branch))
     }
+    return tuple(found.items())
 
 
-def _drops_lanes(context: MachineContext, cycle: Cycle[MachineInstr], branch: MachineInstr) -> bool:
+def _drops_lanes(function: MachineFunction, cycle: Cycle[MachineInstr], branch: MachineInstr) -> bool:
     """A branch on exec parts lanes only if the loop turns some off."""
-    writes = value_graph(context.function).defs_at(branch.block, branch.index, EXEC_LO)
-    inside = (each for each in writes if each and cycles_of(context.function).contains(cycle, each.block))
+    writes = value_graph(function).defs_at(branch.block, branch.index, EXEC_LO)
+    inside = (each for each in writes if each and cycles_of(function).contains(cycle, each.block))
     return any(new_exec(each) and not sets_exec_by(each, Op.OR, Op.WQM) for each in inside)
 
 

@@ -15,7 +15,7 @@ from amdgpu_ls.machine.operands import Operand
 _READ_IMPLICITLY = ("$vcc", "$scc", "$m0")
 # Calls move the stack and frame pointers up and down again, and `null` keeps nothing.
 _NOT_FOLLOWED = {"$mode", "$sgpr32", "$sgpr33", "$sgpr_null", "$sgpr_null64"}
-_RELOADS = families.Family(families.READ_LANE, families.SCALAR_SPILL)
+RELOADS = families.Family(families.READ_LANE, families.SCALAR_SPILL)
 
 
 class ScalarLinks:
@@ -24,7 +24,7 @@ class ScalarLinks:
         self._uses: dict[MachineInstr, list[Use]] = {}
         self._defs_in: dict[MachineBlock, list[MachineInstr]] = {}
         self._blocks_using: dict[MachineBlock, set[MachineBlock]] = {}
-        reloads = instructions_of(function, _RELOADS)
+        reloads = instructions_of(function, RELOADS)
         self.spills = {each: spills for each in reloads if (spills := spills_behind(self.graph, each))}
         """By their reloads."""
         self.reloads = defaultdict[MachineInstr, list[MachineInstr]](list)

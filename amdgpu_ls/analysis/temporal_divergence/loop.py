@@ -20,7 +20,6 @@ class LoopScalars:
         """The header comes first."""
         self._links, self._header, self.blocks = links, blocks[0], set(blocks)
         self._in_order = blocks
-        self.is_readable = not any(block.has_parse_error for block in blocks)
         self.defs = list(chain.from_iterable(map(links.defs_in, blocks)))
 
     def maybe_used_after(self) -> list[MachineInstr]:

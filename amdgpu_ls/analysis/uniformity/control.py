@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.blocks import Block, Function, Inst
-from amdgpu_ls.memo import analysis
+from amdgpu_ls.memo import flow_analysis
 
 
 def deciding_blocks(function: Function[Inst], block: Block[Inst]) -> Iterator[Block[Inst]]:
@@ -20,7 +20,7 @@ def deciding_blocks(function: Function[Inst], block: Block[Inst]) -> Iterator[Bl
                 yield decider
 
 
-@analysis
+@flow_analysis
 def _direct_deciders(function: Function[Inst]) -> dict[Block[Inst], list[Block[Inst]]]:
     flow, found = control_flow(function), defaultdict[Block[Inst], list[Block[Inst]]](list)
     for branch in flow.order:

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Generic
 
 from amdgpu_ls.blocks import Block, Function, Inst
-from amdgpu_ls.memo import analysis
+from amdgpu_ls.memo import flow_analysis
 
 
 @dataclass(eq=False, repr=False)
@@ -139,6 +139,6 @@ def _search(roots: list[Block[Inst]]) -> tuple[dict[Block[Inst], range], list[Bl
     return below, finished
 
 
-@analysis
+@flow_analysis
 def cycles_of(function: Function[Inst]) -> Cycles[Inst]:
     return Cycles(function)

@@ -19,6 +19,7 @@ from amdgpu_ls.machine.effects import operands_in
 from amdgpu_ls.machine.function import MachineBlock, MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import Operand, OperandKind
+from amdgpu_ls.machine.patch import Patch
 from amdgpu_ls.machine.registers import EXEC, M0, MODE, SCC, SGPRS, VCC, VECTORS, WHOLE, RegUnit
 from amdgpu_ls.memo import analysis
 
@@ -60,14 +61,19 @@ class _Index:
     Most are asked only about SCC, vcc and exec, so each register file is gathered when it is needed.
     """
 
-    def __init__(self, function: MachineFunction, *, of_defs: bool) -> None:
-        self._code, self._of_defs = function.instructions, of_defs
+    def __init__(self, code: list[MachineInstr], *, of_defs: bool) -> None:
+        self._code, self._of_defs = code, of_defs
         self._files: dict[int, dict[str, list[_Occurrence]]] = {}
+        self.asked: set[str] = set()
 
     def occurrences(self, name: str) -> Sequence[_Occurrence]:
         """In text order."""
+        self.asked.add(name)
         file = _REGISTER_FILES.get(name) or (_STACK if name.startswith(_SLOTS) else _ANY_FILE)
         return (self._files.get(file) or self.of_file(file)).get(name, ())
+
+    def names(self) -> set[str]:
+        return {*self.of_file(_ANY_FILE), *self.of_file(_STACK)}
 
     def of_file(self, file: int) -> dict[str, list[_Occurrence]]:
         """It is whole only for the registers of that file."""
@@ -96,15 +102,35 @@ class _Index:
                     yield each, operands_in(value)
 
 
+class Footprint(NamedTuple):
+    """The registers whose defs, and those whose uses, a graph has looked at."""
+
+    defs: frozenset[str]
+    uses: frozenset[str]
+
+    def is_clear_of(self, patch: Patch) -> bool:
+        """Whether a graph of the patched function would give each of those answers again."""
+        return (
+            not any(each.opcode.is_call for each in patch.changed)
+            and self.defs.isdisjoint(_Index(patch.changed, of_defs=True).names())
+            and self.uses.isdisjoint(_Index(patch.changed, of_defs=False).names())
+        )
+
+
 class ValueGraph:
     def __init__(self, function: MachineFunction) -> None:
         self.function = function
-        self._def_index, self._use_index = _Index(function, of_defs=True), _Index(function, of_defs=False)
+        self._def_index = _Index(function.instructions, of_defs=True)
+        self._use_index = _Index(function.instructions, of_defs=False)
         self._defs: dict[str, _ByBlock] = {}
         self._uses: dict[str, _ByBlock] = {}
         self._only_defs: dict[str, _Occurrence | None] = {}
         self._at_top: dict[tuple[MachineBlock, str, int], tuple[Def, ...]] = {}
         self._live_out: dict[str, dict[MachineBlock, int]] = {}
+
+    def footprint(self) -> Footprint:
+        """Of all the questions so far, whoever asked them. `used_registers` is not among them."""
+        return Footprint(frozenset(self._def_index.asked), frozenset(self._use_index.asked))
 
     # Reaching definitions
 

@@ -14,14 +14,14 @@ from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.dataflow import check_forward, solve_forward
 from amdgpu_ls.analysis.waitcnt.needs import Reason
 from amdgpu_ls.analysis.waitcnt.scoreboard import Pending, Scoreboard, State
-from amdgpu_ls.analysis.waitcnt.transfer import MissingWait, checked_code, run_block, step_of
+from amdgpu_ls.analysis.waitcnt.transfer import MissingWait, checked_code, looks_beyond, run_block, step_of
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.waits import Counter, Wait, merge_waits
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.wait_events import callers_events
 from amdgpu_ls.memo import analysis
-from amdgpu_ls.model.context import MachineContext, is_entry_point
+from amdgpu_ls.model.context import MachineContext, is_assembly, is_entry_point
 
 __all__ = [
     "MissingWait",
@@ -48,8 +48,15 @@ def missing_waits(context: MachineContext) -> list[list[MissingWait]]:
     """One list per fault: the first instruction that is too early, then others that its cause explains."""
     if context.target.generation is None:
         return []
-    run = partial(run_block, context)
-    return _by_cause(context, check_forward(context.function, _at_entry(context), run, State.meet))
+    found = check_forward(
+        context.function,
+        _at_entry(context),
+        partial(run_block, context),
+        State.meet,
+        problem=None if is_assembly(context) else (run_block, context.target),
+        unsettled=filter(looks_beyond, context.function.blocks),
+    )
+    return _by_cause(context, found)
 
 
 def outcome_of(context: MachineContext, instruction: MachineInstr) -> WaitOutcome | None:

@@ -18,7 +18,7 @@ from amdgpu_ls.analysis.waitcnt.releases import synchronises, synchronising_need
 from amdgpu_ls.analysis.waitcnt.scoreboard import SOURCE_COUNTERS, Pending, Queue, Scoreboard, State
 from amdgpu_ls.isa.waits import Counter, Wait
 from amdgpu_ls.machine.decoded import DecodedInstr
-from amdgpu_ls.machine.emitted import EmittedCode, Place, emitted_code
+from amdgpu_ls.machine.emitted import EmittedCode, Place, emitted_code, emitted_in
 from amdgpu_ls.machine.function import MachineBlock
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.registers import EXEC
@@ -100,6 +100,12 @@ def step_of(instruction: DecodedInstr) -> Step:
         and not (wait or events or needs_any or instruction.opcode.is_call)
     )
     return Step(wait, touched, written, traits, needs_any, None, events, mode, is_plain)
+
+
+@analysis
+def looks_beyond(block: MachineBlock) -> bool:
+    """Whether, in MIR, `run_block` reads more than the block: other atomics and barriers, and the IR."""
+    return any(map(synchronises, emitted_in(block)[0]))
 
 
 def run_block(

@@ -1,6 +1,6 @@
 """Lane modes: what each instruction needs, what it runs in, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from itertools import groupby
 from typing import Any, Generic, NamedTuple, cast
@@ -9,10 +9,11 @@ from amdgpu_ls.analysis.masks.exec_setup import is_initialiser
 from amdgpu_ls.analysis.wqm.code import Code
 from amdgpu_ls.analysis.wqm.exec_contents import exec_contents, return_to_exact
 from amdgpu_ls.analysis.wqm.ir_code import IrCode
+from amdgpu_ls.analysis.wqm.lanes import LIVE, Lanes
 from amdgpu_ls.analysis.wqm.mir_code import mir_code
 from amdgpu_ls.analysis.wqm.modes import Mode
 from amdgpu_ls.analysis.wqm.needs import Need, Needs
-from amdgpu_ls.analysis.wqm.schedule import Course, schedule
+from amdgpu_ls.analysis.wqm.schedule import Schedule
 from amdgpu_ls.blocks import Block, Inst
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.memo import analysis
@@ -35,23 +36,26 @@ class LaneModes(Generic[Inst]):
         has_seed = self.needs.wqm_seed is not None or self.needs.has_strict_seed
         self.is_predicted = has_seed and not code.is_lowered
         """Whether the switches are still to be inserted. If not, modes are read off the writes to exec."""
+        self._predictions: dict[Block[Inst], list[tuple[Mode, Inst | None]]] = {}
 
     def need(self, instruction: Inst) -> Need[Inst] | None:
         return self.needs.strongest.get(instruction)
 
     def runs_in(self, instruction: Inst) -> Mode:
-        return self._running.get(instruction, (Mode.EXACT, None))[0]
+        return self._running(instruction)[0]
 
     def switched_by(self, instruction: Inst) -> Inst | None:
         """The write that set its mode or, in a prediction, the instruction whose need did."""
-        cause: Inst | None = self._running.get(instruction, (Mode.EXACT, None))[1]
+        cause = self._running(instruction)[1]
         if cause is None and not self.is_predicted and self.changes_mode and is_machine(self._context):
             return cast("Inst | None", return_to_exact(self._context, cast("MachineInstr", instruction)))
         return cause
 
     @cached_property
     def changes_mode(self) -> bool:
-        return any(mode is not Mode.EXACT for mode, _ in self._running.values())
+        if self.is_predicted:
+            return any(self.runs_in(each) is not Mode.EXACT for each in self.code.function.instructions)
+        return any(True for _ in self._lowered)
 
     def runs(self) -> Iterator[Run]:
         for mode, group in groupby(self.code.function.instructions, self.runs_in):
@@ -59,28 +63,32 @@ class LaneModes(Generic[Inst]):
             yield Run(instructions[0].line, instructions[-1].span.end_line, mode)
 
     @cached_property
-    def courses(self) -> dict[Block[Inst], Course[Inst]]:
-        return schedule(self.code, self.needs)
+    def schedule(self) -> Schedule[Inst]:
+        return Schedule(self.code, self.needs)
 
     @cached_property
-    def _running(self) -> dict[Any, tuple[Mode, Any]]:
-        if self.is_predicted:
-            return dict(self._predicted())
-        if is_machine(self._context):
-            return {each: (lanes.mode, lanes.origin) for each, lanes in exec_contents(self._context).items()}
-        return {}
+    def _lowered(self) -> Mapping[Any, Lanes]:
+        return exec_contents(self._context) if is_machine(self._context) else {}
 
-    def _predicted(self) -> Iterator[tuple[Inst, tuple[Mode, Inst | None]]]:
-        for block, course in self.courses.items():
-            state, causes = (course.start, course.cause), {course.start: course.cause}
-            switches = course.switches[::-1]
-            for instruction in block.instructions:
-                while switches and switches[-1].place <= instruction.index:
-                    _, _, mode, cause = switches.pop()
-                    causes[mode] = cause or causes.get(mode)
-                    state = mode, causes[mode]
-                is_hoisted = block.index == 0 and is_initialiser(instruction)
-                yield instruction, (Mode.EXACT, None) if is_hoisted else state
+    def _running(self, instruction: Inst) -> tuple[Mode, Inst | None]:
+        if not self.is_predicted:
+            lanes = self._lowered.get(instruction, LIVE)
+            return lanes.mode, cast("Inst | None", lanes.origin)
+        if (block := instruction.block) not in self._predictions:
+            self._predictions[block] = [*self._predicted(block)]
+        return self._predictions[block][instruction.index]
+
+    def _predicted(self, block: Block[Inst]) -> Iterator[tuple[Mode, Inst | None]]:
+        course = self.schedule.course(block)
+        state, causes = (course.start, course.cause), {course.start: course.cause}
+        switches = course.switches[::-1]
+        for instruction in block.instructions:
+            while switches and switches[-1].place <= instruction.index:
+                _, _, mode, cause = switches.pop()
+                causes[mode] = cause or causes.get(mode)
+                state = mode, causes[mode]
+            is_hoisted = block.index == 0 and is_initialiser(instruction)
+            yield (Mode.EXACT, None) if is_hoisted else state
 
 
 @analysis

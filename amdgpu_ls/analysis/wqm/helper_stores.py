@@ -1,5 +1,7 @@
 """What must be exact, in code whose lane modes are lowered, but may run in other lanes too."""
 
+from amdgpu_ls.analysis.cfg import control_flow
+from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.analysis.values.copy_tracing import Read, origins
 from amdgpu_ls.analysis.values.graph import value_graph
 from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
@@ -15,14 +17,13 @@ from amdgpu_ls.model.context import MachineContext, enters_wqm, is_hand_written
 
 def exposed_stores(context: MachineContext) -> list[MachineInstr]:
     names = context.function.opcodes
-    has_exact_code = any((opcode(name) or UNKNOWN).disables_wqm for name in names)
-    if not has_exact_code or LANE_MODE_PSEUDO.is_among(names) or not is_lowered(context):
+    exact = {name for name in names if (opcode(name) or UNKNOWN).disables_wqm}
+    if not exact or LANE_MODE_PSEUDO.is_among(names) or not is_lowered(context):
         return []
-    exposed = [
-        each
-        for each, lanes in exec_contents(context).items()
-        if each.opcode.disables_wqm and lanes.is_evidence
-    ]
+    contents, rank = exec_contents(context), control_flow(context.function).rank
+    found = instructions_of(context.function, exact)
+    exposed = [each for each in found if (lanes := contents.get(each)) and lanes.is_evidence]
+    exposed.sort(key=lambda each: rank[each.block])
     if is_hand_written(context) and not enters_wqm(context.function):
         return []  # a kernel's author knows that its waves are full, and gives exec back with -1
     stores = [each for each in exposed if each.opcode.may_store or each.opcode.is_exp]

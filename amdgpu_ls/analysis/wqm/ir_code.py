@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from amdgpu_ls.analysis.wqm.code import WQM_OUTPUTS, Code, takes_derivatives
-from amdgpu_ls.analysis.wqm.layout import Layout
+from amdgpu_ls.analysis.wqm.layout import Layout, layout_of
 from amdgpu_ls.analysis.wqm.modes import (
     BLEND_TARGETS,
     BUFFER_ADDRESS_SPACES,
@@ -77,7 +77,7 @@ class IrCode(Code[IrInstruction]):
 
     @cached_property
     def _layout(self) -> Layout:
-        return Layout(self._context.function)
+        return layout_of(self._context.function)
 
     def is_store(self, instruction: IrInstruction) -> bool:
         return self.roles.get(instruction) is Role.STORE or ".nortn" in instruction.callee_name

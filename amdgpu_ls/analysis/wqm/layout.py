@@ -8,6 +8,7 @@ from collections import defaultdict
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.blocks import Block
+from amdgpu_ls.memo import flow_analysis
 from amdgpu_ls.model.ir.function import IrBlock, IrFunction
 
 
@@ -36,3 +37,8 @@ class Layout:
                 after, self.successors[end][edge] = self.successors[end][edge], between
         self.successors[fork][0] = between
         self.successors[between] = [second, after]
+
+
+@flow_analysis
+def layout_of(function: IrFunction) -> Layout:
+    return Layout(function)

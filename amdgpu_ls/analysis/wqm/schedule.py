@@ -45,38 +45,56 @@ class _Demand(NamedTuple, Generic[Inst]):
     """0 if it holds only just above the instruction."""
 
 
-def schedule(code: Code[Inst], needs: Needs[Inst]) -> dict[Block[Inst], Course[Inst]]:
-    blocks, seed = code.function.blocks, needs.wqm_seed
-    if seed and not needs.exact.at_top and not needs.has_strict_seed:
-        courses = {block: Course[Inst](Mode.WQM, seed, []) for block in blocks}
-        if opens_function(blocks[0]):
-            courses[blocks[0]] = Course(Mode.EXACT, None, [Switch(0, Mode.EXACT, Mode.WQM, seed)])
-        return courses
-    flow, courses = control_flow(code.function), {}
-    for block in [*flow.order, *(block for block in blocks if block not in flow.rank)]:
-        start, cause = _start(block, needs, courses)
-        switches = _BlockScheduler(code, needs, block, start).run()
-        courses[block] = Course(start, cause, switches)
-    return courses
+class Schedule(Generic[Inst]):
+    """A block is scheduled when it is asked for, as a hover or a screen of hints needs only a few."""
+
+    def __init__(self, code: Code[Inst], needs: Needs[Inst]) -> None:
+        self._code, self._needs = code, needs
+        self._place = control_flow(code.function).place
+        self._courses: dict[Block[Inst], Course[Inst]] = {}
+
+    def course(self, block: Block[Inst]) -> Course[Inst]:
+        work = [block]
+        while work:
+            if work[-1] in self._courses:
+                work.pop()
+            elif waiting := [each for each in self._deciding(work[-1]) if each not in self._courses]:
+                work += waiting
+            else:
+                self._courses[work[-1]] = self._plan(work[-1])
+        return self._courses[block]
+
+    def _plan(self, block: Block[Inst]) -> Course[Inst]:
+        needs, seed = self._needs, self._needs.wqm_seed
+        if seed and not needs.exact.at_top and not needs.has_strict_seed:
+            if opens_function(block):
+                return Course(Mode.EXACT, None, [Switch(0, Mode.EXACT, Mode.WQM, seed)])
+            return Course(Mode.WQM, seed, [])
+        start, cause = self._start(block)
+        return Course(start, cause, _BlockScheduler(self._code, needs, block, start).run())
+
+    def _start(self, block: Block[Inst]) -> tuple[Mode, Inst | None]:
+        needs = self._needs
+        if opens_function(block):
+            return Mode.EXACT, None
+        if block in needs.wqm.at_top:
+            return Mode.WQM, needs.wqm.at_top[block]
+        if block in needs.exact.at_top:
+            return Mode.EXACT, needs.exact.at_top[block]
+        if any(self._courses[above].end is Mode.WQM for above in self._deciding(block)):
+            return Mode.WQM, needs.wqm_seed
+        return Mode.EXACT, None
+
+    def _deciding(self, block: Block[Inst]) -> list[Block[Inst]]:
+        """With no need ahead of it, it goes on in the mode of its predecessors, but for back edges."""
+        if block in self._needs.wqm.at_top or block in self._needs.exact.at_top:
+            return []
+        return [above for above in block.predecessors if self._place(above) < self._place(block)]
 
 
 def opens_function(block: Block[Inst]) -> bool:
     """Whether it runs once, before anything else, so that no branch has turned lanes off."""
     return block.index == 0 and not block.predecessors
-
-
-def _start(
-    block: Block[Inst], needs: Needs[Inst], done: dict[Block[Inst], Course[Inst]]
-) -> tuple[Mode, Inst | None]:
-    if opens_function(block):
-        return Mode.EXACT, None
-    if block in needs.wqm.at_top:
-        return Mode.WQM, needs.wqm.at_top[block]
-    if block in needs.exact.at_top:
-        return Mode.EXACT, needs.exact.at_top[block]
-    if any(above in done and done[above].end is Mode.WQM for above in block.predecessors):
-        return Mode.WQM, needs.wqm_seed
-    return Mode.EXACT, None
 
 
 class _BlockScheduler(Generic[Inst]):

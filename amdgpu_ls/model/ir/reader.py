@@ -6,6 +6,7 @@ from dataclasses import replace
 from operator import attrgetter
 
 from amdgpu_ls.blocks import Block
+from amdgpu_ls.memo import carry_over
 from amdgpu_ls.model.ir.function import Argument, IrBlock, IrFunction
 from amdgpu_ls.model.ir.globals import problem_of, read_entities
 from amdgpu_ls.model.ir.instruction import IrInstruction
@@ -60,9 +61,11 @@ def _with_one_block_reread(earlier: IrFunction, lines: tuple[str, ...]) -> IrFun
 
     function.other_cuts += [each for each in earlier.other_cuts if each.line not in edit.lines]
     function.blocks, function.next_numbers = edit.blocks_with(new), earlier.next_numbers
+    function.labels = earlier.labels
     function.cuts = cuts[:first] + function.cuts + cuts[stop:]
     for cut in cuts[stop:] if edit.shift else ():
         cut.line += edit.shift
+    carry_over(earlier, function)
     return function
 
 

@@ -31,7 +31,7 @@ class Lowering:
             if each.name in DROPS_LANES and not kills_nothing(each)
         ]
         self.live = LiveMask(context, self.wave, kills)
-        courses = self.modes.courses.values()
+        courses = [*map(self.modes.schedule.course, context.function.blocks)]
         used = {
             mode for course in courses for mode in (course.start, *(each.new for each in course.switches))
         }
@@ -60,7 +60,7 @@ class _BlockLowering:
         self.whole, self.block = whole, block
         self.wave, self.live, self.rewrite = whole.wave, whole.live, whole.rewrite
         self.code = whole.modes.code
-        self.course = whole.modes.courses[block]
+        self.course = whole.modes.schedule.course(block)
         self.switches = deque(self.course.switches)
         self.saved_wqm = self.saved_by_strict = ""
         self.top = sum(each.is_phi for each in block.instructions)

@@ -40,6 +40,10 @@ class BlockHeader:
         mentioned = (name.removeprefix("%ir-block.") for name, _ in self.mentions)
         return self.ir_name or unquoted(next(mentioned, ""))
 
+    @property
+    def live_names(self) -> list[str]:
+        return [name for name, _ in self.liveins]
+
     def move(self, lines: int) -> None:
         for listed in (self.mentions, self.successors or [], self.liveins):
             listed[:] = [(name, span.shifted(lines)) for name, span in listed]

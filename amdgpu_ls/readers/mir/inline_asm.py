@@ -22,28 +22,31 @@ from amdgpu_ls.syntax.asm.values import Symbol
 _SPELT_FLAG = re.compile(r"([-\w]+)(?:\s*:\s*(\w+))?(?:.*tiedto\s*:\s*\$(\d{1,4}))?")
 
 
-def read_inline_asm(function: MachineFunction, blocks: Iterable[MachineBlock]) -> None:
+def read_inline_asm(function: MachineFunction, code: Iterable[MachineInstr]) -> None:
     """The classes of virtual registers decide the opcodes, so this follows the reading of the whole body."""
-    for each in _inline_asm_in(blocks):
+    for each in filter(_has_text, code):
         classes = tuple(function.register_classes.get(operand.name, "") for operand in each.operands)
         each.decoded = _with_assembly(each.decoded, classes)
         each.defs = each.decoded.defs
 
 
-def asm_reads_alike(function: MachineFunction, earlier: MachineFunction) -> bool:
-    """Whether the registers of its inline assembly have the classes that they had."""
-    names = (operand.name for each in _inline_asm_in(function.blocks) for operand in each.operands)
-    return all(function.register_classes.get(name) == earlier.register_classes.get(name) for name in names)
+def classes_in_asm(function: MachineFunction) -> dict[str, str | None]:
+    """Those by which its inline assembly was read."""
+    names = (operand.name for each in inline_asm_in(function) for operand in each.operands)
+    return {name: function.register_classes.get(name) for name in names}
 
 
-def _inline_asm_in(blocks: Iterable[MachineBlock]) -> Iterator[MachineInstr]:
-    return chain.from_iterable(map(_in_block, blocks))
+def inline_asm_in(function: MachineFunction) -> Iterator[MachineInstr]:
+    return chain.from_iterable(map(_in_block, function.blocks))
 
 
 @analysis
 def _in_block(block: MachineBlock) -> tuple[MachineInstr, ...]:
-    found = (each for each in block.instructions if each.is_inline_asm and each.operands)
-    return tuple(each for each in found if each.operands[0].kind is OperandKind.STRING)
+    return tuple(filter(_has_text, block.instructions))
+
+
+def _has_text(asm: MachineInstr) -> bool:
+    return asm.is_inline_asm and bool(asm.operands) and asm.operands[0].kind is OperandKind.STRING
 
 
 @lru_cache(maxsize=1 << 10)

@@ -4,16 +4,23 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from amdgpu_ls.blocks import Block
+from amdgpu_ls.blocks import Block, BlockEdit
 from amdgpu_ls.isa.target import Target
 from amdgpu_ls.machine.decoded import DecodedInstr, decode
 from amdgpu_ls.machine.function import MachineBlock, branch_targets, falls_through
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.layout import fitting_opcode
-from amdgpu_ls.memo import analysis
+from amdgpu_ls.machine.patch import Patch
+from amdgpu_ls.memo import analysis, carry_over
 from amdgpu_ls.readers.mir.function import BlockHeader, DecodedLine, Field, MirFunction
-from amdgpu_ls.readers.mir.inline_asm import asm_reads_alike, read_inline_asm
+from amdgpu_ls.readers.mir.inline_asm import classes_in_asm, inline_asm_in, read_inline_asm
 from amdgpu_ls.readers.mir.parse_recovery import opaque_blocks
+from amdgpu_ls.readers.mir.patching import (
+    declarations,
+    is_above_terminators,
+    is_named_by_others,
+    keep_unchanged,
+)
 from amdgpu_ls.readers.mir.source_map import placed, syntax_of
 from amdgpu_ls.syntax.comments import yaml_keys
 from amdgpu_ls.syntax.mir.fields import Node, parse_field
@@ -68,7 +75,7 @@ def _read_whole(
     _name(function, keys[0][0] if keys else 0)
     _link_blocks(function)
     _state_properties(function)
-    read_inline_asm(function, function.blocks)
+    read_inline_asm(function, inline_asm_in(function))
     return function
 
 
@@ -90,15 +97,36 @@ def _with_one_block_reread(earlier: MirFunction, lines: tuple[str, ...]) -> MirF
     (new,) = function.blocks
     if (new.name, _exits(function, new)) != (old.name, _exits(earlier, old)):
         return None
+    return _spliced(function, earlier, edit)
 
-    headers = [*earlier.headers.values()]
-    headers[old.index] = function.headers[new]
-    for header in headers[old.index + 1 :] if edit.shift else ():
-        header.move(edit.shift)
+
+def _spliced(
+    function: MirFunction, earlier: MirFunction, edit: BlockEdit[MachineInstr]
+) -> MirFunction | None:
+    """`function` has only the edited block so far. It gets the rest, and the analyses that still hold."""
+    block, (new,), body = edit.block, function.blocks, earlier.body
+    went, came = keep_unchanged(block, new)
+    # Of `earlier`, while it is still whole:
+    was_above, declared = is_above_terminators(block, went), declarations(earlier, went + came)
+    outline, asm_classes = (earlier.wave_size, earlier.headers[block].live_names), classes_in_asm(earlier)
+
     function.blocks, function.body = edit.blocks_with(new), range(body.start, body.stop + edit.shift)
-    function.headers = dict(zip(function.blocks, headers, strict=True))
-    read_inline_asm(function, [new])
-    return function if asm_reads_alike(function, earlier) else None
+    function.headers = earlier.headers | {block: function.headers[new]}
+    for below in function.blocks[block.index + 1 :] if edit.shift else ():
+        function.headers[below].move(edit.shift)
+    if any(function.register_classes.get(name) != each for name, each in asm_classes.items()):
+        return None
+    read_inline_asm(function, came)
+
+    redeclared = {name for name, _, _ in declared ^ declarations(function, went + came)}
+    is_patch = (
+        was_above
+        and is_above_terminators(block, came)
+        and outline == (function.wave_size, function.headers[block].live_names)
+        and not is_named_by_others(function, redeclared, came)
+    )
+    carry_over(earlier, function, Patch(function, block, went + came) if is_patch else None)
+    return function
 
 
 def _reach(function: MirFunction) -> int:

@@ -1,12 +1,15 @@
 """Control-flow faults in IR."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from amdgpu_ls.memo import block_analysis
 from amdgpu_ls.model.context import IrContext
 from amdgpu_ls.model.ir.function import IrBlock, IrFunction, has_label
 from amdgpu_ls.model.ir.instruction import IrInstruction, Operand
 from amdgpu_ls.rules.control_flow.phis import Entry, label_of, late_phi, mismatches
 from amdgpu_ls.rules.finding import Finding
+
+_IsCertain = Callable[[IrBlock], bool]
 
 
 def check_ir(context: IrContext) -> Iterator[Finding]:
@@ -20,7 +23,8 @@ def check_ir(context: IrContext) -> Iterator[Finding]:
     if not function.redefinitions:
         edges = _Edges(function)
         for block in function.blocks:
-            yield from _phis(block, edges)
+            if not _has_sound_phis(edges, block):
+                yield from _phis(block, edges, edges.are_certain)
 
 
 def _is_terminated(block: IrBlock) -> bool:
@@ -77,7 +81,13 @@ def _counted(labels: tuple[Operand, ...]) -> dict[str, int]:
     return counts
 
 
-def _phis(block: IrBlock, edges: _Edges) -> Iterator[Finding]:
+@block_analysis
+def _has_sound_phis(edges: _Edges, block: IrBlock) -> bool:
+    """However certain its edges are."""
+    return not any(_phis(block, edges, lambda _: True))
+
+
+def _phis(block: IrBlock, edges: _Edges, is_certain: _IsCertain) -> Iterator[Finding]:
     first_other = None
     for instruction in () if block.has_parse_error else block.instructions:
         if instruction.opcode != "phi":
@@ -88,18 +98,18 @@ def _phis(block: IrBlock, edges: _Edges) -> Iterator[Finding]:
             can_move = not (instruction.name.isdigit() and any(each.name.isdigit() for each in passed))
             yield late_phi(instruction, first_other, can_move=can_move)
         else:
-            yield from _phi(instruction, edges)
+            yield from _phi(instruction, edges, is_certain)
 
 
-def _phi(phi: IrInstruction, edges: _Edges) -> Iterator[Finding]:
+def _phi(phi: IrInstruction, edges: _Edges, is_certain: _IsCertain) -> Iterator[Finding]:
     named, block = _counted(phi.labels), phi.block
     if not named.keys() <= edges.labels.keys():
         return
     if named.keys() != {source.name for source in block.predecessors}:
         entries = [Entry(edges.labels[label.name], value.span, label.span) for value, label in phi.incoming]
-        yield from mismatches(phi, entries, edges.are_certain)
+        yield from mismatches(phi, entries, is_certain)
         return
     for source in block.predecessors:
-        if (have := named[source.name]) != (want := edges.count(source, block)) and edges.are_certain(source):
+        if (have := named[source.name]) != (want := edges.count(source, block)) and is_certain(source):
             message = f"this phi needs one entry for each edge from `{label_of(source)}`: {want}, not {have}"
             yield Finding(phi, message, related=[(source.instructions[-1], "the edges start here")])

@@ -1,16 +1,14 @@
 """Control-flow faults in MIR."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
-from operator import attrgetter
 
 from amdgpu_ls.analysis.cfg import control_flow
-from amdgpu_ls.analysis.scans import instructions_of
 from amdgpu_ls.isa.families import PHI
 from amdgpu_ls.isa.waits import is_wait
-from amdgpu_ls.machine.function import MachineBlock
+from amdgpu_ls.machine.function import MachineBlock, opcodes_in
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import OperandKind
+from amdgpu_ls.memo import block_analysis
 from amdgpu_ls.model.context import MirContext
 from amdgpu_ls.passes.instruction_edits import drop_kill
 from amdgpu_ls.passes.rewrite import Rewrite
@@ -32,23 +30,37 @@ def check_mir(context: MirContext) -> Iterator[Finding]:
     for block in function.blocks:
         if block.has_parse_error:
             continue
-        misplaced = list(_after_terminator(block))
-        faults = [] if misplaced or function.problems else list(successor_faults(function, block))
-        yield from misplaced + faults
-        if not misplaced and not faults:
+        if _ends_well(function, block):
             sound.add(block)
-    if not function.problems:
-        yield from _phis(function, lambda block: block in sound and _edges_are_known(function, block))
+        elif misplaced := list(_after_terminator(block)):
+            yield from misplaced
+        elif not function.problems:
+            yield from successor_faults(function, block)
+    for block in () if function.problems else function.blocks:
+        if not _has_sound_phis(function, block):
+            yield from _phis(function, block, lambda each: each in sound and _edges_are_known(function, each))
 
 
-def _phis(function: MirFunction, is_certain: _IsCertain) -> Iterator[Finding]:
-    for block, own in groupby(instructions_of(function, PHI), attrgetter("block")):
-        first_other = next((each for each in block.instructions if each.is_known and not each.is_phi), None)
-        for phi in own:
-            if first_other and first_other.index < phi.index:
-                yield late_phi(phi, first_other)
-            else:
-                yield from _phi(function, phi, is_certain)
+@block_analysis
+def _ends_well(function: MirFunction, block: MachineBlock) -> bool:
+    return not any(_after_terminator(block)) and not any(successor_faults(function, block))
+
+
+@block_analysis
+def _has_sound_phis(function: MirFunction, block: MachineBlock) -> bool:
+    """However certain its edges are."""
+    return not any(_phis(function, block, lambda _: True))
+
+
+def _phis(function: MirFunction, block: MachineBlock, is_certain: _IsCertain) -> Iterator[Finding]:
+    first_other = None
+    for each in block.instructions if PHI.is_among(opcodes_in(block)) else ():
+        if not each.is_phi:
+            first_other = first_other or (each if each.is_known else None)
+        elif first_other:
+            yield late_phi(each, first_other)
+        else:
+            yield from _phi(function, each, is_certain)
 
 
 def _edges_are_known(function: MirFunction, block: MachineBlock) -> bool:
