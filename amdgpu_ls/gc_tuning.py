@@ -36,6 +36,12 @@ def keep_running() -> None:
     gc.enable()
 
 
+def collect_recent() -> None:
+    """Between two pieces of bulk work, what the first has left. Nothing is looked at twice."""
+    if not gc.isenabled():
+        gc.collect(0)
+
+
 @contextmanager
 def starting_up() -> Iterator[None]:
     """What the process holds at the end of this is never scanned again, so no file may be open yet."""

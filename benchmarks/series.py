@@ -13,7 +13,7 @@ from benchmarks.inputs.selected_mir import SelectedMir
 from benchmarks.inputs.writer import TARGET, Shape, Writer
 from benchmarks.plan import LINEAR, Plan, Row
 
-_NOISE_MILLISECONDS = 30
+_NOISE_MILLISECONDS, _NOISE_SHARE = 30, 0.25
 
 
 class Form(NamedTuple):
@@ -51,14 +51,17 @@ class Growth(NamedTuple):
     @property
     def goal(self) -> float:
         """The small file shows what does not depend on the size."""
-        return self.small + LINEAR * max(self.large - self.small, _NOISE_MILLISECONDS)
+        return self.small + LINEAR * max(
+            self.large - self.small, _NOISE_SHARE * self.small, _NOISE_MILLISECONDS
+        )
 
 
 def growths(plan: Plan, costs_of: Callable[[Form, str], Costs]) -> Iterator[tuple[str, Growth]]:
     lines, functions = plan.count(300, least=60), plan.count(6, least=1)
+    # What a function costs to simulate varies widely, so the larger file repeats those of the smaller.
     axes = {
         f"one function of {10 * lines:,} lines": (Shape(1, lines, 3), Shape(1, 10 * lines, 3)),
-        f"{10 * functions} functions": (Shape(functions, 50), Shape(10 * functions, 50)),
+        f"{10 * functions} functions": (Shape(functions, 50, period=6), Shape(10 * functions, 50, period=6)),
     }
 
     def costs(form: Form, shape: Shape) -> Costs:

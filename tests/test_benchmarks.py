@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from amdgpu_ls.discovery import module_names
+from amdgpu_ls.server.main import create_server
+from amdgpu_ls.workspace.settings import Settings
 from benchmarks.inputs import DIALECTS, generate
 from benchmarks.inputs.writer import Shape
 from benchmarks.plan import baseline
@@ -13,6 +16,13 @@ from tools.corpus import opened
 
 ROOT = Path(__file__).parent.parent
 SHAPE = Shape(functions=3, lines=200, depth=3)
+UNTIMED = {
+    # Other measures have these, or they do no work of their own.
+    *("initialize", "initialized", "shutdown", "workspace/didChangeConfiguration"),
+    *("textDocument/didOpen", "textDocument/didChange", "textDocument/didClose"),
+    # Their time is that of a checkout's own scripts.
+    *("amdgpu-ls.runLit", "amdgpu-ls.updateChecks"),
+}
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -33,7 +43,7 @@ def test_llvm_verifies_the_inputs(dialect):
 @pytest.mark.corpus
 @pytest.mark.skipif(sys.platform != "linux", reason="the benchmark reads /proc")
 def test_every_measure_gives_its_rows():
-    options = ["--scale", "0.001", "--input", "final-mir", "--corpus", "tests/cases"]
+    options = ["--scale", "0.001", "--input", "ir", "--input", "final-mir", "--corpus", "tests/cases"]
     done = subprocess.run(
         [sys.executable, "-m", "benchmarks", *options], cwd=ROOT, capture_output=True, text=True
     )
@@ -48,5 +58,11 @@ def test_every_measure_gives_its_rows():
         "initialize",
         "corpus",
         "loop depth",
+        "peak memory",
+        *module_names("amdgpu_ls.cli.commands"),
     ):
         assert measure in done.stdout
+    registered = create_server(Settings()).protocol.fm
+    assert {
+        name for name in (*registered.features, *registered.commands) if f"`{name}" not in done.stdout
+    } == UNTIMED

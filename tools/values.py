@@ -19,7 +19,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from amdgpu_ls.audit.auditor import batches, compilable
+from amdgpu_ls.audit.auditor import compilable
+from amdgpu_ls.audit.batching import batches
 from amdgpu_ls.audit.compiling import Compiled, compile_all
 from amdgpu_ls.audit.llc_invocation import Recipe, recipe_for
 from amdgpu_ls.audit.sides import sides_of

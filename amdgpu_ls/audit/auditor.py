@@ -1,6 +1,6 @@
 """The audit of some functions of a file, under all of its configurations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from amdgpu_ls.audit.compiling import compile_all
@@ -13,8 +13,6 @@ from amdgpu_ls.rules.merging import merge
 from amdgpu_ls.rules.not_checked import is_gap, why_no_processor
 from amdgpu_ls.syntax.section import Language
 from amdgpu_ls.text.span import Span
-
-_LINES_TO_A_BATCH = 2000
 
 
 @dataclass
@@ -81,17 +79,3 @@ def why_not_audited(snapshot: Snapshot, name: str, configuration: Configuration)
     if not target.processor and "-run-pass=none" not in configuration.flags:
         return f"not audited: {why_no_processor(target)}"
     return ""
-
-
-def batches(snapshot: Snapshot, names: Sequence[str]) -> Iterator[list[str]]:
-    """Small enough that results come steadily, and that LLVM's dumps fit in memory."""
-    batch: list[str] = []
-    size = 0
-    for name in names:
-        batch.append(name)
-        size += sum(len(part.section.code.lines) for part in snapshot.functions[name])
-        if size >= _LINES_TO_A_BATCH:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import filterfalse
 from typing import NamedTuple
 
-from amdgpu_ls.audit.auditor import Report, audit, batches, compilable
+from amdgpu_ls.audit.auditor import Report, audit, compilable
+from amdgpu_ls.audit.batching import batches
 from amdgpu_ls.audit.faults import Fault
 from amdgpu_ls.audit.find_pass import Guilty, Trail, body_of
 from amdgpu_ls.audit.llc_invocation import Recipe

@@ -26,7 +26,11 @@ class Input(NamedTuple):
 def generate(dialect: type[Writer], shape: Shape) -> Input:
     random = Random(0)
     writers = [
-        dialect(f"f{number}", shape.only_shaders or number % 3 == 0, random)
+        dialect(
+            f"f{number}",
+            shape.only_shaders or number % 3 == 0,
+            Random(number % shape.period) if shape.period else random,
+        )
         for number in range(shape.functions)
     ]
     lines = dialect.preamble(writers)

@@ -22,6 +22,8 @@ class Shape(NamedTuple):
     """Lines of straight code in each block. A function with no room for a branch is one block."""
     only_shaders: bool = False
     """Otherwise the first function and every third after it is a pixel shader, and the rest are kernels."""
+    period: int = 0
+    """After so many functions, their code comes again. With 0 it never does."""
 
 
 class Writer(ABC):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from amdgpu_ls.audit.batching import batches
 from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.rules.diagnostic import Diagnostic
 from amdgpu_ls.rules.merging import merge
@@ -12,7 +13,7 @@ from amdgpu_ls.workspace.background.job_run import heading
 
 
 def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
-    from amdgpu_ls.audit.auditor import audit_all, batches, compilable
+    from amdgpu_ls.audit.auditor import audit_all, compilable
     from amdgpu_ls.audit.llc_invocation import recipe_for
 
     llvm, snapshot, configurations, names, cancellation = request

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from amdgpu_ls.audit.batching import batches
 from amdgpu_ls.audit.worker import in_worker
 from amdgpu_ls.llvm.inputs.snapshot import Part, Snapshot
 from amdgpu_ls.memo import analysis
@@ -43,15 +44,15 @@ def _checks_for(snapshot: Snapshot, name: str) -> list[ByRunning]:
 
 def _run(request: Request) -> Iterator[Mapping[Unit, Answer]]:
     _, snapshot, configurations, names, cancellation = request
-    work = {
-        name: [each.check for each in checks] for name in names if (checks := _checks_for(snapshot, name))
-    }
-    found = in_worker(cancellation, snapshot, work, _simulate, work, configurations) if work else {}
+    checks = {name: [each.check for each in _checks_for(snapshot, name)] for name in names}
     is_test = snapshot.is_filecheck_test
-    yield {
-        name: Answer(tuple(_shown(each, snapshot.functions[name][-1], is_test) for each in diagnostics))
-        for name, diagnostics in found.items()
-    }
+    for batch in batches(snapshot, filter(checks.get, names)):
+        work = {name: checks[name] for name in batch}
+        found = in_worker(cancellation, snapshot, batch, _simulate, work, configurations)
+        yield {
+            name: Answer(tuple(_shown(each, snapshot.functions[name][-1], is_test) for each in diagnostics))
+            for name, diagnostics in found.items()
+        }
 
 
 def _simulate(
