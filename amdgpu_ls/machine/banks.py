@@ -1,6 +1,6 @@
 """Where a register lives, and how wide it is."""
 
-from functools import cache
+from functools import cache, partial
 
 from amdgpu_ls.isa.registers import Bank, register_class, subregister
 from amdgpu_ls.machine.function import MachineFunction
@@ -61,7 +61,7 @@ class Banks:
     def __init__(self, function: MachineFunction) -> None:
         self._classes = function.register_classes
         self.types = function.register_types
-        self._is_vector = cache(self._look_up)
+        self._is_vector = cache(partial(_look_up, self._classes, self.types))
 
     def is_scalar(self, operand: Operand) -> bool:
         return self._is_vector(operand) is False
@@ -74,10 +74,11 @@ class Banks:
         is_boolean = self.types.get(operand.name) == "s1" or self._classes.get(operand.name) == "vreg_1"
         return self.is_vector(operand) and not is_boolean
 
-    def _look_up(self, operand: Operand) -> bool | None:
-        if operand.physical:
-            return operand.physical.bank in _VECTOR_BANKS
-        return _is_vector_class(self._classes.get(operand.name, ""), self.types.get(operand.name) == "s1")
+
+def _look_up(classes: dict[str, str], types: dict[str, str], operand: Operand) -> bool | None:
+    if operand.physical:
+        return operand.physical.bank in _VECTOR_BANKS
+    return _is_vector_class(classes.get(operand.name, ""), types.get(operand.name) == "s1")
 
 
 @cache

@@ -1,5 +1,6 @@
 """Some analyses outlive an edit. Whatever the edit, they must say what a fresh read says."""
 
+import gc
 import re
 from random import Random
 
@@ -7,12 +8,14 @@ import pytest
 
 from amdgpu_ls.analysis.cfg import control_flow
 from amdgpu_ls.analysis.wqm.exec_contents import exec_contents
+from amdgpu_ls.gc_tuning import bulk_work
 from amdgpu_ls.ide.hovers import hover
 from amdgpu_ls.model.context import is_machine
 from amdgpu_ls.rules.rule import all_rules
 from amdgpu_ls.syntax.source import language_of
 from amdgpu_ls.text.span import Edit, Position, Span
 from amdgpu_ls.workspace.commands.explaining import mode_runs
+from benchmarks.editing import literals
 from benchmarks.inputs import DIALECTS, FinalMir, generate
 from benchmarks.inputs.writer import Shape
 from tests.support.snippets import mir
@@ -73,6 +76,7 @@ TEXTS = {
             "scc-clobbered",
             "missing-wait",
             "hazard",
+            "missing-exec-mask",
         )
         for number, text in enumerate(re.findall(r"(?s)```mir\n(.*?)```", all_rules()[code].documentation))
     },
@@ -256,3 +260,17 @@ def test_an_edit_whose_effect_is_elsewhere(name):
     for each in (text.replace(old, new), text):
         document.follow(document.buffer.replace_all(each))
         assert_as_if_fresh(document, [])
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_keystroke_leaves_nothing_for_the_collector(dialect):
+    given = generate(dialect, Shape(1, 300))
+    document = checked(given.text, language_of("", given.text))
+    row, column = literals(given)[-1]
+    with bulk_work():
+        for digit in "12":
+            gc.collect()
+            document.follow(document.buffer.apply(Edit(Span.on_line(row, column, column + 1), digit)))
+            document.check()
+            hover(document.cursor(Position(row, 5)))
+        assert gc.collect() < 100

@@ -13,11 +13,12 @@ from typing import NamedTuple
 
 from amdgpu_ls.analysis.masks.interpreter import MaskInterpreter
 from amdgpu_ls.analysis.scans import instructions_of
+from amdgpu_ls.analysis.values.lasting import value_analysis
 from amdgpu_ls.isa.families import VCC_BRANCH
 from amdgpu_ls.machine.effects import Op
+from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.instruction import MachineInstr
 from amdgpu_ls.machine.operands import register_operand
-from amdgpu_ls.memo import analysis
 from amdgpu_ls.model.context import MachineContext
 
 _LOGIC: dict[Op, Callable[..., int]] = {Op.NOT: invert, Op.AND: and_, Op.OR: or_, Op.XOR: xor}
@@ -103,12 +104,15 @@ def _apply(op: Op, *inputs: frozenset[_Case]) -> frozenset[_Case]:
     return frozenset(_Case(*map(bit, *cases)) for cases in product(*inputs))
 
 
-@analysis
 def unmasked_branches(context: MachineContext) -> dict[MachineInstr, list[MachineInstr]]:
     """The vcc branches that lanes which are off can decide, each with what sets those lanes' bits."""
-    function, found = context.function, {}
-    if not (branches := instructions_of(function, VCC_BRANCH)) or function.opaque_blocks:
-        return {}
+    function = context.function
+    return _unmasked(function) if VCC_BRANCH.is_among(function.opcodes) and not function.opaque_blocks else {}
+
+
+@value_analysis()
+def _unmasked(function: MachineFunction) -> dict[MachineInstr, list[MachineInstr]]:
+    branches, found = instructions_of(function, VCC_BRANCH), {}
     masks = MaskInterpreter(function, _InactiveLanes())
     for branch in branches:
         if not any(each.is_undef for each in branch.uses):

@@ -199,7 +199,7 @@ class ValueGraph:
     def _from_predecessors(self, block: MachineBlock, name: str, wanted: int) -> tuple[Def, ...]:
         if (block, name, wanted) not in self._at_top:
             found: dict[Def, None] = {}
-            work, seen = [(block, wanted)], defaultdict[MachineBlock, int](int)
+            work, seen, defining = [(block, wanted)], dict[MachineBlock, int](), self._defs_of(name)
             while work:
                 current, halves = work.pop()
                 if (known := self._at_top.get((current, name, halves))) is not None:
@@ -208,9 +208,11 @@ class ValueGraph:
                 if current.index == 0 and name[0] == "$":
                     found[None] = None
                 for above in current.predecessors:
-                    if fresh := halves & ~seen[above]:
-                        seen[above] |= fresh
-                        if rest := self._search_up(above, len(above.instructions), name, fresh, found):
+                    if rest := halves & ~(passed := seen.get(above, 0)):
+                        seen[above] = passed | rest
+                        if above in defining:
+                            rest = self._search_up(above, len(above.instructions), name, rest, found)
+                        if rest:
                             work.append((above, rest))
             self._at_top[block, name, wanted] = tuple(found)
         return self._at_top[block, name, wanted]

@@ -189,8 +189,9 @@ class Needs(Generic[Inst]):
                 self._pass_on(instruction, mode, self._code.sources(instruction))
                 continue
             cause = self._unplaced.popleft()
-            self._precede(cause.block, cause.index, Need(Mode.WQM, Why.PRECEDES, cause))
-            for block in self.wqm.add(cause):
+            if cause.index > self.last_wqm_index(cause.block):
+                self._precede(cause.block, cause.index, Need(Mode.WQM, Why.PRECEDES, cause))
+            for block in () if cause.block in self.wqm.at_top else self.wqm.add(cause):
                 self._precede(
                     block, len(block.instructions), Need(Mode.WQM, self.wqm.at_bottom[block][1], cause)
                 )

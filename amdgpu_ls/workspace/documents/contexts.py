@@ -27,9 +27,14 @@ class RecentContexts:
         if context and module.still_answers(context.module.reads):
             context.module.module = module
             return context
-        earlier = context or self._take_from_before_edit(configuration) or next(iter(contexts.values()), None)
+        edited = None if context else self._take_from_before_edit(configuration)
+        earlier = context or edited or next(iter(contexts.values()), None)
         known = earlier.function if earlier else None
         context = contexts[configuration] = context_of(FunctionText.of(section), configuration, module, known)
+        if edited and edited.function is not context.function:
+            # Analyses refer back to what they are kept on, so only a full collection would free them.
+            edited.memo.clear()
+            edited.function.memo.clear()
         return context
 
     def _take_from_before_edit(self, configuration: Configuration) -> AnyContext | None:
