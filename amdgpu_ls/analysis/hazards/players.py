@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache, reduce
 from operator import or_
 from typing import Any
+from weakref import WeakValueDictionary
 
 from amdgpu_ls.analysis.hazards.kinds import Kinds, kinds_of
 from amdgpu_ls.analysis.hazards.roles import Bits, Role
@@ -16,7 +17,7 @@ from amdgpu_ls.memo import analysis, keyed_analysis
 
 
 class Players:
-    """It outlives edits to other blocks, and so does what is worked out from it."""
+    """Blocks with equal code share it, and what is worked out from it."""
 
     def __init__(self, instructions: Sequence[DecodedInstr], target: Target) -> None:
         self.instructions = instructions
@@ -27,9 +28,16 @@ class Players:
         self.memo: dict[object, Any] = {}
 
 
+_KNOWN = WeakValueDictionary[tuple[tuple[DecodedInstr, ...], Target], Players]()
+"""Where an edit has the whole function read again, as in assembly, its old blocks are not yet collected."""
+
+
 @keyed_analysis
 def players_in(block: MachineBlock, target: Target) -> Players:
-    return Players([unknown(target)] if block.has_parse_error else emitted_in(block)[0], target)
+    code = (unknown(target),) if block.has_parse_error else tuple(emitted_in(block)[0])
+    if (players := _KNOWN.get((code, target))) is None:
+        players = _KNOWN[code, target] = Players(code, target)
+    return players
 
 
 def all_registers(blocks: Iterable[Players], role: Role) -> Bits:
