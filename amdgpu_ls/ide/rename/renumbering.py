@@ -20,7 +20,7 @@ from amdgpu_ls.syntax.section import Section
 from amdgpu_ls.text.span import Edit
 
 _READING_ORDER = ("registers", "liveins", BODY)
-_LABEL = re.compile(r"^\s*bb\.([0-9]+)", re.MULTILINE)
+_LABEL = re.compile(r"\n\s*+bb\.([0-9]+)")
 VIRTUAL_REGISTER = re.compile(
     r"%(?!(?:bb|ir|ir-block|stack|fixed-stack|subreg|const|jump-table)\.)(?P<name>[-\w$]+)"
 )

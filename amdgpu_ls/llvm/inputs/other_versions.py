@@ -28,7 +28,7 @@ from amdgpu_ls.syntax.mir.statement import Operation, parse_line
 from amdgpu_ls.syntax.section import Kind
 
 _NEW_TRIPLE = re.compile(r'(target\s+triple\s*=\s*")amdgpu[\d.a-f]*(?=[-"])')
-_SYMBOLIC_WAIT = re.compile(r"\b(S_WAIT\w+)\s+(\.\w+)")
+_SYMBOLIC_WAIT = re.compile(r"(S_WAIT(?<!\wS_WAIT)\w+)\s+(\.\w+)")  # a leading `\b` makes a search slow
 _DECIMAL_OR_NEW = re.compile(rf"\d\.|{MAY_BE_NEW_FLOAT.pattern}")
 _LINES_TO_A_TYPE = 50
 _TYPED_SCALAR = re.compile(r'"[^"]*"|`[^`]*`|(?:(?<=\()|(?<=\d x ))(?:i|f|bf)(\d+)(?=>?\))')
