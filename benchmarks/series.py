@@ -3,7 +3,7 @@
 import re
 import subprocess
 from collections.abc import Callable, Iterator, Mapping
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from benchmarks.inputs import generate
@@ -13,6 +13,9 @@ from benchmarks.inputs.selected_mir import SelectedMir
 from benchmarks.inputs.writer import TARGET, Shape, Writer
 from benchmarks.plan import LINEAR, Plan, Row
 
+_FEWEST_LINES = 50
+_PERIOD = 6
+"""What a function costs to simulate varies widely, so a larger file repeats those of the smaller."""
 _NOISE_MILLISECONDS, _NOISE_SHARE = 30, 0.25
 
 
@@ -57,20 +60,23 @@ class Growth(NamedTuple):
 
 
 def growths(plan: Plan, costs_of: Callable[[Form, str], Costs]) -> Iterator[tuple[str, Growth]]:
-    lines, functions = plan.count(300, least=60), plan.count(6, least=1)
-    # What a function costs to simulate varies widely, so the larger file repeats those of the smaller.
+    lines = [plan.count(each, least=_FEWEST_LINES) for each in (300, 3000)]
+    functions = [plan.count(each, least=1) for each in (_PERIOD, 10 * _PERIOD)]
     axes = {
-        f"one function of {10 * lines:,} lines": (Shape(1, lines, 3), Shape(1, 10 * lines, 3)),
-        f"{10 * functions} functions": (Shape(functions, 50, period=6), Shape(10 * functions, 50, period=6)),
+        f"one function of {lines[1]:,} lines": [(1, each) for each in lines],
+        f"{functions[1]} functions": [(each, _FEWEST_LINES) for each in functions],
     }
 
-    def costs(form: Form, shape: Shape) -> Costs:
-        return costs_of(form, form.made_from(generate(form.dialect, shape).text))
+    @cache
+    def costs(form: Form, count: int, length: int) -> Costs:
+        return costs_of(
+            form, form.made_from(generate(form.dialect, Shape(count, length, period=_PERIOD)).text)
+        )
 
     for form in (each for each in FORMS if each.dialect in plan.dialects):
-        small = costs(form, Shape(1, 50))
-        for axis, shapes in axes.items():
-            large, tenfold = (costs(form, shape) for shape in shapes)
+        small = costs(form, 1, _FEWEST_LINES)
+        for axis, sizes in axes.items():
+            large, tenfold = (costs(form, *size) for size in sizes)
             for name in small:
                 yield name, Growth(f"{form.title}, {axis}", small[name], large[name], tenfold[name])
 
@@ -82,5 +88,5 @@ def worst_growths(plan: Plan, costs_of: Callable[[Form, str], Costs]) -> Iterato
         by_name.setdefault(name, []).append(growth)
     for name, found in by_name.items():
         worst = max(found, key=lambda each: each.tenfold / each.goal)
-        smaller = f"{worst.large:,.0f} ms at a tenth of that, {worst.small:,.0f} ms at 50 lines"
+        smaller = f"{worst.large:,.0f} ms at a tenth of that, {worst.small:,.0f} ms at {_FEWEST_LINES} lines"
         yield Row(f"`{name}`, CPU time", f"{worst.given}; {smaller}", worst.tenfold, goal=worst.goal)

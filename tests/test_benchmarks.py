@@ -18,7 +18,7 @@ ROOT = Path(__file__).parent.parent
 SHAPE = Shape(functions=3, lines=200, depth=3)
 UNTIMED = {
     # Other measures have these, or they do no work of their own.
-    *("initialize", "initialized", "shutdown", "workspace/didChangeConfiguration"),
+    *("initialized", "shutdown", "workspace/didChangeConfiguration"),
     *("textDocument/didOpen", "textDocument/didChange", "textDocument/didClose"),
     # Their time is that of a checkout's own scripts.
     *("amdgpu-ls.runLit", "amdgpu-ls.updateChecks"),
