@@ -118,6 +118,7 @@ def names_of(function):
     defined = {name: each.span for name, each in (*function.values.items(), *function.labels.items())}
     return (
         defined,
+        [*function.labels],
         function.mentions,
         function.redefinitions,
         function.damaged_names,

@@ -37,8 +37,9 @@ class IrFunction(Function[IrInstruction]):
     """Those on the header, where a group is a key such as `#0`. `Module` resolves the groups."""
     has_damaged_header: bool = False
     values: dict[str, IrInstruction | Argument] = field(default_factory=dict)
+    """In no order."""
     labels: dict[str, IrBlock] = field(default_factory=dict)
-    """Neither is in the order of the text."""
+    """In the order of the text."""
     redefinitions: list[tuple[str, Span, Span]] = field(default_factory=list)
     """Each name that is defined again, with that place and the first."""
     damaged_names: set[str] = field(default_factory=set)
