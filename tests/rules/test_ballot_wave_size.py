@@ -296,3 +296,10 @@ def test_each_run_line_is_checked_whatever_their_order(tools):
         }}"""
     )
     assert "opt" not in found.message
+
+
+@pytest.mark.parametrize("result", ["$sgpr0", "$sgpr0_sgpr1_sgpr2_sgpr3", "%0:sreg_32"])
+def test_a_copy_of_exec_into_what_is_no_pair_has_no_fix(result):
+    body = f"bb.0:\n  {result} = COPY $exec {HERE}\n  S_ENDPGM 0, implicit {result}"
+    (found,) = check(mir(body, "-mcpu=gfx1100 -run-pass=none"))
+    assert found.fix is None

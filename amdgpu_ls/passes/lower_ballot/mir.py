@@ -106,6 +106,8 @@ class _Zeroing:
             self.rewrite.replace(at.name_span, at.name.replace("B64", "B32"))
             self.rewrite.replace(at.span_of(source), low)
             return True
+        if at.name in MOVE and (bits_of(self._function, at.operands[0]) or 64) != 64:
+            return False  # its result is no pair, as while `$exec_lo` is being typed
         if at.name in MOVE and not at.opcode.is_terminator:
             *before, last = self._pair(at.operands[0], at.operands[0].text, low)
             self.rewrite.insert_before(at, *before)
