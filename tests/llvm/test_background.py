@@ -119,6 +119,7 @@ async def test_turning_llvm_off_clears_its_findings_and_status_reaches_the_clien
     async with start_editor({"llvm": "auto", "audit": False}, capabilities, prepare) as editor:
         file = editor.open(FILE)
         await file.diagnostics(bool)
+        await eventually(lambda: statuses)
         editor.client.workspace_did_change_configuration(
             types.DidChangeConfigurationParams({"llvm": "embedded"})
         )
