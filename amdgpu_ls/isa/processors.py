@@ -7,6 +7,8 @@ from functools import cache
 from amdgpu_ls.isa.table import Table
 from amdgpu_ls.isa.versions import ALL_VERSIONS, Versions, varying_names, versions_with
 
+LARGEST_WORKGROUP = 1024
+"""In work-items, on every processor."""
 _PROCESSORS = Table("processors")
 _FEATURES = Table("features")
 _OTHER_PROCESSORS = Table("other-processors")

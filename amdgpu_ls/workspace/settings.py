@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, fields, replace
 from math import prod
 from typing import Any
 
-from amdgpu_ls.isa.processors import processor, processor_names
+from amdgpu_ls.isa.processors import LARGEST_WORKGROUP, processor, processor_names
 from amdgpu_ls.llvm.programs.discovery import NoSuchLlvmError, choose_llvm, processors_of
 from amdgpu_ls.model.configuration import Overrides
 from amdgpu_ls.model.stage import parse_stage
@@ -17,7 +17,7 @@ from amdgpu_ls.text.wording import advice_on
 _KINDS = {str: "a string", bool: "true or false", tuple: "a list of codes", dict: "an object"}
 _NUMERIC = ("workgroup_size", "dynamic_lds")
 _SIZE = re.compile(r"[0-9]{1,9}(,[0-9]{1,9}){0,2}")
-_LARGEST_WORKGROUP, _MOST_LDS = 1024, 1 << 20
+_MOST_LDS = 1 << 20
 
 
 class SettingsError(ValueError):
@@ -53,7 +53,7 @@ def setting_name(key: str) -> str:
 
 def _workgroup_size(text: str) -> tuple[int, ...]:
     size = tuple(map(int, text.split(","))) if _SIZE.fullmatch(text.replace(" ", "")) else ()
-    if text and not (size and 0 < prod(size) <= _LARGEST_WORKGROUP):
+    if text and not (size and 0 < prod(size) <= LARGEST_WORKGROUP):
         raise ValueError(f"`{text}` is no workgroup size; give X[,Y,Z], with 1 to 1,024 work-items in all")
     return size
 

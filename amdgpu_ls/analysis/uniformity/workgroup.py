@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
+from amdgpu_ls.isa.processors import LARGEST_WORKGROUP
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.model.context import AnyContext
 from amdgpu_ls.model.module import Module
 
-LARGEST = 1024
 _OPENCL_DEFAULT = 256
 _LIMITS = re.compile(r"\s*(\d{1,9})\s*,\s*(\d{1,9})\s*")
 _REQUIRED_SIZE = re.compile(r"!reqd_work_group_size\s+(?:(!\d+)|(!\{[^}]*\}))")
@@ -72,13 +72,18 @@ def launch_size(context: AnyContext) -> LaunchSize | None:
     function = context.function
     kernel = function.kernel if isinstance(function, MachineFunction) else None
     if required := workgroup_of(context).size or (kernel and kernel.required_workgroup_size):
-        return LaunchSize(required, True) if 0 < prod(required) <= LARGEST else None
-    least, most = flat_size_limits(context) or (1, (kernel and kernel.max_workgroup_size) or LARGEST)
+        return LaunchSize(required, True) if 0 < prod(required) <= LARGEST_WORKGROUP else None
+    least, most = flat_size_limits(context) or (
+        1,
+        (kernel and kernel.max_workgroup_size) or LARGEST_WORKGROUP,
+    )
     if (given := context.configuration.overrides.workgroup_size) and least <= prod(given) <= most:
         return LaunchSize(given, True)
-    default = _OPENCL_DEFAULT if context.module.ask(_is_from_opencl, function.name) else LARGEST
+    default = _OPENCL_DEFAULT if context.module.ask(_is_from_opencl, function.name) else LARGEST_WORKGROUP
     return (
-        LaunchSize((most,), False) if 0 < least <= most <= LARGEST and (least, most) != (1, default) else None
+        LaunchSize((most,), False)
+        if 0 < least <= most <= LARGEST_WORKGROUP and (least, most) != (1, default)
+        else None
     )
 
 

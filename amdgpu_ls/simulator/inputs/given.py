@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from amdgpu_ls.isa.processors import LARGEST_WORKGROUP
 from amdgpu_ls.isa.registers import register
 from amdgpu_ls.isa.semantics.bits import Array
 from amdgpu_ls.simulator.errors import InputsError
@@ -16,7 +17,7 @@ from amdgpu_ls.simulator.inputs.notation import EXEC, MEMORIES, WORKGROUP_ID, WO
 from amdgpu_ls.simulator.inputs.numbers import F32, Format, float_bits
 from amdgpu_ls.simulator.inputs.slots import Slot, register_slots
 from amdgpu_ls.simulator.inputs.trials import Trials
-from amdgpu_ls.simulator.inputs.workgroups import LARGEST, Size, sizes_for
+from amdgpu_ls.simulator.inputs.workgroups import Size, sizes_for
 from amdgpu_ls.simulator.memory.space import fill_key
 from amdgpu_ls.simulator.sides import Sides
 from amdgpu_ls.simulator.types import Type, dtype_for, integer
@@ -117,8 +118,8 @@ def _words(key: str, value: Any) -> Iterator[tuple[int, Array]]:
 
 def _size(value: Any) -> Size:
     size = _three(WORKGROUP_SIZE, value, 1)
-    if not 0 < prod(size) <= LARGEST:
-        raise InputsError(f"`{WORKGROUP_SIZE}` must have from 1 to {LARGEST:,} work-items in all")
+    if not 0 < prod(size) <= LARGEST_WORKGROUP:
+        raise InputsError(f"`{WORKGROUP_SIZE}` must have from 1 to {LARGEST_WORKGROUP:,} work-items in all")
     return size
 
 

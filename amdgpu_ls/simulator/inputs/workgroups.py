@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 
 from amdgpu_ls.analysis.uniformity.workgroup import flat_size_limits, workgroup_of
+from amdgpu_ls.isa.processors import LARGEST_WORKGROUP
 from amdgpu_ls.isa.semantics.bits import ALL_LANES, Array, Flags
 from amdgpu_ls.machine.function import MachineFunction
 from amdgpu_ls.machine.kernel import Kernel
@@ -18,7 +19,6 @@ from amdgpu_ls.simulator.sides import Sides
 
 Size = tuple[int, int, int]
 
-LARGEST = 1024
 _FEWEST_TRIALS = 6
 _MOST_MIXED = 64
 """Waves. Any more go to workgroups of the smallest size, which try the most arguments."""
@@ -43,8 +43,8 @@ def _descriptors(programs: Sequence[Program]) -> list[Kernel]:
 def is_real_kernel(sides: Sides) -> bool:
     """A long one that bounds its workgroup is written for that size, and to work through large arrays."""
     programs, kernels = sides.programs, _descriptors(sides.programs)
-    most = min([_limits(programs)[1], *(each.max_workgroup_size or LARGEST for each in kernels)])
-    is_bounded = most < LARGEST or any(workgroup_of(each.context).size for each in programs)
+    most = min([_limits(programs)[1], *(each.max_workgroup_size or LARGEST_WORKGROUP for each in kernels)])
+    is_bounded = most < LARGEST_WORKGROUP or any(workgroup_of(each.context).size for each in programs)
     return (
         is_kernel(programs) and is_bounded and len(sides.before.context.function.instructions) > _LONGEST_TEST
     )
@@ -55,7 +55,7 @@ def sizes_for(sides: Sides) -> list[Size]:
     programs, wave_size, kernels = sides.programs, sides.wave_size, _descriptors(sides.programs)
     stated = [workgroup_of(each.context).size for each in programs]
     if required := next(filter(None, [*stated, *(each.required_workgroup_size for each in kernels)]), None):
-        return [_in_three(required)] if 0 < prod(required) <= LARGEST else [(1, 1, 1)]
+        return [_in_three(required)] if 0 < prod(required) <= LARGEST_WORKGROUP else [(1, 1, 1)]
     least, most = _limits(programs)
     most = max(min([most, *(each.max_workgroup_size or most for each in kernels)]), least)
     if not is_kernel(programs):
@@ -65,7 +65,7 @@ def sizes_for(sides: Sides) -> list[Size]:
     ) <= most:
         return [_in_three(given)]
     # Most of LLVM's tests store every lane to one address, which only a lone lane does without a race.
-    usual = most if most < LARGEST else wave_size
+    usual = most if most < LARGEST_WORKGROUP else wave_size
     if is_real_kernel(sides):
         return [(max(count, least), 1, 1) for count in (most, most, most, most, most, 1)]
     counts = [usual, 1, 2 * wave_size, 1, wave_size, 1, 3, 1, wave_size + 5, 2, wave_size]
@@ -135,7 +135,7 @@ def _workgroup_ids(seeds: Array, counts: Sequence[int]) -> list[Array]:
 def _limits(programs: Sequence[Program]) -> tuple[int, int]:
     """llc ignores those that make no sense."""
     least, most = next(filter(None, (flat_size_limits(each.context) for each in programs)), (0, 0))
-    return (least, most) if 0 < least <= most <= LARGEST else (1, LARGEST)
+    return (least, most) if 0 < least <= most <= LARGEST_WORKGROUP else (1, LARGEST_WORKGROUP)
 
 
 def _numbers(programs: Sequence[Program], attribute: str) -> list[int]:

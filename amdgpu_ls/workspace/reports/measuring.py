@@ -1,18 +1,17 @@
 """The figures and the loops of final code."""
 
-import re
 from math import prod
 
 from amdgpu_ls.analysis.costs.loops import Loop, is_emitted
 from amdgpu_ls.analysis.costs.occupancy import occupancy_of
 from amdgpu_ls.analysis.costs.usage import Usage
+from amdgpu_ls.analysis.uniformity.workgroup import flat_size_limits
 from amdgpu_ls.isa import families
 from amdgpu_ls.isa.occupancy import capacity_of
+from amdgpu_ls.isa.processors import LARGEST_WORKGROUP
 from amdgpu_ls.model.context import KERNELS, SHADERS, AnyContext
 from amdgpu_ls.workspace.reports.code import Code
 from amdgpu_ls.workspace.reports.report import LoopReport, Mention, Place, Report, Wait
-
-_LARGEST_WORKGROUP = 1024
 
 
 def measured(code: Code, own: AnyContext, line: int, origin: str, usage: Usage) -> Report:
@@ -38,17 +37,15 @@ def _workgroup_sizes(code: Code, own: AnyContext) -> range:
     kernel = code.context.function.kernel
     if required := kernel and kernel.required_workgroup_size:
         least = most = prod(required)
-    elif stated := re.fullmatch(
-        r"(\d{1,4}),\s*(\d{1,4})", own.attributes.get("amdgpu-flat-work-group-size", "")
-    ):
-        least, most = int(stated[1]), int(stated[2])
+    elif stated := flat_size_limits(own):
+        least, most = stated
     elif own.calling_convention in SHADERS - {"amdgpu_cs"}:
         least, most = 1, code.context.function.wave_size
     else:
-        least, most = 1, (kernel and kernel.max_workgroup_size) or _LARGEST_WORKGROUP
+        least, most = 1, (kernel and kernel.max_workgroup_size) or LARGEST_WORKGROUP
     if (given := own.configuration.overrides.workgroup_size) and least <= prod(given) <= most:
         least = most = prod(given)
-    most = min(max(most, 1), _LARGEST_WORKGROUP)
+    most = min(max(most, 1), LARGEST_WORKGROUP)
     return range(min(max(least, 1), most), most + 1)
 
 
