@@ -3,7 +3,7 @@
 import numpy as np
 
 from amdgpu_ls.analysis.masks.exec_setup import is_initialiser
-from amdgpu_ls.isa.semantics.bits import ALL_LANES, NO_LANES, Flags, in_quads, undefined_in
+from amdgpu_ls.isa.semantics.bits import ALL_LANES, NO_LANES, Flags, in_any_lane, in_quads, undefined_in
 from amdgpu_ls.model.context import KERNELS
 from amdgpu_ls.model.ir.instruction import IrInstruction
 from amdgpu_ls.simulator.ir.code import Code, Step
@@ -23,7 +23,10 @@ def start_lanes(run: IrRun) -> None:
     if not (frame.initialiser or code.widths.has_helpers):
         return
     if frame.initialiser:
-        run.run_only(_initial_lanes(run, frame.initialiser))
+        lanes = _initial_lanes(run, frame.initialiser)
+        # Its scalar code still runs, and IR, which speaks of lanes, does not say what that does.
+        run.undefined_behaviour((run.running & ~in_any_lane(lanes))[:, None], "it turns on no lane")
+        run.run_only(lanes)
     frame.lanes = frame.pending[0, 0] = run.remaining = helpers.start_helpers(run, code.widths)
     run.is_alive = run.is_alive & run.remaining.any(axis=1)
     for name, widths in _vector_arguments(code).items():

@@ -58,3 +58,24 @@ def test_each_intrinsic_agrees_with_its_code(generation, flags):
 )
 def test_branches_run_at_each_stage(stop):
     assert_same(UNIFORM_BRANCH_IN_LOOP, PAL, f"-mcpu=gfx900 -stop-after={stop}")
+
+
+def test_a_wave_with_no_lane_is_no_evidence_of_a_hang():
+    """With a count of 0 the source has no lane to spin, but the wave does."""
+    assert_same(
+        """
+define amdgpu_ps float @f(i32 inreg %count) {
+entry:
+  call void @llvm.amdgcn.init.exec.from.input(i32 %count, i32 0)
+  br label %loop
+loop:
+  %i = phi i32 [ %count, %entry ], [ %next, %loop ]
+  %next = lshr i32 %i, 1
+  %spins = icmp ne i32 %i, 1
+  br i1 %spins, label %loop, label %end
+end:
+  ret float 1.0
+}""",
+        PAL,
+        "-mcpu=gfx900",
+    )
