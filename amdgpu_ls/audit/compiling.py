@@ -87,7 +87,7 @@ def compile_all(recipe: Recipe, snapshot: Snapshot, names: Sequence[str]) -> Ite
             yield from (Compiled(each.source, [], status=status) for each in compiled)
         elif outcome.ok:
             yield from (_unless_unseen(each, outcome) for each in compiled)
-        elif outcome.ending in (Ending.TIMED_OUT, Ending.NOT_STARTED):
+        elif outcome.ending in (Ending.TIMED_OUT, Ending.OUT_OF_MEMORY, Ending.NOT_STARTED):
             raise TroubleError(trouble_of(recipe.llvm, outcome))
         elif failures := _failures(recipe, outcome, compilation.excerpt.functions - broken):
             broken |= failures.keys()

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -56,6 +57,23 @@ def test_it_costs_one_message_and_leaves_nothing(tmp_path, monkeypatch, script, 
     (found,) = findings(FILE, "--llvm", llc.folder)
     assert (found["code"], found["severity"]) == ("llvm", "error")
     assert words in found["message"]
+    assert_nothing_is_left(llc)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only on Linux is memory watched")
+@pytest.mark.parametrize(
+    ("allocation", "messages"),
+    [
+        ("b'x' * (200 << 20); time.sleep(600)", ["took more than 100 MB of memory and was stopped"]),
+        ("mmap.mmap(-1, 1 << 32, mmap.MAP_PRIVATE, 0); time.sleep(0.3)", []),  # as sanitizers do
+    ],
+)
+def test_it_is_stopped_when_it_fills_memory(tmp_path, monkeypatch, allocation, messages):
+    monkeypatch.setattr(attempt, "Limits", partial(attempt.Limits, memory_bytes=100 << 20))
+    child = f'"{sys.executable}" -c "import mmap, time; held = {allocation}"'
+    llc = MockLlc(tmp_path, f'{child} & echo $! >> "$here/children"; wait $!')
+    found = [each["message"] for each in findings(FILE, "--llvm", llc.folder) if each["code"] == "llvm"]
+    assert [message[message.index("took") :] for message in found] == messages
     assert_nothing_is_left(llc)
 
 

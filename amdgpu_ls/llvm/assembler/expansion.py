@@ -33,7 +33,6 @@ _SETTING = re.compile(rf"\s*(?:\.set\s+({NAME})\s*,|({NAME})\s*=)")
 _ALIGNMENT = re.compile(r"\s*\.p2alignl?\s+(\d{1,2})\b")
 _DATA = {".byte": 1, ".short": 2, ".long": 4, ".quad": 8}
 _UNSIZED = (".fill", ".zero", ".space", ".org", ".asci", ".section", ".text", ".amd_kernel_code_t")
-_OUT_OF_MEMORY = re.compile("out of memory|bad_alloc")
 _FAR = 1 << 20
 _REPORT = re.compile(r"^<(stdin|instantiation)>:(\d+):\d+: (error|warning|note): (.*)\n(.*)", re.MULTILINE)
 _LACKS_SYMBOL = re.compile(r"expected absolute expression|\.err(?:or)? (?:directive|encountered)")
@@ -76,8 +75,6 @@ def expand(llvm: Llvm, source: Sequence[SourceLine], target: Target, cancellatio
     text = "\n".join([*prelude, *(line for line, _ in body), ""])
     outcome = run_tool(llvm, "llvm-mc", flags, text, cancellation)
     errors = list(_errors(outcome.stderr, [*[source[0]] * len(prelude), *(each for _, each in body)]))
-    if outcome.ending is Ending.CRASHED and _OUT_OF_MEMORY.search(outcome.stderr):
-        raise UnavailableError("it expands past the limit of llvm-mc's memory; look for a huge `.rept`")
     if outcome.ending is not Ending.EXITED or not (outcome.ok or errors):
         raise UnavailableError(failure_of(llvm, outcome).message)
     if outcome.stdout.count("\n") > 2 * MOST_LINES:

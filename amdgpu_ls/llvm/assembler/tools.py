@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from amdgpu_ls.llvm.programs.discovery import NONE, NoSuchLlvmError, choose_llvm
 from amdgpu_ls.llvm.programs.failures import lacks_target, trouble_of
-from amdgpu_ls.llvm.programs.process import MEGABYTE, Cancellation, Limits, Outcome, run
+from amdgpu_ls.llvm.programs.process import MEGABYTE, Cancellation, Ending, Limits, Outcome, run
 from amdgpu_ls.llvm.programs.toolchain import Llvm
 from amdgpu_ls.syntax.section import Language
 
@@ -33,6 +33,8 @@ def run_tool(
 ) -> Outcome:
     """It may have failed, but it did run to its end."""
     outcome = run([str(llvm.program(tool)), *flags], text, limits=_LIMITS, cancellation=cancellation)
+    if outcome.ending is Ending.OUT_OF_MEMORY and tool == "llvm-mc":
+        raise UnavailableError("it expands past the limit of llvm-mc's memory; look for a huge `.rept`")
     if trouble := trouble_of(llvm, outcome) or lacks_target(llvm, outcome):
         raise UnavailableError(trouble)
     return outcome

@@ -85,8 +85,8 @@ def _started(script: Path) -> list[str]:
 
 
 def _last_words(outcome: Outcome) -> str:
-    if outcome.ending in (Ending.TIMED_OUT, Ending.FLOODED):
-        return "it ran too long, or printed too much, and was stopped"
+    if outcome.ending in (Ending.TIMED_OUT, Ending.FLOODED, Ending.OUT_OF_MEMORY):
+        return "it ran too long, printed too much or took too much memory, and was stopped"
     lines = [line for line in (outcome.stdout + outcome.stderr).splitlines() if line.strip(" -*")]
     errors = [line for line in lines if "error" in line.lower()]
     return "\n".join(errors[:_LAST_LINES] or lines[-_LAST_LINES:]) or f"exit code {outcome.code}"

@@ -85,13 +85,14 @@ def failure_in(llvm: Llvm, outcome: Outcome) -> Failure | None:
 
 def trouble_of(llvm: Llvm, outcome: Outcome) -> str:
     """Why the run gave no answer at all, or "" if it ended by itself."""
-    seconds, size, _ = outcome.limits
+    seconds, size, memory = outcome.limits
     if outcome.ending is Ending.KILLED:
         how = f"killed from outside twice ({_signal_name(outcome.code)}), perhaps for lack of memory"
         return f"{llvm.name} was {how}, so its checks of this file did not finish"
     return {
         Ending.TIMED_OUT: f"{llvm.name} timed out: it did not finish in {seconds:g} seconds and was stopped",
         Ending.FLOODED: f"{llvm.name} wrote more than {size // MEGABYTE} MB of output and was stopped",
+        Ending.OUT_OF_MEMORY: f"{llvm.name} took more than {memory // MEGABYTE} MB of memory and was stopped",
         Ending.NOT_STARTED: one_line(
             f"{llvm.name} could not be started from {llvm.path}: {outcome.stderr[:200]}"
         ),

@@ -1,11 +1,13 @@
-"""The one way to run another program: no shell, an empty folder, bounded time and output, no leftovers."""
+"""The one way to run another program: no shell, an empty folder, bounded time, output and memory."""
 
+import mmap
 import os
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
@@ -18,6 +20,7 @@ from amdgpu_ls.text.encoding import to_bytes
 
 MEGABYTE = 1 << 20
 _PIPE_GRACE_SECONDS = 2
+_WATCH_SECONDS = 0.1
 # LLVM prints its dumps a word at a time, and waking a reader for each costs it more than the printing.
 _TRICKLE_BYTES, _TRICKLE_SECONDS = 4096, 0.002
 # Symbolizing a crash starts another process and takes several times as long as the run.
@@ -62,8 +65,8 @@ class Limits(NamedTuple):
     seconds: float = 30
     output_bytes: int = 64 * MEGABYTE
     """For each of the two streams."""
-    memory_bytes: int | None = None
-    """Only Linux holds another process to it."""
+    memory_bytes: int = 4096 * MEGABYTE
+    """Resident, as a build with a sanitizer reserves terabytes. It is watched only on Linux."""
 
 
 class Ending(Enum):
@@ -73,6 +76,7 @@ class Ending(Enum):
     """From outside, as by the kernel when memory is short. That says nothing of its input."""
     TIMED_OUT = auto()
     FLOODED = auto()
+    OUT_OF_MEMORY = auto()
     NOT_STARTED = auto()
     """`stderr` then says why."""
 
@@ -129,7 +133,6 @@ def _run_once(
                 env={**os.environ, **_ENVIRONMENT, "TMPDIR": folder, **(environment or {})},
                 start_new_session=True,
             )
-            _limit_memory(process.pid, limits.memory_bytes)
             outcome = _Supervisor(process, limits).wait(to_bytes(text), cancellation)
     except OSError as error:
         return Outcome(Ending.NOT_STARTED, 0, "", error.strerror or str(error), limits)
@@ -145,13 +148,16 @@ def _forbid_core_dumps() -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
 
 
-def _limit_memory(pid: int, size: int | None) -> None:
-    """In time, as the process has not been given its input yet."""
-    if size and sys.platform == "linux":
-        import resource
-
-        with suppress(OSError, ValueError):  # it has ended, or has a lower limit
-            resource.prlimit(pid, resource.RLIMIT_AS, (size, size))
+def _resident_bytes(pid: int, group: int) -> int:
+    """With its children in the group, since the program may be a wrapper script."""
+    if sys.platform == "linux":
+        with suppress(OSError):  # it has ended
+            if os.getpgid(pid) == group:
+                pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+                lists = Path(f"/proc/{pid}/task").glob("*/children")
+                children = (int(child) for each in lists for child in each.read_text().split())
+                return pages * mmap.PAGESIZE + sum(_resident_bytes(child, group) for child in children)
+    return 0
 
 
 @contextmanager
@@ -172,19 +178,17 @@ class _Supervisor:
     def wait(self, data: bytes, cancellation: Cancellation) -> Outcome:
         process = self._process
         stdout, stderr = bytearray(), bytearray()
-        timer = threading.Timer(self._limits.seconds, self._stop, [Ending.TIMED_OUT])
         pipes = [
             threading.Thread(target=self._write, args=(process.stdin, data)),
             threading.Thread(target=self._read, args=(process.stdout, stdout)),
             threading.Thread(target=self._read, args=(process.stderr, stderr)),
         ]
         with guarded(process.pid), cancellation.stopping(self._stop):
-            for thread in (timer, *pipes):
+            for thread in (threading.Thread(target=self._watch), *pipes):
                 thread.daemon = True
                 thread.start()
             process.wait()
-            timer.cancel()
-        self._has_ended.set()
+            self._has_ended.set()
         for thread in pipes:
             thread.join(_PIPE_GRACE_SECONDS)
         ending, code = _ending_of(process.returncode)
@@ -194,6 +198,14 @@ class _Supervisor:
         self._stopped_as = self._stopped_as or ending
         if self._process.returncode is None:
             kill_group(self._process.pid)
+
+    def _watch(self) -> None:
+        deadline, pid = time.monotonic() + self._limits.seconds, self._process.pid
+        while not self._has_ended.wait(_WATCH_SECONDS):
+            if time.monotonic() > deadline:
+                self._stop(Ending.TIMED_OUT)
+            elif _resident_bytes(pid, pid) > self._limits.memory_bytes:
+                self._stop(Ending.OUT_OF_MEMORY)
 
     def _write(self, pipe: IO[bytes], data: bytes) -> None:
         with suppress(OSError), pipe:
