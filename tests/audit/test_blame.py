@@ -69,6 +69,25 @@ def test_the_guilty_one_of_a_list():
     assert blamed(text) == marked(text, "si-fold-operands")
 
 
+def test_a_hang_is_followed_back_into_ir():
+    """The phi loses `%start`, so the loop stays at 0."""
+    text = """; RUN: llc -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -O0 %s
+define i1 @f(i32 %start) {
+entry:
+  br i1 false, label %second, label %first
+first:
+  %i = phi i32 [ 0, %entry ], [ %start, %first ], [ 0, %second ]
+  %low = icmp ult i32 %i, 3
+  br i1 %low, label %first, label %second
+second:
+  br i1 false, label %first, label %exit
+exit:
+  ret i1 false
+}
+"""
+    assert blamed(text) == [(2, "wrong-value", "fix-irreducible")]
+
+
 def test_a_later_instance(tmp_path):
     flags = "-start-after=si-peephole-sdwa -stop-after=si-shrink-instructions"
     text = case("loop-exit-sgpr.mir").replace("-run-pass=si-fold-operands", flags)

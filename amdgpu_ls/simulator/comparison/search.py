@@ -21,6 +21,7 @@ from amdgpu_ls.simulator.inputs.hints import hints_of
 from amdgpu_ls.simulator.inputs.trials import Trials
 from amdgpu_ls.simulator.inputs.workgroups import REAL_TRIALS, is_real_kernel, sizes_for
 from amdgpu_ls.simulator.launch import Launch
+from amdgpu_ls.simulator.machine.endless import ENDLESS_LOOP
 from amdgpu_ls.simulator.run import Discard, Run
 from amdgpu_ls.simulator.sides import Sides
 
@@ -88,6 +89,10 @@ def recurs(sides: Sides, witness: Witness) -> bool | None:
     try:
         with np.errstate(all="ignore"):
             judgement = Judgement(sides, witness.inputs)
+            # Only machine code is seen to come back to a state. IR with the same hang runs out of steps.
+            runs_on = any(each.is_unfinished for each in judgement.compiled.discards.values())
+            if runs_on and witness.difference.kind == ENDLESS_LOOP and not judgement.source.discards:
+                return True
             return bool(judgement.difference(0)) or (None if judgement.doubts else False)
     except UnsupportedError:
         return None
