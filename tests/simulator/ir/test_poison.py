@@ -4,6 +4,7 @@ import pytest
 
 from amdgpu_ls.simulator.run import UnsupportedError
 from tests.simulator.ir.running import returned, run
+from tests.support.comparing import compared
 
 
 def result_of(instruction, a, b=0, type_="i8", rest=""):
@@ -42,6 +43,17 @@ def test_casts_and_comparisons_have_flags_too():
     assert returned(result_of("zext nneg i8 %a to i16", [127, 128], type_="i16")) == [127, None]
     assert returned(result_of("trunc nsw i8 %a to i4", [-8, 8], type_="i4")) == [8, None]
     assert returned(result_of("icmp samesign ult i8 %a, %b", [1, -1], 2, type_="i1")) == [1, None]
+
+
+@pytest.mark.parametrize(
+    "call",
+    ["fabs.f16(half poison)", "copysign.f16(half poison, half 1.0)", "copysign.f16(half 1.0, half poison)"],
+)
+def test_setting_the_sign_leaves_no_bit_of_poison_defined(call):
+    source = f"define half @f() {{\n  %r = call half @llvm.{call}\n  ret half %r\n}}\n"
+    for bits in ("0000", "FFFF"):
+        other = f"define half @f() {{\n  ret half 0xH{bits}\n}}\n"
+        assert compared(source, other, (".ll", ".ll"))["f"].verdict != "differs"
 
 
 def test_only_select_stops_poison():

@@ -22,6 +22,7 @@ from amdgpu_ls.simulator.floats.fast_math import (
     passed_on,
     surely_flushing,
 )
+from amdgpu_ls.simulator.ir.arithmetic import poisoned
 from amdgpu_ls.simulator.ir.operation import Operation
 from amdgpu_ls.simulator.ir.registry import elementwise, operation
 from amdgpu_ls.simulator.run import Run
@@ -131,6 +132,15 @@ def _sign(op: Operation) -> Bits:
     return literal(1 << op.type.scalar.bits - 1, op.type.scalar.bits)
 
 
+def _with_poison_of(op: Operation, result: Bits, *operands: Bits) -> Bits:
+    """An operand with no defined bit may be poison. With some, it is only one of several right values."""
+    bits = op.type.scalar.bits
+    for each in operands:
+        if each.undefined is not None:
+            result = poisoned(result, each.undefined == literal(-1, bits).value, bits)
+    return result
+
+
 @elementwise("fneg")
 def _negate(run: Run, op: Operation, a: Bits) -> Bits:
     return passed_on(run, op, bit_xor(a, _sign(op)))
@@ -138,13 +148,13 @@ def _negate(run: Run, op: Operation, a: Bits) -> Bits:
 
 @elementwise("llvm.fabs")
 def _magnitude(run: Run, op: Operation, a: Bits) -> Bits:
-    return passed_on(run, op, bit_and(a, Bits(_sign(op).value - 1)))
+    return passed_on(run, op, _with_poison_of(op, bit_and(a, Bits(_sign(op).value - 1)), a))
 
 
 @elementwise("llvm.copysign")
 def _copy_sign(run: Run, op: Operation, a: Bits, b: Bits) -> Bits:
     b = passed_on(run, op, b)
-    return passed_on(run, op, blend(_sign(op).value, b, a))
+    return passed_on(run, op, _with_poison_of(op, blend(_sign(op).value, b, a), a, b))
 
 
 @analysis
