@@ -18,6 +18,8 @@ from amdgpu_ls.simulator.sides import Sides
 
 # Its code is often not fit to run until the passes that follow it have mended its copies.
 _SELECTOR = "amdgpu-isel"
+_TRANSLATOR = "irtranslator"
+_GIVEN_UP = re.compile(r"^failedISel:\s*true", re.MULTILINE)
 # llc does not stop at one that another pass has asked for.
 _ANALYSIS = re.compile(r"Analysis$|numbering$|Construction$")
 
@@ -37,7 +39,9 @@ def guilty_pass(source: Input, witness: Witness) -> Guilty:
             compilation = Compilation(stops[index], excerpt)
             outcome = stops[index].run(excerpt)
             compilation.output = outcome.stdout
-            sides = sides_of(source, compilation) if outcome.ok else None
+            sides = (
+                sides_of(source, compilation) if outcome.ok and not _GIVEN_UP.search(outcome.stdout) else None
+            )
             # llc runs to its end if told to stop at a pass that it has not added itself.
             has_run_on = sides and not sides.after.is_ir and names[index].partition(",")[0] in over_ir
             seen[index] = None if has_run_on else sides
@@ -65,6 +69,9 @@ def _stops(source: Input, excerpt: Excerpt) -> tuple[list[str], list[Recipe]]:
     pipeline = pipeline_of(recipe.llvm, excerpt, source.name, recipe.configuration, recipe.passes)
     # A pass may change only a callee, and the steps are those that change this function.
     names = [*pipeline.ran] if len(excerpt.functions) > 1 else [step.name for step in pipeline.steps]
+    if _TRANSLATOR in names and any(step.name == _SELECTOR for step in pipeline.steps):
+        # GlobalISel has fallen back, and what it made is thrown away.
+        del names[names.index(_TRANSLATOR) : names.index(_SELECTOR)]
     plan = pass_plan(recipe.llvm, recipe.configuration)
     transforms = {name for name in plan.passes if not _ANALYSIS.search(plan.titles[name])}
     names = [name for name in names if name.partition(",")[0] in transforms]

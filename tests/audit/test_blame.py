@@ -88,6 +88,12 @@ exit:
     assert blamed(text) == [(2, "wrong-value", "fix-irreducible")]
 
 
+def test_globalisel_is_not_blamed_where_it_falls_back():
+    text = (CASES / "found" / "integer-to-bf16-rounded-twice.ll").read_text()
+    text = text.replace("%s", "-global-isel -global-isel-abort=0 %s")
+    assert [culprit for _, _, culprit in blamed(text)] == ["amdgpu-isel"]
+
+
 def test_a_later_instance(tmp_path):
     flags = "-start-after=si-peephole-sdwa -stop-after=si-shrink-instructions"
     text = case("loop-exit-sgpr.mir").replace("-run-pass=si-fold-operands", flags)
