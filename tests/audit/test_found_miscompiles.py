@@ -24,6 +24,7 @@ CODES = {
     "live-mask-folded-to-exec.ll": "helper-lane-store",
     "exact-switch-above-loop-exit.ll": "helper-lane-store",
     "flag-after-nested-loop.ll": "sgpr-after-divergent-loop",
+    "scc-across-switch-to-exact.ll": "scc-clobbered",
 }
 
 
@@ -75,3 +76,18 @@ def test_a_sample_of_the_hunt_has_verdicts_and_only_a_listed_difference():
     # It is the one of globalisel-wide-sign-extension.ll.
     assert list(differing) == ["instruction-select, at shl"], differing
     assert Counter(each.verdict for each in found)["same"] > 0.9 * len(found)
+
+
+@pytest.mark.llvm
+def test_a_store_that_is_skipped_is_not_put_down_to_a_later_value():
+    text = (CASES / "found" / "scc-across-switch-to-exact.ll").read_text()
+    text = text.replace("store.i32(i32 1,", "atomic.dec.i32(i32 0,").replace(
+        "void @llvm.amdgcn.raw", "i32 @llvm.amdgcn.raw"
+    )
+    text = text.replace(
+        "ret float %own",
+        "%pair = insertvalue { float, float } zeroinitializer, float %own, 0\n  ret { float, float } %pair",
+    )
+    text = text.replace("amdgpu_ps float", "amdgpu_ps { float, float }")
+    (found,) = cli_json("check", "-", "--select", "wrong-value", stdin=text)
+    assert "atomic.dec" in text.split("\n")[found["line"] - 1]

@@ -5,6 +5,7 @@ equal in all of them. In the lane that differs, the first such pair to part is w
 """
 
 from collections.abc import Iterator, Mapping
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -61,11 +62,14 @@ class _Trace:
         self._turns: dict[Instruction, Array] = {}
         self.rows: _Rows = {}
         """With the samples in which it is defined."""
+        self.rows_before: dict[Instruction | None, int] = {}
+        """How many there were when each instruction last ran."""
 
     def __call__(self, instruction: Instruction, run: Run) -> None:
         is_on = self._sampled(run.exec)
         if len(self.rows) > _MOST_ROWS or not is_on.any():
             return
+        self.rows_before[instruction] = len(self.rows)
         turns = self._turns.get(instruction, np.zeros(len(is_on), np.intp))
         self._turns[instruction] = turns + is_on
         for index, (result, bits) in enumerate(_results(instruction, run)):
@@ -115,9 +119,10 @@ def origin_of(sides: Sides, witness: Witness, names: Names | None = None) -> Ori
     places, own = _spread(lanes), np.array([[difference.wave, difference.lane]])
     try:
         with np.errstate(all="ignore"):
-            right, wrong = _traces(sides, launch, places), _traces(sides, witness.inputs.launch, own)
+            traces = _traces(sides, launch, places), _traces(sides, witness.inputs.launch, own)
     except UnsupportedError:
         return None
+    right, wrong = ([each.rows for each in pair] for pair in traces)
     candidates, later = _Candidates(right[1], wrong[1], len(places)), _counterparts(sides, names)
     matches: list[tuple[_Key, int, dict[_Key, int]]] = []
     for key, ((expected,), (is_defined,)) in wrong[0].items():
@@ -136,7 +141,8 @@ def origin_of(sides: Sides, witness: Witness, names: Names | None = None) -> Ori
         or origin.expected < _COMMON
     ):
         return origin
-    return _last_step(sides, difference, *wrong)
+    earlier = islice(wrong[0].items(), traces[1][0].rows_before.get(difference.before))
+    return _last_step(sides, difference, dict(earlier), wrong[1])
 
 
 def _last_step(sides: Sides, difference: Difference, source: _Rows, compiled: _Rows) -> Origin | None:
@@ -208,11 +214,11 @@ def _counterparts(sides: Sides, names: Names | None) -> Mapping[Any, Instruction
     return {each: later for each in before.instructions if (later := matching.sure_later(each))}
 
 
-def _traces(sides: Sides, launch: Launch, places: Array) -> list[_Rows]:
+def _traces(sides: Sides, launch: Launch, places: Array) -> list[_Trace]:
     traces = [_Trace(*places.T) for _ in range(2)]
     sides.run_before(launch, traces[0])
     sides.run_after(launch, traces[1])
-    return [each.rows for each in traces]
+    return traces
 
 
 def _spread(lanes: Flags) -> Array:
