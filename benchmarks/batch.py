@@ -18,19 +18,21 @@ from benchmarks.inputs.writer import Shape
 from benchmarks.plan import Plan, Row, milliseconds
 from tools.corpus import files_in, opened, text_of
 
+_SUM = "define i32 @sum(i32 %a, i32 %b) {\n  %r = add i32 %a, %b\n  ret i32 %r\n}\n"
+
 
 def start_up(plan: Plan) -> Iterator[Row]:
     runs = range(plan.count(5, least=1))
     yield Row("start to the answer to `initialize`", "", median(_initialize() for _ in runs))
     start = partial(subprocess.run, ["llc-22", "-o", os.devnull], input=b"", check=True)
     llvm = median(milliseconds(start) for _ in runs)
-    for dialect in plan.dialects:
-        given = generate(dialect, Shape(1, 50))
+    inputs = [(each.title, each.suffix, generate(each, Shape(1, 50)).text) for each in plan.dialects]
+    for title, suffix, text in [("IR with nothing to simulate", ".ll", _SUM), *inputs]:
         with TemporaryDirectory() as folder:
-            path = Path(folder, "input" + dialect.suffix)
-            path.write_text(given.text)
+            path = Path(folder, "input" + suffix)
+            path.write_text(text)
             taken = median(milliseconds(partial(_check, [path])) for _ in runs)
-        yield Row("`check --llvm none` on 50 lines", dialect.title, taken, "ms", llvm, 5 * llvm)
+        yield Row("`check --llvm none` on a tiny file", title, taken, "ms", llvm, 5 * llvm)
 
 
 def _initialize() -> float:

@@ -2,10 +2,11 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import median
-from tempfile import TemporaryDirectory, TemporaryFile
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from benchmarks.client import PRODUCT
@@ -32,6 +33,14 @@ ON_INPUTS = {
     "run --assembly FILE": (IR,),
     "simulate FILE": (IR, FINAL),
 }
+# A process starts with its parent's peak memory, so a small one stands between.
+_METER = """
+import resource, subprocess, sys
+status = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)
+sys.exit(status)
+"""
 
 
 class _Cost(NamedTuple):
@@ -89,11 +98,8 @@ def _cost_on(text: str, suffix: str, command: str) -> _Cost:
 
 
 def _cost(command: list[str | Path]) -> _Cost:
-    with TemporaryFile() as errors:
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in (0, 1):
-            errors.seek(0)
-            raise RuntimeError(f"{command} failed: {errors.read().decode(errors='replace')}")
-    return _Cost(1000 * (usage.ru_utime + usage.ru_stime), usage.ru_maxrss / 1024)
+    done = subprocess.run([sys.executable, "-S", "-c", _METER, *command], capture_output=True, check=False)
+    if done.returncode not in (0, 1) or not done.stdout:
+        raise RuntimeError(f"{command} failed: {done.stderr.decode(errors='replace')}")
+    seconds, kilobytes = map(float, done.stdout.split())
+    return _Cost(1000 * seconds, kilobytes / 1024)

@@ -1,8 +1,10 @@
 """Real kernels, which are one long function each, and generated functions that are longer still."""
 
+import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from random import Random
 from statistics import median, quantiles
 from time import sleep
 
@@ -16,6 +18,7 @@ from benchmarks.plan import MOST_MEGABYTES, Plan, Row, baseline, milliseconds
 
 _EDITED = {"attn22-gfx942.ll": Ir, "attnfinal-gfx942.mir": FinalMir}
 _PAUSE_SECONDS = 0.05
+_INSTRUCTION = re.compile(r" +(?!bb\.|successors:|liveins:)[\w%$]")
 
 
 def keystrokes(plan: Plan) -> Iterator[Row]:
@@ -41,12 +44,28 @@ def _edited(plan: Plan, given: Input, title: str) -> Iterator[Row]:
                 milliseconds(partial(client.ask, each, line, column)) for each in ("hover", "completion")
             ]
         slips = [each for _ in range(plan.count(5)) for each in _slip(client, line, column)]
+        toggles = list(_toggles(client, given, plan.count(11)))
         megabytes = client.megabytes("VmHWM")
     slow = quantiles(requests, n=20, method="inclusive")[-1]
     yield Row("keystroke to a syntax error", title, median(slips), "ms", llvm, max(llvm / 4, 10))
     yield Row("keystroke to all the text's findings", title, median(checks), "ms", llvm, max(llvm / 2, 16))
+    yield Row("the same for a line of code put back", title, median(toggles), "ms", llvm, max(llvm / 2, 16))
     yield Row("hover and completion after it, 95th percentile", title, slow, "ms", llvm, max(llvm / 4, 20))
     yield Row("peak memory", title, megabytes, "MB", goal=MOST_MEGABYTES)
+
+
+def _toggles(client: Client, given: Input, count: int) -> Iterator[float]:
+    """Any instruction is commented out, and put back. Fewer analyses outlive that than a new literal."""
+    lines, places = given.lines, literals(given)
+    body = range(places[0][0], places[-1][0])
+    code = [line for line in body if _INSTRUCTION.match(lines[line])]
+    for line in Random(count).choices(code, k=count):
+        column = len(lines[line]) - len(lines[line].lstrip())
+        for typed in (";", ""):
+            sleep(_PAUSE_SECONDS)
+            client.edit(line, column, typed, replaced=int(not typed))
+            taken = milliseconds(client.diagnostics) + milliseconds(partial(client.finish_checking, line))
+        yield taken
 
 
 def _slip(client: Client, line: int, column: int) -> Iterator[float]:
