@@ -61,19 +61,23 @@ def _toggles(client: Client, given: Input, count: int) -> Iterator[float]:
     code = [line for line in body if _INSTRUCTION.match(lines[line])]
     for line in Random(count).choices(code, k=count):
         column = len(lines[line]) - len(lines[line].lstrip())
-        for typed in (";", ""):
-            sleep(_PAUSE_SECONDS)
-            client.edit(line, column, typed, replaced=int(not typed))
+        for _ in _typed_and_deleted(client, line, column, ";"):
             taken = milliseconds(client.diagnostics) + milliseconds(partial(client.finish_checking, line))
         yield taken
 
 
 def _slip(client: Client, line: int, column: int) -> Iterator[float]:
     """Milliseconds until a stray character is marked, and until that mark has gone again."""
-    for typed in ("?", ""):
-        sleep(_PAUSE_SECONDS)
-        client.edit(line, column, typed, replaced=int(not typed))
+    for is_there in _typed_and_deleted(client, line, column, "?"):
         yield milliseconds(client.diagnostics)
-        if any(each["range"]["start"]["line"] == line for each in client.diagnostics()) != bool(typed):
+        if any(each["range"]["start"]["line"] == line for each in client.diagnostics()) != is_there:
             raise RuntimeError("the stray character's mark is not where it should be")
         client.finish_checking(line)
+
+
+def _typed_and_deleted(client: Client, line: int, column: int, character: str) -> Iterator[bool]:
+    """After each of the two edits, whether the character is there."""
+    for typed in (character, ""):
+        sleep(_PAUSE_SECONDS)
+        client.edit(line, column, typed, replaced=int(not typed))
+        yield bool(typed)

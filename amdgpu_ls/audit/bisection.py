@@ -19,6 +19,7 @@ from amdgpu_ls.simulator.sides import Sides
 # Its code is often not fit to run until the passes that follow it have mended its copies.
 _SELECTOR = "amdgpu-isel"
 _TRANSLATOR = "irtranslator"
+# A callee that GlobalISel gives up on has no code until the fallback.
 _GIVEN_UP = re.compile(r"^failedISel:\s*true", re.MULTILINE)
 # llc does not stop at one that another pass has asked for.
 _ANALYSIS = re.compile(r"Analysis$|numbering$|Construction$")
